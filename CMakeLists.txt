@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(gridstride VERSION 0.1.0 LANGUAGES CXX)
+
+option(GRIDSTRIDE_CUDA "Build the GPU back end if nvcc is found" ON)
+option(GRIDSTRIDE_TESTS "Build the tests" OFF)
+option(GRIDSTRIDE_BENCH "Build the benchmarks and their peers" OFF)
+option(GRIDSTRIDE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(GRIDSTRIDE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Compilers.cmake)
+include(cmake/InstructionSets.cmake)
+
+find_package(Boost REQUIRED CONFIG)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(tomlplusplus REQUIRED)
+find_package(xsimd REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+# What any file that includes headers from src/ needs.
+add_library(gridstride_internal INTERFACE)
+target_include_directories(gridstride_internal INTERFACE include src ${RANDOM123_INCLUDE_DIR})
+target_compile_definitions(gridstride_internal INTERFACE GRIDSTRIDE_CUDA=$<BOOL:${GRIDSTRIDE_HAS_CUDA}>)
+target_link_libraries(gridstride_internal INTERFACE fmt::fmt xsimd
+                      $<$<BOOL:${GRIDSTRIDE_HAS_CUDA}>:CUDA::cudart_static>)
+
+add_subdirectory(src)
+#add_subdirectory(examples)
+if(GRIDSTRIDE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(GRIDSTRIDE_BENCH)
+  add_subdirectory(bench)
+endif()

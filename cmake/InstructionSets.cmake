@@ -1,0 +1,31 @@
+# Vector kernels are compiled once for each instruction set; src/runtime/instruction_set.cpp picks at run time.
+
+set(GRIDSTRIDE_FLAGS_sse2 "")
+set(GRIDSTRIDE_FLAGS_avx2 -mavx2 -mfma)
+set(GRIDSTRIDE_FLAGS_avx512 ${GRIDSTRIDE_FLAGS_avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # GCC 12 warns about its own AVX-512 intrinsics
+  list(APPEND GRIDSTRIDE_FLAGS_avx512 -Wno-maybe-uninitialized -Wno-uninitialized)
+endif()
+
+# Adds `source` to `target` for each set, with GRIDSTRIDE_INSTRUCTION_SET defined as the set's name.
+#
+# The objects would share inline functions as weak symbols, and the linker could keep the AVX-512 copy for all.
+# So every symbol in them is made local, but for those with "simd_entry" in their name.
+function(gridstride_add_simd_source target source)
+  get_filename_component(stem ${source} NAME_WE)
+  foreach(set avx512 avx2 sse2)
+    set(objects ${stem}_${set})
+    add_library(${objects} OBJECT ${source})
+    target_link_libraries(${objects} PRIVATE gridstride_internal)
+    target_compile_definitions(${objects} PRIVATE GRIDSTRIDE_INSTRUCTION_SET=${set})
+    target_compile_options(${objects} PRIVATE ${GRIDSTRIDE_FLAGS_${set}})
+    set(sealed ${CMAKE_CURRENT_BINARY_DIR}/${objects}.o)
+    add_custom_command(
+      OUTPUT ${sealed}
+      COMMAND ${CMAKE_LINKER} -r --force-group-allocation $<TARGET_OBJECTS:${objects}> -o ${sealed}
+      COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=*simd_entry* ${sealed}
+      DEPENDS ${objects} $<TARGET_OBJECTS:${objects}>
+      VERBATIM)
+    target_sources(${target} PRIVATE ${sealed})
+  endforeach()
+endfunction()

@@ -1,0 +1,9 @@
+/// The whole public API.
+#pragma once
+
+#include "gridstride/context.hpp"
+#include "gridstride/curve.hpp"
+#include "gridstride/error.hpp"
+#include "gridstride/files.hpp"
+#include "gridstride/rates.hpp"
+#include "gridstride/simulation.hpp"

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gridstride {
+
+/// The arithmetic along a path. Sums over paths are always kept in f64.
+enum class Precision { f32, f64 };
+enum class Scheme { predictor_corrector, euler };
+enum class Sampler { philox, sobol };
+enum class Greeks { none, delta, all };
+
+/// A simulated number and one standard error of it. A single path gives no error.
+struct Estimate {
+  double value = 0;
+  std::optional<double> error{};
+
+  bool operator==(const Estimate&) const = default;
+};
+
+/// Standard normal draws to replay, indexed [path][step][factor]. Spare steps are ignored.
+struct Normals {
+  std::int64_t paths = 0;
+  std::int64_t steps = 0;
+  std::int64_t factors = 1;
+  std::vector<double> values{};
+};
+
+/// Called on the caller's thread, several times a second, with the paths done and the paths in all.
+/// Returning false ends the run, and the result is the estimate so far.
+using ProgressCallback = std::function<bool(std::int64_t done, std::int64_t total)>;
+
+struct Simulation {
+  /// By default 100,000, or every path of `normals`.
+  std::optional<std::int64_t> paths{};
+  std::uint64_t seed = 1;
+  Greeks greeks = Greeks::all;
+  Scheme scheme = Scheme::predictor_corrector;
+  Sampler sampler = Sampler::philox;
+  Precision precision = Precision::f32;
+  /// When set, these draws take the sampler's place.
+  std::optional<Normals> normals{};
+  /// With Greeks::all, also report the sensitivity to each forward's volatility over each step.
+  bool volatility_by_step = false;
+  ProgressCallback progress{};
+};
+
+/// What a simulation did.
+struct Run {
+  /// As Context::device().
+  std::string device;
+  /// The paths behind the estimates: fewer than were asked for if the run is partial.
+  std::int64_t paths = 0;
+  /// The progress callback ended the run early.
+  bool partial = false;
+  /// Wall time in the solver.
+  double seconds = 0;
+};
+
+}  // namespace gridstride

@@ -1,0 +1,89 @@
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <iostream>
+#include <new>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "gridstride/error.hpp"
+#include "io/words.hpp"
+
+namespace gridstride::cli {
+namespace {
+
+void add_common_flags(CLI::App& command, CommonFlags& flags) {
+  command.add_option("--device", flags.context.device, "auto (a usable GPU, else the CPU), cpu, gpu or gpu:N")
+      ->type_name("DEVICE")
+      ->transform([](const std::string& word) { return io::folded(word); });
+  command.add_option("--threads", flags.context.threads, "CPU threads (default: one a core)")->type_name("N");
+  command.add_option("--instruction-set", flags.context.instruction_set, "auto (the widest), sse2, avx2 or avx512")->type_name("SET");
+  command.add_option("--precision", flags.precision, "f32 (the default for paths) or f64")->type_name("TYPE");
+  command.add_flag("--json", flags.json, "Print one JSON document in place of the table");
+  command.add_option("-o,--output", flags.output, "Also write the result as CSV, or as JSON if FILE ends in .json")->type_name("FILE");
+}
+
+CLI::App& add_price(CLI::App& app, PriceFlags& flags) {
+  CLI::App& command = *app.add_subcommand("price", "Price a rates book by Monte Carlo, with every Greek");
+  command.add_option("job", flags.job, "The job: a curve, a model and trades")->required()->type_name("JOB.toml");
+  command.add_option("--paths", flags.paths, "Paths to simulate, such as 1e6 (default: the job's, or 100000)")->type_name("N");
+  command.add_option("--seed", flags.seed, "Seed of the random numbers (default: the job's, or 1)")->type_name("S");
+  command.add_option("--greeks", flags.greeks, "none, delta or all (the default)")->type_name("WHICH");
+  command.add_option("--scheme", flags.scheme, "predictor-corrector (the default) or euler")->type_name("NAME");
+  command.add_option("--sampler", flags.sampler, "philox (the default) or sobol")->type_name("NAME");
+  command.footer("Flags override the job. Ctrl-C prints the estimate so far.\n\n"
+                 "Example:\n  gridstride price examples/rates/job.toml --paths 1e6 -o risk.csv");
+  return command;
+}
+
+CLI::App& add_curve(CLI::App& app, CurveFlags& flags) {
+  CLI::App& command = *app.add_subcommand("curve", "Bootstrap discount factors from US Treasury par yields");
+  command.add_option("file", flags.file, "The Treasury's daily par yield curve rates")->required()->type_name("FILE.csv");
+  command.add_option("--date", flags.date, "The row to use (default: the newest)")->type_name("YYYY-MM-DD");
+  command.footer("The bootstrap always runs on the CPU, in f64.\n\n"
+                 "Example:\n  gridstride curve examples/rates/treasury.csv --date 2023-10-06");
+  return command;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Monte Carlo pricing with adjoint Greeks, on a GPU or a CPU.", "gridstride");
+  app.set_version_flag("--version", "gridstride " + std::string(version()));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(28);
+  CommonFlags common;
+  PriceFlags price_flags;
+  CurveFlags curve_flags;
+  CLI::App& price = add_price(app, price_flags);
+  CLI::App& curve = add_curve(app, curve_flags);
+  for (CLI::App* command : {&price, &curve}) add_common_flags(*command, common);
+  app.footer("Example:\n  gridstride price examples/rates/job.toml");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    throw InputError(std::string(error.what()) + "; see --help");
+  }
+  if (price.parsed()) return run_price(common, price_flags);
+  if (curve.parsed()) return run_curve(common, curve_flags);
+  std::cerr << app.help();
+  return bad_input;
+}
+
+}  // namespace
+}  // namespace gridstride::cli
+
+int main(int argc, char** argv) {
+  using namespace gridstride::cli;
+  try {
+    return run(argc, argv);
+  } catch (const gridstride::InputError& error) {
+    tell("error", error.what());
+    return bad_input;
+  } catch (const std::bad_alloc&) {
+    tell("error", "out of memory");
+  } catch (const std::exception& error) {
+    tell("error", error.what());
+  }
+  return run_failed;
+}

@@ -1,0 +1,54 @@
+#include "cli/progress.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <ctime>
+#include <iostream>
+#include <string>
+
+namespace gridstride::cli {
+namespace {
+
+/// When the first Ctrl-C came, in seconds on the monotonic clock; 0 until then.
+std::atomic<double> interrupted_at = 0;  // NOLINT(*-non-const-global-variables): a signal handler can reach no other
+
+extern "C" void on_interrupt(int signal) {
+  timespec clock{};
+  clock_gettime(CLOCK_MONOTONIC, &clock);
+  const double now = static_cast<double>(clock.tv_sec) + (1e-9 * static_cast<double>(clock.tv_nsec));
+  double first = 0;
+  // Wrappers such as `timeout` deliver one interrupt twice, which is not a second key press.
+  if (interrupted_at.compare_exchange_strong(first, now) || now - first < 0.2) return;
+  static_cast<void>(std::signal(signal, SIG_DFL));
+  static_cast<void>(std::raise(signal));
+}
+
+}  // namespace
+
+Progress::Progress() {
+  struct sigaction action{};
+  action.sa_handler = on_interrupt;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, &previous_);
+}
+
+Progress::~Progress() {
+  if (interrupted_at == 0) sigaction(SIGINT, &previous_, nullptr);
+  if (drawn_at_ > 0) std::cerr << "\r\x1b[K";
+}
+
+bool Progress::update(std::int64_t done, std::int64_t total) {
+  const double elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  if (elapsed > 1 && elapsed > drawn_at_ + 0.1 && isatty(STDERR_FILENO) != 0) {
+    constexpr int width = 30;
+    const double share = static_cast<double>(done) / static_cast<double>(total);
+    std::cerr << fmt::format("\r[{:<{}}] {:3.0f}%  {:.0f} s left  (Ctrl-C stops early)\x1b[K", std::string(static_cast<int>(share * width), '#'),
+                             width, 100 * share, elapsed * (1 - share) / share);
+    drawn_at_ = elapsed;
+  }
+  return interrupted_at == 0;
+}
+
+}  // namespace gridstride::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "gridstride/error.hpp"
+
+namespace gridstride {
+
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {
+  throw InputError(fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// Refuses the input unless `condition` holds. State it positively, so that a NaN fails it.
+template <class... Args>
+void require(bool condition, fmt::format_string<Args...> message, Args&&... args) {
+  if (!condition) refuse(message, std::forward<Args>(args)...);
+}
+
+/// Runs `body`, and puts `place` (a file, a line) in front of any refusal that it raises.
+template <class Body>
+decltype(auto) located(std::string_view place, const Body& body) {
+  try {
+    return body();
+  } catch (const InputError& error) {
+    refuse("{}: {}", place, error.what());
+  }
+}
+
+}  // namespace gridstride

@@ -1,0 +1,136 @@
+/// The GPU back end: a thread is a path, and a warp takes tile after tile with no barrier between warps.
+/// lmm_gpu_f32.cu and lmm_gpu_f64.cu instantiate it, so that the two compile side by side.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "finance/lmm_backends.hpp"
+#include "finance/lmm_sweeps.hpp"
+#include "parallel/gather_tiles.hpp"
+#include "parallel/warp_sums.cuh"
+#include "runtime/gpu.hpp"
+
+namespace gridstride::finance {
+
+template <class Real>
+struct Round {
+  parallel::TileRange tiles;
+  std::int64_t paths;
+  /// Counts the tiles that warps have taken.
+  unsigned* taken;
+  /// [tile in the round][output]
+  Real* rows;
+  /// [warp][value][lane]
+  Real* history;
+  /// The same, or null if the state is in shared memory.
+  Real* state;
+};
+
+/// The most warps in a block, which sets the registers a thread may have: 128 at 16 warps and 168 at 12. With
+/// Greeks, shared memory holds no more than 11 warps of 80 forwards anyway.
+template <class Real>
+constexpr int max_warps(Greeks greeks) {
+  if (sizeof(Real) == 8) return greeks == Greeks::none ? 12 : 8;
+  return greeks == Greeks::none ? 16 : 12;
+}
+
+template <class Real, class Variant, Greeks greeks>
+__global__ void __launch_bounds__(max_warps<Real>(greeks) * warp_size, 1)
+    lmm_kernel(const __grid_constant__ Program<Real> program, const __grid_constant__ Round<Real> round) {
+  extern __shared__ __align__(16) unsigned char shared[];
+  const int lane = static_cast<int>(threadIdx.x);
+  const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
+  const std::size_t state_values = std::size_t{warp_size} * program.state_size;
+#ifdef GS_SHARED_ONLY
+  Real* state = reinterpret_cast<Real*>(shared) + (threadIdx.y * state_values);
+#else
+  Real* state = round.state ? round.state + (warp * state_values)
+                            : reinterpret_cast<Real*>(shared) + (threadIdx.y * state_values);
+#endif
+  Real* history = round.history + (warp * warp_size * program.history_size);
+
+  for (;;) {
+    const unsigned row = __shfl_sync(~0U, lane == 0 ? atomicAdd(round.taken, 1) : 0, 0);
+    if (row >= round.tiles.count) return;
+    parallel::WarpSums<Real> sums(round.rows + (std::size_t{row} * program.outputs), lane);
+    const Path<Real, parallel::WarpSums<Real>> path(program, {state + lane}, {history + lane}, sums);
+    const random::LanePaths paths{.first = parallel::path_of(round.tiles.first + row, lane), .spacing = 0};
+    sweep_forward<Variant>(path, paths, round.paths, greeks != Greeks::none);
+    if constexpr (greeks != Greeks::none) sweep_back<Variant, greeks == Greeks::all>(path);
+  }
+}
+
+/// One block on each multiprocessor, of as many warps as have room for their state.
+struct Residency {
+  int blocks;
+  int warps;
+  bool on_chip;
+};
+
+template <class Real>
+Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>& program, std::int64_t tiles) {
+  // With fewer warps than this, leaving schedulers idle costs more than keeping the state in the caches.
+  constexpr std::size_t fewest_on_chip = 2;
+  constexpr std::size_t value_bytes = warp_size * sizeof(Real);
+  const std::size_t fitting = limits.shared_bytes_per_block / (value_bytes * program.state_size);
+  const bool on_chip = fitting >= fewest_on_chip;
+
+  const std::size_t global_values = 1 + program.history_size + (on_chip ? 0 : program.state_size);
+  const auto affordable = static_cast<std::int64_t>(limits.scratch_bytes / 2 / (value_bytes * global_values));
+  const std::int64_t wanted = std::clamp<std::int64_t>(affordable, 1, tiles);
+  const std::int64_t blocks = std::min<std::int64_t>(limits.multiprocessors, wanted);
+  const auto warps = std::min<std::int64_t>({max_warps<Real>(program.greeks), limits.warps_per_block, divide_up(wanted, blocks),
+                                             on_chip ? static_cast<std::int64_t>(fitting) : wanted});
+  return {static_cast<int>(blocks), static_cast<int>(warps), on_chip};
+}
+
+/// A round ends with some warps idle, so it is as long as memory and a prompt Ctrl-C allow.
+inline std::int64_t choose_round(const runtime::GpuLimits& limits, std::int64_t warps, double path_cost, std::size_t row_bytes) {
+  constexpr double cost_per_multiprocessor = 2e10;  // about a tenth of a second
+  constexpr std::size_t usual_bytes = std::size_t{128} << 20U;
+  const auto rows_in = [&](std::size_t bytes) { return static_cast<std::int64_t>(bytes / row_bytes); };
+  const auto by_time = static_cast<std::int64_t>(cost_per_multiprocessor * limits.multiprocessors / (path_cost * warp_size));
+  const std::int64_t waves = std::max<std::int64_t>(std::min(by_time, std::max(rows_in(usual_bytes), 8 * warps)) / warps, 1);
+  return std::clamp<std::int64_t>(rows_in(limits.scratch_bytes / 2), 1, waves * warps);
+}
+
+template <class Real>
+void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths, const ProgressCallback& progress,
+                     parallel::BatchSums& sums) {
+  runtime::Scratch scratch(gpu);
+  const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
+  void (*kernel)(Program<Real>, Round<Real>) = nullptr;
+  with_variant(program, [&]<class Variant>(Variant) {
+    if (program.greeks == Greeks::none) kernel = lmm_kernel<Real, Variant, Greeks::none>;
+    if (program.greeks == Greeks::delta) kernel = lmm_kernel<Real, Variant, Greeks::delta>;
+    if (program.greeks == Greeks::all) kernel = lmm_kernel<Real, Variant, Greeks::all>;
+  });
+
+  const std::int64_t tiles = parallel::tile_count(paths);
+  const Residency residency = choose_residency(gpu.limits(), program, tiles);
+  const std::int64_t warps = std::int64_t{residency.blocks} * residency.warps;
+  const std::int64_t round_tiles = std::min(tiles, choose_round(gpu.limits(), warps, plan.cost(), program.outputs * sizeof(Real)));
+  const runtime::LaunchShape shape{
+      .blocks = dim3(residency.blocks),
+      .threads = dim3(warp_size, residency.warps),
+      .shared_bytes = residency.on_chip ? sizeof(Real) * warp_size * residency.warps * program.state_size : 0};
+
+  double* batches = scratch.zeros<double>(sums.values().size());
+  Round<Real> round{.tiles = {},
+                    .paths = paths,
+                    .taken = scratch.take<unsigned>(1),
+                    .rows = scratch.zeros<Real>(round_tiles * program.outputs),
+                    .history = scratch.take<Real>(warps * warp_size * program.history_size),
+                    .state = residency.on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size)};
+  sums.run_rounds(paths, round_tiles, progress, [&](parallel::TileRange range) {
+    round.tiles = range;
+    gpu.zero(round.taken, 1);
+    gpu.launch("simulating the market model", kernel, shape, program, round);
+    parallel::gather_tiles(gpu, range, program.outputs, round.rows, batches);
+    if (progress) gpu.wait();
+  });
+  gpu.download(batches, sums.values());
+}
+
+}  // namespace gridstride::finance

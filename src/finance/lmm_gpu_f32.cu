@@ -1,0 +1,8 @@
+#include "finance/lmm_gpu.cuh"
+
+namespace gridstride::finance {
+
+template void simulate_on_gpu(runtime::Gpu&, const Plan<float>&, std::int64_t, const ProgressCallback&,
+                              parallel::BatchSums&);
+
+}  // namespace gridstride::finance

@@ -1,0 +1,176 @@
+/// The loops over a panel: its steps' sums stay in registers while the curve streams past them.
+#pragma once
+
+#include <array>
+
+#include "finance/lmm_path.hpp"
+#include "finance/lmm_step.hpp"
+
+namespace gridstride::finance {
+
+/// Hands out each group's scales, [step][forward], having loaded them while the group before was at work.
+template <class Real, int depth>
+class ScaleStream {
+ public:
+  GS_INLINE ScaleStream(const Quad<Real>* first, int direction) : at_(first), direction_(direction) { load(); }
+
+  GS_INLINE std::array<Quad<Real>, depth> next() {
+    const auto scales = loaded_;
+    at_ += direction_ * depth;
+    load();
+    return scales;
+  }
+
+ private:
+  GS_INLINE void load() {
+    GS_UNROLL
+    for (int t = 0; t < depth; ++t) loaded_[t] = at_[t];
+  }
+
+  const Quad<Real>* at_;
+  std::ptrdiff_t direction_;
+  std::array<Quad<Real>, depth> loaded_;
+};
+
+/// With `record`, the steps' total sums replace their draws in the history, for retreat_panel().
+template <class Variant, int depth, class Path>
+GS_OUTLINE void advance_panel(const Path path, const Panel panel, bool record) {
+  using Lane = Path::Lane;
+  using Real = Path::Real;
+  using Sum = StepSums<Lane, Variant>::Sum;
+  const Program<Real>& program = path.program;
+  const int factors = program.draws.factors;
+  const Column<Lane> totals = path.history.from(panel.step * factors);
+
+  std::array<StepSums<Lane, Variant>, depth> sums;
+  GS_UNROLL
+  for (int t = 0; t < depth; ++t) {
+    sums[t].drift.clear(program, path.drift_memory, 0);
+    sums[t].drift.load(totals.from(t * factors), factors, Real(root_log2e));
+    if constexpr (Variant::predictor_corrector) sums[t].correction.clear(program, path.drift_memory, 1);
+  }
+
+  ScaleStream<Real, depth> stream(program.scales + panel.scales, 1);
+  GS_NO_UNROLL
+  for (int group = panel.first; group < panel.last; group += group_size) {
+    const Column<Lane> curve = path.curve.from(group);
+    std::array<Lane, group_size> state;
+    std::array<typename Sum::Loading, group_size> loadings;
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) {
+      state[r] = curve[r];
+      loadings[r] = Sum::loading(program, group + r);
+    }
+    const auto scales = stream.next();
+    GS_UNROLL
+    for (int t = 0; t < depth; ++t) advance<Lane, Variant, Real>(state, sums[t], scales[t], loadings);
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) curve[r] = state[r];
+  }
+
+  if (!record) return;
+  GS_UNROLL
+  for (int t = 0; t < depth; ++t) {
+    sums[t].drift.store(totals.from(t * factors), factors);
+    if constexpr (Variant::predictor_corrector) {
+      sums[t].correction.store(totals.from(program.corrections + (t * factors)), factors);
+    }
+  }
+}
+
+/// Sums a panel's vegas along its diagonals, where the periods left are equal, as the groups go by from last to
+/// first. Only finished diagonals are summed across paths: one in `depth` of the values.
+template <class Lane, int depth>
+class VegaWindow {
+ public:
+  GS_INLINE VegaWindow() {
+    GS_UNROLL
+    for (int k = 0; k < size; ++k) window_[k] = Lane(0);
+  }
+
+  GS_INLINE void add(int forward_in_group, int step, RealOf<Lane> weight, const Lane& value) {
+    Lane& sum = window_[forward_in_group - step + depth - 1];
+    sum = mul_add(weight, value, sum);
+  }
+
+  /// Sends the diagonals that the last group finished to outputs `first` and on, and moves down a group.
+  template <class Sums>
+  GS_INLINE void retire(Sums& outputs, int first) {
+    std::array<Lane, group_size> finished;
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) finished[r] = window_[depth - 1 + r];
+    outputs.add(finished, [first](int r) { return first + r; });
+    GS_UNROLL
+    for (int k = size - 1; k >= 0; --k) window_[k] = k >= group_size ? window_[k - group_size] : Lane(0);
+  }
+
+ private:
+  static constexpr int size = group_size + depth - 1;
+  std::array<Lane, size> window_;
+};
+
+/// Undoes advance_panel(), and takes the adjoint back with it.
+template <class Variant, int depth, bool vegas, class Path>
+GS_OUTLINE void retreat_panel(const Path path, const Panel panel) {
+  using Lane = Path::Lane;
+  using Real = Path::Real;
+  using Sum = StepSums<Lane, Variant>::Sum;
+  const Program<Real>& program = path.program;
+  const int factors = program.draws.factors;
+  const Column<Lane> totals = path.history.from(panel.step * factors);
+
+  std::array<StepSums<Lane, Variant>, depth> sums;
+  std::array<StepSums<Lane, Variant>, depth> adjoint_sums;
+  std::array<Real, depth> per_volatility;  // d scale / d σ, over the log2 e that retreat() leaves in
+  GS_UNROLL
+  for (int t = 0; t < depth; ++t) {
+    sums[t].drift.clear(program, path.drift_memory, 0);
+    sums[t].drift.load(totals.from(t * factors), factors, 1);
+    adjoint_sums[t].drift.clear(program, path.drift_memory, 1);
+    if constexpr (Variant::predictor_corrector) {
+      sums[t].correction.clear(program, path.drift_memory, 2);
+      sums[t].correction.load(totals.from(program.corrections + (t * factors)), factors, 1);
+      adjoint_sums[t].correction.clear(program, path.drift_memory, 3);
+    }
+    per_volatility[t] = program.root_lengths[panel.step + t] * Real(1 / root_log2e);
+  }
+
+  VegaWindow<Lane, depth> window;
+  const int last_group = panel.last - group_size;
+  ScaleStream<Real, depth> stream(program.scales + panel.scales + ((last_group - panel.first) / group_size * depth), -1);
+  GS_NO_UNROLL
+  for (int group = last_group; group >= panel.first; group -= group_size) {
+    const Column<Lane> curve = path.curve.from(group);
+    const Column<Lane> adjoint = path.adjoint.from(group);
+    std::array<Lane, group_size> states;
+    std::array<Lane, group_size> adjoints;
+    std::array<typename Sum::Loading, group_size> loadings;
+    GS_UNROLL
+    for (int r = group_size - 1; r >= 0; --r) {
+      states[r] = curve[r];
+      adjoints[r] = adjoint[r];
+      loadings[r] = Sum::loading(program, group + r);
+    }
+    const auto scales = stream.next();
+    // A group late, so that the latency of summing across paths hides behind this group's work.
+    if constexpr (vegas) window.retire(path.outputs, panel.vega + group + group_size);
+
+    GS_UNROLL
+    for (int r = group_size - 1; r >= 0; --r) {
+      std::array<Real, depth> own_scales;
+      GS_UNROLL
+      for (int t = 0; t < depth; ++t) own_scales[t] = scales[t][r];
+      [[maybe_unused]] const auto by_scale = retreat(states[r], adjoints[r], sums, adjoint_sums, own_scales, loadings[r]);
+      curve[r] = states[r];
+      adjoint[r] = adjoints[r];
+      if constexpr (vegas) {
+        GS_UNROLL
+        for (int t = 0; t < depth; ++t) window.add(r, t, per_volatility[t], by_scale[t]);
+      }
+    }
+  }
+  // What stays in the window belongs to forwards that had already fixed.
+  if constexpr (vegas) window.retire(path.outputs, panel.vega + panel.first);
+}
+
+}  // namespace gridstride::finance

@@ -1,0 +1,55 @@
+#include "finance/lmm_simd.hpp"
+
+#include <vector>
+
+#include "core/simd_lanes.hpp"
+#include "finance/lmm_sweeps.hpp"
+#include "parallel/simd_sums.hpp"
+#include "parallel/tiles.hpp"
+
+namespace gridstride::finance {
+namespace {
+
+/// A path in each slot of a SIMD batch.
+template <class Real, class Variant>
+class SimdRunner final : public TileRunner {
+  using Lane = xsimd::batch<Real>;
+
+ public:
+  SimdRunner(const Program<Real>& program, std::int64_t paths)
+      : program_(program), paths_(paths), state_(program.state_size), history_(program.history_size + 1), sums_(program.outputs) {}
+
+  void run(std::int64_t tile, std::span<double> batch) noexcept override {
+    const Path<Lane, parallel::SimdSums<Lane>> path(program_, {state_.data()}, {history_.data()}, sums_);
+    for (int slot = 0; slot < parallel::tile_paths; slot += Lane::size) {
+      const random::LanePaths paths{.first = parallel::path_of(tile, slot), .spacing = parallel::batch_count};
+      if (paths.first >= paths_) break;
+      sweep_forward<Variant>(path, paths, paths_, program_.greeks != Greeks::none);
+      if (program_.greeks == Greeks::delta) sweep_back<Variant, false>(path);
+      if (program_.greeks == Greeks::all) sweep_back<Variant, true>(path);
+    }
+    sums_.flush(batch);
+  }
+
+ private:
+  Program<Real> program_;
+  std::int64_t paths_;
+  std::vector<Lane> state_;
+  std::vector<Lane> history_;
+  parallel::SimdSums<Lane> sums_;
+};
+
+}  // namespace
+
+template <runtime::InstructionSet set, class Real>
+std::unique_ptr<TileRunner> simd_entry(const Program<Real>& program, std::int64_t paths) {
+  std::unique_ptr<TileRunner> runner;
+  with_variant(program, [&]<class Variant>(Variant) { runner = std::make_unique<SimdRunner<Real, Variant>>(program, paths); });
+  return runner;
+}
+
+constexpr auto this_set = runtime::InstructionSet::GRIDSTRIDE_INSTRUCTION_SET;
+template std::unique_ptr<TileRunner> simd_entry<this_set>(const Program<float>&, std::int64_t);
+template std::unique_ptr<TileRunner> simd_entry<this_set>(const Program<double>&, std::int64_t);
+
+}  // namespace gridstride::finance

@@ -1,0 +1,86 @@
+/// A whole path: forward through the panels for the prices, then back for the Greeks.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "finance/lmm_claims.hpp"
+#include "finance/lmm_panel.hpp"
+#include "random/draws.hpp"
+
+namespace gridstride::finance {
+
+/// Copies a multiple of group_size values, loading each group before it stores any.
+template <class Lane>
+GS_INLINE void copy_groups(Column<Lane> from, Column<Lane> to, int count) {
+  for (int group = 0; group < count; group += group_size) {
+    std::array<Lane, group_size> values;
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) values[r] = from[group + r];
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) to[group + r] = values[r];
+  }
+}
+
+/// Simulates the lane's paths and adds up their trades' values. Those from `path_count` on add nothing.
+/// With `record` it leaves what sweep_back() needs.
+template <class Variant, class Path>
+GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int64_t path_count, bool record) {
+  using Lane = Path::Lane;
+  using Real = Path::Real;
+  const Program<Real>& program = path.program;
+  random::fill_normals(program.draws, paths, path.history);
+  for (int group = 0; group < program.rates; group += group_size) {
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) path.curve[group + r] = Lane(program.periods[group + r].start);
+  }
+
+  // Every output is proportional to this, so a zero masks a whole path.
+  Lane deflator = Lanes<Lane>::template generate<1>([&](int slot) { return std::array{Real(paths[slot] < path_count)}; })[0];
+  int date = 0;
+  for (int index = 0; index < program.panel_count; ++index) {
+    const Panel panel = program.panels[index];
+    if (panel.depth == 1) advance_panel<Variant, 1>(path, panel, record);
+    if constexpr (Variant::factors != any_factors) {
+      if (panel.depth == deep_panel) advance_panel<Variant, deep_panel>(path, panel, record);
+    }
+    if (record && panel.checkpoint >= 0) {
+      copy_groups(path.curve.from(panel.first), path.history.from(panel.checkpoint), panel.last - panel.first);
+    }
+    for (; date < panel.dates_end; ++date) {
+      deflator = value_date(path, program.dates[date], deflator);
+      if (record) path.history[program.deflators + date] = deflator;
+    }
+  }
+}
+
+template <class Variant, bool vegas, class Path>
+GS_INLINE void sweep_back(const Path& path) {
+  using Lane = Path::Lane;
+  const auto& program = path.program;
+  for (int i = 0; i < program.rates; ++i) path.adjoint[i] = Lane(0);
+
+  Lane later(0);
+  for (int index = program.panel_count - 1; index >= 0; --index) {
+    const Panel panel = program.panels[index];
+    if (panel.checkpoint >= 0) {
+      copy_groups(path.history.from(panel.checkpoint), path.curve.from(panel.first), panel.last - panel.first);
+    }
+    const int first_date = index == 0 ? 0 : program.panels[index - 1].dates_end;
+    for (int date = panel.dates_end - 1; date >= first_date; --date) {
+      later = differentiate_date(path, program.dates[date], path.history[program.deflators + date], later);
+    }
+    if (panel.depth == 1) retreat_panel<Variant, 1, vegas>(path, panel);
+    if constexpr (Variant::factors != any_factors) {
+      if (panel.depth == deep_panel) retreat_panel<Variant, deep_panel, vegas>(path, panel);
+    }
+  }
+
+  for (int group = 0; group < program.rates; group += group_size) {
+    const Column<Lane> adjoint = path.adjoint.from(group);
+    path.outputs.add(std::array{adjoint[0], adjoint[1], adjoint[2], adjoint[3]},
+                     [first = program.deltas + group](int r) { return first + r; });
+  }
+}
+
+}  // namespace gridstride::finance

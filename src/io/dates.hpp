@@ -1,0 +1,29 @@
+/// Dates as people and spreadsheets write them.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gridstride::io {
+
+using Date = std::chrono::year_month_day;
+
+/// What a text means if a leading number is the month, and if it is the day. Where the spelling leaves no
+/// doubt ("2023-10-06", "6 Oct 2023", "06.10.2023") the two are equal.
+struct DateReadings {
+  std::optional<Date> month_first;
+  std::optional<Date> day_first;
+};
+
+/// A time of day after the date is ignored. Two-digit years run from 1962, where Treasury yields begin.
+DateReadings read_date(std::string_view text);
+
+/// Refuses a text that is no date, or could be either of two, as a value of `key`.
+Date parse_date(std::string_view key, std::string_view text);
+
+/// YYYY-MM-DD.
+std::string iso(Date date);
+
+}  // namespace gridstride::io

@@ -1,0 +1,110 @@
+#include "io/file.hpp"
+
+#include <iconv.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <random>
+#include <system_error>
+
+#include "core/require.hpp"
+
+namespace gridstride::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uintmax_t max_text_bytes = std::uintmax_t{64} << 20U;
+
+struct Close {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, Close>;
+
+std::string system_reason() {
+  return std::generic_category().message(errno);
+}
+
+/// The length of the longest prefix that is UTF-8 text.
+std::size_t utf8_length(std::string& bytes) {
+  std::string wide(4 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = wide.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = wide.size();
+  iconv_t converter = iconv_open("WCHAR_T", "UTF-8");
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  return std::min(bytes.size() - in_left, bytes.find('\0'));
+}
+
+/// A device or a pipe, which takes output as it comes and must not be replaced.
+bool is_stream(const fs::path& file) {
+  std::error_code ignored;
+  return fs::is_other(file, ignored);
+}
+
+bool write_all(const fs::path& file, const char* mode, std::string_view content) {
+  const File stream(std::fopen(file.c_str(), mode));
+  return stream && std::fwrite(content.data(), 1, content.size(), stream.get()) == content.size() &&
+         std::fflush(stream.get()) == 0 && (is_stream(file) || fsync(fileno(stream.get())) == 0);
+}
+
+}  // namespace
+
+std::string read_bytes(const fs::path& file, std::uintmax_t max_bytes) {
+  const File stream(std::fopen(file.c_str(), "rb"));
+  if (!stream) refuse("{}: cannot open it: {}", file.string(), system_reason());
+  std::error_code no_size;  // as for a pipe
+  const std::uintmax_t size = fs::file_size(file, no_size);
+  std::string bytes;
+  std::array<char, 65536> block{};
+  do {
+    require((no_size ? bytes.size() : size) <= max_bytes, "{}: it is larger than the limit of {} MiB", file.string(),
+            max_bytes >> 20U);
+    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), stream.get()));
+    if (std::ferror(stream.get()) != 0) refuse("{}: cannot read it: {}", file.string(), system_reason());
+  } while (std::feof(stream.get()) == 0);
+  return bytes;
+}
+
+std::string read_text(const fs::path& file) {
+  std::string text = read_bytes(file, max_text_bytes);
+  const std::string_view valid(text.data(), utf8_length(text));
+  require(valid.size() == text.size(), "{}:{}: this is not UTF-8 text; save the file with the UTF-8 encoding",
+          file.string(), std::ranges::count(valid, '\n') + 1);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+void check_writable(const fs::path& file) {
+  std::error_code ignored;
+  require(!fs::is_directory(file, ignored), "{}: cannot write it: it is a folder", file.string());
+  const bool denied = (fs::exists(file, ignored) && access(file.c_str(), W_OK) != 0) ||
+                      (!is_stream(file) && access((file.parent_path() / ".").c_str(), W_OK) != 0);
+  if (denied) refuse("{}: cannot write it: {}", file.string(), system_reason());
+}
+
+void write_whole(const fs::path& file, std::string_view content) {
+  const auto failure = [&] { return fmt::format("{}: cannot write it: {}", file.string(), system_reason()); };
+  if (is_stream(file)) {
+    if (!write_all(file, "wb", content)) throw RunError(failure());
+    return;
+  }
+  const fs::path target = fs::weakly_canonical(fs::absolute(file));  // through any link
+  const fs::path draft = target.parent_path() / fmt::format(".gridstride-{:08x}", std::random_device()());
+  std::error_code ignored;
+  if (write_all(draft, "wbx", content)) {
+    if (fs::exists(target, ignored)) fs::permissions(draft, fs::status(target).permissions(), ignored);
+    if (std::rename(draft.c_str(), target.c_str()) == 0) return;
+  }
+  const std::string message = failure();
+  fs::remove(draft, ignored);
+  throw RunError(message);
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,113 @@
+#include "io/numbers.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <initializer_list>
+#include <string>
+
+#include "core/require.hpp"
+#include "io/words.hpp"
+
+namespace gridstride::io {
+namespace {
+
+constexpr std::size_t max_number_length = 100;
+constexpr std::string_view digits = "0123456789";
+
+std::string replaced(std::string text, std::initializer_list<std::string_view> olds, std::string_view fresh) {
+  for (const std::string_view old : olds) {
+    for (std::size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + fresh.size())) {
+      text.replace(at, old.size(), fresh);
+    }
+  }
+  return text;
+}
+
+template <class Number>
+std::optional<Number> parse_exactly(std::string_view text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return value;
+}
+
+/// Whether the separators in `whole` stand where they would between thousands, or between India's lakhs.
+bool well_grouped(std::string_view whole, char separator) {
+  std::size_t at = whole.rfind(separator);
+  if (at == std::string_view::npos) return true;
+  if (whole.size() - at != 4 || whole.starts_with('0')) return false;
+  for (whole = whole.substr(0, at); (at = whole.rfind(separator)) != std::string_view::npos; whole = whole.substr(0, at)) {
+    if (whole.size() - at != 3 && whole.size() - at != 4) return false;
+  }
+  return !whole.empty() && whole.size() <= 3;
+}
+
+}  // namespace
+
+std::optional<double> parse_decimal(std::string_view text) {
+  if (text.size() > max_number_length) return std::nullopt;
+  std::string plain = replaced(replaced(std::string(trim(text)), {"\u2212", "\u2013"}, "-"), {","}, ".");
+  if (plain.starts_with('+') && !plain.starts_with("+-")) plain.erase(0, 1);
+  const auto value = parse_exactly<double>(plain);
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::optional<double> parse_amount(std::string_view text, char mark) {
+  if (text.size() > max_number_length) return std::nullopt;
+  std::string plain(trim(replaced(std::string(text), {"$", "\u20AC", "\u00A3", "\u00A5"}, "")));
+  if (plain.starts_with('(') && plain.ends_with(')')) plain = fmt::format("-{}", trim(plain.substr(1, plain.size() - 2)));
+  if (plain.ends_with('-')) plain = fmt::format("-{}", plain.substr(0, plain.size() - 1));
+  const char separator = mark == '.' ? ',' : '.';
+  plain = replaced(plain, {" ", "\u00A0", "\u202F", "\u2009", "'", "\u2019", "_"}, {&separator, 1});
+
+  const std::size_t first = std::min(plain.find_first_of(digits), plain.find(mark));
+  if (first == std::string::npos) return std::nullopt;
+  const std::size_t end = std::min(plain.find_first_of({mark, 'e', 'E'}, first), plain.size());
+  const bool stray = plain.find(separator) < first || plain.find(separator, end) != std::string::npos;
+  if (stray || !well_grouped(std::string_view(plain).substr(first, end - first), separator)) return std::nullopt;
+  std::erase(plain, separator);
+  return parse_decimal(plain);
+}
+
+std::optional<double> parse_rate(std::string_view text) {
+  const std::string typed = folded(text);
+  for (const auto& [unit, exponent] : {std::pair<std::string_view, int>{"%", 2}, {"bp", 4}, {"bps", 4}}) {
+    if (!typed.ends_with(unit)) continue;
+    // Moving the decimal point in the text gives the same bits as typing the decimal; dividing would not.
+    return parse_decimal(fmt::format("{}e-{}", trim(typed.substr(0, typed.size() - unit.size())), exponent));
+  }
+  return parse_decimal(typed);
+}
+
+std::optional<double> parse_tenor(std::string_view text) {
+  if (text.size() > max_number_length) return std::nullopt;
+  const std::string typed = replaced(folded(text), {" ", "\u00A0", "_", "\n", "\r"}, "");
+  std::optional<double> years;
+  for (std::string_view rest = typed; !rest.empty();) {
+    const std::size_t unit_at = std::min(rest.find_first_not_of("0123456789.,"), rest.size());
+    const std::size_t next = std::min(rest.find_first_of(digits, unit_at), rest.size());
+    const auto count = parse_decimal(rest.substr(0, unit_at));
+    std::string_view unit = rest.substr(unit_at, next - unit_at);
+    if (unit.starts_with('-')) unit.remove_prefix(1);
+    if (unit.ends_with('s')) unit.remove_suffix(1);
+    const bool in_months = unit == "m" || unit == "mo" || unit == "mth" || unit == "month";
+    if (!count || !(in_months || unit == "y" || unit == "yr" || unit == "year")) return std::nullopt;
+    years = years.value_or(0) + (in_months ? *count / 12 : *count);
+    rest.remove_prefix(next);
+  }
+  return years;
+}
+
+std::uint64_t parse_count_up_to(std::uint64_t most, std::string_view key, std::string_view text) {
+  std::optional<std::uint64_t> count = parse_exactly<std::uint64_t>(trim(text));
+  if (!count) {
+    const double value = parse_amount(text, '.').value_or(-1);
+    require(value >= 0 && value == std::floor(value), "{} is '{}'; it must be a whole number, and not negative", key, excerpt(text));
+    if (value <= 0x1p53) count = static_cast<std::uint64_t>(value);
+  }
+  if (!count || *count > most) refuse("{} is {}, which is too large", key, excerpt(text));
+  return *count;
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/require.hpp"
+#include "io/words.hpp"
+
+namespace gridstride::io {
+
+/// A table in a TOML job file. Its readers refuse a wrong value with the file, line and key.
+class Section {
+ public:
+  /// The file's top level.
+  explicit Section(const std::filesystem::path& file);
+
+  /// Refuses any other key, and suggests the nearest of these.
+  void allow(std::span<const std::string_view> keys) const;
+  void allow(std::initializer_list<std::string_view> keys) const { allow({keys.begin(), keys.size()}); }
+  /// Refuses the table unless it has these.
+  void need(std::initializer_list<std::string_view> keys) const;
+  [[nodiscard]] bool has(std::string_view key) const;
+
+  /// Empty if the file lacks it.
+  [[nodiscard]] Section table(std::string_view key) const;
+  [[nodiscard]] std::vector<Section> tables(std::string_view key) const;
+
+  /// A string; or a number or date, as text that reads back exactly.
+  [[nodiscard]] std::optional<std::string> text(std::string_view key) const;
+  /// A number, or a string such as "4.5%".
+  [[nodiscard]] std::optional<double> number(std::string_view key) const;
+  /// One number or a list of them; empty if the key is absent.
+  [[nodiscard]] std::vector<double> numbers(std::string_view key) const;
+  /// Relative to the job file.
+  [[nodiscard]] std::optional<std::filesystem::path> path(std::string_view key) const;
+
+  /// Sets `target` to `parse(key, text)` if the key is present.
+  template <class T, class Parse>
+  void read(std::string_view key, T& target, const Parse& parse) const {
+    if (const auto typed = text(key)) target = located(place(key), [&] { return parse(key, *typed); });
+  }
+
+  template <class Enum>
+  void read_choice(std::string_view key, Enum& target) const {
+    read(key, target, [](std::string_view name, std::string_view word) { return choose<Enum>(name, word); });
+  }
+
+  /// "file:line" of the key, or of the table if it lacks the key.
+  [[nodiscard]] std::string place(std::string_view key = {}) const;
+
+ private:
+  struct Node;
+  explicit Section(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
+
+  std::shared_ptr<const Node> node_;
+};
+
+}  // namespace gridstride::io

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "gridstride/simulation.hpp"
+
+namespace gridstride::io {
+
+/// Lines of cells, with the first column set to the left and the others to the right.
+std::string aligned(const std::vector<std::vector<std::string>>& rows);
+
+/// The value and its error, both rounded to the error's second significant digit.
+std::array<std::string, 2> rounded(const Estimate& estimate);
+
+}  // namespace gridstride::io

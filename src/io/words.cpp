@@ -1,0 +1,94 @@
+#include "io/words.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "core/require.hpp"
+
+namespace gridstride::io {
+namespace {
+
+/// Insertions, deletions, replacements and swaps of neighbours.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector distance(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      std::size_t& here = distance[i][j];
+      here = i + j;
+      if (i == 0 || j == 0) continue;
+      here = std::min({distance[i - 1][j] + 1, distance[i][j - 1] + 1, distance[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) here = std::min(here, distance[i - 2][j - 2] + 1);
+    }
+  }
+  return distance.back().back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view blank : {" ", "\t", "\r", "\n", "\u00A0", "\u202F", "\u200B", "\uFEFF"}) {
+      while (text.starts_with(blank)) text.remove_prefix(blank.size());
+      while (text.ends_with(blank)) text.remove_suffix(blank.size());
+    }
+  }
+  return text;
+}
+
+std::string folded(std::string_view text) {
+  std::string lower(trim(text));
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (std::size_t k = 0; k < text.size(); ++k) {
+    const auto byte = static_cast<unsigned char>(text[k]);
+    const bool c1_control = byte == 0xC2 && k + 1 < text.size() && static_cast<unsigned char>(text[k + 1]) < 0xA0;
+    if (c1_control) ++k;
+    if (c1_control || byte < 0x20 || byte == 0x7F) {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[k]));
+    } else {
+      shown += text[k];
+    }
+  }
+  return shown;
+}
+
+std::string excerpt(std::string_view text) {
+  std::size_t length = 60;
+  if (text.size() <= length) return std::string(text);
+  while (length > 0 && (static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80) --length;  // not inside a character
+  return fmt::format("{}...", text.substr(0, length));
+}
+
+std::optional<std::string_view> likely_meant(std::string_view word, std::span<const std::string_view> known) {
+  const std::string typed = folded(excerpt(word));
+  const auto distance = [&](std::string_view candidate) {
+    const bool shortened = typed.size() >= 3 && candidate.starts_with(typed);
+    return shortened ? 1 : edit_distance(typed, candidate);
+  };
+  const std::string_view nearest = *std::ranges::min_element(known, {}, distance);
+  if (distance(nearest) > std::max<std::size_t>(1, nearest.size() / 3)) return std::nullopt;
+  return nearest;
+}
+
+std::string suggestion(std::string_view word, std::span<const std::string_view> known) {
+  if (const auto meant = likely_meant(word, known)) return fmt::format("did you mean '{}'?", *meant);
+  return fmt::format("expected one of: {}", fmt::join(known, ", "));
+}
+
+std::size_t choose(std::string_view key, std::string_view word, std::span<const std::string_view> known) {
+  std::string typed = folded(word);
+  std::ranges::replace_if(typed, [](char c) { return c == '_' || c == ' '; }, '-');
+  const auto found = std::ranges::find(known, typed);
+  if (found == known.end()) refuse("unknown {} '{}'; {}", key, excerpt(word), suggestion(word, known));
+  return found - known.begin();
+}
+
+}  // namespace gridstride::io

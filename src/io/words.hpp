@@ -1,0 +1,62 @@
+/// Words as people type them.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "gridstride/rates.hpp"
+
+namespace gridstride::io {
+
+/// Without the blanks at either end, no-break spaces included.
+std::string_view trim(std::string_view text);
+
+/// Trimmed and in lower case.
+std::string folded(std::string_view text);
+
+/// Fit for one line of a terminal: control characters become escapes.
+std::string printable(std::string_view text);
+
+/// The start of a long text, to quote in a message.
+std::string excerpt(std::string_view text);
+
+/// The known word that `word` is a slip for, if it is near enough to one.
+std::optional<std::string_view> likely_meant(std::string_view word, std::span<const std::string_view> known);
+
+/// "did you mean 'x'?", or else the list of known words.
+std::string suggestion(std::string_view word, std::span<const std::string_view> known);
+
+/// The names of an enumeration's values, in order, as files, flags and reports spell them.
+template <class Enum>
+inline constexpr std::array<std::string_view, 0> names_of{};
+template <>
+inline constexpr auto names_of<Precision> = std::to_array<std::string_view>({"f32", "f64"});
+template <>
+inline constexpr auto names_of<Scheme> = std::to_array<std::string_view>({"predictor-corrector", "euler"});
+template <>
+inline constexpr auto names_of<Sampler> = std::to_array<std::string_view>({"philox", "sobol"});
+template <>
+inline constexpr auto names_of<Greeks> = std::to_array<std::string_view>({"none", "delta", "all"});
+template <>
+inline constexpr auto names_of<TradeType> = std::to_array<std::string_view>({"swaption", "swap", "cap", "floor"});
+template <>
+inline constexpr auto names_of<Side> = std::to_array<std::string_view>({"payer", "receiver"});
+
+template <class Enum>
+std::string_view name_of(Enum value) {
+  return names_of<Enum>[static_cast<std::size_t>(value)];
+}
+
+/// The position of `word` among `known`, in any letter case. Refuses any other word, as a value of `key`.
+std::size_t choose(std::string_view key, std::string_view word, std::span<const std::string_view> known);
+
+template <class Enum>
+Enum choose(std::string_view key, std::string_view word) {
+  return static_cast<Enum>(choose(key, word, names_of<Enum>));
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,76 @@
+#include "parallel/batch_sums.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "gridstride/error.hpp"
+
+namespace gridstride::parallel {
+
+BatchSums::BatchSums(std::int64_t outputs, int replications)
+    : outputs_(outputs), replications_(replications), values_(outputs_ * batch_count), paths_(batch_count) {}
+
+std::span<double> BatchSums::batch(int index) {
+  return values().subspan(index * outputs_, outputs_);
+}
+
+std::int64_t BatchSums::paths() const {
+  return std::reduce(paths_.begin(), paths_.end());
+}
+
+void BatchSums::run_rounds(std::int64_t paths, std::int64_t tiles_per_round, const ProgressCallback& progress,
+                           const std::function<void(TileRange)>& run) {
+  const std::int64_t tiles = tile_count(paths);
+  for (std::int64_t done = 0; done < tiles;) {
+    const std::int64_t count = std::min(tiles_per_round, tiles - done);
+    run({.first = done, .count = count});
+    done += count;
+    for (int index = 0; index < batch_count; ++index) {
+      const auto share = [&](std::int64_t total) { return divide_up<std::int64_t>(total - index, batch_count); };
+      paths_[index] = std::min(share(paths), share(done) * tile_paths);
+    }
+    if (progress && !progress(this->paths(), paths)) return;
+  }
+}
+
+std::vector<Estimate> BatchSums::estimate(std::size_t count, const LinearMap& map) const {
+  // West's weighted update over the replications' means. Each has the variance of one path over its number
+  // of paths, so the weighted sum of squares estimates that variance without bias at unequal sizes too.
+  std::vector<double> mean(count);
+  std::vector<double> squares(count);
+  std::vector<double> outputs(outputs_);
+  std::vector<double> results(count);
+  double weight_so_far = 0;
+  int samples = 0;
+  for (int replication = 0; replication < replications_; ++replication) {
+    std::ranges::fill(outputs, 0);
+    double weight = 0;
+    for (int index = replication; index < batch_count; index += replications_) {
+      weight += static_cast<double>(paths_[index]);
+      for (std::size_t k = 0; k < outputs_; ++k) outputs[k] += values_[(index * outputs_) + k];
+    }
+    if (weight == 0) continue;
+    std::ranges::fill(results, 0);
+    map(outputs, results);
+    ++samples;
+    weight_so_far += weight;
+    for (std::size_t k = 0; k < count; ++k) {
+      const double miss = (results[k] / weight) - mean[k];
+      mean[k] += miss * (weight / weight_so_far);
+      squares[k] += miss * miss * (weight * (1 - (weight / weight_so_far)));
+    }
+  }
+
+  std::vector<Estimate> estimates(count);
+  for (std::size_t k = 0; k < count; ++k) {
+    if (!std::isfinite(mean[k]) || !std::isfinite(squares[k])) {
+      throw RunError("the simulation overflowed; try f64 precision, or a lower volatility or displacement");
+    }
+    estimates[k].value = mean[k];
+    if (samples > 1) estimates[k].error = std::sqrt(squares[k] / (samples - 1) / weight_so_far);
+  }
+  return estimates;
+}
+
+}  // namespace gridstride::parallel

@@ -1,0 +1,39 @@
+/// How a Monte Carlo run is cut up, so that its sums have one order however the work is shared out.
+///
+/// Path p belongs to batch p mod 256. A tile is 32 consecutive paths of one batch, and tile t belongs to batch
+/// t mod 256. A tile's paths are summed in a fixed pattern, and each batch adds up its tiles in order, in f64.
+/// The spread between batches then gives a standard error, for any linear function of the outputs too.
+#pragma once
+
+#include <cstdint>
+
+#include "core/lanes.hpp"
+
+namespace gridstride::parallel {
+
+inline constexpr int batch_count = 256;
+inline constexpr int tile_paths = warp_size;
+
+/// The index of the path in that slot of that tile. It may lie past the end of the run.
+GS_INLINE std::int64_t path_of(std::int64_t tile, int slot) {
+  return ((tile / batch_count * tile_paths + slot) * batch_count) + (tile % batch_count);
+}
+
+/// The number of tiles that hold any of the first `paths` paths.
+constexpr std::int64_t tile_count(std::int64_t paths) {
+  constexpr std::int64_t layer = std::int64_t{batch_count} * tile_paths;
+  const std::int64_t rest = paths % layer;
+  return (paths / layer * batch_count) + (rest < batch_count ? rest : batch_count);
+}
+
+struct TileRange {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+
+  /// The position in the range of the first tile of `batch`; later ones follow every batch_count.
+  [[nodiscard]] GS_INLINE int offset_of(int batch) const {
+    return static_cast<int>((batch + batch_count - (first % batch_count)) % batch_count);
+  }
+};
+
+}  // namespace gridstride::parallel

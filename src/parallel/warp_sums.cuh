@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "core/lanes.hpp"
+
+namespace gridstride::parallel {
+
+/// Sums a tile's outputs over the lanes of a warp, into a row of memory that only this warp touches.
+template <class Real>
+class WarpSums {
+ public:
+  __device__ WarpSums(Real* row, int lane) : row_(row), lane_(lane) {}
+
+  /// Adds the sum over lanes of `values[k]` to output `output_of(k)`. Every lane must call it.
+  ///
+  /// At each level a lane hands half of its values to its partner and keeps the rest, so eight sums take
+  /// nine shuffles and not forty.
+  template <std::size_t count, class OutputOf>
+  __device__ __forceinline__ void add(std::array<Real, count> values, const OutputOf& output_of) {
+    constexpr int lanes_per_value = warp_size / count;
+    const int output = output_of(lane_ / lanes_per_value);
+#pragma unroll
+    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+      const int kept = distance / lanes_per_value;
+      const bool upper = (lane_ & distance) != 0;
+      if (kept == 0) values[0] += __shfl_xor_sync(~0U, values[0], distance);
+#pragma unroll
+      for (int k = 0; k < kept; ++k) {
+        const Real given = upper ? values[k] : values[k + kept];
+        values[k] = (upper ? values[k + kept] : values[k]) + __shfl_xor_sync(~0U, given, distance);
+      }
+    }
+    // Atomic only because that needs no round trip. The barrier orders it before other lanes' later adds.
+    if (lane_ % lanes_per_value == 0) atomicAdd(row_ + output, values[0]);
+    __syncwarp();
+  }
+
+ private:
+  Real* row_;
+  int lane_;
+};
+
+}  // namespace gridstride::parallel

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "gridstride/simulation.hpp"
+#include "random/draws.hpp"
+
+namespace gridstride::random {
+
+/// The number of paths that `simulation` asks for. Refuses settings that cannot give draws of that shape.
+std::int64_t checked_paths(const Simulation& simulation, int steps, int factors);
+
+/// The tables behind Draws, on the host.
+template <class Real>
+class DrawTables {
+ public:
+  /// Draws for steps of these `lengths`, and for factors that carry these `variances`, largest first: Sobol
+  /// gives its best dimensions to the draws that matter most. `simulation` has passed checked_paths().
+  DrawTables(const Simulation& simulation, std::int64_t paths, std::span<const double> lengths,
+             std::span<const double> variances);
+
+  /// `place` turns each vector into a pointer that the back end can read.
+  template <class Place>
+  [[nodiscard]] Draws<Real> view(const Place& place) const {
+    Draws<Real> draws = shape_;
+    draws.bridge = place(bridge_);
+    draws.inverse_root_length = place(inverse_root_length_);
+    draws.dimension_of = place(dimension_of_);
+    draws.dimensions = place(dimensions_);
+    draws.scrambles = place(scrambles_);
+    draws.replay = place(replay_);
+    return draws;
+  }
+
+ private:
+  void build_bridge(std::span<const double> lengths);
+  void assign_dimensions(std::span<const double> variances);
+  void copy_replay(const Normals& normals);
+
+  Draws<Real> shape_{};
+  std::vector<BridgePoint<Real>> bridge_;
+  std::vector<Real> inverse_root_length_;
+  std::vector<int> dimension_of_;
+  std::vector<SobolDimension> dimensions_;
+  std::vector<Scramble> scrambles_;
+  std::vector<Real> replay_;
+};
+
+}  // namespace gridstride::random

@@ -1,0 +1,131 @@
+/// The standard normal draws of a path: a function of the seed, the path's index and the draw's index alone.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/lanes.hpp"
+#include "random/normal.hpp"
+#include "random/philox.hpp"
+#include "random/sobol.hpp"
+
+namespace gridstride::random {
+
+enum class Source { philox, sobol, replay };
+
+/// One point of a Brownian bridge, from the known points on either side. Points are counted by the step that
+/// they end; -1 stands for a point that adds nothing.
+template <class Real>
+struct BridgePoint {
+  int step;
+  int left;
+  int right;
+  Real left_weight;
+  Real right_weight;
+  Real deviation;
+};
+
+/// What a kernel needs to make draws. DrawTables owns the arrays.
+template <class Real>
+struct Draws {
+  Source source;
+  std::uint64_t seed;
+  int steps;
+  int factors;
+
+  const BridgePoint<Real>* bridge;   // in order of construction
+  const Real* inverse_root_length;   // of each step
+  const int* dimension_of;           // [bridge point][factor]; -1 past the end of the Sobol table
+  const SobolDimension* dimensions;
+  const Scramble* scrambles;         // [dimension][replication]
+
+  const Real* replay;                // [path][step][factor]
+  std::int64_t replay_paths;
+};
+
+/// The indices of the paths in a lane: `first + slot * spacing`. The spacing is a multiple of
+/// sobol_replications, so that they share a scramble.
+struct LanePaths {
+  std::int64_t first;
+  int spacing;
+
+  GS_INLINE std::int64_t operator[](int slot) const { return first + (std::int64_t{slot} * spacing); }
+};
+
+template <class Lane, class Real>
+GS_INLINE void fill_philox(const Draws<Real>& draws, LanePaths paths, Column<Lane> normals) {
+  for (int block = 0; 4 * block < draws.steps * draws.factors; ++block) {
+    const auto tails = Lanes<Lane>::template generate<4>([&](int slot) {
+      const auto words = philox(draws.seed, Stream::draws, paths[slot], block);
+      return std::array{signed_tail<Real>(words[0]), signed_tail<Real>(words[1]), signed_tail<Real>(words[2]),
+                        signed_tail<Real>(words[3])};
+    });
+    GS_UNROLL
+    for (int k = 0; k < 4; ++k) normals[(4 * block) + k] = normal_from_tail(tails[k]);
+  }
+}
+
+/// Path p is point p / 32 of replication p mod 32. Draws past the end of the table come from Philox.
+template <class Lane, class Real>
+GS_INLINE Lane sobol_normal(const Draws<Real>& draws, LanePaths paths, int draw) {
+  const int dimension = draws.dimension_of[draw];
+  if (dimension < 0) {
+    return normal_from_tail(Lanes<Lane>::template generate<1>([&](int slot) {
+      return std::array{signed_tail<Real>(philox(draws.seed, Stream::draws, paths[slot], draw)[0])};
+    })[0]);
+  }
+  const Scramble scramble = draws.scrambles[(dimension * sobol_replications) + (paths.first % sobol_replications)];
+  return normal_from_tail(Lanes<Lane>::template generate<1>([&](int slot) {
+    const auto point = static_cast<std::uint32_t>(static_cast<std::uint64_t>(paths[slot]) / sobol_replications);
+    return std::array{
+        signed_tail<Real>(scramble.coordinate(draws.dimensions[dimension].reversed_coordinate(point)))};
+  })[0]);
+}
+
+/// Builds each factor's Brownian motion in place, coarse to fine, then takes its scaled increments.
+template <class Lane, class Real>
+GS_INLINE void fill_sobol(const Draws<Real>& draws, LanePaths paths, Column<Lane> normals) {
+  for (int rank = 0; rank < draws.steps; ++rank) {
+    const BridgePoint<Real> point = draws.bridge[rank];
+    GS_NO_UNROLL
+    for (int factor = 0; factor < draws.factors; ++factor) {
+      const auto at = [&](int step) { return step < 0 ? Lane(0) : normals[(step * draws.factors) + factor]; };
+      const Lane mean = mul_add(point.left_weight, at(point.left), Lane(point.right_weight) * at(point.right));
+      normals[(point.step * draws.factors) + factor] =
+          mul_add(point.deviation, sobol_normal<Lane>(draws, paths, (rank * draws.factors) + factor), mean);
+    }
+  }
+  for (int factor = 0; factor < draws.factors; ++factor) {
+    Lane before(0);
+    for (int step = 0; step < draws.steps; ++step) {
+      Lane& normal = normals[(step * draws.factors) + factor];
+      const Lane after = normal;
+      normal = (after - before) * Lane(draws.inverse_root_length[step]);
+      before = after;
+    }
+  }
+}
+
+template <class Lane, class Real>
+GS_INLINE void fill_replay(const Draws<Real>& draws, LanePaths paths, Column<Lane> normals) {
+  const int count = draws.steps * draws.factors;
+  for (int draw = 0; draw < count; ++draw) {
+    normals[draw] = Lanes<Lane>::template generate<1>([&](int slot) {
+      return std::array{paths[slot] < draws.replay_paths ? draws.replay[(paths[slot] * count) + draw] : Real(0)};
+    })[0];
+  }
+}
+
+/// Writes `normals[step * factors + factor]`, which needs room up to the next multiple of four.
+template <class Lane, class Real>
+GS_OUTLINE void fill_normals(const Draws<Real>& draws, LanePaths paths, Column<Lane> normals) {
+  if (draws.source == Source::philox) {
+    fill_philox(draws, paths, normals);
+  } else if (draws.source == Source::sobol) {
+    fill_sobol(draws, paths, normals);
+  } else {
+    fill_replay(draws, paths, normals);
+  }
+}
+
+}  // namespace gridstride::random

@@ -1,0 +1,115 @@
+#include "runtime/gpu.hpp"
+
+#include <algorithm>
+
+#include "gridstride/error.hpp"
+#include "runtime/trace.hpp"
+
+namespace gridstride::runtime {
+namespace {
+
+/// Loading it shows whether this build has code for a card.
+__global__ void probe_kernel() {}
+
+int count_gpus() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    throw RunError("no usable GPU: the NVIDIA driver is missing, or older than this build's CUDA");
+  }
+  check(status, "looking for a GPU");
+  return count;
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // so that a later call does not report it again
+  throw RunError(std::string("GPU error while ") + action + ": " + cudaGetErrorString(status));
+}
+
+Buffer::Buffer(std::size_t bytes) : bytes_(bytes) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), ("allocating " + std::to_string(bytes) + " bytes").c_str());
+  memory_.reset(memory);
+}
+
+Gpu::Gpu(int index) : index_(index) {
+  const int count = count_gpus();
+  if (index >= count) {
+    throw RunError("there is no GPU " + std::to_string(index) + ": this machine has " + std::to_string(count));
+  }
+  check(cudaSetDevice(index), "selecting it");
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(probe_kernel)),
+        "loading this build's kernels (see CMAKE_CUDA_ARCHITECTURES)");
+
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, index), "reading its properties");
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "reading its free memory");
+  name_ = properties.name;
+  limits_ = {.multiprocessors = properties.multiProcessorCount,
+             .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
+             .scratch_bytes = free / 2};
+
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  stream_.reset(stream);
+}
+
+std::shared_ptr<Gpu> Gpu::first_usable() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess) return nullptr;
+  for (int index = 0; index < count; ++index) {
+    try {
+      return std::make_shared<Gpu>(index);
+    } catch (const RunError&) {
+      continue;  // busy, or of an architecture that this build lacks
+    }
+  }
+  return nullptr;
+}
+
+void Gpu::wait() {
+  check(cudaStreamSynchronize(stream_.get()), "running a kernel");
+}
+
+// A copy from pageable memory has read its source by the time the call returns.
+void Gpu::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()), "copying memory");
+}
+
+void Gpu::launch(const char* name, const void* kernel, const LaunchShape& shape, void** arguments) {
+  const TraceRange range(name);
+  if (shape.shared_bytes > 0) {
+    // Always the card's whole allowance, so that contexts on other threads cannot lower it under us.
+    int allowance = 0;
+    check(cudaDeviceGetAttribute(&allowance, cudaDevAttrMaxSharedMemoryPerBlockOptin, index_), name);
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, allowance), name);
+  }
+  check(cudaLaunchKernel(kernel, shape.blocks, shape.threads, arguments, shape.shared_bytes, stream_.get()),
+        name);
+}
+
+Scratch::Scratch(Gpu& gpu) : gpu_(gpu), mark_(gpu.arena_in_use_) {
+  check(cudaSetDevice(gpu.index_), "selecting it");
+}
+
+Scratch::~Scratch() {
+  gpu_.arena_in_use_ = mark_;
+}
+
+void* Scratch::take_bytes(std::size_t bytes) {
+  if (gpu_.arena_in_use_ == gpu_.arena_.size()) gpu_.arena_.emplace_back();
+  Buffer& buffer = gpu_.arena_[gpu_.arena_in_use_++];
+  if (buffer.bytes() < std::max<std::size_t>(bytes, 1)) {
+    buffer = {};  // free first, so that both never exist at once
+    buffer = Buffer(std::max<std::size_t>(bytes, 1));
+  }
+  return buffer.data();
+}
+
+}  // namespace gridstride::runtime

@@ -1,0 +1,137 @@
+/// The CUDA runtime behind checked calls. Only a build with CUDA compiles this.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace gridstride::runtime {
+
+/// Throws RunError, naming `action`, unless `status` is success.
+void check(cudaError_t status, const char* action);
+
+/// Device memory with one owner.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(std::size_t bytes);
+
+  [[nodiscard]] void* data() const { return memory_.get(); }
+  [[nodiscard]] std::size_t bytes() const { return memory_ ? bytes_ : 0; }
+
+ private:
+  struct Free {
+    void operator()(void* memory) const { cudaFree(memory); }
+  };
+  std::unique_ptr<void, Free> memory_;
+  std::size_t bytes_ = 0;
+};
+
+/// What kernels may use of a card. Results never depend on these, which tests show by lowering them.
+struct GpuLimits {
+  int multiprocessors = 0;
+  int warps_per_block = 32;
+  std::size_t shared_bytes_per_block = 0;
+  /// Solvers size their work arrays to stay under this, or take the least that they can run with.
+  std::size_t scratch_bytes = 0;
+};
+
+struct LaunchShape {
+  dim3 blocks;
+  dim3 threads;
+  std::size_t shared_bytes = 0;
+};
+
+/// One card, with the stream that all of a Context's work runs on.
+class Gpu {
+ public:
+  /// Throws RunError, saying why, if that card cannot run this build's kernels.
+  explicit Gpu(int index);
+  /// Null if there is none.
+  static std::shared_ptr<Gpu> first_usable();
+
+  [[nodiscard]] int index() const { return index_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] GpuLimits& limits() { return limits_; }
+
+  template <class T>
+  void zero(T* device, std::size_t count) {
+    check(cudaMemsetAsync(device, 0, count * sizeof(T), stream_.get()), "clearing device memory");
+  }
+
+  /// Returns once `host` is filled, so it also surfaces the errors of earlier kernels.
+  template <class T>
+  void download(const T* device, std::span<T> host) {
+    copy(host.data(), device, host.size_bytes());
+    wait();
+  }
+
+  template <class... Parameters>
+  void launch(const char* name, void (*kernel)(Parameters...), const LaunchShape& shape,
+              std::type_identity_t<Parameters>... arguments) {
+    std::array<void*, sizeof...(Parameters)> pointers{&arguments...};
+    launch(name, reinterpret_cast<const void*>(kernel), shape, pointers.data());
+  }
+
+  void wait();
+
+ private:
+  friend class Scratch;
+  struct DestroyStream {
+    void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
+  };
+
+  void copy(void* to, const void* from, std::size_t bytes);
+  void launch(const char* name, const void* kernel, const LaunchShape& shape, void** arguments);
+
+  int index_;
+  std::string name_;
+  GpuLimits limits_;
+  std::unique_ptr<std::remove_pointer_t<cudaStream_t>, DestroyStream> stream_;
+  std::vector<Buffer> arena_;
+  std::size_t arena_in_use_ = 0;
+};
+
+/// Work arrays that last for a scope, and whose card becomes the thread's current device. The card's
+/// arena keeps the storage for the next scope, so a repeated call allocates nothing. Scopes nest.
+class Scratch {
+ public:
+  explicit Scratch(Gpu& gpu);
+  ~Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  /// Uninitialised.
+  template <class T>
+  T* take(std::size_t count) {
+    return static_cast<T*>(take_bytes(count * sizeof(T)));
+  }
+
+  template <class T>
+  T* zeros(std::size_t count) {
+    T* device = take<T>(count);
+    gpu_.zero(device, count);
+    return device;
+  }
+
+  template <class T>
+  const T* upload(const std::vector<T>& host) {
+    T* device = take<T>(host.size());
+    gpu_.copy(device, host.data(), host.size() * sizeof(T));
+    return device;
+  }
+
+ private:
+  void* take_bytes(std::size_t bytes);
+
+  Gpu& gpu_;
+  std::size_t mark_;
+};
+
+}  // namespace gridstride::runtime

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+namespace gridstride::runtime {
+
+/// The x86-64 levels that vector kernels are compiled for, narrowest first.
+enum class InstructionSet { sse2, avx2, avx512 };
+
+std::string_view name(InstructionSet set);
+bool cpu_supports(InstructionSet set);
+
+/// The set of that name, or for "auto" the widest that this CPU has.
+InstructionSet choose_instruction_set(std::string_view wanted);
+
+}  // namespace gridstride::runtime
