@@ -16,6 +16,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Only an explicit fma fuses, so a formula has the same bits wherever it is inlined.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-semantic-interposition;-Wall;-Wextra;-Wpedantic>")
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>) # GCC 12 sees overlaps in std::string that are not there
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${GRIDSTRIDE_WERROR})
 
 if(GRIDSTRIDE_SANITIZE)
