@@ -29,6 +29,7 @@ gridstride_add_simd_source(gridstride finance/lmm_simd.cpp)
 if(GRIDSTRIDE_HAS_CUDA)
   target_sources(gridstride PRIVATE runtime/gpu.cu parallel/gather_tiles.cu finance/lmm_gpu_f32.cu
                                     finance/lmm_gpu_f64.cu)
+  target_compile_options(gridstride PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>) # as -ffp-contract=off
 endif()
 target_include_directories(gridstride PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(gridstride PRIVATE EIGEN_DONT_PARALLELIZE)

@@ -1,0 +1,117 @@
+"""The JAX peer. Prints its timings in the JSON form of Google Benchmark, for run.py.
+
+Each figure is the best of two ways to sum the drift (a running sum, or one matrix product), and for Greeks
+of storing or recomputing each step. Names are work/engine/precision/greeks.
+"""
+
+import functools
+import itertools
+import json
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+PERIODS, STEPS, ACCRUAL = 80, 40, 0.25
+TENORS = np.array([4, 8, 20, 28, 40])
+STRIKES = np.array([0.045, 0.05, 0.055])
+GRADIENTS = {"none": (), "delta": (0,), "all": (0, 1)}
+
+
+@dataclass(frozen=True)
+class Method:
+    factors: int
+    corrected: bool
+    by_matrix: bool
+    recompute: bool
+    paths: int
+
+
+def loadings(factors: int) -> np.ndarray:
+    times = ACCRUAL * np.arange(PERIODS)
+    values, vectors = np.linalg.eigh(np.exp(-0.1 * np.abs(times[:, None] - times)))
+    leading = vectors[:, -factors:] * np.sqrt(values[-factors:])
+    return np.asarray(leading / np.linalg.norm(leading, axis=1, keepdims=True))
+
+
+def book_price(method: Method, forwards: jax.Array, volatility: jax.Array, key: jax.Array) -> jax.Array:
+    """The mean over paths. Arrays are [forward, path]."""
+    dtype = forwards.dtype
+    unit = jnp.asarray(loadings(method.factors), dtype)
+    slot = np.arange(PERIODS) - np.arange(STEPS)[:, None] - 1
+    sigmas = jnp.where(slot >= 0, volatility[np.maximum(slot, 0)], 0)
+
+    def step(rates: jax.Array, inputs: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, None]:
+        sigma, normals = inputs
+        scaled = sigma[:, None] * unit
+        columns = [scaled[:, k, None] for k in range(method.factors)]
+
+        def drift(at: jax.Array) -> jax.Array:
+            weights = ACCRUAL * at / (1 + ACCRUAL * at)
+            if method.by_matrix:
+                return jnp.matmul(jnp.tril(jnp.matmul(scaled, scaled.T, precision="highest")), weights, precision="highest")
+            return functools.reduce(jnp.add, (c * jnp.cumsum(c * weights, axis=0) for c in columns))
+
+        shock = ACCRUAL**0.5 * sum(c * z for c, z in zip(columns, normals, strict=True))
+        shock = shock - ACCRUAL * sigma[:, None] ** 2 / 2
+        mean = drift(rates)
+        if method.corrected:
+            mean = (mean + drift(rates * jnp.exp(ACCRUAL * mean + shock))) / 2
+        return rates * jnp.exp(ACCRUAL * mean + shock), None
+
+    normals = jax.random.normal(key, (STEPS, method.factors, method.paths), dtype)
+    start = jnp.broadcast_to(forwards[:, None], (PERIODS, method.paths))
+    rates, _ = jax.lax.scan(jax.checkpoint(step) if method.recompute else step, start, (sigmas, normals))
+
+    bonds = jnp.exp(-jnp.cumsum(jnp.log1p(ACCRUAL * rates), axis=0))[STEPS - 1 :]
+    annuities = ACCRUAL * jnp.cumsum(bonds[1:], axis=0)[TENORS - 1]
+    swaps = (bonds[0] - bonds[TENORS])[:, None] - jnp.asarray(STRIKES, dtype)[:, None] * annuities[:, None]
+    return 100 * jnp.maximum(swaps, 0).sum() / method.paths
+
+
+def measure(method: Method, precision: str, greeks: str) -> dict[str, Any]:
+    dtype = {"f32": jnp.float32, "f64": jnp.float64}[precision]
+    arguments = jnp.full(PERIODS, 0.05, dtype), jnp.full(PERIODS - 1, 0.2, dtype), jax.random.key(1)
+    price = functools.partial(book_price, method)
+    run: Callable[..., Any] = jax.jit(jax.value_and_grad(price, GRADIENTS[greeks]) if GRADIENTS[greeks] else price)
+    result = jax.block_until_ready(run(*arguments))
+    seconds = []
+    for _ in range(3):
+        start = time.perf_counter()
+        jax.block_until_ready(run(*arguments))
+        seconds.append(time.perf_counter() - start)
+    value, gradients = result if GRADIENTS[greeks] else (result, [jnp.zeros(1)])
+    return {
+        "items_per_second": method.paths / statistics.median(seconds),
+        "paths": method.paths,
+        "price": float(value),
+        "delta_sum": float(gradients[0].sum()),
+        "label": str(method),
+    }
+
+
+def main(pattern: str) -> None:
+    jax.config.update("jax_enable_x64", True)
+    if jax.default_backend() != "gpu":
+        sys.exit("JAX has no GPU")
+    results = []
+    works = {"giles": (1, False), "3-factor": (3, True)}
+    for work, precision, greeks in itertools.product(works, ["f32", "f64"], GRADIENTS):
+        name = f"{work}/jax/{precision}/{greeks}"
+        if re.search(pattern, name):
+            ways = itertools.product([False, True], [False] if greeks == "none" else [False, True], [2**15, 2**18])
+            timings = [measure(Method(*works[work], *way), precision, greeks) for way in ways]
+            print(name, [(t["label"][-50:], round(t["items_per_second"] / 1e6, 2)) for t in timings], file=sys.stderr)
+            results.append({"name": name} | max(timings, key=lambda timing: timing["items_per_second"]))
+    print(json.dumps({"benchmarks": results}))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1] if len(sys.argv) > 1 else "")
