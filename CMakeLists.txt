@@ -29,7 +29,7 @@ target_compile_definitions(gridstride_internal INTERFACE GRIDSTRIDE_CUDA=$<BOOL:
 target_link_libraries(gridstride_internal INTERFACE fmt::fmt $<$<BOOL:${GRIDSTRIDE_HAS_CUDA}>:CUDA::cudart_static>)
 
 add_subdirectory(src)
-#add_subdirectory(examples)
+add_subdirectory(examples)
 if(GRIDSTRIDE_TESTS)
   enable_testing()
   add_subdirectory(tests)

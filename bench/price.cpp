@@ -76,15 +76,15 @@ std::vector<Work> all_work() {
           {"10000-trades", three, mixed_book(10'000)}};
 }
 
-/// Enough paths for a call to last a quarter of a second, which fills any device. It warms the device up too.
+/// Enough paths for a quarter of a second, and for ten times the call's fixed cost. It warms the device up too.
 std::int64_t filling_paths(Context& context, const Work& work, Simulation simulation) {
-  constexpr double seconds = 0.25;
   simulation.paths = 1;
   price(context, work.model, work.book, simulation);
-  for (std::int64_t paths = 256;; paths *= 4) {
+  const double fixed = price(context, work.model, work.book, simulation).run.seconds;
+  for (std::int64_t paths = 8192;; paths *= 4) {
     simulation.paths = paths;
-    const double taken = price(context, work.model, work.book, simulation).run.seconds;
-    if (taken > seconds / 4) return static_cast<std::int64_t>(static_cast<double>(paths) * seconds / taken) + 8192;
+    const double taken = price(context, work.model, work.book, simulation).run.seconds - fixed;
+    if (taken > fixed + 0.03) return static_cast<std::int64_t>(static_cast<double>(paths) * (0.25 + (10 * fixed)) / taken);
   }
 }
 

@@ -30,7 +30,8 @@ struct Lanes {
   GS_INLINE static Lane max(Lane a, Lane b) { return std::fmax(a, b); }
   GS_INLINE static Lane abs(Lane a) { return std::fabs(a); }
   GS_INLINE static Lane copysign(Lane size, Lane sign) { return std::copysign(size, sign); }
-  GS_INLINE static Lane where(bool condition, Lane a) { return condition ? a : Lane(0); }
+  /// `value` where a > b, and zero elsewhere.
+  GS_INLINE static Lane if_greater(Lane a, Lane b, Lane value) { return a > b ? value : Lane(0); }
 
   GS_INLINE static Lane log2(Lane a) {
 #ifdef __CUDA_ARCH__

@@ -12,28 +12,64 @@
 
 namespace gridstride {
 
-template <class Scalar, class Arch>
-struct Lanes<xsimd::batch<Scalar, Arch>> {
+/// Two batches in step. One alone leaves a core waiting on chains of dependent operations.
+template <class Real>
+struct Simd {
+  using Batch = xsimd::batch<Real>;
+  static constexpr int size = 2 * Batch::size;
+
+  Simd() = default;
+  GS_INLINE explicit Simd(Real value) : low(value), high(low) {}
+  GS_INLINE Simd(const Batch& low, const Batch& high) : low(low), high(high) {}
+  // Spelled out, because GCC makes a trivial copy through memory in halves, which then stall their loads.
+  // NOLINTBEGIN(*-use-equals-default,*-self-assignment,cert-oop54-cpp)
+  GS_INLINE Simd(const Simd& other) : low(other.low), high(other.high) {}
+  GS_INLINE Simd& operator=(const Simd& other) {
+    low = other.low;
+    high = other.high;
+    return *this;
+  }
+  // NOLINTEND(*-use-equals-default,*-self-assignment,cert-oop54-cpp)
+
+  GS_INLINE Simd operator-() const { return {-low, -high}; }
+  GS_INLINE Simd operator+(const Simd& b) const { return {low + b.low, high + b.high}; }
+  GS_INLINE Simd operator-(const Simd& b) const { return {low - b.low, high - b.high}; }
+  GS_INLINE Simd operator*(const Simd& b) const { return {low * b.low, high * b.high}; }
+  GS_INLINE void operator+=(const Simd& b) { *this = *this + b; }
+  GS_INLINE void operator-=(const Simd& b) { *this = *this - b; }
+
+  Batch low;
+  Batch high;
+};
+
+template <class Scalar>
+struct Lanes<Simd<Scalar>> {
   using Real = Scalar;
-  using Lane = xsimd::batch<Scalar, Arch>;
+  using Lane = Simd<Real>;
+  using Batch = Lane::Batch;
   static constexpr int stride = 1;
 
-  GS_INLINE static Lane fma(Lane a, Lane b, Lane c) { return xsimd::fma(a, b, c); }
-  GS_INLINE static Lane min(Lane a, Lane b) { return xsimd::min(a, b); }
-  GS_INLINE static Lane max(Lane a, Lane b) { return xsimd::max(a, b); }
-  GS_INLINE static Lane abs(Lane a) { return xsimd::abs(a); }
-  GS_INLINE static Lane copysign(Lane size, Lane sign) { return xsimd::copysign(size, sign); }
-  GS_INLINE static Lane where(Lane::batch_bool_type condition, Lane a) {
-    return xsimd::select(condition, a, Lane(0));
+  GS_INLINE static Lane fma(const Lane& a, const Lane& b, const Lane& c) {
+    return {xsimd::fma(a.low, b.low, c.low), xsimd::fma(a.high, b.high, c.high)};
   }
-  GS_INLINE static Lane log2(Lane a) { return xsimd::log2(a); }
-  GS_INLINE static Lane sqrt(Lane a) { return xsimd::sqrt(a); }
-  GS_INLINE static Lane reciprocal(Lane a) { return Lane(1) / a; }
+  GS_INLINE static Lane min(const Lane& a, const Lane& b) { return {xsimd::min(a.low, b.low), xsimd::min(a.high, b.high)}; }
+  GS_INLINE static Lane max(const Lane& a, const Lane& b) { return {xsimd::max(a.low, b.low), xsimd::max(a.high, b.high)}; }
+  GS_INLINE static Lane abs(const Lane& a) { return {xsimd::abs(a.low), xsimd::abs(a.high)}; }
+  GS_INLINE static Lane copysign(const Lane& size, const Lane& sign) {
+    return {xsimd::copysign(size.low, sign.low), xsimd::copysign(size.high, sign.high)};
+  }
+  GS_INLINE static Lane if_greater(const Lane& a, const Lane& b, const Lane& value) {
+    return {xsimd::select(a.low > b.low, value.low, Batch(0)), xsimd::select(a.high > b.high, value.high, Batch(0))};
+  }
+  GS_INLINE static Lane log2(const Lane& a) { return {xsimd::log2(a.low), xsimd::log2(a.high)}; }
+  GS_INLINE static Lane sqrt(const Lane& a) { return {xsimd::sqrt(a.low), xsimd::sqrt(a.high)}; }
+  GS_INLINE static Lane reciprocal(const Lane& a) { return {Batch(1) / a.low, Batch(1) / a.high}; }
 
-  GS_INLINE static Lane scale_by_low_bits(Lane a, Lane rounded) {
-    using Bits = xsimd::batch<std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>, Arch>;
+  GS_INLINE static Lane scale_by_low_bits(const Lane& a, const Lane& rounded) {
+    using Bits = xsimd::batch<std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>>;
     constexpr int shift = std::numeric_limits<Real>::digits - 1;
-    return std::bit_cast<Lane>(std::bit_cast<Bits>(a) + (std::bit_cast<Bits>(rounded) << shift));
+    return {std::bit_cast<Batch>(std::bit_cast<Bits>(a.low) + (std::bit_cast<Bits>(rounded.low) << shift)),
+            std::bit_cast<Batch>(std::bit_cast<Bits>(a.high) + (std::bit_cast<Bits>(rounded.high) << shift))};
   }
 
   template <std::size_t count, class Make>
@@ -41,11 +77,15 @@ struct Lanes<xsimd::batch<Scalar, Arch>> {
     std::array<std::array<Real, Lane::size>, count> values;
     // The compiler vectorises this loop, Philox's wide multiplications included.
     GS_NO_UNROLL
-    for (int slot = 0; slot < int{Lane::size}; ++slot) {
+    for (int slot = 0; slot < Lane::size; ++slot) {
       const std::array<Real, count> made = make(slot);
       for (std::size_t k = 0; k < count; ++k) values[k][slot] = made[k];
     }
-    return std::bit_cast<std::array<Lane, count>>(values);
+    std::array<Lane, count> lanes;
+    for (std::size_t k = 0; k < count; ++k) {
+      lanes[k] = {Batch::load_unaligned(values[k].data()), Batch::load_unaligned(&values[k][Batch::size])};
+    }
+    return lanes;
   }
 };
 

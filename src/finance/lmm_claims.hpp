@@ -45,9 +45,20 @@ struct Legs {
   }
 };
 
+inline constexpr int claims_ahead = 16;
+
+template <int count, class Real>
+GS_INLINE void prefetch_claims([[maybe_unused]] const Claim<Real>* claims) {
+#ifdef __CUDA_ARCH__
+  prefetch(claims + claims_ahead + (threadIdx.x % count));
+#endif
+}
+
 template <int count, class Path>
 GS_INLINE void pay_claims(const Path& path, const Legs<typename Path::Lane>& legs, int first) {
   using Lane = Path::Lane;
+  prefetch_claims<count>(path.program.claims + first);
+  prefetch(path.program.claim_outputs + first + claims_ahead);
   std::array<Lane, count> values;
   GS_UNROLL
   for (int k = 0; k < count; ++k) {
@@ -107,10 +118,11 @@ GS_OUTLINE Lane differentiate_date(const Path path, const Date date, const Lane 
     Lane fixed(0);
     GS_NO_UNROLL
     for (int first = swap.first_claim; first < swap.last_claim; first += 4) {
+      prefetch_claims<4>(program.claims + first);
       GS_UNROLL
       for (int k = 0; k < 4; ++k) {
         const auto claim = program.claims[first + k];
-        const Lane held = Lanes<Lane>::where(legs.underlying(claim) > Lane(claim.floor), Lane(claim.weight));
+        const Lane held = Lanes<Lane>::if_greater(legs.underlying(claim), Lane(claim.floor), Lane(claim.weight));
         floating = mul_add(claim.floating, held, floating);
         fixed = mul_add(claim.fixed, held, fixed);
       }

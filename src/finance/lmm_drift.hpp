@@ -15,11 +15,16 @@ template <class Lane, int factors>
 class DriftSum {
  public:
   using Real = RealOf<Lane>;
-  using Loading = Quad<Real>;
+  static constexpr int quads = divide_up(factors, 4);
+  using Loading = std::array<Quad<Real>, quads>;
 
   GS_INLINE static Loading loading(const Program<Real>& program, int forward) {
-    if constexpr (factors == 1) return {};  // always one, and never read
-    return program.loadings[forward];
+    Loading loading{};
+    if constexpr (factors > 1) {  // a single factor's is one, and is never read
+      GS_UNROLL
+      for (int quad = 0; quad < quads; ++quad) loading[quad] = program.loadings[(forward * quads) + quad];
+    }
+    return loading;
   }
 
   /// Starts at zero. `which` tells apart the sums that are in use at once.
@@ -44,9 +49,9 @@ class DriftSum {
 
   [[nodiscard]] GS_INLINE Lane seen_by(const Loading& loading) const {
     if constexpr (factors == 1) return sum_[0];
-    Lane seen = Lane(loading[0]) * sum_[0];
+    Lane seen = Lane(loading[0][0]) * sum_[0];
     GS_UNROLL
-    for (int k = 1; k < factors; ++k) seen = mul_add(loading[k], sum_[k], seen);
+    for (int k = 1; k < factors; ++k) seen = mul_add(loading[k / 4][k % 4], sum_[k], seen);
     return seen;
   }
 
@@ -57,7 +62,7 @@ class DriftSum {
     } else {
       const Lane term = Lane(scale) * value;
       GS_UNROLL
-      for (int k = 0; k < factors; ++k) sum_[k] = mul_add(loading[k], term, sum_[k]);
+      for (int k = 0; k < factors; ++k) sum_[k] = mul_add(loading[k / 4][k % 4], term, sum_[k]);
     }
   }
 
@@ -102,19 +107,6 @@ class DriftSum<Lane, any_factors> {
   GS_INLINE void store(Column<Lane> to, int count) const {
     for (int k = 0; k < count; ++k) to[k] = sum_[k];
   }
-
-  [[nodiscard]] GS_INLINE Lane seen_by(Loading loading) const {
-    std::array<Lane, 4> parts{Lane(0), Lane(0), Lane(0), Lane(0)};
-    GS_NO_UNROLL
-    for (int quad = 0; quad < quads_; ++quad) {
-      const Quad<Real> weights = loading[quad];
-      GS_UNROLL
-      for (int k = 0; k < 4; ++k) parts[k] = mul_add(weights[k], sum_[(4 * quad) + k], parts[k]);
-    }
-    return (parts[0] + parts[1]) + (parts[2] + parts[3]);
-  }
-
-  GS_INLINE void add(Real scale, const Lane& value, Loading loading) { scan<1>({scale}, {value}, {loading}); }
 
   /// The factors are the outer loop here, so each component is loaded and stored once for all the forwards.
   template <std::size_t count>

@@ -27,27 +27,28 @@ struct Round {
   Real* state;
 };
 
-/// The most warps in a block, which sets the registers a thread may have: 128 at 16 warps and 168 at 12. With
+/// The price has its own kernel, which needs fewer registers. State that is off chip has one for both, because
+/// code that knows its state to be in shared memory is a fifth faster.
+enum class Kernel { price, greeks, off_chip };
+
+/// The most warps in a block, which sets the registers a thread may have: 96 at 20 warps and 168 at 12. With
 /// Greeks, shared memory holds no more than 11 warps of 80 forwards anyway.
 template <class Real>
-constexpr int max_warps(Greeks greeks) {
-  if (sizeof(Real) == 8) return greeks == Greeks::none ? 12 : 8;
-  return greeks == Greeks::none ? 16 : 12;
+constexpr int max_warps(Kernel kernel) {
+  if (sizeof(Real) == 8) return kernel == Kernel::price ? 12 : 8;
+  return kernel == Kernel::price ? 20 : 12;
 }
 
-template <class Real, class Variant, Greeks greeks>
-__global__ void __launch_bounds__(max_warps<Real>(greeks) * warp_size, 1)
+template <class Real, class Variant, Kernel kernel>
+__global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
     lmm_kernel(const __grid_constant__ Program<Real> program, const __grid_constant__ Round<Real> round) {
   extern __shared__ __align__(16) unsigned char shared[];
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
-  const std::size_t state_values = std::size_t{warp_size} * program.state_size;
-#ifdef GS_SHARED_ONLY
-  Real* state = reinterpret_cast<Real*>(shared) + (threadIdx.y * state_values);
-#else
-  Real* state = round.state ? round.state + (warp * state_values)
-                            : reinterpret_cast<Real*>(shared) + (threadIdx.y * state_values);
-#endif
+  const int state_values = warp_size * program.state_size;
+  Real* state = kernel == Kernel::off_chip ? round.state + (warp * state_values)
+                                           : reinterpret_cast<Real*>(shared) + (threadIdx.y * state_values);
+  const bool greeks = kernel != Kernel::price && program.greeks != Greeks::none;
   Real* history = round.history + (warp * warp_size * program.history_size);
 
   for (;;) {
@@ -56,8 +57,10 @@ __global__ void __launch_bounds__(max_warps<Real>(greeks) * warp_size, 1)
     parallel::WarpSums<Real> sums(round.rows + (std::size_t{row} * program.outputs), lane);
     const Path<Real, parallel::WarpSums<Real>> path(program, {state + lane}, {history + lane}, sums);
     const random::LanePaths paths{.first = parallel::path_of(round.tiles.first + row, lane), .spacing = 0};
-    sweep_forward<Variant>(path, paths, round.paths, greeks != Greeks::none);
-    if constexpr (greeks != Greeks::none) sweep_back<Variant, greeks == Greeks::all>(path);
+    sweep_forward<Variant>(path, paths, round.paths, greeks);
+    if constexpr (kernel != Kernel::price) {
+ if (greeks) sweep_back<Variant>(path);
+}
   }
 }
 
@@ -65,24 +68,26 @@ __global__ void __launch_bounds__(max_warps<Real>(greeks) * warp_size, 1)
 struct Residency {
   int blocks;
   int warps;
-  bool on_chip;
+  Kernel kernel;
 };
 
 template <class Real>
 Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>& program, std::int64_t tiles) {
   // With fewer warps than this, leaving schedulers idle costs more than keeping the state in the caches.
-  constexpr std::size_t fewest_on_chip = 2;
+  const std::size_t fewest_on_chip = compiled_factors(program.draws.factors) == any_factors ? 2 : 4;
   constexpr std::size_t value_bytes = warp_size * sizeof(Real);
   const std::size_t fitting = limits.shared_bytes_per_block / (value_bytes * program.state_size);
   const bool on_chip = fitting >= fewest_on_chip;
+  Kernel kernel = program.greeks == Greeks::none ? Kernel::price : Kernel::greeks;
+  if (!on_chip) kernel = Kernel::off_chip;
 
   const std::size_t global_values = 1 + program.history_size + (on_chip ? 0 : program.state_size);
   const auto affordable = static_cast<std::int64_t>(limits.scratch_bytes / 2 / (value_bytes * global_values));
   const std::int64_t wanted = std::clamp<std::int64_t>(affordable, 1, tiles);
   const std::int64_t blocks = std::min<std::int64_t>(limits.multiprocessors, wanted);
-  const auto warps = std::min<std::int64_t>({max_warps<Real>(program.greeks), limits.warps_per_block, divide_up(wanted, blocks),
+  const auto warps = std::min<std::int64_t>({max_warps<Real>(kernel), limits.warps_per_block, divide_up(wanted, blocks),
                                              on_chip ? static_cast<std::int64_t>(fitting) : wanted});
-  return {static_cast<int>(blocks), static_cast<int>(warps), on_chip};
+  return {static_cast<int>(blocks), static_cast<int>(warps), kernel};
 }
 
 /// A round ends with some warps idle, so it is as long as memory and a prompt Ctrl-C allow.
@@ -100,21 +105,22 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t pat
                      parallel::BatchSums& sums) {
   runtime::Scratch scratch(gpu);
   const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
-  void (*kernel)(Program<Real>, Round<Real>) = nullptr;
-  with_variant(program, [&]<class Variant>(Variant) {
-    if (program.greeks == Greeks::none) kernel = lmm_kernel<Real, Variant, Greeks::none>;
-    if (program.greeks == Greeks::delta) kernel = lmm_kernel<Real, Variant, Greeks::delta>;
-    if (program.greeks == Greeks::all) kernel = lmm_kernel<Real, Variant, Greeks::all>;
-  });
-
   const std::int64_t tiles = parallel::tile_count(paths);
   const Residency residency = choose_residency(gpu.limits(), program, tiles);
+  const bool on_chip = residency.kernel != Kernel::off_chip;
+  void (*kernel)(Program<Real>, Round<Real>) = nullptr;
+  with_variant(program, [&]<class Variant>(Variant) {
+    if (residency.kernel == Kernel::price) kernel = lmm_kernel<Real, Variant, Kernel::price>;
+    if (residency.kernel == Kernel::greeks) kernel = lmm_kernel<Real, Variant, Kernel::greeks>;
+    if (residency.kernel == Kernel::off_chip) kernel = lmm_kernel<Real, Variant, Kernel::off_chip>;
+  });
+
   const std::int64_t warps = std::int64_t{residency.blocks} * residency.warps;
   const std::int64_t round_tiles = std::min(tiles, choose_round(gpu.limits(), warps, plan.cost(), program.outputs * sizeof(Real)));
   const runtime::LaunchShape shape{
       .blocks = dim3(residency.blocks),
       .threads = dim3(warp_size, residency.warps),
-      .shared_bytes = residency.on_chip ? sizeof(Real) * warp_size * residency.warps * program.state_size : 0};
+      .shared_bytes = on_chip ? sizeof(Real) * warp_size * residency.warps * program.state_size : 0};
 
   double* batches = scratch.zeros<double>(sums.values().size());
   Round<Real> round{.tiles = {},
@@ -122,7 +128,7 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t pat
                     .taken = scratch.take<unsigned>(1),
                     .rows = scratch.zeros<Real>(round_tiles * program.outputs),
                     .history = scratch.take<Real>(warps * warp_size * program.history_size),
-                    .state = residency.on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size)};
+                    .state = on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size)};
   sums.run_rounds(paths, round_tiles, progress, [&](parallel::TileRange range) {
     round.tiles = range;
     gpu.zero(round.taken, 1);

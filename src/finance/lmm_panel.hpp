@@ -8,29 +8,39 @@
 
 namespace gridstride::finance {
 
-/// Hands out each group's scales, [step][forward], having loaded them while the group before was at work.
+/// Hands out each group's scales, [step][forward]. The GPU loads them while the group before is at work.
 template <class Real, int depth>
 class ScaleStream {
  public:
-  GS_INLINE ScaleStream(const Quad<Real>* first, int direction) : at_(first), direction_(direction) { load(); }
-
-  GS_INLINE std::array<Quad<Real>, depth> next() {
-    const auto scales = loaded_;
-    at_ += direction_ * depth;
-    load();
-    return scales;
-  }
-
- private:
-  GS_INLINE void load() {
+  GS_INLINE ScaleStream(const Quad<Real>* first, int direction) : at_(first), stride_(direction * depth) {
     GS_UNROLL
     for (int t = 0; t < depth; ++t) loaded_[t] = at_[t];
   }
 
+  GS_INLINE const Quad<Real>& operator[](int step) const { return on_gpu ? loaded_[step] : at_[step]; }
+
+  /// Says that the group is done with a step's scales. The last step moves on to the next group.
+  GS_INLINE void release(int step) {
+    loaded_[step] = at_[stride_ + step];
+    if (step < depth - 1) return;
+    at_ += stride_;
+    prefetch(at_ + (ahead * stride_));
+  }
+
+ private:
+  static constexpr int ahead = 12 / depth;
+
   const Quad<Real>* at_;
-  std::ptrdiff_t direction_;
+  std::ptrdiff_t stride_;
   std::array<Quad<Real>, depth> loaded_;
 };
+
+/// Where a group's drift weights are on the tape. Taped panels have one step.
+template <class Variant, class Path>
+GS_INLINE auto tape_of(const Path& path, const Panel& panel, int group) {
+  constexpr int stages = Variant::predictor_corrector ? 2 : 1;
+  return path.history.from(path.program.tape + (stages * ((group_size * panel.scales) + group - panel.first)));
+}
 
 /// With `record`, the steps' total sums replace their draws in the history, for retreat_panel().
 template <class Variant, int depth, class Path>
@@ -61,9 +71,18 @@ GS_OUTLINE void advance_panel(const Path path, const Panel panel, bool record) {
       state[r] = curve[r];
       loadings[r] = Sum::loading(program, group + r);
     }
-    const auto scales = stream.next();
     GS_UNROLL
-    for (int t = 0; t < depth; ++t) advance<Lane, Variant, Real>(state, sums[t], scales[t], loadings);
+    for (int t = 0; t < depth; ++t) {
+      const auto weights = advance(state, sums[t], Exposures<Real, typename Sum::Loading, group_size>{stream[t], loadings});
+      stream.release(t);
+      if (!Variant::taped || !record) continue;
+      const Column<Lane> tape = tape_of<Variant>(path, panel, group);
+      GS_UNROLL
+      for (int r = 0; r < group_size; ++r) {
+        tape[r] = weights.start[r];
+        if constexpr (Variant::predictor_corrector) tape[group_size + r] = weights.predicted[r];
+      }
+    }
     GS_UNROLL
     for (int r = 0; r < group_size; ++r) curve[r] = state[r];
   }
@@ -109,12 +128,72 @@ class VegaWindow {
   std::array<Lane, size> window_;
 };
 
+/// Takes the group that starts at forward `group` back through a panel's steps. Calls `add_vega(forward in the
+/// group, step, derivative by the scale)`.
+template <class Path, class Scales, class Lane, class Variant, std::size_t depth, class AddVega>
+GS_INLINE void retreat_group(const Path& path, int group, const Scales& scales, std::array<StepSums<Lane, Variant>, depth>& sums,
+                             std::array<StepSums<Lane, Variant>, depth>& adjoint_sums, const AddVega& add_vega) {
+  using Sum = StepSums<Lane, Variant>::Sum;
+  const Column<Lane> curve = path.curve.from(group);
+  const Column<Lane> adjoint = path.adjoint.from(group);
+  std::array<Lane, group_size> states;
+  std::array<Lane, group_size> adjoints;
+  std::array<typename Sum::Loading, group_size> loadings;
+  GS_UNROLL
+  for (int r = group_size - 1; r >= 0; --r) {
+    states[r] = curve[r];
+    adjoints[r] = adjoint[r];
+    loadings[r] = Sum::loading(path.program, group + r);
+  }
+  GS_UNROLL
+  for (int r = group_size - 1; r >= 0; --r) {
+    std::array<RealOf<Lane>, depth> own_scales;
+    GS_UNROLL
+    for (int t = 0; t < int{depth}; ++t) own_scales[t] = scales[t][r];
+    const auto by_scale = retreat(states[r], adjoints[r], sums, adjoint_sums, own_scales, loadings[r]);
+    curve[r] = states[r];
+    adjoint[r] = adjoints[r];
+    GS_UNROLL
+    for (int t = 0; t < int{depth}; ++t) add_vega(r, t, by_scale[t]);
+  }
+}
+
+template <class Path, class Lane, class Variant, class AddVega>
+GS_INLINE void retreat_group_by_tape(const Path& path, int group, Column<Lane> tape, const Quad<RealOf<Lane>>& scales,
+                                     StepSums<Lane, Variant>& sums, StepSums<Lane, Variant>& adjoint_sums, const AddVega& add_vega) {
+  using Sum = StepSums<Lane, Variant>::Sum;
+  // Sums in memory are best passed over once for the whole group; sums in registers leave few to spare.
+  constexpr int count = Variant::factors == any_factors ? group_size : 1;
+  GS_UNROLL
+  for (int last = group_size - 1; last >= 0; last -= count) {
+    std::array<Lane, count> states;
+    std::array<Lane, count> adjoints;
+    Weights<Lane, count> weights;
+    Exposures<RealOf<Lane>, typename Sum::Loading, count> exposures;
+    GS_UNROLL
+    for (int k = 0; k < count; ++k) {
+      states[k] = path.curve[group + last - k];
+      adjoints[k] = path.adjoint[group + last - k];
+      weights.start[k] = tape[last - k];
+      if constexpr (Variant::predictor_corrector) weights.predicted[k] = tape[group_size + last - k];
+      exposures.scales[k] = scales[last - k];
+      exposures.loadings[k] = Sum::loading(path.program, group + last - k);
+    }
+    const auto by_scale = retreat_by_tape(states, adjoints, sums, adjoint_sums, exposures, weights);
+    GS_UNROLL
+    for (int k = 0; k < count; ++k) {
+      path.curve[group + last - k] = states[k];
+      path.adjoint[group + last - k] = adjoints[k];
+      add_vega(last - k, 0, by_scale[k]);
+    }
+  }
+}
+
 /// Undoes advance_panel(), and takes the adjoint back with it.
 template <class Variant, int depth, bool vegas, class Path>
 GS_OUTLINE void retreat_panel(const Path path, const Panel panel) {
   using Lane = Path::Lane;
   using Real = Path::Real;
-  using Sum = StepSums<Lane, Variant>::Sum;
   const Program<Real>& program = path.program;
   const int factors = program.draws.factors;
   const Column<Lane> totals = path.history.from(panel.step * factors);
@@ -140,34 +219,18 @@ GS_OUTLINE void retreat_panel(const Path path, const Panel panel) {
   ScaleStream<Real, depth> stream(program.scales + panel.scales + ((last_group - panel.first) / group_size * depth), -1);
   GS_NO_UNROLL
   for (int group = last_group; group >= panel.first; group -= group_size) {
-    const Column<Lane> curve = path.curve.from(group);
-    const Column<Lane> adjoint = path.adjoint.from(group);
-    std::array<Lane, group_size> states;
-    std::array<Lane, group_size> adjoints;
-    std::array<typename Sum::Loading, group_size> loadings;
-    GS_UNROLL
-    for (int r = group_size - 1; r >= 0; --r) {
-      states[r] = curve[r];
-      adjoints[r] = adjoint[r];
-      loadings[r] = Sum::loading(program, group + r);
-    }
-    const auto scales = stream.next();
     // A group late, so that the latency of summing across paths hides behind this group's work.
     if constexpr (vegas) window.retire(path.outputs, panel.vega + group + group_size);
-
-    GS_UNROLL
-    for (int r = group_size - 1; r >= 0; --r) {
-      std::array<Real, depth> own_scales;
-      GS_UNROLL
-      for (int t = 0; t < depth; ++t) own_scales[t] = scales[t][r];
-      [[maybe_unused]] const auto by_scale = retreat(states[r], adjoints[r], sums, adjoint_sums, own_scales, loadings[r]);
-      curve[r] = states[r];
-      adjoint[r] = adjoints[r];
-      if constexpr (vegas) {
-        GS_UNROLL
-        for (int t = 0; t < depth; ++t) window.add(r, t, per_volatility[t], by_scale[t]);
-      }
+    const auto add_vega = [&](int r, int t, const Lane& by_scale) {
+      if constexpr (vegas) window.add(r, t, per_volatility[t], by_scale);
+    };
+    if constexpr (Variant::taped) {
+      retreat_group_by_tape(path, group, tape_of<Variant>(path, panel, group), stream[0], sums[0], adjoint_sums[0], add_vega);
+    } else {
+      retreat_group(path, group, stream, sums, adjoint_sums, add_vega);
     }
+    GS_UNROLL
+    for (int t = 0; t < depth; ++t) stream.release(t);
   }
   // What stays in the window belongs to forwards that had already fixed.
   if constexpr (vegas) window.retire(path.outputs, panel.vega + panel.first);

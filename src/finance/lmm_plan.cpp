@@ -36,7 +36,7 @@ int steps_needed(std::span<const GridTrade> book) {
 
 template <class Real>
 Plan<Real>::Plan(const Model& model, std::span<const GridTrade> book, const Simulation& simulation,
-                 std::int64_t paths)
+                 std::int64_t paths, bool for_gpu)
     : factors_(principal_factors(std::span(model.times).first(model.periods), model.correlation_decay,
                                  model.factors)),
       draws_(simulation, paths, std::span(model.accruals).first(steps_needed(book)), factors_.variances) {
@@ -45,9 +45,9 @@ Plan<Real>::Plan(const Model& model, std::span<const GridTrade> book, const Simu
   const bool by_step = simulation.volatility_by_step && simulation.greeks == Greeks::all;
   add_claims(book);
   const int steps = dates_.back().period;
-  add_panels(model, steps, by_step);
+  add_panels(model, steps, !by_step && uses_deep_panels(for_gpu, compiled_factors(model.factors)));
   add_rates(model);
-  lay_out_memory(model, steps);
+  lay_out_memory(model, steps, uses_tape(for_gpu, compiled_factors(model.factors)));
   lay_out_outputs(static_cast<int>(book.size()), by_step);
 }
 
@@ -91,7 +91,7 @@ void Plan<Real>::add_claims(std::span<const GridTrade> book) {
 }
 
 template <class Real>
-void Plan<Real>::add_panels(const Model& model, int steps, bool by_step) {
+void Plan<Real>::add_panels(const Model& model, int steps, bool allow_deep) {
   // A panel must stop where a claim needs forwards that have not fixed; a caplet's stays put once it has.
   std::vector<bool> needs_curve(steps + 1);
   std::vector<int> reach(steps + 1);  // the end of the forwards that any claim from this date on needs
@@ -110,7 +110,7 @@ void Plan<Real>::add_panels(const Model& model, int steps, bool by_step) {
   for (int step = 0; step < steps; step += panels_.back().depth) {
     const int last = reach[step + 1];
     const auto inside = needs_curve.begin() + step + 1;
-    const bool deep = !by_step && compiled_factors(model.factors) != any_factors && step + deep_panel <= steps &&
+    const bool deep = allow_deep && step + deep_panel <= steps &&
                       std::find(inside, inside + deep_panel - 1, true) == inside + deep_panel - 1 &&
                       curve_variance(model, step, deep_panel, last) <= max_variance_undone;
     const int depth = deep ? deep_panel : 1;
@@ -145,7 +145,7 @@ void Plan<Real>::add_scales(const Model& model, const Panel& panel) {
 
 template <class Real>
 void Plan<Real>::add_rates(const Model& model) {
-  shape_.loading_quads = divide_up(model.factors, 4);
+  shape_.loading_quads = divide_up(std::max(model.factors, compiled_factors(model.factors)), 4);
   periods_.resize(shape_.rates);
   loadings_.resize(static_cast<std::size_t>(shape_.rates) * shape_.loading_quads);
   for (int i = 0; i < std::min(shape_.rates, model.periods); ++i) {
@@ -162,7 +162,7 @@ void Plan<Real>::add_rates(const Model& model) {
 }
 
 template <class Real>
-void Plan<Real>::lay_out_memory(const Model& model, int steps) {
+void Plan<Real>::lay_out_memory(const Model& model, int steps, bool taped) {
   const int sweeps = shape_.greeks == Greeks::none ? 1 : 2;
   const int sums = shape_.predictor_corrector ? 2 : 1;
   const int sum_size = compiled_factors(model.factors) == any_factors ? 4 * shape_.loading_quads : 0;
@@ -174,6 +174,11 @@ void Plan<Real>::lay_out_memory(const Model& model, int steps) {
   shape_.corrections = draws;
   shape_.deflators = sums * draws;
   shape_.history_size = shape_.deflators + static_cast<int>(dates_.size());
+  if (taped) {
+    shape_.tape = shape_.history_size;
+    shape_.history_size += sums * group_size * static_cast<int>(scales_.size());
+    return;
+  }
 
   double undone = 0;
   for (auto panel = panels_.rbegin(); panel->depth > 0; ++panel) {

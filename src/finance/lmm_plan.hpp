@@ -32,7 +32,7 @@ struct OutputLayout {
 template <class Real>
 class Plan {
  public:
-  Plan(const Model& model, std::span<const GridTrade> book, const Simulation& simulation, std::int64_t paths);
+  Plan(const Model& model, std::span<const GridTrade> book, const Simulation& simulation, std::int64_t paths, bool for_gpu);
 
   [[nodiscard]] const OutputLayout& layout() const { return layout_; }
   /// A rough count of the instructions in one path, for sizing rounds of work.
@@ -57,10 +57,10 @@ class Plan {
 
  private:
   void add_claims(std::span<const GridTrade> book);
-  void add_panels(const Model& model, int steps, bool by_step);
+  void add_panels(const Model& model, int steps, bool allow_deep);
   void add_scales(const Model& model, const Panel& panel);
   void add_rates(const Model& model);
-  void lay_out_memory(const Model& model, int steps);
+  void lay_out_memory(const Model& model, int steps, bool taped);
   void lay_out_outputs(int trades, bool by_step);
 
   Factors factors_;

@@ -20,8 +20,21 @@ inline constexpr int any_factors = 0;
 
 /// The compiled variant that serves a model's factor count. Spare factors have no loading.
 constexpr int compiled_factors(int factors) {
-  if (factors == 1) return 1;
-  return factors <= 3 ? 3 : any_factors;
+  for (const int compiled : {1, 3, 6}) {
+    if (factors <= compiled) return compiled;
+  }
+  return any_factors;
+}
+
+/// Whether panels may be deep. That pays on a GPU, as long as the steps' sums fit in its registers.
+constexpr bool uses_deep_panels(bool gpu, int compiled) {
+  return gpu && (compiled == 1 || compiled == 3);
+}
+
+/// Whether the reverse sweep reads the drift weights from a tape, and does not rebuild them. A CPU's cache has
+/// room for one; a GPU has the bandwidth only where the factors make each step slow.
+constexpr bool uses_tape(bool gpu, int compiled) {
+  return !gpu || compiled == any_factors;
 }
 
 /// Four numbers that a GPU thread loads in one instruction.
@@ -117,6 +130,8 @@ struct Program {
   int history_size;
   int corrections;
   int deflators;
+  /// The drift weights, in the order of `scales`.
+  int tape;
 };
 
 /// What is fixed at compile time for a kernel.
@@ -124,6 +139,8 @@ template <int factor_count, bool corrected>
 struct Variant {
   static constexpr int factors = factor_count;
   static constexpr bool predictor_corrector = corrected;
+  static constexpr bool deep = uses_deep_panels(on_gpu, factors);
+  static constexpr bool taped = uses_tape(on_gpu, factors);
 };
 
 /// Calls `body` with the Variant that runs `program`.
@@ -141,6 +158,8 @@ void with_variant(const Program<Real>& program, const Body& body) {
       return with_scheme(std::integral_constant<int, 1>{});
     case 3:
       return with_scheme(std::integral_constant<int, 3>{});
+    case 6:
+      return with_scheme(std::integral_constant<int, 6>{});
     default:
       return with_scheme(std::integral_constant<int, any_factors>{});
   }

@@ -13,7 +13,7 @@ namespace {
 /// A path in each slot of a SIMD batch.
 template <class Real, class Variant>
 class SimdRunner final : public TileRunner {
-  using Lane = xsimd::batch<Real>;
+  using Lane = Simd<Real>;
 
  public:
   SimdRunner(const Program<Real>& program, std::int64_t paths)
@@ -25,8 +25,7 @@ class SimdRunner final : public TileRunner {
       const random::LanePaths paths{.first = parallel::path_of(tile, slot), .spacing = parallel::batch_count};
       if (paths.first >= paths_) break;
       sweep_forward<Variant>(path, paths, paths_, program_.greeks != Greeks::none);
-      if (program_.greeks == Greeks::delta) sweep_back<Variant, false>(path);
-      if (program_.greeks == Greeks::all) sweep_back<Variant, true>(path);
+      if (program_.greeks != Greeks::none) sweep_back<Variant>(path);
     }
     sums_.flush(batch);
   }

@@ -33,24 +33,52 @@ struct StepSums {
   Sum correction;
 };
 
+/// The drift weights g and ĝ of some forwards over one step.
+template <class Lane, std::size_t count>
+struct Weights {
+  std::array<Lane, count> start;
+  std::array<Lane, count> predicted;
+
+  [[nodiscard]] GS_INLINE std::array<Lane, count> changes() const {
+    std::array<Lane, count> changes;
+    GS_UNROLL
+    for (std::size_t r = 0; r < count; ++r) changes[r] = predicted[r] - start[r];
+    return changes;
+  }
+};
+
+/// What one step needs to know of some forwards.
+template <class Real, class Loading, std::size_t count>
+struct Exposures {
+  std::array<Real, count> scales;
+  std::array<Loading, count> loadings;
+
+  [[nodiscard]] GS_INLINE std::array<Real, count> scales_times(Real factor) const {
+    std::array<Real, count> scaled;
+    GS_UNROLL
+    for (std::size_t r = 0; r < count; ++r) scaled[r] = factor * scales[r];
+    return scaled;
+  }
+};
+
 /// Advances a group of neighbouring forwards by one step.
 template <class Lane, class Variant, class Real, class Loading>
-GS_INLINE void advance(std::array<Lane, group_size>& state, StepSums<Lane, Variant>& sums,
-                       const std::array<Real, group_size>& scales, const std::array<Loading, group_size>& loadings) {
-  const auto weights = logistic2(state);
-  const auto drift = sums.drift.scan(scales, weights, loadings);
+GS_INLINE Weights<Lane, group_size> advance(std::array<Lane, group_size>& state, StepSums<Lane, Variant>& sums,
+                                            const Exposures<Real, Loading, group_size>& exposures) {
+  const auto& [scales, loadings] = exposures;
+  Weights<Lane, group_size> weights{.start = logistic2(state), .predicted = {}};
+  const auto drift = sums.drift.scan(scales, weights.start, loadings);
   GS_UNROLL
   for (int r = 0; r < group_size; ++r) {
     state[r] = mul_add(-scales[r], mul_add(scales[r], Real(-0.5), drift[r]), state[r]);
   }
   if constexpr (Variant::predictor_corrector) {
-    auto changes = logistic2(state);
-    GS_UNROLL
-    for (int r = 0; r < group_size; ++r) changes[r] -= weights[r];
-    const auto correction = sums.correction.scan(scales, changes, loadings);
+    weights.predicted = logistic2(state);
+    const auto correction = sums.correction.scan(scales, weights.changes(), loadings);
     GS_UNROLL
     for (int r = 0; r < group_size; ++r) state[r] = mul_add(Real(-0.5) * scales[r], correction[r], state[r]);
   }
+  return weights;
 }
 
 /// Adds to the adjoint of log(L + d) what reaches it through the term a g, given g times that term's adjoint.
@@ -61,9 +89,45 @@ GS_INLINE Lane through_weight(const Lane& adjoint, Real scale, const Lane& weigh
   return mul_add(Lane(scale) * weight_times_adjoint, mul_add(weight, -ln2, Lane(ln2)), adjoint);
 }
 
+/// How far a step moved each state, over its scale: b·S - a/2, and b·C / 2.
+template <class Lane, std::size_t count>
+struct Moves {
+  std::array<Lane, count> drift;
+  std::array<Lane, count> correction;
+};
+
+/// Takes the adjoints of some forwards, last first, back through one step. Returns the derivative by each
+/// scale, times log2 e.
+template <class Lane, class Variant, class Real, class Loading, std::size_t count>
+GS_INLINE std::array<Lane, count> differentiate_step(std::array<Lane, count>& adjoints, StepSums<Lane, Variant>& adjoint_sums,
+                                                     const Exposures<Real, Loading, count>& exposures,
+                                                     const Weights<Lane, count>& weights, const Moves<Lane, count>& moves) {
+  constexpr bool corrected = Variant::predictor_corrector;
+  const auto& [scales, loadings] = exposures;
+  std::array<Lane, count> by_change;  // the adjoint of a (ĝ - g)
+  std::array<Lane, count> by_scale;
+  if constexpr (corrected) {
+    by_change = adjoint_sums.correction.scan(exposures.scales_times(0.5), adjoints, loadings);
+    GS_UNROLL
+    for (std::size_t r = 0; r < count; ++r) {
+      const Lane through = weights.predicted[r] * by_change[r];
+      by_scale[r] = mul_add(adjoints[r], moves.correction[r], through);
+      adjoints[r] = through_weight(adjoints[r], scales[r], weights.predicted[r], through);
+    }
+  }
+  const auto by_term = adjoint_sums.drift.scan(scales, adjoints, loadings);
+  GS_UNROLL
+  for (std::size_t r = 0; r < count; ++r) {
+    const Lane through = weights.start[r] * (corrected ? by_term[r] - by_change[r] : by_term[r]);
+    by_scale[r] = mul_add(adjoints[r], mul_add(scales[r], Real(-0.5), moves.drift[r]), corrected ? through + by_scale[r] : through);
+    adjoints[r] = through_weight(adjoints[r], scales[r], weights.start[r], through);
+  }
+  return by_scale;
+}
+
 /// Takes one forward back through `depth` steps. On entry `state` and `adjoint` are those after the last step,
 /// and `sums` still include this forward; on return they are those before the first, and `sums` do not.
-/// Returns the derivative by each step's scale, times log2 e.
+/// Returns differentiate_step() of each step.
 ///
 /// Undoing the state needs no drift weight, so those of all the steps are computed side by side.
 template <class Lane, class Variant, std::size_t depth, class Real, class Loading>
@@ -74,43 +138,57 @@ GS_INLINE std::array<Lane, depth> retreat(Lane& state, Lane& adjoint,
   constexpr bool corrected = Variant::predictor_corrector;
   constexpr int stages = corrected ? 2 : 1;
   std::array<Lane, stages * depth> states;  // x, then x̂, of each step
-  std::array<Lane, depth> drift;            // b·S - a/2
-  std::array<Lane, depth> correction;       // b·C / 2
+  std::array<Moves<Lane, 1>, depth> moves;
   GS_UNROLL
   for (int t = int{depth} - 1; t >= 0; --t) {
     if constexpr (corrected) {
-      correction[t] = Lane(Real(0.5)) * sums[t].correction.seen_by(loading);
-      states[(2 * t) + 1] = state = mul_add(scales[t], correction[t], state);
+      moves[t].correction = {Lane(Real(0.5)) * sums[t].correction.seen_by(loading)};
+      states[(2 * t) + 1] = state = mul_add(scales[t], moves[t].correction[0], state);
     }
-    drift[t] = mul_add(scales[t], Real(-0.5), sums[t].drift.seen_by(loading));
-    states[stages * t] = state = mul_add(scales[t], drift[t], state);
+    moves[t].drift = {mul_add(scales[t], Real(-0.5), sums[t].drift.seen_by(loading))};
+    states[stages * t] = state = mul_add(scales[t], moves[t].drift[0], state);
   }
-  const auto weights = logistic2(states);
+  const auto all_weights = logistic2(states);
 
-  std::array<Lane, depth> scale_adjoints;
+  std::array<Lane, 1> adjoints{adjoint};
+  std::array<Lane, depth> by_scale;
   GS_UNROLL
   for (int t = int{depth} - 1; t >= 0; --t) {
-    const Real scale = scales[t];
-    const Lane weight = weights[stages * t];
-    sums[t].drift.add(-scale, weight, loading);
-
-    Lane by_change(0);  // the adjoint of a (ĝ - g)
-    Lane from_correction(0);
-    if constexpr (corrected) {
-      const Lane predicted = weights[(2 * t) + 1];
-      sums[t].correction.add(-scale, predicted - weight, loading);
-      by_change = adjoint_sums[t].correction.template scan<1>({Real(0.5) * scale}, {adjoint}, {loading})[0];
-      const Lane through = predicted * by_change;
-      from_correction = mul_add(adjoint, correction[t], through);
-      adjoint = through_weight(adjoint, scale, predicted, through);
-    }
-
-    const Lane by_term = adjoint_sums[t].drift.template scan<1>({scale}, {adjoint}, {loading})[0];
-    const Lane through = weight * (corrected ? by_term - by_change : by_term);
-    scale_adjoints[t] = mul_add(adjoint, mul_add(scale, Real(-0.5), drift[t]), corrected ? through + from_correction : through);
-    adjoint = through_weight(adjoint, scale, weight, through);
+    const Weights<Lane, 1> weights{{all_weights[stages * t]}, {all_weights[(stages * t) + stages - 1]}};
+    sums[t].drift.add(-scales[t], weights.start[0], loading);
+    if constexpr (corrected) sums[t].correction.add(-scales[t], weights.changes()[0], loading);
+    by_scale[t] = differentiate_step(adjoints, adjoint_sums[t], Exposures<Real, Loading, 1>{{scales[t]}, {loading}}, weights, moves[t])[0];
   }
-  return scale_adjoints;
+  adjoint = adjoints[0];
+  return by_scale;
+}
+
+/// The same for some forwards, last first, over one step whose weights advance() left on a tape. No forward
+/// then waits for the exponential of the one before.
+template <class Lane, class Variant, class Real, class Loading, std::size_t count>
+GS_INLINE std::array<Lane, count> retreat_by_tape(std::array<Lane, count>& states, std::array<Lane, count>& adjoints,
+                                                  StepSums<Lane, Variant>& sums, StepSums<Lane, Variant>& adjoint_sums,
+                                                  const Exposures<Real, Loading, count>& exposures,
+                                                  const Weights<Lane, count>& weights) {
+  const auto& [scales, loadings] = exposures;
+  // A scan takes a forward's own term out before it looks; its loadings have unit length, so that is a g.
+  Moves<Lane, count> moves;
+  if constexpr (Variant::predictor_corrector) {
+    const auto changes = weights.changes();
+    const auto others = sums.correction.scan(exposures.scales_times(-1), changes, loadings);
+    GS_UNROLL
+    for (std::size_t r = 0; r < count; ++r) {
+      moves.correction[r] = Lane(Real(0.5)) * mul_add(scales[r], changes[r], others[r]);
+      states[r] = mul_add(scales[r], moves.correction[r], states[r]);
+    }
+  }
+  const auto others = sums.drift.scan(exposures.scales_times(-1), weights.start, loadings);
+  GS_UNROLL
+  for (std::size_t r = 0; r < count; ++r) {
+    moves.drift[r] = mul_add(scales[r], weights.start[r] - Lane(Real(0.5)), others[r]);
+    states[r] = mul_add(scales[r], moves.drift[r], states[r]);
+  }
+  return differentiate_step(adjoints, adjoint_sums, exposures, weights, moves);
 }
 
 }  // namespace gridstride::finance

@@ -13,12 +13,22 @@ namespace gridstride::finance {
 /// Copies a multiple of group_size values, loading each group before it stores any.
 template <class Lane>
 GS_INLINE void copy_groups(Column<Lane> from, Column<Lane> to, int count) {
+  GS_NO_UNROLL
   for (int group = 0; group < count; group += group_size) {
     std::array<Lane, group_size> values;
     GS_UNROLL
     for (int r = 0; r < group_size; ++r) values[r] = from[group + r];
     GS_UNROLL
     for (int r = 0; r < group_size; ++r) to[group + r] = values[r];
+  }
+}
+
+/// Calls `body` with the panel's depth as its template argument, unless the panel has no steps.
+template <class Variant, class Body>
+GS_INLINE void with_depth(const Panel& panel, const Body& body) {
+  if (panel.depth == 1) body.template operator()<1>();
+  if constexpr (Variant::deep) {
+    if (panel.depth == deep_panel) body.template operator()<deep_panel>();
   }
 }
 
@@ -40,10 +50,7 @@ GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int
   int date = 0;
   for (int index = 0; index < program.panel_count; ++index) {
     const Panel panel = program.panels[index];
-    if (panel.depth == 1) advance_panel<Variant, 1>(path, panel, record);
-    if constexpr (Variant::factors != any_factors) {
-      if (panel.depth == deep_panel) advance_panel<Variant, deep_panel>(path, panel, record);
-    }
+    with_depth<Variant>(panel, [&]<int depth>() { advance_panel<Variant, depth>(path, panel, record); });
     if (record && panel.checkpoint >= 0) {
       copy_groups(path.curve.from(panel.first), path.history.from(panel.checkpoint), panel.last - panel.first);
     }
@@ -54,7 +61,7 @@ GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int
   }
 }
 
-template <class Variant, bool vegas, class Path>
+template <class Variant, class Path>
 GS_INLINE void sweep_back(const Path& path) {
   using Lane = Path::Lane;
   const auto& program = path.program;
@@ -70,10 +77,13 @@ GS_INLINE void sweep_back(const Path& path) {
     for (int date = panel.dates_end - 1; date >= first_date; --date) {
       later = differentiate_date(path, program.dates[date], path.history[program.deflators + date], later);
     }
-    if (panel.depth == 1) retreat_panel<Variant, 1, vegas>(path, panel);
-    if constexpr (Variant::factors != any_factors) {
-      if (panel.depth == deep_panel) retreat_panel<Variant, deep_panel, vegas>(path, panel);
-    }
+    with_depth<Variant>(panel, [&]<int depth>() {
+      if (program.greeks == Greeks::all) {
+        retreat_panel<Variant, depth, true>(path, panel);
+      } else {
+        retreat_panel<Variant, depth, false>(path, panel);
+      }
+    });
   }
 
   for (int group = 0; group < program.rates; group += group_size) {

@@ -20,7 +20,7 @@ PriceResult simulate(runtime::Resources& resources, const LiborMarketModel& give
   for (const Trade& trade : book) placed.push_back(place_on_grid(model, trade));
   const std::int64_t paths = random::checked_paths(simulation, steps_needed(placed), model.factors);
 
-  const Plan<Real> plan(model, placed, simulation, paths);
+  const Plan<Real> plan(model, placed, simulation, paths, resources.gpu != nullptr);
   const bool sobol = simulation.sampler == Sampler::sobol && !simulation.normals;
   parallel::BatchSums sums(plan.layout().count, sobol ? random::sobol_replications : parallel::batch_count);
   if (!resources.gpu) {

@@ -25,9 +25,9 @@ class SimdSums {
   /// Adds the tile to its batch, and starts afresh.
   void flush(std::span<double> batch) {
     for (std::size_t k = 0; k < row_.size(); ++k) {
-      auto values = std::bit_cast<std::array<RealOf<Lane>, Lane::size>>(row_[k]);
+      auto values = std::bit_cast<std::array<RealOf<Lane>, Lane::size / 2>>(row_[k].low + row_[k].high);
       GS_UNROLL
-      for (std::size_t half = Lane::size / 2; half > 0; half /= 2) {
+      for (std::size_t half = Lane::size / 4; half > 0; half /= 2) {
         for (std::size_t slot = 0; slot < half; ++slot) values[slot] += values[slot + half];
       }
       batch[k] += values[0];

@@ -1,0 +1,2 @@
+add_executable(example_price_swaption price_swaption.cpp)
+target_link_libraries(example_price_swaption PRIVATE gridstride::gridstride)

@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_executable(gridstride_tests ${sources})
+target_include_directories(gridstride_tests PRIVATE .)
+target_compile_options(gridstride_tests PRIVATE -O1) # they spend longer compiling than running
+target_link_libraries(gridstride_tests PRIVATE gridstride gridstride_internal Eigen3::Eigen GTest::gmock
+                                               GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+add_test(NAME layers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
+add_test(NAME command_line COMMAND Python3::Interpreter -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/cli -p *_test.py)
+set_tests_properties(command_line PROPERTIES ENVIRONMENT GRIDSTRIDE=$<TARGET_FILE:gridstride_cli>)
+
+# On a processor with SSE2 alone, any wider instruction that leaked into shared code is fatal.
+if(NOT GRIDSTRIDE_SANITIZE)
+  add_test(NAME oldest_cpu COMMAND qemu-x86_64 -cpu qemu64 $<TARGET_FILE:gridstride_cli> price
+                                   ${PROJECT_SOURCE_DIR}/examples/rates/job.toml --device cpu --paths 8)
+  set_tests_properties(oldest_cpu PROPERTIES PASS_REGULAR_EXPRESSION "Book price.*sse2")
+endif()
+
+add_test(NAME example_price_swaption COMMAND example_price_swaption)
+set_tests_properties(example_price_swaption PROPERTIES PASS_REGULAR_EXPRESSION "price 2\\.[56]") # Black gives 2.62

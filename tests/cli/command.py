@@ -1,0 +1,35 @@
+"""Runs the executable that GRIDSTRIDE names, in a scratch copy of the examples."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+GRIDSTRIDE = str(Path(os.environ["GRIDSTRIDE"]).resolve())
+
+
+class CommandTest(unittest.TestCase):
+    example = "rates"
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(shutil.copytree(EXAMPLES / self.example, Path(scratch.name) / "job"))
+
+    def run_command(self, line, status=0):
+        done = subprocess.run([GRIDSTRIDE, *line.split()], cwd=self.folder, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def json(self, line):
+        return json.loads(self.run_command(line + " --json").stdout)
+
+    def assert_refuses(self, line, *words):
+        done = self.run_command(line, status=2)
+        self.assertEqual(done.stdout, "")
+        for word in words:
+            self.assertIn(word, done.stderr)

@@ -1,0 +1,92 @@
+/// Prices and adjoint Greeks on replayed draws, against the plain reference and its complex-step derivatives.
+#include "support/backends.hpp"
+#include "support/checks.hpp"
+#include "support/reference_lmm.hpp"
+
+namespace gridstride {
+namespace {
+
+using namespace testing;
+using enum Scheme;
+
+class Adjoint : public OnBackend {
+ protected:
+  /// Checks every `stride`-th Greek.
+  void expect_reference(Case test, double f32_tolerance, int stride = 1) {
+    std::vector<double> deltas;
+    std::vector<double> vegas;
+    for (int i = 0; i < test.model.periods; i += stride) deltas.push_back(reference_delta(test, i));
+    for (int i = 0; i + 1 < test.model.periods; i += stride) vegas.push_back(reference_vega(test, i));
+    const std::vector<double> prices = reference_prices(test);
+    const auto sampled = [&](const std::vector<Estimate>& all) {
+      std::vector<Estimate> some;
+      for (std::size_t i = 0; i < all.size(); i += stride) some.push_back(all[i]);
+      return some;
+    };
+
+    for (const Precision precision : {Precision::f64, Precision::f32}) {
+      SCOPED_TRACE(precision == Precision::f32 ? "f32" : "f64");
+      const double tolerance = precision == Precision::f32 ? f32_tolerance : 1e-10;
+      test.simulation.precision = precision;
+      const PriceResult result = price(context(), test.model, test.book, test.simulation);
+      std::vector<Estimate> trades;
+      for (const TradePrice& trade : result.trades) trades.push_back(trade.price);
+      EXPECT_TRUE(all_near(trades, prices, tolerance));
+      EXPECT_TRUE(all_near(sampled(result.greeks.forwards), deltas, tolerance));
+      EXPECT_TRUE(all_near(sampled(result.greeks.volatility), vegas, tolerance));
+    }
+  }
+};
+
+TEST_P(Adjoint, MatchesForEveryFactorCountAndScheme) {
+  for (const int factors : {1, 2, 3, 5, 6, 7, 19}) {
+    for (const Scheme scheme : {euler, predictor_corrector}) {
+      SCOPED_TRACE(::testing::Message() << factors << " factors, scheme " << static_cast<int>(scheme));
+      expect_reference(random_case({.periods = 19, .factors = factors, .scheme = scheme, .paths = 11}, factors), 5e-5);
+    }
+  }
+}
+
+TEST_P(Adjoint, MatchesOverLongRunsOfStepsWithNoDate) {
+  for (const int factors : {1, 3}) {
+    for (const Scheme scheme : {euler, predictor_corrector}) {
+      expect_reference(random_case({.periods = 31, .factors = factors, .scheme = scheme, .trades = 3, .paths = 9}, 5), 5e-5);
+    }
+  }
+}
+
+TEST_P(Adjoint, MatchesOnTheSmallestGrids) {
+  for (int periods = 1; periods <= 9; ++periods) {
+    SCOPED_TRACE(periods);
+    expect_reference(random_case({.periods = periods, .factors = 1, .scheme = predictor_corrector}, periods), 5e-5);
+  }
+}
+
+TEST_P(Adjoint, MatchesWithManyTradesOnEachSwap) {
+  expect_reference(random_case({.periods = 6, .factors = 2, .scheme = euler, .trades = 500, .paths = 5}, 1), 5e-5);
+}
+
+TEST_P(Adjoint, MatchesAtTheMostPeriods) {
+  expect_reference(random_case({.periods = 400, .factors = 3, .scheme = predictor_corrector, .trades = 4, .paths = 2, .volatility = 0.08}, 1), 5e-4, 133);
+}
+
+TEST_P(Adjoint, MatchesWhereRatesExplode) {
+  expect_reference(random_case({.periods = 60, .factors = 1, .scheme = predictor_corrector, .trades = 4, .paths = 16, .volatility = 0.6}, 2), 1e-3, 7);
+}
+
+TEST_P(Adjoint, GivesTheVegaOfEachForwardOverEachStep) {
+  Case test = random_case({.periods = 11, .factors = 3, .scheme = predictor_corrector, .paths = 5}, 3);
+  test.simulation.volatility_by_step = true;
+  const RateGreeks greeks = price(context(), test.model, test.book, test.simulation).greeks;
+  ASSERT_GE(greeks.volatility_by_step.size(), 8);
+  for (int step = 0; step < std::ssize(greeks.volatility_by_step); ++step) {
+    std::vector<double> expected(11);
+    for (int i = step + 1; i < 11; ++i) expected[i] = reference_vega(test, i - step - 1, step);
+    EXPECT_TRUE(all_near(greeks.volatility_by_step[step], expected, 1e-10)) << "step " << step;
+  }
+}
+
+ON_EVERY_BACKEND(Adjoint);
+
+}  // namespace
+}  // namespace gridstride

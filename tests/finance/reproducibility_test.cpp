@@ -1,0 +1,95 @@
+#include "runtime/resources.hpp"
+#include "support/backends.hpp"
+#include "support/checks.hpp"
+#include "support/reference_lmm.hpp"
+
+#if GRIDSTRIDE_CUDA
+#include "runtime/gpu.hpp"
+#endif
+
+namespace gridstride {
+namespace {
+
+using namespace testing;
+using Reproducibility = OnBackend;
+
+Case sampled_case(int factors, Sampler sampler) {
+  Case test = random_case({.periods = 14, .factors = factors, .scheme = Scheme::predictor_corrector, .trades = 5}, 1);
+  test.simulation = {.paths = 20'011, .seed = 7, .sampler = sampler};
+  return test;
+}
+
+std::vector<Estimate> numbers(Context& context, const Case& test) {
+  const PriceResult result = price(context, test.model, test.book, test.simulation);
+  std::vector<Estimate> all{result.price};
+  for (const TradePrice& trade : result.trades) all.push_back(trade.price);
+  all.insert(all.end(), result.greeks.forwards.begin(), result.greeks.forwards.end());
+  all.insert(all.end(), result.greeks.volatility.begin(), result.greeks.volatility.end());
+  return all;
+}
+
+TEST_P(Reproducibility, BitsDoNotDependOnThreadsOrLaunchShape) {
+  for (const Case& test : {sampled_case(1, Sampler::philox), sampled_case(3, Sampler::sobol), sampled_case(8, Sampler::philox)}) {
+    const std::vector<Estimate> expected = numbers(context(), test);
+    for (const int ways : {1, 3, 7}) {
+      Context other(options(ways));
+#if GRIDSTRIDE_CUDA
+      if (is_gpu()) {
+        // Few warps, short rounds, and then no shared memory at all.
+        other.resources().gpu->limits() = {.multiprocessors = 2 * ways, .warps_per_block = ways,
+                                           .shared_bytes_per_block = ways == 7 ? 0 : std::size_t{48} << 10U,
+                                           .scratch_bytes = std::size_t{40'000} * ways};
+      }
+#endif
+      EXPECT_EQ(numbers(other, test), expected) << ways;
+    }
+  }
+}
+
+TEST_P(Reproducibility, PricesAndDeltasDoNotDependOnWhichGreeksAreAskedFor) {
+  Case test = sampled_case(3, Sampler::philox);
+  const std::vector<Estimate> all = numbers(context(), test);
+  for (const Greeks greeks : {Greeks::none, Greeks::delta}) {
+    test.simulation.greeks = greeks;
+    const std::vector<Estimate> some = numbers(context(), test);
+    EXPECT_EQ(some.size(), greeks == Greeks::none ? 6 : 20);
+    EXPECT_TRUE(std::equal(some.begin(), some.end(), all.begin()));
+  }
+}
+
+TEST_P(Reproducibility, EveryBackendUsesTheSameDraws) {
+  Context plainest({.device = "cpu", .instruction_set = "sse2"});
+  for (const Sampler sampler : {Sampler::philox, Sampler::sobol}) {
+    Case test = sampled_case(3, sampler);
+    test.simulation.precision = Precision::f64;
+    std::vector<double> expected;
+    for (const Estimate& estimate : numbers(plainest, test)) expected.push_back(estimate.value);
+    EXPECT_TRUE(all_near(numbers(context(), test), expected, 1e-12));
+    test.simulation.precision = Precision::f32;
+    EXPECT_TRUE(all_near(numbers(context(), test), expected, 1e-4));
+  }
+}
+
+TEST_P(Reproducibility, TheSeedChangesTheDraws) {
+  Case test = sampled_case(1, Sampler::philox);
+  const Estimate first = numbers(context(), test)[0];
+  test.simulation.seed += std::uint64_t{1} << 40U;
+  EXPECT_NE(numbers(context(), test)[0].value, first.value);
+}
+
+TEST_P(Reproducibility, AStoppedRunGivesAnHonestEstimate) {
+  Case test = sampled_case(1, Sampler::philox);
+  test.simulation.greeks = Greeks::none;
+  const Estimate whole = numbers(context(), test)[0];
+  test.simulation.paths = std::int64_t{1} << 40U;
+  test.simulation.progress = [](std::int64_t, std::int64_t) { return false; };
+  const PriceResult result = price(context(), test.model, test.book, test.simulation);
+  EXPECT_TRUE(result.run.partial);
+  EXPECT_LT(result.run.paths, test.simulation.paths);
+  EXPECT_TRUE(agrees(result.price, whole.value, whole.error.value_or(0), 4.5 * whole.error.value_or(0)));
+}
+
+ON_EVERY_BACKEND(Reproducibility);
+
+}  // namespace
+}  // namespace gridstride

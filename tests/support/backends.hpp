@@ -1,0 +1,47 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <optional>
+#include <string>
+
+#include "gridstride/gridstride.hpp"
+
+namespace gridstride::testing {
+
+/// A test with a context on one back end: "gpu" or an instruction set. It is skipped if the machine lacks
+/// that, unless that is the GPU and GRIDSTRIDE_REQUIRE_GPU is set.
+class OnBackend : public ::testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    try {
+      context_.emplace(options());
+    } catch (const RunError& error) {
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets the environment
+      if (is_gpu() && std::getenv("GRIDSTRIDE_REQUIRE_GPU") != nullptr) FAIL() << error.what();
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  static bool is_gpu() { return GetParam() == "gpu"; }
+  static ContextOptions options(int threads = 0) {
+    if (is_gpu()) return {.device = "gpu"};
+    return {.device = "cpu", .threads = threads, .instruction_set = GetParam()};
+  }
+  Context& context() { return context_.value(); }  // NOLINT(*-unchecked-optional-access): SetUp filled it
+
+ private:
+  std::optional<Context> context_;
+};
+
+inline std::string backend_name(const ::testing::TestParamInfo<std::string>& info) {
+  return info.param;
+}
+
+}  // namespace gridstride::testing
+
+#define ON_EVERY_BACKEND(Suite) \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("sse2", "avx2", "avx512", "gpu"), testing::backend_name)
+/// For statistical tests, which are slow and gain nothing from each instruction set.
+#define ON_BOTH_DEVICES(Suite) INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("auto", "gpu"), testing::backend_name)

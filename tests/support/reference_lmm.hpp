@@ -1,0 +1,35 @@
+/// The market model as docs/model.md writes it, sharing no code with the engine, and its Greeks by complex step.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "gridstride/rates.hpp"
+
+namespace gridstride::testing {
+
+/// A model with every list at full length, a book with every strike given, and draws to replay.
+struct Case {
+  LiborMarketModel model;
+  std::vector<Trade> book;
+  Simulation simulation;
+};
+
+struct Shape {
+  int periods;
+  int factors;
+  Scheme scheme;
+  int trades = 12;
+  int paths = 37;
+  double volatility = 0.25;
+};
+
+/// Uneven periods, some negative rates, and trades of every type.
+Case random_case(const Shape& shape, std::uint64_t seed);
+
+std::vector<double> reference_prices(const Case& test);
+double reference_delta(const Case& test, int period);
+/// By the volatility of one slot, over every step or over one.
+double reference_vega(const Case& test, int slot, int only_step = -1);
+
+}  // namespace gridstride::testing
