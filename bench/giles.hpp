@@ -19,7 +19,8 @@ inline constexpr std::array<int, 5> tenor_periods{4, 8, 20, 28, 40};
 inline constexpr std::array<double, 3> strikes{0.045, 0.05, 0.055};
 
 /// What every benchmark hands to run.py: its speed, and the answers that show it did the same work.
-inline void report(benchmark::State& state, std::int64_t paths_per_iteration, double price, double delta_sum) {
+inline void report(benchmark::State& state, std::int64_t paths_per_iteration, double price,
+                   double delta_sum) {
   state.SetItemsProcessed(state.iterations() * paths_per_iteration);
   state.counters["paths"] = static_cast<double>(paths_per_iteration);
   state.counters["price"] = price;

@@ -76,7 +76,8 @@ std::vector<Work> all_work() {
           {"10000-trades", three, mixed_book(10'000)}};
 }
 
-/// Enough paths for a quarter of a second, and for ten times the call's fixed cost. It warms the device up too.
+/// Enough paths for a quarter of a second, and for ten times the call's fixed cost. It warms the device up
+/// too.
 std::int64_t filling_paths(Context& context, const Work& work, Simulation simulation) {
   simulation.paths = 1;
   price(context, work.model, work.book, simulation);
@@ -84,11 +85,13 @@ std::int64_t filling_paths(Context& context, const Work& work, Simulation simula
   for (std::int64_t paths = 8192;; paths *= 4) {
     simulation.paths = paths;
     const double taken = price(context, work.model, work.book, simulation).run.seconds - fixed;
-    if (taken > fixed + 0.03) return static_cast<std::int64_t>(static_cast<double>(paths) * (0.25 + (10 * fixed)) / taken);
+    if (taken > fixed + 0.03)
+      return static_cast<std::int64_t>(static_cast<double>(paths) * (0.25 + (10 * fixed)) / taken);
   }
 }
 
-void time_price(benchmark::State& state, const Work& work, const ContextOptions& options, Simulation simulation) try {
+void time_price(benchmark::State& state, const Work& work, const ContextOptions& options,
+                Simulation simulation) try {
   Context context(options);
   simulation.paths = filling_paths(context, work, simulation);
   PriceResult result;
@@ -113,9 +116,13 @@ bool register_all() {
     for (const auto& [engine, options] : engines) {
       for (const Precision precision : {Precision::f32, Precision::f64}) {
         for (const Greeks greeks : {Greeks::none, Greeks::delta, Greeks::all}) {
-          const std::string name = fmt::format("{}/{}/{}/{}", work.name, engine, io::name_of(precision), io::name_of(greeks));
-          const Simulation simulation{.greeks = greeks, .scheme = work.scheme, .sampler = work.sampler, .precision = precision};
-          benchmark::RegisterBenchmark(name.c_str(), time_price, work, options, simulation)->UseRealTime()->Iterations(1);
+          const std::string name =
+              fmt::format("{}/{}/{}/{}", work.name, engine, io::name_of(precision), io::name_of(greeks));
+          const Simulation simulation{
+              .greeks = greeks, .scheme = work.scheme, .sampler = work.sampler, .precision = precision};
+          benchmark::RegisterBenchmark(name.c_str(), time_price, work, options, simulation)
+              ->UseRealTime()
+              ->Iterations(1);
         }
       }
     }

@@ -5,8 +5,10 @@
 
 int main() try {
   auto context = gridstride::Context::best();
-  const gridstride::LiborMarketModel model{.periods = 40, .accrual = {0.25}, .forwards = {0.04}, .volatility = {0.2}};
-  const std::vector<gridstride::Trade> book{{.id = "5y5y", .expiry = 5, .tenor = 5, .strike = 0.04, .notional = 100}};
+  const gridstride::LiborMarketModel model{
+      .periods = 40, .accrual = {0.25}, .forwards = {0.04}, .volatility = {0.2}};
+  const std::vector<gridstride::Trade> book{
+      {.id = "5y5y", .expiry = 5, .tenor = 5, .strike = 0.04, .notional = 100}};
 
   const auto result = gridstride::price(context, model, book, {.paths = 1 << 16, .seed = 7});
 

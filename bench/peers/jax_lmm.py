@@ -1,7 +1,7 @@
 """The JAX peer. Prints its timings in the JSON form of Google Benchmark, for run.py.
 
-Each figure is the best of two ways to sum the drift (a running sum, or one matrix product), and for Greeks
-of storing or recomputing each step. Names are work/engine/precision/greeks.
+It uses what was fastest on an H100: large batches, steps recomputed in the gradient, and the drift by a running
+sum for one factor but by a matrix product for three. Names are work/engine/precision/greeks.
 """
 
 import functools
@@ -29,8 +29,6 @@ GRADIENTS = {"none": (), "delta": (0,), "all": (0, 1)}
 class Method:
     factors: int
     corrected: bool
-    by_matrix: bool
-    recompute: bool
     paths: int
 
 
@@ -51,15 +49,16 @@ def book_price(method: Method, forwards: jax.Array, volatility: jax.Array, key: 
     def step(rates: jax.Array, inputs: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, None]:
         sigma, normals = inputs
         scaled = sigma[:, None] * unit
-        columns = [scaled[:, k, None] for k in range(method.factors)]
 
         def drift(at: jax.Array) -> jax.Array:
             weights = ACCRUAL * at / (1 + ACCRUAL * at)
-            if method.by_matrix:
-                return jnp.matmul(jnp.tril(jnp.matmul(scaled, scaled.T, precision="highest")), weights, precision="highest")
-            return functools.reduce(jnp.add, (c * jnp.cumsum(c * weights, axis=0) for c in columns))
+            if method.factors > 1:
+                return jnp.matmul(
+                    jnp.tril(jnp.matmul(scaled, scaled.T, precision="highest")), weights, precision="highest"
+                )
+            return scaled * jnp.cumsum(scaled * weights, axis=0)
 
-        shock = ACCRUAL**0.5 * sum(c * z for c, z in zip(columns, normals, strict=True))
+        shock = ACCRUAL**0.5 * sum(scaled[:, k, None] * normals[k] for k in range(method.factors))
         shock = shock - ACCRUAL * sigma[:, None] ** 2 / 2
         mean = drift(rates)
         if method.corrected:
@@ -68,7 +67,7 @@ def book_price(method: Method, forwards: jax.Array, volatility: jax.Array, key: 
 
     normals = jax.random.normal(key, (STEPS, method.factors, method.paths), dtype)
     start = jnp.broadcast_to(forwards[:, None], (PERIODS, method.paths))
-    rates, _ = jax.lax.scan(jax.checkpoint(step) if method.recompute else step, start, (sigmas, normals))
+    rates, _ = jax.lax.scan(jax.checkpoint(step), start, (sigmas, normals))
 
     bonds = jnp.exp(-jnp.cumsum(jnp.log1p(ACCRUAL * rates), axis=0))[STEPS - 1 :]
     annuities = ACCRUAL * jnp.cumsum(bonds[1:], axis=0)[TENORS - 1]
@@ -93,7 +92,6 @@ def measure(method: Method, precision: str, greeks: str) -> dict[str, Any]:
         "paths": method.paths,
         "price": float(value),
         "delta_sum": float(gradients[0].sum()),
-        "label": str(method),
     }
 
 
@@ -106,10 +104,7 @@ def main(pattern: str) -> None:
     for work, precision, greeks in itertools.product(works, ["f32", "f64"], GRADIENTS):
         name = f"{work}/jax/{precision}/{greeks}"
         if re.search(pattern, name):
-            ways = itertools.product([False, True], [False] if greeks == "none" else [False, True], [2**15, 2**18])
-            timings = [measure(Method(*works[work], *way), precision, greeks) for way in ways]
-            print(name, [(t["label"][-50:], round(t["items_per_second"] / 1e6, 2)) for t in timings], file=sys.stderr)
-            results.append({"name": name} | max(timings, key=lambda timing: timing["items_per_second"]))
+            results.append({"name": name} | measure(Method(*works[work], paths=2**19), precision, greeks))
     print(json.dumps({"benchmarks": results}))
 
 

@@ -5,8 +5,8 @@
 #include <ql/models/marketmodels/accountingengine.hpp>
 #include <ql/models/marketmodels/browniangenerators/mtbrowniangenerator.hpp>
 #include <ql/models/marketmodels/curvestate.hpp>
-#include <ql/models/marketmodels/evolvers/lognormalfwdrateeuler.hpp>
 #include <ql/models/marketmodels/evolutiondescription.hpp>
+#include <ql/models/marketmodels/evolvers/lognormalfwdrateeuler.hpp>
 #include <ql/models/marketmodels/marketmodel.hpp>
 #include <ql/models/marketmodels/pathwiseaccountingengine.hpp>
 #include <vector>
@@ -36,7 +36,8 @@ double payoff(const CurveState& curve, double* derivatives) {
   double annuity = 0;
   Size end = first_rate;
   for (const int tenor : giles::tenor_periods) {
-    for (; end < first_rate + tenor; ++end) annuity += giles::accrual * (bond /= 1 + (giles::accrual * forwards[end]));
+    for (; end < first_rate + tenor; ++end)
+      annuity += giles::accrual * (bond /= 1 + (giles::accrual * forwards[end]));
     for (const double strike : giles::strikes) {
       const double swap = 1 - bond - (strike * annuity);
       if (swap <= 0) continue;
@@ -59,9 +60,13 @@ double payoff(const CurveState& curve, double* derivatives) {
 template <class Product, class Self>
 class Book : public Product {
  public:
-  [[nodiscard]] std::vector<Size> suggestedNumeraires() const override { return moneyMarketMeasure(evolution_); }
+  [[nodiscard]] std::vector<Size> suggestedNumeraires() const override {
+    return moneyMarketMeasure(evolution_);
+  }
   [[nodiscard]] const EvolutionDescription& evolution() const override { return evolution_; }
-  [[nodiscard]] std::vector<Time> possibleCashFlowTimes() const override { return {giles::steps * giles::accrual}; }
+  [[nodiscard]] std::vector<Time> possibleCashFlowTimes() const override {
+    return {giles::steps * giles::accrual};
+  }
   [[nodiscard]] Size numberOfProducts() const override { return 1; }
   [[nodiscard]] Size maxNumberOfCashFlowsPerProductPerStep() const override { return 1; }
   [[nodiscard]] std::unique_ptr<Product> clone() const override { return std::make_unique<Self>(); }
@@ -92,7 +97,9 @@ struct PlainBook : Book<MarketModelMultiProduct, PlainBook> {
 struct PathwiseBook : Book<MarketModelPathwiseMultiProduct, PathwiseBook> {
   PathwiseBook() {}  // NOLINT(*-use-equals-default): likewise
   [[nodiscard]] bool alreadyDeflated() const override { return false; }
-  static void pay(const CurveState& curve, std::vector<Real>& amount) { amount[0] = payoff(curve, &amount[1]); }
+  static void pay(const CurveState& curve, std::vector<Real>& amount) {
+    amount[0] = payoff(curve, &amount[1]);
+  }
 };
 
 class FlatModel : public MarketModel {
@@ -122,18 +129,21 @@ template <bool deltas>
 void quantlib(benchmark::State& state) {
   constexpr int paths = 10'000;
   const auto model = ext::make_shared<FlatModel>();
-  const auto evolver = ext::make_shared<LogNormalFwdRateEuler>(model, MTBrownianGeneratorFactory(1), moneyMarketMeasure(model->evolution()));
+  const auto evolver = ext::make_shared<LogNormalFwdRateEuler>(model, MTBrownianGeneratorFactory(1),
+                                                               moneyMarketMeasure(model->evolution()));
   SequenceStatisticsInc statistics(deltas ? rates + 1 : 1);
   for ([[maybe_unused]] auto iteration : state) {
     if constexpr (deltas) {
-      PathwiseAccountingEngine(evolver, PathwiseBook(), model, first_discount).multiplePathValues(statistics, paths);
+      PathwiseAccountingEngine(evolver, PathwiseBook(), model, first_discount)
+          .multiplePathValues(statistics, paths);
     } else {
       AccountingEngine(evolver, PlainBook(), first_discount).multiplePathValues(statistics, paths);
     }
   }
   const std::vector<Real> means = statistics.mean();
   const double first_delta = -giles::accrual * first_discount * means[0];
-  giles::report(state, paths, means[0], deltas ? std::reduce(means.begin() + 1, means.end(), first_delta) : 0);
+  giles::report(state, paths, means[0],
+                deltas ? std::reduce(means.begin() + 1, means.end(), first_delta) : 0);
 }
 
 BENCHMARK(quantlib<false>)->Name("giles/quantlib/f64/none")->UseRealTime()->Iterations(1);

@@ -16,7 +16,8 @@ using namespace gridstride;
 
 /// Leaves each thread's sums of the value and of all the deltas.
 template <class Real, bool deltas>
-__global__ void tape_kernel(const __grid_constant__ giles::Inputs<Real> inputs, int paths, double* prices, double* delta_sums) {
+__global__ void tape_kernel(const __grid_constant__ giles::Inputs<Real> inputs, int paths, double* prices,
+                            double* delta_sums) {
   const int thread = static_cast<int>((blockIdx.x * blockDim.x) + threadIdx.x);
   curandStatePhilox4_32_10_t generator;
   curand_init(1, thread, 0, &generator);

@@ -21,7 +21,9 @@ struct Inputs {
   std::array<Real, 3> fixed_rates;
 
   static Inputs standard() {
-    Inputs inputs{.volatilities = {}, .tenors = tenor_periods, .fixed_rates = {Real(strikes[0]), Real(strikes[1]), Real(strikes[2])}};
+    Inputs inputs{.volatilities = {},
+                  .tenors = tenor_periods,
+                  .fixed_rates = {Real(strikes[0]), Real(strikes[1]), Real(strikes[2])}};
     inputs.volatilities.fill(Real(volatility));
     return inputs;
   }

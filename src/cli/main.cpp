@@ -12,35 +12,52 @@ namespace gridstride::cli {
 namespace {
 
 void add_common_flags(CLI::App& command, CommonFlags& flags) {
-  command.add_option("--device", flags.context.device, "auto (a usable GPU, else the CPU), cpu, gpu or gpu:N")
+  command
+      .add_option("--device", flags.context.device, "auto (a usable GPU, else the CPU), cpu, gpu or gpu:N")
       ->type_name("DEVICE")
       ->transform([](const std::string& word) { return io::folded(word); });
   command.add_option("--threads", flags.context.threads, "CPU threads (default: one a core)")->type_name("N");
-  command.add_option("--instruction-set", flags.context.instruction_set, "auto (the widest), sse2, avx2 or avx512")->type_name("SET");
+  command
+      .add_option("--instruction-set", flags.context.instruction_set,
+                  "auto (the widest), sse2, avx2 or avx512")
+      ->type_name("SET");
   command.add_option("--precision", flags.precision, "f32 (the default for paths) or f64")->type_name("TYPE");
   command.add_flag("--json", flags.json, "Print one JSON document in place of the table");
-  command.add_option("-o,--output", flags.output, "Also write the result as CSV, or as JSON if FILE ends in .json")->type_name("FILE");
+  command
+      .add_option("-o,--output", flags.output,
+                  "Also write the result as CSV, or as JSON if FILE ends in .json")
+      ->type_name("FILE");
 }
 
 CLI::App& add_price(CLI::App& app, PriceFlags& flags) {
   CLI::App& command = *app.add_subcommand("price", "Price a rates book by Monte Carlo, with every Greek");
-  command.add_option("job", flags.job, "The job: a curve, a model and trades")->required()->type_name("JOB.toml");
-  command.add_option("--paths", flags.paths, "Paths to simulate, such as 1e6 (default: the job's, or 100000)")->type_name("N");
-  command.add_option("--seed", flags.seed, "Seed of the random numbers (default: the job's, or 1)")->type_name("S");
+  command.add_option("job", flags.job, "The job: a curve, a model and trades")
+      ->required()
+      ->type_name("JOB.toml");
+  command
+      .add_option("--paths", flags.paths, "Paths to simulate, such as 1e6 (default: the job's, or 100000)")
+      ->type_name("N");
+  command.add_option("--seed", flags.seed, "Seed of the random numbers (default: the job's, or 1)")
+      ->type_name("S");
   command.add_option("--greeks", flags.greeks, "none, delta or all (the default)")->type_name("WHICH");
-  command.add_option("--scheme", flags.scheme, "predictor-corrector (the default) or euler")->type_name("NAME");
+  command.add_option("--scheme", flags.scheme, "predictor-corrector (the default) or euler")
+      ->type_name("NAME");
   command.add_option("--sampler", flags.sampler, "philox (the default) or sobol")->type_name("NAME");
-  command.footer("Flags override the job. Ctrl-C prints the estimate so far.\n\n"
-                 "Example:\n  gridstride price examples/rates/job.toml --paths 1e6 -o risk.csv");
+  command.footer(
+      "Flags override the job. Ctrl-C prints the estimate so far.\n\n"
+      "Example:\n  gridstride price examples/rates/job.toml --paths 1e6 -o risk.csv");
   return command;
 }
 
 CLI::App& add_curve(CLI::App& app, CurveFlags& flags) {
   CLI::App& command = *app.add_subcommand("curve", "Bootstrap discount factors from US Treasury par yields");
-  command.add_option("file", flags.file, "The Treasury's daily par yield curve rates")->required()->type_name("FILE.csv");
+  command.add_option("file", flags.file, "The Treasury's daily par yield curve rates")
+      ->required()
+      ->type_name("FILE.csv");
   command.add_option("--date", flags.date, "The row to use (default: the newest)")->type_name("YYYY-MM-DD");
-  command.footer("The bootstrap always runs on the CPU, in f64.\n\n"
-                 "Example:\n  gridstride curve examples/rates/treasury.csv --date 2023-10-06");
+  command.footer(
+      "The bootstrap always runs on the CPU, in f64.\n\n"
+      "Example:\n  gridstride curve examples/rates/treasury.csv --date 2023-10-06");
   return command;
 }
 

@@ -23,7 +23,9 @@ void apply_flags(const CommonFlags& common, const PriceFlags& flags, Simulation&
 
 PriceResult price_with_progress(Context& context, PriceJob& job) {
   Progress progress;
-  job.simulation.progress = [&](std::int64_t done, std::int64_t total) { return progress.update(done, total); };
+  job.simulation.progress = [&](std::int64_t done, std::int64_t total) {
+    return progress.update(done, total);
+  };
   PriceResult result = price(context, job.model, job.book, job.simulation);
   job.simulation.progress = {};
   return result;
@@ -39,7 +41,8 @@ ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags) {
 
   Context context(common.context);
   const PriceResult result = located(flags.job, [&] { return price_with_progress(context, job); });
-  emit(common, [&](io::Format format) { return io::price_report(format, job, result, context.description()); });
+  emit(common,
+       [&](io::Format format) { return io::price_report(format, job, result, context.description()); });
   for (const std::string& warning : result.warnings) tell("warning", warning);
   if (!result.run.partial) return done;
   tell("warning", fmt::format("interrupted; the result is partial, from {} paths", result.run.paths));

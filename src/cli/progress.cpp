@@ -12,7 +12,8 @@ namespace gridstride::cli {
 namespace {
 
 /// When the first Ctrl-C came, in seconds on the monotonic clock; 0 until then.
-std::atomic<double> interrupted_at = 0;  // NOLINT(*-non-const-global-variables): a signal handler can reach no other
+std::atomic<double> interrupted_at =
+    0;  // NOLINT(*-non-const-global-variables): a signal handler can reach no other
 
 extern "C" void on_interrupt(int signal) {
   timespec clock{};
@@ -44,8 +45,9 @@ bool Progress::update(std::int64_t done, std::int64_t total) {
   if (elapsed > 1 && elapsed > drawn_at_ + 0.1 && isatty(STDERR_FILENO) != 0) {
     constexpr int width = 30;
     const double share = static_cast<double>(done) / static_cast<double>(total);
-    std::cerr << fmt::format("\r[{:<{}}] {:3.0f}%  {:.0f} s left  (Ctrl-C stops early)\x1b[K", std::string(static_cast<int>(share * width), '#'),
-                             width, 100 * share, elapsed * (1 - share) / share);
+    std::cerr << fmt::format("\r[{:<{}}] {:3.0f}%  {:.0f} s left  (Ctrl-C stops early)\x1b[K",
+                             std::string(static_cast<int>(share * width), '#'), width, 100 * share,
+                             elapsed * (1 - share) / share);
     drawn_at_ = elapsed;
   }
   return interrupted_at == 0;

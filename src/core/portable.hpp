@@ -33,14 +33,6 @@ inline constexpr bool on_gpu = true;
 inline constexpr bool on_gpu = false;
 #endif
 
-/// Starts to bring an address into the GPU's first-level cache, which is too small to keep whole tables.
-/// The address need not be valid. A CPU does this by itself.
-GS_INLINE void prefetch([[maybe_unused]] const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
-#endif
-}
-
 template <class Integer>
 GS_INLINE constexpr Integer divide_up(Integer value, Integer step) {
   return (value + step - 1) / step;

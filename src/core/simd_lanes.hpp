@@ -52,14 +52,19 @@ struct Lanes<Simd<Scalar>> {
   GS_INLINE static Lane fma(const Lane& a, const Lane& b, const Lane& c) {
     return {xsimd::fma(a.low, b.low, c.low), xsimd::fma(a.high, b.high, c.high)};
   }
-  GS_INLINE static Lane min(const Lane& a, const Lane& b) { return {xsimd::min(a.low, b.low), xsimd::min(a.high, b.high)}; }
-  GS_INLINE static Lane max(const Lane& a, const Lane& b) { return {xsimd::max(a.low, b.low), xsimd::max(a.high, b.high)}; }
+  GS_INLINE static Lane min(const Lane& a, const Lane& b) {
+    return {xsimd::min(a.low, b.low), xsimd::min(a.high, b.high)};
+  }
+  GS_INLINE static Lane max(const Lane& a, const Lane& b) {
+    return {xsimd::max(a.low, b.low), xsimd::max(a.high, b.high)};
+  }
   GS_INLINE static Lane abs(const Lane& a) { return {xsimd::abs(a.low), xsimd::abs(a.high)}; }
   GS_INLINE static Lane copysign(const Lane& size, const Lane& sign) {
     return {xsimd::copysign(size.low, sign.low), xsimd::copysign(size.high, sign.high)};
   }
   GS_INLINE static Lane if_greater(const Lane& a, const Lane& b, const Lane& value) {
-    return {xsimd::select(a.low > b.low, value.low, Batch(0)), xsimd::select(a.high > b.high, value.high, Batch(0))};
+    return {xsimd::select(a.low > b.low, value.low, Batch(0)),
+            xsimd::select(a.high > b.high, value.high, Batch(0))};
   }
   GS_INLINE static Lane log2(const Lane& a) { return {xsimd::log2(a.low), xsimd::log2(a.high)}; }
   GS_INLINE static Lane sqrt(const Lane& a) { return {xsimd::sqrt(a.low), xsimd::sqrt(a.high)}; }

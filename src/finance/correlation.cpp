@@ -32,10 +32,11 @@ Factors principal_factors(std::span<const double> fixing_times, double decay, in
     factors.variances[k] = std::max(solver.eigenvalues()[size - 1 - k], 0.0);
     loadings.row(k) = std::copysign(std::sqrt(factors.variances[k]), vector[0]) * vector.transpose();
   }
-  require(solver.info() == Eigen::Success && loadings.colwise().norm().minCoeff() > 1e-6,
-          "correlation_decay = {} leaves the forwards nearly independent, so {} factors cannot drive them all; "
-          "lower it, or use full rank",
-          decay, count);
+  require(
+      solver.info() == Eigen::Success && loadings.colwise().norm().minCoeff() > 1e-6,
+      "correlation_decay = {} leaves the forwards nearly independent, so {} factors cannot drive them all; "
+      "lower it, or use full rank",
+      decay, count);
   loadings.colwise().normalize();
   return factors;
 }

@@ -35,7 +35,8 @@ struct Bracket {
 };
 
 Bracket bracket(const std::vector<Curve::Pillar>& pillars, double time) {
-  const auto after = std::ranges::lower_bound(pillars.begin(), pillars.end() - 1, time, {}, &Curve::Pillar::time);
+  const auto after =
+      std::ranges::lower_bound(pillars.begin(), pillars.end() - 1, time, {}, &Curve::Pillar::time);
   const double start = after == pillars.begin() ? 0 : (after - 1)->time;
   return {static_cast<std::size_t>(after - pillars.begin()), (time - start) / (after->time - start)};
 }
@@ -94,8 +95,8 @@ void Curve::add_par_yield(const ParYield& yield, std::size_t quotes) {
 }
 
 Curve Curve::from_par_yields(std::span<const ParYield> yields) {
-  require(!yields.empty() && yields.size() <= max_quotes, "a curve needs from 1 to {} yields, not {}", max_quotes,
-          yields.size());
+  require(!yields.empty() && yields.size() <= max_quotes, "a curve needs from 1 to {} yields, not {}",
+          max_quotes, yields.size());
   for (const ParYield& yield : yields) {
     require(yield.tenor > 0 && yield.tenor <= max_tenor, "the {} tenor must be above 0 and at most {} years",
             yield.label, max_tenor);

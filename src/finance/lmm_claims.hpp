@@ -9,8 +9,8 @@
 
 namespace gridstride::finance {
 
-/// Calls `visit(i, g)` for the forwards from `first` up to `last`, with their drift weights g. The weights are
-/// computed four at a time, which hides the latency of the special functions.
+/// Calls `visit(i, g)` for the forwards from `first` up to `last`, with their drift weights g. The weights
+/// are computed four at a time, which hides the latency of the special functions.
 template <class Lane, class Visit>
 GS_INLINE void for_each_weight(Column<Lane> curve, int first, int last, const Visit& visit) {
   const auto weight = [&](int i) { return logistic2(std::array{curve[i]})[0]; };
@@ -45,20 +45,9 @@ struct Legs {
   }
 };
 
-inline constexpr int claims_ahead = 16;
-
-template <int count, class Real>
-GS_INLINE void prefetch_claims([[maybe_unused]] const Claim<Real>* claims) {
-#ifdef __CUDA_ARCH__
-  prefetch(claims + claims_ahead + (threadIdx.x % count));
-#endif
-}
-
 template <int count, class Path>
 GS_INLINE void pay_claims(const Path& path, const Legs<typename Path::Lane>& legs, int first) {
   using Lane = Path::Lane;
-  prefetch_claims<count>(path.program.claims + first);
-  prefetch(path.program.claim_outputs + first + claims_ahead);
   std::array<Lane, count> values;
   GS_UNROLL
   for (int k = 0; k < count; ++k) {
@@ -92,11 +81,12 @@ GS_OUTLINE Lane value_date(const Path path, const Date date, const Lane deflator
   return rolled;
 }
 
-/// Adds the derivatives of the date's claims to the path's adjoint. Takes the book's value from the dates after
-/// this one, and returns its value from this one on.
+/// Adds the derivatives of the date's claims to the path's adjoint. Takes the book's value from the dates
+/// after this one, and returns its value from this one on.
 ///
 /// Raising log(L_i + d) shrinks every later bond by the drift weight g_i. So the derivative is -g_i times the
-/// value of the book's payments after period i begins: all of them, less those that a walk has passed by then.
+/// value of the book's payments after period i begins: all of them, less those that a walk has passed by
+/// then.
 template <class Path, class Lane>
 GS_OUTLINE Lane differentiate_date(const Path path, const Date date, const Lane deflator, Lane later) {
   const auto& program = path.program;
@@ -118,11 +108,11 @@ GS_OUTLINE Lane differentiate_date(const Path path, const Date date, const Lane 
     Lane fixed(0);
     GS_NO_UNROLL
     for (int first = swap.first_claim; first < swap.last_claim; first += 4) {
-      prefetch_claims<4>(program.claims + first);
       GS_UNROLL
       for (int k = 0; k < 4; ++k) {
         const auto claim = program.claims[first + k];
-        const Lane held = Lanes<Lane>::if_greater(legs.underlying(claim), Lane(claim.floor), Lane(claim.weight));
+        const Lane held =
+            Lanes<Lane>::if_greater(legs.underlying(claim), Lane(claim.floor), Lane(claim.weight));
         floating = mul_add(claim.floating, held, floating);
         fixed = mul_add(claim.fixed, held, fixed);
       }
@@ -138,8 +128,9 @@ GS_OUTLINE Lane differentiate_date(const Path path, const Date date, const Lane 
   for_each_weight(path.curve, date.period, reached, seed);
 
   // The forwards that fixed since the Date before are in the numeraire of everything from here on.
-  for_each_weight(path.curve, date.previous, date.period,
-                  [&](int i, const Lane& weight) { path.adjoint[i] = mul_add(-weight, later, path.adjoint[i]); });
+  for_each_weight(path.curve, date.previous, date.period, [&](int i, const Lane& weight) {
+    path.adjoint[i] = mul_add(-weight, later, path.adjoint[i]);
+  });
   return later;
 }
 

@@ -14,7 +14,8 @@ namespace {
 constexpr double round_cost = 3e9;
 
 template <class Real>
-std::unique_ptr<TileRunner> make_runner(runtime::InstructionSet set, const Program<Real>& program, std::int64_t paths) {
+std::unique_ptr<TileRunner> make_runner(runtime::InstructionSet set, const Program<Real>& program,
+                                        std::int64_t paths) {
   using enum runtime::InstructionSet;
   if (set == avx512) return simd_entry<avx512>(program, paths);
   return set == avx2 ? simd_entry<avx2>(program, paths) : simd_entry<sse2>(program, paths);
@@ -42,7 +43,9 @@ void simulate_on_cpu(const runtime::Resources& cpu, const Plan<Real>& plan, std:
   });
 }
 
-template void simulate_on_cpu(const runtime::Resources&, const Plan<float>&, std::int64_t, const ProgressCallback&, parallel::BatchSums&);
-template void simulate_on_cpu(const runtime::Resources&, const Plan<double>&, std::int64_t, const ProgressCallback&, parallel::BatchSums&);
+template void simulate_on_cpu(const runtime::Resources&, const Plan<float>&, std::int64_t,
+                              const ProgressCallback&, parallel::BatchSums&);
+template void simulate_on_cpu(const runtime::Resources&, const Plan<double>&, std::int64_t,
+                              const ProgressCallback&, parallel::BatchSums&);
 
 }  // namespace gridstride::finance

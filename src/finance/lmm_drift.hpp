@@ -1,5 +1,6 @@
 /// The sum that carries a step's shock and spot-measure drift from each forward to the next, so that a curve
-/// costs O(forwards × factors). It has a component for each factor, and a forward sees it through its loadings.
+/// costs O(forwards × factors). It has a component for each factor, and a forward sees it through its
+/// loadings.
 #pragma once
 
 #include <array>
@@ -68,7 +69,8 @@ class DriftSum {
 
   /// Adds the terms of several forwards in turn, and returns the sum as each sees it, its own term included.
   template <std::size_t count>
-  GS_INLINE std::array<Lane, count> scan(const std::array<Real, count>& scales, const std::array<Lane, count>& values,
+  GS_INLINE std::array<Lane, count> scan(const std::array<Real, count>& scales,
+                                         const std::array<Lane, count>& values,
                                          const std::array<Loading, count>& loadings) {
     std::array<Lane, count> seen;
     GS_UNROLL
@@ -110,7 +112,8 @@ class DriftSum<Lane, any_factors> {
 
   /// The factors are the outer loop here, so each component is loaded and stored once for all the forwards.
   template <std::size_t count>
-  GS_INLINE std::array<Lane, count> scan(const std::array<Real, count>& scales, const std::array<Lane, count>& values,
+  GS_INLINE std::array<Lane, count> scan(const std::array<Real, count>& scales,
+                                         const std::array<Lane, count>& values,
                                          const std::array<Loading, count>& loadings) {
     std::array<Lane, count> terms;
     std::array<Lane, count> seen;

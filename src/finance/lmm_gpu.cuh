@@ -27,16 +27,16 @@ struct Round {
   Real* state;
 };
 
-/// The price has its own kernel, which needs fewer registers. State that is off chip has one for both, because
-/// code that knows its state to be in shared memory is a fifth faster.
+/// The price has its own kernel, which needs fewer registers. State that is off chip has one for both,
+/// because code that knows its state to be in shared memory is a fifth faster.
 enum class Kernel { price, greeks, off_chip };
 
-/// The most warps in a block, which sets the registers a thread may have: 96 at 20 warps and 168 at 12. With
+/// The most warps in a block, which sets the registers a thread may have: 128 at 16 warps and 168 at 12. With
 /// Greeks, shared memory holds no more than 11 warps of 80 forwards anyway.
 template <class Real>
 constexpr int max_warps(Kernel kernel) {
   if (sizeof(Real) == 8) return kernel == Kernel::price ? 12 : 8;
-  return kernel == Kernel::price ? 20 : 12;
+  return kernel == Kernel::price ? 16 : 12;
 }
 
 template <class Real, class Variant, Kernel kernel>
@@ -59,8 +59,8 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
     const random::LanePaths paths{.first = parallel::path_of(round.tiles.first + row, lane), .spacing = 0};
     sweep_forward<Variant>(path, paths, round.paths, greeks);
     if constexpr (kernel != Kernel::price) {
- if (greeks) sweep_back<Variant>(path);
-}
+      if (greeks) sweep_back<Variant>(path);
+    }
   }
 }
 
@@ -72,7 +72,8 @@ struct Residency {
 };
 
 template <class Real>
-Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>& program, std::int64_t tiles) {
+Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>& program,
+                           std::int64_t tiles) {
   // With fewer warps than this, leaving schedulers idle costs more than keeping the state in the caches.
   const std::size_t fewest_on_chip = compiled_factors(program.draws.factors) == any_factors ? 2 : 4;
   constexpr std::size_t value_bytes = warp_size * sizeof(Real);
@@ -85,24 +86,28 @@ Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>
   const auto affordable = static_cast<std::int64_t>(limits.scratch_bytes / 2 / (value_bytes * global_values));
   const std::int64_t wanted = std::clamp<std::int64_t>(affordable, 1, tiles);
   const std::int64_t blocks = std::min<std::int64_t>(limits.multiprocessors, wanted);
-  const auto warps = std::min<std::int64_t>({max_warps<Real>(kernel), limits.warps_per_block, divide_up(wanted, blocks),
-                                             on_chip ? static_cast<std::int64_t>(fitting) : wanted});
+  const auto warps =
+      std::min<std::int64_t>({max_warps<Real>(kernel), limits.warps_per_block, divide_up(wanted, blocks),
+                              on_chip ? static_cast<std::int64_t>(fitting) : wanted});
   return {static_cast<int>(blocks), static_cast<int>(warps), kernel};
 }
 
 /// A round ends with some warps idle, so it is as long as memory and a prompt Ctrl-C allow.
-inline std::int64_t choose_round(const runtime::GpuLimits& limits, std::int64_t warps, double path_cost, std::size_t row_bytes) {
+inline std::int64_t choose_round(const runtime::GpuLimits& limits, std::int64_t warps, double path_cost,
+                                 std::size_t row_bytes) {
   constexpr double cost_per_multiprocessor = 2e10;  // about a tenth of a second
   constexpr std::size_t usual_bytes = std::size_t{128} << 20U;
   const auto rows_in = [&](std::size_t bytes) { return static_cast<std::int64_t>(bytes / row_bytes); };
-  const auto by_time = static_cast<std::int64_t>(cost_per_multiprocessor * limits.multiprocessors / (path_cost * warp_size));
-  const std::int64_t waves = std::max<std::int64_t>(std::min(by_time, std::max(rows_in(usual_bytes), 8 * warps)) / warps, 1);
+  const auto by_time =
+      static_cast<std::int64_t>(cost_per_multiprocessor * limits.multiprocessors / (path_cost * warp_size));
+  const std::int64_t waves =
+      std::max<std::int64_t>(std::min(by_time, std::max(rows_in(usual_bytes), 8 * warps)) / warps, 1);
   return std::clamp<std::int64_t>(rows_in(limits.scratch_bytes / 2), 1, waves * warps);
 }
 
 template <class Real>
-void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths, const ProgressCallback& progress,
-                     parallel::BatchSums& sums) {
+void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths,
+                     const ProgressCallback& progress, parallel::BatchSums& sums) {
   runtime::Scratch scratch(gpu);
   const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
   const std::int64_t tiles = parallel::tile_count(paths);
@@ -116,7 +121,8 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t pat
   });
 
   const std::int64_t warps = std::int64_t{residency.blocks} * residency.warps;
-  const std::int64_t round_tiles = std::min(tiles, choose_round(gpu.limits(), warps, plan.cost(), program.outputs * sizeof(Real)));
+  const std::int64_t round_tiles =
+      std::min(tiles, choose_round(gpu.limits(), warps, plan.cost(), program.outputs * sizeof(Real)));
   const runtime::LaunchShape shape{
       .blocks = dim3(residency.blocks),
       .threads = dim3(warp_size, residency.warps),

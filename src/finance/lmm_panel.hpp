@@ -22,14 +22,10 @@ class ScaleStream {
   /// Says that the group is done with a step's scales. The last step moves on to the next group.
   GS_INLINE void release(int step) {
     loaded_[step] = at_[stride_ + step];
-    if (step < depth - 1) return;
-    at_ += stride_;
-    prefetch(at_ + (ahead * stride_));
+    if (step == depth - 1) at_ += stride_;
   }
 
  private:
-  static constexpr int ahead = 12 / depth;
-
   const Quad<Real>* at_;
   std::ptrdiff_t stride_;
   std::array<Quad<Real>, depth> loaded_;
@@ -39,7 +35,8 @@ class ScaleStream {
 template <class Variant, class Path>
 GS_INLINE auto tape_of(const Path& path, const Panel& panel, int group) {
   constexpr int stages = Variant::predictor_corrector ? 2 : 1;
-  return path.history.from(path.program.tape + (stages * ((group_size * panel.scales) + group - panel.first)));
+  return path.history.from(path.program.tape +
+                           (stages * ((group_size * panel.scales) + group - panel.first)));
 }
 
 /// With `record`, the steps' total sums replace their draws in the history, for retreat_panel().
@@ -73,7 +70,8 @@ GS_OUTLINE void advance_panel(const Path path, const Panel panel, bool record) {
     }
     GS_UNROLL
     for (int t = 0; t < depth; ++t) {
-      const auto weights = advance(state, sums[t], Exposures<Real, typename Sum::Loading, group_size>{stream[t], loadings});
+      const auto weights =
+          advance(state, sums[t], Exposures<Real, typename Sum::Loading, group_size>{stream[t], loadings});
       stream.release(t);
       if (!Variant::taped || !record) continue;
       const Column<Lane> tape = tape_of<Variant>(path, panel, group);
@@ -97,8 +95,8 @@ GS_OUTLINE void advance_panel(const Path path, const Panel panel, bool record) {
   }
 }
 
-/// Sums a panel's vegas along its diagonals, where the periods left are equal, as the groups go by from last to
-/// first. Only finished diagonals are summed across paths: one in `depth` of the values.
+/// Sums a panel's vegas along its diagonals, where the periods left are equal, as the groups go by from last
+/// to first. Only finished diagonals are summed across paths: one in `depth` of the values.
 template <class Lane, int depth>
 class VegaWindow {
  public:
@@ -112,15 +110,14 @@ class VegaWindow {
     sum = mul_add(weight, value, sum);
   }
 
-  /// Sends the diagonals that the last group finished to outputs `first` and on, and moves down a group.
-  template <class Sums>
-  GS_INLINE void retire(Sums& outputs, int first) {
+  /// Returns the diagonals that the last group finished, and moves down a group.
+  GS_INLINE std::array<Lane, group_size> retire() {
     std::array<Lane, group_size> finished;
     GS_UNROLL
     for (int r = 0; r < group_size; ++r) finished[r] = window_[depth - 1 + r];
-    outputs.add(finished, [first](int r) { return first + r; });
     GS_UNROLL
     for (int k = size - 1; k >= 0; --k) window_[k] = k >= group_size ? window_[k - group_size] : Lane(0);
+    return finished;
   }
 
  private:
@@ -128,11 +125,13 @@ class VegaWindow {
   std::array<Lane, size> window_;
 };
 
-/// Takes the group that starts at forward `group` back through a panel's steps. Calls `add_vega(forward in the
-/// group, step, derivative by the scale)`.
+/// Takes the group that starts at forward `group` back through a panel's steps. Calls `add_vega(forward in
+/// the group, step, derivative by the scale)`.
 template <class Path, class Scales, class Lane, class Variant, std::size_t depth, class AddVega>
-GS_INLINE void retreat_group(const Path& path, int group, const Scales& scales, std::array<StepSums<Lane, Variant>, depth>& sums,
-                             std::array<StepSums<Lane, Variant>, depth>& adjoint_sums, const AddVega& add_vega) {
+GS_INLINE void retreat_group(const Path& path, int group, const Scales& scales,
+                             std::array<StepSums<Lane, Variant>, depth>& sums,
+                             std::array<StepSums<Lane, Variant>, depth>& adjoint_sums,
+                             const AddVega& add_vega) {
   using Sum = StepSums<Lane, Variant>::Sum;
   const Column<Lane> curve = path.curve.from(group);
   const Column<Lane> adjoint = path.adjoint.from(group);
@@ -159,8 +158,9 @@ GS_INLINE void retreat_group(const Path& path, int group, const Scales& scales, 
 }
 
 template <class Path, class Lane, class Variant, class AddVega>
-GS_INLINE void retreat_group_by_tape(const Path& path, int group, Column<Lane> tape, const Quad<RealOf<Lane>>& scales,
-                                     StepSums<Lane, Variant>& sums, StepSums<Lane, Variant>& adjoint_sums, const AddVega& add_vega) {
+GS_INLINE void retreat_group_by_tape(const Path& path, int group, Column<Lane> tape,
+                                     const Quad<RealOf<Lane>>& scales, StepSums<Lane, Variant>& sums,
+                                     StepSums<Lane, Variant>& adjoint_sums, const AddVega& add_vega) {
   using Sum = StepSums<Lane, Variant>::Sum;
   // Sums in memory are best passed over once for the whole group; sums in registers leave few to spare.
   constexpr int count = Variant::factors == any_factors ? group_size : 1;
@@ -216,24 +216,28 @@ GS_OUTLINE void retreat_panel(const Path path, const Panel panel) {
 
   VegaWindow<Lane, depth> window;
   const int last_group = panel.last - group_size;
-  ScaleStream<Real, depth> stream(program.scales + panel.scales + ((last_group - panel.first) / group_size * depth), -1);
+  ScaleStream<Real, depth> stream(
+      program.scales + panel.scales + ((last_group - panel.first) / group_size * depth), -1);
   GS_NO_UNROLL
   for (int group = last_group; group >= panel.first; group -= group_size) {
-    // A group late, so that the latency of summing across paths hides behind this group's work.
-    if constexpr (vegas) window.retire(path.outputs, panel.vega + group + group_size);
+    const auto finished = window.retire();
     const auto add_vega = [&](int r, int t, const Lane& by_scale) {
       if constexpr (vegas) window.add(r, t, per_volatility[t], by_scale);
     };
     if constexpr (Variant::taped) {
-      retreat_group_by_tape(path, group, tape_of<Variant>(path, panel, group), stream[0], sums[0], adjoint_sums[0], add_vega);
+      retreat_group_by_tape(path, group, tape_of<Variant>(path, panel, group), stream[0], sums[0],
+                            adjoint_sums[0], add_vega);
     } else {
       retreat_group(path, group, stream, sums, adjoint_sums, add_vega);
     }
     GS_UNROLL
     for (int t = 0; t < depth; ++t) stream.release(t);
+    // A group late, so that the latency of summing across paths hides behind this group's work.
+    if constexpr (vegas)
+      path.outputs.add(finished, [&](int r) { return panel.vega + group + group_size + r; });
   }
   // What stays in the window belongs to forwards that had already fixed.
-  if constexpr (vegas) window.retire(path.outputs, panel.vega + panel.first);
+  if constexpr (vegas) path.outputs.add(window.retire(), [&](int r) { return panel.vega + panel.first + r; });
 }
 
 }  // namespace gridstride::finance

@@ -11,7 +11,8 @@ namespace gridstride::finance {
 namespace {
 
 /// Undoing steps magnifies rounding by at most I0(√v), where v is the sum of σ²τ over the forwards and steps
-/// undone. This much allows 11 times in the worst case; past it the reverse sweep restarts from a saved curve.
+/// undone. This much allows 11 times in the worst case; past it the reverse sweep restarts from a saved
+/// curve.
 constexpr double max_variance_undone = 16;
 
 double curve_variance(const Model& model, int step, int depth, int last) {
@@ -45,7 +46,7 @@ Plan<Real>::Plan(const Model& model, std::span<const GridTrade> book, const Simu
   const bool by_step = simulation.volatility_by_step && simulation.greeks == Greeks::all;
   add_claims(book);
   const int steps = dates_.back().period;
-  add_panels(model, steps, !by_step && uses_deep_panels(for_gpu, compiled_factors(model.factors)));
+  add_panels(model, steps, by_step ? 1 : deepest_panel(for_gpu, compiled_factors(model.factors)));
   add_rates(model);
   lay_out_memory(model, steps, uses_tape(for_gpu, compiled_factors(model.factors)));
   lay_out_outputs(static_cast<int>(book.size()), by_step);
@@ -85,13 +86,14 @@ void Plan<Real>::add_claims(std::span<const GridTrade> book) {
     // Padding pays nothing, into the spare output after the trades.
     claims_.resize(round_up<std::size_t>(claims_.size(), 4));
     claim_outputs_.resize(claims_.size(), static_cast<int>(book.size()));
-    swaps_.push_back({.end = swap.second, .first_claim = first_claim, .last_claim = static_cast<int>(claims_.size())});
+    swaps_.push_back(
+        {.end = swap.second, .first_claim = first_claim, .last_claim = static_cast<int>(claims_.size())});
     dates_.back().last_swap = static_cast<int>(swaps_.size());
   }
 }
 
 template <class Real>
-void Plan<Real>::add_panels(const Model& model, int steps, bool allow_deep) {
+void Plan<Real>::add_panels(const Model& model, int steps, int deepest) {
   // A panel must stop where a claim needs forwards that have not fixed; a caplet's stays put once it has.
   std::vector<bool> needs_curve(steps + 1);
   std::vector<int> reach(steps + 1);  // the end of the forwards that any claim from this date on needs
@@ -105,15 +107,25 @@ void Plan<Real>::add_panels(const Model& model, int steps, bool allow_deep) {
   const auto dates_up_to = [&](int period) {
     return static_cast<int>(std::ranges::upper_bound(dates_, period, {}, &Date::period) - dates_.begin());
   };
-  panels_.push_back({.step = 0, .depth = 0, .first = 0, .last = 0, .scales = 0, .vega = 0, .checkpoint = -1, .dates_end = dates_up_to(0)});
-  scales_.resize(deep_panel);
+  panels_.push_back({.step = 0,
+                     .depth = 0,
+                     .first = 0,
+                     .last = 0,
+                     .scales = 0,
+                     .vega = 0,
+                     .checkpoint = -1,
+                     .dates_end = dates_up_to(0)});
+  scales_.resize(max_depth);
   for (int step = 0; step < steps; step += panels_.back().depth) {
     const int last = reach[step + 1];
     const auto inside = needs_curve.begin() + step + 1;
-    const bool deep = allow_deep && step + deep_panel <= steps &&
-                      std::find(inside, inside + deep_panel - 1, true) == inside + deep_panel - 1 &&
-                      curve_variance(model, step, deep_panel, last) <= max_variance_undone;
-    const int depth = deep ? deep_panel : 1;
+    const auto fits = [&](int depth) {
+      return depth <= deepest && step + depth <= steps &&
+             std::find(inside, inside + depth - 1, true) == inside + depth - 1 &&
+             curve_variance(model, step, depth, last) <= max_variance_undone;
+    };
+    int depth = 1;
+    for (const int deeper : {4, max_depth}) depth = fits(deeper) ? deeper : depth;
     const int width = round_up(last - step - 1, group_size);
     const int first = std::max(last - width, 0);
     panels_.push_back({.step = step,
@@ -126,7 +138,7 @@ void Plan<Real>::add_panels(const Model& model, int steps, bool allow_deep) {
                        .dates_end = dates_up_to(step + depth)});
     add_scales(model, panels_.back());
   }
-  scales_.resize(scales_.size() + deep_panel);
+  scales_.resize(scales_.size() + max_depth);
   shape_.panel_count = static_cast<int>(panels_.size());
   for (int step = 0; step < steps; ++step) root_lengths_.push_back(Real(std::sqrt(model.accruals[step])));
 }
@@ -137,7 +149,8 @@ void Plan<Real>::add_scales(const Model& model, const Panel& panel) {
     for (int step = panel.step; step < panel.step + panel.depth; ++step) {
       Quad<Real>& scales = scales_.emplace_back();
       for (int k = 0; k < group_size; ++k) {
-        scales[k] = Real(model.volatility(step, group + k) * std::sqrt(model.accruals[step] * std::numbers::log2e));
+        scales[k] =
+            Real(model.volatility(step, group + k) * std::sqrt(model.accruals[step] * std::numbers::log2e));
       }
     }
   }
@@ -151,12 +164,14 @@ void Plan<Real>::add_rates(const Model& model) {
   for (int i = 0; i < std::min(shape_.rates, model.periods); ++i) {
     const double accrual = model.accruals[i];
     const double least_growth = 1 - (accrual * model.displacement);
-    periods_[i] = {.start = Real(-std::log2(accrual * (model.forwards[i] + model.displacement) / least_growth)),
-                   .accrual = Real(accrual),
-                   .scale = Real(1 / least_growth),
-                   .shift = Real(-accrual * model.displacement / least_growth)};
+    periods_[i] = {
+        .start = Real(-std::log2(accrual * (model.forwards[i] + model.displacement) / least_growth)),
+        .accrual = Real(accrual),
+        .scale = Real(1 / least_growth),
+        .shift = Real(-accrual * model.displacement / least_growth)};
     for (int k = 0; k < model.factors; ++k) {
-      loadings_[(i * shape_.loading_quads) + (k / 4)][k % 4] = Real(factors_.loadings[(i * model.factors) + k]);
+      loadings_[(i * shape_.loading_quads) + (k / 4)][k % 4] =
+          Real(factors_.loadings[(i * model.factors) + k]);
     }
   }
 }
@@ -184,7 +199,8 @@ void Plan<Real>::lay_out_memory(const Model& model, int steps, bool taped) {
   for (auto panel = panels_.rbegin(); panel->depth > 0; ++panel) {
     const double variance = curve_variance(model, panel->step, panel->depth, panel->last);
     if (undone > 0 && undone + variance > max_variance_undone) {
-      panel->checkpoint = std::exchange(shape_.history_size, shape_.history_size + panel->last - panel->first);
+      panel->checkpoint =
+          std::exchange(shape_.history_size, shape_.history_size + panel->last - panel->first);
       undone = 0;
     }
     undone += variance;
@@ -215,7 +231,8 @@ void Plan<Real>::lay_out_outputs(int trades, bool by_step) {
 
 template <class Real>
 double Plan<Real>::cost() const {
-  const double per_rate_step = (shape_.predictor_corrector ? 2 : 1) * (10 + (2.0 * std::ssize(factors_.variances)));
+  const double per_rate_step =
+      (shape_.predictor_corrector ? 2 : 1) * (10 + (2.0 * std::ssize(factors_.variances)));
   const double forward = (per_rate_step * group_size * std::ssize(scales_)) + (10.0 * std::ssize(claims_));
   return forward * (shape_.greeks == Greeks::none ? 1 : 3) * (sizeof(Real) == 8 ? 3 : 1);
 }

@@ -32,7 +32,8 @@ struct OutputLayout {
 template <class Real>
 class Plan {
  public:
-  Plan(const Model& model, std::span<const GridTrade> book, const Simulation& simulation, std::int64_t paths, bool for_gpu);
+  Plan(const Model& model, std::span<const GridTrade> book, const Simulation& simulation, std::int64_t paths,
+       bool for_gpu);
 
   [[nodiscard]] const OutputLayout& layout() const { return layout_; }
   /// A rough count of the instructions in one path, for sizing rounds of work.
@@ -57,7 +58,7 @@ class Plan {
 
  private:
   void add_claims(std::span<const GridTrade> book);
-  void add_panels(const Model& model, int steps, bool allow_deep);
+  void add_panels(const Model& model, int steps, int deepest);
   void add_scales(const Model& model, const Panel& panel);
   void add_rates(const Model& model);
   void lay_out_memory(const Model& model, int steps, bool taped);

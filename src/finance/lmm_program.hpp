@@ -13,8 +13,8 @@ namespace gridstride::finance {
 
 /// Forwards are advanced this many at a time.
 inline constexpr int group_size = 4;
-/// A panel advances the whole curve by one step, or by this many for one load and store of each forward.
-inline constexpr int deep_panel = 4;
+/// A panel advances the whole curve by 1, 4 or this many steps, for one load and store of each forward.
+inline constexpr int max_depth = 8;
 /// As a compile-time factor count: any number, with the drift sums in memory and not in registers.
 inline constexpr int any_factors = 0;
 
@@ -26,13 +26,14 @@ constexpr int compiled_factors(int factors) {
   return any_factors;
 }
 
-/// Whether panels may be deep. That pays on a GPU, as long as the steps' sums fit in its registers.
-constexpr bool uses_deep_panels(bool gpu, int compiled) {
-  return gpu && (compiled == 1 || compiled == 3);
+/// Deep panels pay on a GPU, as long as their steps' sums fit in its registers.
+constexpr int deepest_panel(bool gpu, int compiled) {
+  if (gpu && compiled == 1) return max_depth;
+  return gpu && compiled == 3 ? 4 : 1;
 }
 
-/// Whether the reverse sweep reads the drift weights from a tape, and does not rebuild them. A CPU's cache has
-/// room for one; a GPU has the bandwidth only where the factors make each step slow.
+/// Whether the reverse sweep reads the drift weights from a tape, and does not rebuild them. A CPU's cache
+/// has room for one; a GPU has the bandwidth only where the factors make each step slow.
 constexpr bool uses_tape(bool gpu, int compiled) {
   return !gpu || compiled == any_factors;
 }
@@ -54,7 +55,7 @@ struct alignas(16) Period {
 /// A run of steps, and the valuation dates that it reaches.
 struct alignas(16) Panel {
   int step;
-  /// 1 or deep_panel; 0 for the first panel, which only values today's claims.
+  /// Its steps; 0 for the first panel, which only values today's claims.
   int depth;
   /// The forwards that it advances: whole groups, from `first` up to `last`. Fixed ones have no volatility.
   int first;
@@ -85,8 +86,8 @@ struct alignas(16) Swap {
   int last_claim;
 };
 
-/// A claim pays max(floating · floating leg + fixed · annuity, floor). A swaption or a swap is one claim; a cap
-/// or a floor is one for each period.
+/// A claim pays max(floating · floating leg + fixed · annuity, floor). A swaption or a swap is one claim; a
+/// cap or a floor is one for each period.
 template <class Real>
 struct alignas(16) Claim {
   Real floating;
@@ -139,7 +140,7 @@ template <int factor_count, bool corrected>
 struct Variant {
   static constexpr int factors = factor_count;
   static constexpr bool predictor_corrector = corrected;
-  static constexpr bool deep = uses_deep_panels(on_gpu, factors);
+  static constexpr int deepest = deepest_panel(on_gpu, factors);
   static constexpr bool taped = uses_tape(on_gpu, factors);
 };
 

@@ -13,7 +13,8 @@ std::vector<std::vector<double>> quote_jacobian(const Curve& curve, const Model&
   std::vector<std::vector<double>> jacobian;
   for (int i = 0; i < rates; ++i) {
     // log(1 + τ L) is the difference of the log discount factors at the period's ends.
-    const double scale = ((1 / model.accruals[i]) + model.forwards[i]) / (model.forwards[i] + model.displacement);
+    const double scale =
+        ((1 / model.accruals[i]) + model.forwards[i]) / (model.forwards[i] + model.displacement);
     std::vector<double>& row = jacobian.emplace_back(curve.log_discount_gradient(model.times[i]));
     const std::vector<double> at_end = curve.log_discount_gradient(model.times[i + 1]);
     for (std::size_t k = 0; k < row.size(); ++k) row[k] = scale * (row[k] - at_end[k]);
@@ -36,8 +37,8 @@ std::vector<QuoteRisk> quote_risks(const Curve& curve, const Model& model, const
   return labelled;
 }
 
-void estimate_vegas(const Model& model, bool by_step, const OutputLayout& layout, const parallel::BatchSums& sums,
-                    RateGreeks& greeks) {
+void estimate_vegas(const Model& model, bool by_step, const OutputLayout& layout,
+                    const parallel::BatchSums& sums, RateGreeks& greeks) {
   const int steps = static_cast<int>(layout.vega.size());
   const auto for_each_vega = [&](int step, Outputs outputs, const auto& visit) {
     for (int i = step + 1; i < std::min(layout.vega_end[step], model.periods); ++i) {
@@ -52,7 +53,8 @@ void estimate_vegas(const Model& model, bool by_step, const OutputLayout& layout
   });
   if (!by_step) return;
 
-  const auto all = sums.estimate(std::size_t{1} * steps * model.periods, [&](Outputs outputs, Results results) {
+  const auto all = sums.estimate(std::size_t{1} * steps * model.periods, [&](Outputs outputs,
+                                                                             Results results) {
     for (int step = 0; step < steps; ++step) {
       for_each_vega(step, outputs, [&](int i, double vega) { results[(step * model.periods) + i] = vega; });
     }
@@ -81,11 +83,13 @@ PriceResult estimate_results(const LiborMarketModel& given, const Model& model, 
 
   result.greeks.forwards = sums.estimate(model.periods, [&](Outputs outputs, Results results) {
     for (int i = 0; i < std::min(layout.rates, model.periods); ++i) {
-      results[i] = layout.largest_notional * outputs[layout.deltas + i] / (model.forwards[i] + model.displacement);
+      results[i] =
+          layout.largest_notional * outputs[layout.deltas + i] / (model.forwards[i] + model.displacement);
     }
   });
   if (given.curve) result.greeks.curve_quotes = quote_risks(*given.curve, model, layout, sums);
-  if (simulation.greeks == Greeks::all) estimate_vegas(model, simulation.volatility_by_step, layout, sums, result.greeks);
+  if (simulation.greeks == Greeks::all)
+    estimate_vegas(model, simulation.volatility_by_step, layout, sums, result.greeks);
   return result;
 }
 

@@ -17,7 +17,11 @@ class SimdRunner final : public TileRunner {
 
  public:
   SimdRunner(const Program<Real>& program, std::int64_t paths)
-      : program_(program), paths_(paths), state_(program.state_size), history_(program.history_size + 1), sums_(program.outputs) {}
+      : program_(program),
+        paths_(paths),
+        state_(program.state_size),
+        history_(program.history_size + 1),
+        sums_(program.outputs) {}
 
   void run(std::int64_t tile, std::span<double> batch) noexcept override {
     const Path<Lane, parallel::SimdSums<Lane>> path(program_, {state_.data()}, {history_.data()}, sums_);
@@ -43,7 +47,9 @@ class SimdRunner final : public TileRunner {
 template <runtime::InstructionSet set, class Real>
 std::unique_ptr<TileRunner> simd_entry(const Program<Real>& program, std::int64_t paths) {
   std::unique_ptr<TileRunner> runner;
-  with_variant(program, [&]<class Variant>(Variant) { runner = std::make_unique<SimdRunner<Real, Variant>>(program, paths); });
+  with_variant(program, [&]<class Variant>(Variant) {
+    runner = std::make_unique<SimdRunner<Real, Variant>>(program, paths);
+  });
   return runner;
 }
 

@@ -1,8 +1,9 @@
 /// One time step of the market model, its inverse, and its adjoint.
 ///
-/// A forward's state is x = -log2(τ (L + d) / (1 - τ d)), so its weight in the drift, τ (L + d) / (1 + τ L), is
-/// the logistic g = 1 / (1 + 2^x): finite even on a path whose rates explode. With the scale a = σ √(τ log2 e),
-/// loadings b, and the sum S = z √(log2 e) + Σ a g b over the forwards up to and including this one, Euler is
+/// A forward's state is x = -log2(τ (L + d) / (1 - τ d)), so its weight in the drift, τ (L + d) / (1 + τ L),
+/// is the logistic g = 1 / (1 + 2^x): finite even on a path whose rates explode. With the scale a = σ √(τ
+/// log2 e), loadings b, and the sum S = z √(log2 e) + Σ a g b over the forwards up to and including this one,
+/// Euler is
 ///
 ///     x̂ = x - a (b·S - a/2).
 ///
@@ -63,7 +64,8 @@ struct Exposures {
 
 /// Advances a group of neighbouring forwards by one step.
 template <class Lane, class Variant, class Real, class Loading>
-GS_INLINE Weights<Lane, group_size> advance(std::array<Lane, group_size>& state, StepSums<Lane, Variant>& sums,
+GS_INLINE Weights<Lane, group_size> advance(std::array<Lane, group_size>& state,
+                                            StepSums<Lane, Variant>& sums,
                                             const Exposures<Real, Loading, group_size>& exposures) {
   const auto& [scales, loadings] = exposures;
   Weights<Lane, group_size> weights{.start = logistic2(state), .predicted = {}};
@@ -83,7 +85,8 @@ GS_INLINE Weights<Lane, group_size> advance(std::array<Lane, group_size>& state,
 
 /// Adds to the adjoint of log(L + d) what reaches it through the term a g, given g times that term's adjoint.
 template <class Lane, class Real>
-GS_INLINE Lane through_weight(const Lane& adjoint, Real scale, const Lane& weight, const Lane& weight_times_adjoint) {
+GS_INLINE Lane through_weight(const Lane& adjoint, Real scale, const Lane& weight,
+                              const Lane& weight_times_adjoint) {
   // dg / d log(L + d) = g (1 - g); ln 2 undoes the base that both scales carry.
   constexpr Real ln2 = std::numbers::ln2_v<Real>;
   return mul_add(Lane(scale) * weight_times_adjoint, mul_add(weight, -ln2, Lane(ln2)), adjoint);
@@ -99,9 +102,11 @@ struct Moves {
 /// Takes the adjoints of some forwards, last first, back through one step. Returns the derivative by each
 /// scale, times log2 e.
 template <class Lane, class Variant, class Real, class Loading, std::size_t count>
-GS_INLINE std::array<Lane, count> differentiate_step(std::array<Lane, count>& adjoints, StepSums<Lane, Variant>& adjoint_sums,
+GS_INLINE std::array<Lane, count> differentiate_step(std::array<Lane, count>& adjoints,
+                                                     StepSums<Lane, Variant>& adjoint_sums,
                                                      const Exposures<Real, Loading, count>& exposures,
-                                                     const Weights<Lane, count>& weights, const Moves<Lane, count>& moves) {
+                                                     const Weights<Lane, count>& weights,
+                                                     const Moves<Lane, count>& moves) {
   constexpr bool corrected = Variant::predictor_corrector;
   const auto& [scales, loadings] = exposures;
   std::array<Lane, count> by_change;  // the adjoint of a (ĝ - g)
@@ -119,14 +124,15 @@ GS_INLINE std::array<Lane, count> differentiate_step(std::array<Lane, count>& ad
   GS_UNROLL
   for (std::size_t r = 0; r < count; ++r) {
     const Lane through = weights.start[r] * (corrected ? by_term[r] - by_change[r] : by_term[r]);
-    by_scale[r] = mul_add(adjoints[r], mul_add(scales[r], Real(-0.5), moves.drift[r]), corrected ? through + by_scale[r] : through);
+    by_scale[r] = mul_add(adjoints[r], mul_add(scales[r], Real(-0.5), moves.drift[r]),
+                          corrected ? through + by_scale[r] : through);
     adjoints[r] = through_weight(adjoints[r], scales[r], weights.start[r], through);
   }
   return by_scale;
 }
 
-/// Takes one forward back through `depth` steps. On entry `state` and `adjoint` are those after the last step,
-/// and `sums` still include this forward; on return they are those before the first, and `sums` do not.
+/// Takes one forward back through `depth` steps. On entry `state` and `adjoint` are those after the last
+/// step, and `sums` still include this forward; on return they are those before the first, and `sums` do not.
 /// Returns differentiate_step() of each step.
 ///
 /// Undoing the state needs no drift weight, so those of all the steps are computed side by side.
@@ -157,7 +163,8 @@ GS_INLINE std::array<Lane, depth> retreat(Lane& state, Lane& adjoint,
     const Weights<Lane, 1> weights{{all_weights[stages * t]}, {all_weights[(stages * t) + stages - 1]}};
     sums[t].drift.add(-scales[t], weights.start[0], loading);
     if constexpr (corrected) sums[t].correction.add(-scales[t], weights.changes()[0], loading);
-    by_scale[t] = differentiate_step(adjoints, adjoint_sums[t], Exposures<Real, Loading, 1>{{scales[t]}, {loading}}, weights, moves[t])[0];
+    by_scale[t] = differentiate_step(
+        adjoints, adjoint_sums[t], Exposures<Real, Loading, 1>{{scales[t]}, {loading}}, weights, moves[t])[0];
   }
   adjoint = adjoints[0];
   return by_scale;
@@ -166,8 +173,10 @@ GS_INLINE std::array<Lane, depth> retreat(Lane& state, Lane& adjoint,
 /// The same for some forwards, last first, over one step whose weights advance() left on a tape. No forward
 /// then waits for the exponential of the one before.
 template <class Lane, class Variant, class Real, class Loading, std::size_t count>
-GS_INLINE std::array<Lane, count> retreat_by_tape(std::array<Lane, count>& states, std::array<Lane, count>& adjoints,
-                                                  StepSums<Lane, Variant>& sums, StepSums<Lane, Variant>& adjoint_sums,
+GS_INLINE std::array<Lane, count> retreat_by_tape(std::array<Lane, count>& states,
+                                                  std::array<Lane, count>& adjoints,
+                                                  StepSums<Lane, Variant>& sums,
+                                                  StepSums<Lane, Variant>& adjoint_sums,
                                                   const Exposures<Real, Loading, count>& exposures,
                                                   const Weights<Lane, count>& weights) {
   const auto& [scales, loadings] = exposures;

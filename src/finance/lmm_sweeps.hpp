@@ -27,15 +27,19 @@ GS_INLINE void copy_groups(Column<Lane> from, Column<Lane> to, int count) {
 template <class Variant, class Body>
 GS_INLINE void with_depth(const Panel& panel, const Body& body) {
   if (panel.depth == 1) body.template operator()<1>();
-  if constexpr (Variant::deep) {
-    if (panel.depth == deep_panel) body.template operator()<deep_panel>();
+  if constexpr (Variant::deepest >= 4) {
+    if (panel.depth == 4) body.template operator()<4>();
+  }
+  if constexpr (Variant::deepest == max_depth) {
+    if (panel.depth == max_depth) body.template operator()<max_depth>();
   }
 }
 
 /// Simulates the lane's paths and adds up their trades' values. Those from `path_count` on add nothing.
 /// With `record` it leaves what sweep_back() needs.
 template <class Variant, class Path>
-GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int64_t path_count, bool record) {
+GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int64_t path_count,
+                             bool record) {
   using Lane = Path::Lane;
   using Real = Path::Real;
   const Program<Real>& program = path.program;
@@ -46,13 +50,15 @@ GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int
   }
 
   // Every output is proportional to this, so a zero masks a whole path.
-  Lane deflator = Lanes<Lane>::template generate<1>([&](int slot) { return std::array{Real(paths[slot] < path_count)}; })[0];
+  Lane deflator = Lanes<Lane>::template generate<1>(
+      [&](int slot) { return std::array{Real(paths[slot] < path_count)}; })[0];
   int date = 0;
   for (int index = 0; index < program.panel_count; ++index) {
     const Panel panel = program.panels[index];
     with_depth<Variant>(panel, [&]<int depth>() { advance_panel<Variant, depth>(path, panel, record); });
     if (record && panel.checkpoint >= 0) {
-      copy_groups(path.curve.from(panel.first), path.history.from(panel.checkpoint), panel.last - panel.first);
+      copy_groups(path.curve.from(panel.first), path.history.from(panel.checkpoint),
+                  panel.last - panel.first);
     }
     for (; date < panel.dates_end; ++date) {
       deflator = value_date(path, program.dates[date], deflator);
@@ -71,7 +77,8 @@ GS_INLINE void sweep_back(const Path& path) {
   for (int index = program.panel_count - 1; index >= 0; --index) {
     const Panel panel = program.panels[index];
     if (panel.checkpoint >= 0) {
-      copy_groups(path.history.from(panel.checkpoint), path.curve.from(panel.first), panel.last - panel.first);
+      copy_groups(path.history.from(panel.checkpoint), path.curve.from(panel.first),
+                  panel.last - panel.first);
     }
     const int first_date = index == 0 ? 0 : program.panels[index - 1].dates_end;
     for (int date = panel.dates_end - 1; date >= first_date; --date) {

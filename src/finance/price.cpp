@@ -41,8 +41,8 @@ PriceResult price(Context& context, const LiborMarketModel& model, std::span<con
                   const Simulation& simulation) {
   const runtime::TraceRange range("gridstride::price");
   const auto start = std::chrono::steady_clock::now();
-  require(!book.empty() && book.size() <= Trade::max_per_book, "the book has {} trades; it must have from 1 to {}",
-          book.size(), Trade::max_per_book);
+  require(!book.empty() && book.size() <= Trade::max_per_book,
+          "the book has {} trades; it must have from 1 to {}", book.size(), Trade::max_per_book);
   const Model checked(model);
 
   PriceResult result = simulation.precision == Precision::f32

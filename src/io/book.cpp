@@ -41,7 +41,8 @@ double read_notional(const std::string& text, std::string_view decimal_marks) {
   const auto with_point = parse_amount(text, '.');
   const auto with_comma = parse_amount(text, ',');
   if (with_point && with_comma && *with_point != *with_comma) {
-    require(decimal_marks.size() == 1, "notional '{}' could be {} or {}; write it without a separator", text, *with_point, *with_comma);
+    require(decimal_marks.size() == 1, "notional '{}' could be {} or {}; write it without a separator", text,
+            *with_point, *with_comma);
     return decimal_marks == "." ? *with_point : *with_comma;
   }
   if (with_point) return *with_point;
@@ -61,10 +62,12 @@ std::size_t key_index(const std::string& name) {
 }
 
 bool is_header(const Row& row) {
-  return std::ranges::count_if(row.cells, [](const auto& name) { return key_index(name) < trade_keys.size(); }) >= 3;
+  return std::ranges::count_if(row.cells,
+                               [](const auto& name) { return key_index(name) < trade_keys.size(); }) >= 3;
 }
 
-/// Books carry columns of their own, such as a desk. They are ignored unless they may stand for a missing one.
+/// Books carry columns of their own, such as a desk. They are ignored unless they may stand for a missing
+/// one.
 Columns find_columns(const Row& header, std::vector<std::string>& ignored) {
   Columns columns;
   for (std::size_t column = 0; column < header.cells.size(); ++column) {
@@ -78,10 +81,12 @@ Columns find_columns(const Row& header, std::vector<std::string>& ignored) {
     }
   }
   for (const std::string& name : ignored) {
-    if (const auto meant = likely_meant(name, trade_keys); meant && !columns[key_index(std::string(*meant))]) {
+    if (const auto meant = likely_meant(name, trade_keys);
+        meant && !columns[key_index(std::string(*meant))]) {
       refuse("unknown column '{}'; did you mean '{}'?", name, *meant);
     }
-    require(columns[notional].has_value(), "there is an unknown column '{}' and no 'notional' column; rename or remove it", name);
+    require(columns[notional].has_value(),
+            "there is an unknown column '{}' and no 'notional' column; rename or remove it", name);
   }
   for (const Field field : {type, expiry, tenor, strike}) {
     require(columns[field].has_value(), "there is no '{}' column", trade_keys[field]);
@@ -97,8 +102,10 @@ std::string decimal_marks(const Table& table, const Columns& columns) {
     for (const Field field : {expiry, tenor, strike, notional}) {
       const std::string_view cell = row.cell(columns[field].value_or(row.cells.size()));
       const bool grouped = field == notional;
-      point = point || (grouped ? parse_amount(cell, '.') && !parse_amount(cell, ',') : cell.find('.') != std::string_view::npos);
-      comma = comma || (grouped ? parse_amount(cell, ',') && !parse_amount(cell, '.') : cell.find(',') != std::string_view::npos);
+      point = point || (grouped ? parse_amount(cell, '.') && !parse_amount(cell, ',')
+                                : cell.find('.') != std::string_view::npos);
+      comma = comma || (grouped ? parse_amount(cell, ',') && !parse_amount(cell, '.')
+                                : cell.find(',') != std::string_view::npos);
     }
   }
   if (point == comma) return ".,";
@@ -116,8 +123,9 @@ void BookReader::add(const TradeFields& fields, std::string_view decimal_marks) 
     if (trade.type == TradeType::swaption || trade.type == TradeType::swap) {
       trade.side = read_side(given(fields, side));
     } else if (!fields[side].empty() && !std::exchange(warned_of_side_, true)) {
-      warnings_.push_back(fmt::format("trade '{}': caps and floors have no side, so '{}' is ignored; a short one has a negative notional",
-                                      trade.id, excerpt(fields[side])));
+      warnings_.push_back(fmt::format(
+          "trade '{}': caps and floors have no side, so '{}' is ignored; a short one has a negative notional",
+          trade.id, excerpt(fields[side])));
     }
     trade.expiry = read_years(fields, expiry);
     trade.tenor = read_years(fields, tenor);
@@ -128,21 +136,25 @@ void BookReader::add(const TradeFields& fields, std::string_view decimal_marks) 
 }
 
 void BookReader::add_file(const std::filesystem::path& file) {
-  const Table table = read_table(file, is_header, "the columns id, type, side, expiry, tenor, strike and notional");
+  const Table table =
+      read_table(file, is_header, "the columns id, type, side, expiry, tenor, strike and notional");
   const auto place = [&](const Row& row) { return fmt::format("{}:{}", file.string(), row.line); };
   std::vector<std::string> ignored;
   const Columns columns = located(place(table.header), [&] { return find_columns(table.header, ignored); });
-  for (const std::string& name : ignored) warnings_.push_back(fmt::format("{}: the column '{}' is ignored", file.string(), name));
+  for (const std::string& name : ignored)
+    warnings_.push_back(fmt::format("{}: the column '{}' is ignored", file.string(), name));
   require(!table.rows.empty(), "{}: it has a header but no trades", file.string());
 
   const std::string marks = decimal_marks(table, columns);
   bool warned_of_notional = false;
   for (const Row& row : table.rows) {
     TradeFields fields;
-    for (std::size_t key = 0; key < fields.size(); ++key) fields[key] = row.cell(columns[key].value_or(row.cells.size()));
+    for (std::size_t key = 0; key < fields.size(); ++key)
+      fields[key] = row.cell(columns[key].value_or(row.cells.size()));
     located(place(row), [&] { add(fields, marks); });
     if (columns[notional] && fields[notional].empty() && !std::exchange(warned_of_notional, true)) {
-      warnings_.push_back(fmt::format("{}: trade '{}' has no notional, so it is 1", place(row), book_.back().id));
+      warnings_.push_back(
+          fmt::format("{}: trade '{}' has no notional, so it is 1", place(row), book_.back().id));
     }
   }
 }

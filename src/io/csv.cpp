@@ -42,7 +42,8 @@ class RowReader {
         parse("\n");
       }
       const bool unclosed = !closed_ && parser_.quoted != 0;
-      if (unclosed || std::ranges::any_of(row_.cells, [](const auto& cell) { return !cell.empty(); })) return std::move(row_);
+      if (unclosed || std::ranges::any_of(row_.cells, [](const auto& cell) { return !cell.empty(); }))
+        return std::move(row_);
     }
     return std::nullopt;
   }
@@ -88,7 +89,8 @@ void read_rows(const std::string& file, RowReader& reader, Table& table) {
     require(reader.closed(), "{}:{}: a quotation mark opens here and never closes", file, row->line);
     if (is_comment(*row) || row->cells == as_written) continue;
     while (row->cells.size() > names.size() && row->cells.back().empty()) row->cells.pop_back();
-    require(row->cells.size() <= names.size(), "{}:{}: this row has {} cells but the header has {}; put quotes around a cell that holds a '{}'",
+    require(row->cells.size() <= names.size(),
+            "{}:{}: this row has {} cells but the header has {}; put quotes around a cell that holds a '{}'",
             file, row->line, row->cells.size(), names.size(), table.separator);
     require(table.rows.size() < max_rows, "{}: it has more than {} rows", file, max_rows);
     row->cells.shrink_to_fit();
@@ -112,7 +114,8 @@ Table read_table(const std::filesystem::path& file, const std::function<bool(con
       return table;
     }
   }
-  refuse("{}: found no header with {} (separated by commas, semicolons, tabs or bars)", file.string(), expected);
+  refuse("{}: found no header with {} (separated by commas, semicolons, tabs or bars)", file.string(),
+         expected);
 }
 
 std::string csv_text(std::string_view text) {

@@ -20,9 +20,11 @@ struct Parts {
 };
 
 int month_named(std::string_view word) {
-  constexpr auto months = std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
-                                                           "august", "september", "october", "november", "december"});
-  const auto* const found = std::ranges::find_if(months, [&](auto name) { return word.size() >= 3 && name.starts_with(word); });
+  constexpr auto months =
+      std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
+                                       "august", "september", "october", "november", "december"});
+  const auto* const found =
+      std::ranges::find_if(months, [&](auto name) { return word.size() >= 3 && name.starts_with(word); });
   return found == months.end() ? 0 : static_cast<int>(found - months.begin()) + 1;
 }
 
@@ -30,12 +32,16 @@ Parts split(std::string_view text) {
   if (const std::size_t colon = text.find(':'); colon != std::string_view::npos) {
     text = text.substr(0, text.find_last_not_of("0123456789", colon - 1) + 1);
   }
-  const auto kind = [](unsigned char c) { return (std::isdigit(c) != 0 ? 1 : 0) + (std::isalpha(c) != 0 ? 2 : 0); };
+  const auto kind = [](unsigned char c) {
+    return (std::isdigit(c) != 0 ? 1 : 0) + (std::isalpha(c) != 0 ? 2 : 0);
+  };
   Parts parts;
   while (!text.empty()) {
-    const std::string_view run(text.begin(), std::ranges::find_if(text, [&](char c) { return kind(c) != kind(text[0]); }));
+    const std::string_view run(text.begin(),
+                               std::ranges::find_if(text, [&](char c) { return kind(c) != kind(text[0]); }));
     if (kind(text[0]) == 1) parts.numbers.emplace_back(run);
-    if (kind(text[0]) == 2) parts.month = std::max(parts.month, month_named(run));  // weekdays and "th" say nothing
+    if (kind(text[0]) == 2)
+      parts.month = std::max(parts.month, month_named(run));  // weekdays and "th" say nothing
     text.remove_prefix(run.size());
   }
   return parts;
@@ -80,7 +86,8 @@ DateReadings read_date(std::string_view text) {
 Date parse_date(std::string_view key, std::string_view text) {
   const auto [month_first, day_first] = read_date(text);
   if (month_first && day_first && month_first != day_first) {
-    refuse("{} '{}' could be {} or {}; write it as YYYY-MM-DD", key, text, iso(*month_first), iso(*day_first));
+    refuse("{} '{}' could be {} or {}; write it as YYYY-MM-DD", key, text, iso(*month_first),
+           iso(*day_first));
   }
   if (month_first) return *month_first;
   if (day_first) return *day_first;

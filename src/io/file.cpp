@@ -64,8 +64,8 @@ std::string read_bytes(const fs::path& file, std::uintmax_t max_bytes) {
   std::string bytes;
   std::array<char, 65536> block{};
   do {
-    require((no_size ? bytes.size() : size) <= max_bytes, "{}: it is larger than the limit of {} MiB", file.string(),
-            max_bytes >> 20U);
+    require((no_size ? bytes.size() : size) <= max_bytes, "{}: it is larger than the limit of {} MiB",
+            file.string(), max_bytes >> 20U);
     bytes.append(block.data(), std::fread(block.data(), 1, block.size(), stream.get()));
     if (std::ferror(stream.get()) != 0) refuse("{}: cannot read it: {}", file.string(), system_reason());
   } while (std::feof(stream.get()) == 0);

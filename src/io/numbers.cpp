@@ -37,7 +37,8 @@ bool well_grouped(std::string_view whole, char separator) {
   std::size_t at = whole.rfind(separator);
   if (at == std::string_view::npos) return true;
   if (whole.size() - at != 4 || whole.starts_with('0')) return false;
-  for (whole = whole.substr(0, at); (at = whole.rfind(separator)) != std::string_view::npos; whole = whole.substr(0, at)) {
+  for (whole = whole.substr(0, at); (at = whole.rfind(separator)) != std::string_view::npos;
+       whole = whole.substr(0, at)) {
     if (whole.size() - at != 3 && whole.size() - at != 4) return false;
   }
   return !whole.empty() && whole.size() <= 3;
@@ -56,7 +57,8 @@ std::optional<double> parse_decimal(std::string_view text) {
 std::optional<double> parse_amount(std::string_view text, char mark) {
   if (text.size() > max_number_length) return std::nullopt;
   std::string plain(trim(replaced(std::string(text), {"$", "\u20AC", "\u00A3", "\u00A5"}, "")));
-  if (plain.starts_with('(') && plain.ends_with(')')) plain = fmt::format("-{}", trim(plain.substr(1, plain.size() - 2)));
+  if (plain.starts_with('(') && plain.ends_with(')'))
+    plain = fmt::format("-{}", trim(plain.substr(1, plain.size() - 2)));
   if (plain.ends_with('-')) plain = fmt::format("-{}", plain.substr(0, plain.size() - 1));
   const char separator = mark == '.' ? ',' : '.';
   plain = replaced(plain, {" ", "\u00A0", "\u202F", "\u2009", "'", "\u2019", "_"}, {&separator, 1});
@@ -65,7 +67,8 @@ std::optional<double> parse_amount(std::string_view text, char mark) {
   if (first == std::string::npos) return std::nullopt;
   const std::size_t end = std::min(plain.find_first_of({mark, 'e', 'E'}, first), plain.size());
   const bool stray = plain.find(separator) < first || plain.find(separator, end) != std::string::npos;
-  if (stray || !well_grouped(std::string_view(plain).substr(first, end - first), separator)) return std::nullopt;
+  if (stray || !well_grouped(std::string_view(plain).substr(first, end - first), separator))
+    return std::nullopt;
   std::erase(plain, separator);
   return parse_decimal(plain);
 }
@@ -103,7 +106,8 @@ std::uint64_t parse_count_up_to(std::uint64_t most, std::string_view key, std::s
   std::optional<std::uint64_t> count = parse_exactly<std::uint64_t>(trim(text));
   if (!count) {
     const double value = parse_amount(text, '.').value_or(-1);
-    require(value >= 0 && value == std::floor(value), "{} is '{}'; it must be a whole number, and not negative", key, excerpt(text));
+    require(value >= 0 && value == std::floor(value),
+            "{} is '{}'; it must be a whole number, and not negative", key, excerpt(text));
     if (value <= 0x1p53) count = static_cast<std::uint64_t>(value);
   }
   if (!count || *count > most) refuse("{} is {}, which is too large", key, excerpt(text));

@@ -21,8 +21,10 @@ int parse_factors(std::string_view key, std::string_view text) {
 
 void read_curve(const Section& curve, PriceJob& job) {
   curve.allow({"forwards", "file", "date"});
-  require(curve.has("forwards") != curve.has("file"), "{}: [curve] needs either 'forwards' or 'file', and not both", curve.place());
-  require(curve.has("file") || !curve.has("date"), "{}: date picks a row of a curve file, but there is no 'file'", curve.place("date"));
+  require(curve.has("forwards") != curve.has("file"),
+          "{}: [curve] needs either 'forwards' or 'file', and not both", curve.place());
+  require(curve.has("file") || !curve.has("date"),
+          "{}: date picks a row of a curve file, but there is no 'file'", curve.place("date"));
   job.model.forwards = curve.numbers("forwards");
   if (const auto file = curve.path("file")) {
     std::optional<Date> date;
@@ -37,7 +39,8 @@ void read_curve(const Section& curve, PriceJob& job) {
 void read_model(const Section& section, LiborMarketModel& model) {
   constexpr auto types = std::to_array<std::string_view>({"lmm"});
   std::size_t type = 0;
-  section.read("type", type, [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
+  section.read("type", type,
+               [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
   section.allow({"type", "periods", "accrual", "volatility", "displacement", "factors", "correlation_decay"});
   section.need({"periods", "accrual", "volatility"});
   section.read("periods", model.periods, parse_count<int>);
@@ -51,9 +54,14 @@ void read_model(const Section& section, LiborMarketModel& model) {
 Normals read_normals(const std::filesystem::path& file) {
   Array array = read_npy(file);
   const std::vector<std::int64_t>& shape = array.shape;
-  require(shape.size() == 2 || shape.size() == 3, "{}: normals must have the shape (paths, steps) or (paths, steps, factors), but it is {}-dimensional",
-          file.string(), shape.size());
-  return {.paths = shape[0], .steps = shape[1], .factors = shape.size() == 3 ? shape[2] : 1, .values = std::move(array.values)};
+  require(
+      shape.size() == 2 || shape.size() == 3,
+      "{}: normals must have the shape (paths, steps) or (paths, steps, factors), but it is {}-dimensional",
+      file.string(), shape.size());
+  return {.paths = shape[0],
+          .steps = shape[1],
+          .factors = shape.size() == 3 ? shape[2] : 1,
+          .values = std::move(array.values)};
 }
 
 void read_simulation(const Section& section, PriceJob& job) {
@@ -81,10 +89,13 @@ void read_book(const Section& top, PriceJob& job) {
   for (const Section& trade : top.tables("trade")) {
     trade.allow(trade_keys);
     TradeFields fields;
-    std::ranges::transform(trade_keys, fields.begin(), [&](std::string_view key) { return trade.text(key).value_or(""); });
+    std::ranges::transform(trade_keys, fields.begin(),
+                           [&](std::string_view key) { return trade.text(key).value_or(""); });
     located(trade.place(), [&] { reader.add(fields, "."); });
   }
-  require(!job.book.empty(), "{}: there are no trades; add [[trade]] tables, or trades = \"book.csv\" above the first table", top.place());
+  require(!job.book.empty(),
+          "{}: there are no trades; add [[trade]] tables, or trades = \"book.csv\" above the first table",
+          top.place());
 }
 
 }  // namespace
@@ -93,7 +104,8 @@ PriceJob read_price_job(const std::filesystem::path& file) {
   const Section top(file);
   top.allow({"trades", "curve", "model", "simulation", "trade"});
   for (const std::string_view table : {"curve", "model", "simulation"}) {
-    require(!top.table(table).has("trades"), "{}: trades is inside [{}] here; move it above the first table", top.table(table).place("trades"), table);
+    require(!top.table(table).has("trades"), "{}: trades is inside [{}] here; move it above the first table",
+            top.table(table).place("trades"), table);
   }
   PriceJob job;
   job.sources.push_back(file);

@@ -10,7 +10,8 @@ namespace gridstride::io {
 enum class Format { table, csv, json };
 
 /// `machine` is Context::description().
-std::string price_report(Format format, const PriceJob& job, const PriceResult& result, const std::string& machine);
+std::string price_report(Format format, const PriceJob& job, const PriceResult& result,
+                         const std::string& machine);
 
 std::string curve_report(Format format, const DatedCurve& curve, double seconds);
 

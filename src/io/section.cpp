@@ -36,7 +36,8 @@ std::shared_ptr<const toml::table> parse(const std::filesystem::path& file) {
   try {
     return std::make_shared<toml::table>(toml::parse(text));
   } catch (const toml::parse_error& error) {
-    refuse("{}:{}: this is not valid TOML: {}", file.string(), error.source().begin.line, error.description());
+    refuse("{}:{}: this is not valid TOML: {}", file.string(), error.source().begin.line,
+           error.description());
   }
 }
 
@@ -59,7 +60,9 @@ struct Section::Node {
   const toml::table* table;  // null if the file lacks it
   std::string name;          // such as "[model]"
 
-  [[nodiscard]] const toml::node* find(std::string_view key) const { return table == nullptr ? nullptr : table->get(key); }
+  [[nodiscard]] const toml::node* find(std::string_view key) const {
+    return table == nullptr ? nullptr : table->get(key);
+  }
 
   [[nodiscard]] std::string place(const toml::node* node) const {
     if (node == nullptr || node == document.get()) return file.string();
@@ -69,7 +72,8 @@ struct Section::Node {
   [[nodiscard]] double number(std::string_view key, const toml::node& node) const {
     const auto text = scalar_text(node);
     if (const auto value = parse_rate(text.value_or(""))) return *value;
-    refuse("{}: {} must be a finite number{}", place(&node), key, text ? fmt::format(", not '{}'", excerpt(*text)) : "");
+    refuse("{}: {} must be a finite number{}", place(&node), key,
+           text ? fmt::format(", not '{}'", excerpt(*text)) : "");
   }
 };
 
@@ -90,7 +94,8 @@ void Section::allow(std::span<const std::string_view> keys) const {
   if (node_->table == nullptr) return;
   for (const auto& [key, value] : *node_->table) {
     if (std::ranges::find(keys, key.str()) != keys.end()) continue;
-    refuse("{}: unknown key '{}' in {}; {}", node_->place(&value), excerpt(key.str()), node_->name, suggestion(key.str(), keys));
+    refuse("{}: unknown key '{}' in {}; {}", node_->place(&value), excerpt(key.str()), node_->name,
+           suggestion(key.str(), keys));
   }
 }
 
@@ -100,18 +105,22 @@ void Section::need(std::initializer_list<std::string_view> keys) const {
 
 Section Section::table(std::string_view key) const {
   const toml::node* node = node_->find(key);
-  require(node == nullptr || node->is_table(), "{}: {} must be a table, under the line [{}]", place(key), key, key);
-  return Section(std::make_shared<Node>(Node{node_->file, node_->document, node == nullptr ? nullptr : node->as_table(), fmt::format("[{}]", key)}));
+  require(node == nullptr || node->is_table(), "{}: {} must be a table, under the line [{}]", place(key), key,
+          key);
+  return Section(std::make_shared<Node>(Node{
+      node_->file, node_->document, node == nullptr ? nullptr : node->as_table(), fmt::format("[{}]", key)}));
 }
 
 std::vector<Section> Section::tables(std::string_view key) const {
   const toml::node* node = node_->find(key);
   if (node == nullptr) return {};
   if (node->is_table()) return {table(key)};
-  require(node->is_array_of_tables(), "{}: each {} must be a table, under a line [[{}]]", place(key), key, key);
+  require(node->is_array_of_tables(), "{}: each {} must be a table, under a line [[{}]]", place(key), key,
+          key);
   std::vector<Section> sections;
   for (const toml::node& element : *node->as_array()) {
-    sections.push_back(Section(std::make_shared<Node>(Node{node_->file, node_->document, element.as_table(), fmt::format("[[{}]]", key)})));
+    sections.push_back(Section(std::make_shared<Node>(
+        Node{node_->file, node_->document, element.as_table(), fmt::format("[[{}]]", key)})));
   }
   return sections;
 }
@@ -140,7 +149,8 @@ std::vector<double> Section::numbers(std::string_view key) const {
 std::optional<std::filesystem::path> Section::path(std::string_view key) const {
   const auto name = text(key);
   if (!name) return std::nullopt;
-  require(!name->empty() && name->find('\0') == std::string::npos, "{}: {} must name a file", place(key), key);
+  require(!name->empty() && name->find('\0') == std::string::npos, "{}: {} must name a file", place(key),
+          key);
   return node_->file.parent_path() / *name;
 }
 

@@ -11,7 +11,8 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows) {
   constexpr std::size_t max_width = 60;  // one long name must not push every line out
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {
-    for (std::size_t k = 0; k < row.size(); ++k) widths[k] = std::max(widths[k], std::min(row[k].size(), max_width));
+    for (std::size_t k = 0; k < row.size(); ++k)
+      widths[k] = std::max(widths[k], std::min(row[k].size(), max_width));
   }
   std::string text;
   for (const auto& row : rows) {
@@ -29,7 +30,9 @@ std::array<std::string, 2> rounded(const Estimate& estimate) {
   const double resolution = std::max(error, 1e-6 * std::abs(estimate.value));
   const int decimals = std::max(1 - static_cast<int>(std::floor(std::log10(resolution))), 0);
   const bool fixed = decimals <= 12 && resolution < 1e12;
-  const auto show = [&](double x, int digits) { return fixed ? fmt::format("{:.{}f}", x, decimals) : fmt::format("{:.{}e}", x, digits); };
+  const auto show = [&](double x, int digits) {
+    return fixed ? fmt::format("{:.{}f}", x, decimals) : fmt::format("{:.{}e}", x, digits);
+  };
   return {show(estimate.value, 4), estimate.error ? show(error, 1) : "n/a"};
 }
 

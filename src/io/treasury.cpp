@@ -22,11 +22,13 @@ bool is_date_column(const std::string& name) {
 
 bool is_header(const Row& row) {
   return std::ranges::any_of(row.cells, is_date_column) &&
-         std::ranges::any_of(row.cells, [](const std::string& name) { return parse_tenor(name).has_value(); });
+         std::ranges::any_of(row.cells,
+                             [](const std::string& name) { return parse_tenor(name).has_value(); });
 }
 
 bool is_blank(std::string_view cell) {
-  constexpr auto blanks = std::to_array<std::string_view>({"", "n/a", "na", "#n/a", "nd", "nan", "null", "-", "."});
+  constexpr auto blanks =
+      std::to_array<std::string_view>({"", "n/a", "na", "#n/a", "nd", "nan", "null", "-", "."});
   return std::ranges::find(blanks, folded(cell)) != blanks.end();
 }
 
@@ -40,8 +42,8 @@ std::array<Dates, 2> read_dates(const std::string& file, const Table& table, std
     const auto [month_first, day_first] = read_date(row.cell(column));
     require(month_first || day_first, "{}:{}: '{}' is not a date", file, row.line, excerpt(row.cell(column)));
     possible = {possible[0] && month_first, possible[1] && day_first};
-    require(possible[0] || possible[1], "{}:{}: '{}' has day and month in another order than the rows above", file,
-            row.line, row.cell(column));
+    require(possible[0] || possible[1], "{}:{}: '{}' has day and month in another order than the rows above",
+            file, row.line, row.cell(column));
     orders[0].push_back(month_first.value_or(Date{}));
     orders[1].push_back(day_first.value_or(Date{}));
   }
@@ -56,7 +58,8 @@ struct Choice {
   Date date;
 };
 
-std::optional<Choice> choose_row(const std::string& file, const Table& table, const Dates& dates, std::optional<Date> wanted) {
+std::optional<Choice> choose_row(const std::string& file, const Table& table, const Dates& dates,
+                                 std::optional<Date> wanted) {
   if (dates.empty()) return std::nullopt;
   const Date date = wanted.value_or(std::ranges::max(dates));
   std::optional<Choice> choice;
@@ -64,7 +67,8 @@ std::optional<Choice> choose_row(const std::string& file, const Table& table, co
     if (dates[k] != date) continue;
     const Row& row = table.rows[k];
     if (choice && choice->row->cells != row.cells) {
-      refuse("{}: lines {} and {} give different yields for {}", file, choice->row->line, row.line, iso(date));
+      refuse("{}: lines {} and {} give different yields for {}", file, choice->row->line, row.line,
+             iso(date));
     }
     choice = {&row, date};
   }
@@ -73,21 +77,27 @@ std::optional<Choice> choose_row(const std::string& file, const Table& table, co
 
 /// Where every day is 12 or less, the order of day and month matters only if it changes which row is meant.
 /// The date is then reported month first, as the Treasury writes it.
-Choice choose_row(const std::string& file, const Table& table, std::size_t column, std::optional<Date> wanted) {
+Choice choose_row(const std::string& file, const Table& table, std::size_t column,
+                  std::optional<Date> wanted) {
   const auto orders = read_dates(file, table, column);
   const auto month_first = choose_row(file, table, orders[0], wanted);
   const auto day_first = choose_row(file, table, orders[1], wanted);
   if (month_first && day_first && month_first->row != day_first->row) {
-    refuse("{}: its dates could be month first (line {} is {}) or day first (line {} is {}); write them as YYYY-MM-DD", file,
-           month_first->row->line, iso(month_first->date), day_first->row->line, iso(day_first->date));
+    refuse(
+        "{}: its dates could be month first (line {} is {}) or day first (line {} is {}); write them as "
+        "YYYY-MM-DD",
+        file, month_first->row->line, iso(month_first->date), day_first->row->line, iso(day_first->date));
   }
   if (month_first) return *month_first;
   if (day_first) return *day_first;
 
   const Dates& dates = orders[0].empty() ? orders[1] : orders[0];
   const Date date = wanted.value_or(Date{});
-  const auto distance = [&](Date other) { return abs(std::chrono::sys_days(other) - std::chrono::sys_days(date)); };
-  refuse("{}: it has no row for {}; the nearest is {}", file, iso(date), iso(std::ranges::min(dates, {}, distance)));
+  const auto distance = [&](Date other) {
+    return abs(std::chrono::sys_days(other) - std::chrono::sys_days(date));
+  };
+  refuse("{}: it has no row for {}; the nearest is {}", file, iso(date),
+         iso(std::ranges::min(dates, {}, distance)));
 }
 
 std::string tenor_label(double years) {
@@ -119,15 +129,19 @@ std::vector<ParYield> read_yields(const Row& header, const Row& row) {
 
 DatedCurve read_treasury_curve(const std::filesystem::path& file, std::optional<Date> date) {
   const std::string name = file.string();
-  const Table table = read_table(file, is_header, "'Date' and tenors like '1 Mo' and '10 Yr', as the Treasury's daily par yield curve rates have");
+  const Table table = read_table(
+      file, is_header,
+      "'Date' and tenors like '1 Mo' and '10 Yr', as the Treasury's daily par yield curve rates have");
   require(!table.rows.empty(), "{}: it has a header but no yields", name);
   const std::vector<std::string>& names = table.header.cells;
   for (const std::string& column : names) {
     // A column such as "1O Yr" or "6 Wk" must not be left out in silence.
-    require(parse_tenor(column) || column.find_first_of("0123456789") != 0, "{}:{}: the column '{}' is not a tenor in months or years",
-            name, table.header.line, excerpt(column));
+    require(parse_tenor(column) || column.find_first_of("0123456789") != 0,
+            "{}:{}: the column '{}' is not a tenor in months or years", name, table.header.line,
+            excerpt(column));
   }
-  const Choice choice = choose_row(name, table, std::ranges::find_if(names, is_date_column) - names.begin(), date);
+  const Choice choice =
+      choose_row(name, table, std::ranges::find_if(names, is_date_column) - names.begin(), date);
   return located(fmt::format("{}:{}", name, choice.row->line), [&] {
     return DatedCurve{choice.date, Curve::from_par_yields(read_yields(table.header, *choice.row))};
   });

@@ -19,8 +19,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
       std::size_t& here = distance[i][j];
       here = i + j;
       if (i == 0 || j == 0) continue;
-      here = std::min({distance[i - 1][j] + 1, distance[i][j - 1] + 1, distance[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) here = std::min(here, distance[i - 2][j - 2] + 1);
+      here = std::min({distance[i - 1][j] + 1, distance[i][j - 1] + 1,
+                       distance[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        here = std::min(here, distance[i - 2][j - 2] + 1);
     }
   }
   return distance.back().back();
@@ -49,7 +51,8 @@ std::string printable(std::string_view text) {
   std::string shown;
   for (std::size_t k = 0; k < text.size(); ++k) {
     const auto byte = static_cast<unsigned char>(text[k]);
-    const bool c1_control = byte == 0xC2 && k + 1 < text.size() && static_cast<unsigned char>(text[k + 1]) < 0xA0;
+    const bool c1_control =
+        byte == 0xC2 && k + 1 < text.size() && static_cast<unsigned char>(text[k + 1]) < 0xA0;
     if (c1_control) ++k;
     if (c1_control || byte < 0x20 || byte == 0x7F) {
       shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[k]));
@@ -63,7 +66,8 @@ std::string printable(std::string_view text) {
 std::string excerpt(std::string_view text) {
   std::size_t length = 60;
   if (text.size() <= length) return std::string(text);
-  while (length > 0 && (static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80) --length;  // not inside a character
+  while (length > 0 && (static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80)
+    --length;  // not inside a character
   return fmt::format("{}...", text.substr(0, length));
 }
 

@@ -42,7 +42,8 @@ inline constexpr auto names_of<Sampler> = std::to_array<std::string_view>({"phil
 template <>
 inline constexpr auto names_of<Greeks> = std::to_array<std::string_view>({"none", "delta", "all"});
 template <>
-inline constexpr auto names_of<TradeType> = std::to_array<std::string_view>({"swaption", "swap", "cap", "floor"});
+inline constexpr auto names_of<TradeType> =
+    std::to_array<std::string_view>({"swaption", "swap", "cap", "floor"});
 template <>
 inline constexpr auto names_of<Side> = std::to_array<std::string_view>({"payer", "receiver"});
 

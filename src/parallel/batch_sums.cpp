@@ -27,7 +27,9 @@ void BatchSums::run_rounds(std::int64_t paths, std::int64_t tiles_per_round, con
     run({.first = done, .count = count});
     done += count;
     for (int index = 0; index < batch_count; ++index) {
-      const auto share = [&](std::int64_t total) { return divide_up<std::int64_t>(total - index, batch_count); };
+      const auto share = [&](std::int64_t total) {
+        return divide_up<std::int64_t>(total - index, batch_count);
+      };
       paths_[index] = std::min(share(paths), share(done) * tile_paths);
     }
     if (progress && !progress(this->paths(), paths)) return;

@@ -34,8 +34,8 @@ template <class Real>
 void gather_tiles(runtime::Gpu& gpu, TileRange tiles, int outputs, Real* rows, double* batches) {
   constexpr int threads = 64;
   gpu.launch("gathering tile sums", gather_kernel<Real>,
-             {.blocks = dim3(divide_up(outputs, threads), batch_count), .threads = dim3(threads)}, tiles, outputs,
-             rows, batches);
+             {.blocks = dim3(divide_up(outputs, threads), batch_count), .threads = dim3(threads)}, tiles,
+             outputs, rows, batches);
   gpu.zero(rows, tiles.count * outputs);
 }
 

@@ -1,8 +1,9 @@
 /// How a Monte Carlo run is cut up, so that its sums have one order however the work is shared out.
 ///
-/// Path p belongs to batch p mod 256. A tile is 32 consecutive paths of one batch, and tile t belongs to batch
-/// t mod 256. A tile's paths are summed in a fixed pattern, and each batch adds up its tiles in order, in f64.
-/// The spread between batches then gives a standard error, for any linear function of the outputs too.
+/// Path p belongs to batch p mod 256. A tile is 32 consecutive paths of one batch, and tile t belongs to
+/// batch t mod 256. A tile's paths are summed in a fixed pattern, and each batch adds up its tiles in order,
+/// in f64. The spread between batches then gives a standard error, for any linear function of the outputs
+/// too.
 #pragma once
 
 #include <cstdint>

@@ -22,15 +22,16 @@ void check_normals(const Normals& normals, int steps, int factors) {
   const auto size = static_cast<double>(normals.paths) * static_cast<double>(normals.steps) *
                     static_cast<double>(normals.factors);
   require(normals.paths > 0 && normals.steps >= 0 && size == static_cast<double>(normals.values.size()),
-          "normals: {} values do not make one or more paths of {} steps and {} factors", normals.values.size(),
-          normals.steps, normals.factors);
+          "normals: {} values do not make one or more paths of {} steps and {} factors",
+          normals.values.size(), normals.steps, normals.factors);
   require(normals.steps >= steps, "normals has {} steps a path, but the book needs {}", normals.steps, steps);
-  require(normals.factors == factors, "normals has {} factors, but the model has {}", normals.factors, factors);
+  require(normals.factors == factors, "normals has {} factors, but the model has {}", normals.factors,
+          factors);
   for (std::int64_t path = 0; path < normals.paths; ++path) {
     for (int draw = 0; draw < steps * factors; ++draw) {
       const double value = normals.values[(path * normals.steps * factors) + draw];
-      require(std::abs(value) <= max_normal, "normals: path {}, step {} holds {}, which is no normal draw", path,
-              draw / factors, value);
+      require(std::abs(value) <= max_normal, "normals: path {}, step {} holds {}, which is no normal draw",
+              path, draw / factors, value);
     }
   }
 }
@@ -52,8 +53,8 @@ std::int64_t checked_paths(const Simulation& simulation, int steps, int factors)
 }
 
 template <class Real>
-DrawTables<Real>::DrawTables(const Simulation& simulation, std::int64_t paths, std::span<const double> lengths,
-                             std::span<const double> variances) {
+DrawTables<Real>::DrawTables(const Simulation& simulation, std::int64_t paths,
+                             std::span<const double> lengths, std::span<const double> variances) {
   shape_.seed = simulation.seed;
   shape_.steps = static_cast<int>(lengths.size());
   shape_.factors = static_cast<int>(variances.size());
@@ -86,8 +87,8 @@ void DrawTables<Real>::build_bridge(std::span<const double> lengths) {
     const double before = ends[middle] - (left < 0 ? 0 : ends[left]);
     const double after = ends[right] - ends[middle];
     const double span = before + after;
-    bridge_.push_back(
-        {middle, left, right, Real(after / span), Real(before / span), Real(std::sqrt(before * after / span))});
+    bridge_.push_back({middle, left, right, Real(after / span), Real(before / span),
+                       Real(std::sqrt(before * after / span))});
     gaps.emplace_back(left, middle);
     gaps.emplace_back(middle, right);
   }
@@ -121,7 +122,8 @@ void DrawTables<Real>::copy_replay(const Normals& normals) {
   for (std::int64_t path = 0; path < shape_.replay_paths; ++path) {
     for (int step = 0; step < shape_.steps; ++step) {
       const std::int64_t first = ((path * normals.steps) + step) * normals.factors;
-      for (int factor = 0; factor < shape_.factors; ++factor) replay_.push_back(Real(normals.values[first + factor]));
+      for (int factor = 0; factor < shape_.factors; ++factor)
+        replay_.push_back(Real(normals.values[first + factor]));
     }
   }
 }

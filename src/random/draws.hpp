@@ -33,13 +33,13 @@ struct Draws {
   int steps;
   int factors;
 
-  const BridgePoint<Real>* bridge;   // in order of construction
-  const Real* inverse_root_length;   // of each step
-  const int* dimension_of;           // [bridge point][factor]; -1 past the end of the Sobol table
+  const BridgePoint<Real>* bridge;  // in order of construction
+  const Real* inverse_root_length;  // of each step
+  const int* dimension_of;          // [bridge point][factor]; -1 past the end of the Sobol table
   const SobolDimension* dimensions;
-  const Scramble* scrambles;         // [dimension][replication]
+  const Scramble* scrambles;  // [dimension][replication]
 
-  const Real* replay;                // [path][step][factor]
+  const Real* replay;  // [path][step][factor]
   std::int64_t replay_paths;
 };
 
@@ -74,9 +74,11 @@ GS_INLINE Lane sobol_normal(const Draws<Real>& draws, LanePaths paths, int draw)
       return std::array{signed_tail<Real>(philox(draws.seed, Stream::draws, paths[slot], draw)[0])};
     })[0]);
   }
-  const Scramble scramble = draws.scrambles[(dimension * sobol_replications) + (paths.first % sobol_replications)];
+  const Scramble scramble =
+      draws.scrambles[(dimension * sobol_replications) + (paths.first % sobol_replications)];
   return normal_from_tail(Lanes<Lane>::template generate<1>([&](int slot) {
-    const auto point = static_cast<std::uint32_t>(static_cast<std::uint64_t>(paths[slot]) / sobol_replications);
+    const auto point =
+        static_cast<std::uint32_t>(static_cast<std::uint64_t>(paths[slot]) / sobol_replications);
     return std::array{
         signed_tail<Real>(scramble.coordinate(draws.dimensions[dimension].reversed_coordinate(point)))};
   })[0]);
@@ -90,7 +92,8 @@ GS_INLINE void fill_sobol(const Draws<Real>& draws, LanePaths paths, Column<Lane
     GS_NO_UNROLL
     for (int factor = 0; factor < draws.factors; ++factor) {
       const auto at = [&](int step) { return step < 0 ? Lane(0) : normals[(step * draws.factors) + factor]; };
-      const Lane mean = mul_add(point.left_weight, at(point.left), Lane(point.right_weight) * at(point.right));
+      const Lane mean =
+          mul_add(point.left_weight, at(point.left), Lane(point.right_weight) * at(point.right));
       normals[(point.step * draws.factors) + factor] =
           mul_add(point.deviation, sobol_normal<Lane>(draws, paths, (rank * draws.factors) + factor), mean);
     }
@@ -111,7 +114,8 @@ GS_INLINE void fill_replay(const Draws<Real>& draws, LanePaths paths, Column<Lan
   const int count = draws.steps * draws.factors;
   for (int draw = 0; draw < count; ++draw) {
     normals[draw] = Lanes<Lane>::template generate<1>([&](int slot) {
-      return std::array{paths[slot] < draws.replay_paths ? draws.replay[(paths[slot] * count) + draw] : Real(0)};
+      return std::array{paths[slot] < draws.replay_paths ? draws.replay[(paths[slot] * count) + draw]
+                                                         : Real(0)};
     })[0];
   }
 }

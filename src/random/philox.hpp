@@ -20,7 +20,8 @@ enum class Stream : std::uint32_t { draws, scrambles };
 /// Words 4 `block` to 4 `block` + 3 of sequence `index`: Philox4x32-10, keyed by the seed.
 GS_INLINE std::array<std::uint32_t, 4> philox(std::uint64_t seed, Stream stream, std::uint64_t index,
                                               std::uint32_t block) {
-  const philox4x32_ctr_t counter{{block, static_cast<std::uint32_t>(stream), static_cast<std::uint32_t>(index),
+  const philox4x32_ctr_t counter{{block, static_cast<std::uint32_t>(stream),
+                                  static_cast<std::uint32_t>(index),
                                   static_cast<std::uint32_t>(index >> 32U)}};
   const philox4x32_key_t key{{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)}};
   const philox4x32_ctr_t words = philox4x32(counter, key);

@@ -15,7 +15,8 @@ inline constexpr int sobol_replications = 32;
 /// The extent of Joe and Kuo's table in Boost.
 inline constexpr int sobol_max_dimensions = 3667;
 
-/// One dimension: for each hexadecimal digit of a point's index, what each of its values adds to the coordinate.
+/// One dimension: for each hexadecimal digit of a point's index, what each of its values adds to the
+/// coordinate.
 struct SobolDimension {
   std::array<std::array<std::uint32_t, 16>, 8> nibbles;
 

@@ -38,7 +38,8 @@ Buffer::Buffer(std::size_t bytes) : bytes_(bytes) {
 Gpu::Gpu(int index) : index_(index) {
   const int count = count_gpus();
   if (index >= count) {
-    throw RunError("there is no GPU " + std::to_string(index) + ": this machine has " + std::to_string(count));
+    throw RunError("there is no GPU " + std::to_string(index) + ": this machine has " +
+                   std::to_string(count));
   }
   check(cudaSetDevice(index), "selecting it");
   cudaFuncAttributes attributes{};

@@ -15,7 +15,9 @@ TYPED_TEST_SUITE(Exp2, Reals);
 TYPED_TEST(Exp2, IsGoodToTwoUnitsInTheLastPlace) {
   for (int k = -60'000; k <= 60'000; k += 7) {
     const auto x = static_cast<TypeParam>(k * 1e-3);
-    ASSERT_LE(std::abs((exp2_bounded(x) / std::exp2(static_cast<long double>(x))) - 1), 2 * std::numeric_limits<TypeParam>::epsilon()) << x;
+    ASSERT_LE(std::abs((exp2_bounded(x) / std::exp2(static_cast<long double>(x))) - 1),
+              2 * std::numeric_limits<TypeParam>::epsilon())
+        << x;
   }
 }
 

@@ -42,7 +42,8 @@ TEST_P(Adjoint, MatchesForEveryFactorCountAndScheme) {
   for (const int factors : {1, 2, 3, 5, 6, 7, 19}) {
     for (const Scheme scheme : {euler, predictor_corrector}) {
       SCOPED_TRACE(::testing::Message() << factors << " factors, scheme " << static_cast<int>(scheme));
-      expect_reference(random_case({.periods = 19, .factors = factors, .scheme = scheme, .paths = 11}, factors), 5e-5);
+      expect_reference(
+          random_case({.periods = 19, .factors = factors, .scheme = scheme, .paths = 11}, factors), 5e-5);
     }
   }
 }
@@ -50,7 +51,9 @@ TEST_P(Adjoint, MatchesForEveryFactorCountAndScheme) {
 TEST_P(Adjoint, MatchesOverLongRunsOfStepsWithNoDate) {
   for (const int factors : {1, 3}) {
     for (const Scheme scheme : {euler, predictor_corrector}) {
-      expect_reference(random_case({.periods = 31, .factors = factors, .scheme = scheme, .trades = 3, .paths = 9}, 5), 5e-5);
+      expect_reference(
+          random_case({.periods = 31, .factors = factors, .scheme = scheme, .trades = 3, .paths = 9}, 5),
+          5e-5);
     }
   }
 }
@@ -58,20 +61,36 @@ TEST_P(Adjoint, MatchesOverLongRunsOfStepsWithNoDate) {
 TEST_P(Adjoint, MatchesOnTheSmallestGrids) {
   for (int periods = 1; periods <= 9; ++periods) {
     SCOPED_TRACE(periods);
-    expect_reference(random_case({.periods = periods, .factors = 1, .scheme = predictor_corrector}, periods), 5e-5);
+    expect_reference(random_case({.periods = periods, .factors = 1, .scheme = predictor_corrector}, periods),
+                     5e-5);
   }
 }
 
 TEST_P(Adjoint, MatchesWithManyTradesOnEachSwap) {
-  expect_reference(random_case({.periods = 6, .factors = 2, .scheme = euler, .trades = 500, .paths = 5}, 1), 5e-5);
+  expect_reference(random_case({.periods = 6, .factors = 2, .scheme = euler, .trades = 500, .paths = 5}, 1),
+                   5e-5);
 }
 
 TEST_P(Adjoint, MatchesAtTheMostPeriods) {
-  expect_reference(random_case({.periods = 400, .factors = 3, .scheme = predictor_corrector, .trades = 4, .paths = 2, .volatility = 0.08}, 1), 5e-4, 133);
+  expect_reference(random_case({.periods = 400,
+                                .factors = 3,
+                                .scheme = predictor_corrector,
+                                .trades = 4,
+                                .paths = 2,
+                                .volatility = 0.08},
+                               1),
+                   5e-4, 133);
 }
 
 TEST_P(Adjoint, MatchesWhereRatesExplode) {
-  expect_reference(random_case({.periods = 60, .factors = 1, .scheme = predictor_corrector, .trades = 4, .paths = 16, .volatility = 0.6}, 2), 1e-3, 7);
+  expect_reference(random_case({.periods = 60,
+                                .factors = 1,
+                                .scheme = predictor_corrector,
+                                .trades = 4,
+                                .paths = 16,
+                                .volatility = 0.6},
+                               2),
+                   1e-3, 7);
 }
 
 TEST_P(Adjoint, GivesTheVegaOfEachForwardOverEachStep) {

@@ -13,8 +13,13 @@ constexpr double displacement = 0.03;
 constexpr double sigma = 0.25;
 
 LiborMarketModel flat_model(int factors) {
-  return {.periods = 12, .accrual = {0.5}, .forwards = {forward}, .volatility = {sigma}, .displacement = displacement,
-          .factors = factors, .correlation_decay = factors == 1 ? 0 : 0.2};
+  return {.periods = 12,
+          .accrual = {0.5},
+          .forwards = {forward},
+          .volatility = {sigma},
+          .displacement = displacement,
+          .factors = factors,
+          .correlation_decay = factors == 1 ? 0 : 0.2};
 }
 
 double discount(int periods) {
@@ -26,8 +31,11 @@ double black_cap(double strike, double volatility = sigma) {
   double value = 0;
   for (int i = 2; i < 12; ++i) {
     const double deviation = volatility * std::sqrt(0.5 * i);
-    const double d1 = (std::log((forward + displacement) / (strike + displacement)) / deviation) + (deviation / 2);
-    value += 0.5 * discount(i + 1) * (((forward + displacement) * normal_cdf(d1)) - ((strike + displacement) * normal_cdf(d1 - deviation)));
+    const double d1 =
+        (std::log((forward + displacement) / (strike + displacement)) / deviation) + (deviation / 2);
+    value += 0.5 * discount(i + 1) *
+             (((forward + displacement) * normal_cdf(d1)) -
+              ((strike + displacement) * normal_cdf(d1 - deviation)));
   }
   return value;
 }
@@ -37,7 +45,8 @@ const std::vector<Trade> cap{{.type = TradeType::cap, .expiry = 1, .tenor = 5, .
 TEST_P(ClosedForm, ACapHasBlacksPriceAndVega) {
   const double vega = (black_cap(0.001, sigma + 1e-6) - black_cap(0.001, sigma - 1e-6)) / 2e-6;
   for (const int factors : {1, 3, 12}) {
-    const auto result = price(context(), flat_model(factors), cap, {.paths = 1 << 16, .sampler = Sampler::sobol});
+    const auto result =
+        price(context(), flat_model(factors), cap, {.paths = 1 << 16, .sampler = Sampler::sobol});
     EXPECT_TRUE(agrees(result.price, black_cap(0.001), 2e-5, 1e-6)) << factors;
     double total = 0;
     for (const Estimate& slot : result.greeks.volatility) total += slot.value;
@@ -61,14 +70,18 @@ TEST_P(ClosedForm, AnAtTheMoneySwapStartingTodayIsWorthNothing) {
   model.periods = 3;
   model.forwards = {0.01, 0.03, 0.08};
   const std::vector<Trade> book{{.type = TradeType::swap, .expiry = 0, .tenor = 1.5}};
-  EXPECT_TRUE(agrees(price(context(), model, book, {.paths = 100, .precision = Precision::f64}).price, 0, 1e-15, 1e-15));
+  EXPECT_TRUE(agrees(price(context(), model, book, {.paths = 100, .precision = Precision::f64}).price, 0,
+                     1e-15, 1e-15));
 }
 
 TEST_P(ClosedForm, ErrorBarsHoldTheAnswerAsOftenAsTheyClaim) {
   for (const Sampler sampler : {Sampler::philox, Sampler::sobol}) {
     int held = 0;
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
-      const Estimate estimate = price(context(), flat_model(1), cap, {.paths = 4096, .seed = seed, .greeks = Greeks::none, .sampler = sampler}).price;
+      const Estimate estimate =
+          price(context(), flat_model(1), cap,
+                {.paths = 4096, .seed = seed, .greeks = Greeks::none, .sampler = sampler})
+              .price;
       held += std::abs(estimate.value - black_cap(0.001)) < 1.96 * estimate.error.value_or(0) ? 1 : 0;
     }
     EXPECT_THAT(held, ::testing::AllOf(::testing::Ge(178), ::testing::Le(198)));
@@ -77,7 +90,9 @@ TEST_P(ClosedForm, ErrorBarsHoldTheAnswerAsOftenAsTheyClaim) {
 
 TEST_P(ClosedForm, SobolIsFarMoreAccurateThanPhilox) {
   const auto error = [&](Sampler sampler) {
-    return price(context(), flat_model(1), cap, {.paths = 1 << 16, .greeks = Greeks::none, .sampler = sampler}).price.error.value_or(NAN);
+    return price(context(), flat_model(1), cap,
+                 {.paths = 1 << 16, .greeks = Greeks::none, .sampler = sampler})
+        .price.error.value_or(NAN);
   };
   EXPECT_LT(10 * error(Sampler::sobol), error(Sampler::philox));
 }

@@ -14,7 +14,8 @@ using namespace testing;
 using Reproducibility = OnBackend;
 
 Case sampled_case(int factors, Sampler sampler) {
-  Case test = random_case({.periods = 14, .factors = factors, .scheme = Scheme::predictor_corrector, .trades = 5}, 1);
+  Case test =
+      random_case({.periods = 14, .factors = factors, .scheme = Scheme::predictor_corrector, .trades = 5}, 1);
   test.simulation = {.paths = 20'011, .seed = 7, .sampler = sampler};
   return test;
 }
@@ -29,14 +30,16 @@ std::vector<Estimate> numbers(Context& context, const Case& test) {
 }
 
 TEST_P(Reproducibility, BitsDoNotDependOnThreadsOrLaunchShape) {
-  for (const Case& test : {sampled_case(1, Sampler::philox), sampled_case(3, Sampler::sobol), sampled_case(8, Sampler::philox)}) {
+  for (const Case& test : {sampled_case(1, Sampler::philox), sampled_case(3, Sampler::sobol),
+                           sampled_case(8, Sampler::philox)}) {
     const std::vector<Estimate> expected = numbers(context(), test);
     for (const int ways : {1, 3, 7}) {
       Context other(options(ways));
 #if GRIDSTRIDE_CUDA
       if (is_gpu()) {
         // Few warps, short rounds, and then no shared memory at all.
-        other.resources().gpu->limits() = {.multiprocessors = 2 * ways, .warps_per_block = ways,
+        other.resources().gpu->limits() = {.multiprocessors = 2 * ways,
+                                           .warps_per_block = ways,
                                            .shared_bytes_per_block = ways == 7 ? 0 : std::size_t{48} << 10U,
                                            .scratch_bytes = std::size_t{40'000} * ways};
       }

@@ -43,7 +43,8 @@ TEST(Validation, RefusesNaNEverywhere) {
   EXPECT_THAT(priced([](Job& job) { job.book[0].tenor = NAN; }), Refuses("'one'", "tenor"));
   EXPECT_THAT(priced([](Job& job) { job.book[0].strike = NAN; }), Refuses("'one'", "strike"));
   EXPECT_THAT(priced([](Job& job) { job.book[0].notional = NAN; }), Refuses("'one'", "notional"));
-  EXPECT_THAT(priced([](Job& job) { job.simulation.normals = {.paths = 1, .steps = 2, .values = {0, NAN}}; }), Refuses("step 1"));
+  EXPECT_THAT(priced([](Job& job) { job.simulation.normals = {.paths = 1, .steps = 2, .values = {0, NAN}}; }),
+              Refuses("step 1"));
 }
 
 TEST(Validation, MovesNoTradeOntoTheGrid) {
@@ -52,12 +53,15 @@ TEST(Validation, MovesNoTradeOntoTheGrid) {
 }
 
 TEST(Validation, RefusesDrawsOfTheWrongShape) {
-  EXPECT_THAT(priced([](Job& job) { job.simulation.normals = {.paths = 1, .steps = 1, .values = {0}}; }), Refuses("needs 2"));
-  EXPECT_THAT(priced([](Job& job) { job.simulation.normals = {.paths = 1, .steps = 2, .values = {0, 0}}; }), Refuses("paths is 10"));
+  EXPECT_THAT(priced([](Job& job) { job.simulation.normals = {.paths = 1, .steps = 1, .values = {0}}; }),
+              Refuses("needs 2"));
+  EXPECT_THAT(priced([](Job& job) { job.simulation.normals = {.paths = 1, .steps = 2, .values = {0, 0}}; }),
+              Refuses("paths is 10"));
 }
 
 TEST(Validation, WarnsOfAStrikeInPercent) {
-  EXPECT_THAT(priced([](Job& job) { job.book[0].strike = 3; })().warnings, ::testing::ElementsAre(::testing::HasSubstr("write 0.03")));
+  EXPECT_THAT(priced([](Job& job) { job.book[0].strike = 3; })().warnings,
+              ::testing::ElementsAre(::testing::HasSubstr("write 0.03")));
 }
 
 TEST(Validation, OnePathGivesNoError) {

@@ -10,8 +10,10 @@ using namespace std::string_literals;
 using ::testing::ElementsAre;
 using testing::Refuses;
 
-std::string npy(const std::string& type, const std::string& fortran, const std::string& shape, const std::string& data) {
-  const std::string header = "{'descr': '" + type + "', 'fortran_order': " + fortran + ", 'shape': " + shape + ", }\n";
+std::string npy(const std::string& type, const std::string& fortran, const std::string& shape,
+                const std::string& data) {
+  const std::string header =
+      "{'descr': '" + type + "', 'fortran_order': " + fortran + ", 'shape': " + shape + ", }\n";
   return "\x93NUMPY\x01\x00"s + static_cast<char>(header.size()) + '\0' + header + data;
 }
 
@@ -30,7 +32,8 @@ TEST(Npy, ReadsEitherOrderOfElementsAndBytes) {
 
 TEST(Npy, RefusesAFileCutAnywhere) {
   const std::string whole = npy("<i2", "False", "(2,)", "abcd");
-  for (std::size_t size = 0; size < whole.size(); ++size) EXPECT_THAT([&] { read(whole.substr(0, size)); }, Refuses("a.npy"));
+  for (std::size_t size = 0; size < whole.size(); ++size)
+    EXPECT_THAT([&] { read(whole.substr(0, size)); }, Refuses("a.npy"));
 }
 
 TEST(Npy, RefusesAHeaderThatItsDataDoesNotBearOut) {

@@ -14,12 +14,15 @@ namespace {
 using testing::Refuses;
 
 TEST(Numbers, RatesHaveTheSameBitsInAnyUnit) {
-  for (const char* text : {"0.0435", "0,0435", "4.35%", " 4,35 % ", "435bp", "435 BPS", "+4.35e-2"}) EXPECT_EQ(parse_rate(text), 0.0435) << text;
-  for (const char* text : {"", "nan", "inf", "1e999", "4.35%%", "4 35", "0x10"}) EXPECT_EQ(parse_rate(text), std::nullopt) << text;
+  for (const char* text : {"0.0435", "0,0435", "4.35%", " 4,35 % ", "435bp", "435 BPS", "+4.35e-2"})
+    EXPECT_EQ(parse_rate(text), 0.0435) << text;
+  for (const char* text : {"", "nan", "inf", "1e999", "4.35%%", "4 35", "0x10"})
+    EXPECT_EQ(parse_rate(text), std::nullopt) << text;
 }
 
 TEST(Numbers, AmountsMayBeGroupedOrBracketed) {
-  for (const char* text : {"-1,250,000.5", "(1,250,000.50)", "-$1 250 000.5", "\u22121'250'000.5", "-12,50,000.5"}) {
+  for (const char* text :
+       {"-1,250,000.5", "(1,250,000.50)", "-$1 250 000.5", "\u22121'250'000.5", "-12,50,000.5"}) {
     EXPECT_EQ(parse_amount(text, '.'), -1'250'000.5) << text;
   }
   EXPECT_EQ(parse_amount("1.250.000,5 \u20AC", ','), 1'250'000.5);
@@ -27,7 +30,8 @@ TEST(Numbers, AmountsMayBeGroupedOrBracketed) {
 }
 
 TEST(Numbers, AnyPrintedDoubleReadsBack) {
-  testing::check_property([](double value) { RC_ASSERT(parse_decimal(fmt::to_string(value)).value_or(NAN) == value); });
+  testing::check_property(
+      [](double value) { RC_ASSERT(parse_decimal(fmt::to_string(value)).value_or(NAN) == value); });
 }
 
 TEST(Numbers, TenorsAreInYears) {
@@ -36,13 +40,15 @@ TEST(Numbers, TenorsAreInYears) {
 }
 
 TEST(Numbers, CountsAreWhole) {
-  for (const char* text : {"1000000", "1e6", "1_000_000"}) EXPECT_EQ(parse_count<int>("paths", text), 1'000'000);
-  for (const char* text : {"1.5", "-1", "1e10", "many"}) EXPECT_THAT([&] { parse_count<int>("paths", text); }, Refuses("paths"));
+  for (const char* text : {"1000000", "1e6", "1_000_000"})
+    EXPECT_EQ(parse_count<int>("paths", text), 1'000'000);
+  for (const char* text : {"1.5", "-1", "1e10", "many"})
+    EXPECT_THAT([&] { parse_count<int>("paths", text); }, Refuses("paths"));
 }
 
 TEST(Dates, HaveManySpellings) {
-  for (const char* text : {"2023-10-16", "10/16/2023", "16/10/23", "16.10.2023", "16 Oct 2023", "Monday, October 16th, 2023", "20231016",
-                           "2023-10-16T00:00:00", "45215"}) {
+  for (const char* text : {"2023-10-16", "10/16/2023", "16/10/23", "16.10.2023", "16 Oct 2023",
+                           "Monday, October 16th, 2023", "20231016", "2023-10-16T00:00:00", "45215"}) {
     EXPECT_EQ(iso(parse_date("date", text)), "2023-10-16") << text;
   }
 }
@@ -53,12 +59,16 @@ TEST(Dates, AreNotGuessed) {
 }
 
 TEST(Text, NoTextCrashesAParser) {
-  testing::check_property([] {
-    const auto text = *rc::gen::container<std::string>(rc::gen::elementOf(std::string("0123456789.,-+/:() %eymOct\xE2")));
-    for (const auto value : {parse_rate(text), parse_amount(text, ','), parse_tenor(text)}) RC_ASSERT(std::isfinite(value.value_or(0)));
-    const auto date = read_date(text).day_first;
-    RC_ASSERT(!date || date->ok());
-  }, 2000);
+  testing::check_property(
+      [] {
+        const auto text = *rc::gen::container<std::string>(
+            rc::gen::elementOf(std::string("0123456789.,-+/:() %eymOct\xE2")));
+        for (const auto value : {parse_rate(text), parse_amount(text, ','), parse_tenor(text)})
+          RC_ASSERT(std::isfinite(value.value_or(0)));
+        const auto date = read_date(text).day_first;
+        RC_ASSERT(!date || date->ok());
+      },
+      2000);
 }
 
 TEST(Text, NamesStayTextInSpreadsheetsAndTerminals) {

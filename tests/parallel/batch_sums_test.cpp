@@ -21,7 +21,8 @@ Estimate mean_of(std::int64_t paths, std::int64_t round, const std::function<dou
 TEST(BatchSums, CountEveryPathOnceInRoundsOfAnySize) {
   testing::check_property([] {
     const int paths = *rc::gen::inRange(1, 30'000);
-    const Estimate mean = mean_of(paths, *rc::gen::inRange(1, 700), [](std::int64_t path) { return static_cast<double>(path); });
+    const Estimate mean = mean_of(paths, *rc::gen::inRange(1, 700),
+                                  [](std::int64_t path) { return static_cast<double>(path); });
     RC_ASSERT(std::abs(mean.value - ((paths - 1) / 2.0)) < 1e-8);
   });
 }

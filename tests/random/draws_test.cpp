@@ -11,7 +11,8 @@ namespace {
 using testing::normal_cdf;
 
 TEST(Philox, GivesThePublishedAnswerForAZeroCounterAndKey) {
-  EXPECT_EQ(philox(0, Stream::draws, 0, 0), (std::array<std::uint32_t, 4>{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
+  EXPECT_EQ(philox(0, Stream::draws, 0, 0),
+            (std::array<std::uint32_t, 4>{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
 }
 
 TEST(Philox, UsesTheHighBitsOfTheSeedAndThePath) {
@@ -34,9 +35,11 @@ TEST(Normal, InvertsTheDistributionOutToTheLastWord) {
 
 TEST(Sobol, StartsWithTheKnownPoints) {
   const auto dimensions = sobol_dimensions(3);
-  const std::array<std::array<double, 3>, 5> known{{{0, 0, 0}, {0.5, 0.5, 0.5}, {0.25, 0.75, 0.75}, {0.75, 0.25, 0.25}, {0.125, 0.625, 0.375}}};
+  const std::array<std::array<double, 3>, 5> known{
+      {{0, 0, 0}, {0.5, 0.5, 0.5}, {0.25, 0.75, 0.75}, {0.75, 0.25, 0.25}, {0.125, 0.625, 0.375}}};
   for (unsigned point = 0; point < known.size(); ++point) {
-    for (int d = 0; d < 3; ++d) EXPECT_EQ(reverse_bits(dimensions[d].reversed_coordinate(point)) * 0x1p-32, known[point][d]);
+    for (int d = 0; d < 3; ++d)
+      EXPECT_EQ(reverse_bits(dimensions[d].reversed_coordinate(point)) * 0x1p-32, known[point][d]);
   }
 }
 
@@ -74,7 +77,8 @@ double worst_covariance(Sampler sampler, int steps, int factors, int paths) {
   }
   double worst = 0;
   for (int i = 0; i < count; ++i) {
-    for (int j = 0; j < count; ++j) worst = std::max(worst, std::abs((sums[i][j] / paths) - (i == j ? 1 : 0)));
+    for (int j = 0; j < count; ++j)
+      worst = std::max(worst, std::abs((sums[i][j] / paths) - (i == j ? 1 : 0)));
   }
   return worst;
 }

@@ -44,4 +44,5 @@ inline std::string backend_name(const ::testing::TestParamInfo<std::string>& inf
 #define ON_EVERY_BACKEND(Suite) \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("sse2", "avx2", "avx512", "gpu"), testing::backend_name)
 /// For statistical tests, which are slow and gain nothing from each instruction set.
-#define ON_BOTH_DEVICES(Suite) INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("auto", "gpu"), testing::backend_name)
+#define ON_BOTH_DEVICES(Suite) \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("auto", "gpu"), testing::backend_name)

@@ -27,15 +27,16 @@ std::vector<double> grid_times(const LiborMarketModel& model) {
 
 Eigen::MatrixXd loadings(const LiborMarketModel& model) {
   const std::vector<double> times = grid_times(model);
-  const Eigen::MatrixXd correlation = Eigen::MatrixXd::NullaryExpr(model.periods, model.periods, [&](auto i, auto j) {
-    return std::exp(-model.correlation_decay * std::abs(times[i] - times[j]));
-  });
+  const Eigen::MatrixXd correlation = Eigen::MatrixXd::NullaryExpr(
+      model.periods, model.periods,
+      [&](auto i, auto j) { return std::exp(-model.correlation_decay * std::abs(times[i] - times[j])); });
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(correlation);
   Eigen::MatrixXd unit(model.periods, model.factors);
   for (int k = 0; k < model.factors; ++k) {
     const int column = model.periods - 1 - k;
     for (int i = 0; i < model.periods; ++i) {
-      unit(i, k) = solver.eigenvectors()(i, column) * std::copysign(std::sqrt(solver.eigenvalues()[column]), solver.eigenvectors()(0, column));
+      unit(i, k) = solver.eigenvectors()(i, column) *
+                   std::copysign(std::sqrt(solver.eigenvalues()[column]), solver.eigenvectors()(0, column));
     }
   }
   return unit.rowwise().normalized();
@@ -43,7 +44,8 @@ Eigen::MatrixXd loadings(const LiborMarketModel& model) {
 
 class Reference {
  public:
-  Reference(const Case& test, Bump bump) : test_(test), model_(test.model), bump_(bump), unit_(loadings(model_)) {}
+  Reference(const Case& test, Bump bump)
+      : test_(test), model_(test.model), bump_(bump), unit_(loadings(model_)) {}
 
   [[nodiscard]] Rates prices() const {
     const Normals& normals = *test_.simulation.normals;  // NOLINT(*-unchecked-optional-access)
@@ -53,9 +55,11 @@ class Reference {
       if (bump_.period >= 0) rates[bump_.period] += Complex(0, nudge);
       Complex numeraire = static_cast<double>(normals.paths);
       for (int n = 0; n < model_.periods; ++n) {
-        for (std::size_t t = 0; t < prices.size(); ++t) prices[t] += payment(test_.book[t], n, rates) / numeraire;
+        for (std::size_t t = 0; t < prices.size(); ++t)
+          prices[t] += payment(test_.book[t], n, rates) / numeraire;
         numeraire *= 1.0 + (model_.accrual[n] * rates[n]);
-        if (n < normals.steps) rates = step(n, rates, &normals.values[((path * normals.steps) + n) * model_.factors]);
+        if (n < normals.steps)
+          rates = step(n, rates, &normals.values[((path * normals.steps) + n) * model_.factors]);
       }
     }
     return prices;
@@ -71,8 +75,10 @@ class Reference {
     Rates drifts(model_.periods);
     Rates sums(model_.factors);
     for (int i = n + 1; i < model_.periods; ++i) {
-      const Complex term = sigma(n, i) * model_.accrual[i] * (rates[i] + model_.displacement) / (1.0 + (model_.accrual[i] * rates[i]));
-      for (int k = 0; k < model_.factors; ++k) drifts[i] += sigma(n, i) * unit_(i, k) * (sums[k] += unit_(i, k) * term);
+      const Complex term = sigma(n, i) * model_.accrual[i] * (rates[i] + model_.displacement) /
+                           (1.0 + (model_.accrual[i] * rates[i]));
+      for (int k = 0; k < model_.factors; ++k)
+        drifts[i] += sigma(n, i) * unit_(i, k) * (sums[k] += unit_(i, k) * term);
     }
     return drifts;
   }
@@ -82,8 +88,10 @@ class Reference {
       Rates after = rates;
       for (int i = n + 1; i < model_.periods; ++i) {
         double shock = 0;
-        for (int k = 0; k < model_.factors; ++k) shock += unit_(i, k) * draws[k] * std::sqrt(model_.accrual[n]);
-        const Complex growth = ((drifts[i] - (sigma(n, i) * sigma(n, i) / 2.0)) * model_.accrual[n]) + (sigma(n, i) * shock);
+        for (int k = 0; k < model_.factors; ++k)
+          shock += unit_(i, k) * draws[k] * std::sqrt(model_.accrual[n]);
+        const Complex growth =
+            ((drifts[i] - (sigma(n, i) * sigma(n, i) / 2.0)) * model_.accrual[n]) + (sigma(n, i) * shock);
         after[i] = ((rates[i] + model_.displacement) * std::exp(growth)) - model_.displacement;
       }
       return after;
@@ -114,7 +122,8 @@ class Reference {
     if (n != first) return 0;
     Complex bond = 1;
     Complex annuity = 0;
-    for (int i = first; i < last; ++i) annuity += model_.accrual[i] * (bond /= 1.0 + (model_.accrual[i] * rates[i]));
+    for (int i = first; i < last; ++i)
+      annuity += model_.accrual[i] * (bond /= 1.0 + (model_.accrual[i] * rates[i]));
     const Complex swap = (trade.side == Side::payer ? 1.0 : -1.0) * (1.0 - bond - (strike * annuity));
     return trade.notional * (trade.type == TradeType::swap ? swap : positive(swap));
   }
@@ -135,9 +144,14 @@ double derivative(const Case& test, Bump bump) {
 
 Case random_case(const Shape& shape, std::uint64_t seed) {
   std::mt19937_64 random(seed);
-  const auto between = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+  const auto between = [&](double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+  };
   const auto below = [&](int count) { return static_cast<int>(random() % count); };
-  Case test{.model = {.periods = shape.periods, .displacement = 0.02, .factors = shape.factors, .correlation_decay = 0.15},
+  Case test{.model = {.periods = shape.periods,
+                      .displacement = 0.02,
+                      .factors = shape.factors,
+                      .correlation_decay = 0.15},
             .book = {},
             .simulation = {.scheme = shape.scheme, .precision = Precision::f64}};
   for (int i = 0; i < shape.periods; ++i) {
@@ -150,10 +164,16 @@ Case random_case(const Shape& shape, std::uint64_t seed) {
     // The first trade reaches the last period, so that every forward is in play.
     const int first = t == 0 ? shape.periods * 3 / 4 : below(shape.periods);
     const int last = t == 0 ? shape.periods : first + 1 + below(shape.periods - first);
-    test.book.push_back({.id = std::to_string(t), .type = static_cast<TradeType>(t % 4), .side = static_cast<Side>(t == 0 ? 0 : below(2)),
-                         .expiry = times[first], .tenor = times[last] - times[first], .strike = between(0, 0.04), .notional = between(-50, 100)});
+    test.book.push_back({.id = std::to_string(t),
+                         .type = static_cast<TradeType>(t % 4),
+                         .side = static_cast<Side>(t == 0 ? 0 : below(2)),
+                         .expiry = times[first],
+                         .tenor = times[last] - times[first],
+                         .strike = between(0, 0.04),
+                         .notional = between(-50, 100)});
   }
-  Normals& normals = test.simulation.normals.emplace(Normals{.paths = shape.paths, .steps = shape.periods, .factors = shape.factors});
+  Normals& normals = test.simulation.normals.emplace(
+      Normals{.paths = shape.paths, .steps = shape.periods, .factors = shape.factors});
   normals.values.resize(normals.paths * normals.steps * normals.factors);
   std::normal_distribution normal;
   for (double& value : normals.values) value = normal(random);
