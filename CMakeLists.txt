@@ -18,6 +18,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(tomlplusplus REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(QUANTLIB_ARCHIVE libQuantLib.a REQUIRED) # its calendars add 0.3 MB; loading it whole adds 8 ms
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp REQUIRED) # Debian's CMake package links a library that does not exist
 

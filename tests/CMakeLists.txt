@@ -8,7 +8,7 @@ add_executable(gridstride_tests ${sources})
 target_include_directories(gridstride_tests PRIVATE .)
 target_compile_options(gridstride_tests PRIVATE -O1) # they spend longer compiling than running
 target_link_libraries(gridstride_tests PRIVATE gridstride gridstride_internal Eigen3::Eigen GTest::gmock
-                                               GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+                                               GTest::gtest_main ${RAPIDCHECK_LIBRARY} ${QUANTLIB_ARCHIVE})
 gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_test(NAME layers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)

@@ -1,13 +1,14 @@
 /// Readers for the files that docs/jobs.md describes. Each throws InputError naming the file and the cause.
 #pragma once
 
-#include <chrono>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "gridstride/curve.hpp"
+#include "gridstride/model.hpp"
 #include "gridstride/rates.hpp"
 #include "gridstride/simulation.hpp"
 
@@ -15,25 +16,32 @@ namespace gridstride {
 
 /// The arguments of price(), as a job file gives them.
 struct PriceJob {
+  /// Bootstrapped and calibrated, if the job asks for that.
   LiborMarketModel model;
   std::vector<Trade> book;
   Simulation simulation;
-  /// The row of the curve file that was used, if there is one.
-  std::optional<std::chrono::year_month_day> curve_date;
+  double calibration_seconds = 0;
   /// Every file that was read, the job first.
   std::vector<std::filesystem::path> sources;
   std::vector<std::string> warnings;
 };
 
 PriceJob read_price_job(const std::filesystem::path& file);
+/// The same without the trades, which the job need not have.
+PriceJob read_model_job(const std::filesystem::path& file);
 
-struct DatedCurve {
-  std::chrono::year_month_day date;
-  Curve curve;
-};
+/// Bootstraps the US Treasury's daily par yields or overnight-swap quotes: those of `date`, or else the newest.
+/// A file that does not name its date or its index needs them here.
+Curve read_curve(const std::filesystem::path& file, std::optional<Date> date = {}, std::optional<Index> index = {});
 
-/// Bootstraps one row of the US Treasury's daily par yields: that of `date`, or else the newest.
-DatedCurve read_treasury_curve(const std::filesystem::path& file,
-                               std::optional<std::chrono::year_month_day> date = {});
+/// The at-the-money normal volatilities for a curve's index and date.
+std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve, std::vector<std::string>& warnings);
+
+std::map<Date, double> read_fixings(const std::filesystem::path& file, Index index);
+
+/// Saves a calibrated model, whole or not at all. The curve and the fixings are not part of it.
+void save_model(const std::filesystem::path& file, const LiborMarketModel& model);
+/// A saved model, to be used with `curve`.
+LiborMarketModel load_model(const std::filesystem::path& file, const Curve& curve);
 
 }  // namespace gridstride

@@ -1,6 +1,7 @@
 /// The whole public API.
 #pragma once
 
+#include "gridstride/calibration.hpp"
 #include "gridstride/context.hpp"
 #include "gridstride/curve.hpp"
 #include "gridstride/error.hpp"

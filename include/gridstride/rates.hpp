@@ -1,42 +1,25 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "gridstride/context.hpp"
-#include "gridstride/curve.hpp"
+#include "gridstride/model.hpp"
 #include "gridstride/simulation.hpp"
 
 namespace gridstride {
 
-/// The displaced LIBOR market model under the spot measure; docs/model.md gives its equations.
-/// A list of one number stands for that number throughout.
-struct LiborMarketModel {
-  static constexpr int max_periods = 400;
-  /// As `factors`: one for each period.
-  static constexpr int full_rank = -1;
-
-  int periods = 0;
-  /// The length of each period in years.
-  std::vector<double> accrual{};
-  /// Today's simple rate for each period. Give this or `curve`.
-  std::vector<double> forwards{};
-  std::optional<Curve> curve{};
-  /// By the number of periods left to a forward's fixing: `periods` - 1 numbers.
-  std::vector<double> volatility{};
-  double displacement = 0;
-  int factors = 1;
-  /// Forwards i and j have the correlation exp(-correlation_decay |T_i - T_j|), cut to `factors` components.
-  double correlation_decay = 0;
-};
-
-enum class TradeType { swaption, swap, cap, floor };
+enum class TradeType { swaption, swap, cap, floor, bermudan };
 /// Whether the holder pays or receives the fixed rate.
 enum class Side { payer, receiver };
+enum class Frequency { annual, semiannual, quarterly, monthly };
+enum class DayCount { act_360, act_365, act_act, thirty_360, thirty_e_360 };
 
-/// A trade on the periods from `expiry` to `expiry + tenor`, both in years on the model's grid.
+/// A trade on the periods from `expiry` to `expiry + tenor`, both in years on the model's grid. If the curve
+/// has an index the trade is dated (docs/model.md), and they are whole months / 12 or whole days / 365.
 struct Trade {
   static constexpr int max_per_book = 200'000;
 
@@ -50,11 +33,16 @@ struct Trade {
   std::optional<double> strike{};
   /// Negative for a short position.
   double notional = 1;
-};
 
-struct TradePrice {
-  std::string id;
-  Estimate price;
+  /// The rest is for dated trades. These two take the place of `expiry` and `tenor`.
+  std::optional<Date> expiry_date{};
+  std::optional<Date> end_date{};
+  /// By default two business days after the expiry.
+  std::optional<Date> start_date{};
+  /// Of the fixed leg and of a Bermudan's exercises (annual by default), or of caplets (quarterly).
+  std::optional<Frequency> frequency{};
+  /// Of the fixed leg.
+  DayCount day_count = DayCount::act_360;
 };
 
 struct QuoteRisk {
@@ -62,21 +50,53 @@ struct QuoteRisk {
   Estimate risk;
 };
 
-/// Derivatives of the book's price, each per unit of the input that it is named after.
+/// Derivatives of a price, each per unit of the input that it is named after.
 /// Those that were not asked for are empty.
 struct RateGreeks {
   std::vector<Estimate> forwards;
+  /// By periods left, over all of calendar time.
   std::vector<Estimate> volatility;
-  /// One for each pillar, where the model has a `curve`.
+  /// One for each pillar, where the model has a `curve`. A model calibrated on that curve is refitted.
   std::vector<QuoteRisk> curve_quotes;
-  /// [n][i]: by the volatility of forward i over step n, for the steps up to the book's last fixing.
-  std::vector<std::vector<Estimate>> volatility_by_step;
+  /// One for each swaption that the model was calibrated to.
+  std::vector<QuoteRisk> vol_quotes;
+  /// The sum of `curve_quotes`, or where there are none of `forwards`.
+  std::optional<Estimate> parallel_delta;
+  /// The sum of `vol_quotes`, or where there are none of `volatility`.
+  std::optional<Estimate> parallel_vega;
+};
+
+struct TradePrice {
+  std::string id;
+  Estimate price;
+  /// With Simulation::per_trade. They add up to the book's.
+  RateGreeks greeks{};
+};
+
+/// The book with all of the curve's quotes, or else all forwards, shifted.
+struct LadderRung {
+  double shift = 0;
+  /// Of the price. It is taken on common draws, so its error is far below the price's.
+  Estimate change;
+  Estimate parallel_delta;
+  /// The slope of `parallel_delta` between the rungs on either side, or at an end from this one inward.
+  Estimate gamma;
+};
+
+/// The book's price from only some of the paths.
+struct PartialPrice {
+  std::int64_t paths = 0;
+  Estimate price;
 };
 
 struct PriceResult {
   Estimate price;
   std::vector<TradePrice> trades;
   RateGreeks greeks;
+  /// Simulation::ladder in ascending order, with a rung at zero.
+  std::vector<LadderRung> ladder;
+  /// With the paths doubling up to all of them.
+  std::vector<PartialPrice> convergence;
   Run run;
   /// Input that is legal but probably not what was meant.
   std::vector<std::string> warnings;

@@ -44,8 +44,12 @@ struct Simulation {
   Precision precision = Precision::f32;
   /// When set, these draws take the sampler's place.
   std::optional<Normals> normals{};
-  /// With Greeks::all, also report the sensitivity to each forward's volatility over each step.
-  bool volatility_by_step = false;
+  /// The separate paths that Bermudans learn their exercise rules on, rounded up to a multiple of 8,192.
+  std::int64_t training_paths = 32'768;
+  /// Also find each trade's own Greeks, which takes a pass for each trade.
+  bool per_trade = false;
+  /// Parallel shifts of the curve to reprice at, as decimals. Each takes a pass.
+  std::vector<double> ladder{};
   ProgressCallback progress{};
 };
 

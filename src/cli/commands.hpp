@@ -4,6 +4,7 @@
 #include <string>
 
 #include "gridstride/context.hpp"
+#include "gridstride/simulation.hpp"
 
 namespace gridstride::cli {
 
@@ -17,21 +18,33 @@ struct CommonFlags {
   std::optional<std::string> output;
 };
 
-struct PriceFlags {
+/// Those of `price` and `calibrate`.
+struct JobFlags {
   std::string job;
   std::optional<std::string> paths;
   std::optional<std::string> seed;
-  std::optional<std::string> greeks;
   std::optional<std::string> scheme;
   std::optional<std::string> sampler;
+
+  /// Flags override the job.
+  void apply(const CommonFlags& common, Simulation& simulation) const;
+};
+
+struct PriceFlags : JobFlags {
+  std::optional<std::string> greeks;
+  bool per_trade = false;
+  bool ladder = false;
+  std::optional<std::string> report;
 };
 
 struct CurveFlags {
   std::string file;
   std::optional<std::string> date;
+  std::optional<std::string> index;
 };
 
 ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags);
+ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags);
 ExitStatus run_curve(const CommonFlags& common, const CurveFlags& flags);
 
 }  // namespace gridstride::cli

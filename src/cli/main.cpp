@@ -11,7 +11,7 @@
 namespace gridstride::cli {
 namespace {
 
-void add_common_flags(CLI::App& command, CommonFlags& flags) {
+void add_common_flags(CLI::App& command, CommonFlags& flags, const std::string& output_help) {
   command
       .add_option("--device", flags.context.device, "auto (a usable GPU, else the CPU), cpu, gpu or gpu:N")
       ->type_name("DEVICE")
@@ -23,38 +23,44 @@ void add_common_flags(CLI::App& command, CommonFlags& flags) {
       ->type_name("SET");
   command.add_option("--precision", flags.precision, "f32 (the default for paths) or f64")->type_name("TYPE");
   command.add_flag("--json", flags.json, "Print one JSON document in place of the table");
-  command
-      .add_option("-o,--output", flags.output,
-                  "Also write the result as CSV, or as JSON if FILE ends in .json")
-      ->type_name("FILE");
+  command.add_option("-o,--output", flags.output, output_help)->type_name("FILE");
+}
+
+void add_job_flags(CLI::App& command, JobFlags& flags, const std::string& paths_help, const std::string& sampler_help) {
+  command.add_option("job", flags.job, "The job: a curve, a model and trades")->required()->type_name("JOB.toml");
+  command.add_option("--paths", flags.paths, paths_help)->type_name("N");
+  command.add_option("--seed", flags.seed, "Seed of the random numbers (default: the job's, or 1)")->type_name("S");
+  command.add_option("--scheme", flags.scheme, "predictor-corrector (the default) or euler")->type_name("NAME");
+  command.add_option("--sampler", flags.sampler, sampler_help)->type_name("NAME");
 }
 
 CLI::App& add_price(CLI::App& app, PriceFlags& flags) {
   CLI::App& command = *app.add_subcommand("price", "Price a rates book by Monte Carlo, with every Greek");
-  command.add_option("job", flags.job, "The job: a curve, a model and trades")
-      ->required()
-      ->type_name("JOB.toml");
-  command
-      .add_option("--paths", flags.paths, "Paths to simulate, such as 1e6 (default: the job's, or 100000)")
-      ->type_name("N");
-  command.add_option("--seed", flags.seed, "Seed of the random numbers (default: the job's, or 1)")
-      ->type_name("S");
+  add_job_flags(command, flags, "Paths to simulate, such as 1e6 (default: the job's, or 100000)", "philox (the default) or sobol");
   command.add_option("--greeks", flags.greeks, "none, delta or all (the default)")->type_name("WHICH");
-  command.add_option("--scheme", flags.scheme, "predictor-corrector (the default) or euler")
-      ->type_name("NAME");
-  command.add_option("--sampler", flags.sampler, "philox (the default) or sobol")->type_name("NAME");
+  command.add_flag("--per-trade", flags.per_trade, "Also find each trade's own Greeks (a pass for each)");
+  command.add_flag("--ladder", flags.ladder, "Reprice at curve shifts of 10, 25, 50 and 100 bp each way, for gamma");
+  command.add_option("--report", flags.report, "Also write a self-contained HTML page")->type_name("FILE.html");
   command.footer(
       "Flags override the job. Ctrl-C prints the estimate so far.\n\n"
-      "Example:\n  gridstride price examples/rates/job.toml --paths 1e6 -o risk.csv");
+      "Example:\n  gridstride price examples/desk/job.toml --ladder --report risk.html");
+  return command;
+}
+
+CLI::App& add_calibrate(CLI::App& app, JobFlags& flags) {
+  CLI::App& command = *app.add_subcommand("calibrate", "Fit a job's model to swaption quotes, check it, and save it");
+  add_job_flags(command, flags, "Paths for the check by simulation, or 0 for none (default: 65536)", "sobol (the default) or philox");
+  command.footer("Example:\n  gridstride calibrate examples/desk/job.toml -o model.json");
   return command;
 }
 
 CLI::App& add_curve(CLI::App& app, CurveFlags& flags) {
-  CLI::App& command = *app.add_subcommand("curve", "Bootstrap discount factors from US Treasury par yields");
-  command.add_option("file", flags.file, "The Treasury's daily par yield curve rates")
+  CLI::App& command = *app.add_subcommand("curve", "Bootstrap discount factors from Treasury yields or overnight swaps");
+  command.add_option("file", flags.file, "The Treasury's daily par yields, or SOFR or ESTR swap quotes")
       ->required()
       ->type_name("FILE.csv");
-  command.add_option("--date", flags.date, "The row to use (default: the newest)")->type_name("YYYY-MM-DD");
+  command.add_option("--index", flags.index, "SOFR or ESTR, where the file does not say")->type_name("NAME");
+  command.add_option("--date", flags.date, "The day to use (default: the newest)")->type_name("YYYY-MM-DD");
   command.footer(
       "The bootstrap always runs on the CPU, in f64.\n\n"
       "Example:\n  gridstride curve examples/rates/treasury.csv --date 2023-10-06");
@@ -68,10 +74,13 @@ int run(int argc, char** argv) {
   app.get_formatter()->column_width(28);
   CommonFlags common;
   PriceFlags price_flags;
+  JobFlags calibrate_flags;
   CurveFlags curve_flags;
   CLI::App& price = add_price(app, price_flags);
   CLI::App& curve = add_curve(app, curve_flags);
-  for (CLI::App* command : {&price, &curve}) add_common_flags(*command, common);
+  CLI::App& calibrate = add_calibrate(app, calibrate_flags);
+  for (CLI::App* command : {&price, &curve}) add_common_flags(*command, common, "Also write the result as CSV, or as JSON if FILE ends in .json");
+  add_common_flags(calibrate, common, "Save the model, for [model] file = \"FILE\"");
   app.footer("Example:\n  gridstride price examples/rates/job.toml");
 
   try {
@@ -82,6 +91,7 @@ int run(int argc, char** argv) {
     throw InputError(std::string(error.what()) + "; see --help");
   }
   if (price.parsed()) return run_price(common, price_flags);
+  if (calibrate.parsed()) return run_calibrate(common, calibrate_flags);
   if (curve.parsed()) return run_curve(common, curve_flags);
   std::cerr << app.help();
   return bad_input;

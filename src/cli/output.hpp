@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cli/commands.hpp"
 #include "io/reports.hpp"
@@ -12,10 +13,17 @@
 namespace gridstride::cli {
 
 /// Refuses an output file that cannot be written, or that is one of the inputs.
-void check_output(const CommonFlags& flags, std::span<const std::filesystem::path> inputs);
+void check_output(const std::optional<std::string>& file, std::span<const std::filesystem::path> inputs);
 
-/// Prints the report, and writes it to the output file if there is one.
-void emit(const CommonFlags& flags, const std::function<std::string(io::Format)>& report);
+using Report = std::function<std::string(io::Format)>;
+
+/// Calls `write_files`, and prints the report even if that fails.
+void print(const CommonFlags& flags, const Report& report, const std::function<void()>& write_files);
+/// Writes the report to the output file, if there is one.
+void write_output(const CommonFlags& flags, const Report& report);
+
+/// The first few, and how many more there are.
+void warn(const std::vector<std::string>& warnings);
 
 /// One line on standard error, such as "gridstride: warning: ...".
 void tell(std::string_view kind, std::string_view message);

@@ -3,47 +3,43 @@
 #include "cli/progress.hpp"
 #include "core/require.hpp"
 #include "gridstride/gridstride.hpp"
+#include "io/file.hpp"
 #include "io/numbers.hpp"
 #include "io/words.hpp"
 
 namespace gridstride::cli {
-namespace {
 
-void apply_flags(const CommonFlags& common, const PriceFlags& flags, Simulation& simulation) {
+void JobFlags::apply(const CommonFlags& common, Simulation& simulation) const {
   if (common.precision) simulation.precision = io::choose<Precision>("--precision", *common.precision);
-  if (flags.paths) simulation.paths = io::parse_count<std::int64_t>("--paths", *flags.paths);
-  if (flags.seed) simulation.seed = io::parse_count<std::uint64_t>("--seed", *flags.seed);
-  if (flags.greeks) simulation.greeks = io::choose<Greeks>("--greeks", *flags.greeks);
-  if (flags.scheme) simulation.scheme = io::choose<Scheme>("--scheme", *flags.scheme);
-  if (flags.sampler) {
-    simulation.sampler = io::choose<Sampler>("--sampler", *flags.sampler);
+  if (paths) simulation.paths = io::parse_count<std::int64_t>("--paths", *paths);
+  if (seed) simulation.seed = io::parse_count<std::uint64_t>("--seed", *seed);
+  if (scheme) simulation.scheme = io::choose<Scheme>("--scheme", *scheme);
+  if (sampler) {
+    simulation.sampler = io::choose<Sampler>("--sampler", *sampler);
     simulation.normals.reset();
   }
 }
 
-PriceResult price_with_progress(Context& context, PriceJob& job) {
-  Progress progress;
-  job.simulation.progress = [&](std::int64_t done, std::int64_t total) {
-    return progress.update(done, total);
-  };
-  PriceResult result = price(context, job.model, job.book, job.simulation);
-  job.simulation.progress = {};
-  return result;
-}
-
-}  // namespace
-
 ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags) {
   PriceJob job = read_price_job(flags.job);
-  apply_flags(common, flags, job.simulation);
-  check_output(common, job.sources);
-  for (const std::string& warning : job.warnings) tell("warning", warning);
+  Simulation& simulation = job.simulation;
+  flags.apply(common, simulation);
+  if (flags.greeks) simulation.greeks = io::choose<Greeks>("--greeks", *flags.greeks);
+  simulation.per_trade = flags.per_trade;
+  if (flags.ladder) simulation.ladder = {-0.01, -0.005, -0.0025, -0.001, 0.001, 0.0025, 0.005, 0.01};
+  check_output(common.output, job.sources);
+  check_output(flags.report, job.sources);
+  require(!flags.report || flags.report != common.output, "-o and --report name the same file");
+  warn(job.warnings);
 
   Context context(common.context);
-  const PriceResult result = located(flags.job, [&] { return price_with_progress(context, job); });
-  emit(common,
-       [&](io::Format format) { return io::price_report(format, job, result, context.description()); });
-  for (const std::string& warning : result.warnings) tell("warning", warning);
+  const PriceResult result = located(flags.job, [&] { return price(context, job.model, job.book, Progress().watching(simulation)); });
+  const Report report = [&](io::Format format) { return io::price_report(format, job, result, context.description()); };
+  print(common, report, [&] {
+    write_output(common, report);
+    if (flags.report) io::write_whole(*flags.report, io::html_report(job, result, context.description()));
+  });
+  warn(result.warnings);
   if (!result.run.partial) return done;
   tell("warning", fmt::format("interrupted; the result is partial, from {} paths", result.run.paths));
   return interrupted;

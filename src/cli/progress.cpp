@@ -41,7 +41,7 @@ Progress::~Progress() {
 }
 
 bool Progress::update(std::int64_t done, std::int64_t total) {
-  const double elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const double elapsed = stopwatch_.seconds();
   if (elapsed > 1 && elapsed > drawn_at_ + 0.1 && isatty(STDERR_FILENO) != 0) {
     constexpr int width = 30;
     const double share = static_cast<double>(done) / static_cast<double>(total);
@@ -50,7 +50,11 @@ bool Progress::update(std::int64_t done, std::int64_t total) {
                              elapsed * (1 - share) / share);
     drawn_at_ = elapsed;
   }
-  return interrupted_at == 0;
+  return !interrupted();
+}
+
+bool Progress::interrupted() {
+  return interrupted_at != 0;
 }
 
 }  // namespace gridstride::cli

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <csignal>
 #include <cstdint>
+
+#include "gridstride/simulation.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace gridstride::cli {
 
@@ -15,11 +17,18 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
+  /// A copy of `simulation` that reports to this.
+  Simulation watching(Simulation simulation) {
+    simulation.progress = [this](std::int64_t done, std::int64_t total) { return update(done, total); };
+    return simulation;
+  }
+  [[nodiscard]] static bool interrupted();
+
+ private:
   /// Returns whether to go on.
   bool update(std::int64_t done, std::int64_t total);
 
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  runtime::Stopwatch stopwatch_;
   struct sigaction previous_{};
   double drawn_at_ = 0;
 };

@@ -114,7 +114,7 @@ struct Column {
   Lane* data;
 
   GS_INLINE Lane& operator[](int index) const { return data[std::ptrdiff_t{index} * Lanes<Lane>::stride]; }
-  GS_INLINE Column from(int index) const { return {&(*this)[index]}; }
+  [[nodiscard]] GS_INLINE Column from(int index) const { return {&(*this)[index]}; }
 };
 
 }  // namespace gridstride

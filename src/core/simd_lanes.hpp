@@ -38,6 +38,11 @@ struct Simd {
   GS_INLINE void operator+=(const Simd& b) { *this = *this + b; }
   GS_INLINE void operator-=(const Simd& b) { *this = *this - b; }
 
+  GS_INLINE void store(Real* to) const {
+    low.store_unaligned(to);
+    high.store_unaligned(to + Batch::size);
+  }
+
   Batch low;
   Batch high;
 };

@@ -1,4 +1,4 @@
-/// The claims on a date, and their adjoint. One walk along the curve serves all of them, so the adjoint costs
+/// The claims on the grid at a fixture, and their adjoint. One walk along the curve serves all of them, so the adjoint costs
 /// no more for each claim than the price does. All values are deflated by the numeraire.
 #pragma once
 
@@ -24,6 +24,14 @@ GS_INLINE void for_each_weight(Column<Lane> curve, int first, int last, const Vi
   for (; first < last; ++first) visit(first, weight(first));
 }
 
+/// Moves `bond` from the start of a period to its end, and returns the difference: the floating coupon's value.
+template <class Lane>
+GS_INLINE Lane take_coupon(Lane& bond, const Period<RealOf<Lane>> period, const Lane& weight) {
+  const Lane coupon = bond * mul_add(period.scale, weight, Lane(period.shift));
+  bond -= coupon;
+  return coupon;
+}
+
 /// The legs of a swap that grows by a period at a time.
 template <class Lane>
 struct Legs {
@@ -34,9 +42,7 @@ struct Legs {
   Lane annuity = Lane(0);
 
   GS_INLINE void extend(const Period<RealOf<Lane>> period, const Lane& weight) {
-    const Lane coupon = bond * mul_add(period.scale, weight, Lane(period.shift));
-    floating += coupon;
-    bond -= coupon;
+    floating += take_coupon(bond, period, weight);
     annuity = mul_add(period.accrual, bond, annuity);
   }
 
@@ -58,18 +64,18 @@ GS_INLINE void pay_claims(const Path& path, const Legs<typename Path::Lane>& leg
   path.outputs.add(values, [outputs](int k) { return outputs[k]; });
 }
 
-/// Adds the date's claims to their trades. Takes the reciprocal of the numeraire on the Date before, and
+/// Adds the fixture's claims to their trades. Takes the reciprocal of the numeraire on the fixture before, and
 /// returns that on this one.
 template <class Path, class Lane>
-GS_OUTLINE Lane value_date(const Path path, const Date date, const Lane deflator) {
+GS_OUTLINE Lane value_claims(const Path path, const Fixture fixture, const Lane& deflator) {
   Legs<Lane> legs{deflator};
   const auto extend = [&](int i, const Lane& weight) { legs.extend(path.program.periods[i], weight); };
-  for_each_weight(path.curve, date.previous, date.period, extend);
+  for_each_weight(path.curve, fixture.previous, fixture.period, extend);
   const Lane rolled = legs.bond;
 
   legs = {rolled};
-  int reached = date.period;
-  for (int index = date.first_swap; index < date.last_swap; ++index) {
+  int reached = fixture.period;
+  for (int index = fixture.first_swap; index < fixture.last_swap; ++index) {
     const Swap swap = path.program.swaps[index];
     for_each_weight(path.curve, reached, swap.end, extend);
     reached = swap.end;
@@ -81,14 +87,14 @@ GS_OUTLINE Lane value_date(const Path path, const Date date, const Lane deflator
   return rolled;
 }
 
-/// Adds the derivatives of the date's claims to the path's adjoint. Takes the book's value from the dates
+/// Adds the derivatives of the fixture's claims to the path's adjoint. Takes the book's value from the fixtures
 /// after this one, and returns its value from this one on.
 ///
 /// Raising log(L_i + d) shrinks every later bond by the drift weight g_i. So the derivative is -g_i times the
 /// value of the book's payments after period i begins: all of them, less those that a walk has passed by
 /// then.
 template <class Path, class Lane>
-GS_OUTLINE Lane differentiate_date(const Path path, const Date date, const Lane deflator, Lane later) {
+GS_OUTLINE Lane differentiate_claims(const Path path, const Fixture fixture, const Lane& deflator, Lane later) {
   const auto& program = path.program;
   // The swaps that have ended so far pay `end_value - annuity_weight × (the annuity up to i)` after i begins.
   Lane end_value(0);
@@ -99,8 +105,8 @@ GS_OUTLINE Lane differentiate_date(const Path path, const Date date, const Lane 
     legs.extend(program.periods[i], weight);
   };
 
-  int reached = date.period;
-  for (int index = date.first_swap; index < date.last_swap; ++index) {
+  int reached = fixture.period;
+  for (int index = fixture.first_swap; index < fixture.last_swap; ++index) {
     const Swap swap = program.swaps[index];
     for_each_weight(path.curve, reached, swap.end, seed);
     reached = swap.end;
@@ -125,10 +131,10 @@ GS_OUTLINE Lane differentiate_date(const Path path, const Date date, const Lane 
   end_value = -end_value;
   annuity_weight = -annuity_weight;
   legs = {deflator};
-  for_each_weight(path.curve, date.period, reached, seed);
+  for_each_weight(path.curve, fixture.period, reached, seed);
 
-  // The forwards that fixed since the Date before are in the numeraire of everything from here on.
-  for_each_weight(path.curve, date.previous, date.period, [&](int i, const Lane& weight) {
+  // The forwards that fixed since the fixture before are in the numeraire of everything from here on.
+  for_each_weight(path.curve, fixture.previous, fixture.period, [&](int i, const Lane& weight) {
     path.adjoint[i] = mul_add(-weight, later, path.adjoint[i]);
   });
   return later;

@@ -14,7 +14,7 @@ namespace {
 constexpr double round_cost = 3e9;
 
 template <class Real>
-std::unique_ptr<TileRunner> make_runner(runtime::InstructionSet set, const Program<Real>& program,
+std::unique_ptr<TileRunner<Real>> make_runner(runtime::InstructionSet set, const Program<Real>& program,
                                         std::int64_t paths) {
   using enum runtime::InstructionSet;
   if (set == avx512) return simd_entry<avx512>(program, paths);
@@ -25,10 +25,10 @@ std::unique_ptr<TileRunner> make_runner(runtime::InstructionSet set, const Progr
 
 template <class Real>
 void simulate_on_cpu(const runtime::Resources& cpu, const Plan<Real>& plan, std::int64_t paths,
-                     const ProgressCallback& progress, parallel::BatchSums& sums) {
+                     const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples) {
   const Program<Real> program = plan.program([](const auto& table) { return table.data(); });
   const int threads = static_cast<int>(std::min<std::int64_t>({cpu.threads, parallel::batch_count, paths}));
-  std::vector<std::unique_ptr<TileRunner>> runners(threads);
+  std::vector<std::unique_ptr<TileRunner<Real>>> runners(threads);
   for (auto& runner : runners) runner = make_runner(cpu.instruction_set, program, paths);
 
   const auto tiles_each = static_cast<std::int64_t>(round_cost / (plan.cost() * parallel::tile_paths)) + 1;
@@ -37,15 +37,15 @@ void simulate_on_cpu(const runtime::Resources& cpu, const Plan<Real>& plan, std:
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int batch = 0; batch < parallel::batch_count; ++batch) {
       for (std::int64_t k = tiles.offset_of(batch); k < tiles.count; k += parallel::batch_count) {
-        runners[omp_get_thread_num()]->run(tiles.first + k, sums.batch(batch));
+        runners[omp_get_thread_num()]->run(tiles.first + k, sums.batch(batch), samples);
       }
     }
   });
 }
 
 template void simulate_on_cpu(const runtime::Resources&, const Plan<float>&, std::int64_t,
-                              const ProgressCallback&, parallel::BatchSums&);
+                              const ProgressCallback&, parallel::BatchSums&, float*);
 template void simulate_on_cpu(const runtime::Resources&, const Plan<double>&, std::int64_t,
-                              const ProgressCallback&, parallel::BatchSums&);
+                              const ProgressCallback&, parallel::BatchSums&, double*);
 
 }  // namespace gridstride::finance

@@ -25,6 +25,8 @@ struct Round {
   Real* history;
   /// The same, or null if the state is in shared memory.
   Real* state;
+  /// TrainingSet::samples, for a plan that records them.
+  Real* samples;
 };
 
 /// The price has its own kernel, which needs fewer registers. State that is off chip has one for both,
@@ -58,6 +60,10 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
     const Path<Real, parallel::WarpSums<Real>> path(program, {state + lane}, {history + lane}, sums);
     const random::LanePaths paths{.first = parallel::path_of(round.tiles.first + row, lane), .spacing = 0};
     sweep_forward<Variant>(path, paths, round.paths, greeks);
+    GS_NO_UNROLL
+    for (int k = 0; k < program.sample_values; ++k) {
+      round.samples[((((round.tiles.first + row) * program.sample_values) + k) * warp_size) + lane] = path.history[program.samples + k];
+    }
     if constexpr (kernel != Kernel::price) {
       if (greeks) sweep_back<Variant>(path);
     }
@@ -82,8 +88,9 @@ Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>
   Kernel kernel = program.greeks == Greeks::none ? Kernel::price : Kernel::greeks;
   if (!on_chip) kernel = Kernel::off_chip;
 
+  constexpr std::size_t most_bytes = std::size_t{8} << 30U;  // only the longest tapes come near this
   const std::size_t global_values = 1 + program.history_size + (on_chip ? 0 : program.state_size);
-  const auto affordable = static_cast<std::int64_t>(limits.scratch_bytes / 2 / (value_bytes * global_values));
+  const auto affordable = static_cast<std::int64_t>(std::min(limits.scratch_bytes / 2, most_bytes) / (value_bytes * global_values));
   const std::int64_t wanted = std::clamp<std::int64_t>(affordable, 1, tiles);
   const std::int64_t blocks = std::min<std::int64_t>(limits.multiprocessors, wanted);
   const auto warps =
@@ -107,7 +114,7 @@ inline std::int64_t choose_round(const runtime::GpuLimits& limits, std::int64_t 
 
 template <class Real>
 void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths,
-                     const ProgressCallback& progress, parallel::BatchSums& sums) {
+                     const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples) {
   runtime::Scratch scratch(gpu);
   const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
   const std::int64_t tiles = parallel::tile_count(paths);
@@ -134,7 +141,8 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t pat
                     .taken = scratch.take<unsigned>(1),
                     .rows = scratch.zeros<Real>(round_tiles * program.outputs),
                     .history = scratch.take<Real>(warps * warp_size * program.history_size),
-                    .state = on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size)};
+                    .state = on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size),
+ .samples = samples};
   sums.run_rounds(paths, round_tiles, progress, [&](parallel::TileRange range) {
     round.tiles = range;
     gpu.zero(round.taken, 1);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "core/require.hpp"
@@ -12,157 +13,130 @@ namespace {
 // Limits far above real use, which keep f32 clear of overflow.
 constexpr double max_accrual = 100;
 constexpr double max_volatility = 100;
-constexpr double max_rate = 1e6;
-constexpr double max_notional = 1e100;
-/// How far from a grid point, in years, a time may be typed: under an hour.
-constexpr double grid_tolerance = 1e-4;
+constexpr double open_ended_correlation_years = 30;
+constexpr std::size_t max_knots = 100;
 
-std::vector<double> at_full_length(const std::vector<double>& given, int length, std::string_view key,
-                                   std::string_view unit) {
+std::vector<double> at_full_length(const std::vector<double>& given, int length, std::string_view key, std::string_view unit) {
   if (given.size() == 1) {
     std::vector<double> repeated(length, given[0]);
     return repeated;
   }
-  require(std::ssize(given) == length, "{} has {} values; give one, or {} (one for each {})", key,
-          given.size(), length, unit);
+  require(std::ssize(given) == length, "{} has {} values; give one, or {} (one for each {})", key, given.size(), length, unit);
   return given;
 }
 
-std::vector<double> forwards_from(const Curve& curve, const std::vector<double>& times,
-                                  const std::vector<double>& accruals) {
-  std::vector<double> forwards(accruals.size());
-  for (std::size_t i = 0; i < forwards.size(); ++i) {
-    forwards[i] = ((curve.discount(times[i]) / curve.discount(times[i + 1])) - 1) / accruals[i];
+void check_volatilities(const std::vector<double>& values) {
+  for (const double value : values) {
+    require(value >= 0 && value <= max_volatility, "volatility is {}; it must be from 0 to {}", value, max_volatility);
   }
-  return forwards;
 }
 
-int grid_index(const Model& model, double time, std::string_view id, std::string_view what) {
-  require(
-      time <= model.times.back() + grid_tolerance,
-      "trade '{}': its {} at {:g} years is past the model's last period, which ends at {:g}; raise periods",
-      id, what, time, model.times.back());
-  const auto after = std::ranges::lower_bound(model.times.begin() + 1, model.times.end() - 1, time);
-  const auto nearest = *after - time < time - *(after - 1) ? after : after - 1;
-  require(std::abs(*nearest - time) <= grid_tolerance,
-          "trade '{}': its {} at {:g} years is off the model's grid, between {:g} and {:g}", id, what, time,
-          *(after - 1), *after);
-  return static_cast<int>(nearest - model.times.begin());
+bool ascending(const std::vector<double>& times) {
+  return times.size() <= max_knots && std::ranges::all_of(times, [](double time) { return time >= 0 && time < 1e4; }) &&
+         std::ranges::adjacent_find(times, std::greater_equal{}) == times.end();
 }
 
-double forward_par_rate(const Model& model, int first, int last) {
-  double discount = 1;
-  double floating = 0;
-  double annuity = 0;
-  for (int i = first; i < last; ++i) {
-    discount /= 1 + (model.accruals[i] * model.forwards[i]);
-    floating += model.accruals[i] * model.forwards[i] * discount;
-    annuity += model.accruals[i] * discount;
+void check_calibration(const Calibration& fit) {
+  require(ascending(fit.times) && ascending(fit.times_left) && fit.times_left.size() >= 2,
+          "the calibration's times and times_left must each be up to {} ascending times", max_knots);
+  require(fit.volatility.size() == fit.times.size() + 1 &&
+              std::ranges::all_of(fit.volatility, [&](const auto& row) { return row.size() == fit.times_left.size(); }),
+          "the calibration's volatility must have a row for each interval and a column for each knot");
+  for (const auto& row : fit.volatility) {
+    check_volatilities(row);
+    require(std::ranges::min(row) > 0, "a calibrated volatility must be positive");
   }
-  return floating / annuity;
 }
 
 }  // namespace
 
-Model::Model(const LiborMarketModel& given)
-    : periods(given.periods),
-      factors(given.factors == LiborMarketModel::full_rank ? given.periods : given.factors),
+KnotShare between_knots(std::span<const double> knots, double at) {
+  const auto after = std::lower_bound(knots.begin() + 1, knots.end() - 1, at);
+  return {static_cast<int>(after - knots.begin()), std::clamp((at - *(after - 1)) / (*after - *(after - 1)), 0.0, 1.0)};
+}
+
+Model::Model(const LiborMarketModel& given, double horizon)
+    : dated(is_dated(given)),
+      open_ended(dated && given.periods == 0),
+      periods(given.periods),
+      correlated_periods(given.periods),
+      factors(given.factors),
       displacement(given.displacement),
       correlation_decay(given.correlation_decay) {
-  require(periods >= 1 && periods <= LiborMarketModel::max_periods, "periods is {}; it must be from 1 to {}",
-          periods, LiborMarketModel::max_periods);
-  require(factors >= 1 && factors <= periods, "factors is {}; it must be from 1 to the number of periods, {}",
-          factors, periods);
-  require(correlation_decay >= 0 && std::isfinite(correlation_decay),
-          "correlation_decay is {}; it must be finite and not negative", correlation_decay);
+  require(correlation_decay >= 0 && std::isfinite(correlation_decay), "correlation_decay is {}; it must be finite and not negative", correlation_decay);
   require(std::abs(displacement) <= max_rate, "displacement is {}, which is no rate", displacement);
+  set_grid(given, horizon);
+  if (factors == LiborMarketModel::full_rank) factors = correlated_periods;
+  require(factors >= 1 && factors <= correlated_periods, "factors is {}; it must be from 1 to the number of periods, {}", factors, correlated_periods);
+  set_forwards(given);
+  set_volatility(given);
+  for (const auto& [date, rate] : given.fixings) require(std::abs(rate) <= max_rate, "fixings holds {}, which is no rate", rate);
+}
 
-  accruals = at_full_length(given.accrual, periods, "accrual", "period");
-  for (const double accrual : accruals) {
-    require(accrual >= 1e-6 && accrual <= max_accrual, "accrual is {}; it must be from 1e-6 to {} years",
-            accrual, max_accrual);
-    require(
-        accrual * displacement < 1,
-        "displacement is {}; it must be below 1 / accrual = {:g}, or discount factors could turn negative "
-        "(rates are decimals: 2% is 0.02)",
-        displacement, 1 / accrual);
+void Model::set_grid(const LiborMarketModel& given, double horizon) {
+  constexpr int most = LiborMarketModel::max_periods;
+  for (const double accrual : given.accrual) {
+    require(accrual >= 1e-6 && accrual <= max_accrual, "accrual is {}; it must be from 1e-6 to {} years", accrual, max_accrual);
+    require(accrual * displacement < 1,
+            "displacement is {}; it must be below 1 / accrual = {:g}, or discount factors could turn negative "
+            "(rates are decimals: 2% is 0.02)",
+            displacement, 1 / accrual);
   }
+  require(!dated || given.accrual.size() == 1, "accrual must be one number: a curve with an index needs a regular grid");
+  const int least = dated ? 2 : 1;
+  if (open_ended) {
+    const auto covering = [&](double years) { return static_cast<int>(std::clamp<double>(std::ceil(years / given.accrual[0]), least, most)); };
+    periods = covering(horizon);
+    correlated_periods = covering(open_ended_correlation_years);
+  }
+  require(periods >= least && periods <= most, "periods is {}; it must be from {} to {}", periods, least, most);
+  accruals = at_full_length(given.accrual, periods, "accrual", "period");
   times.resize(periods + 1);
   std::inclusive_scan(accruals.begin(), accruals.end(), times.begin() + 1);
+}
 
+void Model::set_forwards(const LiborMarketModel& given) {
   require(given.curve.has_value() == given.forwards.empty(), "give the model either forwards or a curve");
-  forwards = given.curve ? forwards_from(*given.curve, times, accruals)
-                         : at_full_length(given.forwards, periods, "forwards", "period");
-  for (const double forward : forwards)
-    require(std::abs(forward) <= max_rate, "forwards holds {}, which is no rate", forward);
+  if (!given.curve) forwards = at_full_length(given.forwards, periods, "forwards", "period");
+  for (int i = 0; given.curve && i < periods; ++i) {
+    forwards.push_back(((given.curve->discount(times[i]) / given.curve->discount(times[i + 1])) - 1) / accruals[i]);
+  }
+  for (const double forward : forwards) require(std::abs(forward) <= max_rate, "forwards holds {}, which is no rate", forward);
   const auto lowest = std::ranges::min_element(forwards);
   require(*lowest + displacement > 0,
-          "the forward of period {} is {:g}, and forward plus displacement must be positive: set "
-          "displacement above {:g}",
+          "the forward of period {} is {:g}, and forward plus displacement must be positive: set displacement above {:g}",
           lowest - forwards.begin(), *lowest, 0 - *lowest);
-
-  for (const double value : given.volatility) {
-    require(value >= 0 && value <= max_volatility, "volatility is {}; it must be from 0 to {}", value,
-            max_volatility);
-  }
-  volatility_by_slot =
-      at_full_length(given.volatility, periods - 1, "volatility", "count of periods left, 1 to periods - 1");
 }
 
-GridTrade place_on_grid(const Model& model, const Trade& trade) {
-  require(trade.expiry >= 0, "trade '{}': expiry is {}; it must be 0 or more years", trade.id, trade.expiry);
-  require(trade.tenor > 0, "trade '{}': tenor is {}; it must be a positive number of years", trade.id,
-          trade.tenor);
-  require(std::abs(trade.strike.value_or(0)) <= max_rate, "trade '{}': strike is {}, which is no rate",
-          trade.id, trade.strike.value_or(0));
-  require(std::abs(trade.notional) <= max_notional, "trade '{}': notional is {}; its size must be at most {}",
-          trade.id, trade.notional, max_notional);
-  const int first = grid_index(model, trade.expiry, trade.id, "expiry");
-  const int last = grid_index(model, trade.expiry + trade.tenor, trade.id, "end (expiry + tenor)");
-  require(last > first, "trade '{}': a tenor of {} covers no period", trade.id, trade.tenor);
-
-  const bool sided = trade.type == TradeType::swaption || trade.type == TradeType::swap;
-  const bool pays_fixed = sided ? trade.side == Side::payer : trade.type == TradeType::cap;
-  return {.type = trade.type,
-          .direction = pays_fixed ? 1.0 : -1.0,
-          .first = first,
-          .last = last,
-          .strike = trade.strike ? *trade.strike : forward_par_rate(model, first, last),
-          .notional = trade.notional};
-}
-
-std::vector<std::string> suspicious_input(const LiborMarketModel& given, const Model& model,
-                                          std::span<const Trade> book) {
-  std::vector<std::string> warnings;
-  const auto check_decimal = [&](std::string_view what, double value, double usual_limit) {
-    if (std::abs(value) < usual_limit) return false;
-    warnings.push_back(fmt::format("{0} is {1:g}, which is read as {2:g}%; for {1:g}% write {3:g}", what,
-                                   value, 100 * value, value / 100));
-    return true;
-  };
-  check_decimal("a forward", std::ranges::max(model.forwards), 0.5);
-  if (model.periods > 1) check_decimal("volatility", std::ranges::max(model.volatility_by_slot), 3);
-  for (const Trade& trade : book) {
-    if (check_decimal(fmt::format("trade '{}': strike", trade.id), trade.strike.value_or(0), 0.5)) break;
+void Model::set_volatility(const LiborMarketModel& given) {
+  if (!given.calibration) {
+    check_volatilities(given.volatility);
+    require(!open_ended || given.volatility.size() == 1, "volatility must be one number, unless periods is given");
+    volatility = {at_full_length(given.volatility, periods - 1, "volatility", "count of periods left, 1 to periods - 1")};
+    return;
   }
-  if (model.factors > 1 && model.correlation_decay == 0) {
-    warnings.emplace_back(
-        "with correlation_decay = 0 the forwards move as one, so only the first factor counts");
-  }
-  if (model.factors == 1 && model.correlation_decay > 0) {
-    warnings.emplace_back("correlation_decay has no effect with one factor");
-  }
-  if (given.curve) {
-    const Curve::Pillar& last = given.curve->pillars().back();
-    const auto beyond = std::ranges::find_if(
-        book, [&](const Trade& trade) { return trade.expiry + trade.tenor > last.time + grid_tolerance; });
-    if (beyond != book.end()) {
-      warnings.push_back(
-          fmt::format("trade '{}' runs past the curve's last quote, {}; the last forward rate is held flat",
-                      beyond->id, last.label));
+  const Calibration& fit = *given.calibration;
+  require(given.volatility.empty(), "give the model either a volatility or a calibration");
+  require(given.curve && given.curve->index() == fit.index, "a calibrated model needs a curve of the index that it was fitted on");
+  check_calibration(fit);
+  interval_ends = fit.times;
+  for (const std::vector<double>& knots : fit.volatility) {
+    std::vector<double>& row = volatility.emplace_back();
+    for (int slot = 0; slot < periods - 1; ++slot) {
+      const auto [after, weight] = between_knots(fit.times_left, slot * accruals[0]);
+      row.push_back(std::lerp(knots[after - 1], knots[after], weight));
     }
   }
-  return warnings;
+}
+
+Factors Model::principal_factors() const {
+  std::vector<double> fixing_times(times.begin(), times.end() - 1);
+  fixing_times.resize(correlated_periods);
+  for (int i = 0; open_ended && i < correlated_periods; ++i) fixing_times[i] = i * accruals[0];
+  Factors found = finance::principal_factors(fixing_times, correlation_decay, factors);
+  // Later forwards move with the last of those.
+  for (int k = correlated_periods * factors; k < periods * factors; ++k) found.loadings.push_back(found.loadings[k - factors]);
+  return found;
 }
 
 }  // namespace gridstride::finance

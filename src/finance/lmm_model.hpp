@@ -1,23 +1,43 @@
 #pragma once
 
-#include <string>
+#include <span>
 #include <vector>
 
-#include "gridstride/rates.hpp"
+#include "finance/correlation.hpp"
+#include "gridstride/model.hpp"
 
 namespace gridstride::finance {
 
+inline bool is_dated(const LiborMarketModel& model) {
+  return model.curve && model.curve->index();
+}
+
+/// Rates above this are slips, and would overflow f32.
+inline constexpr double max_rate = 1e6;
+
+/// A value that is `weight` times that at knot `after`, plus the rest times that at the one before.
+struct KnotShare {
+  int after;
+  double weight;
+};
+/// Linear between two or more knots, and flat beyond them.
+KnotShare between_knots(std::span<const double> knots, double at);
+
 /// A LiborMarketModel that has passed validation, with every list at full length.
 struct Model {
-  /// Throws InputError naming the key.
-  explicit Model(const LiborMarketModel& given);
+  /// A dated model that leaves its periods open gets enough to reach `horizon`. Throws InputError naming the key.
+  explicit Model(const LiborMarketModel& given, double horizon = 0);
 
-  /// Of forward `period` while the clock runs from times[step] to times[step + 1]; zero once it has fixed.
-  [[nodiscard]] double volatility(int step, int period) const {
-    return period > step && period < periods ? volatility_by_slot[period - step - 1] : 0;
-  }
+  /// The most that a dated model's grid can reach, in years.
+  [[nodiscard]] double reach() const { return open_ended ? LiborMarketModel::max_periods * accruals[0] : times.back(); }
+  [[nodiscard]] Factors principal_factors() const;
 
+  bool dated;
+  bool open_ended;
   int periods;
+  /// The principal components are those of this many periods, which for an open-ended model is a fixed number,
+  /// so that they do not depend on the book.
+  int correlated_periods;
   int factors;
   double displacement;
   double correlation_decay;
@@ -25,25 +45,15 @@ struct Model {
   /// T_0 = 0 to T_periods.
   std::vector<double> times;
   std::vector<double> forwards;
-  std::vector<double> volatility_by_slot;
+  /// [calendar interval][periods left - 1]
+  std::vector<std::vector<double>> volatility;
+  /// Where each calendar interval but the last ends.
+  std::vector<double> interval_ends;
+
+ private:
+  void set_grid(const LiborMarketModel& given, double horizon);
+  void set_forwards(const LiborMarketModel& given);
+  void set_volatility(const LiborMarketModel& given);
 };
-
-/// A trade on the periods from `first` up to `last`, not including it.
-struct GridTrade {
-  TradeType type;
-  /// 1 if it gains as rates rise, else -1.
-  double direction;
-  int first;
-  int last;
-  double strike;
-  double notional;
-};
-
-/// Throws InputError naming the trade if it is malformed or off the model's grid.
-GridTrade place_on_grid(const Model& model, const Trade& trade);
-
-/// Legal input that is probably a slip, such as a rate given in percent.
-std::vector<std::string> suspicious_input(const LiborMarketModel& given, const Model& model,
-                                          std::span<const Trade> book);
 
 }  // namespace gridstride::finance

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "core/portable.hpp"
+#include "finance/exercise_rule.hpp"
 #include "gridstride/simulation.hpp"
 #include "random/draws.hpp"
 
@@ -52,7 +53,7 @@ struct alignas(16) Period {
   Real shift;
 };
 
-/// A run of steps, and the valuation dates that it reaches.
+/// A run of steps, and the fixtures that it reaches.
 struct alignas(16) Panel {
   int step;
   /// Its steps; 0 for the first panel, which only values today's claims.
@@ -66,20 +67,23 @@ struct alignas(16) Panel {
   int vega;
   /// Where the curve is saved after it, in the path's history, or -1.
   int checkpoint;
-  /// Its dates end here in Program::dates, and start where those of the panel before end.
-  int dates_end;
+  /// Its fixtures end here in Program::fixtures, and start where those of the panel before end.
+  int fixtures_end;
 };
 
-/// A grid date on which claims are valued.
-struct alignas(16) Date {
+/// A point in time at which something is decided.
+struct alignas(16) Fixture {
+  /// The forwards before this one have stopped moving, and no claim from here on is on them.
   int period;
-  /// The period of the Date before, or 0.
+  /// The same of the fixture before, or 0.
   int previous;
   int first_swap;
   int last_swap;
+  int first_block;
+  int last_block;
 };
 
-/// The swap from a Date up to period `end`, and the claims on it: a multiple of four.
+/// The swap from a fixture up to period `end`, and the claims on it: a multiple of four.
 struct alignas(16) Swap {
   int end;
   int first_claim;
@@ -97,6 +101,47 @@ struct alignas(16) Claim {
   Real weight;
 };
 
+/// Rights are valued this many at a time (lmm_rights.hpp).
+inline constexpr int block_size = 8;
+
+/// Rights that are decided at one fixture, on flows at the grid's points from `first` to `last`.
+struct alignas(16) Block {
+  int first;
+  int last;
+  /// In Program::block_rows: each right's multiple of the first bond, then of each period's floating coupon.
+  int rows;
+  /// Where they start in Program::choices, or -1 if they are not Bermudans.
+  int choices;
+};
+
+template <class Real>
+struct alignas(16) BlockRow : std::array<Real, block_size> {};
+
+/// A `share` of a right is decided here: it is exercised if its value is above `floor`.
+template <class Real>
+struct alignas(16) Holding {
+  Real share;
+  Real floor;
+  /// As for a Claim.
+  Real weight;
+};
+
+/// The outputs that a right adds to.
+struct Links {
+  int trade;
+  int residual;
+};
+
+/// One decision of a Bermudan. The others are slots for how much of it the path still holds: as the date begins,
+/// before this decision, and after it.
+template <class Real>
+struct alignas(16) Choice {
+  ExerciseRule<Real> rule;
+  int date;
+  int before;
+  int after;
+};
+
 template <class Real>
 struct Program {
   random::Draws<Real> draws;
@@ -108,11 +153,17 @@ struct Program {
   /// √τ of each step.
   const Real* root_lengths;
   const Panel* panels;
-  const Date* dates;
+  const Fixture* fixtures;
   const Swap* swaps;
   const Claim<Real>* claims;
   /// The output, which is the trade, that each claim adds to.
   const int* claim_outputs;
+  const Block* blocks;
+  const BlockRow<Real>* block_rows;
+  /// [block][right in the block]
+  const Holding<Real>* holdings;
+  const Links* links;
+  const Choice<Real>* choices;
 
   int panel_count;
   /// The forwards that a path holds: a multiple of group_size.
@@ -129,6 +180,10 @@ struct Program {
   int state_size;
   /// Values written once and read later: the draws, which the drift sums replace, then what follows here.
   int history_size;
+  int alive;
+  /// What a training path records: `sample_values` numbers, and otherwise none.
+  int samples;
+  int sample_values;
   int corrections;
   int deflators;
   /// The drift weights, in the order of `scales`.

@@ -12,7 +12,7 @@ namespace {
 
 /// A path in each slot of a SIMD batch.
 template <class Real, class Variant>
-class SimdRunner final : public TileRunner {
+class SimdRunner final : public TileRunner<Real> {
   using Lane = Simd<Real>;
 
  public:
@@ -20,16 +20,19 @@ class SimdRunner final : public TileRunner {
       : program_(program),
         paths_(paths),
         state_(program.state_size),
-        history_(program.history_size + 1),
+        history_(program.history_size),
         sums_(program.outputs) {}
 
-  void run(std::int64_t tile, std::span<double> batch) noexcept override {
+  void run(std::int64_t tile, std::span<double> batch, Real* samples) noexcept override {
     const Path<Lane, parallel::SimdSums<Lane>> path(program_, {state_.data()}, {history_.data()}, sums_);
     for (int slot = 0; slot < parallel::tile_paths; slot += Lane::size) {
       const random::LanePaths paths{.first = parallel::path_of(tile, slot), .spacing = parallel::batch_count};
       if (paths.first >= paths_) break;
       sweep_forward<Variant>(path, paths, paths_, program_.greeks != Greeks::none);
       if (program_.greeks != Greeks::none) sweep_back<Variant>(path);
+      for (int k = 0; k < program_.sample_values; ++k) {
+        history_[program_.samples + k].store(samples + (((tile * program_.sample_values) + k) * parallel::tile_paths) + slot);
+      }
     }
     sums_.flush(batch);
   }
@@ -45,8 +48,8 @@ class SimdRunner final : public TileRunner {
 }  // namespace
 
 template <runtime::InstructionSet set, class Real>
-std::unique_ptr<TileRunner> simd_entry(const Program<Real>& program, std::int64_t paths) {
-  std::unique_ptr<TileRunner> runner;
+std::unique_ptr<TileRunner<Real>> simd_entry(const Program<Real>& program, std::int64_t paths) {
+  std::unique_ptr<TileRunner<Real>> runner;
   with_variant(program, [&]<class Variant>(Variant) {
     runner = std::make_unique<SimdRunner<Real, Variant>>(program, paths);
   });
@@ -54,7 +57,7 @@ std::unique_ptr<TileRunner> simd_entry(const Program<Real>& program, std::int64_
 }
 
 constexpr auto this_set = runtime::InstructionSet::GRIDSTRIDE_INSTRUCTION_SET;
-template std::unique_ptr<TileRunner> simd_entry<this_set>(const Program<float>&, std::int64_t);
-template std::unique_ptr<TileRunner> simd_entry<this_set>(const Program<double>&, std::int64_t);
+template std::unique_ptr<TileRunner<float>> simd_entry<this_set>(const Program<float>&, std::int64_t);
+template std::unique_ptr<TileRunner<double>> simd_entry<this_set>(const Program<double>&, std::int64_t);
 
 }  // namespace gridstride::finance

@@ -6,6 +6,7 @@
 
 #include "finance/lmm_claims.hpp"
 #include "finance/lmm_panel.hpp"
+#include "finance/lmm_rights.hpp"
 #include "random/draws.hpp"
 
 namespace gridstride::finance {
@@ -52,7 +53,8 @@ GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int
   // Every output is proportional to this, so a zero masks a whole path.
   Lane deflator = Lanes<Lane>::template generate<1>(
       [&](int slot) { return std::array{Real(paths[slot] < path_count)}; })[0];
-  int date = 0;
+  path.history[program.alive] = Lane(1);
+  int next = 0;
   for (int index = 0; index < program.panel_count; ++index) {
     const Panel panel = program.panels[index];
     with_depth<Variant>(panel, [&]<int depth>() { advance_panel<Variant, depth>(path, panel, record); });
@@ -60,9 +62,11 @@ GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int
       copy_groups(path.curve.from(panel.first), path.history.from(panel.checkpoint),
                   panel.last - panel.first);
     }
-    for (; date < panel.dates_end; ++date) {
-      deflator = value_date(path, program.dates[date], deflator);
-      if (record) path.history[program.deflators + date] = deflator;
+    for (; next < panel.fixtures_end; ++next) {
+      const Fixture fixture = program.fixtures[next];
+      deflator = value_claims(path, fixture, deflator);
+      value_rights(path, fixture, deflator);
+      if (record) path.history[program.deflators + next] = deflator;
     }
   }
 }
@@ -80,9 +84,11 @@ GS_INLINE void sweep_back(const Path& path) {
       copy_groups(path.history.from(panel.checkpoint), path.curve.from(panel.first),
                   panel.last - panel.first);
     }
-    const int first_date = index == 0 ? 0 : program.panels[index - 1].dates_end;
-    for (int date = panel.dates_end - 1; date >= first_date; --date) {
-      later = differentiate_date(path, program.dates[date], path.history[program.deflators + date], later);
+    const int first = index == 0 ? 0 : program.panels[index - 1].fixtures_end;
+    for (int next = panel.fixtures_end - 1; next >= first; --next) {
+      const Fixture fixture = program.fixtures[next];
+      const Lane deflator = path.history[program.deflators + next];
+      later = differentiate_claims(path, fixture, deflator, differentiate_rights(path, fixture, deflator, later));
     }
     with_depth<Variant>(panel, [&]<int depth>() {
       if (program.greeks == Greeks::all) {

@@ -1,10 +1,12 @@
-#include <chrono>
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "core/require.hpp"
-#include "finance/lmm_backends.hpp"
-#include "finance/lmm_results.hpp"
+#include "finance/valuation.hpp"
+#include "finance/warnings.hpp"
 #include "gridstride/rates.hpp"
+#include "runtime/stopwatch.hpp"
 #include "runtime/trace.hpp"
 
 namespace gridstride {
@@ -12,45 +14,128 @@ namespace {
 
 using namespace finance;
 
-template <class Real>
-PriceResult simulate(runtime::Resources& resources, const LiborMarketModel& given, const Model& model,
-                     std::span<const Trade> book, const Simulation& simulation) {
-  std::vector<GridTrade> placed;
-  placed.reserve(book.size());
-  for (const Trade& trade : book) placed.push_back(place_on_grid(model, trade));
-  const std::int64_t paths = random::checked_paths(simulation, steps_needed(placed), model.factors);
+constexpr std::size_t max_rungs = 100;
+/// The tables of a book take memory in proportion to its options and their flows.
+constexpr std::size_t max_flows = 50'000'000;
 
-  const Plan<Real> plan(model, placed, simulation, paths, resources.gpu != nullptr);
-  const bool sobol = simulation.sampler == Sampler::sobol && !simulation.normals;
-  parallel::BatchSums sums(plan.layout().count, sobol ? random::sobol_replications : parallel::batch_count);
-  if (!resources.gpu) {
-    simulate_on_cpu(resources, plan, paths, simulation.progress, sums);
-  } else if constexpr (GRIDSTRIDE_CUDA) {
-    simulate_on_gpu(*resources.gpu, plan, paths, simulation.progress, sums);
+std::vector<Position> make_positions(const LiborMarketModel& given, std::span<const Trade> book, std::vector<std::string>& warnings) {
+  require(!book.empty() && book.size() <= Trade::max_per_book, "the book has {} trades; it must have from 1 to {}", book.size(), Trade::max_per_book);
+  const Model model(given);
+  std::vector<Position> positions;
+  std::size_t flows = 0;
+  for (const Trade& trade : book) {
+    for (const Right& right : positions.emplace_back(make_position(given, model, trade, warnings)).rights) flows += right.flows.size();
+    require(flows <= max_flows, "the book's options hold more than {} cash flows; split it", max_flows);
+  }
+  return positions;
+}
+
+std::vector<double> ladder_shifts(std::vector<double> shifts) {
+  require(shifts.size() <= max_rungs, "the ladder has {} shifts; it may have {}", shifts.size(), max_rungs);
+  for (const double shift : shifts) require(std::abs(shift) <= 0.2, "the ladder has a shift of {}; write a decimal, or \"25bp\"", shift);
+  shifts.push_back(0);
+  std::ranges::sort(shifts);
+  shifts.erase(std::ranges::unique(shifts).begin(), shifts.end());
+  return shifts.size() > 1 ? shifts : std::vector<double>{};
+}
+
+/// Shows several passes to the caller as one run, and remembers if the caller ended it.
+class Passes {
+ public:
+  Passes(const ProgressCallback& progress, std::int64_t count) : progress_(progress), count_(count) {}
+
+  Pass run(const Valuation& valuation, std::span<const Position> part) {
+    const auto report = [&](std::int64_t done, std::int64_t total) {
+      go_on_ = progress_((finished_ * total) + done, count_ * total);
+      return go_on_;
+    };
+    Pass pass = valuation.run(part, progress_ ? ProgressCallback(report) : nullptr);
+    if (pass.prices.paths() == valuation.paths()) ++finished_;
+    return pass;
   }
 
-  PriceResult result = estimate_results(given, model, book, simulation, plan.layout(), sums);
-  result.run.paths = sums.paths();
-  result.run.partial = sums.paths() < paths;
-  return result;
+  [[nodiscard]] bool go_on() const { return go_on_; }
+  [[nodiscard]] bool complete() const { return finished_ == count_; }
+
+ private:
+  const ProgressCallback& progress_;
+  std::int64_t count_;
+  std::int64_t finished_ = 0;
+  bool go_on_ = true;
+};
+
+LiborMarketModel shifted(const LiborMarketModel& given, double shift) {
+  LiborMarketModel model = given;
+  for (double& forward : model.forwards) forward += shift;
+  if (given.curve) model.curve = given.curve->shifted(shift);
+  if (fitted_on_its_curve(given)) fit_to_curve(model);
+  return model;
+}
+
+/// Empty if the caller ends the run, since rungs on different paths do not compare.
+std::vector<LadderRung> climb_ladder(const runtime::Resources& resources, const LiborMarketModel& given, const Valuation& base,
+                                     const Simulation& simulation, const std::vector<double>& shifts, Passes& passes) {
+  std::vector<parallel::BatchSums> prices;
+  std::vector<parallel::BatchSums> deltas;
+  for (const double shift : shifts) {
+    if (!passes.go_on()) return {};
+    located(fmt::format("at the ladder's shift of {:g} bp", 1e4 * shift), [&] {
+      const LiborMarketModel model = shifted(given, shift);
+      const Valuation valuation(resources, model, {base.book().begin(), base.book().end()}, simulation, Greeks::delta);
+      const Pass pass = passes.run(valuation, valuation.book());
+      prices.push_back(pass.total());
+      if (pass.greeks) deltas.push_back(RiskMap::parallel_delta(*pass.greeks));
+    });
+    if (prices.back().paths() < base.paths()) return {};
+  }
+  std::vector<LadderRung> ladder;
+  const parallel::BatchSums& unshifted = prices[std::ranges::find(shifts, 0) - shifts.begin()];
+  for (std::size_t k = 0; k < shifts.size(); ++k) {
+    const std::size_t below = k == 0 ? 0 : k - 1;
+    const std::size_t above = std::min(k + 1, shifts.size() - 1);
+    ladder.push_back({.shift = shifts[k],
+                      .change = prices[k].less(unshifted).estimates()[0],
+                      .parallel_delta = deltas[k].estimates()[0],
+                      .gamma = deltas[above].less(deltas[below], 1 / (shifts[above] - shifts[below])).estimates()[0]});
+  }
+  return ladder;
+}
+
+std::vector<PartialPrice> convergence(const parallel::BatchSums& total) {
+  std::vector<PartialPrice> prices;
+  // Fewer replications than this give too rough an error.
+  for (int replications = 4; replications <= total.replications(); replications *= 2) {
+    if (!prices.empty() && prices.back().paths == total.paths(replications)) break;
+    prices.push_back({total.paths(replications), total.estimates(replications)[0]});
+  }
+  return prices;
 }
 
 }  // namespace
 
-PriceResult price(Context& context, const LiborMarketModel& model, std::span<const Trade> book,
-                  const Simulation& simulation) {
+PriceResult price(Context& context, const LiborMarketModel& model, std::span<const Trade> book, const Simulation& simulation) {
   const runtime::TraceRange range("gridstride::price");
-  const auto start = std::chrono::steady_clock::now();
-  require(!book.empty() && book.size() <= Trade::max_per_book,
-          "the book has {} trades; it must have from 1 to {}", book.size(), Trade::max_per_book);
-  const Model checked(model);
+  const runtime::Stopwatch stopwatch;
+  require(!simulation.per_trade || simulation.greeks != Greeks::none, "risk per trade needs greeks to be delta or all");
+  const std::vector<double> shifts = ladder_shifts(simulation.ladder);
+  PriceResult result;
+  const Valuation valuation(context.resources(), model, make_positions(model, book, result.warnings), simulation, simulation.greeks);
+  warn_of_slips(model, valuation.model(), book, valuation.book(), result.warnings);
 
-  PriceResult result = simulation.precision == Precision::f32
-                           ? simulate<float>(context.resources(), model, checked, book, simulation)
-                           : simulate<double>(context.resources(), model, checked, book, simulation);
-  result.warnings = suspicious_input(model, checked, book);
-  result.run.device = context.device();
-  result.run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  Passes passes(simulation.progress, 1 + std::ssize(shifts) + (simulation.per_trade ? std::ssize(book) : 0));
+  const Pass whole = passes.run(valuation, valuation.book());
+  const std::vector<Estimate> prices = whole.prices.estimates();
+  result.price = prices[0];
+  result.trades.reserve(book.size());
+  for (std::size_t t = 0; t < book.size(); ++t) result.trades.push_back({book[t].id, prices[1 + t]});
+  result.greeks = valuation.greeks(whole);
+  result.convergence = convergence(whole.total());
+
+  result.ladder = climb_ladder(context.resources(), model, valuation, simulation, shifts, passes);
+  for (std::size_t t = 0; simulation.per_trade && t < book.size() && passes.go_on(); ++t) {
+    result.trades[t].greeks = valuation.greeks(passes.run(valuation, valuation.book().subspan(t, 1)));
+  }
+  result.run = {.device = context.device(), .paths = whole.prices.paths(), .partial = !passes.complete(), .seconds = stopwatch.seconds()};
   return result;
 }
 

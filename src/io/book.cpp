@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/require.hpp"
+#include "finance/position.hpp"
 #include "io/csv.hpp"
 #include "io/numbers.hpp"
 #include "io/words.hpp"
@@ -14,7 +15,7 @@ namespace gridstride::io {
 namespace {
 
 /// Positions in trade_keys.
-enum Field : std::uint8_t { id, type, side, expiry, tenor, strike, notional };
+enum Field : std::uint8_t { id, type, side, expiry, tenor, strike, notional, start, frequency, day_count };
 
 using Columns = std::array<std::optional<std::size_t>, trade_keys.size()>;
 
@@ -23,11 +24,23 @@ const std::string& given(const TradeFields& fields, Field field) {
   return fields[field];
 }
 
-double read_years(const TradeFields& fields, Field field) {
-  const std::string& text = given(fields, field);
-  if (const auto years = parse_decimal(text)) return *years;
-  if (const auto years = parse_tenor(text)) return *years;
-  refuse("{} '{}' is not a time; write years, such as 2.5, or 30M or 10Y", trade_keys[field], excerpt(text));
+/// Empty if the text is a date.
+std::optional<double> read_years(Field field, const std::string& text) {
+  const auto number = parse_decimal(text);
+  const auto [month_first, day_first] = read_date(text);
+  // A spreadsheet's serial number is a date too.
+  if (number.value_or(1e4) >= 1e4 && (month_first || day_first)) return std::nullopt;
+  const auto years = number ? number : parse_tenor(text);
+  require(years.has_value(), "{} '{}' is not a time; write years, such as 2.5, or 30M, 10Y or a date", trade_keys[field], excerpt(text));
+  return years;
+}
+
+/// On a Treasury curve, whose time is months over twelve.
+double years_to(Date date, Date today) {
+  const auto months = (date.year() / date.month()) - (today.year() / today.month());
+  require(date.day() == today.day() && months.count() >= 0,
+          "{} is not a whole number of months after the curve's date, {}; other dates need a curve with an index", iso(date), iso(today));
+  return static_cast<double>(months.count()) / 12;
 }
 
 std::optional<double> read_strike(const std::string& text) {
@@ -50,15 +63,10 @@ double read_notional(const std::string& text, std::string_view decimal_marks) {
   refuse("notional '{}' is not a number", excerpt(text));
 }
 
-Side read_side(const std::string& text) {
-  const std::string word = folded(text);
-  if (word == "pay") return Side::payer;
-  if (word == "rec" || word == "receive") return Side::receiver;
-  return choose<Side>("side", text);
-}
-
 std::size_t key_index(const std::string& name) {
-  return std::ranges::find(trade_keys, folded(name)) - trade_keys.begin();
+  std::string key = folded(name);
+  std::ranges::replace(key, ' ', '_');
+  return std::ranges::find(trade_keys, key) - trade_keys.begin();
 }
 
 bool is_header(const Row& row) {
@@ -88,7 +96,7 @@ Columns find_columns(const Row& header, std::vector<std::string>& ignored) {
     require(columns[notional].has_value(),
             "there is an unknown column '{}' and no 'notional' column; rename or remove it", name);
   }
-  for (const Field field : {type, expiry, tenor, strike}) {
+  for (const Field field : {type, columns[start] ? start : expiry, tenor, strike}) {
     require(columns[field].has_value(), "there is no '{}' column", trade_keys[field]);
   }
   return columns;
@@ -101,6 +109,7 @@ std::string decimal_marks(const Table& table, const Columns& columns) {
   for (const Row& row : table.rows) {
     for (const Field field : {expiry, tenor, strike, notional}) {
       const std::string_view cell = row.cell(columns[field].value_or(row.cells.size()));
+      if (field != notional && !parse_rate(cell)) continue;  // a date's dots say nothing
       const bool grouped = field == notional;
       point = point || (grouped ? parse_amount(cell, '.') && !parse_amount(cell, ',')
                                 : cell.find('.') != std::string_view::npos);
@@ -114,47 +123,72 @@ std::string decimal_marks(const Table& table, const Columns& columns) {
 
 }  // namespace
 
-void BookReader::add(const TradeFields& fields, std::string_view decimal_marks) {
-  require(book_.size() < Trade::max_per_book, "the book has more than {} trades", Trade::max_per_book);
-  Trade& trade = book_.emplace_back();
-  trade.id = fields[id].empty() ? fmt::format("trade {}", book_.size()) : fields[id];
+void BookReader::read_times(const TradeFields& fields, const DateOrder& order, Trade& trade) const {
+  const auto read = [&](Field field, double& years, std::optional<Date>& date) {
+    const auto typed = read_years(field, given(fields, field));
+    years = typed.value_or(0);
+    if (!typed) date = order.parse(trade_keys[field], fields[field]);
+  };
+  if (!fields[start].empty()) trade.start_date = order.parse("start", fields[start]);
+  if (trade.start_date && fields[expiry].empty() && trade.type != TradeType::swaption && trade.type != TradeType::bermudan) {
+    trade.expiry = 0;
+  } else {
+    read(expiry, trade.expiry, trade.expiry_date);
+  }
+  read(tenor, trade.tenor, trade.end_date);
+
+  const std::optional<Date> today = job_.model.curve ? job_.model.curve->date() : std::nullopt;
+  if (model_.dated || !today) return;
+  if (const auto date = std::exchange(trade.expiry_date, {})) trade.expiry = years_to(*date, *today);
+  if (const auto date = std::exchange(trade.end_date, {})) trade.tenor = years_to(*date, *today) - trade.expiry;
+}
+
+void BookReader::add(const TradeFields& fields, std::string_view decimal_marks, const DateOrder& order) {
+  require(job_.book.size() < Trade::max_per_book, "the book has more than {} trades", Trade::max_per_book);
+  Trade& trade = job_.book.emplace_back();
+  trade.id = fields[id].empty() ? fmt::format("trade {}", job_.book.size()) : fields[id];
   located(fmt::format("trade '{}'", trade.id), [&] {
     trade.type = choose<TradeType>("type", given(fields, type));
-    if (trade.type == TradeType::swaption || trade.type == TradeType::swap) {
-      trade.side = read_side(given(fields, side));
+    if (!finance::is_strip(trade.type)) {
+      trade.side = choose<Side>("side", given(fields, side));
     } else if (!fields[side].empty() && !std::exchange(warned_of_side_, true)) {
-      warnings_.push_back(fmt::format(
+      job_.warnings.push_back(fmt::format(
           "trade '{}': caps and floors have no side, so '{}' is ignored; a short one has a negative notional",
           trade.id, excerpt(fields[side])));
     }
-    trade.expiry = read_years(fields, expiry);
-    trade.tenor = read_years(fields, tenor);
+    read_times(fields, order, trade);
+    if (!fields[frequency].empty()) trade.frequency = choose<Frequency>("frequency", fields[frequency]);
+    if (!fields[day_count].empty()) trade.day_count = choose<DayCount>("day_count", fields[day_count]);
     trade.strike = read_strike(given(fields, strike));
     if (!fields[notional].empty()) trade.notional = read_notional(fields[notional], decimal_marks);
   });
-  finance::place_on_grid(model_, trade);
+  std::vector<std::string> given_again_by_price;
+  finance::make_position(job_.model, model_, trade, given_again_by_price);
 }
 
 void BookReader::add_file(const std::filesystem::path& file) {
   const Table table =
-      read_table(file, is_header, "the columns id, type, side, expiry, tenor, strike and notional");
-  const auto place = [&](const Row& row) { return fmt::format("{}:{}", file.string(), row.line); };
+      read_table(file, is_header, "a header with the columns id, type, side, expiry, tenor, strike and notional");
   std::vector<std::string> ignored;
-  const Columns columns = located(place(table.header), [&] { return find_columns(table.header, ignored); });
+  const Columns columns = located(table.place(table.header), [&] { return find_columns(table.header, ignored); });
   for (const std::string& name : ignored)
-    warnings_.push_back(fmt::format("{}: the column '{}' is ignored", file.string(), name));
+    job_.warnings.push_back(fmt::format("{}: the column '{}' is ignored", file.string(), name));
   require(!table.rows.empty(), "{}: it has a header but no trades", file.string());
 
   const std::string marks = decimal_marks(table, columns);
+  DateOrder order;
+  for (const Row& row : table.rows) {
+    for (const Field field : {expiry, tenor, start}) order.learn(row.cell(columns[field].value_or(row.cells.size())));
+  }
   bool warned_of_notional = false;
   for (const Row& row : table.rows) {
     TradeFields fields;
     for (std::size_t key = 0; key < fields.size(); ++key)
       fields[key] = row.cell(columns[key].value_or(row.cells.size()));
-    located(place(row), [&] { add(fields, marks); });
+    located(table.place(row), [&] { add(fields, marks, order); });
     if (columns[notional] && fields[notional].empty() && !std::exchange(warned_of_notional, true)) {
-      warnings_.push_back(
-          fmt::format("{}: trade '{}' has no notional, so it is 1", place(row), book_.back().id));
+      job_.warnings.push_back(
+          fmt::format("{}: trade '{}' has no notional, so it is 1", table.place(row), job_.book.back().id));
     }
   }
 }

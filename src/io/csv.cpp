@@ -21,7 +21,7 @@ constexpr std::size_t max_line_bytes = std::size_t{1} << 20U;
 /// Feeds libcsv a line at a time, so that each row knows where it starts.
 class RowReader {
  public:
-  RowReader(std::string_view text, char separator) : rest_(text) {
+  RowReader(std::string_view text, char separator) : rest_(text), spaced_(separator == ' ') {
     csv_init(&parser_, 0);
     csv_set_delim(&parser_, separator);
     csv_set_blk_size(&parser_, max_line_bytes);
@@ -41,6 +41,7 @@ class RowReader {
         parse(line);
         parse("\n");
       }
+      if (spaced_) std::erase(row_.cells, "");
       const bool unclosed = !closed_ && parser_.quoted != 0;
       if (unclosed || std::ranges::any_of(row_.cells, [](const auto& cell) { return !cell.empty(); }))
         return std::move(row_);
@@ -70,16 +71,18 @@ class RowReader {
 
   csv_parser parser_{};
   std::string_view rest_;
+  bool spaced_;
   int lines_ = 0;
   Row row_;
   bool closed_ = false;
 };
 
 bool is_comment(const Row& row) {
-  return row.cells[0].starts_with("# ") || (row.cells[0].starts_with('#') && row.cells.size() == 1);
+  return row.cells[0].starts_with("# ") || row.cells[0] == "#" || (row.cells[0].starts_with('#') && row.cells.size() == 1);
 }
 
-void read_rows(const std::string& file, RowReader& reader, Table& table) {
+void read_rows(RowReader& reader, Table& table) {
+  const std::string& file = table.file;
   std::vector<std::string>& names = table.header.cells;
   require(names.size() <= max_columns, "{}: it has more than {} columns", file, max_columns);
   const std::vector<std::string> as_written = names;
@@ -103,18 +106,22 @@ void read_rows(const std::string& file, RowReader& reader, Table& table) {
 Table read_table(const std::filesystem::path& file, const std::function<bool(const Row&)>& is_header,
                  std::string_view expected) {
   const std::string text = read_text(file);
-  for (const char separator : {',', ';', '\t', '|'}) {
+  for (const char separator : {',', ';', '\t', '|', ' '}) {
+    std::string title;
     RowReader reader(text, separator);
     for (int titles = 0; titles <= max_title_lines; ++titles) {
       auto row = reader.next();
       if (!row) break;
-      if (!reader.closed() || !is_header(*row)) continue;
-      Table table{.separator = separator, .header = std::move(*row), .rows = {}};
-      read_rows(file.string(), reader, table);
+      if (!reader.closed() || !is_header(*row)) {
+        for (const std::string& cell : row->cells) title += cell + ' ';
+        continue;
+      }
+      Table table{.file = file.string(), .title = std::move(title), .separator = separator, .header = std::move(*row), .rows = {}};
+      read_rows(reader, table);
       return table;
     }
   }
-  refuse("{}: found no header with {} (separated by commas, semicolons, tabs or bars)", file.string(),
+  refuse("{}: expected {}", file.string(),
          expected);
 }
 

@@ -20,13 +20,21 @@ struct Row {
 };
 
 struct Table {
+  std::string file;
+  /// The text of the rows above the header.
+  std::string title;
   char separator = ',';
   Row header;
   /// None has text beyond the header's last column.
   std::vector<Row> rows;
+
+  /// "file:line"
+  [[nodiscard]] std::string place(const Row& row) const { return file + ':' + std::to_string(row.line); }
+  /// For a file with no header: the row that was taken for one is data.
+  void demote_header() { rows.insert(rows.begin(), header); }
 };
 
-/// Reads cells separated by commas, semicolons, tabs or bars: whichever first gives a row that `is_header`.
+/// Reads cells separated by commas, semicolons, tabs, bars or spaces: whichever first gives a row that `is_header`.
 /// Titles above that row, empty rows, comments that start with '#', and repeats of the header are dropped.
 /// `expected` describes the header, for the message when there is none.
 Table read_table(const std::filesystem::path& file, const std::function<bool(const Row&)>& is_header,

@@ -83,19 +83,25 @@ DateReadings read_date(std::string_view text) {
   return {dotted ? day_first : make_date(n[2], n[0], n[1]), day_first};
 }
 
-Date parse_date(std::string_view key, std::string_view text) {
+void DateOrder::learn(std::string_view text) {
+  const auto [month_first, day_first] = read_date(text);
+  month_first_ = month_first_ || (month_first && !day_first);
+  day_first_ = day_first_ || (day_first && !month_first);
+}
+
+Date DateOrder::parse(std::string_view key, std::string_view text) const {
   const auto [month_first, day_first] = read_date(text);
   if (month_first && day_first && month_first != day_first) {
-    refuse("{} '{}' could be {} or {}; write it as YYYY-MM-DD", key, text, iso(*month_first),
-           iso(*day_first));
+    if (month_first_ != day_first_) return month_first_ ? *month_first : *day_first;
+    refuse("{} '{}' could be {} or {}; write it as YYYY-MM-DD", key, text, iso(*month_first), iso(*day_first));
   }
   if (month_first) return *month_first;
   if (day_first) return *day_first;
   refuse("{} '{}' is not a date; write it as YYYY-MM-DD", key, excerpt(text));
 }
 
-std::string iso(Date date) {
-  return fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()});
+Date parse_date(std::string_view key, std::string_view text) {
+  return DateOrder().parse(key, text);
 }
 
 }  // namespace gridstride::io

@@ -1,14 +1,15 @@
 /// Dates as people and spreadsheets write them.
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "finance/calendar.hpp"
+
 namespace gridstride::io {
 
-using Date = std::chrono::year_month_day;
+using finance::iso;
 
 /// What a text means if a leading number is the month, and if it is the day. Where the spelling leaves no
 /// doubt ("2023-10-06", "6 Oct 2023", "06.10.2023") the two are equal.
@@ -23,7 +24,16 @@ DateReadings read_date(std::string_view text);
 /// Refuses a text that is no date, or could be either of two, as a value of `key`.
 Date parse_date(std::string_view key, std::string_view text);
 
-/// YYYY-MM-DD.
-std::string iso(Date date);
+/// Reads the dates of one file, any of which may show the order of day and month for all.
+class DateOrder {
+ public:
+  void learn(std::string_view text);
+  /// As parse_date().
+  [[nodiscard]] Date parse(std::string_view key, std::string_view text) const;
+
+ private:
+  bool month_first_ = false;
+  bool day_first_ = false;
+};
 
 }  // namespace gridstride::io

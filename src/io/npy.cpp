@@ -69,7 +69,7 @@ std::vector<std::int64_t> parse_shape(std::string_view list) {
   std::vector<std::int64_t> shape;
   while (!trim(list).empty()) {
     const std::size_t comma = std::min(list.find(','), list.size() - 1);
-    const std::uint64_t extent = parse_count<std::uint64_t>("a dimension", list.substr(0, list.find(',')));
+    const auto extent = parse_count<std::uint64_t>("a dimension", list.substr(0, list.find(',')));
     require(shape.size() < max_dimensions && extent <= max_file_bytes, "its shape is too large");
     shape.push_back(static_cast<std::int64_t>(extent));
     list.remove_prefix(comma + 1);

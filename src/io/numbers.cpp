@@ -15,6 +15,14 @@ namespace {
 constexpr std::size_t max_number_length = 100;
 constexpr std::string_view digits = "0123456789";
 
+struct TenorUnit {
+  std::string_view name;
+  int size;
+  int per_year;
+};
+constexpr auto tenor_units = std::to_array<TenorUnit>({{"y", 1, 1}, {"yr", 1, 1}, {"year", 1, 1}, {"m", 1, 12}, {"mo", 1, 12}, {"mth", 1, 12},
+  {"month", 1, 12}, {"w", 7, 365}, {"wk", 7, 365}, {"week", 7, 365}, {"d", 1, 365}, {"day", 1, 365}});
+
 std::string replaced(std::string text, std::initializer_list<std::string_view> olds, std::string_view fresh) {
   for (const std::string_view old : olds) {
     for (std::size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + fresh.size())) {
@@ -94,9 +102,9 @@ std::optional<double> parse_tenor(std::string_view text) {
     std::string_view unit = rest.substr(unit_at, next - unit_at);
     if (unit.starts_with('-')) unit.remove_prefix(1);
     if (unit.ends_with('s')) unit.remove_suffix(1);
-    const bool in_months = unit == "m" || unit == "mo" || unit == "mth" || unit == "month";
-    if (!count || !(in_months || unit == "y" || unit == "yr" || unit == "year")) return std::nullopt;
-    years = years.value_or(0) + (in_months ? *count / 12 : *count);
+    const auto* const known = std::ranges::find(tenor_units, unit, &TenorUnit::name);
+    if (!count || known == tenor_units.end()) return std::nullopt;
+    years = years.value_or(0) + (*count * known->size / known->per_year);
     rest.remove_prefix(next);
   }
   return years;

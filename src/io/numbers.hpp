@@ -18,7 +18,7 @@ std::optional<double> parse_amount(std::string_view text, char mark);
 /// A decimal, or a number with "%" or "bp" after it.
 std::optional<double> parse_rate(std::string_view text);
 
-/// In years, from a number and a unit: "10Y", "6 Mo", "1.5 Month", "1Y6M".
+/// In years, from a number and a unit: "10Y", "6 Mo", "1.5 Month", "1Y6M", "2W". A day is 1 / 365.
 std::optional<double> parse_tenor(std::string_view text);
 
 /// A whole number such as "250000", "1_000_000" or "1e6". Refuses anything else, as a value of `key`.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gridstride/calibration.hpp"
 #include "gridstride/files.hpp"
 #include "io/book.hpp"
 #include "io/dates.hpp"
@@ -19,36 +20,71 @@ int parse_factors(std::string_view key, std::string_view text) {
   return parse_count<int>(key, text);
 }
 
-void read_curve(const Section& curve, PriceJob& job) {
-  curve.allow({"forwards", "file", "date"});
-  require(curve.has("forwards") != curve.has("file"),
-          "{}: [curve] needs either 'forwards' or 'file', and not both", curve.place());
-  require(curve.has("file") || !curve.has("date"),
-          "{}: date picks a row of a curve file, but there is no 'file'", curve.place("date"));
-  job.model.forwards = curve.numbers("forwards");
-  if (const auto file = curve.path("file")) {
-    std::optional<Date> date;
-    curve.read("date", date, parse_date);
-    DatedCurve read = read_treasury_curve(*file, date);
-    job.model.curve = std::move(read.curve);
-    job.curve_date = read.date;
-    job.sources.push_back(*file);
+void read_market(const Section& section, PriceJob& job) {
+  section.allow({"forwards", "file", "date", "index", "fixings"});
+  require(section.has("forwards") != section.has("file"), "{}: [curve] needs either 'forwards' or 'file', and not both", section.place());
+  for (const std::string_view key : {"date", "index", "fixings"}) {
+    require(section.has("file") || !section.has(key), "{}: {} goes with a curve file, but there is no 'file'", section.place(key), key);
+  }
+  job.model.forwards = section.numbers("forwards");
+  const auto file = section.path("file");
+  if (!file) return;
+  std::optional<Date> date;
+  std::optional<Index> index;
+  section.read("date", date, parse_date);
+  section.read("index", index, [](std::string_view key, std::string_view word) { return choose<Index>(key, word); });
+  index = job.model.curve.emplace(read_curve(job.sources.emplace_back(*file), date, index)).index();
+  if (const auto fixings = section.path("fixings")) {
+    if (!index) refuse("{}: fixings need a curve of overnight swaps", section.place("fixings"));
+    job.model.fixings = read_fixings(job.sources.emplace_back(*fixings), *index);
   }
 }
 
-void read_model(const Section& section, LiborMarketModel& model) {
+const Curve& dated_curve(const Section& section, std::string_view key, const LiborMarketModel& model) {
+  if (!model.curve || !model.curve->index()) refuse("{}: {} needs a [curve] of overnight swaps, with an index", section.place(key), key);
+  return *model.curve;
+}
+
+void calibrate_model(const Section& section, const std::filesystem::path& file, PriceJob& job) {
+  const auto quotes = read_swaption_quotes(job.sources.emplace_back(file), dated_curve(section, "calibrate", job.model), job.warnings);
+  const double smoothing = section.number("smoothing").value_or(1);
+  CalibrationResult result = located(section.place("calibrate"), [&] { return calibrate(job.model, quotes, smoothing); });
+  job.model = std::move(result.model);
+  job.calibration_seconds = result.seconds;
+  job.warnings.insert(job.warnings.end(), result.warnings.begin(), result.warnings.end());
+}
+
+void check_model_keys(const Section& section) {
   constexpr auto types = std::to_array<std::string_view>({"lmm"});
+  constexpr auto keys = std::to_array<std::string_view>({"type", "file", "periods", "accrual", "volatility", "displacement", "factors",
+                                                         "correlation_decay", "calibrate", "smoothing"});
   std::size_t type = 0;
-  section.read("type", type,
-               [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
-  section.allow({"type", "periods", "accrual", "volatility", "displacement", "factors", "correlation_decay"});
-  section.need({"periods", "accrual", "volatility"});
+  section.read("type", type, [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
+  section.allow(keys);
+  for (const std::string_view key : std::span(keys).subspan(2)) {
+    require(!section.has("file") || !section.has(key), "{}: a saved model brings its own {}; remove it, or 'file'", section.place(key), key);
+  }
+  require(!section.has("calibrate") || !section.has("volatility"), "{}: give either 'volatility' or 'calibrate'", section.place("volatility"));
+  require(section.has("calibrate") || !section.has("smoothing"), "{}: smoothing goes with 'calibrate'", section.place("smoothing"));
+}
+
+void read_model(const Section& section, PriceJob& job) {
+  LiborMarketModel& model = job.model;
+  if (const auto file = section.path("file")) {
+    auto fixings = std::move(model.fixings);
+    model = load_model(job.sources.emplace_back(*file), dated_curve(section, "file", model));
+    model.fixings = std::move(fixings);
+    return;
+  }
+  if (!section.has("calibrate")) section.need({"volatility"});
+  if (!section.has("calibrate") && !finance::is_dated(model)) section.need({"periods", "accrual"});
   section.read("periods", model.periods, parse_count<int>);
   section.read("factors", model.factors, parse_factors);
-  model.accrual = section.numbers("accrual");
+  if (section.has("accrual")) model.accrual = section.numbers("accrual");
   model.volatility = section.numbers("volatility");
   model.displacement = section.number("displacement").value_or(model.displacement);
   model.correlation_decay = section.number("correlation_decay").value_or(model.correlation_decay);
+  if (const auto file = section.path("calibrate")) calibrate_model(section, *file, job);
 }
 
 Normals read_normals(const std::filesystem::path& file) {
@@ -66,7 +102,9 @@ Normals read_normals(const std::filesystem::path& file) {
 
 void read_simulation(const Section& section, PriceJob& job) {
   Simulation& simulation = job.simulation;
-  section.allow({"paths", "seed", "scheme", "sampler", "normals", "greeks", "precision"});
+  section.allow({"paths", "seed", "scheme", "sampler", "normals", "greeks", "precision", "training_paths", "ladder"});
+  section.read("training_paths", simulation.training_paths, parse_count<std::int64_t>);
+  simulation.ladder = section.numbers("ladder");
   section.read("paths", simulation.paths, parse_count<std::int64_t>);
   section.read("seed", simulation.seed, parse_count<std::uint64_t>);
   section.read_choice("scheme", simulation.scheme);
@@ -80,8 +118,7 @@ void read_simulation(const Section& section, PriceJob& job) {
 }
 
 void read_book(const Section& top, PriceJob& job) {
-  const finance::Model model = located(top.place(), [&] { return finance::Model(job.model); });
-  BookReader reader(model, job.book, job.warnings);
+  BookReader reader = located(top.place(), [&] { return BookReader(job); });
   if (const auto file = top.path("trades")) {
     reader.add_file(*file);
     job.sources.push_back(*file);
@@ -98,10 +135,7 @@ void read_book(const Section& top, PriceJob& job) {
           top.place());
 }
 
-}  // namespace
-
-PriceJob read_price_job(const std::filesystem::path& file) {
-  const Section top(file);
+PriceJob read_all_but_trades(const std::filesystem::path& file, const Section& top) {
   top.allow({"trades", "curve", "model", "simulation", "trade"});
   for (const std::string_view table : {"curve", "model", "simulation"}) {
     require(!top.table(table).has("trades"), "{}: trades is inside [{}] here; move it above the first table",
@@ -109,9 +143,22 @@ PriceJob read_price_job(const std::filesystem::path& file) {
   }
   PriceJob job;
   job.sources.push_back(file);
-  read_model(top.table("model"), job.model);
+  check_model_keys(top.table("model"));
   read_simulation(top.table("simulation"), job);
-  read_curve(top.table("curve"), job);
+  read_market(top.table("curve"), job);
+  read_model(top.table("model"), job);
+  return job;
+}
+
+}  // namespace
+
+PriceJob read_model_job(const std::filesystem::path& file) {
+  return read_all_but_trades(file, Section(file));
+}
+
+PriceJob read_price_job(const std::filesystem::path& file) {
+  const Section top(file);
+  PriceJob job = read_all_but_trades(file, top);
   read_book(top, job);
   return job;
 }

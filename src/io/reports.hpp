@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "gridstride/files.hpp"
 
@@ -10,9 +11,14 @@ namespace gridstride::io {
 enum class Format { table, csv, json };
 
 /// `machine` is Context::description().
-std::string price_report(Format format, const PriceJob& job, const PriceResult& result,
-                         const std::string& machine);
+std::string price_report(Format format, const PriceJob& job, const PriceResult& result, const std::string& machine);
 
-std::string curve_report(Format format, const DatedCurve& curve, double seconds);
+/// One page that needs no other file, and runs no script.
+std::string html_report(const PriceJob& job, const PriceResult& result, const std::string& machine);
+
+std::string curve_report(Format format, const Curve& curve, double seconds);
+
+/// `simulated` has a volatility for each quote, or is empty. There is no CSV form.
+std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit, const std::vector<Estimate>& simulated, const Run& run);
 
 }  // namespace gridstride::io

@@ -7,7 +7,7 @@
 
 namespace gridstride::io {
 
-std::string aligned(const std::vector<std::vector<std::string>>& rows) {
+std::string aligned(const Rows& rows) {
   constexpr std::size_t max_width = 60;  // one long name must not push every line out
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {

@@ -8,8 +8,10 @@
 
 namespace gridstride::io {
 
+using Rows = std::vector<std::vector<std::string>>;
+
 /// Lines of cells, with the first column set to the left and the others to the right.
-std::string aligned(const std::vector<std::vector<std::string>>& rows);
+std::string aligned(const Rows& rows);
 
 /// The value and its error, both rounded to the error's second significant digit.
 std::array<std::string, 2> rounded(const Estimate& estimate);

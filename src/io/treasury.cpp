@@ -1,35 +1,21 @@
+#include "io/treasury.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include "core/require.hpp"
-#include "gridstride/files.hpp"
-#include "io/csv.hpp"
 #include "io/dates.hpp"
 #include "io/numbers.hpp"
 #include "io/words.hpp"
 
-namespace gridstride {
+namespace gridstride::io {
 namespace {
-
-using namespace io;
 
 constexpr double max_percent = 100;
 
 bool is_date_column(const std::string& name) {
   return folded(name) == "date";
-}
-
-bool is_header(const Row& row) {
-  return std::ranges::any_of(row.cells, is_date_column) &&
-         std::ranges::any_of(row.cells,
-                             [](const std::string& name) { return parse_tenor(name).has_value(); });
-}
-
-bool is_blank(std::string_view cell) {
-  constexpr auto blanks =
-      std::to_array<std::string_view>({"", "n/a", "na", "#n/a", "nd", "nan", "null", "-", "."});
-  return std::ranges::find(blanks, folded(cell)) != blanks.end();
 }
 
 /// The rows' dates under one order of day and month; empty if some row cannot be read that way.
@@ -100,12 +86,8 @@ Choice choose_row(const std::string& file, const Table& table, std::size_t colum
          iso(std::ranges::min(dates, {}, distance)));
 }
 
-std::string tenor_label(double years) {
-  return years == std::floor(years) ? fmt::format("{:g}Y", years) : fmt::format("{:g}M", 12 * years);
-}
-
-std::vector<ParYield> read_yields(const Row& header, const Row& row) {
-  std::vector<ParYield> yields;
+std::vector<CurveQuote> read_yields(const Row& header, const Row& row) {
+  std::vector<CurveQuote> yields;
   bool could_be_decimals = true;
   for (std::size_t column = 0; column < header.cells.size(); ++column) {
     const auto tenor = parse_tenor(header.cells[column]);
@@ -116,35 +98,38 @@ std::vector<ParYield> read_yields(const Row& header, const Row& row) {
       refuse("the {} yield '{}' is not a number in percent", header.cells[column], excerpt(cell));
     }
     could_be_decimals = could_be_decimals && !cell.ends_with('%') && *rate > 0 && *rate < 0.0018;
-    yields.push_back({tenor_label(*tenor), *tenor, *rate});
+    yields.push_back({*tenor, *rate});
   }
   require(!yields.empty(), "this row has no yields; choose another date");
   // Treasury yields have never passed 18%, and no ten-year yield has come near 0.18%.
-  require(!could_be_decimals || std::ranges::max(yields, {}, &ParYield::tenor).tenor < 10,
+  require(!could_be_decimals || std::ranges::max(yields, {}, &CurveQuote::tenor).tenor < 10,
           "these yields look like decimals, but the Treasury's are in percent; write 4.5 or 4.5% for 0.045");
   return yields;
 }
 
 }  // namespace
 
-DatedCurve read_treasury_curve(const std::filesystem::path& file, std::optional<Date> date) {
-  const std::string name = file.string();
-  const Table table = read_table(
-      file, is_header,
-      "'Date' and tenors like '1 Mo' and '10 Yr', as the Treasury's daily par yield curve rates have");
+bool is_treasury_header(const Row& row) {
+  return std::ranges::any_of(row.cells, is_date_column) &&
+         std::ranges::any_of(row.cells,
+                             [](const std::string& name) { return parse_tenor(name).has_value(); });
+}
+
+Curve treasury_curve(const Table& table, std::optional<Date> date) {
+  const std::string& name = table.file;
   require(!table.rows.empty(), "{}: it has a header but no yields", name);
   const std::vector<std::string>& names = table.header.cells;
   for (const std::string& column : names) {
-    // A column such as "1O Yr" or "6 Wk" must not be left out in silence.
+    // A column such as "1O Yr" must not be left out in silence.
     require(parse_tenor(column) || column.find_first_of("0123456789") != 0,
-            "{}:{}: the column '{}' is not a tenor in months or years", name, table.header.line,
+            "{}:{}: the column '{}' is not a tenor", name, table.header.line,
             excerpt(column));
   }
   const Choice choice =
       choose_row(name, table, std::ranges::find_if(names, is_date_column) - names.begin(), date);
-  return located(fmt::format("{}:{}", name, choice.row->line), [&] {
-    return DatedCurve{choice.date, Curve::from_par_yields(read_yields(table.header, *choice.row))};
+  return located(table.place(*choice.row), [&] {
+    return Curve::from_par_yields(read_yields(table.header, *choice.row), choice.date);
   });
 }
 
-}  // namespace gridstride
+}  // namespace gridstride::io

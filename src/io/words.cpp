@@ -11,6 +11,13 @@
 namespace gridstride::io {
 namespace {
 
+constexpr auto other_names = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"pay", "payer"}, {"rec", "receiver"}, {"receive", "receiver"}, {"ester", "estr"}, {"\u20ACstr", "estr"},
+    {"1y", "annual"}, {"12m", "annual"}, {"6m", "semiannual"}, {"3m", "quarterly"}, {"1m", "monthly"}, {"semi", "semiannual"},
+    {"1", "annual"}, {"2", "semiannual"}, {"4", "quarterly"}, {"12", "monthly"},
+    {"a360", "act/360"}, {"actual/360", "act/360"}, {"a365", "act/365"}, {"actual/365", "act/365"}, {"act/365f", "act/365"},
+    {"act/365fixed", "act/365"}, {"actual/actual", "act/act"}});
+
 /// Insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector distance(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
@@ -45,6 +52,17 @@ std::string folded(std::string_view text) {
   std::string lower(trim(text));
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
+}
+
+bool mentions(std::string_view text, std::initializer_list<std::string_view> pieces) {
+  const std::string lower = folded(text);
+  return std::ranges::any_of(pieces, [&](std::string_view piece) { return lower.find(piece) != std::string::npos; });
+}
+
+bool is_blank(std::string_view cell) {
+  constexpr auto blanks =
+      std::to_array<std::string_view>({"", "n/a", "na", "#n/a", "nd", "nan", "null", "-", "."});
+  return std::ranges::find(blanks, folded(cell)) != blanks.end();
 }
 
 std::string printable(std::string_view text) {
@@ -88,11 +106,26 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
 }
 
 std::size_t choose(std::string_view key, std::string_view word, std::span<const std::string_view> known) {
-  std::string typed = folded(word);
-  std::ranges::replace_if(typed, [](char c) { return c == '_' || c == ' '; }, '-');
-  const auto found = std::ranges::find(known, typed);
+  const auto squeezed = [](std::string_view text) {
+    std::string letters = folded(text);
+    std::erase_if(letters, [](char c) { return c == '_' || c == ' ' || c == '-'; });
+    return letters;
+  };
+  std::string typed = squeezed(word);
+  for (const auto& [other, usual] : other_names) typed = typed == other ? usual : typed;
+  const auto found = std::ranges::find(known, typed, squeezed);
   if (found == known.end()) refuse("unknown {} '{}'; {}", key, excerpt(word), suggestion(word, known));
   return found - known.begin();
+}
+
+std::string index_name(Index index) {
+  return index == Index::sofr ? "SOFR" : "ESTR";
+}
+
+std::optional<Index> index_in(std::string_view label) {
+  if (mentions(label, {"sofr"})) return Index::sofr;
+  if (mentions(label, {"estr", "ester", "\u20ACstr", "euro short"})) return Index::estr;
+  return std::nullopt;
 }
 
 }  // namespace gridstride::io

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,6 +18,12 @@ std::string_view trim(std::string_view text);
 
 /// Trimmed and in lower case.
 std::string folded(std::string_view text);
+
+/// Whether the text holds any of these lower-case pieces, in any letter case.
+bool mentions(std::string_view text, std::initializer_list<std::string_view> pieces);
+
+/// Whether a cell is empty, or says that there is no value.
+bool is_blank(std::string_view cell);
 
 /// Fit for one line of a terminal: control characters become escapes.
 std::string printable(std::string_view text);
@@ -43,17 +50,30 @@ template <>
 inline constexpr auto names_of<Greeks> = std::to_array<std::string_view>({"none", "delta", "all"});
 template <>
 inline constexpr auto names_of<TradeType> =
-    std::to_array<std::string_view>({"swaption", "swap", "cap", "floor"});
+    std::to_array<std::string_view>({"swaption", "swap", "cap", "floor", "bermudan"});
 template <>
 inline constexpr auto names_of<Side> = std::to_array<std::string_view>({"payer", "receiver"});
+
+template <>
+inline constexpr auto names_of<Index> = std::to_array<std::string_view>({"sofr", "estr"});
+template <>
+inline constexpr auto names_of<Frequency> = std::to_array<std::string_view>({"annual", "semiannual", "quarterly", "monthly"});
+template <>
+inline constexpr auto names_of<DayCount> = std::to_array<std::string_view>({"act/360", "act/365", "act/act", "30/360", "30e/360"});
 
 template <class Enum>
 std::string_view name_of(Enum value) {
   return names_of<Enum>[static_cast<std::size_t>(value)];
 }
 
-/// The position of `word` among `known`, in any letter case. Refuses any other word, as a value of `key`.
+/// The position of `word` among `known`, in any letter case and with any blanks, hyphens and underscores, or by
+/// another usual name. Refuses any other word, as a value of `key`.
 std::size_t choose(std::string_view key, std::string_view word, std::span<const std::string_view> known);
+
+/// "SOFR" or "ESTR".
+std::string index_name(Index index);
+/// The index that a label such as "USD-SOFR" or "EUR/ESTER" mentions.
+std::optional<Index> index_in(std::string_view label);
 
 template <class Enum>
 Enum choose(std::string_view key, std::string_view word) {

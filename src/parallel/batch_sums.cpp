@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "gridstride/error.hpp"
 
@@ -15,8 +14,10 @@ std::span<double> BatchSums::batch(int index) {
   return values().subspan(index * outputs_, outputs_);
 }
 
-std::int64_t BatchSums::paths() const {
-  return std::reduce(paths_.begin(), paths_.end());
+std::int64_t BatchSums::paths(int replications) const {
+  std::int64_t total = 0;
+  for (int index = 0; index < batch_count; ++index) total += index % replications_ < replications ? paths_[index] : 0;
+  return total;
 }
 
 void BatchSums::run_rounds(std::int64_t paths, std::int64_t tiles_per_round, const ProgressCallback& progress,
@@ -36,25 +37,45 @@ void BatchSums::run_rounds(std::int64_t paths, std::int64_t tiles_per_round, con
   }
 }
 
-std::vector<Estimate> BatchSums::estimate(std::size_t count, const LinearMap& map) const {
+double BatchSums::gather(int replication, std::vector<double>& outputs) const {
+  outputs.assign(outputs_, 0);
+  double paths = 0;
+  for (int index = replication; index < batch_count; index += replications_) {
+    paths += static_cast<double>(paths_[index]);
+    for (std::size_t k = 0; k < outputs_; ++k) outputs[k] += values_[(index * outputs_) + k];
+  }
+  return paths;
+}
+
+BatchSums BatchSums::mapped(std::int64_t count, const LinearMap& map) const {
+  BatchSums results(count, replications_);
+  results.paths_ = paths_;
+  std::vector<double> outputs;
+  // A replication's first batch holds the sums of all its batches.
+  for (int replication = 0; replication < replications_; ++replication) {
+    if (gather(replication, outputs) > 0) map(outputs, results.batch(replication));
+  }
+  return results;
+}
+
+BatchSums BatchSums::less(const BatchSums& other, double scale) const {
+  BatchSums difference = *this;
+  for (std::size_t k = 0; k < values_.size(); ++k) difference.values_[k] = scale * (values_[k] - other.values_[k]);
+  return difference;
+}
+
+std::vector<Estimate> BatchSums::estimates(int replications) const {
+  const std::size_t count = outputs_;
   // West's weighted update over the replications' means. Each has the variance of one path over its number
   // of paths, so the weighted sum of squares estimates that variance without bias at unequal sizes too.
   std::vector<double> mean(count);
   std::vector<double> squares(count);
-  std::vector<double> outputs(outputs_);
-  std::vector<double> results(count);
+  std::vector<double> results;
   double weight_so_far = 0;
   int samples = 0;
-  for (int replication = 0; replication < replications_; ++replication) {
-    std::ranges::fill(outputs, 0);
-    double weight = 0;
-    for (int index = replication; index < batch_count; index += replications_) {
-      weight += static_cast<double>(paths_[index]);
-      for (std::size_t k = 0; k < outputs_; ++k) outputs[k] += values_[(index * outputs_) + k];
-    }
+  for (int replication = 0; replication < replications; ++replication) {
+    const double weight = gather(replication, results);
     if (weight == 0) continue;
-    std::ranges::fill(results, 0);
-    map(outputs, results);
     ++samples;
     weight_so_far += weight;
     for (std::size_t k = 0; k < count; ++k) {

@@ -26,14 +26,23 @@ class BatchSums {
   void run_rounds(std::int64_t paths, std::int64_t tiles_per_round, const ProgressCallback& progress,
                   const std::function<void(TileRange)>& run);
 
-  [[nodiscard]] std::int64_t paths() const;
-
-  /// The mean over paths, and its standard error, of each of `count` linear functions of the outputs.
-  /// `map` applies them to a vector of outputs. Throws RunError if a result is not finite.
+  /// The sums of `count` linear functions of the outputs. `map` adds them to results that start at zero.
   using LinearMap = std::function<void(std::span<const double> outputs, std::span<double> results)>;
-  [[nodiscard]] std::vector<Estimate> estimate(std::size_t count, const LinearMap& map) const;
+  [[nodiscard]] BatchSums mapped(std::int64_t count, const LinearMap& map) const;
+  /// Those of `scale` times the outputs less those of `other`, which ran the same paths.
+  [[nodiscard]] BatchSums less(const BatchSums& other, double scale = 1) const;
+
+  /// The mean over paths of each output, and its standard error. Throws RunError if one is not finite.
+  [[nodiscard]] std::vector<Estimate> estimates() const { return estimates(replications_); }
+  /// The same from the first `replications` alone.
+  [[nodiscard]] std::vector<Estimate> estimates(int replications) const;
+  [[nodiscard]] int replications() const { return replications_; }
+  [[nodiscard]] std::int64_t paths(int replications = batch_count) const;
 
  private:
+  /// Fills `outputs` with the sums over one replication, and returns its number of paths.
+  double gather(int replication, std::vector<double>& outputs) const;
+
   std::size_t outputs_;
   int replications_;
   std::vector<double> values_;

@@ -20,7 +20,7 @@ class Price(CommandTest):
         self.assertLessEqual(expected.items(), result["run"].items())
 
     def test_the_table_ends_with_the_price(self):
-        self.assertRegex(self.run_command(QUICK).stdout, r"Book price on 2023-10-06: \d+ ± \d+")
+        self.assertRegex(self.run_command(QUICK).stdout, r"Book price on Treasury par yields of 2023-10-06: \d+ ± \d+")
 
     def test_csv_holds_the_same_numbers_and_keeps_names_as_text(self):
         (self.folder / "book.csv").write_text('id,type,expiry,tenor,strike\n"=SUM(1,2)",cap,1,2,4%\n')
@@ -68,5 +68,5 @@ class Curve(CommandTest):
 
 class Help(CommandTest):
     def test_each_command_has_an_example(self):
-        for command in ("price", "curve"):
+        for command in ("price", "calibrate", "curve"):
             self.assertIn(f"Example:\n  gridstride {command}", self.run_command(command + " --help").stdout)

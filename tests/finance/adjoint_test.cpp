@@ -29,8 +29,8 @@ class Adjoint : public OnBackend {
       const double tolerance = precision == Precision::f32 ? f32_tolerance : 1e-10;
       test.simulation.precision = precision;
       const PriceResult result = price(context(), test.model, test.book, test.simulation);
-      std::vector<Estimate> trades;
-      for (const TradePrice& trade : result.trades) trades.push_back(trade.price);
+      std::vector<Estimate> trades(result.trades.size());
+      std::ranges::transform(result.trades, trades.begin(), &TradePrice::price);
       EXPECT_TRUE(all_near(trades, prices, tolerance));
       EXPECT_TRUE(all_near(sampled(result.greeks.forwards), deltas, tolerance));
       EXPECT_TRUE(all_near(sampled(result.greeks.volatility), vegas, tolerance));
@@ -91,18 +91,6 @@ TEST_P(Adjoint, MatchesWhereRatesExplode) {
                                 .volatility = 0.6},
                                2),
                    1e-3, 7);
-}
-
-TEST_P(Adjoint, GivesTheVegaOfEachForwardOverEachStep) {
-  Case test = random_case({.periods = 11, .factors = 3, .scheme = predictor_corrector, .paths = 5}, 3);
-  test.simulation.volatility_by_step = true;
-  const RateGreeks greeks = price(context(), test.model, test.book, test.simulation).greeks;
-  ASSERT_GE(greeks.volatility_by_step.size(), 8);
-  for (int step = 0; step < std::ssize(greeks.volatility_by_step); ++step) {
-    std::vector<double> expected(11);
-    for (int i = step + 1; i < 11; ++i) expected[i] = reference_vega(test, i - step - 1, step);
-    EXPECT_TRUE(all_near(greeks.volatility_by_step[step], expected, 1e-10)) << "step " << step;
-  }
 }
 
 ON_EVERY_BACKEND(Adjoint);

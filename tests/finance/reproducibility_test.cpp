@@ -16,7 +16,8 @@ using Reproducibility = OnBackend;
 Case sampled_case(int factors, Sampler sampler) {
   Case test =
       random_case({.periods = 14, .factors = factors, .scheme = Scheme::predictor_corrector, .trades = 5}, 1);
-  test.simulation = {.paths = 20'011, .seed = 7, .sampler = sampler};
+  test.simulation = {.paths = 20'011, .seed = 7, .sampler = sampler, .training_paths = 1};
+  test.book[4].type = TradeType::bermudan;
   return test;
 }
 
@@ -64,6 +65,7 @@ TEST_P(Reproducibility, EveryBackendUsesTheSameDraws) {
   Context plainest({.device = "cpu", .instruction_set = "sse2"});
   for (const Sampler sampler : {Sampler::philox, Sampler::sobol}) {
     Case test = sampled_case(3, sampler);
+    test.book.pop_back();  // rounding can tip a Bermudan's decision on some path
     test.simulation.precision = Precision::f64;
     std::vector<double> expected;
     for (const Estimate& estimate : numbers(plainest, test)) expected.push_back(estimate.value);

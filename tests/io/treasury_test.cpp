@@ -8,9 +8,9 @@ namespace {
 using namespace std::chrono;
 using testing::Refuses;
 
-DatedCurve read(const std::string& text, std::optional<year_month_day> date = {}) {
+Curve read(const std::string& text, std::optional<year_month_day> date = {}) {
   testing::Folder folder;
-  return read_treasury_curve(folder.write("yields.csv", text), date);
+  return read_curve(folder.write("yields.csv", text), date);
 }
 
 const std::string header = "Date,\"1.5 Month\",\"6 Mo\",\"1 Yr\"\n";
@@ -20,18 +20,18 @@ TEST(Treasury, TakesTheNewestRowHoweverItWasSaved) {
        {header + "10/16/2023,,5.00,4.00\n10/13/2023,1,1,1\n",
         std::string("Yields\n\ndate;1 YR;6 mo\n13.10.2023;1;1\n;;\n16.10.2023;4,00;5,00\n"),
         header + "2023-10-13,1,1,1\n16-Oct-23,N/A,5%,4%\n"}) {
-    const DatedCurve dated = read(text);
-    EXPECT_EQ(dated.date, 2023y / 10 / 16);
-    ASSERT_EQ(dated.curve.pillars().size(), 2);
-    EXPECT_DOUBLE_EQ(dated.curve.pillars()[0].discount, 1 / 1.025);
-    EXPECT_DOUBLE_EQ(dated.curve.pillars()[1].discount, (1 - (0.02 / 1.025)) / 1.02);
+    const Curve curve = read(text);
+    EXPECT_EQ(curve.date(), 2023y / 10 / 16);
+    ASSERT_EQ(curve.pillars().size(), 2);
+    EXPECT_DOUBLE_EQ(curve.pillars()[0].discount, 1 / 1.025);
+    EXPECT_DOUBLE_EQ(curve.pillars()[1].discount, (1 - (0.02 / 1.025)) / 1.02);
   }
 }
 
 TEST(Treasury, TakesTheRowAskedFor) {
   const std::string text = header + "10/16/2023,5,5,4\n10/13/2023,2,1,1\n";
-  EXPECT_EQ(read(text, 2023y / 10 / 13).curve.pillars()[0].label, "1.5M");
-  EXPECT_DOUBLE_EQ(read(text, 2023y / 10 / 13).curve.pillars()[0].discount, 1 / 1.0025);
+  EXPECT_EQ(read(text, 2023y / 10 / 13).pillars()[0].label, "1.5M");
+  EXPECT_DOUBLE_EQ(read(text, 2023y / 10 / 13).pillars()[0].discount, 1 / 1.0025);
   EXPECT_THAT([&] { read(text, 2023y / 10 / 14); }, Refuses("no row for 2023-10-14", "2023-10-13"));
 }
 

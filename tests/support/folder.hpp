@@ -24,7 +24,8 @@ class Folder {
 
   [[nodiscard]] std::filesystem::path path() const { return path_; }
 
-  std::filesystem::path write(std::string_view name, std::string_view content) {
+  // NOLINTNEXTLINE(modernize-use-nodiscard): a job names its other files itself
+  std::filesystem::path write(std::string_view name, std::string_view content) const {
     std::ofstream(path() / name, std::ios::binary) << content;
     return path() / name;
   }

@@ -16,7 +16,6 @@ constexpr double nudge = 1e-30;
 struct Bump {
   int period = -1;
   int slot = -1;
-  int step = -1;
 };
 
 std::vector<double> grid_times(const LiborMarketModel& model) {
@@ -67,7 +66,7 @@ class Reference {
 
  private:
   [[nodiscard]] Complex sigma(int n, int i) const {
-    const bool bumped = i - n - 1 == bump_.slot && (bump_.step < 0 || bump_.step == n);
+    const bool bumped = i - n - 1 == bump_.slot;
     return {model_.volatility[i - n - 1], bumped ? nudge : 0};
   }
 
@@ -190,8 +189,8 @@ double reference_delta(const Case& test, int period) {
   return derivative(test, {.period = period});
 }
 
-double reference_vega(const Case& test, int slot, int only_step) {
-  return derivative(test, {.slot = slot, .step = only_step});
+double reference_vega(const Case& test, int slot) {
+  return derivative(test, {.slot = slot});
 }
 
 }  // namespace gridstride::testing

@@ -30,7 +30,6 @@ Case random_case(const Shape& shape, std::uint64_t seed);
 
 std::vector<double> reference_prices(const Case& test);
 double reference_delta(const Case& test, int period);
-/// By the volatility of one slot, over every step or over one.
-double reference_vega(const Case& test, int slot, int only_step = -1);
+double reference_vega(const Case& test, int slot);
 
 }  // namespace gridstride::testing

@@ -1,0 +1,77 @@
+"""Runs the benchmarks and their peers, and prints the tables of docs/speed.md."""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).parent.parent
+# Names are work/engine/precision/greeks.
+GPU = "^(giles|3-factor)/(gpu|tape-kernel|jax)/|/gpu/f32/"
+CPU = "^giles/(avx2|scalar-loop|quantlib)/|^giles/(avx512|avx2-2-cores|all-cores)/f32|^(3-factor|1000*-trades)/avx2/f32|/(avx2|quantlib)/.*quotes"
+Result = dict[str, Any]
+
+
+def run(command: list[str]) -> list[Result]:
+    """Returns no results from a peer that cannot run here, such as JAX without a GPU."""
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    if done.returncode != 0 or not done.stdout:
+        print(f"left out {Path(command[1]).name}: {done.stderr.strip().splitlines()[-1]}", file=sys.stderr)
+        return []
+    return [result for result in json.loads(done.stdout)["benchmarks"] if not result.get("error_occurred")]
+
+
+def medians(results: list[Result]) -> dict[tuple[str, ...], Result]:
+    repeats = defaultdict(list)
+    for result in results:
+        if result.get("run_type") != "aggregate":
+            repeats[tuple(result["name"].split("/")[:4])].append(result)
+    return {name: sorted(runs, key=lambda r: r["items_per_second"])[len(runs) // 2] for name, runs in repeats.items()}
+
+
+def check_agreement(results: dict[tuple[str, ...], Result]) -> None:
+    """A peer that is fast because it does other work would prove nothing."""
+    first: dict[tuple[str, str], float] = {}
+    for name, result in results.items():
+        for key in ("price", "delta_sum"):
+            if result[key] != 0 and re.match("giles$|3-factor|bermudan-19", name[0]):
+                expected = first.setdefault((name[0], key), result[key])
+                if not abs(result[key] / expected - 1) < 0.05:
+                    sys.exit(f"{'/'.join(name)} has {key} {result[key]}, and others {expected}")
+
+
+def print_tables(results: dict[tuple[str, ...], Result]) -> None:
+    print("| Work | Engine | Precision | Price | + deltas | + vegas |\n|---|---|---|--:|--:|--:|")
+    rows = dict.fromkeys(name[:3] for name in results if name[3] != "quotes")
+    works = list(dict.fromkeys(row[0] for row in rows))
+    for row in sorted(rows, key=lambda row: (works.index(row[0]), row[2])):
+        cells = [results.get((*row, greeks)) for greeks in ("none", "delta", "all")]
+        print("|", " | ".join([*row, *(f"{c['items_per_second'] / 1e6:.3g}" if c else "" for c in cells)]), "|")
+    print("\n| Work | Engine | Seconds | Of which calibration | Risk by quote adds | Price |\n|---|---|--:|--:|--:|--:|")
+    for (work, engine, _, greeks), result in results.items():
+        if greeks == "quotes":
+            parts = f"{result['calibration_seconds']:.2g} | {result['quote_share']:.0%}" if "quote_share" in result else " | "
+            print(f"| {work} | {engine} | {1 / result['items_per_second']:.3g} | {parts} | {result['price']:.4g} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default=f"{GPU}|{CPU}", help="gpu, cpu, or a regular expression over names")
+    parser.add_argument("--repeats", type=int, default=3, help="the median of this many runs is shown")
+    parser.add_argument("--binary", type=Path, default=ROOT / "build/gridstride_bench")
+    options = parser.parse_args()
+    pattern = {"gpu": GPU, "cpu": CPU}.get(options.only, options.only)
+    flags = [f"--benchmark_filter={pattern}", f"--benchmark_repetitions={options.repeats}", "--benchmark_format=json"]
+    results = run([str(options.binary.resolve()), *flags])
+    if options.only != "cpu":
+        results += run([sys.executable, "bench/peers/jax_lmm.py", pattern])
+    check_agreement(medians(results))
+    print_tables(medians(results))
+
+
+if __name__ == "__main__":
+    main()

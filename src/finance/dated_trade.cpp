@@ -1,0 +1,115 @@
+#include "finance/dated_trade.hpp"
+
+#include <algorithm>
+
+#include "core/require.hpp"
+
+namespace gridstride::finance {
+namespace {
+
+/// A trade's schedules, and its rights by type.
+class DatedTrade {
+ public:
+  DatedTrade(const Curve& curve, const std::map<Date, double>& fixings, const Trade& trade, double direction, std::vector<std::string>& warnings)
+      : curve_(curve), fixings_(fixings), trade_(trade), direction_(direction), calendar_(curve) {
+    const auto business_day = [&](std::string_view what, Date date) {
+      const Date adjusted = calendar_.adjust(date);
+      if (adjusted != date) {
+        warnings.push_back(fmt::format("trade '{}': its {}, {}, is not a business day, so it is {}", trade.id, what, iso(date), iso(adjusted)));
+      }
+      return adjusted;
+    };
+    expiry_ = trade.expiry_date ? business_day("expiry", *trade.expiry_date) : calendar_.expiry(trade.expiry);
+    const Date start = trade.start_date.value_or(calendar_.spot(expiry_));
+    const Date maturity = trade.end_date ? *trade.end_date : calendar_.maturity(start, trade.tenor);
+    if (trade.start_date) business_day("start", start);
+    if (trade.end_date) business_day("end", maturity);
+    fixed_dates_ = calendar_.schedule(start, maturity, trade.frequency.value_or(is_strip(trade.type) ? Frequency::quarterly : Frequency::annual));
+    floating_dates_ = is_strip(trade.type) ? fixed_dates_ : calendar_.schedule(start, maturity, Frequency::annual);
+    if (end() <= 0) refuse("it has matured: its last payment was on {}", iso(calendar_.payment(fixed_dates_.back())));
+  }
+
+  [[nodiscard]] double end() const { return calendar_.time(calendar_.payment(fixed_dates_.back())); }
+
+  /// A swap involves no decision, so today's curve values it.
+  [[nodiscard]] std::vector<Right> swap() const { return {{0, legs_from(0).payer(strike(0), direction_)}}; }
+
+  [[nodiscard]] std::vector<Right> swaption() const {
+    if (expiry_ < calendar_.today()) refuse("it expired on {}", iso(expiry_));
+    return {{exercise_time(0), legs_from(0).payer(strike(0), direction_)}};
+  }
+
+  [[nodiscard]] std::vector<Right> bermudan() const {
+    std::size_t first = 0;
+    while (first + 1 < fixed_dates_.size() && exercise_time(first) < 0) ++first;
+    require(first + 1 < fixed_dates_.size(), "its last exercise date has passed");
+    const double rate = strike(first);
+    std::vector<Right> rights;
+    for (std::size_t k = first; k + 1 < fixed_dates_.size(); ++k) rights.push_back({exercise_time(k), legs_from(k).payer(rate, direction_)});
+    return rights;
+  }
+
+  /// A compounded rate's volatility falls linearly to zero over its period, which adds the variance of a third
+  /// of that period at full volatility. So its caplet is an option that expires a third of the way in.
+  [[nodiscard]] std::vector<Right> caplets() const {
+    require(trade_.day_count == DayCount::act_360, "caps and floors accrue Act/360, as the index does");
+    const double rate = strike(0);
+    std::vector<Right> rights;
+    for (std::size_t k = 0; k + 1 < fixed_dates_.size(); ++k) {
+      const auto period = std::span(fixed_dates_).subspan(k, 2);
+      const SwapLegs legs = swap_legs(calendar_, period, period, DayCount::act_360, fixings_);
+      if (legs.floating.empty()) continue;
+      const double start = legs.floating.front().time;
+      rights.push_back({start + ((legs.floating.back().time - start) / 3), legs.payer(rate, direction_)});
+    }
+    return rights;
+  }
+
+ private:
+  /// The swap from the start of fixed period `k`.
+  [[nodiscard]] SwapLegs legs_from(std::size_t k) const {
+    std::vector<Date> floating{fixed_dates_[k]};
+    floating.insert(floating.end(), std::ranges::upper_bound(floating_dates_, floating[0]), floating_dates_.end());
+    return swap_legs(calendar_, floating, std::span(fixed_dates_).subspan(k), trade_.day_count, fixings_);
+  }
+
+  [[nodiscard]] double strike(std::size_t k) const { return trade_.strike ? *trade_.strike : legs_from(k).par_rate(curve_); }
+
+  [[nodiscard]] double exercise_time(std::size_t k) const {
+    if (expiry_ > fixed_dates_[0]) refuse("it starts on {}, before its expiry on {}", iso(fixed_dates_[0]), iso(expiry_));
+    return calendar_.time(k == 0 ? expiry_ : std::max(expiry_, calendar_.notice(fixed_dates_[k])));
+  }
+
+  const Curve& curve_;
+  const std::map<Date, double>& fixings_;
+  const Trade& trade_;
+  double direction_;
+  Calendar calendar_;
+  Date expiry_{};
+  std::vector<Date> fixed_dates_;
+  std::vector<Date> floating_dates_;
+};
+
+}  // namespace
+
+Position dated_position(const Curve& curve, const std::map<Date, double>& fixings, const Model& model,
+                        const Trade& trade, double direction, std::vector<std::string>& warnings) {
+  const DatedTrade dated(curve, fixings, trade, direction, warnings);
+  require(dated.end() <= model.reach(), "its last payment at {:.3f} years is past the model's last period, which ends at {:g}; {}",
+          dated.end(), model.reach(), model.open_ended ? "raise accrual" : "raise periods, or leave it out");
+  Position position{.exercise = Exercise::each_if_worthwhile, .end = dated.end()};
+  if (trade.type == TradeType::swap) {
+    position.exercise = Exercise::always;
+    position.rights = dated.swap();
+  } else if (trade.type == TradeType::bermudan) {
+    const double spacing = 1.0 / payments_a_year(trade.frequency.value_or(Frequency::annual));
+    require(model.accruals[0] <= 1.01 * spacing, "it can be exercised more often than the model steps; set accrual to {:.4g} or less", spacing);
+    position.exercise = Exercise::only_one;
+    position.rights = dated.bermudan();
+  } else {
+    position.rights = is_strip(trade.type) ? dated.caplets() : dated.swaption();
+  }
+  return position;
+}
+
+}  // namespace gridstride::finance

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "finance/position.hpp"
+
+namespace gridstride::finance {
+
+/// The rights in a trade on a curve with an index. `direction` is 1 if it gains as rates rise, else -1.
+Position dated_position(const Curve& curve, const std::map<Date, double>& fixings, const Model& model,
+                        const Trade& trade, double direction, std::vector<std::string>& warnings);
+
+}  // namespace gridstride::finance

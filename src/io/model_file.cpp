@@ -1,0 +1,79 @@
+/// Saved models, as docs/jobs.md describes them. A change of format needs a new version and a reader for the old.
+
+
+#include "core/require.hpp"
+#include "finance/swaption_fit.hpp"
+#include "gridstride/files.hpp"
+#include "io/dates.hpp"
+#include "io/file.hpp"
+#include "io/json.hpp"
+#include "io/words.hpp"
+
+namespace gridstride {
+namespace {
+
+using namespace io;
+
+
+constexpr std::string_view format_name = "gridstride-lmm";
+constexpr int format_version = 1;
+
+int whole(const Json& saved, const char* key) {
+  const Json& value = saved.at(key);
+  require(value.is_number_integer() && value >= -1 && value <= 1'000'000, "{} is not a count", key);
+  return value;
+}
+
+LiborMarketModel from_json(const Json& saved, const Curve& curve) {
+  require(saved.is_object() && saved.value("format", "") == format_name, "this is not a model that `gridstride calibrate` saved");
+  require(whole(saved, "version") == format_version, "its format version is {}, and this gridstride reads version {}; upgrade gridstride",
+          whole(saved, "version"), format_version);
+  Calibration fit{.volatility = saved.at("volatility"), .times = saved.at("times"), .times_left = saved.at("times_left"),
+                  .quotes = {}, .fitted = {}, .smoothing = saved.at("smoothing"),
+                  .index = choose<Index>("index", saved.at("index").get<std::string>()),
+                  .date = parse_date("date", saved.at("date").get<std::string>()), .discounts = saved.at("discounts")};
+  for (const Json& quote : saved.at("quotes")) {
+    fit.quotes.push_back({quote.at("expiry"), quote.at("tenor"), quote.at("market")});
+    fit.fitted.push_back(quote.at("model"));
+  }
+  const LiborMarketModel model{.periods = whole(saved, "periods"), .accrual = {saved.at("accrual").get<double>()}, .curve = curve, .calibration = fit,
+                         .displacement = saved.at("displacement"), .factors = whole(saved, "factors"),
+                         .correlation_decay = saved.at("correlation_decay")};
+  const finance::SwaptionFit checked(model, fit);
+  return model;
+}
+
+}  // namespace
+
+void save_model(const std::filesystem::path& file, const LiborMarketModel& model) {
+  if (!model.calibration) refuse("only a calibrated model can be saved");
+  const Calibration& fit = *model.calibration;
+  Json quotes = Json::array();
+  for (std::size_t k = 0; k < fit.quotes.size(); ++k) {
+    const SwaptionQuote& quote = fit.quotes[k];
+    quotes.push_back({{"expiry", quote.expiry}, {"tenor", quote.tenor}, {"market", quote.volatility}, {"model", fit.fitted.at(k)}});
+  }
+  const Json saved{{"format", format_name}, {"version", format_version}, {"index", index_name(fit.index)}, {"date", iso(fit.date)},
+                   {"periods", model.periods}, {"accrual", model.accrual.at(0)}, {"displacement", model.displacement},
+                   {"factors", model.factors}, {"correlation_decay", model.correlation_decay}, {"smoothing", fit.smoothing},
+                   {"times", fit.times}, {"times_left", fit.times_left}, {"volatility", fit.volatility}, {"quotes", quotes},
+                   {"discounts", fit.discounts}};
+  write_whole(file, saved.dump(1) + '\n');
+}
+
+LiborMarketModel load_model(const std::filesystem::path& file, const Curve& curve) {
+  const std::string text = read_text(file);
+  const auto shallow = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    require(depth < 16, "it is nested too deeply to be a saved model");
+    return true;
+  };
+  return located(file.string(), [&] {
+    try {
+      return from_json(Json::parse(text, shallow), curve);
+    } catch (const Json::exception& error) {
+      refuse("this is not a whole saved model: {}", error.what());
+    }
+  });
+}
+
+}  // namespace gridstride

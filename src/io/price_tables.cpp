@@ -1,0 +1,105 @@
+#include "io/price_tables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "finance/lmm_model.hpp"
+#include "gridstride/calibration.hpp"
+#include "io/dates.hpp"
+#include "io/words.hpp"
+
+namespace gridstride::io {
+namespace {
+
+/// Per basis point, and in their order: the `most` largest, without those that are only rounding.
+std::vector<QuoteRisk> notable(std::vector<QuoteRisk> risks, std::size_t most = SIZE_MAX) {
+  if (risks.empty()) return risks;
+  const auto size = [](const QuoteRisk& quote) { return std::abs(quote.risk.value); };
+  std::vector<double> sizes(risks.size());
+  std::ranges::transform(risks, sizes.begin(), size);
+  std::ranges::sort(sizes, std::greater{});
+  const double cut = std::max(1e-6 * sizes[0], most < sizes.size() ? sizes[most] : 0);
+  std::erase_if(risks, [&](const QuoteRisk& quote) { return size(quote) <= cut; });
+  for (QuoteRisk& quote : risks) quote.risk = per_basis_point(quote.risk);
+  return risks;
+}
+
+void add_cells(std::vector<std::string>& row, const Estimate& estimate) {
+  for (const std::string& cell : rounded(estimate)) row.push_back(cell);
+}
+
+}  // namespace
+
+Estimate per_basis_point(const Estimate& greek, int order) {
+  const double scale = std::pow(1e-4, order);
+  return {scale * greek.value, greek.error ? std::optional(scale * *greek.error) : std::nullopt};
+}
+
+std::string curve_name(const Curve& curve) {
+  const auto index = curve.index();
+  return fmt::format("{} of {}", index ? index_name(*index) + " swaps" : "Treasury par yields", iso(curve.date().value_or(Date{})));
+}
+
+std::string fit_summary(const Calibration& fit) {
+  return fmt::format("The model misses {} swaption quote{} by {:.2f} bp root-mean-square.", fit.quotes.size(), fit.quotes.size() == 1 ? "" : "s", 1e4 * rms_miss(fit));
+}
+
+std::string_view draws_name(const Simulation& simulation) {
+  return simulation.normals ? "replay" : name_of(simulation.sampler);
+}
+
+std::string run_summary(const PriceJob& job, const PriceResult& result, const std::string& machine) {
+  const Simulation& simulation = job.simulation;
+  return fmt::format("{}{} paths, {}, {}{}, {}, on {} ({}) in {:.3g} s", result.run.partial ? "PARTIAL: the run was interrupted. " : "",
+                     result.run.paths, name_of(simulation.scheme), draws_name(simulation),
+                     simulation.normals ? "" : fmt::format(" seed {}", simulation.seed), name_of(simulation.precision),
+                     result.run.device, machine, result.run.seconds + job.calibration_seconds);
+}
+
+std::vector<QuoteRisk> delta_ladder(const PriceJob& job, const RateGreeks& greeks) {
+  if (job.model.curve) return notable(greeks.curve_quotes);
+  const finance::Model model(job.model);
+  std::vector<QuoteRisk> risks;
+  risks.reserve(greeks.forwards.size());
+  for (std::size_t i = 0; i < greeks.forwards.size(); ++i) {
+    risks.push_back({fmt::format("{:.2f} to {:.2f}", model.times[i], model.times[i + 1]), greeks.forwards[i]});
+  }
+  return notable(risks);
+}
+
+std::vector<QuoteRisk> vega_ladder(const RateGreeks& greeks) {
+  // Smoothing spreads a little of every risk over the whole surface.
+  if (!greeks.vol_quotes.empty()) return notable(greeks.vol_quotes, 20);
+  std::vector<QuoteRisk> risks;
+  risks.reserve(greeks.volatility.size());
+  for (const Estimate& vega : greeks.volatility) risks.push_back({std::to_string(risks.size() + 1), vega});
+  return notable(risks);
+}
+
+Rows trade_rows(const PriceResult& result) {
+  const RateGreeks& first = result.trades.front().greeks;
+  Rows rows{{"Trade", "Price", "Error"}};
+  if (first.parallel_delta) rows[0].insert(rows[0].end(), {"DV01", "Error"});
+  if (first.parallel_vega) rows[0].insert(rows[0].end(), {"Vega", "Error"});
+  for (const TradePrice& trade : result.trades) {
+    std::vector<std::string>& row = rows.emplace_back(1, printable(trade.id));
+    add_cells(row, trade.price);
+    for (const auto& total : {trade.greeks.parallel_delta, trade.greeks.parallel_vega}) {
+      if (total) add_cells(row, per_basis_point(*total));
+    }
+  }
+  return rows;
+}
+
+Rows shift_rows(const PriceResult& result) {
+  Rows rows{{"Curve shift", "Price change", "Error", "DV01", "Error", "Gamma", "Error"}};
+  for (const LadderRung& rung : result.ladder) {
+    std::vector<std::string>& row = rows.emplace_back(1, fmt::format("{:+g} bp", 1e4 * rung.shift));
+    for (const Estimate& estimate : {rung.change, per_basis_point(rung.parallel_delta), per_basis_point(rung.gamma, 2)}) add_cells(row, estimate);
+  }
+  return rows;
+}
+
+}  // namespace gridstride::io
