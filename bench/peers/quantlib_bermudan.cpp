@@ -33,7 +33,6 @@
 namespace {
 
 using namespace QuantLib;
-using ext::make_shared;
 
 constexpr Size rates = desk::years - 1;
 /// The quotes are Act/360, and the model's year has 365 days.
@@ -49,8 +48,8 @@ std::vector<DiscountFactor> bootstrap(const Quotes& quotes) {
   Settings::instance().evaluationDate() = today;
   std::vector<ext::shared_ptr<RateHelper>> helpers;
   for (int year = 1; year <= desk::years; ++year) {
-    helpers.emplace_back(make_shared<OISRateHelper>(2, year * Years, Handle<Quote>(make_shared<SimpleQuote>(quotes.swap_rates[year - 1])),
-                                                    make_shared<Sofr>(), Handle<YieldTermStructure>(), true, 2));
+    helpers.emplace_back(ext::make_shared<OISRateHelper>(2, year * Years, Handle<Quote>(ext::make_shared<SimpleQuote>(quotes.swap_rates[year - 1])),
+                                                    ext::make_shared<Sofr>(), Handle<YieldTermStructure>(), true, 2));
   }
   const PiecewiseYieldCurve<Discount, LogLinear> curve(today, helpers, Actual365Fixed());
   std::vector<DiscountFactor> discounts(desk::years);
@@ -71,8 +70,8 @@ double bermudan(const Quotes& quotes) {
   }
   const EvolutionDescription evolution(times);
   // Swap rates are averages of forwards, and so are far more correlated than those.
-  const auto correlation = make_shared<ExponentialForwardCorrelation>(times, 0, desk::correlation_decay / 10);
-  const auto model = make_shared<CotSwapToFwdAdapter>(make_shared<FlatVol>(lognormal, correlation, evolution, desk::factors,
+  const auto correlation = ext::make_shared<ExponentialForwardCorrelation>(times, 0, desk::correlation_decay / 10);
+  const auto model = ext::make_shared<CotSwapToFwdAdapter>(ext::make_shared<FlatVol>(lognormal, correlation, evolution, desk::factors,
                                                                            curve.coterminalSwapRates(), std::vector<Spread>(rates, desk::displacement)));
   const std::vector<Size> numeraires = moneyMarketMeasure(evolution);
 
@@ -92,7 +91,7 @@ double bermudan(const Quotes& quotes) {
   const LongstaffSchwartzExerciseStrategy strategy(basis, coefficients, evolution, numeraires, nothing, control);
 
   SequenceStatisticsInc statistics(1);
-  AccountingEngine(make_shared<LogNormalFwdRatePc>(model, MTBrownianGeneratorFactory(2), numeraires),
+  AccountingEngine(ext::make_shared<LogNormalFwdRatePc>(model, MTBrownianGeneratorFactory(2), numeraires),
                    CallSpecifiedMultiProduct(receiver, strategy, ExerciseAdapter(nothing)), discounts[0])
       .multiplePathValues(statistics, desk::paths);
   const double annuity = std::reduce(discounts.begin() + 1, discounts.end());

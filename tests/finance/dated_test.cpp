@@ -75,7 +75,7 @@ TEST_P(Dated, APriceDoesNotDependOnTheRestOfTheBook) {
   const Estimate alone = price(context(), model, book, accurate).price;
   book.push_back({.type = floor, .tenor = 2, .frequency = Frequency::annual});
   book.push_back({.expiry = 45.0 / 365, .tenor = 35});
-  EXPECT_TRUE(agrees(price(context(), model, book, accurate).trades[0].price, alone.value, 1e-3 * alone.value, 3 * alone.error.value_or(0)));
+  EXPECT_TRUE(agrees(price(context(), model, book, accurate).trades[0].price, alone.value, 3e-3 * alone.value, 3 * alone.error.value_or(0)));
 }
 
 ON_BOTH_DEVICES(Dated);

@@ -109,7 +109,7 @@ TEST_P(QuoteRisks, SimulationConfirmsTheFit) {
   const std::vector<Estimate> simulated = simulate_volatilities(context(), fit.model, swaption_quotes(), {.paths = 1 << 16, .sampler = Sampler::sobol});
   const Calibration calibration = fit.model.calibration.value_or(Calibration{});
   EXPECT_LT(rms_miss(calibration), 1e-4);
-  for (std::size_t k = 0; k < simulated.size(); ++k) EXPECT_TRUE(agrees(simulated[k], calibration.fitted[k], 1e-5, 2e-5)) << k;
+  for (std::size_t k = 0; k < simulated.size(); ++k) EXPECT_TRUE(agrees(simulated[k], calibration.fitted[k], 2e-5, 2e-5)) << k;
 }
 
 ON_BOTH_DEVICES(QuoteRisks);

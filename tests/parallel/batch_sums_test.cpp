@@ -15,7 +15,7 @@ Estimate mean_of(std::int64_t paths, std::int64_t round, const std::function<dou
       }
     }
   });
-  return sums.estimate(1, [](auto outputs, auto results) { results[0] = outputs[0]; })[0];
+  return sums.estimates()[0];
 }
 
 TEST(BatchSums, CountEveryPathOnceInRoundsOfAnySize) {
