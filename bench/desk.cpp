@@ -17,7 +17,11 @@ using namespace gridstride;
 struct Work {
   Curve curve;
   std::vector<SwaptionQuote> quotes;
-  std::vector<Trade> book{{.type = TradeType::bermudan, .expiry = 1, .tenor = desk::years - 1, .strike = desk::strike, .notional = 100}};
+  std::vector<Trade> book{{.type = TradeType::bermudan,
+                           .expiry = 1,
+                           .tenor = desk::years - 1,
+                           .strike = desk::strike,
+                           .notional = 100}};
   double accrual = 0.25;
   std::int64_t paths = desk::paths;
 };
@@ -33,7 +37,8 @@ Work coterminal_market() {
   std::vector<SwaptionQuote> quotes;
   for (int year = 1; year <= desk::years; ++year) {
     rates.push_back({1.0 * year, desk::swap_rates[year - 1]});
-    if (year < desk::years) quotes.push_back({1.0 * year, 1.0 * (desk::years - year), desk::volatilities[year - 1]});
+    if (year < desk::years)
+      quotes.push_back({1.0 * year, 1.0 * (desk::years - year), desk::volatilities[year - 1]});
   }
   return {Curve::from_overnight_swaps(Index::sofr, std::chrono::year(2025) / 2 / 10, rates), quotes};
 }
@@ -55,27 +60,32 @@ Work large_book() {
   for (Trade& trade : work.book) {
     const auto type = &trade - work.book.data() < 50 ? TradeType::bermudan : static_cast<TradeType>(pick(4));
     const int days = 1 + pick(3650);
-    trade = {.type = type, .side = static_cast<Side>(pick(2)), .expiry = days / 365.0,
-             .tenor = finance::is_strip(type) ? 1.0 + pick(10) : 2.0 + pick(28 - (days / 365)), .strike = 0.03 + (0.0001 * pick(200)), .notional = 100};
+    trade = {.type = type,
+             .side = static_cast<Side>(pick(2)),
+             .expiry = days / 365.0,
+             .tenor = finance::is_strip(type) ? 1.0 + pick(10) : 2.0 + pick(28 - (days / 365)),
+             .strike = 0.03 + (0.0001 * pick(200)),
+             .notional = 100};
   }
   return work;
 }
 
 /// The part of a run that takes the model's Greeks to the quotes.
-double seconds_for_quotes(const LiborMarketModel& model, const Work& work) {
+double seconds_for_quotes(const LiborMarketModel& model, const Work& work, int threads) {
   std::vector<std::string> warnings;
   std::vector<finance::Position> book;
   book.reserve(work.book.size());
-  const finance::Model whole(model, 31);
+  const finance::Model whole(model, 30.1);
   for (const Trade& trade : work.book) book.push_back(finance::make_position(model, whole, trade, warnings));
   const finance::Factors factors = whole.principal_factors();
   const finance::Timeline timeline(whole, book);
-  const finance::Plan<float> plan({model, whole, factors, timeline, book}, {}, {.paths = work.paths, .greeks = Greeks::all, .on_gpu = false});
+  const finance::Plan<float> plan({model, whole, factors, timeline, book}, {},
+                                  {.paths = work.paths, .greeks = Greeks::all, .on_gpu = false});
   parallel::BatchSums sums(plan.layout().count, parallel::batch_count);
   sums.run_rounds(work.paths, work.paths, {}, [](parallel::TileRange) {});
 
   const runtime::Stopwatch stopwatch;
-  const finance::RiskMap risk(model, whole, Greeks::all);
+  const finance::RiskMap risk(model, whole, Greeks::all, threads);
   benchmark::DoNotOptimize(risk.greeks(risk.apply(book, plan.layout(), sums)));
   return stopwatch.seconds();
 }
@@ -85,9 +95,14 @@ void time_desk(benchmark::State& state, Work (*make)(), const ContextOptions& op
   const Work work = make();
   CalibrationResult fit;
   const auto run = [&] {
-    fit = calibrate({.accrual = {work.accrual}, .curve = work.curve.shifted(0), .displacement = desk::displacement, .factors = desk::factors,
-                     .correlation_decay = desk::correlation_decay}, work.quotes);
-    return price(context, fit.model, work.book, {.paths = work.paths, .training_paths = desk::training_paths});
+    fit = calibrate({.accrual = {work.accrual},
+                     .curve = work.curve.shifted(0),
+                     .displacement = desk::displacement,
+                     .factors = desk::factors,
+                     .correlation_decay = desk::correlation_decay},
+                    work.quotes);
+    return price(context, fit.model, work.book,
+                 {.paths = work.paths, .training_paths = desk::training_paths});
   };
   PriceResult result = run();
   for ([[maybe_unused]] auto iteration : state) result = run();
@@ -95,7 +110,7 @@ void time_desk(benchmark::State& state, Work (*make)(), const ContextOptions& op
   state.counters["price"] = result.price.value;
   state.counters["delta_sum"] = result.greeks.parallel_delta.value_or(Estimate{}).value;
   state.counters["calibration_seconds"] = fit.seconds;
-  const double for_quotes = seconds_for_quotes(fit.model, work);
+  const double for_quotes = seconds_for_quotes(fit.model, work, context.resources().threads);
   state.counters["quote_share"] = for_quotes / (result.run.seconds - for_quotes);
 } catch (const RunError& error) {
   state.SkipWithError(error.what());
@@ -104,10 +119,25 @@ void time_desk(benchmark::State& state, Work (*make)(), const ContextOptions& op
 const ContextOptions one_core{.device = "cpu", .threads = 1, .instruction_set = "avx2"};
 const ContextOptions gpu{.device = "gpu"};
 
-BENCHMARK_CAPTURE(time_desk, , example_market, one_core)->Name("bermudan/avx2/f32/quotes")->UseRealTime()->Iterations(1);
-BENCHMARK_CAPTURE(time_desk, , example_market, gpu)->Name("bermudan/gpu/f32/quotes")->UseRealTime()->Iterations(1);
-BENCHMARK_CAPTURE(time_desk, , coterminal_market, one_core)->Name("bermudan-19-quotes/avx2/f32/quotes")->UseRealTime()->Iterations(1);
-BENCHMARK_CAPTURE(time_desk, , coterminal_annual, one_core)->Name("bermudan-19-quotes-annual/avx2/f32/quotes")->UseRealTime()->Iterations(1);
-BENCHMARK_CAPTURE(time_desk, , large_book, gpu)->Name("1000-dated-trades/gpu/f32/quotes")->UseRealTime()->Iterations(1);
+BENCHMARK_CAPTURE(time_desk, , example_market, one_core)
+    ->Name("bermudan/avx2/f32/quotes")
+    ->UseRealTime()
+    ->Iterations(1);
+BENCHMARK_CAPTURE(time_desk, , example_market, gpu)
+    ->Name("bermudan/gpu/f32/quotes")
+    ->UseRealTime()
+    ->Iterations(1);
+BENCHMARK_CAPTURE(time_desk, , coterminal_market, one_core)
+    ->Name("bermudan-19-quotes/avx2/f32/quotes")
+    ->UseRealTime()
+    ->Iterations(1);
+BENCHMARK_CAPTURE(time_desk, , coterminal_annual, one_core)
+    ->Name("bermudan-19-quotes-annual/avx2/f32/quotes")
+    ->UseRealTime()
+    ->Iterations(1);
+BENCHMARK_CAPTURE(time_desk, , large_book, gpu)
+    ->Name("1000-dated-trades/gpu/f32/quotes")
+    ->UseRealTime()
+    ->Iterations(1);
 
 }  // namespace

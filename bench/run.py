@@ -51,10 +51,16 @@ def print_tables(results: dict[tuple[str, ...], Result]) -> None:
     for row in sorted(rows, key=lambda row: (works.index(row[0]), row[2])):
         cells = [results.get((*row, greeks)) for greeks in ("none", "delta", "all")]
         print("|", " | ".join([*row, *(f"{c['items_per_second'] / 1e6:.3g}" if c else "" for c in cells)]), "|")
-    print("\n| Work | Engine | Seconds | Of which calibration | Risk by quote adds | Price |\n|---|---|--:|--:|--:|--:|")
+    print(
+        "\n| Work | Engine | Seconds | Of which calibration | Risk by quote adds | Price |\n|---|---|--:|--:|--:|--:|"
+    )
     for (work, engine, _, greeks), result in results.items():
         if greeks == "quotes":
-            parts = f"{result['calibration_seconds']:.2g} | {result['quote_share']:.0%}" if "quote_share" in result else " | "
+            parts = (
+                f"{result['calibration_seconds']:.2g} | {result['quote_share']:.0%}"
+                if "quote_share" in result
+                else " | "
+            )
             print(f"| {work} | {engine} | {1 / result['items_per_second']:.3g} | {parts} | {result['price']:.4g} |")
 
 

@@ -1,14 +1,15 @@
-/// Risk by quote as QuantLib users get it: for each quote, bump it, bootstrap, calibrate, train and price again.
-/// The model is its co-terminal swap market model on an annual grid, which fits the swaptions by construction.
+/// Risk by quote as QuantLib users get it: for each quote, bump it, bootstrap, calibrate, train and price
+/// again. The model is its co-terminal swap market model on an annual grid, which fits the swaptions by
+/// construction.
 #include <benchmark/benchmark.h>
 
 #include <memory>
 #include <numbers>
 #include <numeric>
-#include <ql/math/distributions/normaldistribution.hpp>
-#include <ql/methods/montecarlo/nodedata.hpp>
 #include <ql/indexes/ibor/sofr.hpp>
+#include <ql/math/distributions/normaldistribution.hpp>
 #include <ql/methods/montecarlo/genericlsregression.hpp>
+#include <ql/methods/montecarlo/nodedata.hpp>
 #include <ql/models/marketmodels/accountingengine.hpp>
 #include <ql/models/marketmodels/browniangenerators/mtbrowniangenerator.hpp>
 #include <ql/models/marketmodels/callability/collectnodedata.hpp>
@@ -48,8 +49,9 @@ std::vector<DiscountFactor> bootstrap(const Quotes& quotes) {
   Settings::instance().evaluationDate() = today;
   std::vector<ext::shared_ptr<RateHelper>> helpers;
   for (int year = 1; year <= desk::years; ++year) {
-    helpers.emplace_back(ext::make_shared<OISRateHelper>(2, year * Years, Handle<Quote>(ext::make_shared<SimpleQuote>(quotes.swap_rates[year - 1])),
-                                                    ext::make_shared<Sofr>(), Handle<YieldTermStructure>(), true, 2));
+    helpers.emplace_back(ext::make_shared<OISRateHelper>(
+        2, year * Years, Handle<Quote>(ext::make_shared<SimpleQuote>(quotes.swap_rates[year - 1])),
+        ext::make_shared<Sofr>(), Handle<YieldTermStructure>(), true, 2));
   }
   const PiecewiseYieldCurve<Discount, LogLinear> curve(today, helpers, Actual365Fixed());
   std::vector<DiscountFactor> discounts(desk::years);
@@ -66,13 +68,17 @@ double bermudan(const Quotes& quotes) {
   std::vector<Volatility> lognormal(rates);
   for (Size k = 0; k < rates; ++k) {
     const double call = day_count * quotes.volatilities[k] * std::sqrt(times[k] / (2 * std::numbers::pi));
-    lognormal[k] = 2 * InverseCumulativeNormal()((1 + (call / (curve.coterminalSwapRate(k) + desk::displacement))) / 2) / std::sqrt(times[k]);
+    lognormal[k] =
+        2 * InverseCumulativeNormal()((1 + (call / (curve.coterminalSwapRate(k) + desk::displacement))) / 2) /
+        std::sqrt(times[k]);
   }
   const EvolutionDescription evolution(times);
   // Swap rates are averages of forwards, and so are far more correlated than those.
-  const auto correlation = ext::make_shared<ExponentialForwardCorrelation>(times, 0, desk::correlation_decay / 10);
-  const auto model = ext::make_shared<CotSwapToFwdAdapter>(ext::make_shared<FlatVol>(lognormal, correlation, evolution, desk::factors,
-                                                                           curve.coterminalSwapRates(), std::vector<Spread>(rates, desk::displacement)));
+  const auto correlation =
+      ext::make_shared<ExponentialForwardCorrelation>(times, 0, desk::correlation_decay / 10);
+  const auto model = ext::make_shared<CotSwapToFwdAdapter>(
+      ext::make_shared<FlatVol>(lognormal, correlation, evolution, desk::factors, curve.coterminalSwapRates(),
+                                std::vector<Spread>(rates, desk::displacement)));
   const std::vector<Size> numeraires = moneyMarketMeasure(evolution);
 
   // A payer Bermudan is a callable receiver swap plus the payer swap.
@@ -88,14 +94,16 @@ double bermudan(const Quotes& quotes) {
   std::vector<std::vector<Real>> coefficients;
   collectNodeData(training, receiver, basis, nothing, control, desk::training_paths, nodes);
   genericLongstaffSchwartzRegression(nodes, coefficients);
-  const LongstaffSchwartzExerciseStrategy strategy(basis, coefficients, evolution, numeraires, nothing, control);
+  const LongstaffSchwartzExerciseStrategy strategy(basis, coefficients, evolution, numeraires, nothing,
+                                                   control);
 
   SequenceStatisticsInc statistics(1);
   AccountingEngine(ext::make_shared<LogNormalFwdRatePc>(model, MTBrownianGeneratorFactory(2), numeraires),
                    CallSpecifiedMultiProduct(receiver, strategy, ExerciseAdapter(nothing)), discounts[0])
       .multiplePathValues(statistics, desk::paths);
   const double annuity = std::reduce(discounts.begin() + 1, discounts.end());
-  return 100 * (statistics.mean()[0] + discounts.front() - discounts.back() - (day_count * desk::strike * annuity));
+  return 100 *
+         (statistics.mean()[0] + discounts.front() - discounts.back() - (day_count * desk::strike * annuity));
 }
 
 void bump_and_recalibrate(benchmark::State& state) {
@@ -118,6 +126,9 @@ void bump_and_recalibrate(benchmark::State& state) {
   state.SetItemsProcessed(state.iterations());
 }
 
-BENCHMARK(bump_and_recalibrate)->Name("bermudan-19-quotes-annual/quantlib/f64/quotes")->UseRealTime()->Iterations(1);
+BENCHMARK(bump_and_recalibrate)
+    ->Name("bermudan-19-quotes-annual/quantlib/f64/quotes")
+    ->UseRealTime()
+    ->Iterations(1);
 
 }  // namespace

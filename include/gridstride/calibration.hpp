@@ -18,9 +18,10 @@ struct CalibrationResult {
   double seconds = 0;
 };
 
-/// Fits the volatilities of a model whose curve has an index. A larger `smoothing` gives a smoother surface and
-/// a looser fit. Throws InputError, or RunError if the fit does not converge.
-CalibrationResult calibrate(LiborMarketModel model, std::span<const SwaptionQuote> quotes, double smoothing = 1);
+/// Fits the volatilities of a model whose curve has an index. A larger `smoothing` gives a smoother surface
+/// and a looser fit. Throws InputError, or RunError if the fit does not converge.
+CalibrationResult calibrate(LiborMarketModel model, std::span<const SwaptionQuote> quotes,
+                            double smoothing = 1);
 
 /// The root-mean-square miss of the fit, as a decimal.
 double rms_miss(const Calibration& calibration);

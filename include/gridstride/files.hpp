@@ -30,12 +30,14 @@ PriceJob read_price_job(const std::filesystem::path& file);
 /// The same without the trades, which the job need not have.
 PriceJob read_model_job(const std::filesystem::path& file);
 
-/// Bootstraps the US Treasury's daily par yields or overnight-swap quotes: those of `date`, or else the newest.
-/// A file that does not name its date or its index needs them here.
-Curve read_curve(const std::filesystem::path& file, std::optional<Date> date = {}, std::optional<Index> index = {});
+/// Bootstraps the US Treasury's daily par yields or overnight-swap quotes: those of `date`, or else the
+/// newest. A file that does not name its date or its index needs them here.
+Curve read_curve(const std::filesystem::path& file, std::optional<Date> date = {},
+                 std::optional<Index> index = {});
 
 /// The at-the-money normal volatilities for a curve's index and date.
-std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve, std::vector<std::string>& warnings);
+std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve,
+                                                std::vector<std::string>& warnings);
 
 std::map<Date, double> read_fixings(const std::filesystem::path& file, Index index);
 

@@ -19,7 +19,8 @@ struct SwaptionQuote {
   [[nodiscard]] std::string label() const;
 };
 
-/// Volatilities fitted to swaptions, with all that risk by quote needs to know of the fit. calibrate() makes it.
+/// Volatilities fitted to swaptions, with all that risk by quote needs to know of the fit. calibrate() makes
+/// it.
 struct Calibration {
   /// [calendar interval][knot]: constant over an interval, and linear in the time left between knots.
   std::vector<std::vector<double>> volatility;

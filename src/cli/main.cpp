@@ -26,21 +26,29 @@ void add_common_flags(CLI::App& command, CommonFlags& flags, const std::string& 
   command.add_option("-o,--output", flags.output, output_help)->type_name("FILE");
 }
 
-void add_job_flags(CLI::App& command, JobFlags& flags, const std::string& paths_help, const std::string& sampler_help) {
-  command.add_option("job", flags.job, "The job: a curve, a model and trades")->required()->type_name("JOB.toml");
+void add_job_flags(CLI::App& command, JobFlags& flags, const std::string& paths_help,
+                   const std::string& sampler_help) {
+  command.add_option("job", flags.job, "The job: a curve, a model and trades")
+      ->required()
+      ->type_name("JOB.toml");
   command.add_option("--paths", flags.paths, paths_help)->type_name("N");
-  command.add_option("--seed", flags.seed, "Seed of the random numbers (default: the job's, or 1)")->type_name("S");
-  command.add_option("--scheme", flags.scheme, "predictor-corrector (the default) or euler")->type_name("NAME");
+  command.add_option("--seed", flags.seed, "Seed of the random numbers (default: the job's, or 1)")
+      ->type_name("S");
+  command.add_option("--scheme", flags.scheme, "predictor-corrector (the default) or euler")
+      ->type_name("NAME");
   command.add_option("--sampler", flags.sampler, sampler_help)->type_name("NAME");
 }
 
 CLI::App& add_price(CLI::App& app, PriceFlags& flags) {
   CLI::App& command = *app.add_subcommand("price", "Price a rates book by Monte Carlo, with every Greek");
-  add_job_flags(command, flags, "Paths to simulate, such as 1e6 (default: the job's, or 100000)", "philox (the default) or sobol");
+  add_job_flags(command, flags, "Paths to simulate, such as 1e6 (default: the job's, or 100000)",
+                "philox (the default) or sobol");
   command.add_option("--greeks", flags.greeks, "none, delta or all (the default)")->type_name("WHICH");
   command.add_flag("--per-trade", flags.per_trade, "Also find each trade's own Greeks (a pass for each)");
-  command.add_flag("--ladder", flags.ladder, "Reprice at curve shifts of 10, 25, 50 and 100 bp each way, for gamma");
-  command.add_option("--report", flags.report, "Also write a self-contained HTML page")->type_name("FILE.html");
+  command.add_flag("--ladder", flags.ladder,
+                   "Reprice at curve shifts of 10, 25, 50 and 100 bp each way, for gamma");
+  command.add_option("--report", flags.report, "Also write a self-contained HTML page")
+      ->type_name("FILE.html");
   command.footer(
       "Flags override the job. Ctrl-C prints the estimate so far.\n\n"
       "Example:\n  gridstride price examples/desk/job.toml --ladder --report risk.html");
@@ -48,14 +56,17 @@ CLI::App& add_price(CLI::App& app, PriceFlags& flags) {
 }
 
 CLI::App& add_calibrate(CLI::App& app, JobFlags& flags) {
-  CLI::App& command = *app.add_subcommand("calibrate", "Fit a job's model to swaption quotes, check it, and save it");
-  add_job_flags(command, flags, "Paths for the check by simulation, or 0 for none (default: 65536)", "sobol (the default) or philox");
+  CLI::App& command =
+      *app.add_subcommand("calibrate", "Fit a job's model to swaption quotes, check it, and save it");
+  add_job_flags(command, flags, "Paths for the check by simulation, or 0 for none (default: 65536)",
+                "sobol (the default) or philox");
   command.footer("Example:\n  gridstride calibrate examples/desk/job.toml -o model.json");
   return command;
 }
 
 CLI::App& add_curve(CLI::App& app, CurveFlags& flags) {
-  CLI::App& command = *app.add_subcommand("curve", "Bootstrap discount factors from Treasury yields or overnight swaps");
+  CLI::App& command =
+      *app.add_subcommand("curve", "Bootstrap discount factors from Treasury yields or overnight swaps");
   command.add_option("file", flags.file, "The Treasury's daily par yields, or SOFR or ESTR swap quotes")
       ->required()
       ->type_name("FILE.csv");
@@ -79,7 +90,8 @@ int run(int argc, char** argv) {
   CLI::App& price = add_price(app, price_flags);
   CLI::App& curve = add_curve(app, curve_flags);
   CLI::App& calibrate = add_calibrate(app, calibrate_flags);
-  for (CLI::App* command : {&price, &curve}) add_common_flags(*command, common, "Also write the result as CSV, or as JSON if FILE ends in .json");
+  for (CLI::App* command : {&price, &curve})
+    add_common_flags(*command, common, "Also write the result as CSV, or as JSON if FILE ends in .json");
   add_common_flags(calibrate, common, "Save the model, for [model] file = \"FILE\"");
   app.footer("Example:\n  gridstride price examples/rates/job.toml");
 

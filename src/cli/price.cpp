@@ -33,8 +33,11 @@ ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags) {
   warn(job.warnings);
 
   Context context(common.context);
-  const PriceResult result = located(flags.job, [&] { return price(context, job.model, job.book, Progress().watching(simulation)); });
-  const Report report = [&](io::Format format) { return io::price_report(format, job, result, context.description()); };
+  const PriceResult result = located(
+      flags.job, [&] { return price(context, job.model, job.book, Progress().watching(simulation)); });
+  const Report report = [&](io::Format format) {
+    return io::price_report(format, job, result, context.description());
+  };
   print(common, report, [&] {
     write_output(common, report);
     if (flags.report) io::write_whole(*flags.report, io::html_report(job, result, context.description()));

@@ -33,6 +33,22 @@ inline constexpr bool on_gpu = true;
 inline constexpr bool on_gpu = false;
 #endif
 
+/// Brings a stretch of a table into a GPU's first-level cache, each lane of a warp loading a sector of it.
+/// The warp then waits for the second level once, and not for each line as it reads on. The prefetch
+/// instruction does not have this effect.
+template <class T>
+GS_INLINE void warm([[maybe_unused]] const T* first, [[maybe_unused]] int count) {
+#ifdef __CUDA_ARCH__
+  constexpr int words_per_sector = 8;
+  const auto* words = reinterpret_cast<const unsigned*>(first);
+  unsigned seen = 0;
+  GS_NO_UNROLL
+  for (int at = threadIdx.x * words_per_sector; at < count * int{sizeof(T) / 4}; at += 32 * words_per_sector)
+    seen ^= __ldg(words + at);
+  if (seen == 0x7FC5A5A5) __nanosleep(0);  // harmless, and keeps the loads
+#endif
+}
+
 template <class Integer>
 GS_INLINE constexpr Integer divide_up(Integer value, Integer step) {
   return (value + step - 1) / step;

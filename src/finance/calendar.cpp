@@ -1,6 +1,8 @@
 #include "finance/calendar.hpp"
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <optional>
 #include <ql/time/calendars/target.hpp>
@@ -37,6 +39,20 @@ ql::Calendar holidays(Index index) {
   return ql::UnitedStates(ql::UnitedStates::GovernmentBond);
 }
 
+/// QuantLib takes a microsecond to say, and a book asks about each day many times. So each answer is
+/// remembered.
+bool is_business_day(Index index, sys_days day) {
+  constexpr sys_days first = std::chrono::year(1902) / 1 / 1;
+  constexpr std::size_t days = std::size_t{366} * 298;
+  enum Answer : std::uint8_t { unknown, no, yes };
+  static std::array<std::array<std::atomic<Answer>, days>, 2> answers;
+  const auto offset = static_cast<std::size_t>((day - first).count());
+  std::atomic<Answer>& answer = answers[static_cast<int>(index)][std::min(offset, days - 1)];
+  // The last entry stays unknown, since to_quantlib() refuses every day that lands there.
+  if (answer == unknown) answer = holidays(index).isBusinessDay(to_quantlib(day)) ? yes : no;
+  return answer == yes;
+}
+
 std::optional<int> whole(double count) {
   if (std::abs(count - std::round(count)) < 1e-3) return static_cast<int>(std::lround(count));
   return std::nullopt;
@@ -50,7 +66,8 @@ Date add(Date date, double years) {
     return moved.ok() ? moved : Date(moved.year() / moved.month() / std::chrono::last);
   }
   if (const auto days = whole(365 * years)) return sys_days(date) + std::chrono::days(*days);
-  refuse("{:g} years is neither whole months nor whole days; write a tenor such as 18M or 45D, or a date", years);
+  refuse("{:g} years is neither whole months nor whole days; write a tenor such as 18M or 45D, or a date",
+         years);
 }
 
 }  // namespace
@@ -72,7 +89,9 @@ int payments_a_year(Frequency frequency) {
 }
 
 double year_fraction(DayCount day_count, Date start, Date end) {
-  const auto by = [&](const ql::DayCounter& counter) { return counter.yearFraction(to_quantlib(start), to_quantlib(end)); };
+  const auto by = [&](const ql::DayCounter& counter) {
+    return counter.yearFraction(to_quantlib(start), to_quantlib(end));
+  };
   switch (day_count) {
     case DayCount::act_365:
       return by(ql::Actual365Fixed());
@@ -99,7 +118,13 @@ double Calendar::time(Date date) const {
 }
 
 Date Calendar::advance(Date date, int business_days) const {
-  return from_quantlib(holidays(index_).advance(to_quantlib(date), business_days, ql::Days));
+  const std::chrono::days step(business_days < 0 ? -1 : 1);
+  sys_days day = date;
+  for (int left = std::max(std::abs(business_days), 1); left > 0; --left) {
+    if (business_days != 0) day += step;
+    while (!is_business_day(index_, day)) day += step;
+  }
+  return day;
 }
 
 Date Calendar::adjust(Date date) const {
@@ -131,11 +156,14 @@ Date Calendar::maturity(Date start, double years) const {
 }
 
 std::vector<Date> Calendar::schedule(Date start, Date maturity, Frequency frequency) const {
-  if (adjust(maturity) <= adjust(start)) refuse("it ends on {}, which is not after its start on {}", iso(adjust(maturity)), iso(adjust(start)));
+  if (adjust(maturity) <= adjust(start))
+    refuse("it ends on {}, which is not after its start on {}", iso(adjust(maturity)), iso(adjust(start)));
   const ql::Calendar calendar = holidays(index_);
-  const bool end_of_month = calendar.isEndOfMonth(to_quantlib(start)) && calendar.isEndOfMonth(to_quantlib(maturity));
-  const ql::Schedule schedule(to_quantlib(start), to_quantlib(maturity), ql::Period(12 / payments_a_year(frequency), ql::Months),
-                              calendar, ql::ModifiedFollowing, ql::ModifiedFollowing, ql::DateGeneration::Backward, end_of_month);
+  const bool end_of_month =
+      calendar.isEndOfMonth(to_quantlib(start)) && calendar.isEndOfMonth(to_quantlib(maturity));
+  const ql::Schedule schedule(
+      to_quantlib(start), to_quantlib(maturity), ql::Period(12 / payments_a_year(frequency), ql::Months),
+      calendar, ql::ModifiedFollowing, ql::ModifiedFollowing, ql::DateGeneration::Backward, end_of_month);
   std::vector<Date> dates;
   for (const ql::Date& date : schedule) {
     if (dates.empty() || from_quantlib(date) > dates.back()) dates.push_back(from_quantlib(date));

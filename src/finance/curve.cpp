@@ -32,7 +32,8 @@ struct Bracket {
 };
 
 Bracket bracket(const std::vector<Curve::Pillar>& pillars, double time) {
-  const auto after = std::ranges::lower_bound(pillars.begin(), pillars.end() - 1, time, {}, &Curve::Pillar::time);
+  const auto after =
+      std::ranges::lower_bound(pillars.begin(), pillars.end() - 1, time, {}, &Curve::Pillar::time);
   const double start = after == pillars.begin() ? 0 : (after - 1)->time;
   return {static_cast<std::size_t>(after - pillars.begin()), (time - start) / (after->time - start)};
 }
@@ -41,9 +42,11 @@ Bracket bracket(const std::vector<Curve::Pillar>& pillars, double time) {
 
 Curve::Curve(std::optional<Index> index, std::optional<Date> date, std::span<const CurveQuote> quotes)
     : index_(index), date_(date) {
-  require(!quotes.empty() && quotes.size() <= max_quotes, "a curve needs from 1 to {} quotes, not {}", max_quotes, quotes.size());
+  require(!quotes.empty() && quotes.size() <= max_quotes, "a curve needs from 1 to {} quotes, not {}",
+          max_quotes, quotes.size());
   for (const CurveQuote& quote : quotes) {
-    require(quote.tenor > 0 && quote.tenor <= max_tenor, "a tenor is {:g} years; it must be above 0 and at most {}", quote.tenor, max_tenor);
+    require(quote.tenor > 0 && quote.tenor <= max_tenor,
+            "a tenor is {:g} years; it must be above 0 and at most {}", quote.tenor, max_tenor);
     require(std::isfinite(quote.rate), "the {} quote is not a finite number", tenor_label(quote.tenor));
   }
   std::vector<CurveQuote> sorted(quotes.begin(), quotes.end());
@@ -77,18 +80,23 @@ double Curve::discount(double time) const {
 void Curve::add_log_gradient(double time, double scale, std::span<double> gradient) const {
   const auto [after, weight] = bracket(pillars_, time);
   for (std::size_t k = 0; k <= after; ++k) {
-    gradient[k] += scale * ((weight * gradients_[after][k]) + (after == 0 ? 0 : (1 - weight) * gradients_[after - 1][k]));
+    gradient[k] += scale * ((weight * gradients_[after][k]) +
+                            (after == 0 ? 0 : (1 - weight) * gradients_[after - 1][k]));
   }
 }
 
 void Curve::add_pillar(const CurveQuote& quote, std::size_t quotes) {
-  const SwapLegs legs = index_ && date_ ? quoted_swap(Calendar(*this), *date_, quote.tenor) : par_bond(quote.tenor);
+  const SwapLegs legs =
+      index_ && date_ ? quoted_swap(Calendar(*this), *date_, quote.tenor) : par_bond(quote.tenor);
   const Flows flows = legs.payer(quote.rate);
   const double time = std::ranges::max(legs.annuity, {}, &Flow::time).time;
-  if (!pillars_.empty() && time - pillars_.back().time < 1e-9) refuse("it has the same maturity as {}", pillars_.back().label);
+  if (!pillars_.empty() && time - pillars_.back().time < 1e-9)
+    refuse("it has the same maturity as {}", pillars_.back().label);
   const std::size_t last = pillars_.size();
-  Pillar& pillar = pillars_.emplace_back(Pillar{tenor_label(quote.tenor), quote, time, std::exp(-quote.rate * time)});
-  if (index_ && date_) pillar.date = std::chrono::sys_days(*date_) + std::chrono::days(std::lround(365 * time));
+  Pillar& pillar =
+      pillars_.emplace_back(Pillar{tenor_label(quote.tenor), quote, time, std::exp(-quote.rate * time)});
+  if (index_ && date_)
+    pillar.date = std::chrono::sys_days(*date_) + std::chrono::days(std::lround(365 * time));
 
   // Newton's method. While it runs, the new pillar's own log discount factor stands in for its quote.
   gradients_.emplace_back(quotes)[last] = 1;

@@ -10,12 +10,14 @@ namespace {
 /// A trade's schedules, and its rights by type.
 class DatedTrade {
  public:
-  DatedTrade(const Curve& curve, const std::map<Date, double>& fixings, const Trade& trade, double direction, std::vector<std::string>& warnings)
+  DatedTrade(const Curve& curve, const std::map<Date, double>& fixings, const Trade& trade, double direction,
+             std::vector<std::string>& warnings)
       : curve_(curve), fixings_(fixings), trade_(trade), direction_(direction), calendar_(curve) {
     const auto business_day = [&](std::string_view what, Date date) {
       const Date adjusted = calendar_.adjust(date);
       if (adjusted != date) {
-        warnings.push_back(fmt::format("trade '{}': its {}, {}, is not a business day, so it is {}", trade.id, what, iso(date), iso(adjusted)));
+        warnings.push_back(fmt::format("trade '{}': its {}, {}, is not a business day, so it is {}", trade.id,
+                                       what, iso(date), iso(adjusted)));
       }
       return adjusted;
     };
@@ -24,9 +26,14 @@ class DatedTrade {
     const Date maturity = trade.end_date ? *trade.end_date : calendar_.maturity(start, trade.tenor);
     if (trade.start_date) business_day("start", start);
     if (trade.end_date) business_day("end", maturity);
-    fixed_dates_ = calendar_.schedule(start, maturity, trade.frequency.value_or(is_strip(trade.type) ? Frequency::quarterly : Frequency::annual));
-    floating_dates_ = is_strip(trade.type) ? fixed_dates_ : calendar_.schedule(start, maturity, Frequency::annual);
-    if (end() <= 0) refuse("it has matured: its last payment was on {}", iso(calendar_.payment(fixed_dates_.back())));
+    fixed_dates_ = calendar_.schedule(
+        start, maturity,
+        trade.frequency.value_or(is_strip(trade.type) ? Frequency::quarterly : Frequency::annual));
+    floating_dates_ = is_strip(trade.type) || !trade.frequency
+                          ? fixed_dates_
+                          : calendar_.schedule(start, maturity, Frequency::annual);
+    if (end() <= 0)
+      refuse("it has matured: its last payment was on {}", iso(calendar_.payment(fixed_dates_.back())));
   }
 
   [[nodiscard]] double end() const { return calendar_.time(calendar_.payment(fixed_dates_.back())); }
@@ -45,12 +52,13 @@ class DatedTrade {
     require(first + 1 < fixed_dates_.size(), "its last exercise date has passed");
     const double rate = strike(first);
     std::vector<Right> rights;
-    for (std::size_t k = first; k + 1 < fixed_dates_.size(); ++k) rights.push_back({exercise_time(k), legs_from(k).payer(rate, direction_)});
+    for (std::size_t k = first; k + 1 < fixed_dates_.size(); ++k)
+      rights.push_back({exercise_time(k), legs_from(k).payer(rate, direction_)});
     return rights;
   }
 
-  /// A compounded rate's volatility falls linearly to zero over its period, which adds the variance of a third
-  /// of that period at full volatility. So its caplet is an option that expires a third of the way in.
+  /// A compounded rate's volatility falls linearly to zero over its period, which adds the variance of a
+  /// third of that period at full volatility. So its caplet is an option that expires a third of the way in.
   [[nodiscard]] std::vector<Right> caplets() const {
     require(trade_.day_count == DayCount::act_360, "caps and floors accrue Act/360, as the index does");
     const double rate = strike(0);
@@ -69,14 +77,18 @@ class DatedTrade {
   /// The swap from the start of fixed period `k`.
   [[nodiscard]] SwapLegs legs_from(std::size_t k) const {
     std::vector<Date> floating{fixed_dates_[k]};
-    floating.insert(floating.end(), std::ranges::upper_bound(floating_dates_, floating[0]), floating_dates_.end());
+    floating.insert(floating.end(), std::ranges::upper_bound(floating_dates_, floating[0]),
+                    floating_dates_.end());
     return swap_legs(calendar_, floating, std::span(fixed_dates_).subspan(k), trade_.day_count, fixings_);
   }
 
-  [[nodiscard]] double strike(std::size_t k) const { return trade_.strike ? *trade_.strike : legs_from(k).par_rate(curve_); }
+  [[nodiscard]] double strike(std::size_t k) const {
+    return trade_.strike ? *trade_.strike : legs_from(k).par_rate(curve_);
+  }
 
   [[nodiscard]] double exercise_time(std::size_t k) const {
-    if (expiry_ > fixed_dates_[0]) refuse("it starts on {}, before its expiry on {}", iso(fixed_dates_[0]), iso(expiry_));
+    if (expiry_ > fixed_dates_[0])
+      refuse("it starts on {}, before its expiry on {}", iso(fixed_dates_[0]), iso(expiry_));
     return calendar_.time(k == 0 ? expiry_ : std::max(expiry_, calendar_.notice(fixed_dates_[k])));
   }
 
@@ -95,7 +107,8 @@ class DatedTrade {
 Position dated_position(const Curve& curve, const std::map<Date, double>& fixings, const Model& model,
                         const Trade& trade, double direction, std::vector<std::string>& warnings) {
   const DatedTrade dated(curve, fixings, trade, direction, warnings);
-  require(dated.end() <= model.reach(), "its last payment at {:.3f} years is past the model's last period, which ends at {:g}; {}",
+  require(dated.end() <= model.reach(),
+          "its last payment at {:.3f} years is past the model's last period, which ends at {:g}; {}",
           dated.end(), model.reach(), model.open_ended ? "raise accrual" : "raise periods, or leave it out");
   Position position{.exercise = Exercise::each_if_worthwhile, .end = dated.end()};
   if (trade.type == TradeType::swap) {
@@ -103,7 +116,8 @@ Position dated_position(const Curve& curve, const std::map<Date, double>& fixing
     position.rights = dated.swap();
   } else if (trade.type == TradeType::bermudan) {
     const double spacing = 1.0 / payments_a_year(trade.frequency.value_or(Frequency::annual));
-    require(model.accruals[0] <= 1.01 * spacing, "it can be exercised more often than the model steps; set accrual to {:.4g} or less", spacing);
+    require(model.accruals[0] <= 1.01 * spacing,
+            "it can be exercised more often than the model steps; set accrual to {:.4g} or less", spacing);
     position.exercise = Exercise::only_one;
     position.rights = dated.bermudan();
   } else {

@@ -12,7 +12,8 @@ namespace gridstride::finance {
 
 inline constexpr int basis_size = 7;
 
-/// What waiting gains over exercising, as a polynomial in the exercise value and one more variable of the state.
+/// What waiting gains over exercising, as a polynomial in the exercise value and one more variable of the
+/// state.
 template <class Real>
 struct ExerciseRule {
   /// These standardise the two variables.
@@ -64,7 +65,10 @@ struct TrainingSet {
   ExerciseRule<double>* rules;
 
   [[nodiscard]] GS_INLINE std::array<double, sample_size> sample(int path, int decision) const {
-    const Real* at = samples + ((((std::int64_t{path} / warp_size * decision_count) + decision) * sample_size * warp_size) + (path % warp_size));
+    const Real* at =
+        samples +
+        ((((std::int64_t{path} / warp_size * decision_count) + decision) * sample_size * warp_size) +
+         (path % warp_size));
     return {at[0], at[warp_size], at[2 * warp_size]};
   }
 };
@@ -92,9 +96,11 @@ GS_INLINE std::array<double, basis_size> solve(NormalEquations sums, int terms) 
   return solution;
 }
 
-/// Regresses on the paths that are in the money. `waiting` is each path's deflated value if it does not exercise.
+/// Regresses on the paths that are in the money. `waiting` is each path's deflated value if it does not
+/// exercise.
 template <class Team, class Real>
-GS_INLINE ExerciseRule<double> fit_rule(const Team& team, const TrainingSet<Real>& set, int decision, const double* waiting) {
+GS_INLINE ExerciseRule<double> fit_rule(const Team& team, const TrainingSet<Real>& set, int decision,
+                                        const double* waiting) {
   const auto in_the_money = [&](const auto& visit) {
     for (int path = team.member(); path < set.paths; path += team.size()) {
       const auto sample = set.sample(path, decision);
@@ -136,8 +142,8 @@ GS_INLINE ExerciseRule<double> fit_rule(const Team& team, const TrainingSet<Real
   return rule;
 }
 
-/// Fits the rules of one option. The members of `team` share out the paths, and `team.sum(array)` gives each of
-/// them the sum of all their arrays.
+/// Fits the rules of one option. The members of `team` share out the paths, and `team.sum(array)` gives each
+/// of them the sum of all their arrays.
 template <class Team, class Real>
 GS_INLINE void fit_exercise_rules(const Team& team, const TrainingSet<Real>& set, int option) {
   double* value = set.values + (std::int64_t{2} * option * set.paths);
@@ -150,11 +156,13 @@ GS_INLINE void fit_exercise_rules(const Team& team, const TrainingSet<Real>& set
       for (int path = team.member(); path < set.paths; path += team.size()) waiting[path] = value[path];
     }
     // On the last date there is nothing to wait for.
-    const ExerciseRule<double> rule = dates == 1 ? ExerciseRule<double>{{}, {}, {-1}} : fit_rule(team, set, decision, waiting);
+    const ExerciseRule<double> rule =
+        dates == 1 ? ExerciseRule<double>{{}, {}, {-1}} : fit_rule(team, set, decision, waiting);
     if (team.member() == 0) set.rules[decision] = rule;
     for (int path = team.member(); path < set.paths; path += team.size()) {
       const auto sample = set.sample(path, decision);
-      const double taken = rule.taken(sample[exercise_value], sample[other_variable], set.decisions[decision].share);
+      const double taken =
+          rule.taken(sample[exercise_value], sample[other_variable], set.decisions[decision].share);
       value[path] += taken * ((sample[exercise_value] * sample[value_deflator]) - waiting[path]);
     }
   }

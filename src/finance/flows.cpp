@@ -8,7 +8,8 @@ namespace gridstride::finance {
 namespace {
 
 double value_of(const Curve& curve, const Flow& flow) {
-  const double lag = flow.lag_end == flow.lag_start ? 1 : curve.discount(flow.lag_end) / curve.discount(flow.lag_start);
+  const double lag =
+      flow.lag_end == flow.lag_start ? 1 : curve.discount(flow.lag_end) / curve.discount(flow.lag_start);
   return flow.amount * curve.discount(flow.time) * lag;
 }
 
@@ -18,9 +19,13 @@ double compounded(const Calendar& calendar, const std::map<Date, double>& fixing
   for (Date day = start; day < end; day = calendar.advance(day, 1)) {
     const auto fixing = fixings.find(day);
     if (fixing == fixings.end()) {
-      refuse("its period from {} has begun, and there is no fixing for {}; give the index's past rates as fixings", iso(start), iso(day));
+      refuse(
+          "its period from {} has begun, and there is no fixing for {}; give the index's past rates as "
+          "fixings",
+          iso(start), iso(day));
     }
-    growth *= 1 + (fixing->second * year_fraction(DayCount::act_360, day, std::min(calendar.advance(day, 1), end)));
+    growth *=
+        1 + (fixing->second * year_fraction(DayCount::act_360, day, std::min(calendar.advance(day, 1), end)));
   }
   return growth;
 }
@@ -54,28 +59,32 @@ Flows SwapLegs::payer(double rate, double direction) const {
   return flows;
 }
 
-SwapLegs swap_legs(const Calendar& calendar, std::span<const Date> floating_dates, std::span<const Date> fixed_dates,
-                   DayCount day_count, const std::map<Date, double>& fixings) {
+SwapLegs swap_legs(const Calendar& calendar, std::span<const Date> floating_dates,
+                   std::span<const Date> fixed_dates, DayCount day_count,
+                   const std::map<Date, double>& fixings) {
   SwapLegs legs;
   for (std::size_t k = 1; k < floating_dates.size(); ++k) {
     const double paid = calendar.time(calendar.payment(floating_dates[k]));
     if (paid <= 0) continue;
     const double start = std::max(calendar.time(floating_dates[k - 1]), 0.0);
     const double end = std::max(calendar.time(floating_dates[k]), 0.0);
-    const double growth = compounded(calendar, fixings, floating_dates[k - 1], std::min(floating_dates[k], calendar.today()));
+    const double growth =
+        compounded(calendar, fixings, floating_dates[k - 1], std::min(floating_dates[k], calendar.today()));
     legs.floating.push_back({growth, start, end, paid});
     legs.floating.push_back({-1, end, end, paid});
   }
   for (std::size_t k = 1; k < fixed_dates.size(); ++k) {
     const double paid = calendar.time(calendar.payment(fixed_dates[k]));
-    if (paid > 0) legs.annuity.push_back({year_fraction(day_count, fixed_dates[k - 1], fixed_dates[k]), paid});
+    if (paid > 0)
+      legs.annuity.push_back({year_fraction(day_count, fixed_dates[k - 1], fixed_dates[k]), paid});
   }
   return legs;
 }
 
 SwapLegs quoted_swap(const Calendar& calendar, Date date, double tenor) {
   const Date start = calendar.spot(calendar.advance(date, 0));
-  const std::vector<Date> dates = calendar.schedule(start, calendar.maturity(start, tenor), Frequency::annual);
+  const std::vector<Date> dates =
+      calendar.schedule(start, calendar.maturity(start, tenor), Frequency::annual);
   return swap_legs(calendar, dates, dates);
 }
 

@@ -33,10 +33,12 @@ struct SwapLegs {
   [[nodiscard]] Flows payer(double rate, double direction = 1) const;
 };
 
-/// The payments still to come of the compounded index over the periods between `floating_dates`, and of a fixed
-/// rate over those between `fixed_dates`. Throws InputError if a period has begun and a fixing is missing.
-SwapLegs swap_legs(const Calendar& calendar, std::span<const Date> floating_dates, std::span<const Date> fixed_dates,
-                   DayCount day_count = DayCount::act_360, const std::map<Date, double>& fixings = {});
+/// The payments still to come of the compounded index over the periods between `floating_dates`, and of a
+/// fixed rate over those between `fixed_dates`. Throws InputError if a period has begun and a fixing is
+/// missing.
+SwapLegs swap_legs(const Calendar& calendar, std::span<const Date> floating_dates,
+                   std::span<const Date> fixed_dates, DayCount day_count = DayCount::act_360,
+                   const std::map<Date, double>& fixings = {});
 
 /// The index's quoted swap, agreed on `date`.
 SwapLegs quoted_swap(const Calendar& calendar, Date date, double tenor);
@@ -49,7 +51,8 @@ struct GridFlows {
   [[nodiscard]] int last() const { return first + static_cast<int>(amounts.size()) - 1; }
 };
 
-/// Shares each flow between the points on either side, which keeps its amount and its duration. Lags are left out.
+/// Shares each flow between the points on either side, which keeps its amount and its duration. Lags are left
+/// out.
 GridFlows spread_on_grid(std::span<const double> times, const Flows& flows);
 
 }  // namespace gridstride::finance

@@ -1,7 +1,8 @@
-/// The claims on the grid at a fixture, and their adjoint. One walk along the curve serves all of them, so the adjoint costs
-/// no more for each claim than the price does. All values are deflated by the numeraire.
+/// The claims on the grid at a fixture, and their adjoint. One walk along the curve serves all of them, so
+/// the adjoint costs no more for each claim than the price does. All values are deflated by the numeraire.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "core/exp2.hpp"
@@ -24,7 +25,8 @@ GS_INLINE void for_each_weight(Column<Lane> curve, int first, int last, const Vi
   for (; first < last; ++first) visit(first, weight(first));
 }
 
-/// Moves `bond` from the start of a period to its end, and returns the difference: the floating coupon's value.
+/// Moves `bond` from the start of a period to its end, and returns the difference: the floating coupon's
+/// value.
 template <class Lane>
 GS_INLINE Lane take_coupon(Lane& bond, const Period<RealOf<Lane>> period, const Lane& weight) {
   const Lane coupon = bond * mul_add(period.scale, weight, Lane(period.shift));
@@ -51,6 +53,13 @@ struct Legs {
   }
 };
 
+template <class Real>
+GS_INLINE void warm_claims(const Program<Real>& program, const Swap& swap, int next) {
+  constexpr int stretch = 64;
+  if ((next - swap.first_claim) % stretch == 0 && swap.last_claim - next > 8)
+    warm(program.claims + next, std::min(swap.last_claim - next, +stretch));
+}
+
 template <int count, class Path>
 GS_INLINE void pay_claims(const Path& path, const Legs<typename Path::Lane>& legs, int first) {
   using Lane = Path::Lane;
@@ -64,8 +73,8 @@ GS_INLINE void pay_claims(const Path& path, const Legs<typename Path::Lane>& leg
   path.outputs.add(values, [outputs](int k) { return outputs[k]; });
 }
 
-/// Adds the fixture's claims to their trades. Takes the reciprocal of the numeraire on the fixture before, and
-/// returns that on this one.
+/// Adds the fixture's claims to their trades. Takes the reciprocal of the numeraire on the fixture before,
+/// and returns that on this one.
 template <class Path, class Lane>
 GS_OUTLINE Lane value_claims(const Path path, const Fixture fixture, const Lane& deflator) {
   Legs<Lane> legs{deflator};
@@ -81,20 +90,24 @@ GS_OUTLINE Lane value_claims(const Path path, const Fixture fixture, const Lane&
     reached = swap.end;
     int claim = swap.first_claim;
     GS_NO_UNROLL
-    for (; claim + 8 <= swap.last_claim; claim += 8) pay_claims<8>(path, legs, claim);
+    for (; claim + 8 <= swap.last_claim; claim += 8) {
+      warm_claims(path.program, swap, claim);
+      pay_claims<8>(path, legs, claim);
+    }
     if (claim < swap.last_claim) pay_claims<4>(path, legs, claim);
   }
   return rolled;
 }
 
-/// Adds the derivatives of the fixture's claims to the path's adjoint. Takes the book's value from the fixtures
-/// after this one, and returns its value from this one on.
+/// Adds the derivatives of the fixture's claims to the path's adjoint. Takes the book's value from the
+/// fixtures after this one, and returns its value from this one on.
 ///
 /// Raising log(L_i + d) shrinks every later bond by the drift weight g_i. So the derivative is -g_i times the
 /// value of the book's payments after period i begins: all of them, less those that a walk has passed by
 /// then.
 template <class Path, class Lane>
-GS_OUTLINE Lane differentiate_claims(const Path path, const Fixture fixture, const Lane& deflator, Lane later) {
+GS_OUTLINE Lane differentiate_claims(const Path path, const Fixture fixture, const Lane& deflator,
+                                     Lane later) {
   const auto& program = path.program;
   // The swaps that have ended so far pay `end_value - annuity_weight × (the annuity up to i)` after i begins.
   Lane end_value(0);
@@ -114,6 +127,7 @@ GS_OUTLINE Lane differentiate_claims(const Path path, const Fixture fixture, con
     Lane fixed(0);
     GS_NO_UNROLL
     for (int first = swap.first_claim; first < swap.last_claim; first += 4) {
+      warm_claims(program, swap, first);
       GS_UNROLL
       for (int k = 0; k < 4; ++k) {
         const auto claim = program.claims[first + k];

@@ -15,7 +15,7 @@ constexpr double round_cost = 3e9;
 
 template <class Real>
 std::unique_ptr<TileRunner<Real>> make_runner(runtime::InstructionSet set, const Program<Real>& program,
-                                        std::int64_t paths) {
+                                              std::int64_t paths) {
   using enum runtime::InstructionSet;
   if (set == avx512) return simd_entry<avx512>(program, paths);
   return set == avx2 ? simd_entry<avx2>(program, paths) : simd_entry<sse2>(program, paths);

@@ -62,7 +62,8 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
     sweep_forward<Variant>(path, paths, round.paths, greeks);
     GS_NO_UNROLL
     for (int k = 0; k < program.sample_values; ++k) {
-      round.samples[((((round.tiles.first + row) * program.sample_values) + k) * warp_size) + lane] = path.history[program.samples + k];
+      round.samples[((((round.tiles.first + row) * program.sample_values) + k) * warp_size) + lane] =
+          path.history[program.samples + k];
     }
     if constexpr (kernel != Kernel::price) {
       if (greeks) sweep_back<Variant>(path);
@@ -81,7 +82,9 @@ template <class Real>
 Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>& program,
                            std::int64_t tiles) {
   // With fewer warps than this, leaving schedulers idle costs more than keeping the state in the caches.
-  const std::size_t fewest_on_chip = compiled_factors(program.draws.factors) == any_factors ? 2 : 4;
+  // Drift sums in memory need the chip most, and blocks of rights need the warps most.
+  std::size_t fewest_on_chip = program.block_count > 100 ? 8 : 4;
+  if (compiled_factors(program.draws.factors) == any_factors) fewest_on_chip = 2;
   constexpr std::size_t value_bytes = warp_size * sizeof(Real);
   const std::size_t fitting = limits.shared_bytes_per_block / (value_bytes * program.state_size);
   const bool on_chip = fitting >= fewest_on_chip;
@@ -90,7 +93,8 @@ Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>
 
   constexpr std::size_t most_bytes = std::size_t{8} << 30U;  // only the longest tapes come near this
   const std::size_t global_values = 1 + program.history_size + (on_chip ? 0 : program.state_size);
-  const auto affordable = static_cast<std::int64_t>(std::min(limits.scratch_bytes / 2, most_bytes) / (value_bytes * global_values));
+  const auto affordable = static_cast<std::int64_t>(std::min(limits.scratch_bytes / 2, most_bytes) /
+                                                    (value_bytes * global_values));
   const std::int64_t wanted = std::clamp<std::int64_t>(affordable, 1, tiles);
   const std::int64_t blocks = std::min<std::int64_t>(limits.multiprocessors, wanted);
   const auto warps =
@@ -142,7 +146,7 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t pat
                     .rows = scratch.zeros<Real>(round_tiles * program.outputs),
                     .history = scratch.take<Real>(warps * warp_size * program.history_size),
                     .state = on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size),
- .samples = samples};
+                    .samples = samples};
   sums.run_rounds(paths, round_tiles, progress, [&](parallel::TileRange range) {
     round.tiles = range;
     gpu.zero(round.taken, 1);

@@ -25,18 +25,21 @@ KnotShare between_knots(std::span<const double> knots, double at);
 
 /// A LiborMarketModel that has passed validation, with every list at full length.
 struct Model {
-  /// A dated model that leaves its periods open gets enough to reach `horizon`. Throws InputError naming the key.
+  /// A dated model that leaves its periods open gets enough to reach `horizon`. Throws InputError naming the
+  /// key.
   explicit Model(const LiborMarketModel& given, double horizon = 0);
 
   /// The most that a dated model's grid can reach, in years.
-  [[nodiscard]] double reach() const { return open_ended ? LiborMarketModel::max_periods * accruals[0] : times.back(); }
+  [[nodiscard]] double reach() const {
+    return open_ended ? LiborMarketModel::max_periods * accruals[0] : times.back();
+  }
   [[nodiscard]] Factors principal_factors() const;
 
   bool dated;
   bool open_ended;
   int periods;
-  /// The principal components are those of this many periods, which for an open-ended model is a fixed number,
-  /// so that they do not depend on the book.
+  /// The principal components are those of this many periods, which for an open-ended model is a fixed
+  /// number, so that they do not depend on the book.
   int correlated_periods;
   int factors;
   double displacement;

@@ -13,7 +13,8 @@ namespace {
 Flows missed_flows(const Model& model, const Right& right, const GridFlows& spread) {
   Flows flows = right.flows;
   for (int k = spread.first; k <= spread.last(); ++k) {
-    if (const double amount = spread.amounts[k - spread.first]; amount != 0) flows.push_back({-amount, model.times[k]});
+    if (const double amount = spread.amounts[k - spread.first]; amount != 0)
+      flows.push_back({-amount, model.times[k]});
   }
   return flows;
 }
@@ -64,10 +65,12 @@ struct Payoffs<Real>::Point {
 };
 
 template <class Real>
-Payoffs<Real>::Payoffs(const Problem& problem) : outputs(static_cast<int>(problem.book.size()) + 1), decision_starts{0} {
+Payoffs<Real>::Payoffs(const Problem& problem)
+    : outputs(static_cast<int>(problem.book.size()) + 1), decision_starts{0} {
   const std::span<const Position> book = problem.book;
   const int spare = static_cast<int>(book.size());
-  for (const Position& position : book) largest_notional = std::max(largest_notional, std::abs(position.notional));
+  for (const Position& position : book)
+    largest_notional = std::max(largest_notional, std::abs(position.notional));
   if (largest_notional == 0) largest_notional = 1;
 
   std::map<int, Point> points;
@@ -76,14 +79,18 @@ Payoffs<Real>::Payoffs(const Problem& problem) : outputs(static_cast<int>(proble
     const auto& trade = book[index].on_grid;
     if (!trade) continue;
     if (!is_strip(trade->type)) points[trade->first].trades_by_swap_end[trade->last].push_back(index);
-    for (int i = trade->first; is_strip(trade->type) && i < trade->last; ++i) points[i].trades_by_swap_end[i + 1].push_back(index);
+    for (int i = trade->first; is_strip(trade->type) && i < trade->last; ++i)
+      points[i].trades_by_swap_end[i + 1].push_back(index);
   }
 
   for (auto& [point, decided] : points) {
     const int period = std::max(problem.timeline.period(point) - problem.timeline.linger(), 0);
-    Fixture fixture{.period = period, .previous = fixtures.empty() ? 0 : fixtures.back().period,
-                    .first_swap = static_cast<int>(swaps.size()), .last_swap = 0,
-                    .first_block = static_cast<int>(blocks.size()), .last_block = 0};
+    Fixture fixture{.period = period,
+                    .previous = fixtures.empty() ? 0 : fixtures.back().period,
+                    .first_swap = static_cast<int>(swaps.size()),
+                    .last_swap = 0,
+                    .first_block = static_cast<int>(blocks.size()),
+                    .last_block = 0};
     int reach = 0;
     for (const auto& [end, trades] : decided.trades_by_swap_end) add_swap(book, reach = end, trades);
     for (const Entry& entry : decided.entries) reach = std::max(reach, entry.flows.last());
@@ -108,19 +115,24 @@ void Payoffs<Real>::gather_rights(const Problem& problem, int trade, std::map<in
     if (k == 0 || observations[k - 1].right != observation.right) {
       const Right& right = position.rights[observation.right];
       flows = spread_on_grid(problem.model.times, right.flows);
-      if (const auto& curve = problem.given.curve; curve && problem.model.dated) flows.amounts[0] += residual(*curve, problem.model, right, flows);
+      if (const auto& curve = problem.given.curve; curve && problem.model.dated)
+        flows.amounts[0] += residual(*curve, problem.model, right, flows);
       alive_at_date = alive;
     }
-    Entry& entry = points[observation.point].entries.emplace_back(Entry{
-        .flows = flows,
-        .holding = {.share = Real(observation.share), .floor = position.exercise == Exercise::always ? no_floor<Real> : 0,
-                    .weight = Real(position.notional / largest_notional)},
-        .links = {.trade = trade, .residual = outputs + observation.right},
-        .choice = {}});
+    Entry& entry = points[observation.point].entries.emplace_back(
+        Entry{.flows = flows,
+              .holding = {.share = Real(observation.share),
+                          .floor = position.exercise == Exercise::always ? no_floor<Real> : 0,
+                          .weight = Real(position.notional / largest_notional)},
+              .links = {.trade = trade, .residual = outputs + observation.right},
+              .choice = {}});
     if (position.exercise != Exercise::only_one) continue;
-    decisions.push_back({observation.share, k + 1 == observations.size() || observations[k + 1].right != observation.right});
+    decisions.push_back(
+        {observation.share, k + 1 == observations.size() || observations[k + 1].right != observation.right});
     entry.choice = {.rule = position.rules.empty() ? ExerciseRule<Real>{} : narrowed<Real>(position.rules[k]),
-                    .date = alive_at_date, .before = alive, .after = static_cast<int>(decisions.size())};
+                    .date = alive_at_date,
+                    .before = alive,
+                    .after = static_cast<int>(decisions.size())};
     alive = static_cast<int>(decisions.size());
   }
   outputs += static_cast<int>(position.rights.size());
@@ -148,12 +160,14 @@ template <class Real>
 void Payoffs<Real>::add_blocks(std::vector<Entry>& entries, int spare) {
   const auto kind = [](const Entry& entry) { return std::pair(entry.flows.first, entry.choice.has_value()); };
   // Rights of a like length share a block. A Bermudan's all have one end, so they stay in order.
-  std::ranges::stable_sort(entries, {}, [&](const Entry& entry) { return std::pair(kind(entry), entry.flows.last()); });
+  std::ranges::stable_sort(entries, {},
+                           [&](const Entry& entry) { return std::pair(kind(entry), entry.flows.last()); });
   for (auto first = entries.begin(); first != entries.end();) {
     // A block holds a trade once, so that no two lanes of a warp add to one output.
     auto last = first + 1;
     while (last != entries.end() && last - first < block_size && kind(*last) == kind(*first) &&
-           std::none_of(first, last, [&](const Entry& entry) { return entry.links.trade == last->links.trade; })) {
+           std::none_of(
+               first, last, [&](const Entry& entry) { return entry.links.trade == last->links.trade; })) {
       ++last;
     }
     add_block({first, last}, spare);
@@ -163,7 +177,9 @@ void Payoffs<Real>::add_blocks(std::vector<Entry>& entries, int spare) {
 
 template <class Real>
 void Payoffs<Real>::add_block(std::span<const Entry> entries, int spare) {
-  const Block block{.first = entries[0].flows.first, .last = entries.back().flows.last(), .rows = static_cast<int>(block_rows.size()),
+  const Block block{.first = entries[0].flows.first,
+                    .last = entries.back().flows.last(),
+                    .rows = static_cast<int>(block_rows.size()),
                     .choices = entries[0].choice ? static_cast<int>(choices.size()) : -1};
   blocks.push_back(block);
   block_rows.resize(block.rows + 1 + block.last - block.first);

@@ -10,8 +10,8 @@
 
 namespace gridstride::finance {
 
-/// The part of a right's value on today's curve that its flows on the grid miss, in units of the bond at their
-/// first point. The model pays it on that bond, and so reprices the curve exactly.
+/// The part of a right's value on today's curve that its flows on the grid miss, in units of the bond at
+/// their first point. The model pays it on that bond, and so reprices the curve exactly.
 double residual(const Curve& curve, const Model& model, const Right& right, const GridFlows& spread);
 /// Its derivative by each of the curve's quotes.
 std::vector<double> residual_gradient(const Curve& curve, const Model& model, const Right& right);
@@ -25,8 +25,8 @@ struct Problem {
   std::span<const Position> book;
 };
 
-/// Output t is the price of trade t at unit notional, and the one after the trades is spare. Then comes one for
-/// each right in turn: the derivative by its residual.
+/// Output t is the price of trade t at unit notional, and the one after the trades is spare. Then comes one
+/// for each right in turn: the derivative by its residual.
 template <class Real>
 struct Payoffs {
   explicit Payoffs(const Problem& problem);
@@ -34,8 +34,8 @@ struct Payoffs {
   double largest_notional = 0;
   int outputs = 0;
   std::vector<Fixture> fixtures;
-  /// For each fixture: the steps before it, the end of the forwards that it needs, and whether any of those is
-  /// still moving.
+  /// For each fixture: the steps before it, the end of the forwards that it needs, and whether any of those
+  /// is still moving.
   struct Need {
     int point;
     int reach;

@@ -9,13 +9,16 @@ namespace gridstride::finance {
 namespace {
 
 /// Undoing steps magnifies rounding by at most I0(√v), where v is the sum of σ²τ over the forwards and steps
-/// undone. This much allows 11 times in the worst case; past it the reverse sweep restarts from a saved curve.
+/// undone. This much allows 11 times in the worst case; past it the reverse sweep restarts from a saved
+/// curve.
 constexpr double max_variance_undone = 16;
 
 double curve_variance(const Problem& problem, int step, int depth, int last) {
   double variance = 0;
   for (int n = step; n < step + depth; ++n) {
-    for (int i = 0; i < last; ++i) variance += std::pow(problem.timeline.volatility(problem.model, n, i), 2) * problem.timeline.lengths()[n];
+    for (int i = 0; i < last; ++i)
+      variance +=
+          std::pow(problem.timeline.volatility(problem.model, n, i), 2) * problem.timeline.lengths()[n];
   }
   return variance;
 }
@@ -24,7 +27,9 @@ double curve_variance(const Problem& problem, int step, int depth, int last) {
 /// calendar interval, and must stop one forward.
 bool runs_evenly(const Timeline& timeline, int step, int depth) {
   for (int t = 1; t < depth; ++t) {
-    if (timeline.period(step + t) != timeline.period(step) + t || timeline.interval(step + t) != timeline.interval(step)) return false;
+    if (timeline.period(step + t) != timeline.period(step) + t ||
+        timeline.interval(step + t) != timeline.interval(step))
+      return false;
   }
   return timeline.period(step) + 1 >= timeline.linger();
 }
@@ -38,6 +43,7 @@ Plan<Real>::Plan(const Problem& problem, const Simulation& simulation, const Pur
       draws_(simulation, purpose.paths, problem.timeline.lengths(), problem.factors.variances) {
   shape_.predictor_corrector = simulation.scheme == Scheme::predictor_corrector;
   shape_.greeks = purpose.greeks;
+  shape_.block_count = static_cast<int>(payoffs_.blocks.size());
   add_panels(problem, deepest_panel(purpose.on_gpu, compiled_factors(factors_)));
   add_rates(problem);
   lay_out_memory(problem, purpose);
@@ -49,7 +55,8 @@ void Plan<Real>::add_panels(const Problem& problem, int deepest) {
   const Timeline& timeline = problem.timeline;
   const auto& needs = payoffs_.needs;
   const int steps = needs.back().point;
-  // A panel must stop where a claim needs forwards that are still moving; a caplet's stays put once it has fixed.
+  // A panel must stop where a claim needs forwards that are still moving; a caplet's stays put once it has
+  // fixed.
   std::vector<bool> stops(steps + 1);
   std::vector<int> reach(steps + 1);  // the end of the forwards that any claim from this point on needs
   for (const auto& need : needs) {
@@ -61,8 +68,14 @@ void Plan<Real>::add_panels(const Problem& problem, int deepest) {
 
   const auto add_panel = [&](int step, int depth, int first, int last) {
     const auto after = std::ranges::upper_bound(needs, step + depth, {}, &Payoffs<Real>::Need::point);
-    panels_.push_back({.step = step, .depth = depth, .first = first, .last = last, .scales = static_cast<int>(scales_.size()),
-                       .vega = 0, .checkpoint = -1, .fixtures_end = static_cast<int>(after - needs.begin())});
+    panels_.push_back({.step = step,
+                       .depth = depth,
+                       .first = first,
+                       .last = last,
+                       .scales = static_cast<int>(scales_.size()),
+                       .vega = 0,
+                       .checkpoint = -1,
+                       .fixtures_end = static_cast<int>(after - needs.begin())});
     add_scales(problem, panels_.back());
   };
   scales_.resize(max_depth);
@@ -71,8 +84,10 @@ void Plan<Real>::add_panels(const Problem& problem, int deepest) {
     const int last = reach[step + 1];
     const auto inside = stops.begin() + step + 1;
     const auto fits = [&](int depth) {
-      return depth <= deepest && step + depth <= steps && std::find(inside, inside + depth - 1, true) == inside + depth - 1 &&
-             runs_evenly(timeline, step, depth) && curve_variance(problem, step, depth, last) <= max_variance_undone;
+      return depth <= deepest && step + depth <= steps &&
+             std::find(inside, inside + depth - 1, true) == inside + depth - 1 &&
+             runs_evenly(timeline, step, depth) &&
+             curve_variance(problem, step, depth, last) <= max_variance_undone;
     };
     int depth = 1;
     for (const int deeper : {4, max_depth}) depth = fits(deeper) ? deeper : depth;
@@ -91,7 +106,8 @@ void Plan<Real>::add_scales(const Problem& problem, const Panel& panel) {
     for (int step = panel.step; step < panel.step + panel.depth; ++step) {
       const double root = std::sqrt(problem.timeline.lengths()[step] * std::numbers::log2e);
       Quad<Real>& scales = scales_.emplace_back();
-      for (int k = 0; k < group_size; ++k) scales[k] = Real(problem.timeline.volatility(problem.model, step, group + k) * root);
+      for (int k = 0; k < group_size; ++k)
+        scales[k] = Real(problem.timeline.volatility(problem.model, step, group + k) * root);
     }
   }
 }
@@ -105,12 +121,14 @@ void Plan<Real>::add_rates(const Problem& problem) {
   for (int i = 0; i < std::min(shape_.rates, model.periods); ++i) {
     const double accrual = model.accruals[i];
     const double least_growth = 1 - (accrual * model.displacement);
-    periods_[i] = {.start = Real(-std::log2(accrual * (model.forwards[i] + model.displacement) / least_growth)),
-                   .accrual = Real(accrual),
-                   .scale = Real(1 / least_growth),
-                   .shift = Real(-accrual * model.displacement / least_growth)};
+    periods_[i] = {
+        .start = Real(-std::log2(accrual * (model.forwards[i] + model.displacement) / least_growth)),
+        .accrual = Real(accrual),
+        .scale = Real(1 / least_growth),
+        .shift = Real(-accrual * model.displacement / least_growth)};
     for (int k = 0; k < factors_; ++k) {
-      loadings_[(i * shape_.loading_quads) + (k / 4)][k % 4] = Real(problem.factors.loadings[(i * factors_) + k]);
+      loadings_[(i * shape_.loading_quads) + (k / 4)][k % 4] =
+          Real(problem.factors.loadings[(i * factors_) + k]);
     }
   }
 }
@@ -122,7 +140,9 @@ void Plan<Real>::lay_out_memory(const Problem& problem, const Purpose& purpose) 
   const int sum_size = compiled_factors(factors_) == any_factors ? 4 * shape_.loading_quads : 0;
   shape_.state_size = sweeps * (shape_.rates + (sums * sum_size));
 
-  const auto reserve = [&](auto count) { return std::exchange(shape_.history_size, shape_.history_size + static_cast<int>(count)); };
+  const auto reserve = [&](auto count) {
+    return std::exchange(shape_.history_size, shape_.history_size + static_cast<int>(count));
+  };
   const int draws = round_up(problem.timeline.steps() * factors_, 4);
   reserve(draws);
   shape_.alive = reserve(1 + payoffs_.decisions.size());
@@ -170,8 +190,9 @@ void Plan<Real>::lay_out_outputs(const Problem& problem) {
 template <class Real>
 double Plan<Real>::cost() const {
   const double per_rate_step = (shape_.predictor_corrector ? 2 : 1) * (10 + (2.0 * factors_));
-  const double forward = (per_rate_step * group_size * std::ssize(scales_)) + (10.0 * std::ssize(payoffs_.claims)) +
-                         (30.0 * std::ssize(payoffs_.block_rows)) + (10.0 * std::ssize(payoffs_.holdings));
+  const double forward = (per_rate_step * group_size * std::ssize(scales_)) +
+                         (10.0 * std::ssize(payoffs_.claims)) + (30.0 * std::ssize(payoffs_.block_rows)) +
+                         (10.0 * std::ssize(payoffs_.holdings));
   return forward * (shape_.greeks == Greeks::none ? 1 : 3) * (sizeof(Real) == 8 ? 3 : 1);
 }
 

@@ -132,8 +132,8 @@ struct Links {
   int residual;
 };
 
-/// One decision of a Bermudan. The others are slots for how much of it the path still holds: as the date begins,
-/// before this decision, and after it.
+/// One decision of a Bermudan. The others are slots for how much of it the path still holds: as the date
+/// begins, before this decision, and after it.
 template <class Real>
 struct alignas(16) Choice {
   ExerciseRule<Real> rule;
@@ -166,6 +166,7 @@ struct Program {
   const Choice<Real>* choices;
 
   int panel_count;
+  int block_count;
   /// The forwards that a path holds: a multiple of group_size.
   int rates;
   int loading_quads;

@@ -31,7 +31,8 @@ class SimdRunner final : public TileRunner<Real> {
       sweep_forward<Variant>(path, paths, paths_, program_.greeks != Greeks::none);
       if (program_.greeks != Greeks::none) sweep_back<Variant>(path);
       for (int k = 0; k < program_.sample_values; ++k) {
-        history_[program_.samples + k].store(samples + (((tile * program_.sample_values) + k) * parallel::tile_paths) + slot);
+        history_[program_.samples + k].store(
+            samples + (((tile * program_.sample_values) + k) * parallel::tile_paths) + slot);
       }
     }
     sums_.flush(batch);

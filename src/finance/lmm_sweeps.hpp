@@ -88,7 +88,8 @@ GS_INLINE void sweep_back(const Path& path) {
     for (int next = panel.fixtures_end - 1; next >= first; --next) {
       const Fixture fixture = program.fixtures[next];
       const Lane deflator = path.history[program.deflators + next];
-      later = differentiate_claims(path, fixture, deflator, differentiate_rights(path, fixture, deflator, later));
+      later =
+          differentiate_claims(path, fixture, deflator, differentiate_rights(path, fixture, deflator, later));
     }
     with_depth<Variant>(panel, [&]<int depth>() {
       if (program.greeks == Greeks::all) {

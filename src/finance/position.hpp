@@ -47,8 +47,9 @@ inline bool is_strip(TradeType type) {
   return type == TradeType::cap || type == TradeType::floor;
 }
 
-/// Throws InputError naming the trade if it is malformed or does not suit the model. An open-ended `model` may
-/// have any horizon. Adds to `warnings` if a date is moved.
-Position make_position(const LiborMarketModel& given, const Model& model, const Trade& trade, std::vector<std::string>& warnings);
+/// Throws InputError naming the trade if it is malformed or does not suit the model. An open-ended `model`
+/// may have any horizon. Adds to `warnings` if a date is moved.
+Position make_position(const LiborMarketModel& given, const Model& model, const Trade& trade,
+                       std::vector<std::string>& warnings);
 
 }  // namespace gridstride::finance

@@ -18,13 +18,16 @@ constexpr std::size_t max_rungs = 100;
 /// The tables of a book take memory in proportion to its options and their flows.
 constexpr std::size_t max_flows = 50'000'000;
 
-std::vector<Position> make_positions(const LiborMarketModel& given, std::span<const Trade> book, std::vector<std::string>& warnings) {
-  require(!book.empty() && book.size() <= Trade::max_per_book, "the book has {} trades; it must have from 1 to {}", book.size(), Trade::max_per_book);
+std::vector<Position> make_positions(const LiborMarketModel& given, std::span<const Trade> book,
+                                     std::vector<std::string>& warnings) {
+  require(!book.empty() && book.size() <= Trade::max_per_book,
+          "the book has {} trades; it must have from 1 to {}", book.size(), Trade::max_per_book);
   const Model model(given);
   std::vector<Position> positions;
   std::size_t flows = 0;
   for (const Trade& trade : book) {
-    for (const Right& right : positions.emplace_back(make_position(given, model, trade, warnings)).rights) flows += right.flows.size();
+    for (const Right& right : positions.emplace_back(make_position(given, model, trade, warnings)).rights)
+      flows += right.flows.size();
     require(flows <= max_flows, "the book's options hold more than {} cash flows; split it", max_flows);
   }
   return positions;
@@ -32,7 +35,8 @@ std::vector<Position> make_positions(const LiborMarketModel& given, std::span<co
 
 std::vector<double> ladder_shifts(std::vector<double> shifts) {
   require(shifts.size() <= max_rungs, "the ladder has {} shifts; it may have {}", shifts.size(), max_rungs);
-  for (const double shift : shifts) require(std::abs(shift) <= 0.2, "the ladder has a shift of {}; write a decimal, or \"25bp\"", shift);
+  for (const double shift : shifts)
+    require(std::abs(shift) <= 0.2, "the ladder has a shift of {}; write a decimal, or \"25bp\"", shift);
   shifts.push_back(0);
   std::ranges::sort(shifts);
   shifts.erase(std::ranges::unique(shifts).begin(), shifts.end());
@@ -73,15 +77,17 @@ LiborMarketModel shifted(const LiborMarketModel& given, double shift) {
 }
 
 /// Empty if the caller ends the run, since rungs on different paths do not compare.
-std::vector<LadderRung> climb_ladder(const runtime::Resources& resources, const LiborMarketModel& given, const Valuation& base,
-                                     const Simulation& simulation, const std::vector<double>& shifts, Passes& passes) {
+std::vector<LadderRung> climb_ladder(const runtime::Resources& resources, const LiborMarketModel& given,
+                                     const Valuation& base, const Simulation& simulation,
+                                     const std::vector<double>& shifts, Passes& passes) {
   std::vector<parallel::BatchSums> prices;
   std::vector<parallel::BatchSums> deltas;
   for (const double shift : shifts) {
     if (!passes.go_on()) return {};
     located(fmt::format("at the ladder's shift of {:g} bp", 1e4 * shift), [&] {
       const LiborMarketModel model = shifted(given, shift);
-      const Valuation valuation(resources, model, {base.book().begin(), base.book().end()}, simulation, Greeks::delta);
+      const Valuation valuation(resources, model, {base.book().begin(), base.book().end()}, simulation,
+                                Greeks::delta);
       const Pass pass = passes.run(valuation, valuation.book());
       prices.push_back(pass.total());
       if (pass.greeks) deltas.push_back(RiskMap::parallel_delta(*pass.greeks));
@@ -93,10 +99,11 @@ std::vector<LadderRung> climb_ladder(const runtime::Resources& resources, const 
   for (std::size_t k = 0; k < shifts.size(); ++k) {
     const std::size_t below = k == 0 ? 0 : k - 1;
     const std::size_t above = std::min(k + 1, shifts.size() - 1);
-    ladder.push_back({.shift = shifts[k],
-                      .change = prices[k].less(unshifted).estimates()[0],
-                      .parallel_delta = deltas[k].estimates()[0],
-                      .gamma = deltas[above].less(deltas[below], 1 / (shifts[above] - shifts[below])).estimates()[0]});
+    ladder.push_back(
+        {.shift = shifts[k],
+         .change = prices[k].less(unshifted).estimates()[0],
+         .parallel_delta = deltas[k].estimates()[0],
+         .gamma = deltas[above].less(deltas[below], 1 / (shifts[above] - shifts[below])).estimates()[0]});
   }
   return ladder;
 }
@@ -113,13 +120,16 @@ std::vector<PartialPrice> convergence(const parallel::BatchSums& total) {
 
 }  // namespace
 
-PriceResult price(Context& context, const LiborMarketModel& model, std::span<const Trade> book, const Simulation& simulation) {
+PriceResult price(Context& context, const LiborMarketModel& model, std::span<const Trade> book,
+                  const Simulation& simulation) {
   const runtime::TraceRange range("gridstride::price");
   const runtime::Stopwatch stopwatch;
-  require(!simulation.per_trade || simulation.greeks != Greeks::none, "risk per trade needs greeks to be delta or all");
+  require(!simulation.per_trade || simulation.greeks != Greeks::none,
+          "risk per trade needs greeks to be delta or all");
   const std::vector<double> shifts = ladder_shifts(simulation.ladder);
   PriceResult result;
-  const Valuation valuation(context.resources(), model, make_positions(model, book, result.warnings), simulation, simulation.greeks);
+  const Valuation valuation(context.resources(), model, make_positions(model, book, result.warnings),
+                            simulation, simulation.greeks);
   warn_of_slips(model, valuation.model(), book, valuation.book(), result.warnings);
 
   Passes passes(simulation.progress, 1 + std::ssize(shifts) + (simulation.per_trade ? std::ssize(book) : 0));
@@ -135,7 +145,10 @@ PriceResult price(Context& context, const LiborMarketModel& model, std::span<con
   for (std::size_t t = 0; simulation.per_trade && t < book.size() && passes.go_on(); ++t) {
     result.trades[t].greeks = valuation.greeks(passes.run(valuation, valuation.book().subspan(t, 1)));
   }
-  result.run = {.device = context.device(), .paths = whole.prices.paths(), .partial = !passes.complete(), .seconds = stopwatch.seconds()};
+  result.run = {.device = context.device(),
+                .paths = whole.prices.paths(),
+                .partial = !passes.complete(),
+                .seconds = stopwatch.seconds()};
   return result;
 }
 

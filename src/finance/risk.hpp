@@ -1,5 +1,5 @@
-/// From a simulation's raw outputs to Greeks by the model's inputs and by market quotes. All of it is linear, so
-/// it applies to each batch of paths, and every Greek gets its own error.
+/// From a simulation's raw outputs to Greeks by the model's inputs and by market quotes. All of it is linear,
+/// so it applies to each batch of paths, and every Greek gets its own error.
 #pragma once
 
 #include <Eigen/Core>
@@ -15,23 +15,26 @@ namespace gridstride::finance {
 class RiskMap {
  public:
   /// `wanted` is not Greeks::none.
-  RiskMap(const LiborMarketModel& given, const Model& model, Greeks wanted);
+  RiskMap(const LiborMarketModel& given, const Model& model, Greeks wanted, int threads);
 
   /// What a simulation must find. Refitting the volatilities to a moved curve needs vegas even for a delta.
   [[nodiscard]] Greeks needed() const { return fit_.by_curve_quote.cols() > 0 ? Greeks::all : wanted_; }
 
   /// The sums of every Greek of `book`, from those of its outputs.
-  [[nodiscard]] parallel::BatchSums apply(std::span<const Position> book, const OutputLayout& layout, const parallel::BatchSums& outputs) const;
+  [[nodiscard]] parallel::BatchSums apply(std::span<const Position> book, const OutputLayout& layout,
+                                          const parallel::BatchSums& outputs) const;
   /// Of what apply() returned.
   [[nodiscard]] RateGreeks greeks(const parallel::BatchSums& sums) const;
   static parallel::BatchSums parallel_delta(const parallel::BatchSums& sums);
 
  private:
-  void add_vegas(const OutputLayout& layout, std::span<const double> outputs, Eigen::Ref<Eigen::VectorXd> by_slot, Eigen::VectorXd& by_knot) const;
+  void add_vegas(const OutputLayout& layout, std::span<const double> outputs,
+                 Eigen::Ref<Eigen::VectorXd> by_slot, Eigen::VectorXd& by_knot) const;
 
   const LiborMarketModel& given_;
   const Model& model_;
   Greeks wanted_;
+  int threads_;
   /// [curve quote][forward]
   Eigen::MatrixXd forwards_by_quote_;
   SwaptionFit::Sensitivities fit_;

@@ -16,8 +16,8 @@ using Eigen::VectorXd;
 /// Misses are measured in basis points.
 constexpr double per_bp = 1e4;
 
-/// The Hessian of the roughness of log σ. At a smoothing of one, each of these costs as much as missing a quote
-/// by 1 bp: a kink of 10% between knots, a step of 30% between knots or of 10% between intervals.
+/// The Hessian of the roughness of log σ. At a smoothing of one, each of these costs as much as missing a
+/// quote by 1 bp: a kink of 10% between knots, a step of 30% between knots or of 10% between intervals.
 MatrixXd roughness(Eigen::Index intervals, Eigen::Index knots, double smoothing) {
   MatrixXd penalty = MatrixXd::Zero(intervals * knots, intervals * knots);
   const auto add = [&](double size, Eigen::Index first, Eigen::Index stride, const VectorXd& stencil) {
@@ -34,12 +34,14 @@ MatrixXd roughness(Eigen::Index intervals, Eigen::Index knots, double smoothing)
 
 std::vector<double> grid_discounts(const LiborMarketModel& model, std::size_t points) {
   std::vector<double> discounts(points);
-  for (std::size_t k = 0; model.curve && k < points; ++k) discounts[k] = model.curve->discount(static_cast<double>(k) * model.accrual.at(0));
+  for (std::size_t k = 0; model.curve && k < points; ++k)
+    discounts[k] = model.curve->discount(static_cast<double>(k) * model.accrual.at(0));
   return discounts;
 }
 
 double horizon(const LiborMarketModel& model, const Calibration& calibration) {
-  return model.accrual.empty() ? 0 : (static_cast<double>(calibration.discounts.size()) - 1.5) * model.accrual[0];
+  return model.accrual.empty() ? 0
+                               : (static_cast<double>(calibration.discounts.size()) - 1.5) * model.accrual[0];
 }
 
 }  // namespace
@@ -51,27 +53,35 @@ SwaptionFit::SwaptionFit(const LiborMarketModel& model, const Calibration& calib
       knots_(std::ssize(calibration.times_left)),
       parameters_(std::ssize(calibration.volatility) * knots_),
       penalty_(roughness(std::ssize(calibration.volatility), knots_, calibration.smoothing)) {
-  require(calibration.smoothing >= 1e-6 && calibration.smoothing <= 1e9, "smoothing is {}; it must be from 1e-6 to 1e9", calibration.smoothing);
-  require(calibration.discounts.size() == grid_.times.size() && std::ranges::all_of(calibration.discounts, [](double d) { return d > 0; }),
+  require(calibration.smoothing >= 1e-6 && calibration.smoothing <= 1e9,
+          "smoothing is {}; it must be from 1e-6 to 1e9", calibration.smoothing);
+  require(calibration.discounts.size() == grid_.times.size() &&
+              std::ranges::all_of(calibration.discounts, [](double d) { return d > 0; }),
           "the calibration must have a positive discount factor for each point of its grid");
-  for (Eigen::Index k = 0; k < parameters_.size(); ++k) parameters_[k] = std::log(calibration.volatility[k / knots_][k % knots_]);
-  for (int slot = 0; slot < grid_.periods; ++slot) slot_shares_.push_back(between_knots(calibration.times_left, slot * grid_.accruals[0]));
+  for (Eigen::Index k = 0; k < parameters_.size(); ++k)
+    parameters_[k] = std::log(calibration.volatility[k / knots_][k % knots_]);
+  for (int slot = 0; slot < grid_.periods; ++slot)
+    slot_shares_.push_back(between_knots(calibration.times_left, slot * grid_.accruals[0]));
 
   const Calendar calendar(calibration.index, calibration.date);
   for (const SwaptionQuote& quote : calibration.quotes) {
     const Date expiry = calendar.expiry(quote.expiry);
     const SwapLegs legs = quoted_swap(calendar, expiry, quote.tenor);
-    require(calendar.time(expiry) > 0 && legs.annuity.back().time <= grid_.times.back(), "the calibration's {} quote is outside its grid", quote.label());
-    swaptions_.push_back({calendar.time(expiry), quote.volatility, spread_on_grid(grid_.times, legs.floating), spread_on_grid(grid_.times, legs.annuity)});
+    require(calendar.time(expiry) > 0 && legs.annuity.back().time <= grid_.times.back(),
+            "the calibration's {} quote is outside its grid", quote.label());
+    swaptions_.push_back({calendar.time(expiry), quote.volatility, spread_on_grid(grid_.times, legs.floating),
+                          spread_on_grid(grid_.times, legs.annuity)});
   }
 }
 
-SwaptionFit::Exposure SwaptionFit::exposure(const Swaption& swaption, const std::vector<double>& discounts) const {
+SwaptionFit::Exposure SwaptionFit::exposure(const Swaption& swaption,
+                                            const std::vector<double>& discounts) const {
   const int first = swaption.floating.first;
   const int last = swaption.annuity.last();
   const auto values_of = [&](const GridFlows& flows) {
     VectorXd values = VectorXd::Zero(last - first + 1);
-    for (int k = flows.first; k <= flows.last(); ++k) values[k - first] = flows.amounts[k - flows.first] * discounts[k];
+    for (int k = flows.first; k <= flows.last(); ++k)
+      values[k - first] = flows.amounts[k - flows.first] * discounts[k];
     return values;
   };
   const VectorXd floating = values_of(swaption.floating);
@@ -85,19 +95,22 @@ SwaptionFit::Exposure SwaptionFit::exposure(const Swaption& swaption, const std:
   double later = 0;
   for (int i = last - 1; i >= first; --i) {
     later += swap[i + 1 - first];
-    weights[i - first] = -later * (1 - ((1 - (accrual * grid_.displacement)) * discounts[i + 1] / discounts[i]));
+    weights[i - first] =
+        -later * (1 - ((1 - (accrual * grid_.displacement)) * discounts[i + 1] / discounts[i]));
   }
 
   Exposure found{.displaced_rate = weights.sum(), .intervals = {}};
   const int factors = grid_.factors;
   for (double start = 0; start < swaption.time;) {
     const std::size_t interval = found.intervals.size();
-    const double end = interval < given_.times.size() ? std::min(given_.times[interval], swaption.time) : swaption.time;
+    const double end =
+        interval < given_.times.size() ? std::min(given_.times[interval], swaption.time) : swaption.time;
     const int first_period = static_cast<int>(start / accrual);
     const int periods = static_cast<int>(std::ceil(end / accrual)) - first_period;
     MatrixXd& matrix = found.intervals.emplace_back(MatrixXd::Zero(periods * factors, knots_));
     for (int n = first_period; n < first_period + periods; ++n) {
-      const double root_length = std::sqrt(std::max(std::min(end, (n + 1) * accrual) - std::max(start, n * accrual), 0.0));
+      const double root_length =
+          std::sqrt(std::max(std::min(end, (n + 1) * accrual) - std::max(start, n * accrual), 0.0));
       for (int i = first; i < last; ++i) {
         const auto [after, share] = slot_shares_[std::max(i - n - 1, 0)];
         for (int f = 0; f < factors; ++f) {
@@ -119,10 +132,14 @@ std::vector<SwaptionFit::Exposure> SwaptionFit::exposures(const std::vector<doub
   return all;
 }
 
-SwaptionFit::Evaluation SwaptionFit::evaluate(const std::vector<Exposure>& exposures, const VectorXd& parameters, bool with_hessian) const {
+SwaptionFit::Evaluation SwaptionFit::evaluate(const std::vector<Exposure>& exposures,
+                                              const VectorXd& parameters, bool with_hessian) const {
   const VectorXd sigma = parameters.array().exp();
   const auto quotes = std::ssize(swaptions_);
-  Evaluation at{.fitted = VectorXd(quotes), .gradient = penalty_ * parameters, .jacobian = MatrixXd::Zero(sigma.size(), quotes), .hessian = {}};
+  Evaluation at{.fitted = VectorXd(quotes),
+                .gradient = penalty_ * parameters,
+                .jacobian = MatrixXd::Zero(sigma.size(), quotes),
+                .hessian = {}};
   at.objective = at.gradient.dot(parameters) / 2;
   if (with_hessian) at.hessian = penalty_;
   VectorXd outer_weights(quotes);
@@ -133,7 +150,8 @@ SwaptionFit::Evaluation SwaptionFit::evaluate(const std::vector<Exposure>& expos
     for (Eigen::Index c = 0; c < std::ssize(intervals); ++c) {
       const VectorXd shocks = intervals[c] * sigma.segment(c * knots_, knots_);
       variance += shocks.squaredNorm();
-      slopes.segment(c * knots_, knots_) = 2 * (intervals[c].transpose() * shocks).cwiseProduct(sigma.segment(c * knots_, knots_));
+      slopes.segment(c * knots_, knots_) =
+          2 * (intervals[c].transpose() * shocks).cwiseProduct(sigma.segment(c * knots_, knots_));
     }
     // The normal volatility with the at-the-money price of a displaced lognormal rate of that variance.
     const double time = swaptions_[j].time;
@@ -150,11 +168,14 @@ SwaptionFit::Evaluation SwaptionFit::evaluate(const std::vector<Exposure>& expos
     at.hessian.diagonal() += miss * slopes;
     for (Eigen::Index c = 0; c < std::ssize(intervals); ++c) {
       const MatrixXd scaled = intervals[c] * sigma.segment(c * knots_, knots_).asDiagonal();
-      at.hessian.block(c * knots_, c * knots_, knots_, knots_).noalias() += 2 * miss * slope * scaled.transpose() * scaled;
+      at.hessian.block(c * knots_, c * knots_, knots_, knots_).noalias() +=
+          2 * miss * slope * scaled.transpose() * scaled;
     }
   }
   // Cholesky reads only the lower triangle.
-  if (with_hessian) at.hessian.triangularView<Eigen::Lower>() += (at.jacobian * outer_weights.asDiagonal()) * at.jacobian.transpose();
+  if (with_hessian)
+    at.hessian.triangularView<Eigen::Lower>() +=
+        (at.jacobian * outer_weights.asDiagonal()) * at.jacobian.transpose();
   return at;
 }
 
@@ -166,11 +187,15 @@ void SwaptionFit::solve(Calibration& calibration) const {
   // Newton's method, damped until a step goes downhill.
   double damping = 0;
   for (int iteration = 0;; ++iteration) {
-    if (iteration == most_iterations) throw RunError("the calibration does not converge; check the quotes, or raise displacement or smoothing");
-    const Eigen::LLT<MatrixXd> cholesky(at.hessian + (damping * MatrixXd::Identity(parameters.size(), parameters.size())));
+    if (iteration == most_iterations)
+      throw RunError(
+          "the calibration does not converge; check the quotes, or raise displacement or smoothing");
+    const Eigen::LLT<MatrixXd> cholesky(at.hessian +
+                                        (damping * MatrixXd::Identity(parameters.size(), parameters.size())));
     const VectorXd step = cholesky.solve(at.gradient);
     const double size = step.lpNorm<Eigen::Infinity>();
-    if (cholesky.info() != Eigen::Success || !(size < 1) || !(evaluate(frozen, parameters - step, false).objective < (at.objective * (1 + 1e-9)) + 1e-9)) {
+    if (cholesky.info() != Eigen::Success || !(size < 1) ||
+        !(evaluate(frozen, parameters - step, false).objective < (at.objective * (1 + 1e-9)) + 1e-9)) {
       damping = std::max(10 * damping, 10.0);
       continue;
     }
@@ -180,15 +205,17 @@ void SwaptionFit::solve(Calibration& calibration) const {
     if (converged) break;
     damping = damping > 10 || (damping > 1e-3 && size > 1e-3) ? damping / 10 : 0;
   }
-  for (Eigen::Index k = 0; k < parameters.size(); ++k) calibration.volatility[k / knots_][k % knots_] = std::exp(parameters[k]);
+  for (Eigen::Index k = 0; k < parameters.size(); ++k)
+    calibration.volatility[k / knots_][k % knots_] = std::exp(parameters[k]);
   calibration.fitted.clear();
   for (const double fitted : at.fitted) calibration.fitted.push_back(fitted / per_bp);
 }
 
-SwaptionFit::Sensitivities SwaptionFit::sensitivities(const Curve* curve) const {
+SwaptionFit::Sensitivities SwaptionFit::sensitivities(const Curve* curve, int threads) const {
   const Evaluation at = evaluate(exposures(given_.discounts), parameters_, true);
   const Eigen::LLT<MatrixXd> cholesky(at.hessian);
-  require(cholesky.info() == Eigen::Success, "the calibration is not at a minimum, so it gives no risk by quote; calibrate again");
+  require(cholesky.info() == Eigen::Success,
+          "the calibration is not at a minimum, so it gives no risk by quote; calibrate again");
 
   const Eigen::Index quotes = curve == nullptr ? 0 : std::ssize(curve->pillars());
   MatrixXd log_discounts = MatrixXd::Zero(quotes, std::ssize(grid_.times));
@@ -198,10 +225,13 @@ SwaptionFit::Sensitivities SwaptionFit::sensitivities(const Curve* curve) const 
   // The gradient is smooth in the discount factors, so a difference gives its slope to about six digits.
   constexpr double bump = 1e-8;
   MatrixXd gradient_slopes(parameters_.size(), quotes);
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
   for (Eigen::Index quote = 0; quote < quotes; ++quote) {
     std::vector<double> bumped = given_.discounts;
-    for (Eigen::Index k = 0; k < log_discounts.cols(); ++k) bumped[k] *= std::exp(bump * log_discounts(quote, k));
-    gradient_slopes.col(quote) = (evaluate(exposures(bumped), parameters_, false).gradient - at.gradient) / bump;
+    for (Eigen::Index k = 0; k < log_discounts.cols(); ++k)
+      bumped[k] *= std::exp(bump * log_discounts(quote, k));
+    gradient_slopes.col(quote) =
+        (evaluate(exposures(bumped), parameters_, false).gradient - at.gradient) / bump;
   }
   const VectorXd sigma = parameters_.array().exp();
   return {.by_vol_quote = sigma.asDiagonal() * cholesky.solve(per_bp * at.jacobian),
@@ -211,7 +241,8 @@ SwaptionFit::Sensitivities SwaptionFit::sensitivities(const Curve* curve) const 
 bool fitted_on_its_curve(const LiborMarketModel& model) {
   if (!model.calibration || !model.curve || model.curve->date() != model.calibration->date) return false;
   const std::vector<double>& discounts = model.calibration->discounts;
-  return std::ranges::equal(discounts, grid_discounts(model, discounts.size()), [](double a, double b) { return std::abs(a - b) <= 1e-10 * a; });
+  return std::ranges::equal(discounts, grid_discounts(model, discounts.size()),
+                            [](double a, double b) { return std::abs(a - b) <= 1e-10 * a; });
 }
 
 void fit_to_curve(LiborMarketModel& model) {

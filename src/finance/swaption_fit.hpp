@@ -1,7 +1,8 @@
-/// The least-squares problem behind a Calibration. Its parameters are the logs of the volatilities at the knots.
+/// The least-squares problem behind a Calibration. Its parameters are the logs of the volatilities at the
+/// knots.
 ///
-/// With a swap rate's sensitivities to the forwards frozen at today's curve, its variance is a quadratic form in
-/// those volatilities. So the objective's gradient and Hessian are exact and cheap.
+/// With a swap rate's sensitivities to the forwards frozen at today's curve, its variance is a quadratic form
+/// in those volatilities. So the objective's gradient and Hessian are exact and cheap.
 #pragma once
 
 #include <Eigen/Core>
@@ -25,8 +26,9 @@ class SwaptionFit {
     Eigen::MatrixXd by_vol_quote;
     Eigen::MatrixXd by_curve_quote;
   };
-  /// From the condition that the objective's gradient stays zero. `curve` is the one that was fitted on, or null.
-  [[nodiscard]] Sensitivities sensitivities(const Curve* curve) const;
+  /// From the condition that the objective's gradient stays zero. `curve` is the one that was fitted on, or
+  /// null.
+  [[nodiscard]] Sensitivities sensitivities(const Curve* curve, int threads) const;
 
  private:
   struct Swaption {
@@ -51,7 +53,8 @@ class SwaptionFit {
 
   [[nodiscard]] Exposure exposure(const Swaption& swaption, const std::vector<double>& discounts) const;
   [[nodiscard]] std::vector<Exposure> exposures(const std::vector<double>& discounts) const;
-  [[nodiscard]] Evaluation evaluate(const std::vector<Exposure>& exposures, const Eigen::VectorXd& parameters, bool with_hessian) const;
+  [[nodiscard]] Evaluation evaluate(const std::vector<Exposure>& exposures, const Eigen::VectorXd& parameters,
+                                    bool with_hessian) const;
 
   Calibration given_;
   Model grid_;

@@ -16,9 +16,11 @@ int last_reached(const std::vector<double>& times, double time) {
 
 }  // namespace
 
-Timeline::Timeline(const Model& model, std::span<const Position> book) : grid_(model.times), dated_(model.dated), points_{0} {
+Timeline::Timeline(const Model& model, std::span<const Position> book)
+    : grid_(model.times), dated_(model.dated), points_{0} {
   for (const Position& position : book) {
-    if (const auto& trade = position.on_grid) points_.push_back(grid_[is_strip(trade->type) ? trade->last - 1 : trade->first]);
+    if (const auto& trade = position.on_grid)
+      points_.push_back(grid_[is_strip(trade->type) ? trade->last - 1 : trade->first]);
     for (const Right& right : position.rights) {
       const auto [before, after] = on_lattice(right.time);
       points_.insert(points_.end(), {before, after});
@@ -31,12 +33,14 @@ Timeline::Timeline(const Model& model, std::span<const Position> book) : grid_(m
     std::ranges::copy_if(*times, std::back_inserter(points_), [&](double time) { return time < end; });
   }
   std::ranges::sort(points_);
-  points_.erase(std::ranges::unique(points_, [](double a, double b) { return b - a < instant; }).begin(), points_.end());
+  points_.erase(std::ranges::unique(points_, [](double a, double b) { return b - a < instant; }).begin(),
+                points_.end());
 
   for (std::size_t point = 0; point < points_.size(); ++point) {
     periods_.push_back(last_reached(grid_, points_[point]));
     intervals_.push_back(last_reached(model.interval_ends, points_[point]) + 1);
-    if (point > 0) lengths_.push_back(dated_ ? points_[point] - points_[point - 1] : model.accruals[point - 1]);
+    if (point > 0)
+      lengths_.push_back(dated_ ? points_[point] - points_[point - 1] : model.accruals[point - 1]);
   }
 }
 
@@ -61,14 +65,16 @@ std::vector<Observation> Timeline::observations(const Position& position) const 
   std::vector<Observation> observations;
   const auto observe = [&](int right, double time, double share) {
     // A Bermudan's decisions stay in order, even where two fall in one step.
-    const int earliest = position.exercise == Exercise::only_one && !observations.empty() ? observations.back().point : 0;
+    const int earliest =
+        position.exercise == Exercise::only_one && !observations.empty() ? observations.back().point : 0;
     observations.push_back({right, std::max(last_reached(points_, time), earliest), share});
   };
   for (int right = 0; right < std::ssize(position.rights); ++right) {
     const double time = position.rights[right].time;
     const auto [before, after] = on_lattice(time);
     // An option near the money is worth a multiple of the root of its time.
-    const double late = after == before ? 0 : (std::sqrt(time) - std::sqrt(before)) / (std::sqrt(after) - std::sqrt(before));
+    const double late =
+        after == before ? 0 : (std::sqrt(time) - std::sqrt(before)) / (std::sqrt(after) - std::sqrt(before));
     observe(right, before, 1 - late);
     if (after != before) observe(right, after, late);
   }

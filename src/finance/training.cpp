@@ -20,7 +20,8 @@ struct OneThread {
 };
 
 template <class Real>
-std::vector<ExerciseRule<double>> train_on_cpu(const runtime::Resources& cpu, const Plan<Real>& plan, int paths) {
+std::vector<ExerciseRule<double>> train_on_cpu(const runtime::Resources& cpu, const Plan<Real>& plan,
+                                               int paths) {
   const int options = static_cast<int>(plan.payoffs().decision_starts.size()) - 1;
   std::vector<ExerciseRule<double>> rules(plan.payoffs().decisions.size());
   std::vector<Real> samples(rules.size() * sample_size * paths);
@@ -28,19 +29,24 @@ std::vector<ExerciseRule<double>> train_on_cpu(const runtime::Resources& cpu, co
   parallel::BatchSums unused(plan.layout().count, parallel::batch_count);
   simulate_on_cpu(cpu, plan, paths, {}, unused, samples.data());
 
-  const auto set = training_set(plan, paths, [](const auto& table) { return table.data(); }, samples.data(), values.data(), rules.data());
+  const auto set = training_set(
+      plan, paths, [](const auto& table) { return table.data(); }, samples.data(), values.data(),
+      rules.data());
 #pragma omp parallel for num_threads(std::min(cpu.threads, options)) schedule(dynamic)
   for (int option = 0; option < options; ++option) fit_exercise_rules(OneThread{}, set, option);
   return rules;
 }
 
 template <class Real>
-void train_group(const runtime::Resources& resources, Problem problem, const Simulation& training, int paths, const std::vector<Position*>& group) {
+void train_group(const runtime::Resources& resources, Problem problem, const Simulation& training, int paths,
+                 const std::vector<Position*>& group) {
   std::vector<Position> book;
   book.reserve(group.size());
   for (const Position* position : group) book.push_back(*position);
   problem.book = book;
-  const Plan<Real> plan(problem, training, {.paths = paths, .greeks = Greeks::none, .on_gpu = resources.gpu != nullptr, .training = true});
+  const Plan<Real> plan(
+      problem, training,
+      {.paths = paths, .greeks = Greeks::none, .on_gpu = resources.gpu != nullptr, .training = true});
 
   std::vector<ExerciseRule<double>> rules;
   if (!resources.gpu) {
@@ -49,17 +55,20 @@ void train_group(const runtime::Resources& resources, Problem problem, const Sim
     rules = train_on_gpu(*resources.gpu, plan, paths);
   }
   const std::vector<int>& starts = plan.payoffs().decision_starts;
-  for (std::size_t k = 0; k < group.size(); ++k) group[k]->rules.assign(rules.begin() + starts[k], rules.begin() + starts[k + 1]);
+  for (std::size_t k = 0; k < group.size(); ++k)
+    group[k]->rules.assign(rules.begin() + starts[k], rules.begin() + starts[k + 1]);
 }
 
 }  // namespace
 
 template <class Real>
-void train_bermudans(const runtime::Resources& resources, const Problem& problem, const Simulation& simulation, std::span<Position> book) {
+void train_bermudans(const runtime::Resources& resources, const Problem& problem,
+                     const Simulation& simulation, std::span<Position> book) {
   const runtime::TraceRange range("training Bermudans");
   require(simulation.training_paths >= 1 && simulation.training_paths <= max_training_paths,
           "training_paths is {}; it must be from 1 to {}", simulation.training_paths, max_training_paths);
-  const int paths = round_up(static_cast<int>(simulation.training_paths), parallel::batch_count * parallel::tile_paths);
+  const int paths =
+      round_up(static_cast<int>(simulation.training_paths), parallel::batch_count * parallel::tile_paths);
   // Another key gives draws that are independent of the pricing paths'.
   const Simulation training{.seed = ~simulation.seed, .scheme = simulation.scheme, .sampler = Sampler::sobol};
 
@@ -77,7 +86,9 @@ void train_bermudans(const runtime::Resources& resources, const Problem& problem
   }
 }
 
-template void train_bermudans<float>(const runtime::Resources&, const Problem&, const Simulation&, std::span<Position>);
-template void train_bermudans<double>(const runtime::Resources&, const Problem&, const Simulation&, std::span<Position>);
+template void train_bermudans<float>(const runtime::Resources&, const Problem&, const Simulation&,
+                                     std::span<Position>);
+template void train_bermudans<double>(const runtime::Resources&, const Problem&, const Simulation&,
+                                      std::span<Position>);
 
 }  // namespace gridstride::finance

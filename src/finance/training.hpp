@@ -11,7 +11,8 @@ namespace gridstride::finance {
 
 /// Gives each Bermudan in `book`, which is the problem's, its rules. They come from paths of their own.
 template <class Real>
-void train_bermudans(const runtime::Resources& resources, const Problem& problem, const Simulation& simulation, std::span<Position> book);
+void train_bermudans(const runtime::Resources& resources, const Problem& problem,
+                     const Simulation& simulation, std::span<Position> book);
 
 /// Simulates a plan of Bermudans and fits their rules, all on the card.
 template <class Real>
@@ -19,8 +20,8 @@ std::vector<ExerciseRule<double>> train_on_gpu(runtime::Gpu& gpu, const Plan<Rea
 
 /// `place` turns each vector into a pointer that the back end can read.
 template <class Real, class Place>
-TrainingSet<Real> training_set(const Plan<Real>& plan, int paths, const Place& place, const Real* samples, double* values,
-                               ExerciseRule<double>* rules) {
+TrainingSet<Real> training_set(const Plan<Real>& plan, int paths, const Place& place, const Real* samples,
+                               double* values, ExerciseRule<double>* rules) {
   return {.samples = samples,
           .paths = paths,
           .decision_count = static_cast<int>(plan.payoffs().decisions.size()),

@@ -17,7 +17,8 @@ struct BlockTeam {
     __shared__ std::array<std::array<double, count>, threads / warp_size> of_warps;
 #pragma unroll
     for (std::size_t k = 0; k < count; ++k) {
-      for (int distance = warp_size / 2; distance > 0; distance /= 2) values[k] += __shfl_xor_sync(~0U, values[k], distance);
+      for (int distance = warp_size / 2; distance > 0; distance /= 2)
+        values[k] += __shfl_xor_sync(~0U, values[k], distance);
     }
     if (member() % warp_size == 0) of_warps[member() / warp_size] = values;
     __syncthreads();
@@ -49,8 +50,10 @@ std::vector<ExerciseRule<double>> train_on_gpu(runtime::Gpu& gpu, const Plan<Rea
 
   auto* values = scratch.take<double>(2 * options * paths);
   auto* fitted = scratch.take<ExerciseRule<double>>(rules.size());
-  const auto set = training_set(plan, paths, [&](const auto& table) { return scratch.upload(table); }, samples, values, fitted);
-  gpu.launch("fitting exercise rules", regression_kernel<Real>, {.blocks = dim3(options), .threads = dim3(BlockTeam::threads)}, set);
+  const auto set = training_set(
+      plan, paths, [&](const auto& table) { return scratch.upload(table); }, samples, values, fitted);
+  gpu.launch("fitting exercise rules", regression_kernel<Real>,
+             {.blocks = dim3(options), .threads = dim3(BlockTeam::threads)}, set);
   gpu.download(fitted, std::span(rules));
   return rules;
 }

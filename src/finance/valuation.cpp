@@ -8,7 +8,8 @@
 
 namespace gridstride::finance {
 
-Valuation::Valuation(const runtime::Resources& resources, const LiborMarketModel& given, std::vector<Position> book, const Simulation& simulation, Greeks greeks)
+Valuation::Valuation(const runtime::Resources& resources, const LiborMarketModel& given,
+                     std::vector<Position> book, const Simulation& simulation, Greeks greeks)
     : resources_(resources),
       given_(given),
       simulation_(simulation),
@@ -17,15 +18,18 @@ Valuation::Valuation(const runtime::Resources& resources, const LiborMarketModel
       factors_(model_.principal_factors()),
       timeline_(model_, book_),
       paths_(random::checked_paths(simulation, timeline_.steps(), model_.factors)) {
-  if (greeks != Greeks::none) risk_.emplace(given, model_, greeks);
-  const auto train = simulation.precision == Precision::f32 ? train_bermudans<float> : train_bermudans<double>;
+  if (greeks != Greeks::none) risk_.emplace(given, model_, greeks, resources.threads);
+  const auto train =
+      simulation.precision == Precision::f32 ? train_bermudans<float> : train_bermudans<double>;
   train(resources, {given, model_, factors_, timeline_, book_}, simulation, book_);
 }
 
 template <class Real>
 Pass Valuation::run_in(std::span<const Position> part, const ProgressCallback& progress) const {
   const Plan<Real> plan({given_, model_, factors_, timeline_, part}, simulation_,
-                        {.paths = paths_, .greeks = risk_ ? risk_->needed() : Greeks::none, .on_gpu = resources_.gpu != nullptr});
+                        {.paths = paths_,
+                         .greeks = risk_ ? risk_->needed() : Greeks::none,
+                         .on_gpu = resources_.gpu != nullptr});
   const bool sobol = simulation_.sampler == Sampler::sobol && !simulation_.normals;
   parallel::BatchSums sums(plan.layout().count, sobol ? random::sobol_replications : parallel::batch_count);
   if (!resources_.gpu) {
@@ -45,7 +49,8 @@ Pass Valuation::run_in(std::span<const Position> part, const ProgressCallback& p
 }
 
 Pass Valuation::run(std::span<const Position> part, const ProgressCallback& progress) const {
-  return simulation_.precision == Precision::f32 ? run_in<float>(part, progress) : run_in<double>(part, progress);
+  return simulation_.precision == Precision::f32 ? run_in<float>(part, progress)
+                                                 : run_in<double>(part, progress);
 }
 
 RateGreeks Valuation::greeks(const Pass& pass) const {

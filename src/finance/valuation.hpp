@@ -25,7 +25,8 @@ struct Pass {
 class Valuation {
  public:
   /// Keeps references to all but `book`.
-  Valuation(const runtime::Resources& resources, const LiborMarketModel& given, std::vector<Position> book, const Simulation& simulation, Greeks greeks);
+  Valuation(const runtime::Resources& resources, const LiborMarketModel& given, std::vector<Position> book,
+            const Simulation& simulation, Greeks greeks);
   Valuation(const Valuation&) = delete;
   Valuation& operator=(const Valuation&) = delete;
   ~Valuation() = default;

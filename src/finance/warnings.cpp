@@ -13,7 +13,8 @@ void warn_of_slips(const LiborMarketModel& given, const Model& model, std::span<
                    std::span<const Position> positions, std::vector<std::string>& warnings) {
   const auto check_decimal = [&](std::string_view what, double value, double usual_limit) {
     if (std::abs(value) < usual_limit) return false;
-    warnings.push_back(fmt::format("{0} is {1:g}, which is read as {2:g}%; for {1:g}% write {3:g}", what, value, 100 * value, value / 100));
+    warnings.push_back(fmt::format("{0} is {1:g}, which is read as {2:g}%; for {1:g}% write {3:g}", what,
+                                   value, 100 * value, value / 100));
     return true;
   };
   check_decimal("a forward", std::ranges::max(model.forwards), 0.5);
@@ -22,20 +23,26 @@ void warn_of_slips(const LiborMarketModel& given, const Model& model, std::span<
     if (check_decimal(fmt::format("trade '{}': strike", trade.id), trade.strike.value_or(0), 0.5)) break;
   }
   if (model.factors > 1 && model.correlation_decay == 0) {
-    warnings.emplace_back("with correlation_decay = 0 the forwards move as one, so only the first factor counts");
+    warnings.emplace_back(
+        "with correlation_decay = 0 the forwards move as one, so only the first factor counts");
   }
-  if (model.factors == 1 && model.correlation_decay > 0) warnings.emplace_back("correlation_decay has no effect with one factor");
+  if (model.factors == 1 && model.correlation_decay > 0)
+    warnings.emplace_back("correlation_decay has no effect with one factor");
   if (given.calibration && !fitted_on_its_curve(given)) {
-    warnings.push_back(fmt::format("the model was calibrated on another curve, of {}; its volatilities are used as they are, "
-                                   "and curve risk holds them fixed", iso(given.calibration->date)));
+    warnings.push_back(fmt::format(
+        "the model was calibrated on another curve, of {}; its volatilities are used as they are, "
+        "and curve risk holds them fixed",
+        iso(given.calibration->date)));
   }
   if (!given.curve) return;
   constexpr double week = 0.02;
   const Curve::Pillar& last = given.curve->pillars().back();
-  const auto beyond = std::ranges::find_if(positions, [&](const Position& position) { return position.end > last.time + week; });
+  const auto beyond = std::ranges::find_if(
+      positions, [&](const Position& position) { return position.end > last.time + week; });
   if (beyond != positions.end()) {
-    warnings.push_back(fmt::format("trade '{}' runs past the curve's last quote, {}; the last forward rate is held flat",
-                                   book[beyond - positions.begin()].id, last.label));
+    warnings.push_back(
+        fmt::format("trade '{}' runs past the curve's last quote, {}; the last forward rate is held flat",
+                    book[beyond - positions.begin()].id, last.label));
   }
 }
 

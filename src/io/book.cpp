@@ -31,15 +31,18 @@ std::optional<double> read_years(Field field, const std::string& text) {
   // A spreadsheet's serial number is a date too.
   if (number.value_or(1e4) >= 1e4 && (month_first || day_first)) return std::nullopt;
   const auto years = number ? number : parse_tenor(text);
-  require(years.has_value(), "{} '{}' is not a time; write years, such as 2.5, or 30M, 10Y or a date", trade_keys[field], excerpt(text));
+  require(years.has_value(), "{} '{}' is not a time; write years, such as 2.5, or 30M, 10Y or a date",
+          trade_keys[field], excerpt(text));
   return years;
 }
 
 /// On a Treasury curve, whose time is months over twelve.
 double years_to(Date date, Date today) {
   const auto months = (date.year() / date.month()) - (today.year() / today.month());
-  require(date.day() == today.day() && months.count() >= 0,
-          "{} is not a whole number of months after the curve's date, {}; other dates need a curve with an index", iso(date), iso(today));
+  require(
+      date.day() == today.day() && months.count() >= 0,
+      "{} is not a whole number of months after the curve's date, {}; other dates need a curve with an index",
+      iso(date), iso(today));
   return static_cast<double>(months.count()) / 12;
 }
 
@@ -130,7 +133,8 @@ void BookReader::read_times(const TradeFields& fields, const DateOrder& order, T
     if (!typed) date = order.parse(trade_keys[field], fields[field]);
   };
   if (!fields[start].empty()) trade.start_date = order.parse("start", fields[start]);
-  if (trade.start_date && fields[expiry].empty() && trade.type != TradeType::swaption && trade.type != TradeType::bermudan) {
+  if (trade.start_date && fields[expiry].empty() && trade.type != TradeType::swaption &&
+      trade.type != TradeType::bermudan) {
     trade.expiry = 0;
   } else {
     read(expiry, trade.expiry, trade.expiry_date);
@@ -140,7 +144,8 @@ void BookReader::read_times(const TradeFields& fields, const DateOrder& order, T
   const std::optional<Date> today = job_.model.curve ? job_.model.curve->date() : std::nullopt;
   if (model_.dated || !today) return;
   if (const auto date = std::exchange(trade.expiry_date, {})) trade.expiry = years_to(*date, *today);
-  if (const auto date = std::exchange(trade.end_date, {})) trade.tenor = years_to(*date, *today) - trade.expiry;
+  if (const auto date = std::exchange(trade.end_date, {}))
+    trade.tenor = years_to(*date, *today) - trade.expiry;
 }
 
 void BookReader::add(const TradeFields& fields, std::string_view decimal_marks, const DateOrder& order) {
@@ -167,10 +172,11 @@ void BookReader::add(const TradeFields& fields, std::string_view decimal_marks, 
 }
 
 void BookReader::add_file(const std::filesystem::path& file) {
-  const Table table =
-      read_table(file, is_header, "a header with the columns id, type, side, expiry, tenor, strike and notional");
+  const Table table = read_table(
+      file, is_header, "a header with the columns id, type, side, expiry, tenor, strike and notional");
   std::vector<std::string> ignored;
-  const Columns columns = located(table.place(table.header), [&] { return find_columns(table.header, ignored); });
+  const Columns columns =
+      located(table.place(table.header), [&] { return find_columns(table.header, ignored); });
   for (const std::string& name : ignored)
     job_.warnings.push_back(fmt::format("{}: the column '{}' is ignored", file.string(), name));
   require(!table.rows.empty(), "{}: it has a header but no trades", file.string());
@@ -178,7 +184,8 @@ void BookReader::add_file(const std::filesystem::path& file) {
   const std::string marks = decimal_marks(table, columns);
   DateOrder order;
   for (const Row& row : table.rows) {
-    for (const Field field : {expiry, tenor, start}) order.learn(row.cell(columns[field].value_or(row.cells.size())));
+    for (const Field field : {expiry, tenor, start})
+      order.learn(row.cell(columns[field].value_or(row.cells.size())));
   }
   bool warned_of_notional = false;
   for (const Row& row : table.rows) {

@@ -13,8 +13,8 @@
 namespace gridstride::io {
 
 /// The keys of a [[trade]] table, which are also the columns of a CSV book.
-inline constexpr auto trade_keys =
-    std::to_array<std::string_view>({"id", "type", "side", "expiry", "tenor", "strike", "notional", "start", "frequency", "day_count"});
+inline constexpr auto trade_keys = std::to_array<std::string_view>(
+    {"id", "type", "side", "expiry", "tenor", "strike", "notional", "start", "frequency", "day_count"});
 
 /// A trade's values as text, in the order of trade_keys; empty where one is not given.
 using TradeFields = std::array<std::string, trade_keys.size()>;

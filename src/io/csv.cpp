@@ -78,7 +78,8 @@ class RowReader {
 };
 
 bool is_comment(const Row& row) {
-  return row.cells[0].starts_with("# ") || row.cells[0] == "#" || (row.cells[0].starts_with('#') && row.cells.size() == 1);
+  return row.cells[0].starts_with("# ") || row.cells[0] == "#" ||
+         (row.cells[0].starts_with('#') && row.cells.size() == 1);
 }
 
 void read_rows(RowReader& reader, Table& table) {
@@ -116,13 +117,16 @@ Table read_table(const std::filesystem::path& file, const std::function<bool(con
         for (const std::string& cell : row->cells) title += cell + ' ';
         continue;
       }
-      Table table{.file = file.string(), .title = std::move(title), .separator = separator, .header = std::move(*row), .rows = {}};
+      Table table{.file = file.string(),
+                  .title = std::move(title),
+                  .separator = separator,
+                  .header = std::move(*row),
+                  .rows = {}};
       read_rows(reader, table);
       return table;
     }
   }
-  refuse("{}: expected {}", file.string(),
-         expected);
+  refuse("{}: expected {}", file.string(), expected);
 }
 
 std::string csv_text(std::string_view text) {

@@ -34,9 +34,9 @@ struct Table {
   void demote_header() { rows.insert(rows.begin(), header); }
 };
 
-/// Reads cells separated by commas, semicolons, tabs, bars or spaces: whichever first gives a row that `is_header`.
-/// Titles above that row, empty rows, comments that start with '#', and repeats of the header are dropped.
-/// `expected` describes the header, for the message when there is none.
+/// Reads cells separated by commas, semicolons, tabs, bars or spaces: whichever first gives a row that
+/// `is_header`. Titles above that row, empty rows, comments that start with '#', and repeats of the header
+/// are dropped. `expected` describes the header, for the message when there is none.
 Table read_table(const std::filesystem::path& file, const std::function<bool(const Row&)>& is_header,
                  std::string_view expected);
 

@@ -29,7 +29,8 @@ std::optional<std::size_t> tenor_column(const Row& header) {
 }
 
 std::optional<std::size_t> rate_column(const Row& header) {
-  return find_column(header, {"rate", "quote", "value", "mid"}, {"date", "tenor", "term", "maturity", "type"});
+  return find_column(header, {"rate", "quote", "value", "mid"},
+                     {"date", "tenor", "term", "maturity", "type"});
 }
 
 bool is_bare_quote(const Row& row) {
@@ -43,8 +44,11 @@ std::vector<Line> listed_lines(Table& table) {
   const std::vector<Date> dates = date_column ? read_dates(table, *date_column) : std::vector<Date>();
   std::vector<Line> lines;
   for (const Row& row : table.rows) {
-    lines.push_back({&row, date_column ? std::optional(dates[lines.size()]) : std::nullopt, {},
-                     std::string(row.cell(tenor_column(header).value_or(0))), row.cell(rate_column(header).value_or(1))});
+    lines.push_back({&row,
+                     date_column ? std::optional(dates[lines.size()]) : std::nullopt,
+                     {},
+                     std::string(row.cell(tenor_column(header).value_or(0))),
+                     row.cell(rate_column(header).value_or(1))});
   }
   return lines;
 }
@@ -62,7 +66,8 @@ std::vector<Line> ore_swap_lines(Table& table) {
 Index choose_index(const std::string& file, std::vector<Line>& lines, std::optional<Index> wanted) {
   const std::optional<Index> index = wanted ? wanted : lines.front().index;
   if (!index) refuse("{}: it does not name its index; give the index, SOFR or ESTR", file);
-  const auto others = std::erase_if(lines, [&](const Line& line) { return line.index && line.index != index; });
+  const auto others =
+      std::erase_if(lines, [&](const Line& line) { return line.index && line.index != index; });
   require(wanted || others == 0, "{}: it has both SOFR and ESTR swaps; give the index", file);
   require(!lines.empty(), "{}: it has no {} swaps, only another index's", file, index_name(*index));
   return *index;
@@ -73,24 +78,29 @@ Date choose_date(const std::string& file, std::vector<Line>& lines, std::optiona
   const std::optional<Date> date = wanted ? wanted : newest;
   if (!date) refuse("{}: it does not say which day its quotes are of; give the date", file);
   std::erase_if(lines, [&](const Line& line) { return line.date && line.date != date; });
-  require(!lines.empty(), "{}: it has no quotes for {}; the newest are of {}", file, iso(*date), iso(newest.value_or(*date)));
+  require(!lines.empty(), "{}: it has no quotes for {}; the newest are of {}", file, iso(*date),
+          iso(newest.value_or(*date)));
   return *date;
 }
 
 Curve overnight_curve(Table& table, std::optional<Date> wanted_date, std::optional<Index> wanted_index) {
   const bool ore = is_ore_line(table.header);
   std::vector<Line> lines = ore ? ore_swap_lines(table) : listed_lines(table);
-  require(!lines.empty(), "{}: it has no overnight-swap quotes, such as IR_SWAP/RATE/USD/SOFR/0D/1D/5Y or 5Y,0.04", table.file);
+  require(!lines.empty(),
+          "{}: it has no overnight-swap quotes, such as IR_SWAP/RATE/USD/SOFR/0D/1D/5Y or 5Y,0.04",
+          table.file);
   const Index index = choose_index(table.file, lines, wanted_index);
   const Date date = choose_date(table.file, lines, wanted_date);
 
-  const Unit unit(ore ? "" : table.header.cell(rate_column(table.header).value_or(table.header.cells.size())), table.title, most_decimal_rate);
+  const Unit unit(ore ? "" : table.header.cell(rate_column(table.header).value_or(table.header.cells.size())),
+                  table.title, most_decimal_rate);
   std::map<double, double> rates;
   for (const Line& line : lines) {
     if (is_blank(line.rate)) continue;
     located(table.place(*line.row), [&] {
       const double rate = unit.read(line.rate);
-      require(rates.try_emplace(read_tenor(line.tenor), rate).first->second == rate, "{} has another rate on an earlier line", line.tenor);
+      require(rates.try_emplace(read_tenor(line.tenor), rate).first->second == rate,
+              "{} has another rate on an earlier line", line.tenor);
     });
   }
   std::vector<CurveQuote> quotes;
@@ -103,11 +113,13 @@ Curve overnight_curve(Table& table, std::optional<Date> wanted_date, std::option
 
 Curve read_curve(const std::filesystem::path& file, std::optional<Date> date, std::optional<Index> index) {
   const auto is_header = [](const Row& row) {
-    return is_treasury_header(row) || is_ore_line(row) || is_bare_quote(row) || (tenor_column(row) && rate_column(row));
+    return is_treasury_header(row) || is_ore_line(row) || is_bare_quote(row) ||
+           (tenor_column(row) && rate_column(row));
   };
-  Table table = read_table(file, is_header,
-                           "the Treasury's daily par yield curve rates (a header with 'Date' and tenors like '1 Mo' and '10 Yr'), "
-                           "or overnight swaps as tenor,rate or as ORE's date,key,value lines");
+  Table table = read_table(
+      file, is_header,
+      "the Treasury's daily par yield curve rates (a header with 'Date' and tenors like '1 Mo' and '10 Yr'), "
+      "or overnight swaps as tenor,rate or as ORE's date,key,value lines");
   if (!is_treasury_header(table.header)) return overnight_curve(table, date, index);
   require(!index, "{}: it has the layout of Treasury par yields, which take no index", table.file);
   return treasury_curve(table, date);

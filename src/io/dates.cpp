@@ -93,7 +93,8 @@ Date DateOrder::parse(std::string_view key, std::string_view text) const {
   const auto [month_first, day_first] = read_date(text);
   if (month_first && day_first && month_first != day_first) {
     if (month_first_ != day_first_) return month_first_ ? *month_first : *day_first;
-    refuse("{} '{}' could be {} or {}; write it as YYYY-MM-DD", key, text, iso(*month_first), iso(*day_first));
+    refuse("{} '{}' could be {} or {}; write it as YYYY-MM-DD", key, text, iso(*month_first),
+           iso(*day_first));
   }
   if (month_first) return *month_first;
   if (day_first) return *day_first;

@@ -33,10 +33,13 @@ std::optional<Columns> find_columns(const Row& row) {
 
 std::map<Date, double> read_fixings(const std::filesystem::path& file, Index index) {
   std::optional<Columns> found;
-  Table table = read_table(file, [&](const Row& row) { return (found = find_columns(row)).has_value(); }, "fixings as date,rate or as date,index,rate");
+  Table table = read_table(
+      file, [&](const Row& row) { return (found = find_columns(row)).has_value(); },
+      "fixings as date,rate or as date,index,rate");
   const Columns columns = found.value_or(Columns{});
   const std::string_view heading = columns.has_header ? table.header.cell(columns.rate) : "";
-  require(index_in(heading).value_or(index) == index, "{}: these are not {} fixings", table.file, index_name(index));
+  require(index_in(heading).value_or(index) == index, "{}: these are not {} fixings", table.file,
+          index_name(index));
   const Unit unit(heading, table.title, most_decimal_rate);
   if (!columns.has_header) table.demote_header();
   std::erase_if(table.rows, [&](const Row& row) {
@@ -49,7 +52,8 @@ std::map<Date, double> read_fixings(const std::filesystem::path& file, Index ind
   for (std::size_t k = 0; k < dates.size(); ++k) {
     located(table.place(table.rows[k]), [&] {
       const double rate = unit.read(table.rows[k].cell(columns.rate));
-      require(fixings.try_emplace(dates[k], rate).first->second == rate, "{} has another rate on an earlier line", iso(dates[k]));
+      require(fixings.try_emplace(dates[k], rate).first->second == rate,
+              "{} has another rate on an earlier line", iso(dates[k]));
     });
   }
   return fixings;

@@ -53,7 +53,8 @@ class Plot {
  public:
   Plot(std::string_view x_label, std::string_view y_label, Range values) : values_(values) {
     for (const double tick : values_.ticks()) {
-      svg += fmt::format(R"(<path d="M{} {:.1f}h{}" stroke="{}"/>)", left, y(tick), width, tick == 0 ? "#8893a2" : "#e6eaef");
+      svg += fmt::format(R"(<path d="M{} {:.1f}h{}" stroke="{}"/>)", left, y(tick), width,
+                         tick == 0 ? "#8893a2" : "#e6eaef");
       label(left - 8, y(tick) + 4, fmt::format("{:.9g}", tick), "end");
     }
     label(left + (width / 2), top + height + 66, x_label, "middle");
@@ -64,7 +65,9 @@ class Plot {
   [[nodiscard]] double y(double value) const { return top + (height * (1 - values_.share(value))); }
 
   void label(double at_x, double at_y, std::string_view text, std::string_view anchor, int angle = 0) {
-    svg += fmt::format(R"svg(<text transform="translate({:.1f} {:.1f}) rotate({})" text-anchor="{}">{}</text>)svg", at_x, at_y, angle, anchor, escaped(text));
+    svg += fmt::format(
+        R"svg(<text transform="translate({:.1f} {:.1f}) rotate({})" text-anchor="{}">{}</text>)svg", at_x,
+        at_y, angle, anchor, escaped(text));
   }
 
   void x_tick(double share, std::string_view text, bool slanted = false) {
@@ -73,12 +76,13 @@ class Plot {
 
   void error_bar(double share, const Estimate& estimate) {
     const double reach = 2 * estimate.error.value_or(0);
-    svg += fmt::format(R"(<path d="M{0:.1f} {1:.1f}h6m-3 0V{2:.1f}m-3 0h6" stroke="#1c2430" fill="none"/>)", x(share) - 3,
-                       y(estimate.value + reach), y(estimate.value - reach));
+    svg += fmt::format(R"(<path d="M{0:.1f} {1:.1f}h6m-3 0V{2:.1f}m-3 0h6" stroke="#1c2430" fill="none"/>)",
+                       x(share) - 3, y(estimate.value + reach), y(estimate.value - reach));
   }
 
   [[nodiscard]] std::string finished() const {
-    return fmt::format(R"(<div class="scroll"><svg role="img" viewBox="0 0 {} {}">{}</svg></div>)", left + width + 30, top + height + 72, svg);
+    return fmt::format(R"(<div class="scroll"><svg role="img" viewBox="0 0 {} {}">{}</svg></div>)",
+                       left + width + 30, top + height + 72, svg);
   }
 
   std::string svg;
@@ -96,7 +100,8 @@ class Plot {
 std::string escaped(std::string_view text) {
   std::string safe;
   for (const char c : text) {
-    safe += std::string_view("&<>\"'").find(c) == std::string_view::npos ? std::string(1, c) : fmt::format("&#{};", int{c});
+    safe += std::string_view("&<>\"'").find(c) == std::string_view::npos ? std::string(1, c)
+                                                                         : fmt::format("&#{};", int{c});
   }
   return safe;
 }
@@ -108,21 +113,25 @@ std::string page(std::string_view title, std::string_view body) {
 <title>{0}</title><style>{1}</style></head>
 <body><h1>{0}</h1>
 {2}</body></html>
-)", escaped(title), style, body);
+)",
+                     escaped(title), style, body);
 }
 
 std::string table(const Rows& rows) {
   std::string text = R"(<div class="scroll"><table class="rows">)";
   for (const auto& row : rows) {
     text += "<tr>";
-    for (const std::string& cell : row) text += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escaped(cell));
+    for (const std::string& cell : row)
+      text += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escaped(cell));
     text += "</tr>\n";
   }
   return text + "</table></div>\n";
 }
 
-std::string heat_map(std::string_view corner, const std::vector<std::string>& columns, const std::vector<Cell>& cells, double scale) {
-  std::string text = fmt::format(R"(<div class="scroll"><table class="heat"><tr><th>{}</th>)", escaped(corner));
+std::string heat_map(std::string_view corner, const std::vector<std::string>& columns,
+                     const std::vector<Cell>& cells, double scale) {
+  std::string text =
+      fmt::format(R"(<div class="scroll"><table class="heat"><tr><th>{}</th>)", escaped(corner));
   for (const std::string& column : columns) text += fmt::format("<th>{}</th>", escaped(column));
   for (auto cell = cells.begin(); cell != cells.end();) {
     const std::string& row = cell->row;
@@ -133,14 +142,17 @@ std::string heat_map(std::string_view corner, const std::vector<std::string>& co
         continue;
       }
       const auto opacity = static_cast<int>(160 * std::min(std::abs(cell->value) / scale, 1.0));
-      text += fmt::format(R"(<td style="background:{}{:02x}" title="{}">{}</td>)", colours[cell->value > 0 ? 1 : 0], opacity, escaped(cell->tooltip), escaped(cell->text));
+      text +=
+          fmt::format(R"(<td style="background:{}{:02x}" title="{}">{}</td>)",
+                      colours[cell->value > 0 ? 1 : 0], opacity, escaped(cell->tooltip), escaped(cell->text));
       ++cell;
     }
   }
   return text + "</tr></table></div>\n";
 }
 
-std::string line_chart(std::string_view x_label, std::string_view y_label, const std::vector<Series>& series, bool log_x) {
+std::string line_chart(std::string_view x_label, std::string_view y_label, const std::vector<Series>& series,
+                       bool log_x) {
   const auto position = [&](const Point& point) { return log_x ? std::log2(point.x) : point.x; };
   Range across;
   Range up;
@@ -153,7 +165,8 @@ std::string line_chart(std::string_view x_label, std::string_view y_label, const
   Plot plot(x_label, y_label, up);
   if (log_x) {
     across = {across.low - 0.3, across.high + 0.3};
-    for (const Point& point : series.front().points) plot.x_tick(across.share(position(point)), fmt::format("{:.0f}", point.x));
+    for (const Point& point : series.front().points)
+      plot.x_tick(across.share(position(point)), fmt::format("{:.0f}", point.x));
   } else {
     for (const double tick : across.ticks()) plot.x_tick(across.share(tick), fmt::format("{:g}", tick));
   }
@@ -164,16 +177,20 @@ std::string line_chart(std::string_view x_label, std::string_view y_label, const
       path += fmt::format("{:.1f},{:.1f} ", Plot::x(share), plot.y(point.y.value));
       if (!point.y.error) continue;
       plot.error_bar(share, point.y);
-      plot.svg += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3" fill="{}"/>)", Plot::x(share), plot.y(point.y.value), colours.at(k));
+      plot.svg += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3" fill="{}"/>)", Plot::x(share),
+                              plot.y(point.y.value), colours.at(k));
     }
-    plot.svg += fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="2"/>)", path, colours.at(k));
-    plot.svg += fmt::format(R"(<text x="{:.0f}" y="16" text-anchor="end" style="fill:{};font-weight:600">{}</text>)",
-                            Plot::x(1 - (0.17 * static_cast<double>(k))), colours.at(k), escaped(series[k].name));
+    plot.svg += fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="2"/>)", path,
+                            colours.at(k));
+    plot.svg +=
+        fmt::format(R"(<text x="{:.0f}" y="16" text-anchor="end" style="fill:{};font-weight:600">{}</text>)",
+                    Plot::x(1 - (0.17 * static_cast<double>(k))), colours.at(k), escaped(series[k].name));
   }
   return plot.finished();
 }
 
-std::string bar_chart(std::string_view x_label, std::string_view y_label, const std::vector<QuoteRisk>& bars) {
+std::string bar_chart(std::string_view x_label, std::string_view y_label,
+                      const std::vector<QuoteRisk>& bars) {
   Range up{0, 0};
   for (const QuoteRisk& bar : bars) up.hold(bar.risk);
   Plot plot(x_label, y_label, up);
@@ -184,10 +201,13 @@ std::string bar_chart(std::string_view x_label, std::string_view y_label, const 
     const auto& [name, risk] = bars[k];
     const double share = (static_cast<double>(k) + 0.5) * pitch;
     const auto [value, error] = rounded(risk);
-    plot.svg += fmt::format(R"(<path d="M{:.1f} {:.1f}V{:.1f}H{:.1f}V{:.1f}z" fill="{}c0"><title>{}: {} ± {}</title></path>)", Plot::x(share - half),
-                            plot.y(0), plot.y(risk.value), Plot::x(share + half), plot.y(0), colours[risk.value > 0 ? 1 : 0], escaped(name), value, error);
+    plot.svg += fmt::format(
+        R"(<path d="M{:.1f} {:.1f}V{:.1f}H{:.1f}V{:.1f}z" fill="{}c0"><title>{}: {} ± {}</title></path>)",
+        Plot::x(share - half), plot.y(0), plot.y(risk.value), Plot::x(share + half), plot.y(0),
+        colours[risk.value > 0 ? 1 : 0], escaped(name), value, error);
     plot.error_bar(share, risk);
-    if (k % (1 + ((bars.size() - 1) / most_labels)) == 0) plot.x_tick(share, name, bars.size() * bars.back().label.size() > 80);
+    if (k % (1 + ((bars.size() - 1) / most_labels)) == 0)
+      plot.x_tick(share, name, bars.size() * bars.back().label.size() > 80);
   }
   return plot.finished();
 }

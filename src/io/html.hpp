@@ -26,7 +26,8 @@ struct Cell {
   std::string tooltip;
 };
 /// Blue for negative and orange for positive, at full strength from `scale` on.
-std::string heat_map(std::string_view corner, const std::vector<std::string>& columns, const std::vector<Cell>& cells, double scale);
+std::string heat_map(std::string_view corner, const std::vector<std::string>& columns,
+                     const std::vector<Cell>& cells, double scale);
 
 struct Point {
   double x;
@@ -37,7 +38,8 @@ struct Series {
   std::vector<Point> points;
 };
 /// Points that have an error get a marker, and a bar of two standard errors each way.
-std::string line_chart(std::string_view x_label, std::string_view y_label, const std::vector<Series>& series, bool log_x = false);
+std::string line_chart(std::string_view x_label, std::string_view y_label, const std::vector<Series>& series,
+                       bool log_x = false);
 std::string bar_chart(std::string_view x_label, std::string_view y_label, const std::vector<QuoteRisk>& bars);
 
 }  // namespace gridstride::io::html

@@ -21,7 +21,9 @@ std::string section(std::string_view title, std::string_view note, std::string_v
 }
 
 std::string summary(const PriceJob& job, const PriceResult& result, const std::string& machine) {
-  std::string text = fmt::format("<p{}>{}</p>\n<div class=\"figures\">", result.run.partial ? R"( class="warning")" : "", escaped(run_summary(job, result, machine)));
+  std::string text =
+      fmt::format("<p{}>{}</p>\n<div class=\"figures\">", result.run.partial ? R"( class="warning")" : "",
+                  escaped(run_summary(job, result, machine)));
   const auto figure = [&](std::string_view name, const Estimate& estimate) {
     const auto [value, error] = rounded(estimate);
     text += fmt::format("<div><small>{}</small><b>{}</b> ± {}</div>", name, value, error);
@@ -31,7 +33,8 @@ std::string summary(const PriceJob& job, const PriceResult& result, const std::s
   if (const auto& vega = result.greeks.parallel_vega) figure("Vega per bp", per_basis_point(*vega));
   text += "</div>\n<p>Figures are given with one standard error. Error bars reach two each way.</p>\n";
   for (const auto* warnings : {&job.warnings, &result.warnings}) {
-    for (const std::string& warning : *warnings) text += fmt::format("<p class=\"warning\">{}</p>\n", escaped(printable(warning)));
+    for (const std::string& warning : *warnings)
+      text += fmt::format("<p class=\"warning\">{}</p>\n", escaped(printable(warning)));
   }
   return text;
 }
@@ -47,7 +50,8 @@ std::string curve_section(const LiborMarketModel& given) {
   } else {
     const finance::Model model(given);
     times = model.times;
-    for (int i = 0; i < model.periods; ++i) logs.push_back(logs.back() + std::log1p(model.accruals[i] * model.forwards[i]));
+    for (int i = 0; i < model.periods; ++i)
+      logs.push_back(logs.back() + std::log1p(model.accruals[i] * model.forwards[i]));
   }
   html::Series zero{"Zero rate", {}};
   html::Series forward{"Forward rate", {}};
@@ -57,8 +61,9 @@ std::string curve_section(const LiborMarketModel& given) {
     if (k == 1) zero.points.push_back({0, {rate}});
     zero.points.push_back({times[k], {100 * logs[k] / times[k]}});
   }
-  return section("Curve", (given.curve ? curve_name(*given.curve) : "The job's forwards") + ", continuously compounded.",
-                 html::line_chart("Years", "%", {zero, forward}));
+  return section(
+      "Curve", (given.curve ? curve_name(*given.curve) : "The job's forwards") + ", continuously compounded.",
+      html::line_chart("Years", "%", {zero, forward}));
 }
 
 /// `fill(k, cell)` gives the value and texts for quote k.
@@ -69,7 +74,8 @@ std::string quote_map(const std::vector<SwaptionQuote>& quotes, double least_sca
   double scale = least_scale;
   for (const SwaptionQuote& quote : quotes) {
     tenors.insert(quote.tenor);
-    html::Cell& cell = cells.emplace_back(html::Cell{finance::tenor_label(quote.expiry), finance::tenor_label(quote.tenor), 0, {}, {}});
+    html::Cell& cell = cells.emplace_back(
+        html::Cell{finance::tenor_label(quote.expiry), finance::tenor_label(quote.tenor), 0, {}, {}});
     fill(cells.size() - 1, cell);
     scale = std::max(scale, std::abs(cell.value));
   }
@@ -80,23 +86,28 @@ std::string quote_map(const std::vector<SwaptionQuote>& quotes, double least_sca
 
 std::string calibration_section(const Calibration& fit) {
   constexpr double full_colour_bp = 3;
-  return section("Calibration", fit_summary(fit) + " Each cell is model less market, in bp of normal volatility.",
-                 quote_map(fit.quotes, full_colour_bp, [&](std::size_t k, html::Cell& cell) {
-                   cell.value = 1e4 * (fit.fitted[k] - fit.quotes[k].volatility);
-                   cell.text = fmt::format("{:.1f}", (std::round(10 * cell.value) / 10) + 0.0);
-                   cell.tooltip = fmt::format("market {:.2f}, model {:.2f}", 1e4 * fit.quotes[k].volatility, 1e4 * fit.fitted[k]);
-                 }));
+  return section(
+      "Calibration", fit_summary(fit) + " Each cell is model less market, in bp of normal volatility.",
+      quote_map(fit.quotes, full_colour_bp, [&](std::size_t k, html::Cell& cell) {
+        cell.value = 1e4 * (fit.fitted[k] - fit.quotes[k].volatility);
+        cell.text = fmt::format("{:.1f}", (std::round(10 * cell.value) / 10) + 0.0);
+        cell.tooltip =
+            fmt::format("market {:.2f}, model {:.2f}", 1e4 * fit.quotes[k].volatility, 1e4 * fit.fitted[k]);
+      }));
 }
 
 std::string vega_map(const Calibration& fit, const std::vector<QuoteRisk>& risks) {
   double largest = 0;
-  for (const QuoteRisk& quote : risks) largest = std::max(largest, std::abs(per_basis_point(quote.risk).value));
+  for (const QuoteRisk& quote : risks)
+    largest = std::max(largest, std::abs(per_basis_point(quote.risk).value));
   const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(largest))), 0, 8);
   return quote_map(fit.quotes, largest, [&](std::size_t k, html::Cell& cell) {
     const Estimate vega = per_basis_point(risks[k].risk);
     const auto [value, error] = rounded(vega);
     cell.value = vega.value;
-    cell.text = std::abs(vega.value) < 0.5 * std::pow(10, -decimals) ? "" : fmt::format("{:.{}f}", vega.value, decimals);
+    cell.text = std::abs(vega.value) < 0.5 * std::pow(10, -decimals)
+                    ? ""
+                    : fmt::format("{:.{}f}", vega.value, decimals);
     cell.tooltip = fmt::format("{} ± {}", value, error);
   });
 }
@@ -109,9 +120,13 @@ std::string risk_sections(const PriceJob& job, const RateGreeks& greeks) {
   }
   if (const auto vegas = vega_ladder(greeks); !vegas.empty()) {
     const auto& fit = job.model.calibration;
-    text += section("Volatility risk", fit ? "The change in price for a rise of one basis point in each quoted normal volatility: the largest, then all."
-                                           : "The change in price for a rise of one basis point in each of the model's volatilities.",
-                    html::bar_chart(fit ? "Swaption" : "Periods left", "Vega", vegas) + (fit ? vega_map(*fit, greeks.vol_quotes) : ""));
+    text += section(
+        "Volatility risk",
+        fit ? "The change in price for a rise of one basis point in each quoted normal volatility: the "
+              "largest, then all."
+            : "The change in price for a rise of one basis point in each of the model's volatilities.",
+        html::bar_chart(fit ? "Swaption" : "Periods left", "Vega", vegas) +
+            (fit ? vega_map(*fit, greeks.vol_quotes) : ""));
   }
   return text;
 }
@@ -119,14 +134,17 @@ std::string risk_sections(const PriceJob& job, const RateGreeks& greeks) {
 std::string ladder_section(const PriceResult& result) {
   html::Series changes;
   for (const LadderRung& rung : result.ladder) changes.points.push_back({1e4 * rung.shift, rung.change});
-  return section("Parallel shifts", "The book repriced on the same draws. Gamma is the change in DV01 for each basis point.",
+  return section("Parallel shifts",
+                 "The book repriced on the same draws. Gamma is the change in DV01 for each basis point.",
                  html::line_chart("Shift (bp)", "Price change", {changes}) + html::table(shift_rows(result)));
 }
 
 std::string convergence_section(const PriceResult& result) {
   html::Series prices;
-  for (const auto& [paths, price] : result.convergence) prices.points.push_back({static_cast<double>(paths), price});
-  return section("Convergence", "The book's price from a growing share of the paths.", html::line_chart("Paths", "Price", {prices}, true));
+  for (const auto& [paths, price] : result.convergence)
+    prices.points.push_back({static_cast<double>(paths), price});
+  return section("Convergence", "The book's price from a growing share of the paths.",
+                 html::line_chart("Paths", "Price", {prices}, true));
 }
 
 }  // namespace
@@ -137,7 +155,8 @@ std::string html_report(const PriceJob& job, const PriceResult& result, const st
   body += risk_sections(job, result.greeks);
   if (!result.ladder.empty()) body += ladder_section(result);
   body += convergence_section(result);
-  body += section("Trades", fmt::format("{} in the book.", result.trades.size()), html::table(trade_rows(result)));
+  body += section("Trades", fmt::format("{} in the book.", result.trades.size()),
+                  html::table(trade_rows(result)));
   return html::page(job.model.curve ? "Risk on " + curve_name(*job.model.curve) : "Risk report", body);
 }
 

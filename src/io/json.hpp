@@ -17,7 +17,8 @@ inline Json to_json(const Estimate& estimate) {
 }
 
 inline Json run_json(const std::string& device, Precision precision, double seconds) {
-  return {{"version", version()}, {"device", device}, {"precision", name_of(precision)}, {"seconds", seconds}};
+  return {
+      {"version", version()}, {"device", device}, {"precision", name_of(precision)}, {"seconds", seconds}};
 }
 
 }  // namespace gridstride::io

@@ -24,7 +24,8 @@ std::string_view unit_in(std::string_view text) {
 }
 
 bool is_key(std::string_view cell) {
-  return std::ranges::count(cell, '/') >= 2 && std::isalpha(static_cast<unsigned char>(cell[0])) != 0 && cell.find_first_of(" ,;\t|") == std::string_view::npos;
+  return std::ranges::count(cell, '/') >= 2 && std::isalpha(static_cast<unsigned char>(cell[0])) != 0 &&
+         cell.find_first_of(" ,;\t|") == std::string_view::npos;
 }
 
 bool is_date(std::string_view cell) {
@@ -42,13 +43,18 @@ double Unit::read(std::string_view cell) const {
   const auto value = parse_rate(bare ? fmt::format("{}{}", cell, suffix_) : std::string(cell));
   if (!value) refuse("'{}' is not a number", excerpt(cell));
   require(!bare || !suffix_.empty() || std::abs(*value) < most_decimal_,
-          "{0} is too large for a decimal, and its unit is not given; write {0}% or {0}bp, or put % or bp in the heading or in a title above it", cell);
+          "{0} is too large for a decimal, and its unit is not given; write {0}% or {0}bp, or put % or bp in "
+          "the heading or in a title above it",
+          cell);
   return *value;
 }
 
-std::optional<std::size_t> find_column(const Row& header, std::initializer_list<std::string_view> pieces, std::initializer_list<std::string_view> but_not) {
-  const auto found = std::ranges::find_if(header.cells, [&](const auto& name) { return mentions(name, pieces) && !mentions(name, but_not); });
-  return found == header.cells.end() ? std::nullopt : std::optional<std::size_t>(found - header.cells.begin());
+std::optional<std::size_t> find_column(const Row& header, std::initializer_list<std::string_view> pieces,
+                                       std::initializer_list<std::string_view> but_not) {
+  const auto found = std::ranges::find_if(
+      header.cells, [&](const auto& name) { return mentions(name, pieces) && !mentions(name, but_not); });
+  return found == header.cells.end() ? std::nullopt
+                                     : std::optional<std::size_t>(found - header.cells.begin());
 }
 
 double read_tenor(std::string_view cell) {
@@ -62,12 +68,14 @@ std::vector<Date> read_dates(const Table& table, std::size_t column) {
   for (const Row& row : table.rows) order.learn(row.cell(column));
   std::vector<Date> dates;
   dates.reserve(table.rows.size());
-  for (const Row& row : table.rows) dates.push_back(located(table.place(row), [&] { return order.parse("the date", row.cell(column)); }));
+  for (const Row& row : table.rows)
+    dates.push_back(located(table.place(row), [&] { return order.parse("the date", row.cell(column)); }));
   return dates;
 }
 
 bool is_ore_line(const Row& row) {
-  return row.cells.size() >= 3 && std::ranges::any_of(row.cells, is_key) && std::ranges::any_of(row.cells, is_date);
+  return row.cells.size() >= 3 && std::ranges::any_of(row.cells, is_key) &&
+         std::ranges::any_of(row.cells, is_date);
 }
 
 std::vector<OreLine> ore_lines(Table& table, std::string_view kind) {

@@ -12,8 +12,9 @@
 
 namespace gridstride::io {
 
-/// Reads numbers whose unit is with them, or else in their heading, or else in the file's title. With none they
-/// are decimals, and one of `most_decimal` or more is refused, as it could as well be in percent or basis points.
+/// Reads numbers whose unit is with them, or else in their heading, or else in the file's title. With none
+/// they are decimals, and one of `most_decimal` or more is refused, as it could as well be in percent or
+/// basis points.
 class Unit {
  public:
   Unit(std::string_view heading, std::string_view title, double most_decimal);

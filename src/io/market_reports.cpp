@@ -19,20 +19,30 @@ std::string curve_report(Format format, const Curve& curve, double seconds) {
   for (const Curve::Pillar& pillar : curve.pillars()) {
     const double zero_rate = (0 - std::log(pillar.discount)) / pillar.time;
     const std::string date = pillar.date ? iso(*pillar.date) : "";
-    pillars.push_back({{"tenor", pillar.label}, {"time", pillar.time}, {"quote", pillar.quote.rate}, {"discount", pillar.discount}, {"zero_rate", zero_rate}});
+    pillars.push_back({{"tenor", pillar.label},
+                       {"time", pillar.time},
+                       {"quote", pillar.quote.rate},
+                       {"discount", pillar.discount},
+                       {"zero_rate", zero_rate}});
     if (pillar.date) pillars.back()["date"] = date;
-    csv += fmt::format("{},{},{},{},{},{}\n", pillar.label, date, pillar.time, pillar.quote.rate, pillar.discount, zero_rate);
-    rows.push_back({pillar.label, pillar.date ? date : fmt::format("{:.3f}", pillar.time), fmt::format("{:.3f}%", 100 * pillar.quote.rate),
-                    fmt::format("{:.8f}", pillar.discount), fmt::format("{:.3f}%", 100 * zero_rate)});
+    csv += fmt::format("{},{},{},{},{},{}\n", pillar.label, date, pillar.time, pillar.quote.rate,
+                       pillar.discount, zero_rate);
+    rows.push_back({pillar.label, pillar.date ? date : fmt::format("{:.3f}", pillar.time),
+                    fmt::format("{:.3f}%", 100 * pillar.quote.rate), fmt::format("{:.8f}", pillar.discount),
+                    fmt::format("{:.3f}%", 100 * zero_rate)});
   }
   if (format == Format::csv) return csv;
-  if (format == Format::table) return fmt::format("{}\n{}. Zero rates are continuously compounded.\n", aligned(rows), curve_name(curve));
-  Json document{{"date", iso(curve.date().value_or(Date{}))}, {"pillars", pillars}, {"run", run_json("cpu", Precision::f64, seconds)}};
+  if (format == Format::table)
+    return fmt::format("{}\n{}. Zero rates are continuously compounded.\n", aligned(rows), curve_name(curve));
+  Json document{{"date", iso(curve.date().value_or(Date{}))},
+                {"pillars", pillars},
+                {"run", run_json("cpu", Precision::f64, seconds)}};
   if (index) document["index"] = index_name(*index);
   return document.dump(2) + '\n';
 }
 
-std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit, const std::vector<Estimate>& simulated, const Run& run) {
+std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit,
+                               const std::vector<Estimate>& simulated, const Run& run) {
   Json quotes = Json::array();
   Rows rows{{"Swaption", "Market", "Model", "Difference"}};
   if (!simulated.empty()) rows[0].insert(rows[0].end(), {"Simulated", "Error"});
@@ -40,19 +50,29 @@ std::string calibration_report(Format format, const PriceJob& job, const Calibra
   for (std::size_t k = 0; k < fit.quotes.size(); ++k) {
     const SwaptionQuote& quote = fit.quotes[k];
     const double difference = fit.fitted[k] - quote.volatility;
-    quotes.push_back({{"label", quote.label()}, {"market", quote.volatility}, {"model", fit.fitted[k]}, {"difference", difference}});
-    rows.push_back({quote.label(), fmt::format("{:.2f}", 1e4 * quote.volatility), fmt::format("{:.2f}", 1e4 * fit.fitted[k]), fmt::format("{:+.2f}", 1e4 * difference)});
+    quotes.push_back({{"label", quote.label()},
+                      {"market", quote.volatility},
+                      {"model", fit.fitted[k]},
+                      {"difference", difference}});
+    rows.push_back({quote.label(), fmt::format("{:.2f}", 1e4 * quote.volatility),
+                    fmt::format("{:.2f}", 1e4 * fit.fitted[k]), fmt::format("{:+.2f}", 1e4 * difference)});
     if (simulated.empty()) continue;
     quotes.back()["simulated"] = to_json(simulated[k]);
-    rows.back().insert(rows.back().end(), {fmt::format("{:.2f}", 1e4 * simulated[k].value), fmt::format("{:.2f}", 1e4 * simulated[k].error.value_or(0))});
+    rows.back().insert(rows.back().end(), {fmt::format("{:.2f}", 1e4 * simulated[k].value),
+                                           fmt::format("{:.2f}", 1e4 * simulated[k].error.value_or(0))});
     squares += std::pow(simulated[k].value - quote.volatility, 2);
   }
   const double simulated_miss = std::sqrt(squares / static_cast<double>(fit.quotes.size()));
   if (format == Format::table) {
     return fmt::format("{}\nNormal volatilities in bp. {}\n{}", aligned(rows), fit_summary(fit),
-                       simulated.empty() ? "" : fmt::format("Simulated with {} paths on {}, it misses by {:.2f} bp.\n", run.paths, run.device, 1e4 * simulated_miss));
+                       simulated.empty()
+                           ? ""
+                           : fmt::format("Simulated with {} paths on {}, it misses by {:.2f} bp.\n",
+                                         run.paths, run.device, 1e4 * simulated_miss));
   }
-  Json document{{"rms", rms_miss(fit)}, {"simulated_rms", simulated.empty() ? Json() : Json(simulated_miss)}, {"quotes", quotes},
+  Json document{{"rms", rms_miss(fit)},
+                {"simulated_rms", simulated.empty() ? Json() : Json(simulated_miss)},
+                {"quotes", quotes},
                 {"run", run_json(run.device, job.simulation.precision, run.seconds)}};
   document["run"].update({{"seed", job.simulation.seed}, {"paths", run.paths}});
   return document.dump(2) + '\n';

@@ -1,5 +1,5 @@
-/// Saved models, as docs/jobs.md describes them. A change of format needs a new version and a reader for the old.
-
+/// Saved models, as docs/jobs.md describes them. A change of format needs a new version and a reader for the
+/// old.
 
 #include "core/require.hpp"
 #include "finance/swaption_fit.hpp"
@@ -14,7 +14,6 @@ namespace {
 
 using namespace io;
 
-
 constexpr std::string_view format_name = "gridstride-lmm";
 constexpr int format_version = 1;
 
@@ -25,20 +24,31 @@ int whole(const Json& saved, const char* key) {
 }
 
 LiborMarketModel from_json(const Json& saved, const Curve& curve) {
-  require(saved.is_object() && saved.value("format", "") == format_name, "this is not a model that `gridstride calibrate` saved");
-  require(whole(saved, "version") == format_version, "its format version is {}, and this gridstride reads version {}; upgrade gridstride",
+  require(saved.is_object() && saved.value("format", "") == format_name,
+          "this is not a model that `gridstride calibrate` saved");
+  require(whole(saved, "version") == format_version,
+          "its format version is {}, and this gridstride reads version {}; upgrade gridstride",
           whole(saved, "version"), format_version);
-  Calibration fit{.volatility = saved.at("volatility"), .times = saved.at("times"), .times_left = saved.at("times_left"),
-                  .quotes = {}, .fitted = {}, .smoothing = saved.at("smoothing"),
+  Calibration fit{.volatility = saved.at("volatility"),
+                  .times = saved.at("times"),
+                  .times_left = saved.at("times_left"),
+                  .quotes = {},
+                  .fitted = {},
+                  .smoothing = saved.at("smoothing"),
                   .index = choose<Index>("index", saved.at("index").get<std::string>()),
-                  .date = parse_date("date", saved.at("date").get<std::string>()), .discounts = saved.at("discounts")};
+                  .date = parse_date("date", saved.at("date").get<std::string>()),
+                  .discounts = saved.at("discounts")};
   for (const Json& quote : saved.at("quotes")) {
     fit.quotes.push_back({quote.at("expiry"), quote.at("tenor"), quote.at("market")});
     fit.fitted.push_back(quote.at("model"));
   }
-  const LiborMarketModel model{.periods = whole(saved, "periods"), .accrual = {saved.at("accrual").get<double>()}, .curve = curve, .calibration = fit,
-                         .displacement = saved.at("displacement"), .factors = whole(saved, "factors"),
-                         .correlation_decay = saved.at("correlation_decay")};
+  const LiborMarketModel model{.periods = whole(saved, "periods"),
+                               .accrual = {saved.at("accrual").get<double>()},
+                               .curve = curve,
+                               .calibration = fit,
+                               .displacement = saved.at("displacement"),
+                               .factors = whole(saved, "factors"),
+                               .correlation_decay = saved.at("correlation_decay")};
   const finance::SwaptionFit checked(model, fit);
   return model;
 }
@@ -51,12 +61,25 @@ void save_model(const std::filesystem::path& file, const LiborMarketModel& model
   Json quotes = Json::array();
   for (std::size_t k = 0; k < fit.quotes.size(); ++k) {
     const SwaptionQuote& quote = fit.quotes[k];
-    quotes.push_back({{"expiry", quote.expiry}, {"tenor", quote.tenor}, {"market", quote.volatility}, {"model", fit.fitted.at(k)}});
+    quotes.push_back({{"expiry", quote.expiry},
+                      {"tenor", quote.tenor},
+                      {"market", quote.volatility},
+                      {"model", fit.fitted.at(k)}});
   }
-  const Json saved{{"format", format_name}, {"version", format_version}, {"index", index_name(fit.index)}, {"date", iso(fit.date)},
-                   {"periods", model.periods}, {"accrual", model.accrual.at(0)}, {"displacement", model.displacement},
-                   {"factors", model.factors}, {"correlation_decay", model.correlation_decay}, {"smoothing", fit.smoothing},
-                   {"times", fit.times}, {"times_left", fit.times_left}, {"volatility", fit.volatility}, {"quotes", quotes},
+  const Json saved{{"format", format_name},
+                   {"version", format_version},
+                   {"index", index_name(fit.index)},
+                   {"date", iso(fit.date)},
+                   {"periods", model.periods},
+                   {"accrual", model.accrual.at(0)},
+                   {"displacement", model.displacement},
+                   {"factors", model.factors},
+                   {"correlation_decay", model.correlation_decay},
+                   {"smoothing", fit.smoothing},
+                   {"times", fit.times},
+                   {"times_left", fit.times_left},
+                   {"volatility", fit.volatility},
+                   {"quotes", quotes},
                    {"discounts", fit.discounts}};
   write_whole(file, saved.dump(1) + '\n');
 }

@@ -20,8 +20,18 @@ struct TenorUnit {
   int size;
   int per_year;
 };
-constexpr auto tenor_units = std::to_array<TenorUnit>({{"y", 1, 1}, {"yr", 1, 1}, {"year", 1, 1}, {"m", 1, 12}, {"mo", 1, 12}, {"mth", 1, 12},
-  {"month", 1, 12}, {"w", 7, 365}, {"wk", 7, 365}, {"week", 7, 365}, {"d", 1, 365}, {"day", 1, 365}});
+constexpr auto tenor_units = std::to_array<TenorUnit>({{"y", 1, 1},
+                                                       {"yr", 1, 1},
+                                                       {"year", 1, 1},
+                                                       {"m", 1, 12},
+                                                       {"mo", 1, 12},
+                                                       {"mth", 1, 12},
+                                                       {"month", 1, 12},
+                                                       {"w", 7, 365},
+                                                       {"wk", 7, 365},
+                                                       {"week", 7, 365},
+                                                       {"d", 1, 365},
+                                                       {"day", 1, 365}});
 
 std::string replaced(std::string text, std::initializer_list<std::string_view> olds, std::string_view fresh) {
   for (const std::string_view old : olds) {

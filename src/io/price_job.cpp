@@ -22,9 +22,11 @@ int parse_factors(std::string_view key, std::string_view text) {
 
 void read_market(const Section& section, PriceJob& job) {
   section.allow({"forwards", "file", "date", "index", "fixings"});
-  require(section.has("forwards") != section.has("file"), "{}: [curve] needs either 'forwards' or 'file', and not both", section.place());
+  require(section.has("forwards") != section.has("file"),
+          "{}: [curve] needs either 'forwards' or 'file', and not both", section.place());
   for (const std::string_view key : {"date", "index", "fixings"}) {
-    require(section.has("file") || !section.has(key), "{}: {} goes with a curve file, but there is no 'file'", section.place(key), key);
+    require(section.has("file") || !section.has(key), "{}: {} goes with a curve file, but there is no 'file'",
+            section.place(key), key);
   }
   job.model.forwards = section.numbers("forwards");
   const auto file = section.path("file");
@@ -32,7 +34,8 @@ void read_market(const Section& section, PriceJob& job) {
   std::optional<Date> date;
   std::optional<Index> index;
   section.read("date", date, parse_date);
-  section.read("index", index, [](std::string_view key, std::string_view word) { return choose<Index>(key, word); });
+  section.read("index", index,
+               [](std::string_view key, std::string_view word) { return choose<Index>(key, word); });
   index = job.model.curve.emplace(read_curve(job.sources.emplace_back(*file), date, index)).index();
   if (const auto fixings = section.path("fixings")) {
     if (!index) refuse("{}: fixings need a curve of overnight swaps", section.place("fixings"));
@@ -41,14 +44,17 @@ void read_market(const Section& section, PriceJob& job) {
 }
 
 const Curve& dated_curve(const Section& section, std::string_view key, const LiborMarketModel& model) {
-  if (!model.curve || !model.curve->index()) refuse("{}: {} needs a [curve] of overnight swaps, with an index", section.place(key), key);
+  if (!model.curve || !model.curve->index())
+    refuse("{}: {} needs a [curve] of overnight swaps, with an index", section.place(key), key);
   return *model.curve;
 }
 
 void calibrate_model(const Section& section, const std::filesystem::path& file, PriceJob& job) {
-  const auto quotes = read_swaption_quotes(job.sources.emplace_back(file), dated_curve(section, "calibrate", job.model), job.warnings);
+  const auto quotes = read_swaption_quotes(job.sources.emplace_back(file),
+                                           dated_curve(section, "calibrate", job.model), job.warnings);
   const double smoothing = section.number("smoothing").value_or(1);
-  CalibrationResult result = located(section.place("calibrate"), [&] { return calibrate(job.model, quotes, smoothing); });
+  CalibrationResult result =
+      located(section.place("calibrate"), [&] { return calibrate(job.model, quotes, smoothing); });
   job.model = std::move(result.model);
   job.calibration_seconds = result.seconds;
   job.warnings.insert(job.warnings.end(), result.warnings.begin(), result.warnings.end());
@@ -56,16 +62,21 @@ void calibrate_model(const Section& section, const std::filesystem::path& file, 
 
 void check_model_keys(const Section& section) {
   constexpr auto types = std::to_array<std::string_view>({"lmm"});
-  constexpr auto keys = std::to_array<std::string_view>({"type", "file", "periods", "accrual", "volatility", "displacement", "factors",
-                                                         "correlation_decay", "calibrate", "smoothing"});
+  constexpr auto keys =
+      std::to_array<std::string_view>({"type", "file", "periods", "accrual", "volatility", "displacement",
+                                       "factors", "correlation_decay", "calibrate", "smoothing"});
   std::size_t type = 0;
-  section.read("type", type, [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
+  section.read("type", type,
+               [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
   section.allow(keys);
   for (const std::string_view key : std::span(keys).subspan(2)) {
-    require(!section.has("file") || !section.has(key), "{}: a saved model brings its own {}; remove it, or 'file'", section.place(key), key);
+    require(!section.has("file") || !section.has(key),
+            "{}: a saved model brings its own {}; remove it, or 'file'", section.place(key), key);
   }
-  require(!section.has("calibrate") || !section.has("volatility"), "{}: give either 'volatility' or 'calibrate'", section.place("volatility"));
-  require(section.has("calibrate") || !section.has("smoothing"), "{}: smoothing goes with 'calibrate'", section.place("smoothing"));
+  require(!section.has("calibrate") || !section.has("volatility"),
+          "{}: give either 'volatility' or 'calibrate'", section.place("volatility"));
+  require(section.has("calibrate") || !section.has("smoothing"), "{}: smoothing goes with 'calibrate'",
+          section.place("smoothing"));
 }
 
 void read_model(const Section& section, PriceJob& job) {
@@ -102,7 +113,8 @@ Normals read_normals(const std::filesystem::path& file) {
 
 void read_simulation(const Section& section, PriceJob& job) {
   Simulation& simulation = job.simulation;
-  section.allow({"paths", "seed", "scheme", "sampler", "normals", "greeks", "precision", "training_paths", "ladder"});
+  section.allow(
+      {"paths", "seed", "scheme", "sampler", "normals", "greeks", "precision", "training_paths", "ladder"});
   section.read("training_paths", simulation.training_paths, parse_count<std::int64_t>);
   simulation.ladder = section.numbers("ladder");
   section.read("paths", simulation.paths, parse_count<std::int64_t>);

@@ -16,7 +16,8 @@ Json greeks_json(const LiborMarketModel& model, const RateGreeks& greeks) {
   for (const Estimate& vega : greeks.volatility) json["volatility"].push_back(to_json(vega));
   const auto labelled = [](const std::vector<QuoteRisk>& risks) {
     Json list = Json::array();
-    for (const QuoteRisk& quote : risks) list.emplace_back(Json{{"label", quote.label}}).update(to_json(quote.risk));
+    for (const QuoteRisk& quote : risks)
+      list.emplace_back(Json{{"label", quote.label}}).update(to_json(quote.risk));
     return list;
   };
   if (model.curve) json["curve_quotes"] = labelled(greeks.curve_quotes);
@@ -32,30 +33,44 @@ std::string price_json(const PriceJob& job, const PriceResult& result, const std
     trades.push_back({{"id", trade.id}, {"price", to_json(trade.price)}});
     if (trade.greeks.parallel_delta) trades.back()["greeks"] = greeks_json(job.model, trade.greeks);
   }
-  Json document{{"price", to_json(result.price)}, {"trades", trades}, {"greeks", greeks_json(job.model, result.greeks)}};
+  Json document{{"price", to_json(result.price)},
+                {"trades", trades},
+                {"greeks", greeks_json(job.model, result.greeks)}};
   for (const LadderRung& rung : result.ladder) {
-    document["ladder"].push_back({{"shift", rung.shift}, {"change", to_json(rung.change)},
-                                  {"parallel_delta", to_json(rung.parallel_delta)}, {"gamma", to_json(rung.gamma)}});
+    document["ladder"].push_back({{"shift", rung.shift},
+                                  {"change", to_json(rung.change)},
+                                  {"parallel_delta", to_json(rung.parallel_delta)},
+                                  {"gamma", to_json(rung.gamma)}});
   }
-  if (const auto& fit = job.model.calibration) document["calibration"] = {{"rms", rms_miss(*fit)}, {"seconds", job.calibration_seconds}};
+  if (const auto& fit = job.model.calibration)
+    document["calibration"] = {{"rms", rms_miss(*fit)}, {"seconds", job.calibration_seconds}};
 
   const Simulation& simulation = job.simulation;
   Json run = run_json(result.run.device, simulation.precision, result.run.seconds + job.calibration_seconds);
-  run.update({{"seed", simulation.seed}, {"paths", result.run.paths}, {"partial", result.run.partial},
-              {"scheme", name_of(simulation.scheme)}, {"sampler", draws_name(simulation)}, {"machine", machine}});
-  if (const auto date = job.model.curve ? job.model.curve->date() : std::nullopt) run["curve_date"] = iso(*date);
+  run.update({{"seed", simulation.seed},
+              {"paths", result.run.paths},
+              {"partial", result.run.partial},
+              {"scheme", name_of(simulation.scheme)},
+              {"sampler", draws_name(simulation)},
+              {"machine", machine}});
+  if (const auto date = job.model.curve ? job.model.curve->date() : std::nullopt)
+    run["curve_date"] = iso(*date);
   document["run"] = run;
   return document.dump(2) + '\n';
 }
 
 std::string price_csv(const PriceResult& result) {
   std::string text = "kind,label,value,error,trade\n";
-  const auto add = [&](std::string_view kind, std::string_view label, const Estimate& estimate, std::string_view trade = {}) {
-    text += fmt::format("{},{},{},{},{}\n", kind, label, estimate.value, estimate.error ? fmt::to_string(*estimate.error) : "", csv_text(trade));
+  const auto add = [&](std::string_view kind, std::string_view label, const Estimate& estimate,
+                       std::string_view trade = {}) {
+    text += fmt::format("{},{},{},{},{}\n", kind, label, estimate.value,
+                        estimate.error ? fmt::to_string(*estimate.error) : "", csv_text(trade));
   };
   const auto add_greeks = [&](const RateGreeks& greeks, std::string_view trade) {
-    for (std::size_t i = 0; i < greeks.forwards.size(); ++i) add("forwards", std::to_string(i), greeks.forwards[i], trade);
-    for (std::size_t i = 0; i < greeks.volatility.size(); ++i) add("volatility", std::to_string(i), greeks.volatility[i], trade);
+    for (std::size_t i = 0; i < greeks.forwards.size(); ++i)
+      add("forwards", std::to_string(i), greeks.forwards[i], trade);
+    for (std::size_t i = 0; i < greeks.volatility.size(); ++i)
+      add("volatility", std::to_string(i), greeks.volatility[i], trade);
     for (const QuoteRisk& quote : greeks.curve_quotes) add("curve_quotes", quote.label, quote.risk, trade);
     for (const QuoteRisk& quote : greeks.vol_quotes) add("vol_quotes", quote.label, quote.risk, trade);
   };
@@ -86,20 +101,25 @@ std::string risk_table(Rows rows, const std::vector<QuoteRisk>& risks, const std
 std::string price_table(const PriceJob& job, const PriceResult& result, const std::string& machine) {
   const RateGreeks& greeks = result.greeks;
   std::string text = aligned(trade_rows(result)) + '\n';
-  text += risk_table({{job.model.curve ? "Curve quote" : "Forward (years)", "DV01", "Error"}}, delta_ladder(job, greeks), greeks.parallel_delta);
-  text += risk_table({{job.model.calibration ? "Largest swaptions" : "Periods left", "Vega", "Error"}}, vega_ladder(greeks), greeks.parallel_vega);
+  text += risk_table({{job.model.curve ? "Curve quote" : "Forward (years)", "DV01", "Error"}},
+                     delta_ladder(job, greeks), greeks.parallel_delta);
+  text += risk_table({{job.model.calibration ? "Largest swaptions" : "Periods left", "Vega", "Error"}},
+                     vega_ladder(greeks), greeks.parallel_vega);
   if (!result.ladder.empty()) text += aligned(shift_rows(result)) + '\n';
-  if (greeks.parallel_delta) text += "DV01 and vega are the change in price for a rise of one basis point in that input.\n";
+  if (greeks.parallel_delta)
+    text += "DV01 and vega are the change in price for a rise of one basis point in that input.\n";
   if (job.model.calibration) text += fit_summary(*job.model.calibration) + '\n';
   // The summary comes last, where a terminal leaves it in view.
   const auto [value, error] = rounded(result.price);
-  return text + fmt::format("Book price{}: {} ± {} (one standard error)\n{}\n", job.model.curve ? " on " + curve_name(*job.model.curve) : "",
-                            value, error, run_summary(job, result, machine));
+  return text + fmt::format("Book price{}: {} ± {} (one standard error)\n{}\n",
+                            job.model.curve ? " on " + curve_name(*job.model.curve) : "", value, error,
+                            run_summary(job, result, machine));
 }
 
 }  // namespace
 
-std::string price_report(Format format, const PriceJob& job, const PriceResult& result, const std::string& machine) {
+std::string price_report(Format format, const PriceJob& job, const PriceResult& result,
+                         const std::string& machine) {
   if (format == Format::json) return price_json(job, result, machine);
   return format == Format::csv ? price_csv(result) : price_table(job, result, machine);
 }

@@ -39,11 +39,13 @@ Estimate per_basis_point(const Estimate& greek, int order) {
 
 std::string curve_name(const Curve& curve) {
   const auto index = curve.index();
-  return fmt::format("{} of {}", index ? index_name(*index) + " swaps" : "Treasury par yields", iso(curve.date().value_or(Date{})));
+  return fmt::format("{} of {}", index ? index_name(*index) + " swaps" : "Treasury par yields",
+                     iso(curve.date().value_or(Date{})));
 }
 
 std::string fit_summary(const Calibration& fit) {
-  return fmt::format("The model misses {} swaption quote{} by {:.2f} bp root-mean-square.", fit.quotes.size(), fit.quotes.size() == 1 ? "" : "s", 1e4 * rms_miss(fit));
+  return fmt::format("The model misses {} swaption quote{} by {:.2f} bp root-mean-square.", fit.quotes.size(),
+                     fit.quotes.size() == 1 ? "" : "s", 1e4 * rms_miss(fit));
 }
 
 std::string_view draws_name(const Simulation& simulation) {
@@ -52,10 +54,12 @@ std::string_view draws_name(const Simulation& simulation) {
 
 std::string run_summary(const PriceJob& job, const PriceResult& result, const std::string& machine) {
   const Simulation& simulation = job.simulation;
-  return fmt::format("{}{} paths, {}, {}{}, {}, on {} ({}) in {:.3g} s", result.run.partial ? "PARTIAL: the run was interrupted. " : "",
-                     result.run.paths, name_of(simulation.scheme), draws_name(simulation),
-                     simulation.normals ? "" : fmt::format(" seed {}", simulation.seed), name_of(simulation.precision),
-                     result.run.device, machine, result.run.seconds + job.calibration_seconds);
+  return fmt::format("{}{} paths, {}, {}{}, {}, on {} ({}) in {:.3g} s",
+                     result.run.partial ? "PARTIAL: the run was interrupted. " : "", result.run.paths,
+                     name_of(simulation.scheme), draws_name(simulation),
+                     simulation.normals ? "" : fmt::format(" seed {}", simulation.seed),
+                     name_of(simulation.precision), result.run.device, machine,
+                     result.run.seconds + job.calibration_seconds);
 }
 
 std::vector<QuoteRisk> delta_ladder(const PriceJob& job, const RateGreeks& greeks) {
@@ -64,7 +68,8 @@ std::vector<QuoteRisk> delta_ladder(const PriceJob& job, const RateGreeks& greek
   std::vector<QuoteRisk> risks;
   risks.reserve(greeks.forwards.size());
   for (std::size_t i = 0; i < greeks.forwards.size(); ++i) {
-    risks.push_back({fmt::format("{:.2f} to {:.2f}", model.times[i], model.times[i + 1]), greeks.forwards[i]});
+    risks.push_back(
+        {fmt::format("{:.2f} to {:.2f}", model.times[i], model.times[i + 1]), greeks.forwards[i]});
   }
   return notable(risks);
 }
@@ -97,7 +102,9 @@ Rows shift_rows(const PriceResult& result) {
   Rows rows{{"Curve shift", "Price change", "Error", "DV01", "Error", "Gamma", "Error"}};
   for (const LadderRung& rung : result.ladder) {
     std::vector<std::string>& row = rows.emplace_back(1, fmt::format("{:+g} bp", 1e4 * rung.shift));
-    for (const Estimate& estimate : {rung.change, per_basis_point(rung.parallel_delta), per_basis_point(rung.gamma, 2)}) add_cells(row, estimate);
+    for (const Estimate& estimate :
+         {rung.change, per_basis_point(rung.parallel_delta), per_basis_point(rung.gamma, 2)})
+      add_cells(row, estimate);
   }
   return rows;
 }

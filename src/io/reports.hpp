@@ -11,7 +11,8 @@ namespace gridstride::io {
 enum class Format { table, csv, json };
 
 /// `machine` is Context::description().
-std::string price_report(Format format, const PriceJob& job, const PriceResult& result, const std::string& machine);
+std::string price_report(Format format, const PriceJob& job, const PriceResult& result,
+                         const std::string& machine);
 
 /// One page that needs no other file, and runs no script.
 std::string html_report(const PriceJob& job, const PriceResult& result, const std::string& machine);
@@ -19,6 +20,7 @@ std::string html_report(const PriceJob& job, const PriceResult& result, const st
 std::string curve_report(Format format, const Curve& curve, double seconds);
 
 /// `simulated` has a volatility for each quote, or is empty. There is no CSV form.
-std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit, const std::vector<Estimate>& simulated, const Run& run);
+std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit,
+                               const std::vector<Estimate>& simulated, const Run& run);
 
 }  // namespace gridstride::io

@@ -122,14 +122,12 @@ Curve treasury_curve(const Table& table, std::optional<Date> date) {
   for (const std::string& column : names) {
     // A column such as "1O Yr" must not be left out in silence.
     require(parse_tenor(column) || column.find_first_of("0123456789") != 0,
-            "{}:{}: the column '{}' is not a tenor", name, table.header.line,
-            excerpt(column));
+            "{}:{}: the column '{}' is not a tenor", name, table.header.line, excerpt(column));
   }
   const Choice choice =
       choose_row(name, table, std::ranges::find_if(names, is_date_column) - names.begin(), date);
-  return located(table.place(*choice.row), [&] {
-    return Curve::from_par_yields(read_yields(table.header, *choice.row), choice.date);
-  });
+  return located(table.place(*choice.row),
+                 [&] { return Curve::from_par_yields(read_yields(table.header, *choice.row), choice.date); });
 }
 
 }  // namespace gridstride::io

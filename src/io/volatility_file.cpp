@@ -19,14 +19,16 @@ constexpr double most_decimal_volatility = 0.05;
 
 class Quotes {
  public:
-  Quotes(const Table& table, std::string_view heading) : table_(table), unit_(heading, table.title, most_decimal_volatility) {}
+  Quotes(const Table& table, std::string_view heading)
+      : table_(table), unit_(heading, table.title, most_decimal_volatility) {}
 
   void add(const Row& row, std::string_view expiry, std::string_view tenor, std::string_view cell) {
     if (is_blank(cell)) return;
     located(table_.place(row), [&] {
       const double value = unit_.read(cell);
-      require(value > 0 && value < most_decimal_volatility, "{} is {:g} bp, which is no normal volatility; lognormal ones are not supported",
-              excerpt(cell), 1e4 * value);
+      require(value > 0 && value < most_decimal_volatility,
+              "{} is {:g} bp, which is no normal volatility; lognormal ones are not supported", excerpt(cell),
+              1e4 * value);
       require(values_.try_emplace({read_tenor(expiry), read_tenor(tenor)}, value).first->second == value,
               "{}x{} has another volatility earlier in the file", expiry, tenor);
     });
@@ -47,23 +49,31 @@ class Quotes {
 };
 
 /// SWAPTION/RATE_NVOL/currency/[index/]expiry/tenor/ATM
-std::vector<SwaptionQuote> read_ore(Table& table, const finance::Calendar& market, std::vector<std::string>& warnings) {
+std::vector<SwaptionQuote> read_ore(Table& table, const finance::Calendar& market,
+                                    std::vector<std::string>& warnings) {
   const std::string_view currency = market.index() == Index::sofr ? "usd" : "eur";
   std::vector<OreLine> lines = ore_lines(table, fmt::format("swaption/rate_nvol/{}/", currency));
   std::erase_if(lines, [&](const OreLine& line) {
-    return line.key.back() != "atm" || !(line.key.size() == 6 || (line.key.size() == 7 && index_in(line.key[3]) == market.index()));
+    return line.key.back() != "atm" ||
+           !(line.key.size() == 6 || (line.key.size() == 7 && index_in(line.key[3]) == market.index()));
   });
-  require(!lines.empty(), "{}: it has no at-the-money normal volatilities for {}, such as SWAPTION/RATE_NVOL/{}/5Y/10Y/ATM",
+  require(!lines.empty(),
+          "{}: it has no at-the-money normal volatilities for {}, such as SWAPTION/RATE_NVOL/{}/5Y/10Y/ATM",
           table.file, index_name(market.index()), market.index() == Index::sofr ? "USD/SOFR" : "EUR");
-  // Lines that name the index come before those that give only its currency, and the curve's day before the newest.
-  const auto rank = [&](const OreLine& line) { return std::tuple(line.date == market.today(), line.date, line.key.size()); };
+  // Lines that name the index come before those that give only its currency, and the curve's day before the
+  // newest.
+  const auto rank = [&](const OreLine& line) {
+    return std::tuple(line.date == market.today(), line.date, line.key.size());
+  };
   const OreLine& best = *std::ranges::max_element(lines, {}, rank);
   if (best.date != market.today()) {
-    warnings.push_back(fmt::format("{}: the volatilities are of {}, but the curve is of {}", table.file, iso(best.date), iso(market.today())));
+    warnings.push_back(fmt::format("{}: the volatilities are of {}, but the curve is of {}", table.file,
+                                   iso(best.date), iso(market.today())));
   }
   Quotes quotes(table, "");
   for (const OreLine& line : lines) {
-    if (rank(line) == rank(best)) quotes.add(*line.row, line.key[line.key.size() - 3], line.key[line.key.size() - 2], line.value);
+    if (rank(line) == rank(best))
+      quotes.add(*line.row, line.key[line.key.size() - 3], line.key[line.key.size() - 2], line.value);
   }
   return quotes.list();
 }
@@ -78,10 +88,14 @@ std::optional<std::array<std::size_t, 3>> list_columns(const Row& header) {
 /// The column of a matrix's row labels, which is the one before its first tenor.
 std::optional<std::size_t> corner_of(const Row& header) {
   const bool numbers = find_column(header, {"expir"}).has_value();
-  const auto is_tenor = [&](const std::string& cell) { return parse_tenor(cell) || (numbers && parse_decimal(cell)); };
+  const auto is_tenor = [&](const std::string& cell) {
+    return parse_tenor(cell) || (numbers && parse_decimal(cell));
+  };
   const auto first = std::ranges::find_if(header.cells, is_tenor);
   if (first == header.cells.begin() || first == header.cells.end()) return std::nullopt;
-  if (!std::all_of(first, header.cells.end(), [&](const auto& cell) { return cell.empty() || is_tenor(cell); })) return std::nullopt;
+  if (!std::all_of(first, header.cells.end(),
+                   [&](const auto& cell) { return cell.empty() || is_tenor(cell); }))
+    return std::nullopt;
   return first - header.cells.begin() - 1;
 }
 
@@ -95,24 +109,29 @@ std::vector<SwaptionQuote> read_matrix(const Table& table, std::size_t corner) {
   for (const Row& row : table.rows) {
     for (std::size_t column = corner + 1; column < row.cells.size(); ++column) {
       const std::string_view across = table.header.cell(column);
-      quotes.add(row, transposed ? across : row.cell(corner), transposed ? row.cell(corner) : across, row.cell(column));
+      quotes.add(row, transposed ? across : row.cell(corner), transposed ? row.cell(corner) : across,
+                 row.cell(column));
     }
   }
   const std::vector<SwaptionQuote> list = quotes.list();
-  const bool looks_transposed = std::ranges::min(list, {}, &SwaptionQuote::tenor).tenor < std::min(1.0, list.front().expiry);
+  const bool looks_transposed =
+      std::ranges::min(list, {}, &SwaptionQuote::tenor).tenor < std::min(1.0, list.front().expiry);
   require(says_which || !(looks_transposed || tenor_at != std::string::npos),
-          "{}: its rows could be expiries or tenors; write 'expiry\\tenor' in the corner if they are expiries, or 'tenor\\expiry'",
+          "{}: its rows could be expiries or tenors; write 'expiry\\tenor' in the corner if they are "
+          "expiries, or 'tenor\\expiry'",
           table.place(table.header));
   return list;
 }
 
 }  // namespace
 
-std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve, std::vector<std::string>& warnings) {
+std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve,
+                                                std::vector<std::string>& warnings) {
   require(curve.index().has_value(), "swaption quotes need a curve of overnight swaps, with an index");
-  Table table = read_table(file, [](const Row& row) { return is_ore_line(row) || list_columns(row) || corner_of(row); },
-                           "swaption volatilities as ORE's date,key,value lines, as a matrix with a row for each expiry and "
-                           "tenors like 5Y across the top, or as expiry,tenor,volatility");
+  Table table = read_table(
+      file, [](const Row& row) { return is_ore_line(row) || list_columns(row) || corner_of(row); },
+      "swaption volatilities as ORE's date,key,value lines, as a matrix with a row for each expiry and "
+      "tenors like 5Y across the top, or as expiry,tenor,volatility");
   if (is_ore_line(table.header)) return read_ore(table, finance::Calendar(curve), warnings);
   const auto columns = list_columns(table.header);
   if (!columns) return read_matrix(table, corner_of(table.header).value_or(0));

@@ -11,12 +11,29 @@
 namespace gridstride::io {
 namespace {
 
-constexpr auto other_names = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"pay", "payer"}, {"rec", "receiver"}, {"receive", "receiver"}, {"ester", "estr"}, {"\u20ACstr", "estr"},
-    {"1y", "annual"}, {"12m", "annual"}, {"6m", "semiannual"}, {"3m", "quarterly"}, {"1m", "monthly"}, {"semi", "semiannual"},
-    {"1", "annual"}, {"2", "semiannual"}, {"4", "quarterly"}, {"12", "monthly"},
-    {"a360", "act/360"}, {"actual/360", "act/360"}, {"a365", "act/365"}, {"actual/365", "act/365"}, {"act/365f", "act/365"},
-    {"act/365fixed", "act/365"}, {"actual/actual", "act/act"}});
+constexpr auto other_names =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"pay", "payer"},
+                                                                  {"rec", "receiver"},
+                                                                  {"receive", "receiver"},
+                                                                  {"ester", "estr"},
+                                                                  {"\u20ACstr", "estr"},
+                                                                  {"1y", "annual"},
+                                                                  {"12m", "annual"},
+                                                                  {"6m", "semiannual"},
+                                                                  {"3m", "quarterly"},
+                                                                  {"1m", "monthly"},
+                                                                  {"semi", "semiannual"},
+                                                                  {"1", "annual"},
+                                                                  {"2", "semiannual"},
+                                                                  {"4", "quarterly"},
+                                                                  {"12", "monthly"},
+                                                                  {"a360", "act/360"},
+                                                                  {"actual/360", "act/360"},
+                                                                  {"a365", "act/365"},
+                                                                  {"actual/365", "act/365"},
+                                                                  {"act/365f", "act/365"},
+                                                                  {"act/365fixed", "act/365"},
+                                                                  {"actual/actual", "act/act"}});
 
 /// Insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -56,7 +73,8 @@ std::string folded(std::string_view text) {
 
 bool mentions(std::string_view text, std::initializer_list<std::string_view> pieces) {
   const std::string lower = folded(text);
-  return std::ranges::any_of(pieces, [&](std::string_view piece) { return lower.find(piece) != std::string::npos; });
+  return std::ranges::any_of(pieces,
+                             [&](std::string_view piece) { return lower.find(piece) != std::string::npos; });
 }
 
 bool is_blank(std::string_view cell) {

@@ -57,17 +57,19 @@ inline constexpr auto names_of<Side> = std::to_array<std::string_view>({"payer",
 template <>
 inline constexpr auto names_of<Index> = std::to_array<std::string_view>({"sofr", "estr"});
 template <>
-inline constexpr auto names_of<Frequency> = std::to_array<std::string_view>({"annual", "semiannual", "quarterly", "monthly"});
+inline constexpr auto names_of<Frequency> =
+    std::to_array<std::string_view>({"annual", "semiannual", "quarterly", "monthly"});
 template <>
-inline constexpr auto names_of<DayCount> = std::to_array<std::string_view>({"act/360", "act/365", "act/act", "30/360", "30e/360"});
+inline constexpr auto names_of<DayCount> =
+    std::to_array<std::string_view>({"act/360", "act/365", "act/act", "30/360", "30e/360"});
 
 template <class Enum>
 std::string_view name_of(Enum value) {
   return names_of<Enum>[static_cast<std::size_t>(value)];
 }
 
-/// The position of `word` among `known`, in any letter case and with any blanks, hyphens and underscores, or by
-/// another usual name. Refuses any other word, as a value of `key`.
+/// The position of `word` among `known`, in any letter case and with any blanks, hyphens and underscores, or
+/// by another usual name. Refuses any other word, as a value of `key`.
 std::size_t choose(std::string_view key, std::string_view word, std::span<const std::string_view> known);
 
 /// "SOFR" or "ESTR".

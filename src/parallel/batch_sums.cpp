@@ -16,7 +16,8 @@ std::span<double> BatchSums::batch(int index) {
 
 std::int64_t BatchSums::paths(int replications) const {
   std::int64_t total = 0;
-  for (int index = 0; index < batch_count; ++index) total += index % replications_ < replications ? paths_[index] : 0;
+  for (int index = 0; index < batch_count; ++index)
+    total += index % replications_ < replications ? paths_[index] : 0;
   return total;
 }
 
@@ -47,12 +48,13 @@ double BatchSums::gather(int replication, std::vector<double>& outputs) const {
   return paths;
 }
 
-BatchSums BatchSums::mapped(std::int64_t count, const LinearMap& map) const {
+BatchSums BatchSums::mapped(std::int64_t count, const LinearMap& map, int threads) const {
   BatchSums results(count, replications_);
   results.paths_ = paths_;
-  std::vector<double> outputs;
   // A replication's first batch holds the sums of all its batches.
+#pragma omp parallel for num_threads(threads)
   for (int replication = 0; replication < replications_; ++replication) {
+    std::vector<double> outputs;
     if (gather(replication, outputs) > 0) map(outputs, results.batch(replication));
   }
   return results;
@@ -60,7 +62,8 @@ BatchSums BatchSums::mapped(std::int64_t count, const LinearMap& map) const {
 
 BatchSums BatchSums::less(const BatchSums& other, double scale) const {
   BatchSums difference = *this;
-  for (std::size_t k = 0; k < values_.size(); ++k) difference.values_[k] = scale * (values_[k] - other.values_[k]);
+  for (std::size_t k = 0; k < values_.size(); ++k)
+    difference.values_[k] = scale * (values_[k] - other.values_[k]);
   return difference;
 }
 

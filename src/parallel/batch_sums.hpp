@@ -28,7 +28,7 @@ class BatchSums {
 
   /// The sums of `count` linear functions of the outputs. `map` adds them to results that start at zero.
   using LinearMap = std::function<void(std::span<const double> outputs, std::span<double> results)>;
-  [[nodiscard]] BatchSums mapped(std::int64_t count, const LinearMap& map) const;
+  [[nodiscard]] BatchSums mapped(std::int64_t count, const LinearMap& map, int threads = 1) const;
   /// Those of `scale` times the outputs less those of `other`, which ran the same paths.
   [[nodiscard]] BatchSums less(const BatchSums& other, double scale = 1) const;
 

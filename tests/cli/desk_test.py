@@ -47,14 +47,18 @@ class Desk(CommandTest):
 
     def test_the_report_is_one_page_in_which_names_stay_text(self):
         name = "<script>alert(1)</script> & <img src=x>"
-        (self.folder / "book.csv").write_text(f"id,type,side,expiry,tenor,strike\n{name},swaption,payer,2026-07-04,2Y,atm\n")
+        (self.folder / "book.csv").write_text(
+            f"id,type,side,expiry,tenor,strike\n{name},swaption,payer,2026-07-04,2Y,atm\n"
+        )
         result = self.json(QUICK + " --report risk.html --ladder --per-trade")
         self.assertEqual(len(result["ladder"]), 9)
         self.assertEqual(result["trades"][0]["greeks"], result["greeks"])
         page = Page((self.folder / "risk.html").read_text())
         self.assertIn(name, page.texts)
         self.assertFalse(page.tags & {"script", "img", "link"} or page.attributes & {"src", "href"})
-        self.assertLessEqual({"Curve", "Calibration", "Curve risk", "Volatility risk", "Convergence", "Trades"}, set(page.texts))
+        self.assertLessEqual(
+            {"Curve", "Calibration", "Curve risk", "Volatility risk", "Convergence", "Trades"}, set(page.texts)
+        )
 
     def test_an_overnight_curve_has_dates(self):
         pillars = self.json("curve sofr.csv --index sofr --date 2025-02-10")["pillars"]

@@ -9,13 +9,16 @@ using namespace testing;
 using enum TradeType;
 using Bermudan = OnBackend;
 
-const LiborMarketModel on_grid{.periods = 12, .accrual = {0.5}, .forwards = {0.04}, .volatility = {0.2}, .displacement = 0.01};
+const LiborMarketModel on_grid{
+    .periods = 12, .accrual = {0.5}, .forwards = {0.04}, .volatility = {0.2}, .displacement = 0.01};
 const Simulation accurate{.paths = 1 << 16, .sampler = Sampler::sobol};
 
 TEST_P(Bermudan, WithOneDateIsTheEuropeanPathByPath) {
   for (const auto& [model, tenor] : {std::pair{on_grid, 0.5}, std::pair{dated_model(), 1.0}}) {
-    const std::vector<Trade> book{{.type = bermudan, .expiry = 2, .tenor = tenor}, {.expiry = 2, .tenor = tenor, .notional = -1}};
-    const PriceResult result = price(context(), model, book, {.paths = 1000, .precision = Precision::f64, .training_paths = 1});
+    const std::vector<Trade> book{{.type = bermudan, .expiry = 2, .tenor = tenor},
+                                  {.expiry = 2, .tenor = tenor, .notional = -1}};
+    const PriceResult result =
+        price(context(), model, book, {.paths = 1000, .precision = Precision::f64, .training_paths = 1});
     EXPECT_GT(result.trades[0].price.value, 1e-3);
     EXPECT_NEAR(result.price.value, 0, 1e-14);
     for (const auto* greeks : {&result.greeks.forwards, &result.greeks.volatility}) {
@@ -34,7 +37,9 @@ TEST_P(Bermudan, WithTwoDatesHasThePriceOfTheBestRule) {
   double exact = 0;
   for (int k = -4000; k <= 4000; ++k) {
     const double z = k * 0.002;
-    const auto moved = [&](int i) { return (0.05 * std::exp((0.04 * ((i * 0.05 / 1.04) - 0.5)) + (0.2 * z))) - 0.01; };
+    const auto moved = [&](int i) {
+      return (0.05 * std::exp((0.04 * ((i * 0.05 / 1.04) - 0.5)) + (0.2 * z))) - 0.01;
+    };
     const double first = 1 / (1 + moved(1));
     const double second = first / (1 + moved(2));
     const double best = std::max(1 - second - (0.04 * (first + second)), second * black(moved(2), 0.2));
@@ -49,24 +54,31 @@ TEST_P(Bermudan, WithTwoDatesHasThePriceOfTheBestRule) {
 }
 
 TEST_P(Bermudan, LiesBetweenItsBestEuropeanAndTheCap) {
-  std::vector<Trade> book{{.type = bermudan, .expiry = 1, .tenor = 5, .strike = 0.04}, {.type = cap, .expiry = 1, .tenor = 5, .strike = 0.04, .frequency = Frequency::annual}};
-  for (int year = 1; year < 6; ++year) book.push_back({.expiry = 1.0 * year, .tenor = 6.0 - year, .strike = 0.04});
-  const auto trades = price(context(), dated_model(), book, {.paths = 1 << 14, .greeks = Greeks::none}).trades;
+  std::vector<Trade> book{
+      {.type = bermudan, .expiry = 1, .tenor = 5, .strike = 0.04},
+      {.type = cap, .expiry = 1, .tenor = 5, .strike = 0.04, .frequency = Frequency::annual}};
+  for (int year = 1; year < 6; ++year)
+    book.push_back({.expiry = 1.0 * year, .tenor = 6.0 - year, .strike = 0.04});
+  const auto trades =
+      price(context(), dated_model(), book, {.paths = 1 << 14, .greeks = Greeks::none}).trades;
   EXPECT_LT(trades[0].price.value, trades[1].price.value);
-  for (std::size_t k = 2; k < trades.size(); ++k) EXPECT_GT(trades[0].price.value, 1.15 * trades[k].price.value);
+  for (std::size_t k = 2; k < trades.size(); ++k)
+    EXPECT_GT(trades[0].price.value, 1.15 * trades[k].price.value);
 }
 
 TEST_P(Bermudan, SurvivesDatesWithNoPathInTheMoneyOrNoSpread) {
-  const std::vector<Trade> book{{.type = bermudan, .expiry = 0, .tenor = 6, .strike = 0.45},
-                                {.type = bermudan, .side = Side::receiver, .expiry = 0, .tenor = 6, .strike = 0.45},
-                                {.type = swap, .side = Side::receiver, .expiry = 0, .tenor = 6, .strike = 0.45}};
+  const std::vector<Trade> book{
+      {.type = bermudan, .expiry = 0, .tenor = 6, .strike = 0.45},
+      {.type = bermudan, .side = Side::receiver, .expiry = 0, .tenor = 6, .strike = 0.45},
+      {.type = swap, .side = Side::receiver, .expiry = 0, .tenor = 6, .strike = 0.45}};
   const auto trades = price(context(), on_grid, book, {.paths = 1000}).trades;
   EXPECT_NEAR(trades[0].price.value, 0, 1e-5);
   EXPECT_NEAR(trades[1].price.value, trades[2].price.value, 1e-5);
 }
 
 TEST_P(Bermudan, HasTheGreeksThatRetrainingAtAMovedMarketGives) {
-  const std::vector<Trade> book{{.type = bermudan, .side = Side::receiver, .expiry = 1, .tenor = 5, .strike = 0.04}};
+  const std::vector<Trade> book{
+      {.type = bermudan, .side = Side::receiver, .expiry = 1, .tenor = 5, .strike = 0.04}};
   const auto at = [&](double shift, double volatility) {
     LiborMarketModel model = on_grid;
     model.forwards[0] += shift;

@@ -7,8 +7,7 @@ namespace {
 using namespace testing;
 
 std::vector<CurveQuote> yields() {
-  return {{0.25, 0.055}, {0.5, 0.054}, {1, 0.052},
-          {2, 0.049},    {5, 0.046},   {10, 0.047}};
+  return {{0.25, 0.055}, {0.5, 0.054}, {1, 0.052}, {2, 0.049}, {5, 0.046}, {10, 0.047}};
 }
 
 TEST(Curve, PricesEveryQuotedBondAtPar) {
@@ -35,8 +34,7 @@ TEST(Curve, IsLogLinearBetweenAndBeyondItsPillars) {
 TEST(Curve, RefusesQuotesThatNoCurveFits) {
   EXPECT_THAT([] { Curve::from_par_yields(std::vector<CurveQuote>{{1, 0.01}, {1, 0.02}}); },
               Refuses("same maturity"));
-  EXPECT_THAT([] { Curve::from_par_yields(std::vector<CurveQuote>{{10, 0.01}, {30, 0.5}}); },
-              Refuses("30Y"));
+  EXPECT_THAT([] { Curve::from_par_yields(std::vector<CurveQuote>{{10, 0.01}, {30, 0.5}}); }, Refuses("30Y"));
 }
 
 using CurveRisk = OnBackend;

@@ -14,7 +14,11 @@ using Dated = OnBackend;
 const Simulation accurate{.paths = 1 << 16, .greeks = Greeks::none, .sampler = Sampler::sobol};
 
 TEST_P(Dated, PayerLessReceiverIsTheSwap) {
-  const Trade payer{.tenor = 3, .strike = 0.035, .expiry_date = 2026y / 7 / 15, .frequency = Frequency::semiannual, .day_count = DayCount::thirty_360};
+  const Trade payer{.tenor = 3,
+                    .strike = 0.035,
+                    .expiry_date = 2026y / 7 / 15,
+                    .frequency = Frequency::semiannual,
+                    .day_count = DayCount::thirty_360};
   std::vector<Trade> book{payer, payer, payer};
   book[1].side = Side::receiver;
   book[1].notional = book[2].notional = -1;
@@ -32,7 +36,8 @@ TEST_P(Dated, AParSwapHasRiskOnlyToItsOwnQuote) {
     EXPECT_NEAR(result.price.value, 0, 1e-13);
     for (const QuoteRisk& risk : result.greeks.curve_quotes) {
       const bool own = risk.label == finance::tenor_label(quote.tenor);
-      EXPECT_NEAR(risk.risk.value, own ? 0.92 * quote.tenor : 0, own ? 0.11 * quote.tenor : 1e-11) << risk.label;
+      EXPECT_NEAR(risk.risk.value, own ? 0.92 * quote.tenor : 0, own ? 0.11 * quote.tenor : 1e-11)
+          << risk.label;
     }
   }
 }
@@ -44,11 +49,15 @@ TEST_P(Dated, ASwaptionHasBlacksPriceWhateverDayItExpires) {
   for (const int day : {1, 3, 18, 44, 100, 400, 1000}) {
     const Date expiry = sys_days(today) + days(day);
     const finance::SwapLegs legs = finance::quoted_swap(calendar, expiry, 0.25);
-    const double annuity = finance::present_value(*model.curve, legs.annuity);  // NOLINT(*-unchecked-optional-access)
-    const double level = legs.par_rate(*model.curve) + (0.03 * 360 / 365);      // NOLINT(*-unchecked-optional-access)
-    const double black = annuity * level * ((2 * normal_cdf(0.07 * std::sqrt(calendar.time(calendar.adjust(expiry))))) - 1);
+    const double annuity =
+        finance::present_value(*model.curve, legs.annuity);  // NOLINT(*-unchecked-optional-access)
+    const double level =
+        legs.par_rate(*model.curve) + (0.03 * 360 / 365);  // NOLINT(*-unchecked-optional-access)
+    const double black =
+        annuity * level * ((2 * normal_cdf(0.07 * std::sqrt(calendar.time(calendar.adjust(expiry))))) - 1);
     const std::vector<Trade> book{{.tenor = 0.25, .expiry_date = expiry}};
-    EXPECT_TRUE(agrees(price(context(), model, book, accurate).price, black, 1e-3 * black, 1e-3 * black)) << day;
+    EXPECT_TRUE(agrees(price(context(), model, book, accurate).price, black, 1e-3 * black, 1e-3 * black))
+        << day;
   }
 }
 
@@ -58,14 +67,18 @@ TEST_P(Dated, ACompoundedCapletGoesOnDiffusingThroughItsPeriod) {
   model.fixings[2025y / 2 / 7] = 0.04;
   const Curve curve = Curve::from_overnight_swaps(Index::sofr, today, std::vector<CurveQuote>{{10, 0.04}});
   const finance::Calendar calendar(curve);
-  for (const auto& [start, end] : {std::pair<Date, Date>{2025y / 2 / 12, 2025y / 5 / 12}, {2026y / 3 / 20, 2026y / 6 / 18}, {2025y / 2 / 7, 2025y / 5 / 7}}) {
+  for (const auto& [start, end] : {std::pair<Date, Date>{2025y / 2 / 12, 2025y / 5 / 12},
+                                   {2026y / 3 / 20, 2026y / 6 / 18},
+                                   {2025y / 2 / 7, 2025y / 5 / 7}}) {
     const double from = std::max(calendar.time(start), 0.0);
     const double to = calendar.time(end);
     const double growth = curve.discount(from) / curve.discount(to);
     const double level = growth - 1 + (0.03 * (to - from));
-    const double black = curve.discount(to) * level * ((2 * normal_cdf(0.07 * std::sqrt(from + ((to - from) / 3)))) - 1);
+    const double black =
+        curve.discount(to) * level * ((2 * normal_cdf(0.07 * std::sqrt(from + ((to - from) / 3)))) - 1);
     const std::vector<Trade> book{{.type = cap, .end_date = end, .start_date = start}};
-    EXPECT_TRUE(agrees(price(context(), model, book, accurate).price, black, 1e-3 * black, 2e-3 * black)) << finance::iso(start);
+    EXPECT_TRUE(agrees(price(context(), model, book, accurate).price, black, 1e-3 * black, 2e-3 * black))
+        << finance::iso(start);
   }
 }
 
@@ -75,7 +88,8 @@ TEST_P(Dated, APriceDoesNotDependOnTheRestOfTheBook) {
   const Estimate alone = price(context(), model, book, accurate).price;
   book.push_back({.type = floor, .tenor = 2, .frequency = Frequency::annual});
   book.push_back({.expiry = 45.0 / 365, .tenor = 35});
-  EXPECT_TRUE(agrees(price(context(), model, book, accurate).trades[0].price, alone.value, 3e-3 * alone.value, 3 * alone.error.value_or(0)));
+  EXPECT_TRUE(agrees(price(context(), model, book, accurate).trades[0].price, alone.value, 3e-3 * alone.value,
+                     3 * alone.error.value_or(0)));
 }
 
 ON_BOTH_DEVICES(Dated);
@@ -86,18 +100,22 @@ PriceResult priced(const Trade& trade, const LiborMarketModel& model = dated_mod
 }
 
 TEST(DatedInput, SaysWhenADateMoves) {
-  EXPECT_THAT(priced({.tenor = 1, .expiry_date = 2025y / 7 / 4}).warnings, ::testing::ElementsAre(::testing::HasSubstr("2025-07-07")));
+  EXPECT_THAT(priced({.tenor = 1, .expiry_date = 2025y / 7 / 4}).warnings,
+              ::testing::ElementsAre(::testing::HasSubstr("2025-07-07")));
 }
 
 TEST(DatedInput, NamesTheTradeAndTheCause) {
-  EXPECT_THAT([] { priced({.id = "a", .tenor = 1, .expiry_date = 2025y / 2 / 7}); }, Refuses("'a'", "expired"));
-  EXPECT_THAT([] { priced({.type = swap, .tenor = 1, .start_date = 2025y / 2 / 6}); }, Refuses("no fixing for 2025-02-06"));
+  EXPECT_THAT([] { priced({.id = "a", .tenor = 1, .expiry_date = 2025y / 2 / 7}); },
+              Refuses("'a'", "expired"));
+  EXPECT_THAT([] { priced({.type = swap, .tenor = 1, .start_date = 2025y / 2 / 6}); },
+              Refuses("no fixing for 2025-02-06"));
   EXPECT_THAT([] { priced({.type = swap, .tenor = 1, .start_date = 2020y / 2 / 6}); }, Refuses("matured"));
   EXPECT_THAT([] { priced({.expiry = 0.3, .tenor = 1}); }, Refuses("whole months"));
   EXPECT_THAT([] { priced({.expiry = 1, .end_date = 2025y / 6 / 2}); }, Refuses("not after its start"));
   EXPECT_THAT([] { priced({.expiry = 1, .end_date = 2500y / 6 / 2}); }, Refuses("2198"));
   EXPECT_THAT([] { priced({.expiry = 60, .tenor = 60}); }, Refuses("raise accrual"));
-  EXPECT_THAT([] { priced({.type = bermudan, .expiry = 1, .tenor = 1, .frequency = Frequency::monthly}); }, Refuses("accrual"));
+  EXPECT_THAT([] { priced({.type = bermudan, .expiry = 1, .tenor = 1, .frequency = Frequency::monthly}); },
+              Refuses("accrual"));
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ using namespace std::chrono;
 using enum TradeType;
 using QuoteRisks = OnBackend;
 
-/// No strike is at the money, which would move with the curve. The Bermudan has one date, so that no rule moves.
+/// No strike is at the money, which would move with the curve. The Bermudan has one date, so that no rule
+/// moves.
 std::vector<Trade> book() {
   return {{.tenor = 4, .strike = 0.04, .notional = 3, .expiry_date = 2028y / 4 / 12},
           {.side = Side::receiver, .expiry = 2.0 / 12, .tenor = 1.5, .strike = 0.04, .notional = -2},
@@ -32,7 +33,9 @@ std::vector<Estimate> values_of(const std::vector<QuoteRisk>& risks) {
 TEST_P(QuoteRisks, EqualBumpingAndRecalibrating) {
   std::vector<CurveQuote> rates = swap_rates();
   std::vector<SwaptionQuote> quotes = swaption_quotes();
-  const auto priced = [&](const Simulation& simulation) { return price(context(), calibrate(dated_model(rates), quotes).model, book(), simulation); };
+  const auto priced = [&](const Simulation& simulation) {
+    return price(context(), calibrate(dated_model(rates), quotes).model, book(), simulation);
+  };
   const auto slope = [&](double& quote) {
     constexpr double bump = 1e-8;
     const double base = std::exchange(quote, quote + bump);
@@ -48,7 +51,8 @@ TEST_P(QuoteRisks, EqualBumpingAndRecalibrating) {
   for (std::size_t k = 0; k < quotes.size(); ++k) vegas[k] = slope(quotes[k].volatility);
 
   Simulation simulation = few;
-  for (const auto& [precision, tolerance] : {std::pair{Precision::f64, 2e-6}, std::pair{Precision::f32, 1e-4}}) {
+  for (const auto& [precision, tolerance] :
+       {std::pair{Precision::f64, 2e-6}, std::pair{Precision::f32, 1e-4}}) {
     simulation.precision = precision;
     const RateGreeks greeks = priced(simulation).greeks;
     EXPECT_TRUE(all_near(values_of(greeks.curve_quotes), deltas, tolerance));
@@ -67,7 +71,8 @@ TEST_P(QuoteRisks, ADatedVegaEqualsBumpingTheVolatility) {
       model.volatility[0] += bump;
       return price(context(), model, trades, few);
     };
-    EXPECT_NEAR(at(0).greeks.parallel_vega.value_or(Estimate{}).value, (at(1e-7).price.value - at(-1e-7).price.value) / 2e-7, 1e-7);
+    EXPECT_NEAR(at(0).greeks.parallel_vega.value_or(Estimate{}).value,
+                (at(1e-7).price.value - at(-1e-7).price.value) / 2e-7, 1e-7);
   }
 }
 
@@ -77,7 +82,8 @@ TEST_P(QuoteRisks, OfTheTradesAddUpToTheBooks) {
   Simulation simulation = few;
   simulation.per_trade = true;
   simulation.sampler = Sampler::sobol;
-  const PriceResult result = price(context(), calibrate(dated_model(), swaption_quotes()).model, trades, simulation);
+  const PriceResult result =
+      price(context(), calibrate(dated_model(), swaption_quotes()).model, trades, simulation);
   for (const auto list : {&RateGreeks::curve_quotes, &RateGreeks::vol_quotes}) {
     std::vector<double> sums((result.greeks.*list).size());
     for (const TradePrice& trade : result.trades) {
@@ -99,17 +105,21 @@ TEST_P(QuoteRisks, TheLadderRepricesOnAShiftedCurve) {
   const PriceResult up = at(0.002, few);
   ASSERT_EQ(base.ladder.size(), 3);
   EXPECT_NEAR(base.ladder[2].change.value, up.price.value - base.price.value, 1e-10);
-  const auto delta = [](const PriceResult& result) { return result.greeks.parallel_delta.value_or(Estimate{}).value; };
+  const auto delta = [](const PriceResult& result) {
+    return result.greeks.parallel_delta.value_or(Estimate{}).value;
+  };
   EXPECT_NEAR(base.ladder[1].gamma.value, (delta(up) - delta(at(-0.001, few))) / 0.003, 1e-2);
 }
 
 TEST_P(QuoteRisks, SimulationConfirmsTheFit) {
   const CalibrationResult fit = calibrate(dated_model(), swaption_quotes());
   EXPECT_THAT(fit.warnings, ::testing::IsEmpty());
-  const std::vector<Estimate> simulated = simulate_volatilities(context(), fit.model, swaption_quotes(), {.paths = 1 << 16, .sampler = Sampler::sobol});
+  const std::vector<Estimate> simulated = simulate_volatilities(
+      context(), fit.model, swaption_quotes(), {.paths = 1 << 16, .sampler = Sampler::sobol});
   const Calibration calibration = fit.model.calibration.value_or(Calibration{});
   EXPECT_LT(rms_miss(calibration), 1e-4);
-  for (std::size_t k = 0; k < simulated.size(); ++k) EXPECT_TRUE(agrees(simulated[k], calibration.fitted[k], 2e-5, 2e-5)) << k;
+  for (std::size_t k = 0; k < simulated.size(); ++k)
+    EXPECT_TRUE(agrees(simulated[k], calibration.fitted[k], 2e-5, 2e-5)) << k;
 }
 
 ON_BOTH_DEVICES(QuoteRisks);
@@ -117,26 +127,31 @@ ON_BOTH_DEVICES(QuoteRisks);
 TEST(Calibration, WarnsOfAPoorFitAndNamesTheWorstQuote) {
   std::vector<SwaptionQuote> quotes = swaption_quotes();
   quotes[10].volatility /= 2;
-  EXPECT_THAT(calibrate(dated_model(), quotes).warnings, ::testing::ElementsAre(::testing::HasSubstr("2Yx2Y")));
+  EXPECT_THAT(calibrate(dated_model(), quotes).warnings,
+              ::testing::ElementsAre(::testing::HasSubstr("2Yx2Y")));
 }
 
 TEST(Calibration, FitsAnySensibleHandfulOfQuotes) {
-  check_property([] {
-    std::vector<SwaptionQuote> quotes;
-    const double level = 0.1 * *rc::gen::resize(100, rc::gen::inRange(2, 20));
-    for (SwaptionQuote quote : swaption_quotes()) {
-      quote.volatility *= level * (1 + (0.01 * *rc::gen::inRange(0, 30)));
-      if (quotes.empty() || *rc::gen::arbitrary<bool>()) quotes.push_back(quote);
-    }
-    const auto calibration = calibrate(dated_model(), quotes).model.calibration;
-    RC_ASSERT(rms_miss(calibration.value_or(Calibration{})) < 1e-3 * level);
-  }, 30);
+  check_property(
+      [] {
+        std::vector<SwaptionQuote> quotes;
+        const double level = 0.1 * *rc::gen::resize(100, rc::gen::inRange(2, 20));
+        for (SwaptionQuote quote : swaption_quotes()) {
+          quote.volatility *= level * (1 + (0.01 * *rc::gen::inRange(0, 30)));
+          if (quotes.empty() || *rc::gen::arbitrary<bool>()) quotes.push_back(quote);
+        }
+        const auto calibration = calibrate(dated_model(), quotes).model.calibration;
+        RC_ASSERT(rms_miss(calibration.value_or(Calibration{})) < 1e-3 * level);
+      },
+      30);
 }
 
 TEST(Calibration, RefusesWhatItCannotUse) {
   EXPECT_THAT([] { calibrate({.periods = 4, .forwards = {0.03}}, swaption_quotes()); }, Refuses("index"));
-  EXPECT_THAT([] { calibrate(dated_model(), std::vector<SwaptionQuote>{{1, 1, 85}}); }, Refuses("1Yx1Y", "decimal"));
-  EXPECT_THAT([] { calibrate(dated_model(), std::vector<SwaptionQuote>(2, {1, 1, 0.01})); }, Refuses("twice"));
+  EXPECT_THAT([] { calibrate(dated_model(), std::vector<SwaptionQuote>{{1, 1, 85}}); },
+              Refuses("1Yx1Y", "decimal"));
+  EXPECT_THAT([] { calibrate(dated_model(), std::vector<SwaptionQuote>(2, {1, 1, 0.01})); },
+              Refuses("twice"));
 }
 
 }  // namespace

@@ -9,9 +9,11 @@ namespace {
 using namespace testing;
 using namespace std::chrono;
 
-const Curve sofr = Curve::from_overnight_swaps(Index::sofr, today, std::vector<CurveQuote>{{14.0 / 365, 0.043}, {5, 0.04}});
+const Curve sofr =
+    Curve::from_overnight_swaps(Index::sofr, today, std::vector<CurveQuote>{{14.0 / 365, 0.043}, {5, 0.04}});
 
-Curve curve_from(const std::string& text, std::optional<Date> date = today, std::optional<Index> index = Index::sofr) {
+Curve curve_from(const std::string& text, std::optional<Date> date = today,
+                 std::optional<Index> index = Index::sofr) {
   return read_curve(Folder().write("curve.csv", text), date, index);
 }
 
@@ -21,10 +23,13 @@ std::vector<SwaptionQuote> quotes_from(const std::string& text) {
 }
 
 TEST(SwapQuotes, GiveOneCurveInAnyLayoutAndUnit) {
-  for (const char* text : {"tenor,rate\n2W,0.043\n5Y,0.04\n", "5y,400bp\n2w,4.3%\n", "Swaps\n\nRate (%);Tenor\n4,3;2W\n;3Y\n4;5Y\n",
-                           "2025-02-10,IR_SWAP/RATE/USD/SOFR/0D/1D/5Y,0.04\n2025-02-10,IR_SWAP/RATE/USD/SOFR/2D/1D/2W,0.043\n"
-                           "2025-02-07,IR_SWAP/RATE/USD/SOFR/0D/1D/5Y,0.05\n2025-02-10,IR_SWAP/RATE/EUR/ESTER/2D/1D/5Y,0.02\n",
-                           "# market\n20250210 FX/RATE/EUR/USD 1.03\n20250210  IR_SWAP/RATE/USD/SOFR/0D/1D/5Y 0.04\n20250210 IR_SWAP/RATE/USD/SOFR/0D/1D/2W 0.043\n"}) {
+  for (const char* text :
+       {"tenor,rate\n2W,0.043\n5Y,0.04\n", "5y,400bp\n2w,4.3%\n",
+        "Swaps\n\nRate (%);Tenor\n4,3;2W\n;3Y\n4;5Y\n",
+        "2025-02-10,IR_SWAP/RATE/USD/SOFR/0D/1D/5Y,0.04\n2025-02-10,IR_SWAP/RATE/USD/SOFR/2D/1D/2W,0.043\n"
+        "2025-02-07,IR_SWAP/RATE/USD/SOFR/0D/1D/5Y,0.05\n2025-02-10,IR_SWAP/RATE/EUR/ESTER/2D/1D/5Y,0.02\n",
+        "# market\n20250210 FX/RATE/EUR/USD 1.03\n20250210  IR_SWAP/RATE/USD/SOFR/0D/1D/5Y 0.04\n20250210 "
+        "IR_SWAP/RATE/USD/SOFR/0D/1D/2W 0.043\n"}) {
     const Curve curve = curve_from(text);
     ASSERT_EQ(curve.pillars().size(), 2) << text;
     EXPECT_EQ(curve.pillars()[0].label, "2W");
@@ -41,13 +46,18 @@ TEST(SwapQuotes, AreNotGuessedAt) {
 }
 
 TEST(Volatilities, ReadTheSameInAnyLayoutAndUnit) {
-  for (const char* text : {",2Y,10Y\n6M,0.0091,\n5Y,,0.0085\n", "Normal vols (bp)\nExpiry;2;10\n0,5;91;\n5;n/a;85\n", "tenor\\expiry,6M,5Y\n2Y,91bp,\n10Y,,0.85%\n",
-                           "expiry,tenor,vol (bp)\n5Y,10Y,85\n6M,2Y,91\n",
-                           "date,key,value\n2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/5Y/10Y/ATM,0.0085\n2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/6M/2Y/ATM,0.0091\n"
-                           "2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/6M/2Y/Smile/0.01,0.01\n2025-02-10,SWAPTION/RATE_NVOL/USD/6M/2Y/ATM,0.02\n"}) {
+  for (const char* text :
+       {",2Y,10Y\n6M,0.0091,\n5Y,,0.0085\n", "Normal vols (bp)\nExpiry;2;10\n0,5;91;\n5;n/a;85\n",
+        "tenor\\expiry,6M,5Y\n2Y,91bp,\n10Y,,0.85%\n", "expiry,tenor,vol (bp)\n5Y,10Y,85\n6M,2Y,91\n",
+        "date,key,value\n2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/5Y/10Y/ATM,0.0085\n2025-02-10,SWAPTION/"
+        "RATE_NVOL/USD/SOFR/6M/2Y/ATM,0.0091\n"
+        "2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/6M/2Y/Smile/0.01,0.01\n2025-02-10,SWAPTION/RATE_NVOL/USD/6M/"
+        "2Y/ATM,0.02\n"}) {
     const auto quotes = quotes_from(text);
     ASSERT_EQ(quotes.size(), 2) << text;
-    EXPECT_EQ(std::tuple(quotes[0].label(), quotes[0].volatility, quotes[1].label(), quotes[1].volatility), std::tuple("6Mx2Y", 0.0091, "5Yx10Y", 0.0085)) << text;
+    EXPECT_EQ(std::tuple(quotes[0].label(), quotes[0].volatility, quotes[1].label(), quotes[1].volatility),
+              std::tuple("6Mx2Y", 0.0091, "5Yx10Y", 0.0085))
+        << text;
   }
 }
 
@@ -60,9 +70,11 @@ TEST(Volatilities, AreNotGuessedAt) {
 
 TEST(Fixings, ReadTheSameInAnyLayoutAndUnit) {
   const std::map<Date, double> expected{{2025y / 1 / 3, 0.0431}, {2025y / 1 / 13, 0.043}};
-  for (const char* text : {"2025-01-03,0.0431\n2025-01-13,0.043\n", "date;rate\n03/01/2025;4,31%\n13/01/2025;4,3%\n",
-                           "Effective Date,Rate Type,Rate (%),Volume\n01/13/2025,SOFR,4.3,2200\n01/03/2025,EFFR,4.33,90\n01/03/2025,SOFR,4.31,2400\n",
-                           "20250103 USD-SOFR 0.0431\n20250103 EUR-ESTER 0.029\n20250113 USD-SOFR 0.043\n"}) {
+  for (const char* text :
+       {"2025-01-03,0.0431\n2025-01-13,0.043\n", "date;rate\n03/01/2025;4,31%\n13/01/2025;4,3%\n",
+        "Effective Date,Rate Type,Rate "
+        "(%),Volume\n01/13/2025,SOFR,4.3,2200\n01/03/2025,EFFR,4.33,90\n01/03/2025,SOFR,4.31,2400\n",
+        "20250103 USD-SOFR 0.0431\n20250103 EUR-ESTER 0.029\n20250113 USD-SOFR 0.043\n"}) {
     EXPECT_EQ(read_fixings(Folder().write("fixings.csv", text), Index::sofr), expected) << text;
   }
 }
@@ -72,18 +84,23 @@ TEST(SavedModel, GivesTheSamePricesAndRisks) {
   const LiborMarketModel model = calibrate(dated_model(), swaption_quotes()).model;
   save_model(folder.path() / "model.json", model);
   Context context = Context::cpu(1);
-  const auto priced = [&](const LiborMarketModel& which) { return price(context, which, std::vector<Trade>{{.expiry = 1, .tenor = 3}}, {.paths = 50}); };
+  const auto priced = [&](const LiborMarketModel& which) {
+    return price(context, which, std::vector<Trade>{{.expiry = 1, .tenor = 3}}, {.paths = 50});
+  };
   const PriceResult expected = priced(model);
-  const PriceResult same = priced(load_model(folder.path() / "model.json", Curve::from_overnight_swaps(Index::sofr, today, swap_rates())));
+  const PriceResult same = priced(load_model(folder.path() / "model.json",
+                                             Curve::from_overnight_swaps(Index::sofr, today, swap_rates())));
   EXPECT_EQ(same.price, expected.price);
   EXPECT_EQ(same.greeks.parallel_delta, expected.greeks.parallel_delta);
   EXPECT_EQ(same.greeks.parallel_vega, expected.greeks.parallel_vega);
   EXPECT_THAT(same.warnings, ::testing::IsEmpty());
-  EXPECT_THAT(priced(load_model(folder.path() / "model.json", sofr)).warnings, ::testing::ElementsAre(::testing::HasSubstr("another curve")));
+  EXPECT_THAT(priced(load_model(folder.path() / "model.json", sofr)).warnings,
+              ::testing::ElementsAre(::testing::HasSubstr("another curve")));
 }
 
 /// As the first release writes it. Every later one must read this text as it stands.
-const std::string version_1 = R"({"format": "gridstride-lmm", "version": 1, "index": "SOFR", "date": "2025-02-10", "periods": 0, "accrual": 1.0,
+const std::string version_1 =
+    R"({"format": "gridstride-lmm", "version": 1, "index": "SOFR", "date": "2025-02-10", "periods": 0, "accrual": 1.0,
   "displacement": 0.03, "factors": 2, "correlation_decay": 0.1, "smoothing": 1.0, "times": [0.5], "times_left": [0.0, 1.0],
   "volatility": [[0.11, 0.12], [0.13, 0.14]], "quotes": [{"expiry": 1.0, "tenor": 1.0, "market": 0.009, "model": 0.0089}],
   "discounts": [1.0, 0.96, 0.92, 0.88]})";
@@ -95,8 +112,11 @@ LiborMarketModel loaded(std::string text, const std::string& old = "", const std
 TEST(SavedModel, OfVersion1OpensWhole) {
   const LiborMarketModel model = loaded(version_1);
   const Calibration fit = model.calibration.value_or(Calibration{});
-  EXPECT_EQ(std::tuple(model.periods, model.accrual[0], model.displacement, model.factors, model.correlation_decay), std::tuple(0, 1, 0.03, 2, 0.1));
-  EXPECT_EQ(std::tuple(fit.date, fit.times[0], fit.times_left[1], fit.volatility[1][0], fit.quotes[0].volatility, fit.fitted[0], fit.discounts[3]),
+  EXPECT_EQ(
+      std::tuple(model.periods, model.accrual[0], model.displacement, model.factors, model.correlation_decay),
+      std::tuple(0, 1, 0.03, 2, 0.1));
+  EXPECT_EQ(std::tuple(fit.date, fit.times[0], fit.times_left[1], fit.volatility[1][0],
+                       fit.quotes[0].volatility, fit.fitted[0], fit.discounts[3]),
             std::tuple(today, 0.5, 1, 0.13, 0.009, 0.0089, 0.88));
 }
 

@@ -147,7 +147,8 @@ Case random_case(const Shape& shape, std::uint64_t seed) {
     return std::uniform_real_distribution(low, high)(random);
   };
   const auto below = [&](int count) { return static_cast<int>(random() % count); };
-  Case test{.model = {.periods = shape.periods, .accrual = {},
+  Case test{.model = {.periods = shape.periods,
+                      .accrual = {},
                       .displacement = 0.02,
                       .factors = shape.factors,
                       .correlation_decay = 0.15},
