@@ -12,7 +12,10 @@ from typing import Any
 ROOT = Path(__file__).parent.parent
 # Names are work/engine/precision/greeks.
 GPU = "^(giles|3-factor)/(gpu|tape-kernel|jax)/|/gpu/f32/"
-CPU = "^giles/(avx2|scalar-loop|quantlib)/|^giles/(avx512|avx2-2-cores|all-cores)/f32|^(3-factor|1000*-trades)/avx2/f32|/(avx2|quantlib)/.*quotes"
+CPU = (
+    "^giles/(avx2|scalar-loop|quantlib)/|^giles/(avx512|avx2-2-cores|all-cores)/f32"
+    "|^(3-factor|1000*-trades)/avx2/f32|/(avx2|quantlib)/.*quotes"
+)
 Result = dict[str, Any]
 
 
