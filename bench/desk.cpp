@@ -86,7 +86,7 @@ double seconds_for_quotes(const LiborMarketModel& model, const Work& work, int t
 
   const runtime::Stopwatch stopwatch;
   const finance::RiskMap risk(model, whole, Greeks::all, threads);
-  benchmark::DoNotOptimize(risk.greeks(risk.apply(book, plan.layout(), sums)));
+  benchmark::DoNotOptimize(risk.greeks({risk.apply(book, plan.layout(), sums), {}, 0}));
   return stopwatch.seconds();
 }
 

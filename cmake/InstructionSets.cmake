@@ -7,6 +7,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # GCC 12 warns about its own AVX-512 intr
   list(APPEND GRIDSTRIDE_FLAGS_avx512 -Wno-maybe-uninitialized -Wno-uninitialized)
 endif()
 
+# Checking every register-sized temporary of an unrolled kernel takes the compiler many minutes. Its tables and
+# work arrays are on the heap, and stay checked.
+if(GRIDSTRIDE_SANITIZE)
+  set(GRIDSTRIDE_FLAGS_kernels --param=asan-stack=0 -fno-sanitize-address-use-after-scope
+                               -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+endif()
+
 # Adds `source` to `target` for each set, with GRIDSTRIDE_INSTRUCTION_SET defined as the set's name.
 #
 # The objects would share inline functions as weak symbols, and the linker could keep the AVX-512 copy for all.
@@ -18,7 +25,7 @@ function(gridstride_add_simd_source target source)
     add_library(${objects} OBJECT ${source})
     target_link_libraries(${objects} PRIVATE gridstride_internal)
     target_compile_definitions(${objects} PRIVATE GRIDSTRIDE_INSTRUCTION_SET=${set})
-    target_compile_options(${objects} PRIVATE ${GRIDSTRIDE_FLAGS_${set}})
+    target_compile_options(${objects} PRIVATE ${GRIDSTRIDE_FLAGS_${set}} ${GRIDSTRIDE_FLAGS_kernels})
     set(sealed ${CMAKE_CURRENT_BINARY_DIR}/${objects}.o)
     add_custom_command(
       OUTPUT ${sealed}

@@ -6,7 +6,10 @@ include(GoogleTest)
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_executable(gridstride_tests ${sources})
 target_include_directories(gridstride_tests PRIVATE .)
-target_compile_options(gridstride_tests PRIVATE -O1) # they spend longer compiling than running
+# The tests spend longer compiling than running.
+target_compile_options(gridstride_tests PRIVATE -O0)
+target_precompile_headers(gridstride_tests PRIVATE <gmock/gmock.h> <rapidcheck.h> <chrono> <filesystem>)
+set_source_files_properties(support/reference_lmm.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(gridstride_tests PRIVATE gridstride gridstride_internal Eigen3::Eigen GTest::gmock
                                                GTest::gtest_main ${RAPIDCHECK_LIBRARY} ${QUANTLIB_ARCHIVE})
 gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

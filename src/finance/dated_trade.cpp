@@ -1,6 +1,7 @@
 #include "finance/dated_trade.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/require.hpp"
 
@@ -23,15 +24,25 @@ class DatedTrade {
     };
     expiry_ = trade.expiry_date ? business_day("expiry", *trade.expiry_date) : calendar_.expiry(trade.expiry);
     const Date start = trade.start_date.value_or(calendar_.spot(expiry_));
-    const Date maturity = trade.end_date ? *trade.end_date : calendar_.maturity(start, trade.tenor);
+    const bool has_expiry = trade.expiry_date || trade.expiry > 0 || trade.type == TradeType::swaption ||
+                            trade.type == TradeType::bermudan;
+    if (has_expiry && expiry_ > calendar_.adjust(start))
+      refuse("it starts on {}, before its expiry on {}", iso(start), iso(expiry_));
+    const Date maturity =
+        trade.end_date ? unadjusted(start, *trade.end_date) : calendar_.maturity(start, trade.tenor);
     if (trade.start_date) business_day("start", start);
-    if (trade.end_date) business_day("end", maturity);
+    if (trade.end_date) business_day("end", *trade.end_date);
     fixed_dates_ = calendar_.schedule(
         start, maturity,
         trade.frequency.value_or(is_strip(trade.type) ? Frequency::quarterly : Frequency::annual));
     floating_dates_ = is_strip(trade.type) || !trade.frequency
                           ? fixed_dates_
                           : calendar_.schedule(start, maturity, Frequency::annual);
+    if (fixed_dates_.size() > 2 && calendar_.time(fixed_dates_[1]) - calendar_.time(fixed_dates_[0]) < 0.03) {
+      warnings.push_back(
+          fmt::format("trade '{}': its periods roll back from {}, which leaves a first one of only {} to {}",
+                      trade.id, iso(maturity), iso(fixed_dates_[0]), iso(fixed_dates_[1])));
+    }
     if (end() <= 0)
       refuse("it has matured: its last payment was on {}", iso(calendar_.payment(fixed_dates_.back())));
   }
@@ -74,6 +85,13 @@ class DatedTrade {
   }
 
  private:
+  /// An end date is often given as adjusted. Rolling back from that would move every period, and add a stub.
+  [[nodiscard]] Date unadjusted(Date start, Date end) const {
+    const double months = std::round(12 * (calendar_.time(end) - calendar_.time(start)) * 365 / 365.25);
+    const Date regular = calendar_.maturity(start, std::clamp(months, 0.0, 1200.0) / 12);
+    return calendar_.adjust(regular) == calendar_.adjust(end) ? regular : end;
+  }
+
   /// The swap from the start of fixed period `k`.
   [[nodiscard]] SwapLegs legs_from(std::size_t k) const {
     std::vector<Date> floating{fixed_dates_[k]};
@@ -87,8 +105,6 @@ class DatedTrade {
   }
 
   [[nodiscard]] double exercise_time(std::size_t k) const {
-    if (expiry_ > fixed_dates_[0])
-      refuse("it starts on {}, before its expiry on {}", iso(fixed_dates_[0]), iso(expiry_));
     return calendar_.time(k == 0 ? expiry_ : std::max(expiry_, calendar_.notice(fixed_dates_[k])));
   }
 
@@ -109,7 +125,9 @@ Position dated_position(const Curve& curve, const std::map<Date, double>& fixing
   const DatedTrade dated(curve, fixings, trade, direction, warnings);
   require(dated.end() <= model.reach(),
           "its last payment at {:.3f} years is past the model's last period, which ends at {:g}; {}",
-          dated.end(), model.reach(), model.open_ended ? "raise accrual" : "raise periods, or leave it out");
+          dated.end(), model.reach(),
+          model.open_ended ? "a model has at most 400, so raise accrual or give this trade a job of its own"
+                           : "raise periods, or leave it out");
   Position position{.exercise = Exercise::each_if_worthwhile, .end = dated.end()};
   if (trade.type == TradeType::swap) {
     position.exercise = Exercise::always;

@@ -58,6 +58,7 @@ class Passes {
     return pass;
   }
 
+  void skip() { ++finished_; }
   [[nodiscard]] bool go_on() const { return go_on_; }
   [[nodiscard]] bool complete() const { return finished_ == count_; }
 
@@ -76,24 +77,33 @@ LiborMarketModel shifted(const LiborMarketModel& given, double shift) {
   return model;
 }
 
-/// Empty if the caller ends the run, since rungs on different paths do not compare.
+/// Empty if the caller ends the run, since rungs on different paths do not compare. A shift that the model
+/// cannot take is left out, so that it does not cost the rest of the run.
 std::vector<LadderRung> climb_ladder(const runtime::Resources& resources, const LiborMarketModel& given,
                                      const Valuation& base, const Simulation& simulation,
-                                     const std::vector<double>& shifts, Passes& passes) {
+                                     const std::vector<double>& wanted, Passes& passes,
+                                     std::vector<std::string>& warnings) {
+  std::vector<double> shifts;
   std::vector<parallel::BatchSums> prices;
-  std::vector<parallel::BatchSums> deltas;
-  for (const double shift : shifts) {
+  std::vector<GreekSums> deltas;
+  for (const double shift : wanted) {
     if (!passes.go_on()) return {};
-    located(fmt::format("at the ladder's shift of {:g} bp", 1e4 * shift), [&] {
+    try {
       const LiborMarketModel model = shifted(given, shift);
       const Valuation valuation(resources, model, {base.book().begin(), base.book().end()}, simulation,
                                 Greeks::delta);
       const Pass pass = passes.run(valuation, valuation.book());
+      if (!pass.greeks || pass.prices.paths() < base.paths()) return {};
+      shifts.push_back(shift);
       prices.push_back(pass.total());
-      if (pass.greeks) deltas.push_back(RiskMap::parallel_delta(*pass.greeks));
-    });
-    if (prices.back().paths() < base.paths()) return {};
+      deltas.push_back(RiskMap::parallel_delta(*pass.greeks));
+    } catch (const InputError& error) {
+      warnings.push_back(
+          fmt::format("the ladder leaves out its shift of {:g} bp: {}", 1e4 * shift, error.what()));
+      passes.skip();
+    }
   }
+  if (shifts.size() < 2 || std::ranges::count(shifts, 0) == 0) return {};
   std::vector<LadderRung> ladder;
   const parallel::BatchSums& unshifted = prices[std::ranges::find(shifts, 0) - shifts.begin()];
   for (std::size_t k = 0; k < shifts.size(); ++k) {
@@ -141,7 +151,8 @@ PriceResult price(Context& context, const LiborMarketModel& model, std::span<con
   result.greeks = valuation.greeks(whole);
   result.convergence = convergence(whole.total());
 
-  result.ladder = climb_ladder(context.resources(), model, valuation, simulation, shifts, passes);
+  result.ladder =
+      climb_ladder(context.resources(), model, valuation, simulation, shifts, passes, result.warnings);
   for (std::size_t t = 0; simulation.per_trade && t < book.size() && passes.go_on(); ++t) {
     result.trades[t].greeks = valuation.greeks(passes.run(valuation, valuation.book().subspan(t, 1)));
   }

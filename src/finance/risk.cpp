@@ -102,7 +102,7 @@ parallel::BatchSums RiskMap::apply(std::span<const Position> book, const OutputL
       threads_);
 }
 
-RateGreeks RiskMap::greeks(const parallel::BatchSums& sums) const {
+RateGreeks RiskMap::greeks(const GreekSums& sums) const {
   const std::vector<Estimate> all = sums.estimates();
   auto next = all.begin() + totals;
   RateGreeks greeks;
@@ -124,8 +124,8 @@ RateGreeks RiskMap::greeks(const parallel::BatchSums& sums) const {
   return greeks;
 }
 
-parallel::BatchSums RiskMap::parallel_delta(const parallel::BatchSums& sums) {
-  return sums.mapped(1, [](auto greeks, auto result) { result[0] = greeks[total_delta]; });
+GreekSums RiskMap::parallel_delta(const GreekSums& sums) {
+  return sums.only(total_delta);
 }
 
 }  // namespace gridstride::finance

@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <span>
 
+#include "finance/greek_sums.hpp"
 #include "finance/lmm_plan.hpp"
 #include "finance/swaption_fit.hpp"
 #include "gridstride/rates.hpp"
@@ -24,8 +25,8 @@ class RiskMap {
   [[nodiscard]] parallel::BatchSums apply(std::span<const Position> book, const OutputLayout& layout,
                                           const parallel::BatchSums& outputs) const;
   /// Of what apply() returned.
-  [[nodiscard]] RateGreeks greeks(const parallel::BatchSums& sums) const;
-  static parallel::BatchSums parallel_delta(const parallel::BatchSums& sums);
+  [[nodiscard]] RateGreeks greeks(const GreekSums& sums) const;
+  static GreekSums parallel_delta(const GreekSums& sums);
 
  private:
   void add_vegas(const OutputLayout& layout, std::span<const double> outputs,

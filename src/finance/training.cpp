@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "core/require.hpp"
 #include "finance/lmm_backends.hpp"
 #include "runtime/trace.hpp"
 
 namespace gridstride::finance {
 namespace {
 
-constexpr std::int64_t max_training_paths = std::int64_t{1} << 22U;
 /// Bermudans are trained in groups of about this many decisions times paths, which bounds the memory.
 constexpr std::int64_t group_samples = std::int64_t{1} << 25U;
 
@@ -38,14 +36,15 @@ std::vector<ExerciseRule<double>> train_on_cpu(const runtime::Resources& cpu, co
 }
 
 template <class Real>
-void train_group(const runtime::Resources& resources, Problem problem, const Simulation& training, int paths,
+void train_group(const runtime::Resources& resources, Problem problem, const Training& training,
                  const std::vector<Position*>& group) {
   std::vector<Position> book;
   book.reserve(group.size());
   for (const Position* position : group) book.push_back(*position);
   problem.book = book;
+  const int paths = training.paths;
   const Plan<Real> plan(
-      problem, training,
+      problem, {.seed = training.seed, .scheme = training.scheme, .sampler = Sampler::sobol},
       {.paths = paths, .greeks = Greeks::none, .on_gpu = resources.gpu != nullptr, .training = true});
 
   std::vector<ExerciseRule<double>> rules;
@@ -62,33 +61,26 @@ void train_group(const runtime::Resources& resources, Problem problem, const Sim
 }  // namespace
 
 template <class Real>
-void train_bermudans(const runtime::Resources& resources, const Problem& problem,
-                     const Simulation& simulation, std::span<Position> book) {
+void train_bermudans(const runtime::Resources& resources, const Problem& problem, const Training& training,
+                     std::span<Position> book) {
   const runtime::TraceRange range("training Bermudans");
-  require(simulation.training_paths >= 1 && simulation.training_paths <= max_training_paths,
-          "training_paths is {}; it must be from 1 to {}", simulation.training_paths, max_training_paths);
-  const int paths =
-      round_up(static_cast<int>(simulation.training_paths), parallel::batch_count * parallel::tile_paths);
-  // Another key gives draws that are independent of the pricing paths'.
-  const Simulation training{.seed = ~simulation.seed, .scheme = simulation.scheme, .sampler = Sampler::sobol};
-
   std::vector<Position*> group;
   std::int64_t samples = 0;
   for (Position& position : book) {
     if (position.exercise == Exercise::only_one) {
       group.push_back(&position);
-      samples += std::ssize(problem.timeline.observations(position)) * paths;
+      samples += std::ssize(problem.timeline.observations(position)) * training.paths;
     }
     if (group.empty() || (samples < group_samples && &position != &book.back())) continue;
-    train_group<Real>(resources, problem, training, paths, group);
+    train_group<Real>(resources, problem, training, group);
     group.clear();
     samples = 0;
   }
 }
 
-template void train_bermudans<float>(const runtime::Resources&, const Problem&, const Simulation&,
+template void train_bermudans<float>(const runtime::Resources&, const Problem&, const Training&,
                                      std::span<Position>);
-template void train_bermudans<double>(const runtime::Resources&, const Problem&, const Simulation&,
+template void train_bermudans<double>(const runtime::Resources&, const Problem&, const Training&,
                                       std::span<Position>);
 
 }  // namespace gridstride::finance

@@ -5,14 +5,24 @@
 #include <vector>
 
 #include "finance/lmm_plan.hpp"
+#include "parallel/tiles.hpp"
 #include "runtime/resources.hpp"
 
 namespace gridstride::finance {
 
-/// Gives each Bermudan in `book`, which is the problem's, its rules. They come from paths of their own.
+/// Training paths come in multiples of this, which fills every tile.
+inline constexpr int training_unit = parallel::batch_count * parallel::tile_paths;
+
+struct Training {
+  int paths;
+  std::uint64_t seed;
+  Scheme scheme;
+};
+
+/// Gives each Bermudan in `book` its rules. The problem's own book is not used.
 template <class Real>
-void train_bermudans(const runtime::Resources& resources, const Problem& problem,
-                     const Simulation& simulation, std::span<Position> book);
+void train_bermudans(const runtime::Resources& resources, const Problem& problem, const Training& training,
+                     std::span<Position> book);
 
 /// Simulates a plan of Bermudans and fits their rules, all on the card.
 template <class Real>

@@ -14,7 +14,7 @@ struct Pass {
   /// Of the whole, and then of each trade.
   parallel::BatchSums prices;
   /// For RiskMap, if Greeks were asked for.
-  std::optional<parallel::BatchSums> greeks;
+  std::optional<GreekSums> greeks;
 
   [[nodiscard]] parallel::BatchSums total() const {
     return prices.mapped(1, [](auto all, auto result) { result[0] = all[0]; });
@@ -40,8 +40,15 @@ class Valuation {
   [[nodiscard]] RateGreeks greeks(const Pass& pass) const;
 
  private:
+  struct Outputs {
+    OutputLayout layout;
+    parallel::BatchSums sums;
+  };
   template <class Real>
-  [[nodiscard]] Pass run_in(std::span<const Position> part, const ProgressCallback& progress) const;
+  [[nodiscard]] Outputs simulate_in(std::span<const Position> part, std::int64_t paths,
+                                    const ProgressCallback& progress) const;
+  [[nodiscard]] Outputs simulate(std::span<const Position> part, std::int64_t paths,
+                                 const ProgressCallback& progress) const;
 
   const runtime::Resources& resources_;
   const LiborMarketModel& given_;
@@ -51,7 +58,10 @@ class Valuation {
   Factors factors_;
   Timeline timeline_;
   std::int64_t paths_;
+  int training_paths_;
   std::optional<RiskMap> risk_;
+  /// The book's Bermudans with other rules, for GreekSums::trials.
+  std::vector<std::vector<Position>> trials_;
 };
 
 }  // namespace gridstride::finance

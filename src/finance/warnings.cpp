@@ -8,6 +8,41 @@
 #include "finance/swaption_fit.hpp"
 
 namespace gridstride::finance {
+namespace {
+
+void warn_of_fixings(const Curve& curve, const std::map<Date, double>& fixings,
+                     std::vector<std::string>& warnings) {
+  const auto after = fixings.lower_bound(curve.date().value_or(Date{}));
+  if (after == fixings.begin()) return;
+  const auto& [date, rate] = *std::prev(after);
+  const double first_quote = curve.pillars().front().quote.rate;
+  if (std::abs(rate - first_quote) < 0.02) return;
+  warnings.push_back(
+      fmt::format("the fixing of {} is read as {:g}%, but the curve starts at {:g}%; check the units of both",
+                  iso(date), 100 * rate, 100 * first_quote));
+}
+
+void warn_of_extrapolation(const Calibration& fit, std::span<const Trade> book,
+                           std::span<const Position> positions, std::vector<std::string>& warnings) {
+  constexpr double slack = 1;  // year
+  double last_expiry = 0;
+  double last_end = 0;
+  for (const SwaptionQuote& quote : fit.quotes) {
+    last_expiry = std::max(last_expiry, quote.expiry);
+    last_end = std::max(last_end, quote.expiry + quote.tenor);
+  }
+  const auto beyond = std::ranges::find_if(positions, [&](const Position& position) {
+    return position.exercise != Exercise::always &&
+           (position.rights.back().time > last_expiry + slack || position.end > last_end + slack);
+  });
+  if (beyond == positions.end()) return;
+  warnings.push_back(
+      fmt::format("trade '{}' reaches beyond the swaption quotes, which expire by {:g} years and end by "
+                  "{:g}; its volatility is extrapolated",
+                  book[beyond - positions.begin()].id, last_expiry, last_end));
+}
+
+}  // namespace
 
 void warn_of_slips(const LiborMarketModel& given, const Model& model, std::span<const Trade> book,
                    std::span<const Position> positions, std::vector<std::string>& warnings) {
@@ -34,7 +69,9 @@ void warn_of_slips(const LiborMarketModel& given, const Model& model, std::span<
         "and curve risk holds them fixed",
         iso(given.calibration->date)));
   }
+  if (given.calibration) warn_of_extrapolation(*given.calibration, book, positions, warnings);
   if (!given.curve) return;
+  warn_of_fixings(*given.curve, given.fixings, warnings);
   constexpr double week = 0.02;
   const Curve::Pillar& last = given.curve->pillars().back();
   const auto beyond = std::ranges::find_if(

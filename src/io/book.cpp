@@ -77,6 +77,14 @@ bool is_header(const Row& row) {
                                [](const auto& name) { return key_index(name) < trade_keys.size(); }) >= 3;
 }
 
+/// A trade would be priced wrongly without a column such as "Start Date".
+std::optional<std::string_view> key_meant(const std::string& name) {
+  if (mentions(name, {"start", "effective"})) return trade_keys[start];
+  if (mentions(name, {"freq"})) return trade_keys[frequency];
+  if (mentions(name, {"day count", "day_count", "daycount", "basis"})) return trade_keys[day_count];
+  return likely_meant(name, trade_keys);
+}
+
 /// Books carry columns of their own, such as a desk. They are ignored unless they may stand for a missing
 /// one.
 Columns find_columns(const Row& header, std::vector<std::string>& ignored) {
@@ -92,8 +100,7 @@ Columns find_columns(const Row& header, std::vector<std::string>& ignored) {
     }
   }
   for (const std::string& name : ignored) {
-    if (const auto meant = likely_meant(name, trade_keys);
-        meant && !columns[key_index(std::string(*meant))]) {
+    if (const auto meant = key_meant(name); meant && !columns[key_index(std::string(*meant))]) {
       refuse("unknown column '{}'; did you mean '{}'?", name, *meant);
     }
     require(columns[notional].has_value(),

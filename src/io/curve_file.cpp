@@ -30,7 +30,7 @@ std::optional<std::size_t> tenor_column(const Row& header) {
 
 std::optional<std::size_t> rate_column(const Row& header) {
   return find_column(header, {"rate", "quote", "value", "mid"},
-                     {"date", "tenor", "term", "maturity", "type"});
+                     {"date", "tenor", "term", "maturity", "type", "zero", "forward", "change"});
 }
 
 bool is_bare_quote(const Row& row) {
@@ -42,13 +42,13 @@ std::vector<Line> listed_lines(Table& table) {
   if (is_bare_quote(header)) table.demote_header();
   const auto date_column = find_column(header, {"date"}, {"maturity", "end", "start"});
   const std::vector<Date> dates = date_column ? read_dates(table, *date_column) : std::vector<Date>();
+  const auto index_column = find_column(header, {"index"});
   std::vector<Line> lines;
   for (const Row& row : table.rows) {
-    lines.push_back({&row,
-                     date_column ? std::optional(dates[lines.size()]) : std::nullopt,
-                     {},
-                     std::string(row.cell(tenor_column(header).value_or(0))),
-                     row.cell(rate_column(header).value_or(1))});
+    lines.push_back(
+        {&row, date_column ? std::optional(dates[lines.size()]) : std::nullopt,
+         index_in(index_column ? row.cell(*index_column) : header.cell(rate_column(header).value_or(1))),
+         std::string(row.cell(tenor_column(header).value_or(0))), row.cell(rate_column(header).value_or(1))});
   }
   return lines;
 }
@@ -92,14 +92,18 @@ Curve overnight_curve(Table& table, std::optional<Date> wanted_date, std::option
   const Index index = choose_index(table.file, lines, wanted_index);
   const Date date = choose_date(table.file, lines, wanted_date);
 
-  const Unit unit(ore ? "" : table.header.cell(rate_column(table.header).value_or(table.header.cells.size())),
-                  table.title, most_decimal_rate);
+  const auto heading = [&](std::optional<std::size_t> column) {
+    return column && !ore ? table.header.cell(*column) : "";
+  };
+  Unit unit(heading(rate_column(table.header)), table.title, most_decimal_rate);
+  for (const Line& line : lines) unit.learn(line.rate);
   std::map<double, double> rates;
   for (const Line& line : lines) {
     if (is_blank(line.rate)) continue;
     located(table.place(*line.row), [&] {
       const double rate = unit.read(line.rate);
-      require(rates.try_emplace(read_tenor(line.tenor), rate).first->second == rate,
+      require(rates.try_emplace(read_tenor(line.tenor, heading(tenor_column(table.header))), rate)
+                      .first->second == rate,
               "{} has another rate on an earlier line", line.tenor);
     });
   }

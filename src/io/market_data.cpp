@@ -19,7 +19,7 @@ std::string_view unit_in(std::string_view text) {
   const auto has = [&](std::string_view word) { return words.find(word) != std::string::npos; };
   const bool points = has(" bp ") || has(" bps ") || has(" basis point");
   const bool percent = has("%") || has(" percent ") || has(" pct ");
-  if (points == percent) return "";
+  if (points == percent || has(" change")) return "";
   return points ? "bp" : "%";
 }
 
@@ -38,14 +38,20 @@ bool is_date(std::string_view cell) {
 Unit::Unit(std::string_view heading, std::string_view title, double most_decimal)
     : suffix_(unit_in(heading).empty() ? unit_in(title) : unit_in(heading)), most_decimal_(most_decimal) {}
 
+void Unit::learn(std::string_view cell) {
+  if (!example_ && !parse_decimal(cell)) example_ = parse_rate(cell);
+}
+
 double Unit::read(std::string_view cell) const {
   const auto bare = parse_decimal(cell);
   const auto value = parse_rate(bare ? fmt::format("{}{}", cell, suffix_) : std::string(cell));
   if (!value) refuse("'{}' is not a number", excerpt(cell));
-  require(!bare || !suffix_.empty() || std::abs(*value) < most_decimal_,
-          "{0} is too large for a decimal, and its unit is not given; write {0}% or {0}bp, or put % or bp in "
-          "the heading or in a title above it",
-          cell);
+  const bool fits_percent = example_ && std::abs((*value / 100) - *example_) < std::abs(*value - *example_);
+  require(
+      !bare || !suffix_.empty() || (std::abs(*value) < most_decimal_ && !fits_percent),
+      "{0} does not look like a decimal, and its unit is not given; write {0}% or {0}bp, or put % or bp in "
+      "the heading or in a title above it",
+      cell);
   return *value;
 }
 
@@ -57,7 +63,11 @@ std::optional<std::size_t> find_column(const Row& header, std::initializer_list<
                                      : std::optional<std::size_t>(found - header.cells.begin());
 }
 
-double read_tenor(std::string_view cell) {
+double read_tenor(std::string_view cell, std::string_view heading) {
+  for (const std::string_view unit : {"month", "week", "day"}) {
+    if (parse_decimal(cell) && mentions(heading, {unit}))
+      return parse_tenor(fmt::format("{}{}", cell, unit)).value_or(0);
+  }
   if (const auto years = parse_tenor(cell)) return *years;
   if (const auto years = parse_decimal(cell)) return *years;
   refuse("'{}' is not a tenor, such as 2W, 18M or 5Y", excerpt(cell));
@@ -74,8 +84,8 @@ std::vector<Date> read_dates(const Table& table, std::size_t column) {
 }
 
 bool is_ore_line(const Row& row) {
-  return row.cells.size() >= 3 && std::ranges::any_of(row.cells, is_key) &&
-         std::ranges::any_of(row.cells, is_date);
+  return std::ranges::count(row.cells, "") + 3 <= std::ssize(row.cells) &&
+         std::ranges::any_of(row.cells, is_key) && std::ranges::any_of(row.cells, is_date);
 }
 
 std::vector<OreLine> ore_lines(Table& table, std::string_view kind) {

@@ -18,11 +18,15 @@ namespace gridstride::io {
 class Unit {
  public:
   Unit(std::string_view heading, std::string_view title, double most_decimal);
+  /// Notes a cell that may have a unit of its own. A bare number that fits those better in percent is then
+  /// refused.
+  void learn(std::string_view cell);
   [[nodiscard]] double read(std::string_view cell) const;
 
  private:
   std::string_view suffix_;
   double most_decimal_;
+  std::optional<double> example_;
 };
 
 /// Rates above this many percent are not taken for decimals.
@@ -32,8 +36,9 @@ inline constexpr double most_decimal_rate = 0.2;
 std::optional<std::size_t> find_column(const Row& header, std::initializer_list<std::string_view> pieces,
                                        std::initializer_list<std::string_view> but_not = {});
 
-/// A tenor such as "5Y", or a number of years. Refuses anything else.
-double read_tenor(std::string_view cell);
+/// A tenor such as "5Y", or a number in the unit that `heading` names, by default years. Refuses anything
+/// else.
+double read_tenor(std::string_view cell, std::string_view heading = {});
 
 /// The dates in a column, one for each row.
 std::vector<Date> read_dates(const Table& table, std::size_t column);

@@ -95,8 +95,12 @@ std::optional<double> parse_rate(std::string_view text) {
   const std::string typed = folded(text);
   for (const auto& [unit, exponent] : {std::pair<std::string_view, int>{"%", 2}, {"bp", 4}, {"bps", 4}}) {
     if (!typed.ends_with(unit)) continue;
+    const std::string_view number = trim(std::string_view(typed).substr(0, typed.size() - unit.size()));
+    const std::size_t mark = std::min(number.find('e'), number.size());
+    const std::optional<double> power = mark == number.size() ? 0 : parse_decimal(number.substr(mark + 1));
+    if (!power) return std::nullopt;
     // Moving the decimal point in the text gives the same bits as typing the decimal; dividing would not.
-    return parse_decimal(fmt::format("{}e-{}", trim(typed.substr(0, typed.size() - unit.size())), exponent));
+    return parse_decimal(fmt::format("{}e{}", number.substr(0, mark), *power - exponent));
   }
   return parse_decimal(typed);
 }

@@ -19,8 +19,13 @@ constexpr double most_decimal_volatility = 0.05;
 
 class Quotes {
  public:
-  Quotes(const Table& table, std::string_view heading)
-      : table_(table), unit_(heading, table.title, most_decimal_volatility) {}
+  /// The headings of the volatilities, the expiries and the tenors may each name a unit.
+  Quotes(const Table& table, std::string_view heading, std::string_view of_expiries = {},
+         std::string_view of_tenors = {})
+      : table_(table),
+        unit_(heading, table.title, most_decimal_volatility),
+        of_expiries_(of_expiries),
+        of_tenors_(of_tenors) {}
 
   void add(const Row& row, std::string_view expiry, std::string_view tenor, std::string_view cell) {
     if (is_blank(cell)) return;
@@ -29,7 +34,8 @@ class Quotes {
       require(value > 0 && value < most_decimal_volatility,
               "{} is {:g} bp, which is no normal volatility; lognormal ones are not supported", excerpt(cell),
               1e4 * value);
-      require(values_.try_emplace({read_tenor(expiry), read_tenor(tenor)}, value).first->second == value,
+      require(values_.try_emplace({read_tenor(expiry, of_expiries_), read_tenor(tenor, of_tenors_)}, value)
+                      .first->second == value,
               "{}x{} has another volatility earlier in the file", expiry, tenor);
     });
   }
@@ -45,8 +51,16 @@ class Quotes {
  private:
   const Table& table_;
   Unit unit_;
+  std::string_view of_expiries_;
+  std::string_view of_tenors_;
   std::map<std::pair<double, double>, double> values_;
 };
+
+void warn_of_date(const Table& table, Date date, Date today, std::vector<std::string>& warnings) {
+  if (date == today) return;
+  warnings.push_back(fmt::format("{}: the volatilities are of {}, but the curve is of {}", table.file,
+                                 iso(date), iso(today)));
+}
 
 /// SWAPTION/RATE_NVOL/currency/[index/]expiry/tenor/ATM
 std::vector<SwaptionQuote> read_ore(Table& table, const finance::Calendar& market,
@@ -66,10 +80,7 @@ std::vector<SwaptionQuote> read_ore(Table& table, const finance::Calendar& marke
     return std::tuple(line.date == market.today(), line.date, line.key.size());
   };
   const OreLine& best = *std::ranges::max_element(lines, {}, rank);
-  if (best.date != market.today()) {
-    warnings.push_back(fmt::format("{}: the volatilities are of {}, but the curve is of {}", table.file,
-                                   iso(best.date), iso(market.today())));
-  }
+  warn_of_date(table, best.date, market.today(), warnings);
   Quotes quotes(table, "");
   for (const OreLine& line : lines) {
     if (rank(line) == rank(best))
@@ -83,6 +94,22 @@ std::optional<std::array<std::size_t, 3>> list_columns(const Row& header) {
   const auto tenor = find_column(header, {"tenor", "term", "swap"}, {"expir", "option", "vol"});
   const auto value = find_column(header, {"vol", "value", "quote"});
   return expiry && tenor && value ? std::optional(std::array{*expiry, *tenor, *value}) : std::nullopt;
+}
+
+std::vector<SwaptionQuote> read_list(const Table& table, std::array<std::size_t, 3> columns, Date today,
+                                     std::vector<std::string>& warnings) {
+  const auto [expiry, tenor, value] = columns;
+  const auto date_column = find_column(table.header, {"date"}, {"expir"});
+  const std::vector<Date> dates =
+      date_column ? read_dates(table, *date_column) : std::vector(table.rows.size(), today);
+  const Date date = dates.empty() || std::ranges::count(dates, today) > 0 ? today : std::ranges::max(dates);
+  warn_of_date(table, date, today, warnings);
+  Quotes quotes(table, table.header.cell(value), table.header.cell(expiry), table.header.cell(tenor));
+  for (std::size_t k = 0; k < dates.size(); ++k) {
+    const Row& row = table.rows[k];
+    if (dates[k] == date) quotes.add(row, row.cell(expiry), row.cell(tenor), row.cell(value));
+  }
+  return quotes.list();
 }
 
 /// The column of a matrix's row labels, which is the one before its first tenor.
@@ -105,7 +132,12 @@ std::vector<SwaptionQuote> read_matrix(const Table& table, std::size_t corner) {
   const std::size_t tenor_at = std::min(label.find("tenor"), label.find("swap "));
   const bool says_which = expiry_at != std::string::npos;
   const bool transposed = says_which && tenor_at < expiry_at;
-  Quotes quotes(table, label);
+  // Each half of a corner such as "expiry (months) \ tenor" speaks for its own axis.
+  const auto half = [&](std::size_t from, std::size_t other) {
+    return std::string_view(label).substr(std::min(from, label.size()),
+                                          other > from ? other - from : label.size());
+  };
+  Quotes quotes(table, label, says_which ? half(expiry_at, tenor_at) : label, half(tenor_at, expiry_at));
   for (const Row& row : table.rows) {
     for (std::size_t column = corner + 1; column < row.cells.size(); ++column) {
       const std::string_view across = table.header.cell(column);
@@ -135,10 +167,7 @@ std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& fil
   if (is_ore_line(table.header)) return read_ore(table, finance::Calendar(curve), warnings);
   const auto columns = list_columns(table.header);
   if (!columns) return read_matrix(table, corner_of(table.header).value_or(0));
-  const auto [expiry, tenor, value] = *columns;
-  Quotes quotes(table, table.header.cell(value));
-  for (const Row& row : table.rows) quotes.add(row, row.cell(expiry), row.cell(tenor), row.cell(value));
-  return quotes.list();
+  return read_list(table, *columns, finance::Calendar(curve).today(), warnings);
 }
 
 }  // namespace gridstride

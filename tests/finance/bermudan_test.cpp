@@ -92,6 +92,27 @@ TEST_P(Bermudan, HasTheGreeksThatRetrainingAtAMovedMarketGives) {
   EXPECT_NEAR(greeks.parallel_vega.value_or(Estimate{}).value / vega, 1, 0.02);
 }
 
+TEST_P(Bermudan, AGreeksErrorIncludesTheNoiseOfTraining) {
+  const std::vector<Trade> book{{.type = bermudan, .expiry = 1, .tenor = 5, .strike = 0.04}};
+  constexpr int seeds = 24;
+  double sum = 0;
+  double squares = 0;
+  double reported = 0;
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    const Simulation simulation{.paths = 1 << 15,
+                                .seed = seed,
+                                .greeks = Greeks::delta,
+                                .sampler = Sampler::sobol,
+                                .training_paths = 1 << 14};
+    const Estimate delta =
+        price(context(), on_grid, book, simulation).greeks.parallel_delta.value_or(Estimate{});
+    sum += delta.value;
+    squares += delta.value * delta.value;
+    reported += std::pow(delta.error.value_or(0), 2) / seeds;
+  }
+  EXPECT_NEAR(std::sqrt((squares - (sum * sum / seeds)) / (seeds - 1) / reported), 1, 0.45);
+}
+
 ON_BOTH_DEVICES(Bermudan);
 
 }  // namespace

@@ -104,7 +104,35 @@ TEST(DatedInput, SaysWhenADateMoves) {
               ::testing::ElementsAre(::testing::HasSubstr("2025-07-07")));
 }
 
+TEST(DatedInput, AnEndDateMayBeGivenAsAdjusted) {
+  const Trade by_tenor{.type = swap, .tenor = 2, .strike = 0.03, .start_date = 2026y / 3 / 11};
+  Trade by_date = by_tenor;
+  by_date.end_date = 2028y / 3 / 13;
+  EXPECT_EQ(priced(by_date).price, priced(by_tenor).price);
+  by_date.end_date = 2028y / 3 / 14;
+  EXPECT_THAT(priced(by_date).warnings,
+              ::testing::ElementsAre(::testing::HasSubstr("only 2026-03-11 to 2026-03-16")));
+}
+
+TEST(DatedInput, WarnsOfFixingsInAnotherUnitAndOfUnquotedVolatilities) {
+  LiborMarketModel model = calibrate(dated_model(), swaption_quotes()).model;
+  model.fixings[2025y / 2 / 7] = 0.00043;
+  EXPECT_THAT(priced({.expiry = 7, .tenor = 1}, model).warnings,
+              ::testing::ElementsAre(::testing::HasSubstr("extrapolated"), ::testing::HasSubstr("units")));
+}
+
+TEST(DatedInput, TheLadderLeavesOutAShiftThatTheModelCannotTake) {
+  Context context = Context::cpu(1);
+  const PriceResult result = price(context, dated_model(), std::vector<Trade>{{.expiry = 1, .tenor = 1}},
+                                   {.paths = 9, .ladder = {-0.1, 0.01}});
+  EXPECT_EQ(result.ladder.size(), 2);
+  EXPECT_FALSE(result.run.partial);
+  EXPECT_THAT(result.warnings, ::testing::ElementsAre(::testing::HasSubstr("-1000 bp")));
+}
+
 TEST(DatedInput, NamesTheTradeAndTheCause) {
+  EXPECT_THAT([] { priced({.type = swap, .expiry = 5, .tenor = 1, .start_date = 2026y / 2 / 6}); },
+              Refuses("before its expiry"));
   EXPECT_THAT([] { priced({.id = "a", .tenor = 1, .expiry_date = 2025y / 2 / 7}); },
               Refuses("'a'", "expired"));
   EXPECT_THAT([] { priced({.type = swap, .tenor = 1, .start_date = 2025y / 2 / 6}); },

@@ -24,7 +24,8 @@ std::vector<SwaptionQuote> quotes_from(const std::string& text) {
 
 TEST(SwapQuotes, GiveOneCurveInAnyLayoutAndUnit) {
   for (const char* text :
-       {"tenor,rate\n2W,0.043\n5Y,0.04\n", "5y,400bp\n2w,4.3%\n",
+       {"tenor,rate\n2W,0.043\n5Y,0.04\n", "5y,400bp\n2w,0.043\n",
+        "tenor (months),zero rate,par rate (%)\n2W,1,4.3E+00\n60,1,4\n",
         "Swaps\n\nRate (%);Tenor\n4,3;2W\n;3Y\n4;5Y\n",
         "2025-02-10,IR_SWAP/RATE/USD/SOFR/0D/1D/5Y,0.04\n2025-02-10,IR_SWAP/RATE/USD/SOFR/2D/1D/2W,0.043\n"
         "2025-02-07,IR_SWAP/RATE/USD/SOFR/0D/1D/5Y,0.05\n2025-02-10,IR_SWAP/RATE/EUR/ESTER/2D/1D/5Y,0.02\n",
@@ -38,6 +39,8 @@ TEST(SwapQuotes, GiveOneCurveInAnyLayoutAndUnit) {
 }
 
 TEST(SwapQuotes, AreNotGuessedAt) {
+  EXPECT_THAT([] { curve_from("1M,0.05\n1Y,0.1%\n"); }, Refuses("curve.csv:1", "0.05%"));
+  EXPECT_THAT([] { curve_from("tenor,ESTR rate\n5Y,0.04\n"); }, Refuses("no SOFR"));
   EXPECT_THAT([] { curve_from("tenor,rate\n5Y,4.0\n"); }, Refuses("curve.csv:2", "4.0%", "4.0bp"));
   EXPECT_THAT([] { curve_from("tenor,rate\n5Y,0.04\n", {}); }, Refuses("give the date"));
   EXPECT_THAT([] { curve_from("tenor,rate\n5Y,0.04\n", today, {}); }, Refuses("give the index"));
@@ -48,7 +51,9 @@ TEST(SwapQuotes, AreNotGuessedAt) {
 TEST(Volatilities, ReadTheSameInAnyLayoutAndUnit) {
   for (const char* text :
        {",2Y,10Y\n6M,0.0091,\n5Y,,0.0085\n", "Normal vols (bp)\nExpiry;2;10\n0,5;91;\n5;n/a;85\n",
-        "tenor\\expiry,6M,5Y\n2Y,91bp,\n10Y,,0.85%\n", "expiry,tenor,vol (bp)\n5Y,10Y,85\n6M,2Y,91\n",
+        "tenor\\expiry,6M,5Y\n2Y,91bp,\n10Y,,0.85%\n",
+        "date,expiry,tenor,vol (bp)\n2025-02-10,5Y,10Y,85\n2025-02-10,6M,2Y,91\n2025-02-11,6M,2Y,99\n",
+        "expiry (months) \\ tenor,2,10\n6,91bp,\n60,,85bp\n",
         "date,key,value\n2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/5Y/10Y/ATM,0.0085\n2025-02-10,SWAPTION/"
         "RATE_NVOL/USD/SOFR/6M/2Y/ATM,0.0091\n"
         "2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/6M/2Y/Smile/0.01,0.01\n2025-02-10,SWAPTION/RATE_NVOL/USD/6M/"
