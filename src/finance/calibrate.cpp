@@ -71,6 +71,7 @@ std::vector<double> interval_ends(const std::vector<SwaptionQuote>& quotes, doub
 
 void warn_of_a_poor_fit(const LiborMarketModel& model, const Calibration& fit,
                         std::vector<std::string>& warnings) {
+  const Curve& curve = dated_curve(model);
   std::size_t worst = 0;
   const auto miss = [&](std::size_t k) { return 1e4 * std::abs(fit.fitted[k] - fit.quotes[k].volatility); };
   double variance = 0;
@@ -78,8 +79,7 @@ void warn_of_a_poor_fit(const LiborMarketModel& model, const Calibration& fit,
     if (miss(k) > miss(worst)) worst = k;
     const SwaptionQuote& quote = fit.quotes[k];
     const double rate =
-        std::log(model.curve->discount(quote.expiry) / model.curve->discount(quote.expiry + quote.tenor)) /
-        quote.tenor;  // NOLINT(*-unchecked-optional-access)
+        std::log(curve.discount(quote.expiry) / curve.discount(quote.expiry + quote.tenor)) / quote.tenor;
     variance = std::max(variance, quote.expiry * std::pow(quote.volatility / (rate + model.displacement), 2));
   }
   if (1e4 * rms_miss(fit) > 2 || miss(worst) > 8) {

@@ -29,6 +29,7 @@ template <class Real>
 std::vector<ExerciseRule<double>> train_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, int paths);
 
 /// `place` turns each vector into a pointer that the back end can read.
+// NOLINTBEGIN(readability-non-const-parameter): the set writes through `values`
 template <class Real, class Place>
 TrainingSet<Real> training_set(const Plan<Real>& plan, int paths, const Place& place, const Real* samples,
                                double* values, ExerciseRule<double>* rules) {
@@ -40,5 +41,6 @@ TrainingSet<Real> training_set(const Plan<Real>& plan, int paths, const Place& p
           .values = values,
           .rules = rules};
 }
+// NOLINTEND(readability-non-const-parameter)
 
 }  // namespace gridstride::finance

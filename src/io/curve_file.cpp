@@ -44,6 +44,7 @@ std::vector<Line> listed_lines(Table& table) {
   const std::vector<Date> dates = date_column ? read_dates(table, *date_column) : std::vector<Date>();
   const auto index_column = find_column(header, {"index"});
   std::vector<Line> lines;
+  lines.reserve(table.rows.size());
   for (const Row& row : table.rows) {
     lines.push_back(
         {&row, date_column ? std::optional(dates[lines.size()]) : std::nullopt,

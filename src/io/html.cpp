@@ -23,8 +23,8 @@ svg{width:100%;min-width:560px;font-size:12px} svg text{fill:#4a5565}
 constexpr std::array<std::string_view, 2> colours{"#1f63b0", "#d9730d"};
 
 struct Range {
-  double low = INFINITY;
-  double high = -INFINITY;
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
 
   void hold(const Estimate& estimate) {
     low = std::min(low, estimate.value - (2 * estimate.error.value_or(0)));

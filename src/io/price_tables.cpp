@@ -101,7 +101,8 @@ Rows trade_rows(const PriceResult& result) {
 Rows shift_rows(const PriceResult& result) {
   Rows rows{{"Curve shift", "Price change", "Error", "DV01", "Error", "Gamma", "Error"}};
   for (const LadderRung& rung : result.ladder) {
-    std::vector<std::string>& row = rows.emplace_back(1, fmt::format("{:+g} bp", 1e4 * rung.shift));
+    std::vector<std::string>& row =
+        rows.emplace_back(1, rung.shift == 0 ? "None" : fmt::format("{:+g} bp", 1e4 * rung.shift));
     for (const Estimate& estimate :
          {rung.change, per_basis_point(rung.parallel_delta), per_basis_point(rung.gamma, 2)})
       add_cells(row, estimate);

@@ -68,8 +68,9 @@ std::vector<SwaptionQuote> read_ore(Table& table, const finance::Calendar& marke
   const std::string_view currency = market.index() == Index::sofr ? "usd" : "eur";
   std::vector<OreLine> lines = ore_lines(table, fmt::format("swaption/rate_nvol/{}/", currency));
   std::erase_if(lines, [&](const OreLine& line) {
-    return line.key.back() != "atm" ||
-           !(line.key.size() == 6 || (line.key.size() == 7 && index_in(line.key[3]) == market.index()));
+    const bool of_index =
+        line.key.size() == 6 || (line.key.size() == 7 && index_in(line.key[3]) == market.index());
+    return line.key.back() != "atm" || !of_index;
   });
   require(!lines.empty(),
           "{}: it has no at-the-money normal volatilities for {}, such as SWAPTION/RATE_NVOL/{}/5Y/10Y/ATM",
@@ -148,7 +149,7 @@ std::vector<SwaptionQuote> read_matrix(const Table& table, std::size_t corner) {
   const std::vector<SwaptionQuote> list = quotes.list();
   const bool looks_transposed =
       std::ranges::min(list, {}, &SwaptionQuote::tenor).tenor < std::min(1.0, list.front().expiry);
-  require(says_which || !(looks_transposed || tenor_at != std::string::npos),
+  require(says_which || (!looks_transposed && tenor_at == std::string::npos),
           "{}: its rows could be expiries or tenors; write 'expiry\\tenor' in the corner if they are "
           "expiries, or 'tenor\\expiry'",
           table.place(table.header));

@@ -49,15 +49,16 @@ TEST(SwapQuotes, AreNotGuessedAt) {
 }
 
 TEST(Volatilities, ReadTheSameInAnyLayoutAndUnit) {
+  const char* ore = R"(date,key,value
+2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/5Y/10Y/ATM,0.0085
+2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/6M/2Y/ATM,0.0091
+2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/6M/2Y/Smile/0.01,0.01
+2025-02-10,SWAPTION/RATE_NVOL/USD/6M/2Y/ATM,0.02)";
   for (const char* text :
        {",2Y,10Y\n6M,0.0091,\n5Y,,0.0085\n", "Normal vols (bp)\nExpiry;2;10\n0,5;91;\n5;n/a;85\n",
         "tenor\\expiry,6M,5Y\n2Y,91bp,\n10Y,,0.85%\n",
         "date,expiry,tenor,vol (bp)\n2025-02-10,5Y,10Y,85\n2025-02-10,6M,2Y,91\n2025-02-11,6M,2Y,99\n",
-        "expiry (months) \\ tenor,2,10\n6,91bp,\n60,,85bp\n",
-        "date,key,value\n2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/5Y/10Y/ATM,0.0085\n2025-02-10,SWAPTION/"
-        "RATE_NVOL/USD/SOFR/6M/2Y/ATM,0.0091\n"
-        "2025-02-10,SWAPTION/RATE_NVOL/USD/SOFR/6M/2Y/Smile/0.01,0.01\n2025-02-10,SWAPTION/RATE_NVOL/USD/6M/"
-        "2Y/ATM,0.02\n"}) {
+        "expiry (months) \\ tenor,2,10\n6,91bp,\n60,,85bp\n", ore}) {
     const auto quotes = quotes_from(text);
     ASSERT_EQ(quotes.size(), 2) << text;
     EXPECT_EQ(std::tuple(quotes[0].label(), quotes[0].volatility, quotes[1].label(), quotes[1].volatility),
