@@ -20,3 +20,8 @@ file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(gridstride_cli ${commands})
 set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride)
 target_link_libraries(gridstride_cli PRIVATE gridstride gridstride_internal CLI11::CLI11)
+
+if(GRIDSTRIDE_SANITIZE) # optimising these under the sanitizers takes far longer than they ever run
+  file(GLOB cold io/*.cpp cli/*.cpp)
+  set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS -O0)
+endif()

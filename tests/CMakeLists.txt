@@ -6,8 +6,8 @@ include(GoogleTest)
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_executable(gridstride_tests ${sources})
 target_include_directories(gridstride_tests PRIVATE .)
-# The tests spend longer compiling than running.
-target_compile_options(gridstride_tests PRIVATE -O0)
+# The tests spend longer compiling than running, and it is the library that the sanitizers are for.
+target_compile_options(gridstride_tests PRIVATE -O0 -fno-sanitize=all)
 target_precompile_headers(gridstride_tests PRIVATE <gmock/gmock.h> <rapidcheck.h> <chrono> <filesystem>)
 set_source_files_properties(support/reference_lmm.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(gridstride_tests PRIVATE gridstride gridstride_internal Eigen3::Eigen GTest::gmock

@@ -15,7 +15,6 @@ namespace {
 
 using namespace finance;
 
-constexpr std::size_t max_quotes = 2000;
 constexpr double max_normal_volatility = 0.2;
 
 const Curve& dated_curve(const LiborMarketModel& model) {
@@ -26,8 +25,8 @@ const Curve& dated_curve(const LiborMarketModel& model) {
 /// Sorts the quotes, and leaves out those that the grid does not reach. Returns the last payment time.
 double choose_quotes(const Calendar& calendar, double reach, std::vector<SwaptionQuote>& quotes,
                      std::vector<std::string>& warnings) {
-  require(!quotes.empty() && quotes.size() <= max_quotes,
-          "calibration needs from 1 to {} swaption quotes, not {}", max_quotes, quotes.size());
+  require(!quotes.empty() && quotes.size() <= max_swaption_quotes,
+          "calibration needs from 1 to {} swaption quotes, not {}", max_swaption_quotes, quotes.size());
   for (const SwaptionQuote& quote : quotes) {
     require(quote.expiry > 0 && quote.tenor > 0,
             "a swaption quote has expiry {} and tenor {}; both must be positive", quote.expiry, quote.tenor);

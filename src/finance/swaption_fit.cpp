@@ -55,6 +55,8 @@ SwaptionFit::SwaptionFit(const LiborMarketModel& model, const Calibration& calib
       penalty_(roughness(std::ssize(calibration.volatility), knots_, calibration.smoothing)) {
   require(calibration.smoothing >= 1e-6 && calibration.smoothing <= 1e9,
           "smoothing is {}; it must be from 1e-6 to 1e9", calibration.smoothing);
+  require(!calibration.quotes.empty() && calibration.quotes.size() <= max_swaption_quotes,
+          "the calibration must have from 1 to {} quotes", max_swaption_quotes);
   require(calibration.discounts.size() == grid_.times.size() &&
               std::ranges::all_of(calibration.discounts, [](double d) { return d > 0; }),
           "the calibration must have a positive discount factor for each point of its grid");
@@ -234,8 +236,10 @@ SwaptionFit::Sensitivities SwaptionFit::sensitivities(const Curve* curve, int th
         (evaluate(exposures(bumped), parameters_, false).gradient - at.gradient) / bump;
   }
   const VectorXd sigma = parameters_.array().exp();
-  return {.by_vol_quote = sigma.asDiagonal() * cholesky.solve(per_bp * at.jacobian),
-          .by_curve_quote = sigma.asDiagonal() * cholesky.solve(-gradient_slopes)};
+  const auto moves = [&](const MatrixXd& pulls) -> MatrixXd {
+    return pulls.cols() == 0 ? pulls : sigma.asDiagonal() * cholesky.solve(pulls);
+  };
+  return {.by_vol_quote = moves(per_bp * at.jacobian), .by_curve_quote = moves(-gradient_slopes)};
 }
 
 bool fitted_on_its_curve(const LiborMarketModel& model) {

@@ -13,6 +13,8 @@
 
 namespace gridstride::finance {
 
+inline constexpr std::size_t max_swaption_quotes = 2000;
+
 class SwaptionFit {
  public:
   /// The problem that `calibration` solves, or is to solve, for the rest of `model`.

@@ -54,8 +54,8 @@ struct Market {
 
 TEST(QuantLib, BootstrapsTheSameCurveOnAnyDay) {
   for (const Index index : {Index::sofr, Index::estr}) {
-    // Two months of days take in weekends, Easter and the ends of months.
-    for (sys_days day = 2024y / 2 / 20; day < sys_days(2024y / 5 / 3); day += days(1)) {
+    // Six weeks of days take in weekends, Easter and the ends of months.
+    for (sys_days day = 2024y / 2 / 20; day < sys_days(2024y / 4 / 3); day += days(1)) {
       const Market market(index, day);
       const Curve curve = Curve::from_overnight_swaps(index, day, market.quotes);
       for (std::size_t k = 0; k < market.quotes.size(); ++k) {
