@@ -1,5 +1,6 @@
 # Vector kernels are compiled once for each instruction set; src/runtime/instruction_set.cpp picks at run time.
 
+set(GRIDSTRIDE_SETS avx512 avx2 sse2)
 set(GRIDSTRIDE_FLAGS_sse2 "")
 set(GRIDSTRIDE_FLAGS_avx2 -mavx2 -mfma)
 set(GRIDSTRIDE_FLAGS_avx512 ${GRIDSTRIDE_FLAGS_avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
@@ -8,8 +9,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # GCC 12 warns about its own AVX-512 intr
 endif()
 
 # Checking every register-sized temporary of an unrolled kernel takes the compiler many minutes. Its tables and
-# work arrays are on the heap, and stay checked.
+# work arrays are on the heap, and stay checked. The sets share their source, so one is enough.
 if(GRIDSTRIDE_SANITIZE)
+  set(GRIDSTRIDE_SETS sse2)
+  add_compile_definitions(GRIDSTRIDE_SSE2_ONLY)
   set(GRIDSTRIDE_FLAGS_kernels --param=asan-stack=0 -fno-sanitize-address-use-after-scope
                                -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
 endif()
@@ -20,7 +23,7 @@ endif()
 # So every symbol in them is made local, but for those with "simd_entry" in their name.
 function(gridstride_add_simd_source target source)
   get_filename_component(stem ${source} NAME_WE)
-  foreach(set avx512 avx2 sse2)
+  foreach(set ${GRIDSTRIDE_SETS})
     set(objects ${stem}_${set})
     add_library(${objects} OBJECT ${source})
     target_link_libraries(${objects} PRIVATE gridstride_internal)

@@ -16,10 +16,9 @@ def includes(file, brackets):
 
 class Layers(unittest.TestCase):
     def test_includes_go_upward(self):
-        files = [*ROOT.glob("src/*/*.*"), *ROOT.glob("include/gridstride/*.hpp")]
+        files = [(file.relative_to(top).parts[0], file) for top in (ROOT / "src", ROOT / "include") for file in top.glob("*/**/*.*")]
         self.assertGreater(len(files), 50)
-        for file in files:
-            own = file.parent.name
+        for own, file in files:
             for header in includes(file, '""'):
                 other = header.split("/")[0]
                 self.assertTrue(other == own or RANK[other] < RANK[own], f"{file} includes {header}")
@@ -30,7 +29,7 @@ class Layers(unittest.TestCase):
                 self.assertRegex(header, r"^[a-z_]+$", file)
 
     def test_solvers_read_no_files_and_print_nothing(self):
-        for file in (file for solver in SOLVERS for file in ROOT.glob(f"src/{solver}/*.*")):
+        for file in (file for solver in SOLVERS for file in ROOT.glob(f"src/{solver}/**/*.*")):
             self.assertFalse({"iostream", "fstream", "cstdio", "filesystem"} & set(includes(file, "<>")), file)
 
 

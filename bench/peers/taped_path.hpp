@@ -5,8 +5,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/portable.hpp"
 #include "giles.hpp"
+#include "gridstride/device/detail/portable.hpp"
 
 namespace giles {
 

@@ -83,12 +83,6 @@ struct LadderRung {
   Estimate gamma;
 };
 
-/// The book's price from only some of the paths.
-struct PartialPrice {
-  std::int64_t paths = 0;
-  Estimate price;
-};
-
 struct PriceResult {
   Estimate price;
   std::vector<TradePrice> trades;

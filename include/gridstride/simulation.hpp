@@ -35,10 +35,11 @@ struct Normals {
 using ProgressCallback = std::function<bool(std::int64_t done, std::int64_t total)>;
 
 struct Simulation {
-  /// By default 100,000, or every path of `normals`.
+  /// By default 100,000, or every path of `normals`. With `target_error`, the most to run.
   std::optional<std::int64_t> paths{};
   std::uint64_t seed = 1;
   Greeks greeks = Greeks::all;
+  /// Rates only.
   Scheme scheme = Scheme::predictor_corrector;
   Sampler sampler = Sampler::philox;
   Precision precision = Precision::f32;
@@ -48,9 +49,18 @@ struct Simulation {
   std::int64_t training_paths = 32'768;
   /// Also find each trade's own Greeks, which takes a pass for each trade.
   bool per_trade = false;
-  /// Parallel shifts of the curve to reprice at, as decimals. Each takes a pass.
+  /// Rates only: parallel shifts of the curve to reprice at, as decimals. Each takes a pass.
   std::vector<double> ladder{};
   ProgressCallback progress{};
+  /// Run until the standard error of the book's price is below this. The result is that of a run that asks
+  /// for Run::paths paths, bit for bit.
+  std::optional<double> target_error{};
+  /// Every second path mirrors the draws of another. Both count as paths.
+  bool antithetic = false;
+  /// Equity only: correct each price by a related payoff whose mean is known. Not with `normals`.
+  bool control_variates = true;
+  /// Equity only: Heston's time steps, and an American's exercise dates.
+  double steps_per_year = 50;
 };
 
 /// What a simulation did.
@@ -63,6 +73,12 @@ struct Run {
   bool partial = false;
   /// Wall time in the solver.
   double seconds = 0;
+};
+
+/// The book's price from only some of the paths.
+struct PartialPrice {
+  std::int64_t paths = 0;
+  Estimate price;
 };
 
 }  // namespace gridstride

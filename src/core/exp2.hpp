@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "core/lanes.hpp"
+#include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride {
 

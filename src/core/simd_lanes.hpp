@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <xsimd/xsimd.hpp>
 
-#include "core/lanes.hpp"
+#include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride {
 
@@ -70,6 +70,13 @@ struct Lanes<Simd<Scalar>> {
   GS_INLINE static Lane if_greater(const Lane& a, const Lane& b, const Lane& value) {
     return {xsimd::select(a.low > b.low, value.low, Batch(0)),
             xsimd::select(a.high > b.high, value.high, Batch(0))};
+  }
+  GS_INLINE static Lane if_greater(const Lane& a, const Lane& b, const Lane& value, const Lane& otherwise) {
+    return {xsimd::select(a.low > b.low, value.low, otherwise.low),
+            xsimd::select(a.high > b.high, value.high, otherwise.high)};
+  }
+  GS_INLINE static bool any_greater(const Lane& a, const Lane& b) {
+    return xsimd::any((a.low > b.low) | (a.high > b.high));
   }
   GS_INLINE static Lane log2(const Lane& a) { return {xsimd::log2(a.low), xsimd::log2(a.high)}; }
   GS_INLINE static Lane sqrt(const Lane& a) { return {xsimd::sqrt(a.low), xsimd::sqrt(a.high)}; }

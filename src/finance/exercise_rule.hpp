@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/lanes.hpp"
+#include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride::finance {
 

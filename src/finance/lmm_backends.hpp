@@ -8,13 +8,14 @@
 
 namespace gridstride::finance {
 
-/// Each runs the plan's first `paths` paths into `sums`, or fewer if `progress` says to stop.
+/// Takes `sums` on to the plan's first `paths` paths, or fewer if `progress` says to stop.
 /// A plan for training also fills `samples`, in the back end's own memory.
 template <class Real>
-void simulate_on_cpu(const runtime::Resources& cpu, const Plan<Real>& plan, std::int64_t paths,
-                     const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples = nullptr);
+void simulate(const runtime::Resources& resources, const Plan<Real>& plan, std::int64_t paths,
+              const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples = nullptr);
+
 template <class Real>
 void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths,
-                     const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples = nullptr);
+                     const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples);
 
 }  // namespace gridstride::finance

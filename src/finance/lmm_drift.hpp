@@ -6,8 +6,8 @@
 #include <array>
 #include <cstddef>
 
-#include "core/lanes.hpp"
 #include "finance/lmm_program.hpp"
+#include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride::finance {
 

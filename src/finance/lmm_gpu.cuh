@@ -7,20 +7,14 @@
 
 #include "finance/lmm_backends.hpp"
 #include "finance/lmm_sweeps.hpp"
-#include "parallel/gather_tiles.hpp"
+#include "parallel/gpu_tiles.hpp"
 #include "parallel/warp_sums.cuh"
 #include "runtime/gpu.hpp"
 
 namespace gridstride::finance {
 
 template <class Real>
-struct Round {
-  parallel::TileRange tiles;
-  std::int64_t paths;
-  /// Counts the tiles that warps have taken.
-  unsigned* taken;
-  /// [tile in the round][output]
-  Real* rows;
+struct Workspace {
   /// [warp][value][lane]
   Real* history;
   /// The same, or null if the state is in shared memory.
@@ -43,18 +37,20 @@ constexpr int max_warps(Kernel kernel) {
 
 template <class Real, class Variant, Kernel kernel>
 __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
-    lmm_kernel(const __grid_constant__ Program<Real> program, const __grid_constant__ Round<Real> round) {
+    lmm_kernel(const __grid_constant__ Program<Real> program,
+               const __grid_constant__ parallel::Round<Real> round,
+               const __grid_constant__ Workspace<Real> space) {
   extern __shared__ __align__(16) unsigned char shared[];
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
   const int state_values = warp_size * program.state_size;
-  Real* state = kernel == Kernel::off_chip ? round.state + (warp * state_values)
+  Real* state = kernel == Kernel::off_chip ? space.state + (warp * state_values)
                                            : reinterpret_cast<Real*>(shared) + (threadIdx.y * state_values);
   const bool greeks = kernel != Kernel::price && program.greeks != Greeks::none;
-  Real* history = round.history + (warp * warp_size * program.history_size);
+  Real* history = space.history + (warp * warp_size * program.history_size);
 
   for (;;) {
-    const unsigned row = __shfl_sync(~0U, lane == 0 ? atomicAdd(round.taken, 1) : 0, 0);
+    const unsigned row = parallel::take_row(round.taken, lane);
     if (row >= round.tiles.count) return;
     parallel::WarpSums<Real> sums(round.rows + (std::size_t{row} * program.outputs), lane);
     const Path<Real, parallel::WarpSums<Real>> path(program, {state + lane}, {history + lane}, sums);
@@ -62,7 +58,7 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
     sweep_forward<Variant>(path, paths, round.paths, greeks);
     GS_NO_UNROLL
     for (int k = 0; k < program.sample_values; ++k) {
-      round.samples[((((round.tiles.first + row) * program.sample_values) + k) * warp_size) + lane] =
+      space.samples[((((round.tiles.first + row) * program.sample_values) + k) * warp_size) + lane] =
           path.history[program.samples + k];
     }
     if constexpr (kernel != Kernel::price) {
@@ -103,19 +99,6 @@ Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>
   return {static_cast<int>(blocks), static_cast<int>(warps), kernel};
 }
 
-/// A round ends with some warps idle, so it is as long as memory and a prompt Ctrl-C allow.
-inline std::int64_t choose_round(const runtime::GpuLimits& limits, std::int64_t warps, double path_cost,
-                                 std::size_t row_bytes) {
-  constexpr double cost_per_multiprocessor = 2e10;  // about a tenth of a second
-  constexpr std::size_t usual_bytes = std::size_t{128} << 20U;
-  const auto rows_in = [&](std::size_t bytes) { return static_cast<std::int64_t>(bytes / row_bytes); };
-  const auto by_time =
-      static_cast<std::int64_t>(cost_per_multiprocessor * limits.multiprocessors / (path_cost * warp_size));
-  const std::int64_t waves =
-      std::max<std::int64_t>(std::min(by_time, std::max(rows_in(usual_bytes), 8 * warps)) / warps, 1);
-  return std::clamp<std::int64_t>(rows_in(limits.scratch_bytes / 2), 1, waves * warps);
-}
-
 template <class Real>
 void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths,
                      const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples) {
@@ -124,7 +107,7 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t pat
   const std::int64_t tiles = parallel::tile_count(paths);
   const Residency residency = choose_residency(gpu.limits(), program, tiles);
   const bool on_chip = residency.kernel != Kernel::off_chip;
-  void (*kernel)(Program<Real>, Round<Real>) = nullptr;
+  void (*kernel)(Program<Real>, parallel::Round<Real>, Workspace<Real>) = nullptr;
   with_variant(program, [&]<class Variant>(Variant) {
     if (residency.kernel == Kernel::price) kernel = lmm_kernel<Real, Variant, Kernel::price>;
     if (residency.kernel == Kernel::greeks) kernel = lmm_kernel<Real, Variant, Kernel::greeks>;
@@ -132,29 +115,18 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t pat
   });
 
   const std::int64_t warps = std::int64_t{residency.blocks} * residency.warps;
-  const std::int64_t round_tiles =
-      std::min(tiles, choose_round(gpu.limits(), warps, plan.cost(), program.outputs * sizeof(Real)));
   const runtime::LaunchShape shape{
       .blocks = dim3(residency.blocks),
       .threads = dim3(warp_size, residency.warps),
       .shared_bytes = on_chip ? sizeof(Real) * warp_size * residency.warps * program.state_size : 0};
 
-  double* batches = scratch.zeros<double>(sums.values().size());
-  Round<Real> round{.tiles = {},
-                    .paths = paths,
-                    .taken = scratch.take<unsigned>(1),
-                    .rows = scratch.zeros<Real>(round_tiles * program.outputs),
-                    .history = scratch.take<Real>(warps * warp_size * program.history_size),
-                    .state = on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size),
-                    .samples = samples};
-  sums.run_rounds(paths, round_tiles, progress, [&](parallel::TileRange range) {
-    round.tiles = range;
-    gpu.zero(round.taken, 1);
-    gpu.launch("simulating the market model", kernel, shape, program, round);
-    parallel::gather_tiles(gpu, range, program.outputs, round.rows, batches);
-    if (progress) gpu.wait();
+  const Workspace<Real> space{
+      .history = scratch.take<Real>(warps * warp_size * program.history_size),
+      .state = on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size),
+      .samples = samples};
+  parallel::run_tiles_on_gpu<Real>(gpu, {paths, plan.cost(), progress}, warps, sums, [&](const auto& round) {
+    gpu.launch("simulating the market model", kernel, shape, program, round, space);
   });
-  gpu.download(batches, sums.values());
 }
 
 }  // namespace gridstride::finance

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/lanes.hpp"
 #include "finance/lmm_program.hpp"
+#include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride::finance {
 

@@ -65,8 +65,7 @@ struct Payoffs<Real>::Point {
 };
 
 template <class Real>
-Payoffs<Real>::Payoffs(const Problem& problem)
-    : outputs(static_cast<int>(problem.book.size()) + 1), decision_starts{0} {
+Payoffs<Real>::Payoffs(const Problem& problem) : outputs(static_cast<int>(problem.book.size()) + 1) {
   const std::span<const Position> book = problem.book;
   const int spare = static_cast<int>(book.size());
   for (const Position& position : book)
@@ -127,16 +126,16 @@ void Payoffs<Real>::gather_rights(const Problem& problem, int trade, std::map<in
               .links = {.trade = trade, .residual = outputs + observation.right},
               .choice = {}});
     if (position.exercise != Exercise::only_one) continue;
-    decisions.push_back(
+    decisions.all.push_back(
         {observation.share, k + 1 == observations.size() || observations[k + 1].right != observation.right});
     entry.choice = {.rule = position.rules.empty() ? ExerciseRule<Real>{} : narrowed<Real>(position.rules[k]),
                     .date = alive_at_date,
                     .before = alive,
-                    .after = static_cast<int>(decisions.size())};
-    alive = static_cast<int>(decisions.size());
+                    .after = static_cast<int>(decisions.all.size())};
+    alive = static_cast<int>(decisions.all.size());
   }
   outputs += static_cast<int>(position.rights.size());
-  decision_starts.push_back(static_cast<int>(decisions.size()));
+  decisions.starts.push_back(static_cast<int>(decisions.all.size()));
 }
 
 template <class Real>

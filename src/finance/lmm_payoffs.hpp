@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "finance/lmm_program.hpp"
+#include "finance/regression.hpp"
 #include "finance/timeline.hpp"
 
 namespace gridstride::finance {
@@ -52,9 +53,8 @@ struct Payoffs {
   std::vector<Holding<Real>> holdings;
   std::vector<Links> links;
   std::vector<Choice<Real>> choices;
-  /// Those of every Bermudan in turn; that of position k starts at `decision_starts[k]`.
-  std::vector<Decision> decisions;
-  std::vector<int> decision_starts;
+  /// Those of every Bermudan in turn.
+  Decisions decisions;
 
  private:
   struct Entry;

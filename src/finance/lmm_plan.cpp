@@ -145,8 +145,8 @@ void Plan<Real>::lay_out_memory(const Problem& problem, const Purpose& purpose) 
   };
   const int draws = round_up(problem.timeline.steps() * factors_, 4);
   reserve(draws);
-  shape_.alive = reserve(1 + payoffs_.decisions.size());
-  shape_.sample_values = purpose.training ? sample_size * static_cast<int>(payoffs_.decisions.size()) : 0;
+  shape_.alive = reserve(1 + payoffs_.decisions.all.size());
+  shape_.sample_values = purpose.training ? sample_size * static_cast<int>(payoffs_.decisions.all.size()) : 0;
   shape_.samples = reserve(shape_.sample_values);
   if (shape_.greeks == Greeks::none) return;
   shape_.corrections = reserve((sums - 1) * draws);

@@ -5,8 +5,8 @@
 #include <array>
 #include <type_traits>
 
-#include "core/portable.hpp"
 #include "finance/exercise_rule.hpp"
+#include "gridstride/device/detail/portable.hpp"
 #include "gridstride/simulation.hpp"
 #include "random/draws.hpp"
 

@@ -51,8 +51,7 @@ GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int
   }
 
   // Every output is proportional to this, so a zero masks a whole path.
-  Lane deflator = Lanes<Lane>::template generate<1>(
-      [&](int slot) { return std::array{Real(paths[slot] < path_count)}; })[0];
+  Lane deflator = random::present<Lane>(paths, path_count);
   path.history[program.alive] = Lane(1);
   int next = 0;
   for (int index = 0; index < program.panel_count; ++index) {

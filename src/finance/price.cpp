@@ -43,32 +43,6 @@ std::vector<double> ladder_shifts(std::vector<double> shifts) {
   return shifts.size() > 1 ? shifts : std::vector<double>{};
 }
 
-/// Shows several passes to the caller as one run, and remembers if the caller ended it.
-class Passes {
- public:
-  Passes(const ProgressCallback& progress, std::int64_t count) : progress_(progress), count_(count) {}
-
-  Pass run(const Valuation& valuation, std::span<const Position> part) {
-    const auto report = [&](std::int64_t done, std::int64_t total) {
-      go_on_ = progress_((finished_ * total) + done, count_ * total);
-      return go_on_;
-    };
-    Pass pass = valuation.run(part, progress_ ? ProgressCallback(report) : nullptr);
-    if (pass.prices.paths() == valuation.paths()) ++finished_;
-    return pass;
-  }
-
-  void skip() { ++finished_; }
-  [[nodiscard]] bool go_on() const { return go_on_; }
-  [[nodiscard]] bool complete() const { return finished_ == count_; }
-
- private:
-  const ProgressCallback& progress_;
-  std::int64_t count_;
-  std::int64_t finished_ = 0;
-  bool go_on_ = true;
-};
-
 LiborMarketModel shifted(const LiborMarketModel& given, double shift) {
   LiborMarketModel model = given;
   for (double& forward : model.forwards) forward += shift;
@@ -81,7 +55,7 @@ LiborMarketModel shifted(const LiborMarketModel& given, double shift) {
 /// cannot take is left out, so that it does not cost the rest of the run.
 std::vector<LadderRung> climb_ladder(const runtime::Resources& resources, const LiborMarketModel& given,
                                      const Valuation& base, const Simulation& simulation,
-                                     const std::vector<double>& wanted, Passes& passes,
+                                     const std::vector<double>& wanted, std::int64_t paths, Passes& passes,
                                      std::vector<std::string>& warnings) {
   std::vector<double> shifts;
   std::vector<parallel::BatchSums> prices;
@@ -92,8 +66,8 @@ std::vector<LadderRung> climb_ladder(const runtime::Resources& resources, const 
       const LiborMarketModel model = shifted(given, shift);
       const Valuation valuation(resources, model, {base.book().begin(), base.book().end()}, simulation,
                                 Greeks::delta);
-      const Pass pass = passes.run(valuation, valuation.book());
-      if (!pass.greeks || pass.prices.paths() < base.paths()) return {};
+      const Pass pass = valuation.run(valuation.book(), {paths}, passes);
+      if (!pass.greeks || !pass.finished) return {};
       shifts.push_back(shift);
       prices.push_back(pass.total());
       deltas.push_back(RiskMap::parallel_delta(*pass.greeks));
@@ -118,16 +92,6 @@ std::vector<LadderRung> climb_ladder(const runtime::Resources& resources, const 
   return ladder;
 }
 
-std::vector<PartialPrice> convergence(const parallel::BatchSums& total) {
-  std::vector<PartialPrice> prices;
-  // Fewer replications than this give too rough an error.
-  for (int replications = 4; replications <= total.replications(); replications *= 2) {
-    if (!prices.empty() && prices.back().paths == total.paths(replications)) break;
-    prices.push_back({total.paths(replications), total.estimates(replications)[0]});
-  }
-  return prices;
-}
-
 }  // namespace
 
 PriceResult price(Context& context, const LiborMarketModel& model, std::span<const Trade> book,
@@ -143,23 +107,26 @@ PriceResult price(Context& context, const LiborMarketModel& model, std::span<con
   warn_of_slips(model, valuation.model(), book, valuation.book(), result.warnings);
 
   Passes passes(simulation.progress, 1 + std::ssize(shifts) + (simulation.per_trade ? std::ssize(book) : 0));
-  const Pass whole = passes.run(valuation, valuation.book());
+  const Pass whole = valuation.run(valuation.book(), valuation.goal(), passes);
+  const std::int64_t paths = whole.prices.paths();
   const std::vector<Estimate> prices = whole.prices.estimates();
   result.price = prices[0];
   result.trades.reserve(book.size());
   for (std::size_t t = 0; t < book.size(); ++t) result.trades.push_back({book[t].id, prices[1 + t]});
   result.greeks = valuation.greeks(whole);
-  result.convergence = convergence(whole.total());
+  result.convergence = whole.total().convergence();
 
   result.ladder =
-      climb_ladder(context.resources(), model, valuation, simulation, shifts, passes, result.warnings);
+      climb_ladder(context.resources(), model, valuation, simulation, shifts, paths, passes, result.warnings);
   for (std::size_t t = 0; simulation.per_trade && t < book.size() && passes.go_on(); ++t) {
-    result.trades[t].greeks = valuation.greeks(passes.run(valuation, valuation.book().subspan(t, 1)));
+    result.trades[t].greeks =
+        valuation.greeks(valuation.run(valuation.book().subspan(t, 1), {paths}, passes));
   }
   result.run = {.device = context.device(),
-                .paths = whole.prices.paths(),
+                .paths = paths,
                 .partial = !passes.complete(),
                 .seconds = stopwatch.seconds()};
+  parallel::warn_if_missed(simulation.target_error, result.price, result.run, result.warnings);
   return result;
 }
 

@@ -4,7 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "finance/passes.hpp"
 #include "finance/risk.hpp"
+#include "parallel/target_error.hpp"
 #include "runtime/resources.hpp"
 
 namespace gridstride::finance {
@@ -15,6 +17,8 @@ struct Pass {
   parallel::BatchSums prices;
   /// For RiskMap, if Greeks were asked for.
   std::optional<GreekSums> greeks;
+  /// The caller did not end it early.
+  bool finished;
 
   [[nodiscard]] parallel::BatchSums total() const {
     return prices.mapped(1, [](auto all, auto result) { result[0] = all[0]; });
@@ -33,22 +37,26 @@ class Valuation {
 
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] std::span<const Position> book() const { return book_; }
-  [[nodiscard]] std::int64_t paths() const { return paths_; }
+  /// What the simulation asks for.
+  [[nodiscard]] const parallel::Goal& goal() const { return goal_; }
 
   /// `part` is a part of book().
-  [[nodiscard]] Pass run(std::span<const Position> part, const ProgressCallback& progress) const;
+  [[nodiscard]] Pass run(std::span<const Position> part, const parallel::Goal& goal, Passes& passes) const;
   [[nodiscard]] RateGreeks greeks(const Pass& pass) const;
 
  private:
   struct Outputs {
     OutputLayout layout;
     parallel::BatchSums sums;
+    bool finished = false;
   };
   template <class Real>
-  [[nodiscard]] Outputs simulate_in(std::span<const Position> part, std::int64_t paths,
-                                    const ProgressCallback& progress) const;
-  [[nodiscard]] Outputs simulate(std::span<const Position> part, std::int64_t paths,
-                                 const ProgressCallback& progress) const;
+  void train(std::span<Position> book, int trial) const;
+  template <class Real>
+  [[nodiscard]] Outputs simulate_in(std::span<const Position> part, const parallel::Goal& goal,
+                                    Passes& passes) const;
+  [[nodiscard]] Outputs simulate(std::span<const Position> part, const parallel::Goal& goal,
+                                 Passes& passes) const;
 
   const runtime::Resources& resources_;
   const LiborMarketModel& given_;
@@ -57,9 +65,10 @@ class Valuation {
   Model model_;
   Factors factors_;
   Timeline timeline_;
-  std::int64_t paths_;
-  int training_paths_;
+  parallel::Goal goal_;
   std::optional<RiskMap> risk_;
+  /// How many come before each position.
+  std::vector<int> bermudans_before_;
   /// The book's Bermudans with other rules, for GreekSums::trials.
   std::vector<std::vector<Position>> trials_;
 };

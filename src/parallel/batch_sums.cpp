@@ -4,11 +4,16 @@
 #include <cmath>
 
 #include "gridstride/error.hpp"
+#include "parallel/control_variate.hpp"
 
 namespace gridstride::parallel {
 
-BatchSums::BatchSums(std::int64_t outputs, int replications)
-    : outputs_(outputs), replications_(replications), values_(outputs_ * batch_count), paths_(batch_count) {}
+BatchSums::BatchSums(std::int64_t outputs, int replications, int tile_size)
+    : outputs_(outputs),
+      replications_(replications),
+      tile_size_(tile_size),
+      values_(outputs_ * batch_count),
+      paths_(batch_count) {}
 
 std::span<double> BatchSums::batch(int index) {
   return values().subspan(index * outputs_, outputs_);
@@ -21,10 +26,10 @@ std::int64_t BatchSums::paths(int replications) const {
   return total;
 }
 
-void BatchSums::run_rounds(std::int64_t paths, std::int64_t tiles_per_round, const ProgressCallback& progress,
+void BatchSums::run_rounds(const Workload& work, std::int64_t tiles_per_round,
                            const std::function<void(TileRange)>& run) {
-  const std::int64_t tiles = tile_count(paths);
-  for (std::int64_t done = 0; done < tiles;) {
+  const std::int64_t tiles = tile_count(work.paths, tile_size_);
+  for (std::int64_t done = paths() / tile_size_; done < tiles;) {
     const std::int64_t count = std::min(tiles_per_round, tiles - done);
     run({.first = done, .count = count});
     done += count;
@@ -32,9 +37,9 @@ void BatchSums::run_rounds(std::int64_t paths, std::int64_t tiles_per_round, con
       const auto share = [&](std::int64_t total) {
         return divide_up<std::int64_t>(total - index, batch_count);
       };
-      paths_[index] = std::min(share(paths), share(done) * tile_paths);
+      paths_[index] = std::min(share(work.paths), share(done) * tile_size_);
     }
-    if (progress && !progress(this->paths(), paths)) return;
+    if (work.progress && !work.progress(paths(), work.paths)) return;
   }
 }
 
@@ -65,6 +70,35 @@ BatchSums BatchSums::less(const BatchSums& other, double scale) const {
   for (std::size_t k = 0; k < values_.size(); ++k)
     difference.values_[k] = scale * (values_[k] - other.values_[k]);
   return difference;
+}
+
+BatchSums BatchSums::controlled(std::span<const double> means) const {
+  const BatchSums pairs =
+      mapped(outputs(), [](auto all, auto results) { std::ranges::copy(all, results.begin()); });
+  BatchSums results(std::ssize(means), replications_);
+  results.paths_ = paths_;
+  std::vector<ControlledSum> sums(replications_);
+  for (int index = 0; index < batch_count; ++index)
+    sums[index % replications_].paths += static_cast<double>(paths_[index]);
+  for (std::size_t k = 0; k < means.size(); ++k) {
+    for (int r = 0; r < replications_; ++r) {
+      sums[r].value = pairs.values_[(r * outputs_) + (2 * k)];
+      sums[r].control = pairs.values_[(r * outputs_) + (2 * k) + 1];
+    }
+    apply_control(sums, means[k]);
+    for (int r = 0; r < replications_; ++r) results.batch(r)[k] = sums[r].value;
+  }
+  return results;
+}
+
+std::vector<PartialPrice> BatchSums::convergence() const {
+  std::vector<PartialPrice> prices;
+  // Fewer replications than this give too rough an error.
+  for (int replications = 4; replications <= replications_; replications *= 2) {
+    if (!prices.empty() && prices.back().paths == paths(replications)) break;
+    prices.push_back({paths(replications), estimates(replications)[0]});
+  }
+  return prices;
 }
 
 std::vector<Estimate> BatchSums::estimates(int replications) const {

@@ -5,25 +5,34 @@
 #include <span>
 #include <vector>
 
+#include "gridstride/device/detail/tiles.hpp"
 #include "gridstride/simulation.hpp"
-#include "parallel/tiles.hpp"
 
 namespace gridstride::parallel {
+
+/// How far to take a simulation.
+struct Workload {
+  std::int64_t paths;
+  /// A rough count of the instructions in one path, for sizing rounds of work.
+  double cost;
+  const ProgressCallback& progress;
+};
 
 /// The sum of each output of a simulation over the paths of each batch.
 class BatchSums {
  public:
   /// Sobol's paths are independent only between `replications`, which divides batch_count: batch b is part
   /// of replication b mod that. For independent paths it is batch_count.
-  BatchSums(std::int64_t outputs, int replications);
+  BatchSums(std::int64_t outputs, int replications, int tile_size = tile_paths);
 
   /// [batch][output]
   [[nodiscard]] std::span<double> values() { return values_; }
   [[nodiscard]] std::span<double> batch(int index);
 
-  /// Calls `run` on successive ranges of at most `tiles_per_round` tiles, until the first `paths` paths are
-  /// done or `progress` says to stop.
-  void run_rounds(std::int64_t paths, std::int64_t tiles_per_round, const ProgressCallback& progress,
+  /// Calls `run` on successive ranges of at most `tiles_per_round` tiles, until the work's paths are done or
+  /// its `progress` says to stop. It goes on from where an earlier call ended, which must be at a whole
+  /// layer.
+  void run_rounds(const Workload& work, std::int64_t tiles_per_round,
                   const std::function<void(TileRange)>& run);
 
   /// The sums of `count` linear functions of the outputs. `map` adds them to results that start at zero.
@@ -31,11 +40,20 @@ class BatchSums {
   [[nodiscard]] BatchSums mapped(std::int64_t count, const LinearMap& map, int threads = 1) const;
   /// Those of `scale` times the outputs less those of `other`, which ran the same paths.
   [[nodiscard]] BatchSums less(const BatchSums& other, double scale = 1) const;
+  /// Those of output 2k, corrected by the control variate in output 2k + 1, whose true mean is `means[k]`.
+  [[nodiscard]] BatchSums controlled(std::span<const double> means) const;
 
   /// The mean over paths of each output, and its standard error. Throws RunError if one is not finite.
   [[nodiscard]] std::vector<Estimate> estimates() const { return estimates(replications_); }
   /// The same from the first `replications` alone.
   [[nodiscard]] std::vector<Estimate> estimates(int replications) const;
+  /// Output 0 from a doubling share of the paths.
+  [[nodiscard]] std::vector<PartialPrice> convergence() const;
+
+  [[nodiscard]] int outputs() const { return static_cast<int>(outputs_); }
+  [[nodiscard]] int tile_size() const { return tile_size_; }
+  /// The paths in one tile of every batch.
+  [[nodiscard]] std::int64_t layer() const { return std::int64_t{batch_count} * tile_size_; }
   [[nodiscard]] int replications() const { return replications_; }
   [[nodiscard]] std::int64_t paths(int replications = batch_count) const;
 
@@ -45,6 +63,7 @@ class BatchSums {
 
   std::size_t outputs_;
   int replications_;
+  int tile_size_;
   std::vector<double> values_;
   std::vector<std::int64_t> paths_;  // in each batch
 };

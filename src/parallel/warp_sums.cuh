@@ -3,9 +3,15 @@
 #include <array>
 #include <cstddef>
 
-#include "core/lanes.hpp"
+#include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride::parallel {
+
+/// The next of a round's rows that no warp has taken; past its count if there is none. Every lane must call
+/// it.
+__device__ inline unsigned take_row(unsigned* taken, int lane) {
+  return __shfl_sync(~0U, lane == 0 ? atomicAdd(taken, 1) : 0, 0);
+}
 
 /// Sums a tile's outputs over the lanes of a warp, into a row of memory that only this warp touches.
 template <class Real>

@@ -40,22 +40,29 @@ void check_normals(const Normals& normals, int steps, int factors) {
 
 std::int64_t checked_paths(const Simulation& simulation, int steps, int factors) {
   if (simulation.normals) {
+    require(!simulation.antithetic, "normals are replayed as they are, so they cannot be antithetic");
     check_normals(*simulation.normals, steps, factors);
     const std::int64_t paths = simulation.paths.value_or(simulation.normals->paths);
     require(paths >= 1 && paths <= simulation.normals->paths,
             "paths is {}; it must be from 1 to the {} that normals holds", paths, simulation.normals->paths);
     return paths;
   }
-  const std::int64_t paths = simulation.paths.value_or(default_paths);
   const std::int64_t most = simulation.sampler == Sampler::sobol ? max_sobol_paths : max_paths;
+  const std::int64_t paths = simulation.paths.value_or(simulation.target_error ? most : default_paths);
   require(paths >= 1 && paths <= most, "paths is {}; it must be from 1 to {}", paths, most);
   return paths;
+}
+
+int replications(const Simulation& simulation) {
+  return simulation.sampler == Sampler::sobol && !simulation.normals ? sobol_replications
+                                                                     : parallel::batch_count;
 }
 
 template <class Real>
 DrawTables<Real>::DrawTables(const Simulation& simulation, std::int64_t paths,
                              std::span<const double> lengths, std::span<const double> variances) {
   shape_.seed = simulation.seed;
+  shape_.antithetic = simulation.antithetic ? 1 : 0;
   shape_.steps = static_cast<int>(lengths.size());
   shape_.factors = static_cast<int>(variances.size());
   if (simulation.normals) {
@@ -108,12 +115,8 @@ void DrawTables<Real>::assign_dimensions(std::span<const double> variances) {
   const int count = std::min(static_cast<int>(order.size()), sobol_max_dimensions);
   dimensions_ = sobol_dimensions(count);
   dimension_of_.assign(order.size(), -1);
-  for (int dimension = 0; dimension < count; ++dimension) {
-    dimension_of_[order[dimension]] = dimension;
-    for (int replication = 0; replication < sobol_replications; ++replication) {
-      scrambles_.push_back({philox(shape_.seed, Stream::scrambles, replication, dimension)});
-    }
-  }
+  for (int dimension = 0; dimension < count; ++dimension) dimension_of_[order[dimension]] = dimension;
+  scrambles_ = sobol_scrambles(shape_.seed, count);
 }
 
 template <class Real>

@@ -9,8 +9,12 @@
 
 namespace gridstride::random {
 
-/// The number of paths that `simulation` asks for. Refuses settings that cannot give draws of that shape.
+/// The number of paths that `simulation` asks for, or with a target error the most that it allows. Refuses
+/// settings that cannot give draws of that shape.
 std::int64_t checked_paths(const Simulation& simulation, int steps, int factors);
+
+/// How many independent groups its paths fall into, for BatchSums.
+int replications(const Simulation& simulation);
 
 /// The tables behind Draws, on the host.
 template <class Real>

@@ -4,10 +4,11 @@
 #include <array>
 #include <cstdint>
 
-#include "core/lanes.hpp"
-#include "random/normal.hpp"
-#include "random/philox.hpp"
-#include "random/sobol.hpp"
+#include "gridstride/device/detail/lanes.hpp"
+#include "gridstride/device/detail/normal.hpp"
+#include "gridstride/device/detail/philox.hpp"
+#include "gridstride/device/detail/sobol.hpp"
+#include "gridstride/device/detail/tiles.hpp"
 
 namespace gridstride::random {
 
@@ -32,6 +33,7 @@ struct Draws {
   std::uint64_t seed;
   int steps;
   int factors;
+  unsigned antithetic;  // 0 or 1
 
   const BridgePoint<Real>* bridge;  // in order of construction
   const Real* inverse_root_length;  // of each step
@@ -41,6 +43,16 @@ struct Draws {
 
   const Real* replay;  // [path][step][factor]
   std::int64_t replay_paths;
+
+  /// Antithetic pairs are neighbours in a batch, so that batches stay independent. The two take their words
+  /// from one index, and the second complements them, which negates its normals.
+  [[nodiscard]] GS_INLINE std::uint64_t index(std::uint64_t path) const {
+    constexpr std::uint64_t batch_bits = parallel::batch_count - 1;
+    return ((path >> antithetic) & ~batch_bits) | (path & batch_bits);
+  }
+  [[nodiscard]] GS_INLINE std::uint32_t complement(std::uint64_t path) const {
+    return -((static_cast<std::uint32_t>(path) / parallel::batch_count) & antithetic);
+  }
 };
 
 /// The indices of the paths in a lane: `first + slot * spacing`. The spacing is a multiple of
@@ -52,35 +64,37 @@ struct LanePaths {
   GS_INLINE std::int64_t operator[](int slot) const { return first + (std::int64_t{slot} * spacing); }
 };
 
+/// Draws 4 `block` to 4 `block` + 3, for normal_from_tail().
+template <class Lane, class Real>
+GS_INLINE std::array<Lane, 4> philox_tails(const Draws<Real>& draws, LanePaths paths, int block) {
+  return Lanes<Lane>::template generate<4>([&](int slot) {
+    const auto words = philox(draws.seed, Stream::draws, draws.index(paths[slot]), block);
+    const std::uint32_t flip = draws.complement(paths[slot]);
+    return std::array{signed_tail<Real>(words[0] ^ flip), signed_tail<Real>(words[1] ^ flip),
+                      signed_tail<Real>(words[2] ^ flip), signed_tail<Real>(words[3] ^ flip)};
+  });
+}
+
 template <class Lane, class Real>
 GS_INLINE void fill_philox(const Draws<Real>& draws, LanePaths paths, Column<Lane> normals) {
   for (int block = 0; 4 * block < draws.steps * draws.factors; ++block) {
-    const auto tails = Lanes<Lane>::template generate<4>([&](int slot) {
-      const auto words = philox(draws.seed, Stream::draws, paths[slot], block);
-      return std::array{signed_tail<Real>(words[0]), signed_tail<Real>(words[1]), signed_tail<Real>(words[2]),
-                        signed_tail<Real>(words[3])};
-    });
+    const auto tails = philox_tails<Lane>(draws, paths, block);
     GS_UNROLL
     for (int k = 0; k < 4; ++k) normals[(4 * block) + k] = normal_from_tail(tails[k]);
   }
 }
 
-/// Path p is point p / 32 of replication p mod 32. Draws past the end of the table come from Philox.
+/// Index i is point i / 32 of replication i mod 32. Draws past the end of the table come from Philox.
 template <class Lane, class Real>
 GS_INLINE Lane sobol_normal(const Draws<Real>& draws, LanePaths paths, int draw) {
   const int dimension = draws.dimension_of[draw];
-  if (dimension < 0) {
-    return normal_from_tail(Lanes<Lane>::template generate<1>([&](int slot) {
-      return std::array{signed_tail<Real>(philox(draws.seed, Stream::draws, paths[slot], draw)[0])};
-    })[0]);
-  }
+  if (dimension < 0) return normal_from_tail(philox_tails<Lane>(draws, paths, draw)[0]);
   const Scramble scramble =
       draws.scrambles[(dimension * sobol_replications) + (paths.first % sobol_replications)];
   return normal_from_tail(Lanes<Lane>::template generate<1>([&](int slot) {
-    const auto point =
-        static_cast<std::uint32_t>(static_cast<std::uint64_t>(paths[slot]) / sobol_replications);
-    return std::array{
-        signed_tail<Real>(scramble.coordinate(draws.dimensions[dimension].reversed_coordinate(point)))};
+    const auto point = static_cast<std::uint32_t>(draws.index(paths[slot]) / sobol_replications);
+    const std::uint32_t word = scramble.coordinate(draws.dimensions[dimension].reversed_coordinate(point));
+    return std::array{signed_tail<Real>(word ^ draws.complement(paths[slot]))};
   })[0]);
 }
 
@@ -130,6 +144,13 @@ GS_OUTLINE void fill_normals(const Draws<Real>& draws, LanePaths paths, Column<L
   } else {
     fill_replay(draws, paths, normals);
   }
+}
+
+/// 1 for the paths below `count`, and 0 for the rest.
+template <class Lane>
+GS_INLINE Lane present(LanePaths paths, std::int64_t count) {
+  return Lanes<Lane>::template generate<1>(
+      [&](int slot) { return std::array{RealOf<Lane>(paths[slot] < count)}; })[0];
 }
 
 }  // namespace gridstride::random

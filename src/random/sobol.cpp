@@ -1,6 +1,8 @@
-#include "random/sobol.hpp"
+#include "gridstride/device/detail/sobol.hpp"
 
 #include <boost/random/sobol.hpp>
+
+#include "gridstride/device/detail/philox.hpp"
 
 namespace gridstride::random {
 
@@ -22,6 +24,15 @@ std::vector<SobolDimension> sobol_dimensions(int count) {
     }
   }
   return dimensions;
+}
+
+std::vector<Scramble> sobol_scrambles(std::uint64_t seed, int dimensions) {
+  std::vector<Scramble> scrambles;
+  for (int dimension = 0; dimension < dimensions; ++dimension) {
+    for (int replication = 0; replication < sobol_replications; ++replication)
+      scrambles.push_back({philox(seed, Stream::scrambles, replication, dimension)});
+  }
+  return scrambles;
 }
 
 }  // namespace gridstride::random

@@ -79,6 +79,9 @@ class Gpu {
     launch(name, reinterpret_cast<const void*>(kernel), shape, pointers.data());
   }
 
+  /// For a kernel that a user's compiler made.
+  void launch(const char* name, const void* kernel, const LaunchShape& shape, void** arguments);
+
   void wait();
 
  private:
@@ -88,7 +91,6 @@ class Gpu {
   };
 
   void copy(void* to, const void* from, std::size_t bytes);
-  void launch(const char* name, const void* kernel, const LaunchShape& shape, void** arguments);
 
   int index_;
   std::string name_;
@@ -121,10 +123,15 @@ class Scratch {
   }
 
   template <class T>
-  const T* upload(const std::vector<T>& host) {
+  T* upload(std::span<const T> host) {
     T* device = take<T>(host.size());
-    gpu_.copy(device, host.data(), host.size() * sizeof(T));
+    gpu_.copy(device, host.data(), host.size_bytes());
     return device;
+  }
+
+  template <class T>
+  const T* upload(const std::vector<T>& host) {
+    return upload(std::span(host));
   }
 
  private:

@@ -12,6 +12,9 @@ std::string_view name(InstructionSet set) {
 // These match the flags in cmake/InstructionSets.cmake.
 bool cpu_supports(InstructionSet set) {
   if (set == InstructionSet::sse2) return true;
+#ifdef GRIDSTRIDE_SSE2_ONLY
+  return false;
+#endif
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return false;
   return set == InstructionSet::avx2 ||
          (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&

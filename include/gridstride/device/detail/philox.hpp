@@ -10,7 +10,7 @@
 #include <array>
 #include <cstdint>
 
-#include "core/portable.hpp"
+#include "gridstride/device/detail/portable.hpp"
 
 namespace gridstride::random {
 

@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-#include "core/lanes.hpp"
+#include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride::parallel {
 
@@ -20,9 +20,9 @@ GS_INLINE std::int64_t path_of(std::int64_t tile, int slot) {
   return ((tile / batch_count * tile_paths + slot) * batch_count) + (tile % batch_count);
 }
 
-/// The number of tiles that hold any of the first `paths` paths.
-constexpr std::int64_t tile_count(std::int64_t paths) {
-  constexpr std::int64_t layer = std::int64_t{batch_count} * tile_paths;
+/// The number of tiles that hold any of the first `paths` paths. An integrand's tiles are larger than usual.
+constexpr std::int64_t tile_count(std::int64_t paths, int tile_size = tile_paths) {
+  const std::int64_t layer = std::int64_t{batch_count} * tile_size;
   const std::int64_t rest = paths % layer;
   return (paths / layer * batch_count) + (rest < batch_count ? rest : batch_count);
 }

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "core/lanes.hpp"
+#include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride::random {
 

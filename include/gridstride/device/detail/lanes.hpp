@@ -11,7 +11,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "core/portable.hpp"
+#include "gridstride/device/detail/portable.hpp"
 
 namespace gridstride {
 
@@ -32,6 +32,17 @@ struct Lanes {
   GS_INLINE static Lane copysign(Lane size, Lane sign) { return std::copysign(size, sign); }
   /// `value` where a > b, and zero elsewhere.
   GS_INLINE static Lane if_greater(Lane a, Lane b, Lane value) { return a > b ? value : Lane(0); }
+  GS_INLINE static Lane if_greater(Lane a, Lane b, Lane value, Lane otherwise) {
+    return a > b ? value : otherwise;
+  }
+  /// Whether a > b on any of the paths that run in step with this one. They must all ask.
+  GS_INLINE static bool any_greater(Lane a, Lane b) {
+#ifdef __CUDA_ARCH__
+    return __any_sync(~0U, a > b) != 0;
+#else
+    return a > b;
+#endif
+  }
 
   GS_INLINE static Lane log2(Lane a) {
 #ifdef __CUDA_ARCH__

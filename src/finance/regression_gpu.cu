@@ -1,5 +1,4 @@
-#include "finance/lmm_backends.hpp"
-#include "finance/training.hpp"
+#include "finance/regression.hpp"
 #include "runtime/gpu.hpp"
 
 namespace gridstride::finance {
@@ -40,25 +39,27 @@ __global__ void __launch_bounds__(BlockTeam::threads) regression_kernel(const Tr
 }  // namespace
 
 template <class Real>
-std::vector<ExerciseRule<double>> train_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, int paths) {
-  const std::size_t options = plan.payoffs().decision_starts.size() - 1;
-  std::vector<ExerciseRule<double>> rules(plan.payoffs().decisions.size());
+Rules learn_rules_on_gpu(runtime::Gpu& gpu, const Decisions& decisions, int paths,
+                         const std::function<void(Real*)>& simulate) {
+  const std::size_t options = decisions.starts.size() - 1;
+  Rules rules(decisions.all.size());
   runtime::Scratch scratch(gpu);
   Real* samples = scratch.take<Real>(rules.size() * sample_size * paths);
-  parallel::BatchSums unused(plan.layout().count, parallel::batch_count);
-  simulate_on_gpu(gpu, plan, paths, {}, unused, samples);
-
-  auto* values = scratch.take<double>(2 * options * paths);
-  auto* fitted = scratch.take<ExerciseRule<double>>(rules.size());
-  const auto set = training_set(
-      plan, paths, [&](const auto& table) { return scratch.upload(table); }, samples, values, fitted);
+  simulate(samples);
+  const TrainingSet<Real> set{.samples = samples,
+                              .paths = paths,
+                              .decision_count = static_cast<int>(rules.size()),
+                              .decisions = scratch.upload(decisions.all),
+                              .starts = scratch.upload(decisions.starts),
+                              .values = scratch.take<double>(2 * options * paths),
+                              .rules = scratch.take<ExerciseRule<double>>(rules.size())};
   gpu.launch("fitting exercise rules", regression_kernel<Real>,
              {.blocks = dim3(options), .threads = dim3(BlockTeam::threads)}, set);
-  gpu.download(fitted, std::span(rules));
+  gpu.download(set.rules, std::span(rules));
   return rules;
 }
 
-template std::vector<ExerciseRule<double>> train_on_gpu(runtime::Gpu&, const Plan<float>&, int);
-template std::vector<ExerciseRule<double>> train_on_gpu(runtime::Gpu&, const Plan<double>&, int);
+template Rules learn_rules_on_gpu(runtime::Gpu&, const Decisions&, int, const std::function<void(float*)>&);
+template Rules learn_rules_on_gpu(runtime::Gpu&, const Decisions&, int, const std::function<void(double*)>&);
 
 }  // namespace gridstride::finance

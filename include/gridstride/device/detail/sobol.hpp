@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/portable.hpp"
+#include "gridstride/device/detail/portable.hpp"
 
 namespace gridstride::random {
 
@@ -55,5 +55,8 @@ struct alignas(16) Scramble {
     return reverse_bits(reversed);
   }
 };
+
+/// [dimension][replication]
+std::vector<Scramble> sobol_scrambles(std::uint64_t seed, int dimensions);
 
 }  // namespace gridstride::random

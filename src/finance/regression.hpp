@@ -1,0 +1,65 @@
+/// Learning exercise rules, for any model.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "finance/exercise_rule.hpp"
+#include "gridstride/device/detail/tiles.hpp"
+#include "gridstride/simulation.hpp"
+#include "runtime/resources.hpp"
+
+namespace gridstride::finance {
+
+/// Training paths come in multiples of this, which fills every tile.
+inline constexpr int training_unit = parallel::batch_count * parallel::tile_paths;
+/// How many more rules are trained, each on one unit of paths, for GreekSums::trials.
+inline constexpr int trial_count = 4;
+
+/// The draws for the main rules (`trial` 0) or a trial's. They are independent of the pricing paths' and of
+/// each other.
+Simulation training_simulation(const Simulation& pricing, int trial);
+/// For GreekSums::trial_share.
+double trial_share(const Simulation& pricing);
+
+using Rules = std::vector<ExerciseRule<double>>;
+
+/// The decisions of some options, in the order of their samples.
+struct Decisions {
+  std::vector<Decision> all;
+  /// Option k has those from `starts[k]` up to `starts[k + 1]`.
+  std::vector<int> starts{0};
+};
+
+/// Returns a rule for each decision. `simulate` fills TrainingSet's `samples`, in the back end's own memory.
+template <class Real>
+Rules learn_rules(const runtime::Resources& resources, const Decisions& decisions, int paths,
+                  const std::function<void(Real*)>& simulate);
+template <class Real>
+Rules learn_rules_on_gpu(runtime::Gpu& gpu, const Decisions& decisions, int paths,
+                         const std::function<void(Real*)>& simulate);
+
+/// Gives `rules` to each option in `book` that has decisions, in groups that bound the memory. `learn` takes
+/// a group, and returns the rules of one option after another.
+template <class Option, class Count, class Learn>
+void train_in_groups(std::span<Option> book, std::int64_t paths, const Count& count_decisions,
+                     const Learn& learn) {
+  constexpr std::int64_t group_samples = std::int64_t{1} << 25U;
+  for (auto first = book.begin(); first != book.end();) {
+    std::vector<Option> group;
+    auto last = first;
+    for (std::int64_t samples = 0; last != book.end() && samples < group_samples; ++last) {
+      const std::int64_t count = count_decisions(*last);
+      if (count > 0) group.push_back(*last);
+      samples += count * paths;
+    }
+    if (group.empty()) return;
+    const Rules rules = learn(group);
+    for (auto rule = rules.begin(); first != last; rule += std::ssize(first++->rules))
+      first->rules.assign(rule, rule + count_decisions(*first));
+  }
+}
+
+}  // namespace gridstride::finance

@@ -1,0 +1,80 @@
+#include "parallel/gpu_tiles.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gridstride::parallel {
+namespace {
+
+/// Adds `rows` to `batches` in tile order, with a thread for each output of each batch.
+template <class Real>
+__global__ void gather_kernel(TileRange tiles, int outputs, const Real* __restrict__ rows, double* batches) {
+  const int output = static_cast<int>((blockIdx.x * blockDim.x) + threadIdx.x);
+  const int batch = static_cast<int>(blockIdx.y);
+  if (output >= outputs) return;
+  double& sum = batches[(std::int64_t{batch} * outputs) + output];
+  double total = sum;
+  // The additions are in sequence, so only loading far ahead of them hides the latency.
+  constexpr std::int64_t ahead = 32;
+  for (std::int64_t first = tiles.offset_of(batch); first < tiles.count; first += ahead * batch_count) {
+    std::array<Real, ahead> values;
+#pragma unroll
+    for (int k = 0; k < ahead; ++k) {
+      const std::int64_t row = first + (std::int64_t{k} * batch_count);
+      values[k] = row < tiles.count ? rows[(row * outputs) + output] : Real(0);
+    }
+#pragma unroll
+    for (int k = 0; k < ahead; ++k) total += values[k];
+  }
+  sum = total;
+}
+
+/// A round ends with some warps idle, so it is as long as memory and a prompt Ctrl-C allow.
+std::int64_t choose_round(const runtime::GpuLimits& limits, std::int64_t warps, double tile_cost,
+                          std::size_t row_bytes) {
+  constexpr double cost_per_multiprocessor = 2e10;  // about a tenth of a second
+  constexpr std::size_t usual_bytes = std::size_t{128} << 20U;
+  const auto rows_in = [&](std::size_t bytes) { return static_cast<std::int64_t>(bytes / row_bytes); };
+  const auto by_time =
+      static_cast<std::int64_t>(cost_per_multiprocessor * limits.multiprocessors / tile_cost);
+  const std::int64_t waves =
+      std::max<std::int64_t>(std::min(by_time, std::max(rows_in(usual_bytes), 8 * warps)) / warps, 1);
+  return std::clamp<std::int64_t>(rows_in(limits.scratch_bytes / 2), 1, waves * warps);
+}
+
+}  // namespace
+
+template <class Real>
+void run_tiles_on_gpu(runtime::Gpu& gpu, const Workload& work, std::int64_t warps, BatchSums& sums,
+                      const std::function<void(const Round<Real>&)>& launch) {
+  runtime::Scratch scratch(gpu);
+  const int outputs = sums.outputs();
+  const std::int64_t round_tiles =
+      std::min(tile_count(work.paths, sums.tile_size()),
+               choose_round(gpu.limits(), warps, work.cost * sums.tile_size(), outputs * sizeof(Real)));
+  double* batches = sums.paths() == 0 ? scratch.zeros<double>(sums.values().size())
+                                      : scratch.upload(std::span<const double>(sums.values()));
+  Round<Real> round{.tiles = {},
+                    .paths = work.paths,
+                    .taken = scratch.take<unsigned>(1),
+                    .rows = scratch.take<Real>(round_tiles * outputs)};
+  sums.run_rounds(work, round_tiles, [&](TileRange tiles) {
+    round.tiles = tiles;
+    gpu.zero(round.taken, 1);
+    gpu.zero(round.rows, tiles.count * outputs);
+    launch(round);
+    constexpr int threads = 64;
+    gpu.launch("gathering tile sums", gather_kernel<Real>,
+               {.blocks = dim3(divide_up(outputs, threads), batch_count), .threads = dim3(threads)}, tiles,
+               outputs, round.rows, batches);
+    if (work.progress) gpu.wait();
+  });
+  gpu.download(batches, sums.values());
+}
+
+template void run_tiles_on_gpu(runtime::Gpu&, const Workload&, std::int64_t, BatchSums&,
+                               const std::function<void(const Round<float>&)>&);
+template void run_tiles_on_gpu(runtime::Gpu&, const Workload&, std::int64_t, BatchSums&,
+                               const std::function<void(const Round<double>&)>&);
+
+}  // namespace gridstride::parallel
