@@ -1,10 +1,9 @@
 /// Giles' benchmark: fifteen ten-year payer swaptions on a flat curve of 80 quarterly forwards.
 #pragma once
 
-#include <benchmark/benchmark.h>
-
 #include <array>
-#include <cstdint>
+
+#include "report.hpp"
 
 namespace giles {
 
@@ -17,14 +16,5 @@ inline constexpr double notional = 100;
 /// The book has a swaption for each pair of these.
 inline constexpr std::array<int, 5> tenor_periods{4, 8, 20, 28, 40};
 inline constexpr std::array<double, 3> strikes{0.045, 0.05, 0.055};
-
-/// What every benchmark hands to run.py: its speed, and the answers that show it did the same work.
-inline void report(benchmark::State& state, std::int64_t paths_per_iteration, double price,
-                   double delta_sum) {
-  state.SetItemsProcessed(state.iterations() * paths_per_iteration);
-  state.counters["paths"] = static_cast<double>(paths_per_iteration);
-  state.counters["price"] = price;
-  state.counters["delta_sum"] = delta_sum;
-}
 
 }  // namespace giles

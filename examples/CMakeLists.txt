@@ -1,2 +1,6 @@
 add_executable(example_price_swaption price_swaption.cpp)
 target_link_libraries(example_price_swaption PRIVATE gridstride::gridstride)
+
+add_executable(example_pi)
+gridstride_add_portable_source(example_pi pi.cu)
+target_link_libraries(example_pi PRIVATE gridstride::gridstride)

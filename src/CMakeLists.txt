@@ -1,14 +1,20 @@
-file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp parallel/*.cpp random/*.cpp finance/*.cpp io/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp parallel/*.cpp random/*.cpp finance/*.cpp finance/equity/*.cpp
+     integration/*.cpp io/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_simd\\.cpp$")
 add_library(gridstride STATIC ${sources})
 add_library(gridstride::gridstride ALIAS gridstride)
 gridstride_add_simd_source(gridstride finance/lmm_simd.cpp)
+gridstride_add_simd_source(gridstride finance/equity/equity_simd.cpp)
+gridstride_add_simd_source(gridstride integration/integrand_simd.cpp)
 if(GRIDSTRIDE_HAS_CUDA)
-  file(GLOB kernels CONFIGURE_DEPENDS */*.cu)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
   target_sources(gridstride PRIVATE ${kernels})
   target_compile_options(gridstride PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>) # as -ffp-contract=off
 endif()
 target_include_directories(gridstride PUBLIC ${PROJECT_SOURCE_DIR}/include)
+# What <gridstride/device/...> needs of a user's build.
+target_include_directories(gridstride SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
+target_compile_options(gridstride PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
 target_compile_definitions(gridstride PRIVATE EIGEN_DONT_PARALLELIZE)
 set_source_files_properties(runtime/context.cpp PROPERTIES COMPILE_DEFINITIONS
                                                            GRIDSTRIDE_VERSION="${PROJECT_VERSION}")

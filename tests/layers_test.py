@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-SOLVERS = {"finance", "grid", "flow", "render", "probe"}
+SOLVERS = {"finance", "integration", "grid", "flow", "render", "probe"}
 TIERS = [{"gridstride"}, {"core"}, {"runtime"}, {"parallel", "random", "fft", "linalg"}, SOLVERS, {"io"}, {"cli"}]
 RANK = {part: rank for rank, parts in enumerate(TIERS) for part in parts}
 

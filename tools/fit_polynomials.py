@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the polynomial coefficients in src/core/exp2.hpp and src/random/normal.hpp.
+"""Prints the polynomial coefficients in exp2.hpp, gaussian.hpp and normal.hpp.
 
 Each is a Chebyshev interpolant computed to 50 digits, highest power first. Needs mpmath.
 """
@@ -18,6 +18,13 @@ def quantile_ratio(s: mpf) -> mpf:
     return mp.sqrt(2) * mp.erfinv(x) / x
 
 
+def tail_ratio(s: mpf) -> mpf:
+    """The normal tail beyond x, over t times the density at x, at t = 1 / (1 + x / 4) = (s + 1) / 2."""
+    t = (s + 1) / 2
+    x = 4 * (1 / t - 1)
+    return mp.ncdf(-x) / mp.npdf(x) / t
+
+
 def show(name: str, f: Callable[[mpf], mpf], ends: list[mpf], degree: int, digits: int) -> None:
     coefficients = mp.chebyfit(f, ends, degree + 1)
     points = mp.linspace(ends[0], ends[1], 400)[1:]
@@ -33,6 +40,8 @@ def main() -> None:
     ends = [mp.sqrt(2 + bits) / 2 - 2 for bits in (2, 33)]  # q from 1/2 to 2^-33
     show("normal f32", quantile_ratio, ends, 16, 9)
     show("normal f64", quantile_ratio, ends, 36, 17)
+    show("tail f32", tail_ratio, [2 / (1 + mpf(9) / 4) - 1, mpf(1)], 8, 9)
+    show("tail f64", tail_ratio, [2 / (1 + mpf(26) / 4) - 1, mpf(1)], 21, 17)
 
 
 if __name__ == "__main__":

@@ -142,8 +142,7 @@ void quantlib(benchmark::State& state) {
   }
   const std::vector<Real> means = statistics.mean();
   const double first_delta = -giles::accrual * first_discount * means[0];
-  giles::report(state, paths, means[0],
-                deltas ? std::reduce(means.begin() + 1, means.end(), first_delta) : 0);
+  report(state, paths, means[0], deltas ? std::reduce(means.begin() + 1, means.end(), first_delta) : 0);
 }
 
 BENCHMARK(quantlib<false>)->Name("giles/quantlib/f64/none")->UseRealTime()->Iterations(1);

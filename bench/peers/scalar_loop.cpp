@@ -23,7 +23,7 @@ void scalar_loop(benchmark::State& state) {
       for (int i = 0; deltas && i < giles::periods; ++i) sums[i] += adjoint[i];
     }
   }
-  giles::report(state, paths, price / paths, std::reduce(sums.begin(), sums.end()) / paths);
+  report(state, paths, price / paths, std::reduce(sums.begin(), sums.end()) / paths);
 }
 
 BENCHMARK(scalar_loop<float, false>)->Name("giles/scalar-loop/f32/none")->UseRealTime()->Iterations(1);

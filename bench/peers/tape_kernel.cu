@@ -67,7 +67,7 @@ void time_tape_kernel(benchmark::State& state) try {
     gpu.download(device, std::span(sums));
     return std::reduce(sums.begin(), sums.end()) / paths;
   };
-  giles::report(state, paths, mean(prices), mean(delta_sums));
+  report(state, paths, mean(prices), mean(delta_sums));
 } catch (const RunError& error) {
   state.SkipWithError(error.what());
 }

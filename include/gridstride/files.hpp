@@ -5,9 +5,11 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "gridstride/curve.hpp"
+#include "gridstride/equity.hpp"
 #include "gridstride/model.hpp"
 #include "gridstride/rates.hpp"
 #include "gridstride/simulation.hpp"
@@ -26,6 +28,18 @@ struct PriceJob {
   std::vector<std::string> warnings;
 };
 
+/// The same for a job on one share.
+struct EquityJob {
+  EquityModel model;
+  std::vector<Option> book;
+  Simulation simulation;
+  std::vector<std::filesystem::path> sources;
+  std::vector<std::string> warnings;
+};
+
+/// A job of either kind, by the type of its model.
+std::variant<PriceJob, EquityJob> read_job(const std::filesystem::path& file);
+/// A rates job.
 PriceJob read_price_job(const std::filesystem::path& file);
 /// The same without the trades, which the job need not have.
 PriceJob read_model_job(const std::filesystem::path& file);

@@ -32,6 +32,10 @@ struct JobFlags {
 
 struct PriceFlags : JobFlags {
   std::optional<std::string> greeks;
+  std::optional<std::string> target_error;
+  std::optional<std::string> steps_per_year;
+  std::optional<bool> antithetic;
+  std::optional<bool> control_variates;
   bool per_trade = false;
   bool ladder = false;
   std::optional<std::string> report;

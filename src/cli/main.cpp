@@ -28,30 +28,47 @@ void add_common_flags(CLI::App& command, CommonFlags& flags, const std::string& 
 
 void add_job_flags(CLI::App& command, JobFlags& flags, const std::string& paths_help,
                    const std::string& sampler_help) {
-  command.add_option("job", flags.job, "The job: a curve, a model and trades")
+  command.add_option("job", flags.job, "The job: a market, a model and trades")
       ->required()
       ->type_name("JOB.toml");
   command.add_option("--paths", flags.paths, paths_help)->type_name("N");
   command.add_option("--seed", flags.seed, "Seed of the random numbers (default: the job's, or 1)")
       ->type_name("S");
-  command.add_option("--scheme", flags.scheme, "predictor-corrector (the default) or euler")
+  command.add_option("--scheme", flags.scheme, "Rates: predictor-corrector (the default) or euler")
       ->type_name("NAME");
   command.add_option("--sampler", flags.sampler, sampler_help)->type_name("NAME");
 }
 
 CLI::App& add_price(CLI::App& app, PriceFlags& flags) {
-  CLI::App& command = *app.add_subcommand("price", "Price a rates book by Monte Carlo, with every Greek");
+  CLI::App& command =
+      *app.add_subcommand("price", "Price a rates or equity book by Monte Carlo, with every Greek");
   add_job_flags(command, flags, "Paths to simulate, such as 1e6 (default: the job's, or 100000)",
                 "philox (the default) or sobol");
   command.add_option("--greeks", flags.greeks, "none, delta or all (the default)")->type_name("WHICH");
+  command
+      .add_option("--target-error", flags.target_error,
+                  "Run until the price's error is below this; --paths is then a limit")
+      ->type_name("E");
+  command.add_flag_function(
+      "--antithetic,!--no-antithetic", [&](std::int64_t count) { flags.antithetic = count > 0; },
+      "Pair each path with its mirror image (default: no)");
+  command.add_flag_function(
+      "--control-variates,!--no-control-variates",
+      [&](std::int64_t count) { flags.control_variates = count > 0; },
+      "Equity: correct prices by related payoffs of known mean (default: yes)");
+  command
+      .add_option("--steps-per-year", flags.steps_per_year,
+                  "Equity: Heston's steps and an American's exercise dates (default: 50)")
+      ->type_name("N");
   command.add_flag("--per-trade", flags.per_trade, "Also find each trade's own Greeks (a pass for each)");
   command.add_flag("--ladder", flags.ladder,
-                   "Reprice at curve shifts of 10, 25, 50 and 100 bp each way, for gamma");
+                   "Rates: reprice at curve shifts of 10, 25, 50 and 100 bp each way, for gamma");
   command.add_option("--report", flags.report, "Also write a self-contained HTML page")
       ->type_name("FILE.html");
   command.footer(
       "Flags override the job. Ctrl-C prints the estimate so far.\n\n"
-      "Example:\n  gridstride price examples/desk/job.toml --ladder --report risk.html");
+      "Examples:\n  gridstride price examples/desk/job.toml --ladder --report risk.html\n"
+      "  gridstride price examples/equity/heston.toml --target-error 0.5");
   return command;
 }
 

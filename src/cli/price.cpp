@@ -20,32 +20,64 @@ void JobFlags::apply(const CommonFlags& common, Simulation& simulation) const {
   }
 }
 
-ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags) {
-  PriceJob job = read_price_job(flags.job);
-  Simulation& simulation = job.simulation;
+namespace {
+
+void apply(const CommonFlags& common, const PriceFlags& flags, Simulation& simulation) {
+  if (flags.target_error) {
+    simulation.target_error = io::parse_number("--target-error", *flags.target_error);
+    simulation.paths.reset();  // the job's count is no limit on a flag
+  }
   flags.apply(common, simulation);
   if (flags.greeks) simulation.greeks = io::choose<Greeks>("--greeks", *flags.greeks);
+  if (flags.steps_per_year)
+    simulation.steps_per_year = io::parse_number("--steps-per-year", *flags.steps_per_year);
+  simulation.antithetic = flags.antithetic.value_or(simulation.antithetic);
+  simulation.control_variates = flags.control_variates.value_or(simulation.control_variates);
   simulation.per_trade = flags.per_trade;
   if (flags.ladder) simulation.ladder = {-0.01, -0.005, -0.0025, -0.001, 0.001, 0.0025, 0.005, 0.01};
+}
+
+template <class Job>
+ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job) {
+  constexpr bool equity = std::is_same_v<Job, EquityJob>;
+  require(!equity || (!flags.scheme && !flags.ladder),
+          "--scheme and --ladder are for rates, and this is an equity job");
+  require(equity || (!flags.steps_per_year && !flags.control_variates.value_or(false)),
+          "--steps-per-year and --control-variates are for equity, and this is a rates job");
+  apply(common, flags, job.simulation);
   check_output(common.output, job.sources);
   check_output(flags.report, job.sources);
   require(!flags.report || flags.report != common.output, "-o and --report name the same file");
   warn(job.warnings);
 
   Context context(common.context);
-  const PriceResult result = located(
-      flags.job, [&] { return price(context, job.model, job.book, Progress().watching(simulation)); });
-  const Report report = [&](io::Format format) {
-    return io::price_report(format, job, result, context.description());
+  const auto result = located(
+      flags.job, [&] { return price(context, job.model, job.book, Progress().watching(job.simulation)); });
+  const auto show = [&](const auto&... found) {
+    const Report report = [&](io::Format format) {
+      return io::price_report(format, job, found..., context.description());
+    };
+    print(common, report, [&] {
+      write_output(common, report);
+      if (flags.report) io::write_whole(*flags.report, io::html_report(job, found..., context.description()));
+    });
   };
-  print(common, report, [&] {
-    write_output(common, report);
-    if (flags.report) io::write_whole(*flags.report, io::html_report(job, result, context.description()));
-  });
+  if constexpr (equity) {
+    show(result, closed_forms(job.model, job.book));
+  } else {
+    show(result);
+  }
   warn(result.warnings);
   if (!result.run.partial) return done;
   tell("warning", fmt::format("interrupted; the result is partial, from {} paths", result.run.paths));
   return interrupted;
+}
+
+}  // namespace
+
+ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags) {
+  auto job = read_job(flags.job);
+  return std::visit([&](auto& given) { return run_job(common, flags, given); }, job);
 }
 
 }  // namespace gridstride::cli

@@ -1,6 +1,7 @@
 /// When to exercise, learnt by least squares from the last date back (Longstaff and Schwartz).
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -20,6 +21,15 @@ struct ExerciseRule {
   std::array<Real, 2> centres;
   std::array<Real, 2> inverse_spreads;
   std::array<Real, basis_size> coefficients;
+
+  template <class Other>
+  [[nodiscard]] ExerciseRule<Other> as() const {
+    ExerciseRule<Other> rule{};
+    std::ranges::copy(centres, rule.centres.begin());
+    std::ranges::copy(inverse_spreads, rule.inverse_spreads.begin());
+    std::ranges::copy(coefficients, rule.coefficients.begin());
+    return rule;
+  }
 
   template <class Lane>
   [[nodiscard]] GS_INLINE std::array<Lane, basis_size> basis(const Lane& value, const Lane& other) const {

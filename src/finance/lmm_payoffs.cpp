@@ -20,15 +20,6 @@ Flows missed_flows(const Model& model, const Right& right, const GridFlows& spre
 }
 
 template <class Real>
-ExerciseRule<Real> narrowed(const ExerciseRule<double>& rule) {
-  ExerciseRule<Real> narrow{};
-  std::ranges::copy(rule.centres, narrow.centres.begin());
-  std::ranges::copy(rule.inverse_spreads, narrow.inverse_spreads.begin());
-  std::ranges::copy(rule.coefficients, narrow.coefficients.begin());
-  return narrow;
-}
-
-template <class Real>
 constexpr Real no_floor = -std::numeric_limits<Real>::infinity();
 
 }  // namespace
@@ -128,7 +119,7 @@ void Payoffs<Real>::gather_rights(const Problem& problem, int trade, std::map<in
     if (position.exercise != Exercise::only_one) continue;
     decisions.all.push_back(
         {observation.share, k + 1 == observations.size() || observations[k + 1].right != observation.right});
-    entry.choice = {.rule = position.rules.empty() ? ExerciseRule<Real>{} : narrowed<Real>(position.rules[k]),
+    entry.choice = {.rule = position.rules.empty() ? ExerciseRule<Real>{} : position.rules[k].as<Real>(),
                     .date = alive_at_date,
                     .before = alive,
                     .after = static_cast<int>(decisions.all.size())};

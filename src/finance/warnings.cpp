@@ -44,18 +44,22 @@ void warn_of_extrapolation(const Calibration& fit, std::span<const Trade> book,
 
 }  // namespace
 
+bool warn_if_percent(std::string_view what, double value, double usual_limit,
+                     std::vector<std::string>& warnings) {
+  if (std::abs(value) < usual_limit) return false;
+  warnings.push_back(fmt::format("{0} is {1:g}, which is read as {2:g}%; for {1:g}% write {3:g}", what, value,
+                                 100 * value, value / 100));
+  return true;
+}
+
 void warn_of_slips(const LiborMarketModel& given, const Model& model, std::span<const Trade> book,
                    std::span<const Position> positions, std::vector<std::string>& warnings) {
-  const auto check_decimal = [&](std::string_view what, double value, double usual_limit) {
-    if (std::abs(value) < usual_limit) return false;
-    warnings.push_back(fmt::format("{0} is {1:g}, which is read as {2:g}%; for {1:g}% write {3:g}", what,
-                                   value, 100 * value, value / 100));
-    return true;
-  };
-  check_decimal("a forward", std::ranges::max(model.forwards), 0.5);
-  if (!given.volatility.empty()) check_decimal("volatility", std::ranges::max(given.volatility), 3);
+  warn_if_percent("a forward", std::ranges::max(model.forwards), 0.5, warnings);
+  if (!given.volatility.empty())
+    warn_if_percent("volatility", std::ranges::max(given.volatility), 3, warnings);
   for (const Trade& trade : book) {
-    if (check_decimal(fmt::format("trade '{}': strike", trade.id), trade.strike.value_or(0), 0.5)) break;
+    if (warn_if_percent(fmt::format("trade '{}': strike", trade.id), trade.strike.value_or(0), 0.5, warnings))
+      break;
   }
   if (model.factors > 1 && model.correlation_decay == 0) {
     warnings.emplace_back(

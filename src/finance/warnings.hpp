@@ -8,6 +8,10 @@
 
 namespace gridstride::finance {
 
+/// Warns, and returns true, if a decimal is so large that it was probably meant in percent.
+bool warn_if_percent(std::string_view what, double value, double usual_limit,
+                     std::vector<std::string>& warnings);
+
 /// Adds a line for legal input that is probably a slip, such as a rate given in percent.
 void warn_of_slips(const LiborMarketModel& given, const Model& model, std::span<const Trade> book,
                    std::span<const Position> positions, std::vector<std::string>& warnings);

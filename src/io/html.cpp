@@ -117,6 +117,10 @@ std::string page(std::string_view title, std::string_view body) {
                      escaped(title), style, body);
 }
 
+std::string section(std::string_view title, std::string_view note, std::string_view content) {
+  return fmt::format("<h2>{}</h2>\n<p>{}</p>\n{}\n", escaped(title), escaped(note), content);
+}
+
 std::string table(const Rows& rows) {
   std::string text = R"(<div class="scroll"><table class="rows">)";
   for (const auto& row : rows) {

@@ -15,6 +15,9 @@ std::string escaped(std::string_view text);
 /// A whole document, with the style that the rest relies on. `body` is HTML.
 std::string page(std::string_view title, std::string_view body);
 
+/// `content` is HTML.
+std::string section(std::string_view title, std::string_view note, std::string_view content);
+
 /// The first row is the header.
 std::string table(const Rows& rows);
 

@@ -9,34 +9,20 @@
 #include "io/html.hpp"
 #include "io/price_tables.hpp"
 #include "io/reports.hpp"
-#include "io/words.hpp"
+#include "io/run_report.hpp"
 
 namespace gridstride::io {
 namespace {
 
-using html::escaped;
-
-std::string section(std::string_view title, std::string_view note, std::string_view content) {
-  return fmt::format("<h2>{}</h2>\n<p>{}</p>\n{}\n", escaped(title), escaped(note), content);
-}
+using html::section;
 
 std::string summary(const PriceJob& job, const PriceResult& result, const std::string& machine) {
-  std::string text =
-      fmt::format("<p{}>{}</p>\n<div class=\"figures\">", result.run.partial ? R"( class="warning")" : "",
-                  escaped(run_summary(job, result, machine)));
-  const auto figure = [&](std::string_view name, const Estimate& estimate) {
-    const auto [value, error] = rounded(estimate);
-    text += fmt::format("<div><small>{}</small><b>{}</b> ± {}</div>", name, value, error);
-  };
-  figure("Book price", result.price);
-  if (const auto& delta = result.greeks.parallel_delta) figure("DV01", per_basis_point(*delta));
-  if (const auto& vega = result.greeks.parallel_vega) figure("Vega per bp", per_basis_point(*vega));
-  text += "</div>\n<p>Figures are given with one standard error. Error bars reach two each way.</p>\n";
-  for (const auto* warnings : {&job.warnings, &result.warnings}) {
-    for (const std::string& warning : *warnings)
-      text += fmt::format("<p class=\"warning\">{}</p>\n", escaped(printable(warning)));
-  }
-  return text;
+  std::vector<Figure> figures{{"Book price", result.price}};
+  if (const auto& delta = result.greeks.parallel_delta) figures.push_back({"DV01", per_basis_point(*delta)});
+  if (const auto& vega = result.greeks.parallel_vega)
+    figures.push_back({"Vega per bp", per_basis_point(*vega)});
+  return html_summary(run_summary(job, result, machine), result.run, figures,
+                      {&job.warnings, &result.warnings});
 }
 
 std::string curve_section(const LiborMarketModel& given) {
@@ -139,14 +125,6 @@ std::string ladder_section(const PriceResult& result) {
                  html::line_chart("Shift (bp)", "Price change", {changes}) + html::table(shift_rows(result)));
 }
 
-std::string convergence_section(const PriceResult& result) {
-  html::Series prices;
-  for (const auto& [paths, price] : result.convergence)
-    prices.points.push_back({static_cast<double>(paths), price});
-  return section("Convergence", "The book's price from a growing share of the paths.",
-                 html::line_chart("Paths", "Price", {prices}, true));
-}
-
 }  // namespace
 
 std::string html_report(const PriceJob& job, const PriceResult& result, const std::string& machine) {
@@ -154,7 +132,7 @@ std::string html_report(const PriceJob& job, const PriceResult& result, const st
   if (job.model.calibration) body += calibration_section(*job.model.calibration);
   body += risk_sections(job, result.greeks);
   if (!result.ladder.empty()) body += ladder_section(result);
-  body += convergence_section(result);
+  body += html_convergence(result.convergence);
   body += section("Trades", fmt::format("{} in the book.", result.trades.size()),
                   html::table(trade_rows(result)));
   return html::page(job.model.curve ? "Risk on " + curve_name(*job.model.curve) : "Risk report", body);

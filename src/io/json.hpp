@@ -6,6 +6,7 @@
 
 #include "gridstride/context.hpp"
 #include "gridstride/simulation.hpp"
+#include "io/run_report.hpp"
 #include "io/words.hpp"
 
 namespace gridstride::io {
@@ -19,6 +20,18 @@ inline Json to_json(const Estimate& estimate) {
 inline Json run_json(const std::string& device, Precision precision, double seconds) {
   return {
       {"version", version()}, {"device", device}, {"precision", name_of(precision)}, {"seconds", seconds}};
+}
+
+inline Json run_json(const Simulation& simulation, const Run& run, const std::string& machine) {
+  Json json = run_json(run.device, simulation.precision, run.seconds);
+  json.update({{"seed", simulation.seed},
+               {"paths", run.paths},
+               {"partial", run.partial},
+               {"sampler", draws_name(simulation)},
+               {"antithetic", simulation.antithetic},
+               {"machine", machine}});
+  if (simulation.target_error) json["target_error"] = *simulation.target_error;
+  return json;
 }
 
 }  // namespace gridstride::io

@@ -72,6 +72,11 @@ std::optional<double> parse_decimal(std::string_view text) {
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
+double parse_number(std::string_view key, std::string_view text) {
+  if (const auto number = parse_decimal(text)) return *number;
+  refuse("{} is '{}'; it must be a finite number", key, excerpt(text));
+}
+
 std::optional<double> parse_amount(std::string_view text, char mark) {
   if (text.size() > max_number_length) return std::nullopt;
   std::string plain(trim(replaced(std::string(text), {"$", "\u20AC", "\u00A3", "\u00A5"}, "")));

@@ -11,6 +11,9 @@ namespace gridstride::io {
 /// A finite number with a point or a comma as its decimal mark, and no separators between thousands.
 std::optional<double> parse_decimal(std::string_view text);
 
+/// The same, and refuses anything else as a value of `key`.
+double parse_number(std::string_view key, std::string_view text);
+
 /// An amount that may have separators between thousands, a currency sign, and brackets for a negative.
 /// `mark` is '.' or ','.
 std::optional<double> parse_amount(std::string_view text, char mark);

@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "finance/lmm_model.hpp"
 #include "gridstride/calibration.hpp"
 #include "gridstride/files.hpp"
 #include "io/book.hpp"
 #include "io/dates.hpp"
-#include "io/npy.hpp"
+#include "io/job_tables.hpp"
 #include "io/numbers.hpp"
 #include "io/section.hpp"
 
@@ -61,13 +62,9 @@ void calibrate_model(const Section& section, const std::filesystem::path& file, 
 }
 
 void check_model_keys(const Section& section) {
-  constexpr auto types = std::to_array<std::string_view>({"lmm"});
   constexpr auto keys =
       std::to_array<std::string_view>({"type", "file", "periods", "accrual", "volatility", "displacement",
                                        "factors", "correlation_decay", "calibrate", "smoothing"});
-  std::size_t type = 0;
-  section.read("type", type,
-               [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
   section.allow(keys);
   for (const std::string_view key : std::span(keys).subspan(2)) {
     require(!section.has("file") || !section.has(key),
@@ -98,67 +95,24 @@ void read_model(const Section& section, PriceJob& job) {
   if (const auto file = section.path("calibrate")) calibrate_model(section, *file, job);
 }
 
-Normals read_normals(const std::filesystem::path& file) {
-  Array array = read_npy(file);
-  const std::vector<std::int64_t>& shape = array.shape;
-  require(
-      shape.size() == 2 || shape.size() == 3,
-      "{}: normals must have the shape (paths, steps) or (paths, steps, factors), but it is {}-dimensional",
-      file.string(), shape.size());
-  return {.paths = shape[0],
-          .steps = shape[1],
-          .factors = shape.size() == 3 ? shape[2] : 1,
-          .values = std::move(array.values)};
-}
-
-void read_simulation(const Section& section, PriceJob& job) {
-  Simulation& simulation = job.simulation;
-  section.allow(
-      {"paths", "seed", "scheme", "sampler", "normals", "greeks", "precision", "training_paths", "ladder"});
-  section.read("training_paths", simulation.training_paths, parse_count<std::int64_t>);
-  simulation.ladder = section.numbers("ladder");
-  section.read("paths", simulation.paths, parse_count<std::int64_t>);
-  section.read("seed", simulation.seed, parse_count<std::uint64_t>);
-  section.read_choice("scheme", simulation.scheme);
-  section.read_choice("sampler", simulation.sampler);
-  section.read_choice("greeks", simulation.greeks);
-  section.read_choice("precision", simulation.precision);
-  if (const auto file = section.path("normals")) {
-    simulation.normals = read_normals(*file);
-    job.sources.push_back(*file);
-  }
-}
-
-void read_book(const Section& top, PriceJob& job) {
-  BookReader reader = located(top.place(), [&] { return BookReader(job); });
-  if (const auto file = top.path("trades")) {
-    reader.add_file(*file);
-    job.sources.push_back(*file);
-  }
-  for (const Section& trade : top.tables("trade")) {
-    trade.allow(trade_keys);
-    TradeFields fields;
-    std::ranges::transform(trade_keys, fields.begin(),
-                           [&](std::string_view key) { return trade.text(key).value_or(""); });
-    located(trade.place(), [&] { reader.add(fields, "."); });
-  }
-  require(!job.book.empty(),
-          "{}: there are no trades; add [[trade]] tables, or trades = \"book.csv\" above the first table",
-          top.place());
-}
-
 PriceJob read_all_but_trades(const std::filesystem::path& file, const Section& top) {
-  top.allow({"trades", "curve", "model", "simulation", "trade"});
-  for (const std::string_view table : {"curve", "model", "simulation"}) {
-    require(!top.table(table).has("trades"), "{}: trades is inside [{}] here; move it above the first table",
-            top.table(table).place("trades"), table);
-  }
+  require(read_model_type(top) == ModelType::lmm,
+          "{}: this is an equity model, where a rates model is needed", top.table("model").place("type"));
   PriceJob job;
   job.sources.push_back(file);
   check_model_keys(top.table("model"));
-  read_simulation(top.table("simulation"), job);
+  const Section settings = top.table("simulation");
+  job.simulation = read_simulation(settings, {"scheme", "ladder"}, job.sources);
+  job.simulation.ladder = settings.numbers("ladder");
+  settings.read_choice("scheme", job.simulation.scheme);
   read_market(top.table("curve"), job);
   read_model(top.table("model"), job);
+  return job;
+}
+
+PriceJob read_rates_job(const std::filesystem::path& file, const Section& top) {
+  PriceJob job = read_all_but_trades(file, top);
+  read_book(top, job);
   return job;
 }
 
@@ -169,10 +123,13 @@ PriceJob read_model_job(const std::filesystem::path& file) {
 }
 
 PriceJob read_price_job(const std::filesystem::path& file) {
+  return read_rates_job(file, Section(file));
+}
+
+std::variant<PriceJob, EquityJob> read_job(const std::filesystem::path& file) {
   const Section top(file);
-  PriceJob job = read_all_but_trades(file, top);
-  read_book(top, job);
-  return job;
+  if (read_model_type(top) == ModelType::lmm) return read_rates_job(file, top);
+  return read_equity_job(file, top);
 }
 
 }  // namespace gridstride

@@ -45,14 +45,9 @@ std::string price_json(const PriceJob& job, const PriceResult& result, const std
   if (const auto& fit = job.model.calibration)
     document["calibration"] = {{"rms", rms_miss(*fit)}, {"seconds", job.calibration_seconds}};
 
-  const Simulation& simulation = job.simulation;
-  Json run = run_json(result.run.device, simulation.precision, result.run.seconds + job.calibration_seconds);
-  run.update({{"seed", simulation.seed},
-              {"paths", result.run.paths},
-              {"partial", result.run.partial},
-              {"scheme", name_of(simulation.scheme)},
-              {"sampler", draws_name(simulation)},
-              {"machine", machine}});
+  Json run = run_json(job.simulation, result.run, machine);
+  run.update({{"seconds", result.run.seconds + job.calibration_seconds},
+              {"scheme", name_of(job.simulation.scheme)}});
   if (const auto date = job.model.curve ? job.model.curve->date() : std::nullopt)
     run["curve_date"] = iso(*date);
   document["run"] = run;
@@ -60,28 +55,23 @@ std::string price_json(const PriceJob& job, const PriceResult& result, const std
 }
 
 std::string price_csv(const PriceResult& result) {
-  std::string text = "kind,label,value,error,trade\n";
-  const auto add = [&](std::string_view kind, std::string_view label, const Estimate& estimate,
-                       std::string_view trade = {}) {
-    text += fmt::format("{},{},{},{},{}\n", kind, label, estimate.value,
-                        estimate.error ? fmt::to_string(*estimate.error) : "", csv_text(trade));
-  };
+  std::string text = csv_start(result.run, result.price);
   const auto add_greeks = [&](const RateGreeks& greeks, std::string_view trade) {
     for (std::size_t i = 0; i < greeks.forwards.size(); ++i)
-      add("forwards", std::to_string(i), greeks.forwards[i], trade);
+      text += csv_row("forwards", std::to_string(i), greeks.forwards[i], trade);
     for (std::size_t i = 0; i < greeks.volatility.size(); ++i)
-      add("volatility", std::to_string(i), greeks.volatility[i], trade);
-    for (const QuoteRisk& quote : greeks.curve_quotes) add("curve_quotes", quote.label, quote.risk, trade);
-    for (const QuoteRisk& quote : greeks.vol_quotes) add("vol_quotes", quote.label, quote.risk, trade);
+      text += csv_row("volatility", std::to_string(i), greeks.volatility[i], trade);
+    for (const QuoteRisk& quote : greeks.curve_quotes)
+      text += csv_row("curve_quotes", quote.label, quote.risk, trade);
+    for (const QuoteRisk& quote : greeks.vol_quotes)
+      text += csv_row("vol_quotes", quote.label, quote.risk, trade);
   };
-  if (result.run.partial) text += fmt::format("partial,paths,{},,\n", result.run.paths);
-  add("price", "book", result.price);
-  for (const TradePrice& trade : result.trades) add("trade", csv_text(trade.id), trade.price);
+  for (const TradePrice& trade : result.trades) text += csv_row("trade", csv_text(trade.id), trade.price);
   add_greeks(result.greeks, {});
   for (const LadderRung& rung : result.ladder) {
-    add("ladder_change", fmt::to_string(rung.shift), rung.change);
-    add("ladder_delta", fmt::to_string(rung.shift), rung.parallel_delta);
-    add("ladder_gamma", fmt::to_string(rung.shift), rung.gamma);
+    text += csv_row("ladder_change", fmt::to_string(rung.shift), rung.change);
+    text += csv_row("ladder_delta", fmt::to_string(rung.shift), rung.parallel_delta);
+    text += csv_row("ladder_gamma", fmt::to_string(rung.shift), rung.gamma);
   }
   for (const TradePrice& trade : result.trades) add_greeks(trade.greeks, trade.id);
   return text;

@@ -8,6 +8,7 @@
 #include "finance/lmm_model.hpp"
 #include "gridstride/calibration.hpp"
 #include "io/dates.hpp"
+#include "io/run_report.hpp"
 #include "io/words.hpp"
 
 namespace gridstride::io {
@@ -24,10 +25,6 @@ std::vector<QuoteRisk> notable(std::vector<QuoteRisk> risks, std::size_t most = 
   std::erase_if(risks, [&](const QuoteRisk& quote) { return size(quote) <= cut; });
   for (QuoteRisk& quote : risks) quote.risk = per_basis_point(quote.risk);
   return risks;
-}
-
-void add_cells(std::vector<std::string>& row, const Estimate& estimate) {
-  for (const std::string& cell : rounded(estimate)) row.push_back(cell);
 }
 
 }  // namespace
@@ -48,18 +45,10 @@ std::string fit_summary(const Calibration& fit) {
                      fit.quotes.size() == 1 ? "" : "s", 1e4 * rms_miss(fit));
 }
 
-std::string_view draws_name(const Simulation& simulation) {
-  return simulation.normals ? "replay" : name_of(simulation.sampler);
-}
-
 std::string run_summary(const PriceJob& job, const PriceResult& result, const std::string& machine) {
-  const Simulation& simulation = job.simulation;
-  return fmt::format("{}{} paths, {}, {}{}, {}, on {} ({}) in {:.3g} s",
-                     result.run.partial ? "PARTIAL: the run was interrupted. " : "", result.run.paths,
-                     name_of(simulation.scheme), draws_name(simulation),
-                     simulation.normals ? "" : fmt::format(" seed {}", simulation.seed),
-                     name_of(simulation.precision), result.run.device, machine,
-                     result.run.seconds + job.calibration_seconds);
+  Run run = result.run;
+  run.seconds += job.calibration_seconds;
+  return run_summary(job.simulation, run, name_of(job.simulation.scheme), machine);
 }
 
 std::vector<QuoteRisk> delta_ladder(const PriceJob& job, const RateGreeks& greeks) {

@@ -12,8 +12,6 @@ Estimate per_basis_point(const Estimate& greek, int order = 1);
 
 std::string curve_name(const Curve& curve);
 std::string fit_summary(const Calibration& fit);
-/// "philox", "sobol" or "replay".
-std::string_view draws_name(const Simulation& simulation);
 std::string run_summary(const PriceJob& job, const PriceResult& result, const std::string& machine);
 
 /// By quote where there are quotes, and otherwise by the model's inputs. Risks that are nil are left out.

@@ -17,6 +17,12 @@ std::string price_report(Format format, const PriceJob& job, const PriceResult& 
 /// One page that needs no other file, and runs no script.
 std::string html_report(const PriceJob& job, const PriceResult& result, const std::string& machine);
 
+/// The same two for an equity job, with the closed forms beside the estimates.
+std::string price_report(Format format, const EquityJob& job, const EquityResult& result,
+                         const ClosedForms& exact, const std::string& machine);
+std::string html_report(const EquityJob& job, const EquityResult& result, const ClosedForms& exact,
+                        const std::string& machine);
+
 std::string curve_report(Format format, const Curve& curve, double seconds);
 
 /// `simulated` has a volatility for each quote, or is empty. There is no CSV form.

@@ -90,6 +90,10 @@ bool Section::has(std::string_view key) const {
   return node_->find(key) != nullptr;
 }
 
+bool Section::is_list(std::string_view key) const {
+  return has(key) && node_->find(key)->is_array();
+}
+
 void Section::allow(std::span<const std::string_view> keys) const {
   if (node_->table == nullptr) return;
   for (const auto& [key, value] : *node_->table) {
@@ -135,6 +139,12 @@ std::optional<std::string> Section::text(std::string_view key) const {
 std::optional<double> Section::number(std::string_view key) const {
   if (!has(key)) return std::nullopt;
   return node_->number(key, *node_->find(key));
+}
+
+std::optional<bool> Section::flag(std::string_view key) const {
+  if (!has(key)) return std::nullopt;
+  require(node_->find(key)->is_boolean(), "{}: {} must be true or false, without quotes", place(key), key);
+  return node_->find(key)->value<bool>();
 }
 
 std::vector<double> Section::numbers(std::string_view key) const {

@@ -27,6 +27,7 @@ class Section {
   /// Refuses the table unless it has these.
   void need(std::initializer_list<std::string_view> keys) const;
   [[nodiscard]] bool has(std::string_view key) const;
+  [[nodiscard]] bool is_list(std::string_view key) const;
 
   /// Empty if the file lacks it.
   [[nodiscard]] Section table(std::string_view key) const;
@@ -36,6 +37,7 @@ class Section {
   [[nodiscard]] std::optional<std::string> text(std::string_view key) const;
   /// A number, or a string such as "4.5%".
   [[nodiscard]] std::optional<double> number(std::string_view key) const;
+  [[nodiscard]] std::optional<bool> flag(std::string_view key) const;
   /// One number or a list of them; empty if the key is absent.
   [[nodiscard]] std::vector<double> numbers(std::string_view key) const;
   /// Relative to the job file.

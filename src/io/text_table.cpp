@@ -36,4 +36,8 @@ std::array<std::string, 2> rounded(const Estimate& estimate) {
   return {show(estimate.value, 4), estimate.error ? show(error, 1) : "n/a"};
 }
 
+void add_cells(std::vector<std::string>& row, const Estimate& estimate) {
+  for (const std::string& cell : rounded(estimate)) row.push_back(cell);
+}
+
 }  // namespace gridstride::io

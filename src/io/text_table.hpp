@@ -15,5 +15,7 @@ std::string aligned(const Rows& rows);
 
 /// The value and its error, both rounded to the error's second significant digit.
 std::array<std::string, 2> rounded(const Estimate& estimate);
+/// Appends those two.
+void add_cells(std::vector<std::string>& row, const Estimate& estimate);
 
 }  // namespace gridstride::io

@@ -33,7 +33,16 @@ constexpr auto other_names =
                                                                   {"actual/365", "act/365"},
                                                                   {"act/365f", "act/365"},
                                                                   {"act/365fixed", "act/365"},
-                                                                  {"actual/actual", "act/act"}});
+                                                                  {"actual/actual", "act/act"},
+                                                                  {"c", "call"},
+                                                                  {"p", "put"},
+                                                                  {"binary", "digital"},
+                                                                  {"vanilla", "european"},
+                                                                  {"downandout", "downout"},
+                                                                  {"upandout", "upout"},
+                                                                  {"downandin", "downin"},
+                                                                  {"upandin", "upin"},
+                                                                  {"black\u2013scholes", "blackscholes"}});
 
 /// Insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "gridstride/equity.hpp"
 #include "gridstride/rates.hpp"
 
 namespace gridstride::io {
@@ -62,6 +63,20 @@ inline constexpr auto names_of<Frequency> =
 template <>
 inline constexpr auto names_of<DayCount> =
     std::to_array<std::string_view>({"act/360", "act/365", "act/act", "30/360", "30e/360"});
+
+template <>
+inline constexpr auto names_of<OptionType> =
+    std::to_array<std::string_view>({"european", "digital", "asian", "barrier", "bermudan", "american"});
+template <>
+inline constexpr auto names_of<OptionSide> = std::to_array<std::string_view>({"call", "put"});
+template <>
+inline constexpr auto names_of<Average> = std::to_array<std::string_view>({"arithmetic", "geometric"});
+template <>
+inline constexpr auto names_of<Knock> =
+    std::to_array<std::string_view>({"down-out", "up-out", "down-in", "up-in"});
+template <>
+inline constexpr auto names_of<EquityGreek> = std::to_array<std::string_view>(
+    {"spot", "gamma", "rate", "dividend", "volatility", "v0", "kappa", "theta", "xi", "rho"});
 
 template <class Enum>
 std::string_view name_of(Enum value) {

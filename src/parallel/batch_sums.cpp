@@ -73,17 +73,16 @@ BatchSums BatchSums::less(const BatchSums& other, double scale) const {
 }
 
 BatchSums BatchSums::controlled(std::span<const double> means) const {
-  const BatchSums pairs =
-      mapped(outputs(), [](auto all, auto results) { std::ranges::copy(all, results.begin()); });
   BatchSums results(std::ssize(means), replications_);
   results.paths_ = paths_;
   std::vector<ControlledSum> sums(replications_);
-  for (int index = 0; index < batch_count; ++index)
-    sums[index % replications_].paths += static_cast<double>(paths_[index]);
   for (std::size_t k = 0; k < means.size(); ++k) {
-    for (int r = 0; r < replications_; ++r) {
-      sums[r].value = pairs.values_[(r * outputs_) + (2 * k)];
-      sums[r].control = pairs.values_[(r * outputs_) + (2 * k) + 1];
+    std::ranges::fill(sums, ControlledSum{});
+    for (int index = 0; index < batch_count; ++index) {
+      ControlledSum& sum = sums[index % replications_];
+      sum.paths += static_cast<double>(paths_[index]);
+      sum.value += values_[(index * outputs_) + (2 * k)];
+      sum.control += values_[(index * outputs_) + (2 * k) + 1];
     }
     apply_control(sums, means[k]);
     for (int r = 0; r < replications_; ++r) results.batch(r)[k] = sums[r].value;
@@ -125,7 +124,7 @@ std::vector<Estimate> BatchSums::estimates(int replications) const {
   std::vector<Estimate> estimates(count);
   for (std::size_t k = 0; k < count; ++k) {
     if (!std::isfinite(mean[k]) || !std::isfinite(squares[k])) {
-      throw RunError("the simulation overflowed; try f64 precision, or a lower volatility or displacement");
+      throw RunError("the simulation overflowed; try f64 precision, or a lower volatility");
     }
     estimates[k].value = mean[k];
     if (samples > 1) estimates[k].error = std::sqrt(squares[k] / (samples - 1) / weight_so_far);

@@ -1,0 +1,82 @@
+/// Early exercise. Under Black-Scholes the European is a claim of its own, and a choice is worth only what
+/// exercise gains over it: that leaves the regression and the price far less noise.
+#pragma once
+
+#include "finance/equity/path.hpp"
+
+namespace gridstride::finance::equity {
+
+/// Holds the decision fixed, which is right to first order at the best rule. Gamma is the likelihood ratio of
+/// the opening's noise times that delta.
+template <ModelKind kind, class Path, class Real, class Lane>
+GS_INLINE void differentiate_choice(Path& path, const Event<Real>& event, const Choice<Real>& choice,
+                                    const Lane& taken, const Smoothed<Lane>& exercise,
+                                    const Smoothed<Lane>& european, const typename Path::Values& logarithm) {
+  using L = Lanes<Lane>;
+  const Lane weight = Lane(choice.weight * event.discount) * taken;
+  const Smoothed<Lane> gain = exercise - european;
+  const Lane by_shift = weight * gain.by_centre;
+  const Lane variance = path.state[choice.opening + Path::components];
+  const Lane least(Real(1e-18));
+  path.book[worth] = mul_add(weight, gain.value, path.book[worth]);
+  path.book[to_shift] += by_shift;
+  path.book[to_shift_twice] += L::if_greater(
+      variance, least, by_shift * path.state[choice.opening] * L::reciprocal(L::max(variance, least)),
+      weight * gain.curvature);
+  path.book[to_discount] = mul_add(-event.time, weight * gain.value, path.book[to_discount]);
+  path.pull_back(by_shift, logarithm);
+  if constexpr (kind == ModelKind::black_scholes) {
+    const Lane left = weight * Lane(choice.time_left);
+    path.book[to_discount] = mul_add(left, european.value, path.book[to_discount]);
+    path.book[to_carry] = mul_add(-left, european.by_centre, path.book[to_carry]);
+    path.book[to_parameter] = mul_add(left * Lane(choice.volatility), european.by_centre - european.curvature,
+                                      path.book[to_parameter]);
+  }
+}
+
+/// Applies a choice's rule, or on a training path records what the rule will be fitted to.
+template <ModelKind kind, class Path, class Real, class Lane>
+GS_OUTLINE void decide(Path& path, const Event<Real>& event, const Choice<Real>& choice,
+                       const typename Path::Values& logarithm, const Lane& variance) {
+  const Lane price = exp_bounded(logarithm[itself]);
+  const Lane exposure = Lane(choice.payoff.slope) * price;
+  const Smoothed<Lane> exercise{exposure + Lane(choice.payoff.constant), exposure, Lane(0), exposure};
+  Smoothed<Lane> european{Lane(0), Lane(0), Lane(0), Lane(0)};
+  Lane other = price;
+  if constexpr (kind == ModelKind::black_scholes) {
+    const Lognormal<Lane> level(logarithm[itself] + Lane(choice.drift_left),
+                                Lane(choice.volatility * choice.volatility * choice.time_left));
+    european.add(Lane(choice.discount_left), smooth(choice.payoff, level));
+  } else {
+    other = Lanes<Lane>::sqrt(variance);
+  }
+  const Lane value = exercise.value - european.value;
+  if (path.program.sample_values > 0) {
+    path.sink.record((sample_size * choice.decision) + exercise_value, value);
+    path.sink.record((sample_size * choice.decision) + other_variable, other);
+    path.sink.record((sample_size * choice.decision) + value_deflator, Lane(event.discount));
+    return;
+  }
+
+  const Column<Lane> holding = path.state.from(choice.holding);
+  if (choice.fresh) {
+    holding[unexercised] = path.present;
+    holding[received] = Lane(0);
+    holding[stopped_martingale] = Lane(0);
+  }
+  const Lane taken = choice.rule.taken(value, other, holding[unexercised]);
+  const bool last = choice.output >= 0;
+  if (!last && !Lanes<Lane>::any_greater(taken, Lane(0))) return;
+  holding[stopped_martingale] =
+      mul_add(last ? holding[unexercised] : taken, exp_bounded(logarithm[itself] - Lane(event.log_forward)),
+              holding[stopped_martingale]);
+  holding[unexercised] -= taken;
+  holding[received] = mul_add(taken * Lane(event.discount), value, holding[received]);
+  if (last)
+    path.sink.add(std::array{holding[received], holding[stopped_martingale]},
+                  [&](int k) { return choice.output + k; });
+  if (path.program.greeks != Greeks::none)
+    differentiate_choice<kind>(path, event, choice, taken, exercise, european, logarithm);
+}
+
+}  // namespace gridstride::finance::equity

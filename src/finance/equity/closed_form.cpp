@@ -1,0 +1,111 @@
+#include "finance/equity/closed_form.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace gridstride {
+namespace finance::equity {
+namespace {
+
+Sensitivities discounted(Sensitivities sensitivities, double rate, double expiry) {
+  sensitivities[to_discount] = -expiry * sensitivities[worth];
+  for (double& each : sensitivities) each *= std::exp(-rate * expiry);
+  return sensitivities;
+}
+
+/// For each unit of notional.
+std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
+                                                       std::span<const Contract> book) {
+  const double rate = market_of(model).rate;
+  std::vector<std::optional<Sensitivities>> values(book.size());
+  std::map<double, std::vector<std::size_t>> by_expiry;
+  for (std::size_t t = 0; t < book.size(); ++t) {
+    const Contract& contract = book[t];
+    values[t] = contract.known;
+    if (contract.known || contract.barrier || contract.exercise != EarlyExercise::never ||
+        contract.underlying == Underlying::arithmetic)
+      continue;
+    if (const auto* lognormal = std::get_if<BlackScholes>(&model)) {
+      values[t] = discounted(
+          lognormal_payoff(*lognormal, contract, contract.underlying, contract.power, contract.payoff), rate,
+          contract.expiry);
+    } else if (contract.underlying == Underlying::spot) {
+      by_expiry[contract.expiry].push_back(t);
+    }
+  }
+  for (const auto& [expiry, trades] : by_expiry) {
+    std::vector<Payoff<double>> payoffs;
+    for (const std::size_t t : trades) payoffs.push_back(book[t].payoff);
+    const auto found = heston_payoffs(std::get<Heston>(model), expiry, payoffs);
+    for (std::size_t k = 0; k < found.size(); ++k) values[trades[k]] = discounted(found[k], rate, expiry);
+  }
+  return values;
+}
+
+ClosedForm to_closed_form(const EquityModel& model, const Sensitivities& sensitivities) {
+  ClosedForm form{.price = sensitivities[worth]};
+  for (const EquityGreek greek : greeks_of(model, Greeks::all))
+    form.greeks[greek] = greek_from(sensitivities, greek, market_of(model).spot);
+  return form;
+}
+
+}  // namespace
+
+Sensitivities lognormal_payoff(const BlackScholes& model, const Contract& contract, Underlying underlying,
+                               double power, const Payoff<double>& payoff) {
+  const double n = underlying == Underlying::geometric ? contract.dates : 1;
+  // The logarithm's mean grows over the first of these times, and its variance over the second.
+  const double mean_time = power * contract.expiry * (n + 1) / (2 * n);
+  const double variance_time = power * mean_time * (2 * n + 1) / (3 * n);
+  const double sigma = model.volatility;
+  const Smoothed<double> found =
+      smooth(payoff, Lognormal<double>((model.rate - model.dividend - (sigma * sigma / 2)) * mean_time,
+                                       sigma * sigma * variance_time));
+  Sensitivities sensitivities{};
+  sensitivities[worth] = found.value;
+  sensitivities[to_shift] = power * found.by_centre;
+  sensitivities[to_shift_twice] = power * power * found.curvature;
+  sensitivities[to_carry] = mean_time * found.by_centre;
+  sensitivities[to_parameter] = sigma * ((variance_time * found.curvature) - (mean_time * found.by_centre));
+  return sensitivities;
+}
+
+Control control_of(const EquityModel& model, const Contract& contract) {
+  const auto* lognormal = std::get_if<BlackScholes>(&model);
+  const bool early = contract.exercise != EarlyExercise::never;
+  const bool arithmetic = contract.underlying == Underlying::arithmetic;
+  if (lognormal != nullptr && (arithmetic || early || contract.barrier)) {
+    const Underlying underlying = arithmetic ? Underlying::geometric : Underlying::spot;
+    return {underlying, contract.payoff,
+            lognormal_payoff(*lognormal, contract, underlying, 1, contract.payoff)[worth]};
+  }
+  const Payoff<double> whole = vanilla(1, 0);
+  if (early) return {Underlying::spot, whole, 1};
+  const double growth = market_of(model).carry() * contract.expiry;
+  if (contract.underlying == Underlying::spot) return {Underlying::spot, whole, std::exp(growth)};
+  const double step = growth / contract.dates;
+  return {Underlying::arithmetic, whole,
+          step == 0 ? 1 : std::expm1(growth) / (-std::expm1(-step) * contract.dates)};
+}
+
+}  // namespace finance::equity
+
+ClosedForms closed_forms(const EquityModel& model, std::span<const Option> book) {
+  using namespace finance::equity;
+  const std::vector<Contract> contracts = make_contracts(model, book);
+  ClosedForms forms;
+  Sensitivities total{};
+  for (auto& value : exact_values(model, contracts)) {
+    const double notional = contracts[forms.trades.size()].notional;
+    std::optional<ClosedForm>& form = forms.trades.emplace_back();
+    if (!value || !std::ranges::all_of(*value, [](double x) { return std::isfinite(x); })) continue;
+    for (std::size_t k = 0; k < total.size(); ++k) total[k] += (*value)[k] = 0 + (notional * (*value)[k]);
+    form = to_closed_form(model, *value);
+  }
+  if (std::ranges::all_of(forms.trades, [](const auto& form) { return form.has_value(); }))
+    forms.book = to_closed_form(model, total);
+  return forms;
+}
+
+}  // namespace gridstride

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "finance/equity/program.hpp"
+
+namespace gridstride::finance::equity {
+
+template <class Lane, std::size_t count>
+GS_INLINE std::array<Lane, count> zeros() {
+  std::array<Lane, count> values;
+  GS_UNROLL
+  for (std::size_t k = 0; k < count; ++k) values[k] = Lane(0);
+  return values;
+}
+
+/// What every model keeps of a path. A model has so few parameters that carrying their derivatives forward
+/// costs less than the tape that an adjoint would need.
+template <class LaneType, int parameter_count>
+struct Diffusion {
+  using Lane = LaneType;
+  using Real = RealOf<Lane>;
+  static constexpr int parameters = parameter_count;
+  static constexpr int components = by_parameter + parameters;
+
+  /// The logarithm of the price over its forward.
+  Tangent<Lane, parameters> log_ratio = zeros<Lane, components>();
+  /// The part of that which is normal given the path of the volatility, and its variance. Steps keep these up
+  /// only while an opening is to come.
+  Tangent<Lane, parameters> noise = zeros<Lane, components>();
+  Tangent<Lane, parameters> noise_variance = zeros<Lane, components>();
+};
+
+/// Exact over a step of any length.
+template <class Lane, bool differentiated>
+struct BlackScholesDiffusion : Diffusion<Lane, differentiated ? 1 : 0> {
+  using Real = RealOf<Lane>;
+  static constexpr ModelKind kind = ModelKind::black_scholes;
+  static constexpr int factors = 1;
+
+  GS_INLINE explicit BlackScholesDiffusion(const Program<Real>& /*program*/) {}
+
+  /// It is no part of the state.
+  GS_INLINE static Lane variance() { return Lane(0); }
+
+  GS_INLINE void advance(const Program<Real>& /*program*/, int /*index*/, const Step<Real>& step,
+                         const std::array<Lane, factors>& normals, bool /*opening*/) {
+    const auto [root_length, deviation] = step.black_scholes;
+    const auto add = [&](int component, Real shock, Real variance) {
+      this->log_ratio[component] += mul_add(shock, normals[0], Lane(Real(-0.5) * variance));
+      this->noise[component] = mul_add(shock, normals[0], this->noise[component]);
+      this->noise_variance[component] += Lane(variance);
+    };
+    add(itself, deviation, deviation * deviation);
+    if constexpr (differentiated) add(by_parameter, root_length, 2 * deviation * root_length);
+  }
+};
+
+}  // namespace gridstride::finance::equity

@@ -1,0 +1,102 @@
+/// A thread is a path, and a warp takes tile after tile with no barrier between warps.
+#include <algorithm>
+
+#include "finance/equity/backends.hpp"
+#include "finance/equity/sweep.hpp"
+#include "parallel/gpu_tiles.hpp"
+#include "parallel/warp_sums.cuh"
+
+namespace gridstride::finance::equity {
+namespace {
+
+constexpr int block_warps = 4;
+
+/// Blocks on a multiprocessor, which sets the registers that a thread may have: 64 at 8 and 128 at 4.
+template <class Model>
+constexpr int resident_blocks = (Model::parameters > 1 ? 4 : 8) * 4 / sizeof(typename Model::Real);
+
+template <class Real>
+struct Workspace {
+  /// [warp][value][lane], or null if the state is in shared memory.
+  Real* state;
+  /// [warp][draw][lane]
+  Real* draws;
+  Real* samples;
+};
+
+template <class Real>
+struct Sink : parallel::WarpSums<Real> {
+  __device__ void record(int index, Real value) const { samples[index * warp_size] = value; }
+
+  Real* samples;
+};
+
+template <class Model, class Real>
+__global__ void __launch_bounds__(block_warps* warp_size, resident_blocks<Model>)
+    equity_kernel(const __grid_constant__ Program<Real> program,
+                  const __grid_constant__ parallel::Round<Real> round,
+                  const __grid_constant__ Workspace<Real> space) {
+  extern __shared__ __align__(16) unsigned char shared[];
+  const int lane = static_cast<int>(threadIdx.x);
+  const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
+  const int state_values = warp_size * program.state_size;
+  Real* state = space.state != nullptr ? space.state + (warp * state_values)
+                                       : reinterpret_cast<Real*>(shared) + (threadIdx.y * state_values);
+  Real* draws = space.draws + (warp * warp_size * program.stored_draws);
+
+  for (;;) {
+    const unsigned row = parallel::take_row(round.taken, lane);
+    if (row >= round.tiles.count) return;
+    const std::int64_t tile = round.tiles.first + row;
+    Sink<Real> sink{{round.rows + (std::size_t{row} * program.outputs), lane},
+                    space.samples + (tile * program.sample_values * warp_size) + lane};
+    sweep<Model>(program, {.first = parallel::path_of(tile, lane), .spacing = 0}, round.paths,
+                 Column<Real>{state + lane}, Column<Real>{draws + lane}, sink);
+  }
+}
+
+}  // namespace
+
+template <class Real>
+void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths,
+                     const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples) {
+  runtime::Scratch scratch(gpu);
+  const runtime::GpuLimits& limits = gpu.limits();
+  const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
+  const auto [kernel, resident] = with_model<Real>(
+      program, [&]<class Model>() { return std::pair(&equity_kernel<Model, Real>, resident_blocks<Model>); });
+
+  // The state goes on chip only if that costs no warps, and leaves the tables some cache.
+  constexpr std::size_t value_bytes = warp_size * sizeof(Real);
+  const int warps_each = std::min(block_warps, limits.warps_per_block);
+  const std::size_t block_bytes = value_bytes * warps_each * program.state_size;
+  const bool on_chip = resident * block_bytes <= limits.shared_bytes_per_block * 3 / 4;
+  constexpr std::size_t most_bytes = std::size_t{8} << 30U;
+  const auto affordable =
+      static_cast<std::int64_t>(std::min(limits.scratch_bytes / 2, most_bytes) /
+                                (value_bytes * warps_each * (1 + program.state_size + program.stored_draws)));
+  const std::int64_t blocks = std::clamp<std::int64_t>(
+      affordable, 1,
+      std::min<std::int64_t>(limits.multiprocessors * resident,
+                             divide_up<std::int64_t>(parallel::tile_count(paths), warps_each)));
+  const std::int64_t warps = blocks * warps_each;
+
+  const runtime::LaunchShape shape{.blocks = dim3(blocks),
+                                   .threads = dim3(warp_size, warps_each),
+                                   .shared_bytes = on_chip ? block_bytes : 0};
+  const Workspace<Real> space{
+      .state = on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size),
+      .draws = scratch.take<Real>(warps * warp_size * program.stored_draws),
+      .samples = samples};
+  parallel::run_tiles_on_gpu<Real>(
+      gpu, {paths, plan.cost(), progress}, warps, sums, [&, kernel = kernel](const auto& round) {
+        gpu.launch("simulating the share price", kernel, shape, program, round, space);
+      });
+}
+
+template void simulate_on_gpu(runtime::Gpu&, const Plan<float>&, std::int64_t, const ProgressCallback&,
+                              parallel::BatchSums&, float*);
+template void simulate_on_gpu(runtime::Gpu&, const Plan<double>&, std::int64_t, const ProgressCallback&,
+                              parallel::BatchSums&, double*);
+
+}  // namespace gridstride::finance::equity

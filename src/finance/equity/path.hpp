@@ -1,0 +1,90 @@
+/// What the trades of a book see of a path, and where their results go.
+#pragma once
+
+#include <array>
+
+#include "finance/equity/diffusion.hpp"
+
+namespace gridstride::finance::equity {
+
+/// `Sink` has add(), as WarpSums does, and record(index, lane) for a training sample.
+template <class LaneType, int parameters, class Sink>
+struct Path {
+  using Lane = LaneType;
+  using Real = RealOf<Lane>;
+  using Values = Tangent<Lane, parameters>;
+  static constexpr int components = by_parameter + parameters;
+  /// Enough for this model's Sensitivity, and a power of two for the sum over a warp.
+  static constexpr int sensitivities = to_parameter + parameters <= 8 ? 8 : sensitivity_count;
+
+  GS_INLINE Path(const Program<Real>& program, Column<Lane> state, const Lane& present, Sink& sink)
+      : program(program), state(state), present(present), sink(sink) {}
+
+  [[nodiscard]] GS_INLINE Values load(int slot) const {
+    Values values;
+    GS_UNROLL
+    for (int k = 0; k < components; ++k) values[k] = state[slot + k];
+    return values;
+  }
+
+  GS_INLINE void store(int slot, const Values& values) const {
+    GS_UNROLL
+    for (int k = 0; k < components; ++k) state[slot + k] = values[k];
+  }
+
+  /// Adds to the book's Greeks the effect through a logarithm that the book has the derivative `slope` by.
+  GS_INLINE void pull_back(const Lane& slope, const Values& logarithm) {
+    book[to_carry] = mul_add(slope, logarithm[by_carry], book[to_carry]);
+    GS_UNROLL
+    for (int k = 0; k < parameters; ++k)
+      book[to_parameter + k] = mul_add(slope, logarithm[by_parameter + k], book[to_parameter + k]);
+  }
+
+  const Program<Real>& program;
+  Column<Lane> state;
+  /// 1, or 0 for a path past the end of the run.
+  Lane present;
+  Sink& sink;
+  std::array<Lane, sensitivities> book = zeros<Lane, sensitivities>();
+};
+
+/// The logarithm of the price.
+template <class Model, class Real>
+GS_INLINE auto log_price(const Model& model, Real log_forward, Real time) {
+  using Lane = Model::Lane;
+  auto logarithm = model.log_ratio;
+  logarithm[itself] += Lane(log_forward);
+  logarithm[by_carry] = Lane(time);
+  return logarithm;
+}
+
+template <class Values>
+GS_INLINE void add_price(Values& sum, const Values& logarithm) {
+  const auto price = exp_bounded(logarithm[itself]);
+  sum[itself] += price;
+  GS_UNROLL
+  for (std::size_t k = by_carry; k < sum.size(); ++k) sum[k] = mul_add(price, logarithm[k], sum[k]);
+}
+
+template <class Path>
+GS_OUTLINE void track(const Path& path, const Update update, const typename Path::Values& logarithm) {
+  using Lane = Path::Lane;
+  auto kept = update.fresh ? zeros<Lane, Path::components>() : path.load(update.slot);
+  if (update.tracker == Tracker::sum) {
+    add_price(kept, logarithm);
+    Lane& logs = path.state[update.slot + Path::components];
+    logs = update.fresh ? logarithm[itself] : logs + logarithm[itself];
+  } else if (update.fresh || update.tracker == Tracker::log_sum) {
+    GS_UNROLL
+    for (int k = 0; k < Path::components; ++k) kept[k] += logarithm[k];
+  } else {
+    const Lane rise = logarithm[itself] - kept[itself];
+    const Lane beyond = update.tracker == Tracker::highest ? rise : -rise;
+    GS_UNROLL
+    for (int k = 0; k < Path::components; ++k)
+      kept[k] = Lanes<Lane>::if_greater(beyond, Lane(0), logarithm[k], kept[k]);
+  }
+  path.store(update.slot, kept);
+}
+
+}  // namespace gridstride::finance::equity

@@ -1,0 +1,43 @@
+#include "core/require.hpp"
+#include "finance/equity/valuation.hpp"
+#include "finance/equity/warnings.hpp"
+#include "gridstride/equity.hpp"
+#include "runtime/stopwatch.hpp"
+#include "runtime/trace.hpp"
+
+namespace gridstride {
+
+EquityResult price(Context& context, const EquityModel& model, std::span<const Option> book,
+                   const Simulation& simulation) {
+  using namespace finance::equity;
+  const runtime::TraceRange range("gridstride::price");
+  const runtime::Stopwatch stopwatch;
+  require(!simulation.per_trade || simulation.greeks != Greeks::none,
+          "risk per trade needs greeks to be delta or all");
+  require(simulation.ladder.empty(),
+          "a ladder shifts a curve of rates, and an equity model has none; its Greeks include gamma");
+  const Valuation valuation(context.resources(), model, make_contracts(model, book), simulation);
+
+  finance::Passes passes(simulation.progress,
+                         valuation.pass_count() * (1 + (simulation.per_trade ? std::ssize(book) : 0)));
+  Values whole = valuation.run(0, book.size(), valuation.goal(), passes);
+  EquityResult result;
+  result.price = whole.prices[0];
+  result.greeks = std::move(whole.greeks);
+  result.convergence = std::move(whole.convergence);
+  result.trades.reserve(book.size());
+  for (std::size_t t = 0; t < book.size(); ++t) {
+    OptionPrice& trade = result.trades.emplace_back(OptionPrice{book[t].id, whole.prices[1 + t]});
+    if (simulation.per_trade && passes.go_on())
+      trade.greeks = valuation.run(t, 1, {whole.paths}, passes).greeks;
+  }
+  result.run = {.device = context.device(),
+                .paths = whole.paths,
+                .partial = !passes.complete(),
+                .seconds = stopwatch.seconds()};
+  warn_of_slips(model, book, valuation.book(), result);
+  parallel::warn_if_missed(simulation.target_error, result.price, result.run, result.warnings);
+  return result;
+}
+
+}  // namespace gridstride

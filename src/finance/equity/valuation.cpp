@@ -1,0 +1,215 @@
+#include "finance/equity/valuation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/require.hpp"
+#include "finance/equity/backends.hpp"
+#include "finance/equity/closed_form.hpp"
+#include "finance/greek_sums.hpp"
+
+namespace gridstride::finance::equity {
+namespace {
+
+using parallel::BatchSums;
+
+/// The training of one option holds three numbers for each of these.
+constexpr std::int64_t max_training_samples = std::int64_t{1} << 28U;
+
+/// Those that drive the variance, whose Greeks are differences where has_wild_derivatives().
+constexpr std::array<std::pair<EquityGreek, double Heston::*>, 4> variance_parameters{
+    {{EquityGreek::v0, &Heston::v0},
+     {EquityGreek::kappa, &Heston::kappa},
+     {EquityGreek::theta, &Heston::theta},
+     {EquityGreek::xi, &Heston::xi}}};
+
+/// 5% each way. The bias goes as the square of that, and the variance as its inverse.
+std::array<Heston, 2> bumped(const Heston& model, double Heston::* parameter) {
+  const bool variance = parameter == &Heston::v0 || parameter == &Heston::theta;
+  const double least = variance ? std::max({model.v0, model.theta, 1e-3}) / 10 : 0.05;
+  const double width = 0.05 * std::max(model.*parameter, least);
+  std::array ends{model, model};
+  ends[0].*parameter = std::max(model.*parameter - width, 0.0);
+  ends[1].*parameter += width;
+  return ends;
+}
+
+bool is_early(const Contract& contract) {
+  return contract.exercise != EarlyExercise::never;
+}
+
+/// Of the whole, and then of each trade.
+BatchSums to_prices(const EquityModel& model, std::span<const Contract> part,
+                    std::span<const TradeOutputs> trades, const BatchSums& outputs, bool controlled) {
+  std::vector<double> discounts;
+  std::vector<double> means;
+  for (const Contract& contract : part) {
+    discounts.push_back(std::exp(-market_of(model).rate * contract.expiry));
+    means.push_back(contract.known ? 0 : control_of(model, contract).mean);
+  }
+  const BatchSums pairs = outputs.mapped(2 * std::ssize(part), [&](auto raw, auto pair) {
+    for (std::size_t t = 0; t < part.size(); ++t) {
+      const auto [claim, choices] = trades[t];
+      if (claim >= 0) pair[2 * t] += discounts[t] * raw[claim];
+      if (choices >= 0) pair[2 * t] += raw[choices];
+      if (controlled && !part[t].known) pair[(2 * t) + 1] = raw[1 + (claim >= 0 ? claim : choices)];
+    }
+  });
+  return pairs.controlled(means).mapped(1 + std::ssize(part), [&](auto units, auto prices) {
+    for (std::size_t t = 0; t < part.size(); ++t) {
+      prices[1 + t] = part[t].notional * units[t];
+      prices[0] += prices[1 + t];
+    }
+  });
+}
+
+void add_known_trades(std::span<const Contract> part, double spot, Values& values) {
+  Sensitivities total{};
+  for (std::size_t t = 0; t < part.size(); ++t) {
+    const auto& known = part[t].known;
+    if (!known) continue;
+    values.prices[1 + t] = {0 + (part[t].notional * (*known)[worth]), 0.0};
+    for (std::size_t k = 0; k < total.size(); ++k) total[k] += part[t].notional * (*known)[k];
+  }
+  values.prices[0].value += total[worth];
+  for (PartialPrice& partial : values.convergence) partial.price.value += total[worth];
+  for (auto& [greek, estimate] : values.greeks) estimate.value += greek_from(total, greek, spot);
+}
+
+}  // namespace
+
+Valuation::Valuation(const runtime::Resources& resources, const EquityModel& model,
+                     std::vector<Contract> book, const Simulation& simulation)
+    : resources_(resources),
+      simulation_(simulation),
+      model_(simulated(model)),
+      book_(std::move(book)),
+      timeline_(model_, book_, simulation.steps_per_year),
+      goal_{random::checked_paths(simulation, timeline_.steps(), factor_count(model)),
+            simulation.target_error, !simulation.paths && !simulation.normals} {
+  const std::int64_t training_paths = training_simulation(simulation, 0).paths.value_or(0);
+  for (const Contract& contract : book_) {
+    early_before_.push_back(early_before_.back() + (is_early(contract) ? 1 : 0));
+    const std::int64_t choices = std::ssize(timeline_.choices(contract));
+    require(
+        choices * training_paths <= max_training_samples,
+        "an option has {} exercise dates, which times {} training_paths is more than {}; lower one of them",
+        choices, training_paths, max_training_samples);
+  }
+  const auto train_in =
+      simulation.precision == Precision::f32 ? &Valuation::train<float> : &Valuation::train<double>;
+  (this->*train_in)(book_, 0);
+  for (int trial = 1; simulation.greeks != Greeks::none && early_before_.back() > 0 && trial <= trial_count;
+       ++trial) {
+    std::ranges::copy_if(book_, std::back_inserter(trials_.emplace_back()), is_early);
+    (this->*train_in)(trials_.back(), trial);
+  }
+}
+
+bool Valuation::bumps() const {
+  return simulation_.greeks == Greeks::all && has_wild_derivatives(model_);
+}
+
+int Valuation::pass_count() const {
+  return 1 + (bumps() ? 2 * int{variance_parameters.size()} : 0);
+}
+
+template <class Real>
+void Valuation::train(std::span<Contract> book, int trial) const {
+  const Simulation training = training_simulation(simulation_, trial);
+  const int paths = static_cast<int>(training.paths.value_or(0));
+  const auto count_decisions = [&](const Contract& contract) {
+    return std::ssize(timeline_.choices(contract));
+  };
+  train_in_groups(book, paths, count_decisions, [&](std::span<const Contract> group) {
+    const Plan<Real> plan(model_, timeline_, group, training,
+                          {.paths = paths, .greeks = Greeks::none, .training = true});
+    return learn_rules<Real>(resources_, plan.agenda().decisions, paths, [&](Real* samples) {
+      BatchSums unused(plan.outputs(), parallel::batch_count);
+      equity::simulate(resources_, plan, paths, {}, unused, samples);
+    });
+  });
+}
+
+template <class Real>
+Valuation::Sums Valuation::simulate_in(const EquityModel& model, std::span<const Contract> part,
+                                       Greeks greeks, const parallel::Goal& goal, Passes& passes) const {
+  const Plan<Real> plan(model, timeline_, part, simulation_, {.paths = goal.paths, .greeks = greeks});
+  const Agenda<Real>& agenda = plan.agenda();
+  BatchSums outputs(plan.outputs(), random::replications(simulation_));
+  const auto prices = [&] {
+    return to_prices(model, part, agenda.trades, outputs,
+                     simulation_.control_variates && !simulation_.normals);
+  };
+  const auto advance = [&](std::int64_t paths, const ProgressCallback& progress) {
+    equity::simulate(resources_, plan, paths, progress, outputs);
+  };
+  const bool finished = passes.run([&](const ProgressCallback& progress) {
+    return run_to_goal(goal, outputs, progress, advance, [&] { return prices().estimates()[0]; });
+  });
+  const auto sensitivities = [&](std::span<const double> raw, std::span<double> scaled) {
+    for (std::size_t k = 0; agenda.outputs + k < raw.size(); ++k)
+      scaled[k] = agenda.largest_notional * raw[agenda.outputs + k];
+  };
+  return {prices(), outputs.mapped(sensitivity_count, sensitivities), finished};
+}
+
+Valuation::Sums Valuation::simulate(const EquityModel& model, std::span<const Contract> part, Greeks greeks,
+                                    const parallel::Goal& goal, Passes& passes) const {
+  return simulation_.precision == Precision::f32 ? simulate_in<float>(model, part, greeks, goal, passes)
+                                                 : simulate_in<double>(model, part, greeks, goal, passes);
+}
+
+BatchSums Valuation::greek_sums(std::span<const Contract> part, const Sums& sums,
+                                std::vector<EquityGreek>& wanted, Passes& passes) const {
+  std::map<EquityGreek, BatchSums> differences;
+  for (const auto& [greek, parameter] : variance_parameters) {
+    if (!bumps() || std::ranges::count(wanted, greek) == 0) continue;
+    const std::array ends = bumped(std::get<Heston>(model_), parameter);
+    std::vector<BatchSums> values;
+    for (const Heston& end : ends) {
+      if (!passes.go_on()) break;
+      Sums moved = simulate(end, part, Greeks::delta, {sums.prices.paths()}, passes);
+      if (moved.finished) values.push_back(std::move(moved.sensitivities));
+    }
+    if (values.size() == 2) {
+      differences.emplace(greek, values[1].less(values[0], 1 / (ends[1].*parameter - ends[0].*parameter)));
+    } else {
+      std::erase(wanted, greek);
+    }
+  }
+  BatchSums all = sums.sensitivities.mapped(std::ssize(wanted), [&](auto sensitivities, auto results) {
+    for (std::size_t k = 0; k < wanted.size(); ++k)
+      results[k] = greek_from(sensitivities, wanted[k], market_of(model_).spot);
+  });
+  for (auto& [greek, difference] : differences) {
+    const auto column = std::ranges::find(wanted, greek) - wanted.begin();
+    for (int batch = 0; batch < parallel::batch_count; ++batch)
+      all.batch(batch)[column] = difference.batch(batch)[worth];
+  }
+  return all;
+}
+
+Values Valuation::run(std::size_t first, std::size_t count, const parallel::Goal& goal,
+                      Passes& passes) const {
+  const auto part = book().subspan(first, count);
+  const Sums sums = simulate(model_, part, simulation_.greeks, goal, passes);
+  Values values{sums.prices.estimates(), {}, sums.prices.convergence(), sums.prices.paths()};
+
+  std::vector<EquityGreek> wanted = greeks_of(model_, simulation_.greeks);
+  GreekSums greeks{greek_sums(part, sums, wanted, passes), {}, trial_share(simulation_)};
+  const std::size_t early = early_before_[first + count] - early_before_[first];
+  for (std::size_t k = 0; early > 0 && k < trials_.size(); ++k) {
+    const auto tried = std::span(trials_[k]).subspan(early_before_[first], early);
+    Passes unwatched;
+    const Sums found = simulate(model_, tried, simulation_.greeks,
+                                {std::min<std::int64_t>(values.paths, training_unit)}, unwatched);
+    greeks.trials.push_back(greek_sums(tried, found, wanted, unwatched));
+  }
+  const std::vector<Estimate> estimates = greeks.estimates();
+  for (std::size_t k = 0; k < wanted.size(); ++k) values.greeks[wanted[k]] = estimates[k];
+  add_known_trades(part, market_of(model_).spot, values);
+  return values;
+}
+
+}  // namespace gridstride::finance::equity

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "finance/equity/timeline.hpp"
+#include "finance/passes.hpp"
+#include "parallel/target_error.hpp"
+#include "runtime/resources.hpp"
+
+namespace gridstride::finance::equity {
+
+/// What is found for some of a book's trades.
+struct Values {
+  /// Of the whole, and then of each trade.
+  std::vector<Estimate> prices;
+  EquityGreeks greeks;
+  std::vector<PartialPrice> convergence;
+  std::int64_t paths;
+};
+
+/// A book in one model, with its exercise rules trained. Any part of it runs on the same draws.
+class Valuation {
+ public:
+  /// Keeps references to `resources` and `simulation`.
+  Valuation(const runtime::Resources& resources, const EquityModel& model, std::vector<Contract> book,
+            const Simulation& simulation);
+
+  [[nodiscard]] std::span<const Contract> book() const { return book_; }
+  /// What the simulation asks for.
+  [[nodiscard]] const parallel::Goal& goal() const { return goal_; }
+  /// In each run().
+  [[nodiscard]] int pass_count() const;
+
+  /// For the `count` trades from `first`. If the caller ends the run early, Greeks that need a pass of their
+  /// own may be missing.
+  [[nodiscard]] Values run(std::size_t first, std::size_t count, const parallel::Goal& goal,
+                           Passes& passes) const;
+
+ private:
+  struct Sums {
+    /// As Values::prices, but for the trades that are known.
+    parallel::BatchSums prices;
+    parallel::BatchSums sensitivities;
+    bool finished;
+  };
+
+  template <class Real>
+  void train(std::span<Contract> book, int trial) const;
+  template <class Real>
+  [[nodiscard]] Sums simulate_in(const EquityModel& model, std::span<const Contract> part, Greeks greeks,
+                                 const parallel::Goal& goal, Passes& passes) const;
+  [[nodiscard]] Sums simulate(const EquityModel& model, std::span<const Contract> part, Greeks greeks,
+                              const parallel::Goal& goal, Passes& passes) const;
+  /// The sums of `wanted`, from which it drops those that it does not finish.
+  [[nodiscard]] parallel::BatchSums greek_sums(std::span<const Contract> part, const Sums& sums,
+                                               std::vector<EquityGreek>& wanted, Passes& passes) const;
+  [[nodiscard]] bool bumps() const;
+
+  const runtime::Resources& resources_;
+  const Simulation& simulation_;
+  EquityModel model_;
+  std::vector<Contract> book_;
+  Timeline timeline_;
+  parallel::Goal goal_;
+  /// The book's options with early exercise under other rules, for GreekSums::trials, and how many of those
+  /// come before each trade.
+  std::vector<std::vector<Contract>> trials_;
+  std::vector<std::size_t> early_before_{0};
+};
+
+}  // namespace gridstride::finance::equity

@@ -1,0 +1,67 @@
+#include "finance/equity/warnings.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "finance/warnings.hpp"
+
+namespace gridstride::finance::equity {
+namespace {
+
+/// From when the price's variance is infinite (Andersen and Piterbarg), or under Black-Scholes so large that
+/// a sample misses the paths that carry it.
+double heavy_tail_time(const EquityModel& model) {
+  const auto* heston = std::get_if<Heston>(&model);
+  if (heston == nullptr) return 6 / std::pow(std::get<BlackScholes>(model).volatility, 2);
+  const double drift = (2 * heston->rho * heston->xi) - heston->kappa;
+  const double discriminant = (drift * drift) - (2 * heston->xi * heston->xi);
+  const double root = std::sqrt(std::abs(discriminant));
+  if (discriminant < 0) return 2 * std::atan2(root, drift) / root;
+  return drift <= 0 ? INFINITY : std::log((drift + root) / (drift - root)) / root;
+}
+
+}  // namespace
+
+void warn_of_slips(const EquityModel& model, std::span<const Option> book,
+                   std::span<const Contract> contracts, EquityResult& result) {
+  std::vector<std::string>& warnings = result.warnings;
+  const Market market = market_of(model);
+  warn_if_percent("rate", market.rate, 0.5, warnings);
+  warn_if_percent("dividend", market.dividend, 0.5, warnings);
+  if (const auto* heston = std::get_if<Heston>(&model)) {
+    if (const double rho = std::get<Heston>(simulated(model)).rho; rho != heston->rho)
+      warnings.push_back(
+          fmt::format("rho is simulated as {}, since gamma needs some noise that is the spot's own", rho));
+    if (const double variance = std::max(heston->v0, heston->theta); variance >= 2)
+      warnings.push_back(fmt::format("v0 and theta are variances, so {} is a volatility of {:.0f}%", variance,
+                                     100 * std::sqrt(variance)));
+  } else {
+    warn_if_percent("volatility", std::get<BlackScholes>(model).volatility, 3, warnings);
+  }
+
+  const auto warn_of = [&](std::string_view what, const auto& applies) {
+    std::vector<std::size_t> found;
+    for (std::size_t t = 0; t < book.size(); ++t) {
+      if (!contracts[t].known && applies(contracts[t], result.trades[t].price)) found.push_back(t);
+    }
+    if (found.empty()) return;
+    warnings.push_back(fmt::format("trade '{}'{}: {}", book[found[0]].id,
+                                   found.size() > 1 ? fmt::format(" and {} more", found.size() - 1) : "",
+                                   what));
+  };
+  warn_of("the spot is already at or past the barrier, which counts only on the dates to come",
+          [](const Contract& contract, const Estimate&) {
+            return contract.barrier && contract.barrier->side * contract.barrier->log_level >= 0;
+          });
+  warn_of("no path paid, so the error says nothing; check the terms, or use more paths",
+          [](const Contract& contract, const Estimate& price) {
+            return contract.notional != 0 && price == Estimate{0, 0.0};
+          });
+  warn_of("by expiry the spot has so heavy a tail that a call's errors may be too small",
+          [from = heavy_tail_time(model)](const Contract& contract, const Estimate&) {
+            return contract.payoff.slope > 0 && contract.expiry > from;
+          });
+}
+
+}  // namespace gridstride::finance::equity

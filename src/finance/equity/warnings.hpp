@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "finance/equity/contract.hpp"
+
+namespace gridstride::finance::equity {
+
+/// Adds what is legal but probably a slip, and where the errors of `result` say less than they seem to.
+void warn_of_slips(const EquityModel& model, std::span<const Option> book,
+                   std::span<const Contract> contracts, EquityResult& result);
+
+}  // namespace gridstride::finance::equity

@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "finance/equity/contract.hpp"
+#include "io/book.hpp"
+#include "io/numbers.hpp"
+#include "io/trade_fields.hpp"
+
+namespace gridstride::io {
+namespace {
+
+BookFormat equity_format() {
+  return {.keys = {"id", "type", "side", "expiry", "strike", "notional", "dates", "average", "fixings",
+                   "barrier", "knock"},
+          .required = {"type", "side", "expiry", "strike"},
+          .plain = {"expiry"},
+          .amounts = {"strike", "notional", "barrier"},
+          .hints = {{"fixing", "fixings"},
+                    {"averag", "average"},
+                    {"matur", "expiry"},
+                    {"expir", "expiry"},
+                    {"quantity", "notional"},
+                    {"qty", "notional"}},
+          .most_trades = Option::max_per_book};
+}
+
+/// The spot settles "100.125" where the file does not: one reading is then a thousand times the other.
+double read_price(std::string_view key, std::string_view text, std::string_view decimal_marks, double spot) {
+  for (const char mark : decimal_marks) {
+    const double price = parse_amount(text, mark).value_or(0);
+    if (price > spot / 10 && price < spot * 10) return price;
+  }
+  return read_amount(key, text, decimal_marks);
+}
+
+/// Prices apart by blanks, semicolons or bars, or else by commas.
+std::vector<double> read_fixings(std::string_view text, std::string_view decimal_marks, double spot) {
+  std::string_view separators = " \t\r\n;|";
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  if (text.find_first_of(separators) == std::string_view::npos && text.find(',') != std::string_view::npos) {
+    const bool one_number = parse_amount(text, ',') || parse_amount(text, '.');
+    require(
+        !one_number || decimal_marks == ",",
+        "fixings '{}' could be one price or several; put spaces between prices, and no separators in them",
+        excerpt(text));
+    if (!one_number) separators = ",";
+  }
+  std::vector<double> fixings;
+  for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
+    end = std::min(text.find_first_of(separators), text.size());
+    std::string_view piece = text.substr(0, end);
+    if (piece.ends_with(',')) piece.remove_suffix(1);
+    if (!piece.empty()) fixings.push_back(read_price("fixing", piece, decimal_marks, spot));
+  }
+  return fixings;
+}
+
+bool uses(OptionType type, std::string_view key) {
+  if (key == "dates")
+    return type == OptionType::asian || type == OptionType::barrier || type == OptionType::bermudan;
+  return type == (key == "barrier" || key == "knock" ? OptionType::barrier : OptionType::asian);
+}
+
+/// A book's columns are often filled down, but a term that would change the price must not be dropped unseen.
+void check_unused_terms(const TradeFields& fields, const Option& option, std::set<std::string_view>& warned,
+                        std::vector<std::string>& warnings) {
+  for (const std::string_view key : {"barrier", "knock", "fixings", "dates", "average"}) {
+    if (uses(option.type, key) || is_blank(fields[key]) || parse_decimal(fields[key]) == 0) continue;
+    require(key == "dates" || key == "average", "{} goes with the type {}, not {}", key,
+            key == "fixings" ? "asian" : "barrier", name_of(option.type));
+    if (!warned.insert(key).second) continue;
+    warnings.push_back(fmt::format(
+        "trade '{}': the type {} has no {}, so '{}' is ignored{}", option.id, name_of(option.type), key,
+        excerpt(fields[key]),
+        key == "dates" && option.type == OptionType::american ? "; steps_per_year sets them" : ""));
+  }
+}
+
+void read_terms(const TradeFields& fields, double spot, Option& option) {
+  const auto price = [&](std::string_view key) {
+    return read_price(key, fields.given(key), fields.decimal_marks, spot);
+  };
+  option.type = choose<OptionType>("type", fields.given("type"));
+  option.side = choose<OptionSide>("side", fields.given("side"));
+  const auto expiry = fields.years("expiry");
+  if (!expiry)
+    refuse("expiry '{}' is a date, but an equity job has no date of its own; write years, or 6M or 30D",
+           excerpt(fields["expiry"]));
+  option.expiry = *expiry;
+  if (folded(fields["strike"]) != "atm") option.strike = price("strike");
+  if (!fields["notional"].empty()) option.notional = fields.amount("notional");
+  if (uses(option.type, "dates")) option.dates = parse_count<int>("dates", fields.given("dates"));
+  if (option.type == OptionType::asian) {
+    if (!is_blank(fields["average"])) option.average = choose<Average>("average", fields["average"]);
+    if (!is_blank(fields["fixings"]))
+      option.fixings = read_fixings(fields["fixings"], fields.decimal_marks, spot);
+  } else if (option.type == OptionType::barrier) {
+    option.barrier = price("barrier");
+    option.knock = choose<Knock>("knock", fields.given("knock"));
+  }
+}
+
+}  // namespace
+
+void read_book(const Section& top, EquityJob& job) {
+  const finance::equity::Market market = finance::equity::market_of(job.model);
+  std::set<std::string_view> warned;
+  read_trades(top, equity_format(), job.sources, job.warnings, [&](const TradeFields& fields) {
+    Option& option = job.book.emplace_back(Option{.id = fields["id"]});
+    located(fmt::format("trade '{}'", option.id), [&] {
+      read_terms(fields, market.spot, option);
+      check_unused_terms(fields, option, warned, job.warnings);
+    });
+    finance::equity::make_contract(market, option);
+  });
+}
+
+}  // namespace gridstride::io

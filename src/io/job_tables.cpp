@@ -1,0 +1,62 @@
+#include "io/job_tables.hpp"
+
+#include <utility>
+
+#include "io/npy.hpp"
+#include "io/numbers.hpp"
+
+namespace gridstride::io {
+namespace {
+
+Normals read_normals(const std::filesystem::path& file) {
+  Array array = read_npy(file);
+  const std::vector<std::int64_t>& shape = array.shape;
+  require(
+      shape.size() == 2 || shape.size() == 3,
+      "{}: normals must have the shape (paths, steps) or (paths, steps, factors), but it is {}-dimensional",
+      file.string(), shape.size());
+  return {.paths = shape[0],
+          .steps = shape[1],
+          .factors = shape.size() == 3 ? shape[2] : 1,
+          .values = std::move(array.values)};
+}
+
+}  // namespace
+
+ModelType read_model_type(const Section& top) {
+  top.allow({"trades", "curve", "model", "simulation", "trade"});
+  for (const std::string_view table : {"curve", "model", "simulation"}) {
+    require(!top.table(table).has("trades"), "{}: trades is inside [{}] here; move it above the first table",
+            top.table(table).place("trades"), table);
+  }
+  const Section model = top.table("model");
+  require(model.has("type") || !model.has("spot"),
+          "{}: [model] needs a type, \"black-scholes\" or \"heston\"", model.place());
+  constexpr auto types = std::to_array<std::string_view>({"lmm", "black-scholes", "heston"});
+  std::size_t type = 0;
+  model.read("type", type,
+             [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
+  return static_cast<ModelType>(type);
+}
+
+Simulation read_simulation(const Section& section, std::initializer_list<std::string_view> own,
+                           std::vector<std::filesystem::path>& sources) {
+  std::vector<std::string_view> keys{"paths",     "seed",           "sampler",      "normals",   "greeks",
+                                     "precision", "training_paths", "target_error", "antithetic"};
+  keys.insert(keys.end(), own);
+  section.allow(keys);
+  Simulation simulation;
+  section.read("training_paths", simulation.training_paths, parse_count<std::int64_t>);
+  section.read("paths", simulation.paths, parse_count<std::int64_t>);
+  section.read("seed", simulation.seed, parse_count<std::uint64_t>);
+  section.read("target_error", simulation.target_error, parse_number);
+  section.read_choice("sampler", simulation.sampler);
+  section.read_choice("greeks", simulation.greeks);
+  section.read_choice("precision", simulation.precision);
+  simulation.antithetic = section.flag("antithetic").value_or(simulation.antithetic);
+  if (const auto file = section.path("normals"))
+    simulation.normals = read_normals(sources.emplace_back(*file));
+  return simulation;
+}
+
+}  // namespace gridstride::io
