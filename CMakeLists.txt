@@ -19,13 +19,12 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(tomlplusplus REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(QUANTLIB_ARCHIVE libQuantLib.a REQUIRED) # its calendars add 0.3 MB; loading it whole adds 8 ms
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp REQUIRED) # Debian's CMake package links a library that does not exist
 
 # What any file that includes headers from src/ needs.
 add_library(gridstride_internal INTERFACE)
 target_include_directories(gridstride_internal INTERFACE include src)
-target_include_directories(gridstride_internal SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR} ${XSIMD_INCLUDE_DIR})
+target_include_directories(gridstride_internal SYSTEM INTERFACE ${XSIMD_INCLUDE_DIR})
 target_compile_definitions(gridstride_internal INTERFACE GRIDSTRIDE_CUDA=$<BOOL:${GRIDSTRIDE_HAS_CUDA}>)
 target_link_libraries(gridstride_internal INTERFACE fmt::fmt $<$<BOOL:${GRIDSTRIDE_HAS_CUDA}>:CUDA::cudart_static>)
 

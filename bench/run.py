@@ -11,11 +11,13 @@ from typing import Any
 
 ROOT = Path(__file__).parent.parent
 # Names are work/engine/precision/greeks.
-GPU = "^(giles|3-factor)/(gpu|tape-kernel|jax)/|/gpu/f32/"
+GPU = "^(giles|3-factor)/(gpu|tape-kernel|jax)/|/gpu/f32/|^heston-asian/(gpu|jax)/|/curand/"
 CPU = (
     "^giles/(avx2|scalar-loop|quantlib)/|^giles/(avx512|avx2-2-cores|all-cores)/f32"
     "|^(3-factor|1000*-trades)/avx2/f32|/(avx2|quantlib)/.*quotes"
+    "|^(bs-[a-z]*|heston-asian|heston-european)/(avx2/f32/(none|all)|(avx2|quantlib)/f64/none)|^pi/avx2"
 )
+RATE = "items_per_second"
 Result = dict[str, Any]
 
 
@@ -33,7 +35,7 @@ def medians(results: list[Result]) -> dict[tuple[str, ...], Result]:
     for result in results:
         if result.get("run_type") != "aggregate":
             repeats[tuple(result["name"].split("/")[:4])].append(result)
-    return {name: sorted(runs, key=lambda r: r["items_per_second"])[len(runs) // 2] for name, runs in repeats.items()}
+    return {name: sorted(runs, key=lambda r: r[RATE])[len(runs) // 2] for name, runs in repeats.items()}
 
 
 def check_agreement(results: dict[tuple[str, ...], Result]) -> None:
@@ -41,7 +43,7 @@ def check_agreement(results: dict[tuple[str, ...], Result]) -> None:
     first: dict[tuple[str, str], float] = {}
     for name, result in results.items():
         for key in ("price", "delta_sum"):
-            if result[key] != 0 and re.match("giles$|3-factor|bermudan-19", name[0]):
+            if result[key] != 0 and re.match("giles$|3-factor|bermudan-19|bs-|heston-|pi", name[0]):
                 expected = first.setdefault((name[0], key), result[key])
                 if not abs(result[key] / expected - 1) < 0.05:
                     sys.exit(f"{'/'.join(name)} has {key} {result[key]}, and others {expected}")
@@ -53,7 +55,7 @@ def print_tables(results: dict[tuple[str, ...], Result]) -> None:
     works = list(dict.fromkeys(row[0] for row in rows))
     for row in sorted(rows, key=lambda row: (works.index(row[0]), row[2])):
         cells = [results.get((*row, greeks)) for greeks in ("none", "delta", "all")]
-        print("|", " | ".join([*row, *(f"{c['items_per_second'] / 1e6:.3g}" if c else "" for c in cells)]), "|")
+        print("|", " | ".join([*row, *(f"{float(f'{c[RATE] / 1e6:.3g}'):g}" if c else "" for c in cells)]), "|")
     print(
         "\n| Work | Engine | Seconds | Of which calibration | Risk by quote adds | Price |\n|---|---|--:|--:|--:|--:|"
     )
@@ -64,7 +66,7 @@ def print_tables(results: dict[tuple[str, ...], Result]) -> None:
                 if "quote_share" in result
                 else " | "
             )
-            print(f"| {work} | {engine} | {1 / result['items_per_second']:.3g} | {parts} | {result['price']:.4g} |")
+            print(f"| {work} | {engine} | {1 / result[RATE]:.3g} | {parts} | {result['price']:.4g} |")
 
 
 def main() -> None:
@@ -77,7 +79,8 @@ def main() -> None:
     flags = [f"--benchmark_filter={pattern}", f"--benchmark_repetitions={options.repeats}", "--benchmark_format=json"]
     results = run([str(options.binary.resolve()), *flags])
     if options.only != "cpu":
-        results += run([sys.executable, "bench/peers/jax_lmm.py", pattern])
+        for peer in "jax_lmm", "jax_heston":
+            results += run([sys.executable, f"bench/peers/{peer}.py", pattern])
     check_agreement(medians(results))
     print_tables(medians(results))
 

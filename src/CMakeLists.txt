@@ -13,7 +13,6 @@ if(GRIDSTRIDE_HAS_CUDA)
 endif()
 target_include_directories(gridstride PUBLIC ${PROJECT_SOURCE_DIR}/include)
 # What <gridstride/device/...> needs of a user's build.
-target_include_directories(gridstride SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_compile_options(gridstride PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
 target_compile_definitions(gridstride PRIVATE EIGEN_DONT_PARALLELIZE)
 set_source_files_properties(runtime/context.cpp PROPERTIES COMPILE_DEFINITIONS

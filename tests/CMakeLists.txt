@@ -5,11 +5,13 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_executable(gridstride_tests ${sources})
+gridstride_add_portable_source(gridstride_tests integration/integrate_test.cu)
 target_include_directories(gridstride_tests PRIVATE .)
 # The tests spend longer compiling than running, and it is the library that the sanitizers are for.
-target_compile_options(gridstride_tests PRIVATE -O0 -fno-sanitize=all)
+target_compile_options(gridstride_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-fno-sanitize=all>")
 target_precompile_headers(gridstride_tests PRIVATE <gmock/gmock.h> <rapidcheck.h> <chrono> <filesystem>)
-set_source_files_properties(support/reference_lmm.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(support/reference_equity.cpp support/reference_lmm.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(gridstride_tests PRIVATE gridstride gridstride_internal Eigen3::Eigen GTest::gmock
                                                GTest::gtest_main ${RAPIDCHECK_LIBRARY} ${QUANTLIB_ARCHIVE})
 gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
@@ -27,3 +29,5 @@ endif()
 
 add_test(NAME example_price_swaption COMMAND example_price_swaption)
 set_tests_properties(example_price_swaption PROPERTIES PASS_REGULAR_EXPRESSION "price 2\\.[56]") # Black gives 2.62
+add_test(NAME example_pi COMMAND example_pi)
+set_tests_properties(example_pi PROPERTIES PASS_REGULAR_EXPRESSION "pi = 3\\.14[12]")

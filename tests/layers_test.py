@@ -16,7 +16,11 @@ def includes(file, brackets):
 
 class Layers(unittest.TestCase):
     def test_includes_go_upward(self):
-        files = [(file.relative_to(top).parts[0], file) for top in (ROOT / "src", ROOT / "include") for file in top.glob("*/**/*.*")]
+        files = [
+            (file.relative_to(top).parts[0], file)
+            for top in (ROOT / "src", ROOT / "include")
+            for file in top.glob("*/**/*.*")
+        ]
         self.assertGreater(len(files), 50)
         for own, file in files:
             for header in includes(file, '""'):

@@ -1,23 +1,17 @@
-"""The JAX peer. Prints its timings in the JSON form of Google Benchmark, for run.py.
+"""The JAX peer for the market model.
 
 It uses what was fastest on an H100: large batches, steps recomputed in the gradient, and the drift by a running
-sum for one factor but by a matrix product for three. Names are work/engine/precision/greeks.
+sum for one factor but by a matrix product for three.
 """
 
 import functools
 import itertools
-import json
-import re
-import statistics
-import sys
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax_timing import Result, measure, report
 
 PERIODS, STEPS, ACCRUAL = 80, 40, 0.25
 TENORS = np.array([4, 8, 20, 28, 40])
@@ -75,38 +69,18 @@ def book_price(method: Method, forwards: jax.Array, volatility: jax.Array, key: 
     return 100 * jnp.maximum(swaps, 0).sum() / method.paths
 
 
-def measure(method: Method, precision: str, greeks: str) -> dict[str, Any]:
+def run(method: Method, precision: str, greeks: str) -> Result:
     dtype = {"f32": jnp.float32, "f64": jnp.float64}[precision]
     arguments = jnp.full(PERIODS, 0.05, dtype), jnp.full(PERIODS - 1, 0.2, dtype), jax.random.key(1)
-    price = functools.partial(book_price, method)
-    run: Callable[..., Any] = jax.jit(jax.value_and_grad(price, GRADIENTS[greeks]) if GRADIENTS[greeks] else price)
-    result = jax.block_until_ready(run(*arguments))
-    seconds = []
-    for _ in range(3):
-        start = time.perf_counter()
-        jax.block_until_ready(run(*arguments))
-        seconds.append(time.perf_counter() - start)
-    value, gradients = result if GRADIENTS[greeks] else (result, [jnp.zeros(1)])
-    return {
-        "items_per_second": method.paths / statistics.median(seconds),
-        "paths": method.paths,
-        "price": float(value),
-        "delta_sum": float(gradients[0].sum()),
-    }
-
-
-def main(pattern: str) -> None:
-    jax.config.update("jax_enable_x64", True)
-    if jax.default_backend() != "gpu":
-        sys.exit("JAX has no GPU")
-    results = []
-    works = {"giles": (1, False), "3-factor": (3, True)}
-    for work, precision, greeks in itertools.product(works, ["f32", "f64"], GRADIENTS):
-        name = f"{work}/jax/{precision}/{greeks}"
-        if re.search(pattern, name):
-            results.append({"name": name} | measure(Method(*works[work], paths=2**19), precision, greeks))
-    print(json.dumps({"benchmarks": results}))
+    return measure(functools.partial(book_price, method), arguments, GRADIENTS[greeks], method.paths)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1] if len(sys.argv) > 1 else "")
+    jax.config.update("jax_enable_x64", True)
+    works = {"giles": Method(1, False, 2**19), "3-factor": Method(3, True, 2**19)}
+    report(
+        {
+            f"{work}/jax/{precision}/{greeks}": functools.partial(run, works[work], precision, greeks)
+            for work, precision, greeks in itertools.product(works, ["f32", "f64"], GRADIENTS)
+        }
+    )

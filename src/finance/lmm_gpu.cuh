@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
   Real* history = space.history + (warp * warp_size * program.history_size);
 
   for (;;) {
-    const unsigned row = parallel::take_row(round.taken, lane);
+    const unsigned row = parallel::take_rows(round.taken, 1, lane);
     if (row >= round.tiles.count) return;
     parallel::WarpSums<Real> sums(round.rows + (std::size_t{row} * program.outputs), lane);
     const Path<Real, parallel::WarpSums<Real>> path(program, {state + lane}, {history + lane}, sums);

@@ -22,7 +22,8 @@ struct SobolTables {
 
 void run_on_cpu(const runtime::Resources& cpu, const Integrand& integrand, std::uint64_t seed,
                 const SobolTables& sobol, const parallel::Workload& work, parallel::BatchSums& sums) {
-  const SampleSource source{seed, work.paths, sobol.dimensions.empty() ? nullptr : sobol.dimensions.data(),
+  const SampleSource source{random::PhiloxKey(seed), work.paths,
+                            sobol.dimensions.empty() ? nullptr : sobol.dimensions.data(),
                             sobol.scrambles.data()};
   parallel::run_tiles_on_cpu(cpu.threads, work, sums, [&] {
     return runtime::dispatch(cpu.instruction_set, [&]<runtime::InstructionSet set>() {
@@ -35,7 +36,8 @@ void run_on_cpu(const runtime::Resources& cpu, const Integrand& integrand, std::
 void run_on_gpu(runtime::Gpu& gpu, const Integrand& integrand, std::uint64_t seed, const SobolTables& sobol,
                 const parallel::Workload& work, parallel::BatchSums& sums) {
   runtime::Scratch scratch(gpu);
-  SampleSource source{seed, work.paths, scratch.upload(sobol.dimensions), scratch.upload(sobol.scrambles)};
+  SampleSource source{random::PhiloxKey(seed), work.paths, scratch.upload(sobol.dimensions),
+                      scratch.upload(sobol.scrambles)};
   const std::int64_t warps = std::int64_t{gpu.limits().multiprocessors} * gpu.limits().warps_per_block;
   parallel::run_tiles_on_gpu<double>(gpu, work, warps, sums, [&](parallel::Round<double> round) {
     std::array<void*, 4> arguments{integrand.function, &source, &round.tiles,

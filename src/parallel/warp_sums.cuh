@@ -7,10 +7,10 @@
 
 namespace gridstride::parallel {
 
-/// The next of a round's rows that no warp has taken; past its count if there is none. Every lane must call
-/// it.
-__device__ inline unsigned take_row(unsigned* taken, int lane) {
-  return __shfl_sync(~0U, lane == 0 ? atomicAdd(taken, 1) : 0, 0);
+/// The first of the next `count` rows of a round that no warp has taken; past its end if there is none. Every
+/// lane must call it.
+__device__ inline unsigned take_rows(unsigned* taken, unsigned count, int lane) {
+  return __shfl_sync(~0U, lane == 0 ? atomicAdd(taken, count) : 0, 0);
 }
 
 /// Sums a tile's outputs over the lanes of a warp, into a row of memory that only this warp touches.
@@ -28,12 +28,14 @@ class WarpSums {
     constexpr int lanes_per_value = warp_size / count;
     const int output = output_of(lane_ / lanes_per_value);
 #pragma unroll
-    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    for (int level = 1; level <= 5; ++level) {
+      const int distance = warp_size >> level;
       const int kept = distance / lanes_per_value;
       const bool upper = (lane_ & distance) != 0;
       if (kept == 0) values[0] += __shfl_xor_sync(~0U, values[0], distance);
 #pragma unroll
-      for (int k = 0; k < kept; ++k) {
+      for (int k = 0; k < int{count} / 2; ++k) {
+        if (k >= kept) continue;
         const Real given = upper ? values[k] : values[k + kept];
         values[k] = (upper ? values[k + kept] : values[k]) + __shfl_xor_sync(~0U, given, distance);
       }

@@ -61,7 +61,7 @@ int replications(const Simulation& simulation) {
 template <class Real>
 DrawTables<Real>::DrawTables(const Simulation& simulation, std::int64_t paths,
                              std::span<const double> lengths, std::span<const double> variances) {
-  shape_.seed = simulation.seed;
+  shape_.key = PhiloxKey(simulation.seed);
   shape_.antithetic = simulation.antithetic ? 1 : 0;
   shape_.steps = static_cast<int>(lengths.size());
   shape_.factors = static_cast<int>(variances.size());
@@ -73,6 +73,7 @@ DrawTables<Real>::DrawTables(const Simulation& simulation, std::int64_t paths,
     shape_.source = Source::sobol;
     build_bridge(lengths);
     assign_dimensions(variances);
+    scrambles_ = sobol_scrambles(simulation.seed, static_cast<int>(dimensions_.size()));
   } else {
     shape_.source = Source::philox;
   }
@@ -116,7 +117,6 @@ void DrawTables<Real>::assign_dimensions(std::span<const double> variances) {
   dimensions_ = sobol_dimensions(count);
   dimension_of_.assign(order.size(), -1);
   for (int dimension = 0; dimension < count; ++dimension) dimension_of_[order[dimension]] = dimension;
-  scrambles_ = sobol_scrambles(shape_.seed, count);
 }
 
 template <class Real>

@@ -29,8 +29,8 @@ struct BridgePoint {
 /// What a kernel needs to make draws. DrawTables owns the arrays.
 template <class Real>
 struct Draws {
+  PhiloxKey key;
   Source source;
-  std::uint64_t seed;
   int steps;
   int factors;
   unsigned antithetic;  // 0 or 1
@@ -45,13 +45,13 @@ struct Draws {
   std::int64_t replay_paths;
 
   /// Antithetic pairs are neighbours in a batch, so that batches stay independent. The two take their words
-  /// from one index, and the second complements them, which negates its normals.
+  /// from one index, and the second negates its normals.
   [[nodiscard]] GS_INLINE std::uint64_t index(std::uint64_t path) const {
     constexpr std::uint64_t batch_bits = parallel::batch_count - 1;
     return ((path >> antithetic) & ~batch_bits) | (path & batch_bits);
   }
-  [[nodiscard]] GS_INLINE std::uint32_t complement(std::uint64_t path) const {
-    return -((static_cast<std::uint32_t>(path) / parallel::batch_count) & antithetic);
+  [[nodiscard]] GS_INLINE Real sign(std::uint64_t path) const {
+    return ((static_cast<std::uint32_t>(path) / parallel::batch_count) & antithetic) != 0 ? -1 : 1;
   }
 };
 
@@ -68,10 +68,10 @@ struct LanePaths {
 template <class Lane, class Real>
 GS_INLINE std::array<Lane, 4> philox_tails(const Draws<Real>& draws, LanePaths paths, int block) {
   return Lanes<Lane>::template generate<4>([&](int slot) {
-    const auto words = philox(draws.seed, Stream::draws, draws.index(paths[slot]), block);
-    const std::uint32_t flip = draws.complement(paths[slot]);
-    return std::array{signed_tail<Real>(words[0] ^ flip), signed_tail<Real>(words[1] ^ flip),
-                      signed_tail<Real>(words[2] ^ flip), signed_tail<Real>(words[3] ^ flip)};
+    const auto words = philox(draws.key, Stream::draws, draws.index(paths[slot]), block);
+    const Real sign = draws.sign(paths[slot]);
+    return std::array{signed_tail<Real>(words[0], sign), signed_tail<Real>(words[1], sign),
+                      signed_tail<Real>(words[2], sign), signed_tail<Real>(words[3], sign)};
   });
 }
 
@@ -94,7 +94,7 @@ GS_INLINE Lane sobol_normal(const Draws<Real>& draws, LanePaths paths, int draw)
   return normal_from_tail(Lanes<Lane>::template generate<1>([&](int slot) {
     const auto point = static_cast<std::uint32_t>(draws.index(paths[slot]) / sobol_replications);
     const std::uint32_t word = scramble.coordinate(draws.dimensions[dimension].reversed_coordinate(point));
-    return std::array{signed_tail<Real>(word ^ draws.complement(paths[slot]))};
+    return std::array{signed_tail<Real>(word, draws.sign(paths[slot]))};
   })[0]);
 }
 

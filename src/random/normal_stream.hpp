@@ -15,35 +15,58 @@ class NormalStream {
  public:
   /// Unless the source is Philox, `memory` needs room for every draw.
   GS_INLINE NormalStream(const Draws<Real>& draws, LanePaths paths, Column<Lane> memory)
-      : draws_(draws), paths_(paths), memory_(memory), tails_{Lane(0), Lane(0), Lane(0), Lane(0)} {
+      : draws_(draws), paths_(paths), memory_(memory), ready_{Lane(0), Lane(0), Lane(0), Lane(0)} {
     if (draws.source != Source::philox) fill_normals(draws, paths, memory);
   }
 
-  /// Steps must come in order.
-  GS_INLINE std::array<Lane, factors> operator()(int step) {
-    std::array<Lane, factors> normals;
-    const auto first = static_cast<unsigned>(step) * factors;
-    if (draws_.source != Source::philox) {
-      GS_UNROLL
-      for (int k = 0; k < factors; ++k) normals[k] = memory_[first + k];
-      return normals;
+  /// Calls `body` on the draws of each step from where the last call ended, up to `end`.
+  template <class Body>
+  GS_INLINE void take(unsigned end, const Body& body) {
+    GS_NO_UNROLL
+    while (step_ < end) {
+      // Whole blocks need no shuffling of registers. On the CPU that gains too little for twice the code.
+      if constexpr (on_gpu) {
+        GS_NO_UNROLL
+        for (; step_ % block_steps == 0 && step_ + block_steps <= end && draws_.source == Source::philox;
+             step_ += block_steps) {
+          const std::array<Lane, 4> normals = make_block(false);
+          GS_UNROLL
+          for (unsigned k = 0; k < block_steps; ++k) body(&normals[k * factors]);
+        }
+        if (step_ == end) return;
+      }
+      if (draws_.source != Source::philox) {
+        GS_UNROLL
+        for (int k = 0; k < factors; ++k) ready_[k] = memory_[(step_ * factors) + k];
+      } else if (step_ % block_steps == 0) {
+        ready_ = make_block(draws_.steps * factors == 1);
+      } else {
+        GS_UNROLL
+        for (int k = factors; k < 4; ++k) ready_[k - factors] = ready_[k];
+      }
+      body(ready_.data());
+      ++step_;
     }
-    if (first % 4 == 0) {
-      tails_ = philox_tails<Lane>(draws_, paths_, static_cast<int>(first / 4));
-    } else {
-      GS_UNROLL
-      for (int k = factors; k < 4; ++k) tails_[k - factors] = tails_[k];
-    }
-    GS_UNROLL
-    for (int k = 0; k < factors; ++k) normals[k] = normal_from_tail(tails_[k]);
-    return normals;
   }
 
  private:
+  static constexpr unsigned block_steps = 4 / factors;
+
+  /// Four at once hide each other's latency, but a European needs only the first.
+  [[nodiscard]] GS_INLINE std::array<Lane, 4> make_block(bool only_first) const {
+    std::array<Lane, 4> normals = philox_tails<Lane>(draws_, paths_, step_ / block_steps);
+    normals[0] = normal_from_tail(normals[0]);
+    if (only_first) return normals;
+    GS_UNROLL
+    for (int k = 1; k < 4; ++k) normals[k] = normal_from_tail(normals[k]);
+    return normals;
+  }
+
   const Draws<Real>& draws_;
   LanePaths paths_;
   Column<Lane> memory_;
-  std::array<Lane, 4> tails_;
+  std::array<Lane, 4> ready_;
+  unsigned step_ = 0;
 };
 
 }  // namespace gridstride::random

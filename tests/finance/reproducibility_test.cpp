@@ -1,11 +1,6 @@
-#include "runtime/resources.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
 #include "support/reference_lmm.hpp"
-
-#if GRIDSTRIDE_CUDA
-#include "runtime/gpu.hpp"
-#endif
 
 namespace gridstride {
 namespace {
@@ -35,19 +30,35 @@ TEST_P(Reproducibility, BitsDoNotDependOnThreadsOrLaunchShape) {
                            sampled_case(8, Sampler::philox)}) {
     const std::vector<Estimate> expected = numbers(context(), test);
     for (const int ways : {1, 3, 7}) {
-      Context other(options(ways));
-#if GRIDSTRIDE_CUDA
-      if (is_gpu()) {
-        // Few warps, short rounds, and then no shared memory at all.
-        other.resources().gpu->limits() = {.multiprocessors = 2 * ways,
-                                           .warps_per_block = ways,
-                                           .shared_bytes_per_block = ways == 7 ? 0 : std::size_t{48} << 10U,
-                                           .scratch_bytes = std::size_t{40'000} * ways};
-      }
-#endif
+      Context other = split(ways);
       EXPECT_EQ(numbers(other, test), expected) << ways;
     }
   }
+}
+
+TEST_P(Reproducibility, ATargetErrorGivesTheRunOfThatManyPaths) {
+  Case test = sampled_case(1, Sampler::philox);
+  test.simulation.antithetic = true;
+  const double target =
+      price(context(), test.model, test.book, test.simulation).price.error.value_or(0) / 1.5;
+  test.simulation.paths.reset();
+  test.simulation.target_error = target;
+  const PriceResult reached = price(context(), test.model, test.book, test.simulation);
+  EXPECT_LT(reached.price.error, target);
+  EXPECT_GT(reached.run.paths, 20'011);
+  Context other = split(3);
+  const std::vector<Estimate> expected = numbers(other, test);
+  test.simulation.target_error.reset();
+  test.simulation.paths = reached.run.paths;
+  EXPECT_EQ(numbers(context(), test), expected);
+}
+
+TEST_P(Reproducibility, AntitheticPathsCancelTheNoiseOfALinearPayoff) {
+  const LiborMarketModel model{.periods = 4, .accrual = {0.25}, .forwards = {0.04}, .volatility = {0.02}};
+  const std::vector<Trade> book{{.type = TradeType::swap, .expiry = 0.5, .tenor = 0.5}};
+  const double plain = price(context(), model, book, {.paths = 4096}).price.error.value_or(0);
+  EXPECT_TRUE(
+      agrees(price(context(), model, book, {.paths = 4096, .antithetic = true}).price, 0, plain / 20));
 }
 
 TEST_P(Reproducibility, PricesAndDeltasDoNotDependOnWhichGreeksAreAskedFor) {

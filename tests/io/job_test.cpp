@@ -12,23 +12,23 @@ const std::string model =
     "[curve]\nforwards = 0.03\n[model]\ntype = 'lmm'\nperiods = 20\naccrual = 0.5\nvolatility = 0.2\n";
 const std::string header = "id,type,side,expiry,tenor,strike,notional\n";
 
-PriceJob read_job(const std::string& text, const std::string& book = "") {
+PriceJob read_text_job(const std::string& text, const std::string& book = "") {
   testing::Folder folder;
   folder.write("book.csv", book);
   return read_price_job(folder.write("job.toml", text));
 }
 
 PriceJob read_book(const std::string& book) {
-  return read_job("trades = 'book.csv'\n" + model, book);
+  return read_text_job("trades = 'book.csv'\n" + model, book);
 }
 
 TEST(Job, ReadsEveryKey) {
   const PriceJob job =
-      read_job("trades = 'book.csv'\n" + model +
-                   "displacement = '1%'\nfactors = 'full'\ncorrelation_decay = 0.1\n"
-                   "[simulation]\npaths = 1e6\nseed = 9\nscheme = 'Euler'\nsampler = 'sobol'\n"
-                   "[[trade]]\ntype = 'floor'\nexpiry = '18M'\ntenor = 2\nstrike = 'ATM'\n",
-               header + "a,swap,payer,0,1,0.02,5\n");
+      read_text_job("trades = 'book.csv'\n" + model +
+                        "displacement = '1%'\nfactors = 'full'\ncorrelation_decay = 0.1\n"
+                        "[simulation]\npaths = 1e6\nseed = 9\nscheme = 'Euler'\nsampler = 'sobol'\n"
+                        "[[trade]]\ntype = 'floor'\nexpiry = '18M'\ntenor = 2\nstrike = 'ATM'\n",
+                    header + "a,swap,payer,0,1,0.02,5\n");
   EXPECT_EQ(job.model.displacement, 0.01);
   EXPECT_EQ(job.model.factors, LiborMarketModel::full_rank);
   EXPECT_EQ(job.model.correlation_decay, 0.1);
@@ -43,20 +43,20 @@ TEST(Job, ReadsEveryKey) {
 }
 
 TEST(Job, NamesTheLineAndTheCause) {
-  EXPECT_THAT([] { read_job(model + "volatilty = 1\n"); },
+  EXPECT_THAT([] { read_text_job(model + "volatilty = 1\n"); },
               Refuses("job.toml:8", "did you mean 'volatility'"));
-  EXPECT_THAT([] { read_job(model + "factors = \n"); }, Refuses("job.toml:8", "TOML"));
-  EXPECT_THAT([] { read_job(model + "displacement = nan\n"); }, Refuses("job.toml:8", "finite"));
-  EXPECT_THAT([] { read_job(model + "trades = 'book.csv'\n"); }, Refuses("above the first table"));
-  EXPECT_THAT([] { read_job(model); }, Refuses("no trades"));
-  EXPECT_THAT([] { read_job("trades = 'absent.csv'\n" + model); }, Refuses("absent.csv", "cannot open"));
+  EXPECT_THAT([] { read_text_job(model + "factors = \n"); }, Refuses("job.toml:8", "TOML"));
+  EXPECT_THAT([] { read_text_job(model + "displacement = nan\n"); }, Refuses("job.toml:8", "finite"));
+  EXPECT_THAT([] { read_text_job(model + "trades = 'book.csv'\n"); }, Refuses("above the first table"));
+  EXPECT_THAT([] { read_text_job(model); }, Refuses("no trades"));
+  EXPECT_THAT([] { read_text_job("trades = 'absent.csv'\n" + model); }, Refuses("absent.csv", "cannot open"));
 }
 
 TEST(Job, RefusesDeepNestingAtOnce) {
   std::string key = "a";
   for (int k = 0; k < 100'000; ++k) key += ".a";
-  EXPECT_THAT([&] { read_job(key + " = 1\n"); }, Refuses("dotted"));
-  EXPECT_THAT([] { read_job("a = " + std::string(100'000, '[')); }, Refuses("TOML"));
+  EXPECT_THAT([&] { read_text_job(key + " = 1\n"); }, Refuses("dotted"));
+  EXPECT_THAT([] { read_text_job("a = " + std::string(100'000, '[')); }, Refuses("TOML"));
 }
 
 TEST(Book, ReadsTheSameHoweverItWasSaved) {

@@ -1,5 +1,7 @@
 #include "random/draws.hpp"
 
+#include <Random123/philox.h>
+
 #include <set>
 
 #include "random/draw_tables.hpp"
@@ -11,14 +13,22 @@ namespace {
 using testing::normal_cdf;
 
 TEST(Philox, GivesThePublishedAnswerForAZeroCounterAndKey) {
-  EXPECT_EQ(philox(0, Stream::draws, 0, 0),
+  EXPECT_EQ(philox(PhiloxKey(0), Stream::draws, 0, 0),
             (std::array<std::uint32_t, 4>{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
 }
 
 TEST(Philox, UsesTheHighBitsOfTheSeedAndThePath) {
   constexpr std::uint64_t high = std::uint64_t{1} << 40U;
-  EXPECT_NE(philox(high, Stream::draws, 0, 0), philox(0, Stream::draws, 0, 0));
-  EXPECT_NE(philox(0, Stream::draws, high, 0), philox(0, Stream::draws, 0, 0));
+  EXPECT_NE(philox(PhiloxKey(high), Stream::draws, 0, 0), philox(PhiloxKey(0), Stream::draws, 0, 0));
+  EXPECT_NE(philox(PhiloxKey(0), Stream::draws, high, 0), philox(PhiloxKey(0), Stream::draws, 0, 0));
+}
+
+TEST(Philox, IsRandom123s) {
+  testing::check_property([](std::uint64_t seed, std::uint64_t index, std::uint32_t block) {
+    const auto low = [](std::uint64_t both) { return static_cast<std::uint32_t>(both); };
+    const auto expected = philox4x32_R(10, {{block, 1, low(index), low(index >> 32U)}}, {{low(seed), low(seed >> 32U)}});
+    RC_ASSERT(std::ranges::equal(philox(PhiloxKey(seed), Stream::scrambles, index, block), expected.v));
+  });
 }
 
 TEST(Normal, InvertsTheDistributionOutToTheLastWord) {
@@ -46,8 +56,8 @@ TEST(Sobol, StartsWithTheKnownPoints) {
 TEST(Sobol, AnyScrambleLeavesOnePointInEachBox) {
   const auto dimensions = sobol_dimensions(2);
   testing::check_property([&](std::uint64_t seed) {
-    const Scramble first{philox(seed, Stream::scrambles, 0, 0)};
-    const Scramble second{philox(seed, Stream::scrambles, 0, 1)};
+    const Scramble first{philox(PhiloxKey(seed), Stream::scrambles, 0, 0)};
+    const Scramble second{philox(PhiloxKey(seed), Stream::scrambles, 0, 1)};
     const unsigned bits = *rc::gen::inRange(1U, 8U);
     std::set<std::pair<std::uint32_t, std::uint32_t>> boxes;
     for (unsigned point = 0; point < 256; ++point) {

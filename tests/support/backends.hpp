@@ -7,6 +7,11 @@
 #include <string>
 
 #include "gridstride/gridstride.hpp"
+#include "runtime/resources.hpp"
+
+#if GRIDSTRIDE_CUDA
+#include "runtime/gpu.hpp"
+#endif
 
 namespace gridstride::testing {
 
@@ -28,6 +33,20 @@ class OnBackend : public ::testing::TestWithParam<std::string> {
   static ContextOptions options(int threads = 0) {
     if (is_gpu()) return {.device = "gpu"};
     return {.device = "cpu", .threads = threads, .instruction_set = GetParam()};
+  }
+  /// Another context, that shares out work differently: on a GPU few warps, short rounds, and at 7 `ways` no
+  /// shared memory at all.
+  static Context split(int ways) {
+    Context other(options(ways));
+#if GRIDSTRIDE_CUDA
+    if (is_gpu()) {
+      other.resources().gpu->limits() = {.multiprocessors = 2 * ways,
+                                         .warps_per_block = ways,
+                                         .shared_bytes_per_block = ways == 7 ? 0 : std::size_t{48} << 10U,
+                                         .scratch_bytes = std::size_t{40'000} * ways};
+    }
+#endif
+    return other;
   }
   Context& context() { return context_.value(); }  // NOLINT(*-unchecked-optional-access): SetUp filled it
 

@@ -125,8 +125,8 @@ __device__ __forceinline__ void add_group(const Function& function, const Sample
 
 template <class Point, Sampler sampler, class Function>
 __global__ void __launch_bounds__(integrand_block_warps* warp_size)
-    integrand_kernel(const Function function, const SampleSource source, const parallel::TileRange tiles,
-                     double* rows) {
+    integrand_kernel(const Function function, const __grid_constant__ SampleSource source,
+                     const parallel::TileRange tiles, double* rows) {
   constexpr SampleLayout layout = layout_of<Point>;
   constexpr int size = layout.group_size();
   const std::int64_t row = (std::int64_t{blockIdx.x} * integrand_block_warps) + threadIdx.y;

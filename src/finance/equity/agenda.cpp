@@ -43,6 +43,7 @@ class AgendaMaker {
       if (!training && (!early || lognormal_ != nullptr)) add_claim(book[t], t);
     }
     add_updates();
+    end_runs();
     for (const auto& [point, items] : points_) add_event(point, items);
     return std::move(agenda_);
   }
@@ -167,6 +168,20 @@ class AgendaMaker {
     }
   }
 
+  [[nodiscard]] bool averaged(int point) const {
+    return std::ranges::binary_search(agenda_.leading_dates, point);
+  }
+
+  /// The steps up to an event must all be alike.
+  void end_runs() {
+    const int last = points_.empty() ? 0 : points_.rbegin()->first;
+    for (int point = 1; point < last; ++point) {
+      if (timeline_.lengths()[point - 1] != timeline_.lengths()[point] ||
+          averaged(point) != averaged(point + 1))
+        points_.try_emplace(point);
+    }
+  }
+
   void add_event(int point, const Items& items) {
     agenda_.updates.insert(agenda_.updates.end(), items.updates.begin(), items.updates.end());
     for (Choice<Real> choice : items.choices) {
@@ -185,6 +200,7 @@ class AgendaMaker {
     }
     const double time = timeline_.time(point);
     agenda_.events.push_back({.steps_end = point,
+                              .averaged = averaged(point),
                               .updates_end = static_cast<int>(agenda_.updates.size()),
                               .choices_end = static_cast<int>(agenda_.choices.size()),
                               .settlements_end = static_cast<int>(agenda_.settlements.size()),

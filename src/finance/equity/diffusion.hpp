@@ -44,11 +44,13 @@ struct BlackScholesDiffusion : Diffusion<Lane, differentiated ? 1 : 0> {
   /// It is no part of the state.
   GS_INLINE static Lane variance() { return Lane(0); }
 
-  GS_INLINE void advance(const Program<Real>& /*program*/, int /*index*/, const Step<Real>& step,
-                         const std::array<Lane, factors>& normals, bool /*opening*/) {
-    const auto [root_length, deviation] = step.black_scholes;
+  GS_INLINE static BlackScholesStep<Real> of(const Step<Real>& step) { return step.black_scholes; }
+
+  GS_INLINE void advance(const BlackScholesStep<Real>& step, const Lane* normals, bool opening) {
+    const auto [root_length, deviation] = step;
     const auto add = [&](int component, Real shock, Real variance) {
       this->log_ratio[component] += mul_add(shock, normals[0], Lane(Real(-0.5) * variance));
+      if (!opening) return;
       this->noise[component] = mul_add(shock, normals[0], this->noise[component]);
       this->noise_variance[component] += Lane(variance);
     };

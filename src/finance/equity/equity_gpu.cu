@@ -11,9 +11,9 @@ namespace {
 
 constexpr int block_warps = 4;
 
-/// Blocks on a multiprocessor, which sets the registers that a thread may have: 64 at 8 and 128 at 4.
+/// Blocks on a multiprocessor, which sets the registers that a thread may have: 80 at 6 and 128 at 4.
 template <class Model>
-constexpr int resident_blocks = (Model::parameters > 1 ? 4 : 8) * 4 / sizeof(typename Model::Real);
+constexpr int resident_blocks = (Model::parameters > 1 ? 4 : 6) * 4 / sizeof(typename Model::Real);
 
 template <class Real>
 struct Workspace {
@@ -22,6 +22,8 @@ struct Workspace {
   /// [warp][draw][lane]
   Real* draws;
   Real* samples;
+  /// The tiles that a warp takes at once, a power of two. Short ones would otherwise queue for the counter.
+  unsigned share;
 };
 
 template <class Real>
@@ -44,8 +46,8 @@ __global__ void __launch_bounds__(block_warps* warp_size, resident_blocks<Model>
                                        : reinterpret_cast<Real*>(shared) + (threadIdx.y * state_values);
   Real* draws = space.draws + (warp * warp_size * program.stored_draws);
 
-  for (;;) {
-    const unsigned row = parallel::take_row(round.taken, lane);
+  for (unsigned row = 0;; ++row) {
+    if ((row & (space.share - 1)) == 0) row = parallel::take_rows(round.taken, space.share, lane);
     if (row >= round.tiles.count) return;
     const std::int64_t tile = round.tiles.first + row;
     Sink<Real> sink{{round.rows + (std::size_t{row} * program.outputs), lane},
@@ -87,7 +89,8 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t pat
   const Workspace<Real> space{
       .state = on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size),
       .draws = scratch.take<Real>(warps * warp_size * program.stored_draws),
-      .samples = samples};
+      .samples = samples,
+      .share = plan.cost() < 2000 && parallel::tile_count(paths) > 64 * warps ? 8U : 1U};
   parallel::run_tiles_on_gpu<Real>(
       gpu, {paths, plan.cost(), progress}, warps, sums, [&, kernel = kernel](const auto& round) {
         gpu.launch("simulating the share price", kernel, shape, program, round, space);

@@ -48,16 +48,6 @@ struct Path {
   std::array<Lane, sensitivities> book = zeros<Lane, sensitivities>();
 };
 
-/// The logarithm of the price.
-template <class Model, class Real>
-GS_INLINE auto log_price(const Model& model, Real log_forward, Real time) {
-  using Lane = Model::Lane;
-  auto logarithm = model.log_ratio;
-  logarithm[itself] += Lane(log_forward);
-  logarithm[by_carry] = Lane(time);
-  return logarithm;
-}
-
 template <class Values>
 GS_INLINE void add_price(Values& sum, const Values& logarithm) {
   const auto price = exp_bounded(logarithm[itself]);

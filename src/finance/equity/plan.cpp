@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "finance/equity/step_table.hpp"
+
 namespace gridstride::finance::equity {
 
 int factor_count(const EquityModel& model) {
@@ -12,14 +14,18 @@ template <class Real>
 Plan<Real>::Plan(const EquityModel& model, const Timeline& timeline, std::span<const Contract> book,
                  const Simulation& simulation, const Purpose& purpose)
     : agenda_(make_agenda<Real>(model, timeline, book, purpose.greeks, purpose.training)),
-      steps_(model, timeline, agenda_.events.empty() ? 0 : agenda_.events.back().steps_end),
       draws_(simulation, purpose.paths, timeline.lengths(), std::vector(factor_count(model), 1.0)) {
-  for (const int point : agenda_.leading_dates)
-    steps_.steps[point - 1].averaged_time = Real(timeline.time(point));
+  for (const Event<Real>& event : agenda_.events)
+    steps_.push_back(make_step<Real>(model, timeline.lengths()[std::max(event.steps_end - 1, 0)]));
+  if (agenda_.leading_sum >= 0) {
+    const double spacing =
+        timeline.time(agenda_.leading_dates.back()) / static_cast<double>(agenda_.leading_dates.size());
+    shape_.leading_spacing = Real(spacing);
+    shape_.leading_growth = Real(market_of(model).carry() * spacing);
+  }
   if (const auto* heston = std::get_if<Heston>(&model)) {
     shape_.model = ModelKind::heston;
     shape_.v0 = Real(heston->v0);
-    shape_.xi = Real(heston->xi);
   }
   const bool streamed = simulation.sampler == Sampler::philox && !simulation.normals;
   shape_.greeks = purpose.greeks;
@@ -35,7 +41,8 @@ Plan<Real>::Plan(const EquityModel& model, const Timeline& timeline, std::span<c
 
 template <class Real>
 double Plan<Real>::cost() const {
-  const std::size_t count = 100 + (steps_.steps.size() * (shape_.model == ModelKind::heston ? 200 : 60)) +
+  const int steps = agenda_.events.empty() ? 0 : agenda_.events.back().steps_end;
+  const std::size_t count = 100 + (steps * (shape_.model == ModelKind::heston ? 200 : 60)) +
                             (40 * shape_.stored_draws) + (40 * agenda_.updates.size()) +
                             (150 * agenda_.choices.size()) + (100 * agenda_.claims.size());
   return static_cast<double>(count) * sizeof(Real) / sizeof(float);

@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "finance/equity/agenda.hpp"
-#include "finance/equity/step_tables.hpp"
 #include "random/draw_tables.hpp"
 
 namespace gridstride::finance::equity {
@@ -36,8 +35,7 @@ class Plan {
   [[nodiscard]] Program<Real> program(const Place& place) const {
     Program<Real> program = shape_;
     program.draws = draws_.view(place);
-    program.steps = place(steps_.steps);
-    program.slopes = place(steps_.slopes);
+    program.steps = place(steps_);
     program.events = place(agenda_.events);
     program.updates = place(agenda_.updates);
     program.choices = place(agenda_.choices);
@@ -48,7 +46,7 @@ class Plan {
 
  private:
   Agenda<Real> agenda_;
-  StepTables<Real> steps_;
+  std::vector<Step<Real>> steps_;
   random::DrawTables<Real> draws_;
   Program<Real> shape_{};
 };

@@ -36,8 +36,8 @@ struct BlackScholesStep {
   Real deviation;
 };
 
-/// From a variance V, the next has the mean `decay` V + `inflow`, and the variance 2 xi² times its spread,
-/// which is `spread_slope` V + `spread_base`.
+/// From a variance V, the next has the mean `decay` V + `inflow`, and as its own variance xi² times a spread
+/// of `spread_slope` V + `spread_base`.
 template <class Real>
 struct HestonStep {
   Real decay;
@@ -48,11 +48,11 @@ struct HestonStep {
   Real leverage;
   /// ...and independent noise, whose variance is this times the sum of the two variances.
   Real residual;
-};
+  Real xi;
+  /// Andersen's switch: below this V the next variance is exponential, and not quadratic.
+  Real switch_level;
 
-/// The derivatives of HestonStep that are not zero.
-template <class Real>
-struct alignas(16) HestonSlopes {
+  /// The derivatives that are not zero.
   Real decay_by_kappa;
   Real inflow_by_kappa;
   Real spread_slope_by_kappa;
@@ -66,16 +66,9 @@ struct alignas(16) HestonSlopes {
 };
 
 template <class Real>
-struct alignas(16) Step {
-  union {
-    BlackScholesStep<Real> black_scholes;
-    HestonStep<Real> heston;
-  };
-  /// At the step's end.
-  Real log_forward;
-  /// The time there if the leading average observes it, and otherwise 0. That average is the one with the
-  /// most dates. It is kept in registers, and needs no Event to update it.
-  Real averaged_time;
+union alignas(16) Step {
+  BlackScholesStep<Real> black_scholes;
+  HestonStep<Real> heston;
 };
 
 /// What a tracker keeps over the dates of a schedule, as a Tangent in the path's state. All but the first are
@@ -153,10 +146,13 @@ struct Settlement {
   int outputs;
 };
 
-/// A date on which more happens than a step. Its entries in each table start where the last event's ended.
+/// A run of like steps, and what happens at its end. Its entries in each table start where the last event's
+/// ended.
 template <class Real>
-struct Event {
+struct alignas(16) Event {
   int steps_end;
+  /// The leading average observes the end of every step.
+  bool averaged;
   int updates_end;
   int choices_end;
   int settlements_end;
@@ -176,10 +172,9 @@ struct Program {
   ModelKind model;
   Greeks greeks;
   Real v0;
-  Real xi;
   random::Draws<Real> draws;
+  /// One for each event.
   const Step<Real>* steps;
-  const HestonSlopes<Real>* slopes;
   const Event<Real>* events;
   const Update* updates;
   const Choice<Real>* choices;
@@ -188,8 +183,12 @@ struct Program {
   int event_count;
   /// The events up to the last opening.
   int opening_events;
-  /// The leading average's slot, or -1.
+  /// The average with the most dates is kept in registers, and not updated by events. This is its slot, or
+  /// -1.
   int leading_sum;
+  /// The time between its dates, and the growth of the forward's logarithm over that.
+  Real leading_spacing;
+  Real leading_growth;
   /// Values for each path.
   int state_size;
   int stored_draws;

@@ -6,7 +6,7 @@
 
 #include "finance/equity/choices.hpp"
 #include "finance/equity/claims.hpp"
-#include "finance/equity/heston_step.hpp"
+#include "finance/equity/heston_diffusion.hpp"
 #include "random/normal_stream.hpp"
 
 namespace gridstride::finance::equity {
@@ -25,7 +25,6 @@ auto with_model(const Program<RealOf<Lane>>& program, const Body& body) {
 
 /// How far a path has come in each table.
 struct Cursor {
-  int step = 0;
   int update = 0;
   int choice = 0;
   int settlement = 0;
@@ -39,25 +38,31 @@ GS_INLINE void sweep(const Program<Real>& program, random::LanePaths paths, std:
   random::NormalStream<Lane, Model::factors> normals(program.draws, paths, stored_draws);
   Path<Lane, Model::parameters, Sink> path(program, state, random::present<Lane>(paths, path_count), sink);
   Model model(program);
+  // Its derivative by the carry is kept in units of its spacing.
   auto leading_sum = zeros<Lane, Model::components>();
   Lane leading_logs(0);
+  Real leading_dates = 0;
 
   Cursor at;
   for (int index = 0; index < program.event_count; ++index) {
+    const bool averaged = program.events[index].averaged;
+    const auto step = Model::of(program.steps[index]);
     const bool opening = index < program.opening_events;
-    GS_NO_UNROLL
-    for (const int end = program.events[index].steps_end; at.step < end; ++at.step) {
-      const Step<Real> step = program.steps[at.step];
-      model.advance(program, at.step, step, normals(at.step), opening);
-      if (step.averaged_time > 0) {
-        const auto logarithm = log_price(model, step.log_forward, step.averaged_time);
-        add_price(leading_sum, logarithm);
-        leading_logs += logarithm[itself];
-      }
-    }
+    normals.take(program.events[index].steps_end, [&](const Lane* draws) GS_INLINE_LAMBDA {
+      model.advance(step, draws, opening);
+      if (!averaged) return;
+      leading_dates += 1;
+      auto logarithm = model.log_ratio;
+      logarithm[itself] = mul_add(leading_dates, program.leading_growth, logarithm[itself]);
+      logarithm[by_carry] = Lane(leading_dates);
+      add_price(leading_sum, logarithm);
+      leading_logs += logarithm[itself];
+    });
 
     const Event<Real> event = program.events[index];
-    const auto logarithm = log_price(model, event.log_forward, event.time);
+    auto logarithm = model.log_ratio;
+    logarithm[itself] += Lane(event.log_forward);
+    logarithm[by_carry] = Lane(event.time);
     if (event.opening >= 0) {
       path.store(event.opening, model.noise);
       path.store(event.opening + Model::components, model.noise_variance);
@@ -67,6 +72,7 @@ GS_INLINE void sweep(const Program<Real>& program, random::LanePaths paths, std:
       decide<Model::kind>(path, event, program.choices[at.choice], logarithm, model.variance());
     if (program.leading_sum >= 0 && at.settlement < event.settlements_end) {
       path.store(program.leading_sum, leading_sum);
+      state[program.leading_sum + by_carry] = leading_sum[by_carry] * Lane(program.leading_spacing);
       state[program.leading_sum + Model::components] = leading_logs;
     }
     for (; at.settlement < event.settlements_end; ++at.settlement) {

@@ -62,8 +62,11 @@ Timeline::Timeline(const EquityModel& model, std::span<const Contract> book, dou
       const double count = std::max(std::ceil(((time - start) * rate) - 1e-6), 1.0);
       require(steps() + count <= max_steps,
               "a path would take more than {} steps; split the book, or lower steps_per_year", max_steps);
+      // Steps that differ only by rounding are made equal, so that a kernel can take them as one run.
+      double length = (time - start) / count;
+      if (steps() > 0 && std::abs(length - lengths_.back()) < 1e-10 * length) length = lengths_.back();
       for (int k = 1; k <= count; ++k) {
-        lengths_.push_back((time - start) / count);
+        lengths_.push_back(length);
         times_.push_back(k == count ? time : start + (k * lengths_.back()));
       }
     }

@@ -9,9 +9,12 @@
 namespace gridstride::random {
 
 /// u where u < 1/2, and u - 1 above. Both tails are thus near zero, where f32 resolves them.
+/// A `sign` of -1 gives that of 1 - u.
 template <class Real>
-GS_INLINE Real signed_tail(std::uint32_t word) {
-  return (static_cast<Real>(static_cast<std::int32_t>(word)) + Real(0.5)) * Real(0x1p-32);
+GS_INLINE Real signed_tail(std::uint32_t word, Real sign = 1) {
+  const auto whole = static_cast<Real>(static_cast<std::int32_t>(word));
+  if constexpr (on_gpu) return mul_add(whole, sign * Real(0x1p-32), sign * Real(0x1p-33));  // the same bits
+  return (whole + Real(0.5)) * (sign * Real(0x1p-32));
 }
 
 /// The quantile, without a branch. tools/fit_polynomials.py makes the coefficients.
@@ -20,15 +23,15 @@ GS_INLINE Lane normal_from_tail(const Lane& tail) {
   using L = Lanes<Lane>;
   using Real = RealOf<Lane>;
   const Lane q = L::abs(tail);
-  const Lane s = mul_add(L::sqrt(Lane(2) - L::log2(mul_add(-q, q, q))), Real(0.5), Lane(-2));
-  const Lane centred = mul_add(tail, Real(2), L::copysign(Lane(1), -tail));
+  const Lane w = L::log2(mul_add(-q, q, q));
+  const Lane centred = tail - L::copysign(Lane(Real(0.5)), tail);
   if constexpr (sizeof(Real) == 4) {
-    return centred * polynomial(s, 0.017309082, 0.00345004604, -0.0885435138, 0.010723175, 0.184738153,
-                                -0.0951002903, -0.162361832, 0.191799637, -0.0413971875, -0.0961700611,
-                                0.172991887, -0.167329478, 0.0839237905, 0.0311707676, -0.160416911,
-                                2.71677042, 3.84238484);
-  } else {
     return centred *
+           polynomial(w, 58.0877417, -2278.71638, 28466.1124, -304838.918, 2248368.05, -9553172.18) *
+           L::reciprocal(polynomial(w, 1, -232.902984, 2802.23734, -74800.3131, 85625.581, -5701062.99));
+  } else {
+    const Lane s = mul_add(L::sqrt(Lane(2) - w), Real(0.5), Lane(-2));
+    return (centred + centred) *
            polynomial(s, -0.00023580819454431786, -0.00040866273525422767, 0.0024496253592171145,
                       0.0033696131010888258, -0.012108402932531499, -0.011878161533441488,
                       0.037087037028138427, 0.021694543942884578, -0.076241669062388195,

@@ -1,11 +1,7 @@
+/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw), with the same words as Random123 and cuRAND. nvcc compiles
+/// Random123's to twice the instructions: it widens each product, and works out the round keys for each
+/// block.
 #pragma once
-
-#ifdef __CUDACC__
-#include <cuda_runtime_api.h>  // Random123 reads its version
-#endif
-// Only the 32-bit generator is used; the x86 intrinsics would not parse in device code.
-#define R123_USE_SSE 0
-#include <Random123/philox.h>
 
 #include <array>
 #include <cstdint>
@@ -17,15 +13,46 @@ namespace gridstride::random {
 /// Separate uses of one seed.
 enum class Stream : std::uint32_t { draws, scrambles };
 
-/// Words 4 `block` to 4 `block` + 3 of sequence `index`: Philox4x32-10, keyed by the seed.
-GS_INLINE std::array<std::uint32_t, 4> philox(std::uint64_t seed, Stream stream, std::uint64_t index,
+struct PhiloxKey {
+  static constexpr int rounds = 10;
+
+  PhiloxKey() = default;
+  explicit PhiloxKey(std::uint64_t seed) {
+    for (std::uint32_t round = 0; round < rounds; ++round) {
+      of_round[round] = {static_cast<std::uint32_t>(seed) + (round * 0x9E3779B9U),
+                         static_cast<std::uint32_t>(seed >> 32U) + (round * 0xBB67AE85U)};
+    }
+  }
+
+  alignas(16) std::array<std::array<std::uint32_t, 2>, rounds> of_round;
+};
+
+GS_INLINE std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
+#ifdef __CUDA_ARCH__
+  return __umulhi(a, b);
+#else
+  return static_cast<std::uint32_t>((std::uint64_t{a} * b) >> 32U);
+#endif
+}
+
+/// Words 4 `block` to 4 `block` + 3 of sequence `index`.
+GS_INLINE std::array<std::uint32_t, 4> philox(const PhiloxKey& key, Stream stream, std::uint64_t index,
                                               std::uint32_t block) {
-  const philox4x32_ctr_t counter{{block, static_cast<std::uint32_t>(stream),
-                                  static_cast<std::uint32_t>(index),
-                                  static_cast<std::uint32_t>(index >> 32U)}};
-  const philox4x32_key_t key{{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)}};
-  const philox4x32_ctr_t words = philox4x32(counter, key);
-  return {words.v[0], words.v[1], words.v[2], words.v[3]};
+  constexpr std::uint32_t first = 0xD2511F53U;
+  constexpr std::uint32_t second = 0xCD9E8D57U;
+  std::uint32_t a = block;
+  auto b = static_cast<std::uint32_t>(stream);
+  auto c = static_cast<std::uint32_t>(index);
+  auto d = static_cast<std::uint32_t>(index >> 32U);
+  GS_UNROLL
+  for (int round = 0; round < PhiloxKey::rounds; ++round) {
+    const std::uint32_t next_a = high_product(second, c) ^ b ^ key.of_round[round][0];
+    b = second * c;
+    c = high_product(first, a) ^ d ^ key.of_round[round][1];
+    d = first * a;
+    a = next_a;
+  }
+  return {a, b, c, d};
 }
 
 }  // namespace gridstride::random

@@ -7,6 +7,8 @@
 #define GS_INLINE inline __attribute__((always_inline))
 #endif
 
+#define GS_INLINE_LAMBDA __attribute__((always_inline))
+
 // GS_OUTLINE keeps a large function whole on the host, where inlining it only slows the compiler.
 #ifdef __CUDACC__
 #define GS_OUTLINE GS_INLINE

@@ -29,7 +29,7 @@ struct SampleLayout {
 };
 
 struct SampleSource {
-  std::uint64_t seed;
+  random::PhiloxKey key;
   std::int64_t samples;
   /// With Sobol.
   const random::SobolDimension* dimensions;
@@ -55,7 +55,7 @@ class SampleTile {
   template <Sampler sampler>
   [[nodiscard]] GS_INLINE std::array<std::uint32_t, 4> words(unsigned group, int block) const {
     if constexpr (sampler == Sampler::philox) {
-      return random::philox(source_.seed, random::Stream::draws, index(first_group_ + group), block);
+      return random::philox(source_.key, random::Stream::draws, index(first_group_ + group), block);
     } else {
       const auto word = [&](int k) {
         const int dimension = ((4 * block) + k) % layout_.dimensions;

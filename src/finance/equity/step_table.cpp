@@ -1,0 +1,56 @@
+#include "finance/equity/step_table.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gridstride::finance::equity {
+namespace {
+
+template <class Real>
+HestonStep<Real> heston_step(const Heston& model, double length) {
+  const auto [spot, rate, dividend, v0, kappa, theta, xi, rho] = model;
+  const double x = kappa * length;
+  const double decay = std::exp(-x);
+  // The integral of the decay over the step.
+  const double span = x > 0 ? -std::expm1(-x) / kappa : length;
+  const double span_by_kappa =
+      x > 1e-5 ? ((length * decay) - span) / kappa : length * length * ((x / 3) - 0.5);
+  // The floors keep a variance that is stuck at zero out of denominators.
+  const double inflow = std::max(theta * kappa * span, 1e-15);
+  const double spread_base = std::max(theta * kappa * span * span / 2, 1e-30);
+  // The switch is at the larger mean whose square is xi² times the spread over 1.5, if there is one.
+  const double half_sum = xi * xi * span / 3;
+  const double discriminant = (half_sum * half_sum) - (xi * xi * ((span * inflow) - spread_base) / 1.5);
+  return {.decay = Real(decay),
+          .inflow = Real(inflow),
+          .spread_slope = Real(decay * span),
+          .spread_base = Real(spread_base),
+          .leverage = Real((rho * (1 + (x / 2))) - (xi * rho * rho * length / 4)),
+          .residual = Real(length * (1 - (rho * rho)) / 2),
+          .xi = Real(xi),
+          .switch_level = Real(discriminant > 0 ? (half_sum + std::sqrt(discriminant) - inflow) / decay : -1),
+          .decay_by_kappa = Real(-length * decay),
+          .inflow_by_kappa = Real(theta * length * decay),
+          .spread_slope_by_kappa = Real(decay * (span_by_kappa - (length * span))),
+          .spread_base_by_kappa = Real(theta * span * (span + (2 * kappa * span_by_kappa)) / 2),
+          .leverage_by_kappa = Real(rho * length / 2),
+          .inflow_by_theta = Real(kappa * span),
+          .spread_base_by_theta = Real(kappa * span * span / 2),
+          .leverage_by_xi = Real(-rho * rho * length / 4),
+          .leverage_by_rho = Real(1 + (x / 2) - (xi * rho * length / 2)),
+          .residual_by_rho = Real(-rho * length)};
+}
+
+}  // namespace
+
+template <class Real>
+Step<Real> make_step(const EquityModel& model, double length) {
+  if (const auto* heston = std::get_if<Heston>(&model)) return {.heston = heston_step<Real>(*heston, length)};
+  return {.black_scholes = {Real(std::sqrt(length)),
+                            Real(std::get<BlackScholes>(model).volatility * std::sqrt(length))}};
+}
+
+template Step<float> make_step(const EquityModel&, double);
+template Step<double> make_step(const EquityModel&, double);
+
+}  // namespace gridstride::finance::equity

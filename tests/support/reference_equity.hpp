@@ -1,0 +1,31 @@
+/// The equity models and payoffs as textbooks write them, in f64, on monthly steps.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "gridstride/equity.hpp"
+
+namespace gridstride::testing {
+
+inline constexpr int months = 12;
+
+/// The mean discounted payoff on these draws.
+double reference_price(const EquityModel& model, const Option& option, const Normals& normals);
+
+/// Central differences of the book's payoffs, each integrated numerically over the noise that docs/equity.md
+/// says is averaged out.
+std::map<EquityGreek, double> reference_greeks(const EquityModel& model, const std::vector<Option>& book,
+                                               const Normals& normals);
+
+/// A Black-Scholes option that may be exercised on `dates` even dates, and today if it is American, on a
+/// binomial tree.
+double tree_price(const BlackScholes& model, const Option& option, int dates);
+
+/// The input that a Greek is by.
+double& input_of(EquityModel& model, EquityGreek greek);
+
+/// One of each kind that expires within a year, observed monthly or quarterly.
+std::vector<Option> every_claim();
+
+}  // namespace gridstride::testing
