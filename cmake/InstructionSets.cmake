@@ -13,7 +13,7 @@ endif()
 if(GRIDSTRIDE_SANITIZE)
   set(GRIDSTRIDE_SETS sse2)
   add_compile_definitions(GRIDSTRIDE_SSE2_ONLY)
-  set(GRIDSTRIDE_FLAGS_kernels --param=asan-stack=0 -fno-sanitize-address-use-after-scope
+  set(GRIDSTRIDE_FLAGS_kernels -O1 --param=asan-stack=0 -fno-sanitize-address-use-after-scope
                                -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
 endif()
 

@@ -26,7 +26,14 @@ add_executable(gridstride_cli ${commands})
 set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride)
 target_link_libraries(gridstride_cli PRIVATE gridstride gridstride_internal CLI11::CLI11)
 
-if(GRIDSTRIDE_SANITIZE) # optimising these under the sanitizers takes far longer than they ever run
-  file(GLOB cold io/*.cpp cli/*.cpp)
-  set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS -O0)
+# Parsing these is most of the time that a small file takes.
+foreach(target gridstride gridstride_cli)
+  foreach(header fmt/format.h algorithm chrono cmath filesystem functional map optional span variant)
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endforeach()
+
+if(GRIDSTRIDE_SANITIZE) # optimising the rest under the sanitizers takes far longer than they ever run
+  set_source_files_properties(finance/correlation.cpp finance/regression.cpp finance/risk.cpp finance/swaption_fit.cpp
+                              parallel/batch_sums.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endif()

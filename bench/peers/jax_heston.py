@@ -1,7 +1,8 @@
 """The JAX peer for the Heston Asian of bench/options.hpp: the same scheme, with `grad` by all eight inputs.
 
-It uses what was fastest on an H100: draws made beforehand by the `rbg` generator, a scan unrolled twice, and steps
-recomputed in the gradient. It gives no gamma and no errors.
+It uses what was fastest on an H100: draws made beforehand by the `rbg` generator, a scan unrolled twice, steps
+recomputed in the gradient, and a copy of the inputs for each path, so that no step reduces over paths.
+XLA fuses other orders of the same arithmetic up to twice as badly. It gives no gamma and no errors.
 """
 
 import functools
@@ -10,39 +11,41 @@ import jax
 import jax.numpy as jnp
 from jax_timing import Result, measure, report
 
-PATHS, STEPS, STRIKE = 2**21, 252, 100
+PATHS, STEPS, STRIKE = 2**22, 252, 100
 State = tuple[jax.Array, jax.Array, jax.Array]
 
 
 def asian_price(spot: jax.Array, others: list[jax.Array], key: jax.Array) -> jax.Array:
-    rate, dividend, v0, kappa, theta, xi, rho = others
+    spot, rate, dividend, v0, kappa, theta, xi, rho = (jnp.broadcast_to(x, (PATHS,)) for x in (spot, *others))
     dt = 1 / STEPS
     decay = jnp.exp(-kappa * dt)
-    slope = xi**2 * decay * (1 - decay) / kappa
-    base = theta * xi**2 * (1 - decay) ** 2 / (2 * kappa)
-    leverage = rho / xi * (1 + kappa * dt / 2) - rho**2 * dt / 4
+    inflow = theta * (1 - decay)
+    slope = xi * xi * decay * (1 - decay) / kappa
+    base = theta * xi * xi * (1 - decay) ** 2 / (2 * kappa)
+    own_share = dt / 2 * (1 - rho * rho)
+    leverage = rho / xi * (1 + kappa * dt / 2) - rho * rho * dt / 4
+    growth = (rate - dividend) * dt
 
     def step(state: State, uniforms: jax.Array) -> tuple[State, None]:
         log_spot, before, total = state
         z_variance, z_spot = (2**0.5 * jax.lax.erf_inv(2 * uniforms[k] - 1) for k in range(2))
-        mean = decay * before + theta * (1 - decay)
+        mean = decay * before + inflow
         spread = slope * before + base
-        quadratic = spread <= 1.5 * mean**2
-        c = jnp.sqrt(jnp.where(quadratic, mean**2 - spread / 2, mean**2 / 2))
+        quadratic = spread <= 1.5 * mean * mean
+        c = jnp.sqrt(jnp.where(quadratic, mean * mean - spread / 2, mean * mean / 2))
         a = spread / 2 / (mean + c)
-        size = (mean**2 + spread) / (2 * mean)
+        room = 1 - 2 * leverage * a
+        size = (mean * mean + spread) / (2 * mean)
         after = jnp.where(
             quadratic,
             (jnp.sqrt(c) + jnp.sqrt(a) * z_variance) ** 2,
             size * jnp.maximum(jnp.log(mean / (size * (1 - uniforms[0]))), 0),
         )
         correction = jnp.where(
-            quadratic,
-            leverage * c / (1 - 2 * leverage * a) - jnp.log(1 - 2 * leverage * a) / 2,
-            jnp.log1p(leverage * mean / (1 - leverage * size)),
+            quadratic, leverage * c / room - jnp.log(room) / 2, jnp.log1p(leverage * mean / (1 - leverage * size))
         )
-        residual = dt / 2 * (1 - rho**2) * (before + after) + 1e-12
-        log_spot += (rate - dividend) * dt + leverage * after - correction - residual / 2 + jnp.sqrt(residual) * z_spot
+        residual = own_share * (before + after) + 1e-12
+        log_spot = log_spot + growth + leverage * after - correction - residual / 2 + jnp.sqrt(residual) * z_spot
         return (log_spot, after, total + jnp.exp(log_spot)), None
 
     uniforms = jax.random.uniform(key, (STEPS, 2, PATHS), minval=1e-7, maxval=1 - 1e-7)

@@ -39,6 +39,12 @@ void add_job_flags(CLI::App& command, JobFlags& flags, const std::string& paths_
   command.add_option("--sampler", flags.sampler, sampler_help)->type_name("NAME");
 }
 
+void add_switch(CLI::App& command, const std::string& name, std::optional<bool>& value, const std::string& on,
+                const std::string& off) {
+  command.add_flag_callback("--" + name, [&value] { value = true; }, on);
+  command.add_flag_callback("--no-" + name, [&value] { value = false; }, off);
+}
+
 CLI::App& add_price(CLI::App& app, PriceFlags& flags) {
   CLI::App& command =
       *app.add_subcommand("price", "Price a rates or equity book by Monte Carlo, with every Greek");
@@ -49,13 +55,10 @@ CLI::App& add_price(CLI::App& app, PriceFlags& flags) {
       .add_option("--target-error", flags.target_error,
                   "Run until the price's error is below this; --paths is then a limit")
       ->type_name("E");
-  command.add_flag_function(
-      "--antithetic,!--no-antithetic", [&](std::int64_t count) { flags.antithetic = count > 0; },
-      "Pair each path with its mirror image (default: no)");
-  command.add_flag_function(
-      "--control-variates,!--no-control-variates",
-      [&](std::int64_t count) { flags.control_variates = count > 0; },
-      "Equity: correct prices by related payoffs of known mean (default: yes)");
+  add_switch(command, "antithetic", flags.antithetic, "Pair each path with its mirror image",
+             "Do not (the default)");
+  add_switch(command, "control-variates", flags.control_variates,
+             "Equity: correct prices by payoffs of known mean (the default)", "Do not");
   command
       .add_option("--steps-per-year", flags.steps_per_year,
                   "Equity: Heston's steps and an American's exercise dates (default: 50)")
@@ -67,7 +70,7 @@ CLI::App& add_price(CLI::App& app, PriceFlags& flags) {
       ->type_name("FILE.html");
   command.footer(
       "Flags override the job. Ctrl-C prints the estimate so far.\n\n"
-      "Examples:\n  gridstride price examples/desk/job.toml --ladder --report risk.html\n"
+      "Example:\n  gridstride price examples/desk/job.toml --ladder --report risk.html\n"
       "  gridstride price examples/equity/heston.toml --target-error 0.5");
   return command;
 }

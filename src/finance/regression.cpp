@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/require.hpp"
+#include "finance/rule_fitting.hpp"
 #include "runtime/trace.hpp"
 
 namespace gridstride::finance {

@@ -1,4 +1,5 @@
 #include "finance/regression.hpp"
+#include "finance/rule_fitting.hpp"
 #include "runtime/gpu.hpp"
 
 namespace gridstride::finance {

@@ -39,7 +39,7 @@ class SimdRunner final : public parallel::TileRunner {
       Real* row = &draws_[(group / warp_size * 4 * blocks * warp_size) + (group % warp_size)];
       for (int block = 0; block < blocks; ++block) {
         const auto lanes = Lanes<Lane>::template generate<4>([&](int slot) {
-          const auto words = tile.words<sampler>(group + slot, block);
+          const auto words = tile.words<sampler>(group / warp_size, (group % warp_size) + slot, block);
           return std::array{convert(words[0]), convert(words[1]), convert(words[2]), convert(words[3])};
         });
         for (int k = 0; k < 4; ++k)

@@ -84,7 +84,7 @@ std::optional<double> parse_amount(std::string_view text, char mark) {
     plain = fmt::format("-{}", trim(plain.substr(1, plain.size() - 2)));
   if (plain.ends_with('-')) plain = fmt::format("-{}", plain.substr(0, plain.size() - 1));
   const char separator = mark == '.' ? ',' : '.';
-  plain = replaced(plain, {" ", "\u00A0", "\u202F", "\u2009", "'", "\u2019", "_"}, {&separator, 1});
+  plain = replaced(plain, {" ", "\u00A0", "\u202F", "\u2009", "'", "\u2019", "_"}, mark == '.' ? "," : ".");
 
   const std::size_t first = std::min(plain.find_first_of(digits), plain.find(mark));
   if (first == std::string::npos) return std::nullopt;

@@ -26,8 +26,9 @@ class NormalStream {
     while (step_ < end) {
       // Whole blocks need no shuffling of registers. On the CPU that gains too little for twice the code.
       if constexpr (on_gpu) {
+        const bool whole = step_ % block_steps == 0 && draws_.source == Source::philox;
         GS_NO_UNROLL
-        for (; step_ % block_steps == 0 && step_ + block_steps <= end && draws_.source == Source::philox;
+        for (const unsigned last = whole ? end / block_steps * block_steps : 0; step_ < last;
              step_ += block_steps) {
           const std::array<Lane, 4> normals = make_block(false);
           GS_UNROLL

@@ -88,7 +88,7 @@ TEST_P(EquityBook, TradesGreeksAddUpToTheBooks) {
 
 TEST_P(EquityBook, ATargetErrorGivesTheRunOfThatManyPaths) {
   for (const Sampler sampler : {Sampler::philox, Sampler::sobol}) {
-    const double target = sampler == Sampler::sobol ? 0.04 : 0.1;
+    const double target = sampler == Sampler::sobol ? 0.01 : 0.1;
     const EquityResult reached =
         price(context(), lognormal, every_claim(), {.sampler = sampler, .target_error = target});
     EXPECT_LT(reached.price.error, target);

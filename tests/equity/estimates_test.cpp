@@ -70,7 +70,9 @@ TEST_P(EquityEstimates, EarlyExerciseAgreesWithATree) {
     const double middle = moved(EquityGreek::spot, 0);
     EXPECT_TRUE(agrees(result.price, middle, 0.005, 0.003));
     for (const auto& [greek, estimate] : result.greeks) {
-      const double bump = greek <= EquityGreek::gamma ? 0.8 : 0.003;
+      // The spot moves from one of the tree's nodes to the next.
+      const double bump =
+          greek <= EquityGreek::gamma ? 2 * 36 * 0.3 * std::sqrt(option.expiry / 1500) : 0.003;
       const double expected = greek == EquityGreek::gamma
                                   ? (moved(greek, bump) - (2 * middle) + moved(greek, -bump)) / (bump * bump)
                                   : (moved(greek, bump) - moved(greek, -bump)) / (2 * bump);

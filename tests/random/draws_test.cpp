@@ -26,7 +26,8 @@ TEST(Philox, UsesTheHighBitsOfTheSeedAndThePath) {
 TEST(Philox, IsRandom123s) {
   testing::check_property([](std::uint64_t seed, std::uint64_t index, std::uint32_t block) {
     const auto low = [](std::uint64_t both) { return static_cast<std::uint32_t>(both); };
-    const auto expected = philox4x32_R(10, {{block, 1, low(index), low(index >> 32U)}}, {{low(seed), low(seed >> 32U)}});
+    const auto expected =
+        philox4x32_R(10, {{block, 1, low(index), low(index >> 32U)}}, {{low(seed), low(seed >> 32U)}});
     RC_ASSERT(std::ranges::equal(philox(PhiloxKey(seed), Stream::scrambles, index, block), expected.v));
   });
 }

@@ -98,9 +98,9 @@ double sum_tile(const Function& function, const typename Point::value_type* draw
 }
 
 #ifdef __CUDACC__
-/// Adds the function at the first `count` points of a group to `sum`.
+/// Adds the function at the first `count` points of this lane's group in a row to `sum`.
 template <class Point, Sampler sampler, class Function>
-__device__ __forceinline__ void add_group(const Function& function, const SampleTile& tile, unsigned group,
+__device__ __forceinline__ void add_group(const Function& function, const SampleTile& tile, int row,
                                           int count, double& sum) {
   using Real = Point::value_type;
   constexpr SampleLayout layout = layout_of<Point>;
@@ -108,7 +108,7 @@ __device__ __forceinline__ void add_group(const Function& function, const Sample
   constexpr int unrolled = layout.blocks() <= 8 ? 8 : 1;
 #pragma unroll unrolled
   for (int block = 0; block < layout.blocks(); ++block) {
-    const auto words = tile.words<sampler>(group, block);
+    const auto words = tile.words<sampler>(row, static_cast<int>(threadIdx.x), block);
 #pragma unroll
     for (int k = 4 * block, word = 0; word < 4; ++k, ++word) {
       if (k >= layout.group_size() * layout.dimensions) break;
@@ -126,23 +126,24 @@ __device__ __forceinline__ void add_group(const Function& function, const Sample
 template <class Point, Sampler sampler, class Function>
 __global__ void __launch_bounds__(integrand_block_warps* warp_size)
     integrand_kernel(const Function function, const __grid_constant__ SampleSource source,
-                     const parallel::TileRange tiles, double* rows) {
+                     const parallel::TileRange tiles, double* sums) {
   constexpr SampleLayout layout = layout_of<Point>;
   constexpr int size = layout.group_size();
-  const std::int64_t row = (std::int64_t{blockIdx.x} * integrand_block_warps) + threadIdx.y;
-  if (row >= tiles.count) return;
-  const SampleTile tile(source, layout, tiles.first + row);
-  const unsigned count = tile.size();
+  const std::int64_t index = (std::int64_t{blockIdx.x} * integrand_block_warps) + threadIdx.y;
+  if (index >= tiles.count) return;
+  const SampleTile tile(source, layout, tiles.first + index);
+  const int count = tile.size();
   double sum = 0;
-  unsigned group = threadIdx.x;
-  for (; group < count / size; group += warp_size)
-    add_group<Point, sampler>(function, tile, group, size, sum);
-  if constexpr (size > 1) {
-    if (group == count / size)
-      add_group<Point, sampler>(function, tile, group, static_cast<int>(count % size), sum);
+  if (count == layout.tile_size()) {
+#pragma unroll 1
+    for (int row = 0; row < layout.rows(); ++row) add_group<Point, sampler>(function, tile, row, size, sum);
+  } else {
+    for (int row = 0, left = count - (static_cast<int>(threadIdx.x) * size); left > 0;
+         ++row, left -= size * warp_size)
+      add_group<Point, sampler>(function, tile, row, left, sum);
   }
   for (int half = warp_size / 2; half > 0; half /= 2) sum += __shfl_down_sync(~0U, sum, half);
-  if (threadIdx.x == 0) rows[row] = sum;
+  if (threadIdx.x == 0) sums[index] = sum;
 }
 #endif
 

@@ -98,11 +98,11 @@ class AgendaMaker {
   void add_choices(const Contract& contract, std::size_t trade) {
     const std::vector<int> points = timeline_.choices(contract);
     const int holding = reserve(holding_size);
-    const double sigma = lognormal_ != nullptr ? lognormal_->volatility : 0;
     int opening = -1;
     for (std::size_t k = 0; k < points.size(); ++k) {
       if (k == 0 || points[k - 1] == 0) opening = open(points[k], true);
-      const double left = contract.expiry - timeline_.time(points[k]);
+      const double left = std::max(contract.expiry - timeline_.time(points[k]), 0.0);
+      const auto [base, slope] = expected_variance(model_, left);
       points_[points[k]].choices.push_back(
           {.holding = holding,
            .opening = opening,
@@ -113,9 +113,11 @@ class AgendaMaker {
            .weight = Real(weight(contract)),
            .rule = contract.rules.empty() ? ExerciseRule<Real>{} : contract.rules[k].template as<Real>(),
            .time_left = Real(left),
-           .volatility = Real(sigma),
-           .drift_left = Real((market_.carry() - (sigma * sigma / 2)) * left),
-           .discount_left = Real(std::exp(-market_.rate * left))});
+           .growth_left = Real(market_.carry() * left),
+           .discount_left = Real(std::exp(-market_.rate * left)),
+           .variance_left = Real(base),
+           .variance_slope = Real(slope),
+           .volatility = Real(lognormal_ != nullptr ? lognormal_->volatility : 0)});
       agenda_.decisions.all.push_back({.share = 1, .closes_date = true});
     }
     agenda_.decisions.starts.push_back(static_cast<int>(agenda_.decisions.all.size()));

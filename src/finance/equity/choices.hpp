@@ -1,5 +1,6 @@
 /// Early exercise. Under Black-Scholes the European is a claim of its own, and a choice is worth only what
-/// exercise gains over it: that leaves the regression and the price far less noise.
+/// exercise gains over it: that leaves the regression and the price far less noise. Under Heston, Black's
+/// price at the expected variance is no martingale, and serves only as a variable to regress on.
 #pragma once
 
 #include "finance/equity/path.hpp"
@@ -41,14 +42,16 @@ GS_OUTLINE void decide(Path& path, const Event<Real>& event, const Choice<Real>&
   const Lane price = exp_bounded(logarithm[itself]);
   const Lane exposure = Lane(choice.payoff.slope) * price;
   const Smoothed<Lane> exercise{exposure + Lane(choice.payoff.constant), exposure, Lane(0), exposure};
+  const Lane variance_left = mul_add(choice.variance_slope, variance, Lane(choice.variance_left));
   Smoothed<Lane> european{Lane(0), Lane(0), Lane(0), Lane(0)};
+  european.add(Lane(choice.discount_left),
+               smooth(choice.payoff, Lognormal<Lane>(mul_add(Real(-0.5), variance_left,
+                                                             logarithm[itself] + Lane(choice.growth_left)),
+                                                     variance_left)));
   Lane other = price;
-  if constexpr (kind == ModelKind::black_scholes) {
-    const Lognormal<Lane> level(logarithm[itself] + Lane(choice.drift_left),
-                                Lane(choice.volatility * choice.volatility * choice.time_left));
-    european.add(Lane(choice.discount_left), smooth(choice.payoff, level));
-  } else {
-    other = Lanes<Lane>::sqrt(variance);
+  if constexpr (kind == ModelKind::heston) {
+    other = european.value - exercise.value;
+    european = {Lane(0), Lane(0), Lane(0), Lane(0)};
   }
   const Lane value = exercise.value - european.value;
   if (path.program.sample_values > 0) {

@@ -48,6 +48,13 @@ bool has_wild_derivatives(const EquityModel& model) {
          4 * heston->kappa * heston->theta < 2 * (std::numbers::sqrt2 - 1) * heston->xi * heston->xi;
 }
 
+std::pair<double, double> expected_variance(const EquityModel& model, double time) {
+  const auto* heston = std::get_if<Heston>(&model);
+  if (heston == nullptr) return {std::pow(std::get<BlackScholes>(model).volatility, 2) * time, 0};
+  const double memory = heston->kappa * time > 0 ? -std::expm1(-heston->kappa * time) / heston->kappa : time;
+  return {heston->theta * std::max(time - memory, 0.0), memory};
+}
+
 std::vector<EquityGreek> greeks_of(const EquityModel& model, Greeks greeks) {
   using enum EquityGreek;
   if (greeks == Greeks::none) return {};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <span>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "gridstride/equity.hpp"
@@ -29,6 +29,9 @@ EquityModel simulated(EquityModel model);
 /// Where 4 kappa theta / xi² is below 2 sqrt(2) - 2, the derivative of a path of the variance has itself an
 /// infinite variance, and its mean over paths has no meaningful error.
 bool has_wild_derivatives(const EquityModel& model);
+
+/// The expected integral of the variance over a time, as a constant and a multiple of Heston's at its start.
+std::pair<double, double> expected_variance(const EquityModel& model, double time);
 
 /// Those that `greeks` asks for, in order.
 std::vector<EquityGreek> greeks_of(const EquityModel& model, Greeks greeks);

@@ -100,11 +100,14 @@ struct Choice {
   Real weight;
   ExerciseRule<Real> rule;
 
-  /// Under Black-Scholes a choice is worth what exercise gains over the European, for which these are.
+  /// For Black's price of the European. Its variance is `variance_left` plus a multiple of Heston's.
   Real time_left;
-  Real volatility;
-  Real drift_left;
+  Real growth_left;
   Real discount_left;
+  Real variance_left;
+  Real variance_slope;
+  /// Under Black-Scholes.
+  Real volatility;
 };
 
 /// A payoff at expiry.

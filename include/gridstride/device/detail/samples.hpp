@@ -39,46 +39,45 @@ struct SampleSource {
 class SampleTile {
  public:
   GS_INLINE SampleTile(const SampleSource& source, SampleLayout layout, std::uint64_t tile)
-      : source_(source),
-        layout_(layout),
-        batch_(tile % parallel::batch_count),
-        first_group_(tile / parallel::batch_count * layout.rows() * warp_size) {}
+      : source_(source), layout_(layout), tile_(tile) {}
 
   /// The samples that it holds, from its first position on.
   [[nodiscard]] GS_INLINE int size() const {
-    const std::uint64_t in_batch = divide_up<std::uint64_t>(source_.samples - batch_, parallel::batch_count);
-    return static_cast<int>(
-        std::min<std::uint64_t>(in_batch - (first_group_ * layout_.group_size()), layout_.tile_size()));
+    const std::uint64_t in_batch = divide_up<std::uint64_t>(source_.samples - batch(), parallel::batch_count);
+    return static_cast<int>(std::min<std::uint64_t>(in_batch - first_position(), layout_.tile_size()));
   }
 
   /// Words 4 `block` to 4 `block` + 3 of one of its groups, whose points follow one another.
   template <Sampler sampler>
-  [[nodiscard]] GS_INLINE std::array<std::uint32_t, 4> words(unsigned group, int block) const {
+  [[nodiscard]] GS_INLINE std::array<std::uint32_t, 4> words(int row, int lane, int block) const {
     if constexpr (sampler == Sampler::philox) {
-      return random::philox(source_.key, random::Stream::draws, index(first_group_ + group), block);
+      // Only the block changes from row to row, which takes some of the first products out of a GPU's loop.
+      return random::philox(source_.key, random::Stream::draws, (tile_ * warp_size) + lane,
+                            (row * layout_.blocks()) + block);
     } else {
-      const auto word = [&](int k) {
-        const int dimension = ((4 * block) + k) % layout_.dimensions;
-        const std::uint64_t sample =
-            index(((first_group_ + group) * layout_.group_size()) + (((4 * block) + k) / layout_.dimensions));
+      const auto word = [&](int k) GS_INLINE_LAMBDA {
+        const int dimension = k % layout_.dimensions;
+        const std::uint64_t position =
+            first_position() + (((row * warp_size) + lane) * layout_.group_size()) + (k / layout_.dimensions);
+        const auto point = static_cast<std::uint32_t>(((position * parallel::batch_count) + batch()) /
+                                                      random::sobol_replications);
         return source_
-            .scrambles[(dimension * random::sobol_replications) + (batch_ % random::sobol_replications)]
-            .coordinate(source_.dimensions[dimension].reversed_coordinate(
-                static_cast<std::uint32_t>(sample / random::sobol_replications)));
+            .scrambles[(dimension * random::sobol_replications) + (batch() % random::sobol_replications)]
+            .coordinate(source_.dimensions[dimension].reversed_coordinate(point));
       };
-      return {word(0), word(1), word(2), word(3)};
+      return {word(4 * block), word((4 * block) + 1), word((4 * block) + 2), word((4 * block) + 3)};
     }
   }
 
  private:
-  [[nodiscard]] GS_INLINE std::uint64_t index(std::uint64_t position) const {
-    return (position * parallel::batch_count) + batch_;
+  [[nodiscard]] GS_INLINE std::uint64_t batch() const { return tile_ % parallel::batch_count; }
+  [[nodiscard]] GS_INLINE std::uint64_t first_position() const {
+    return tile_ / parallel::batch_count * layout_.tile_size();
   }
 
   const SampleSource& source_;
   SampleLayout layout_;
-  std::uint64_t batch_;
-  std::uint64_t first_group_;
+  std::uint64_t tile_;
 };
 
 /// The middle of one of 2^32 cells of (0, 1), or in f32 of 2^23.
