@@ -69,9 +69,9 @@ Integral integrate(Context& context, const Integrand& integrand, const Integrati
   const auto advance = [&](std::int64_t samples, const ProgressCallback& progress) {
     const parallel::Workload work{samples, 40.0 * integrand.layout.dimensions, progress};
 #if GRIDSTRIDE_CUDA
-    if (on_card) return run_on_gpu(*resources.gpu, integrand, integration.seed, sobol, work, sums);
+    if (on_card) run_on_gpu(*resources.gpu, integrand, integration.seed, sobol, work, sums);
 #endif
-    run_on_cpu(resources, integrand, integration.seed, sobol, work, sums);
+    if (!on_card) run_on_cpu(resources, integrand, integration.seed, sobol, work, sums);
   };
   const auto measure = [&] {
     try {

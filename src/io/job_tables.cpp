@@ -30,8 +30,8 @@ ModelType read_model_type(const Section& top) {
             top.table(table).place("trades"), table);
   }
   const Section model = top.table("model");
-  require(model.has("type") || !model.has("spot"),
-          "{}: [model] needs a type, \"black-scholes\" or \"heston\"", model.place());
+  require(model.has("type") || !model.has("spot"), "{}: [model] needs a type, black-scholes or heston",
+          model.place());
   constexpr auto types = std::to_array<std::string_view>({"lmm", "black-scholes", "heston"});
   std::size_t type = 0;
   model.read("type", type,

@@ -35,9 +35,8 @@ constexpr auto tenor_units = std::to_array<TenorUnit>({{"y", 1, 1},
 
 std::string replaced(std::string text, std::initializer_list<std::string_view> olds, std::string_view fresh) {
   for (const std::string_view old : olds) {
-    for (std::size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + fresh.size())) {
-      text.replace(at, old.size(), fresh);
-    }
+    for (std::size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + fresh.size()))
+      text = fmt::format("{}{}{}", text.substr(0, at), fresh, text.substr(at + old.size()));
   }
   return text;
 }

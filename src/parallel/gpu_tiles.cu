@@ -8,25 +8,32 @@ namespace {
 
 /// Adds `rows` to `batches` in tile order, with a thread for each output of each batch.
 template <class Real>
-__global__ void gather_kernel(TileRange tiles, int outputs, const Real* __restrict__ rows, double* batches) {
-  const int output = static_cast<int>((blockIdx.x * blockDim.x) + threadIdx.x);
-  const int batch = static_cast<int>(blockIdx.y);
-  if (output >= outputs) return;
-  double& sum = batches[(std::int64_t{batch} * outputs) + output];
-  double total = sum;
-  // The additions are in sequence, so only loading far ahead of them hides the latency.
+__global__ void __launch_bounds__(warp_size, 1)
+    gather_kernel(TileRange tiles, int outputs, const Real* __restrict__ rows, double* batches) {
+  const std::int64_t column = (std::int64_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  const std::int64_t output = column % outputs;
   constexpr std::int64_t ahead = 32;
-  for (std::int64_t first = tiles.offset_of(batch); first < tiles.count; first += ahead * batch_count) {
+  const auto load = [&](std::int64_t first) {
     std::array<Real, ahead> values;
 #pragma unroll
     for (int k = 0; k < ahead; ++k) {
       const std::int64_t row = first + (std::int64_t{k} * batch_count);
       values[k] = row < tiles.count ? rows[(row * outputs) + output] : Real(0);
     }
+    return values;
+  };
+  // The additions are in sequence, so only loading far ahead of them hides the latency. The compiler would
+  // move each load down to its addition, if that were not in the next turn of the loop.
+  double total = batches[column];
+  std::int64_t first = tiles.offset_of(static_cast<int>(column / outputs));
+  for (auto values = load(first); first < tiles.count;) {
+    first += ahead * batch_count;
+    const auto next = load(first);
 #pragma unroll
     for (int k = 0; k < ahead; ++k) total += values[k];
+    values = next;
   }
-  sum = total;
+  batches[column] = total;
 }
 
 /// A round ends with some warps idle, so it is as long as memory and a prompt Ctrl-C allow.
@@ -63,10 +70,10 @@ void run_tiles_on_gpu(runtime::Gpu& gpu, const Workload& work, std::int64_t warp
     gpu.zero(round.taken, 1);
     gpu.zero(round.rows, tiles.count * outputs);
     launch(round);
-    constexpr int threads = 64;
+    constexpr int threads = warp_size;
     gpu.launch("gathering tile sums", gather_kernel<Real>,
-               {.blocks = dim3(divide_up(outputs, threads), batch_count), .threads = dim3(threads)}, tiles,
-               outputs, round.rows, batches);
+               {.blocks = dim3(batch_count / threads * outputs), .threads = dim3(threads)}, tiles, outputs,
+               round.rows, batches);
     if (work.progress) gpu.wait();
   });
   gpu.download(batches, sums.values());

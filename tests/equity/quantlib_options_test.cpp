@@ -50,7 +50,7 @@ std::vector<ql::Date> dates_of(const Option& option) {
   return dates;
 }
 
-double analytic_price(const EquityModel& model, Option option) {
+double analytic_price(const EquityModel& model, const Option& option) {
   const double strike = option.strike.value_or(0);
   const auto side = option.side == OptionSide::call ? ql::Option::Call : ql::Option::Put;
   const auto payoff = [&](double at) { return ql::ext::make_shared<ql::PlainVanillaPayoff>(side, at); };

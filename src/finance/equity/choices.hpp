@@ -48,11 +48,9 @@ GS_OUTLINE void decide(Path& path, const Event<Real>& event, const Choice<Real>&
                smooth(choice.payoff, Lognormal<Lane>(mul_add(Real(-0.5), variance_left,
                                                              logarithm[itself] + Lane(choice.growth_left)),
                                                      variance_left)));
-  Lane other = price;
-  if constexpr (kind == ModelKind::heston) {
-    other = european.value - exercise.value;
-    european = {Lane(0), Lane(0), Lane(0), Lane(0)};
-  }
+  constexpr bool heston = kind == ModelKind::heston;
+  const Lane other = heston ? european.value - exercise.value : price;
+  if constexpr (heston) european = {Lane(0), Lane(0), Lane(0), Lane(0)};
   const Lane value = exercise.value - european.value;
   if (path.program.sample_values > 0) {
     path.sink.record((sample_size * choice.decision) + exercise_value, value);

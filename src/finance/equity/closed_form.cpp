@@ -96,12 +96,14 @@ ClosedForms closed_forms(const EquityModel& model, std::span<const Option> book)
   const std::vector<Contract> contracts = make_contracts(model, book);
   ClosedForms forms;
   Sensitivities total{};
-  for (auto& value : exact_values(model, contracts)) {
+  for (const auto& value : exact_values(model, contracts)) {
     const double notional = contracts[forms.trades.size()].notional;
+    Sensitivities held = value.value_or(Sensitivities{NAN});
+    for (double& each : held) each = 0 + (notional * each);  // never a negative zero
     std::optional<ClosedForm>& form = forms.trades.emplace_back();
-    if (!value || !std::ranges::all_of(*value, [](double x) { return std::isfinite(x); })) continue;
-    for (std::size_t k = 0; k < total.size(); ++k) total[k] += (*value)[k] = 0 + (notional * (*value)[k]);
-    form = to_closed_form(model, *value);
+    if (!std::ranges::all_of(held, [](double x) { return std::isfinite(x); })) continue;
+    std::ranges::transform(total, held, total.begin(), std::plus{});
+    form = to_closed_form(model, held);
   }
   if (std::ranges::all_of(forms.trades, [](const auto& form) { return form.has_value(); }))
     forms.book = to_closed_form(model, total);

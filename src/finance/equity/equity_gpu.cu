@@ -13,7 +13,7 @@ constexpr int block_warps = 4;
 
 /// Blocks on a multiprocessor, which sets the registers that a thread may have: 80 at 6 and 128 at 4.
 template <class Model>
-constexpr int resident_blocks = (Model::parameters > 1 ? 4 : 6) * 4 / sizeof(typename Model::Real);
+constexpr int resident_blocks = (Model::parameters > 1 ? 4 : 6) * 4 / sizeof(RealOf<typename Model::Lane>);
 
 template <class Real>
 struct Workspace {
@@ -38,7 +38,7 @@ __global__ void __launch_bounds__(block_warps* warp_size, resident_blocks<Model>
     equity_kernel(const __grid_constant__ Program<Real> program,
                   const __grid_constant__ parallel::Round<Real> round,
                   const __grid_constant__ Workspace<Real> space) {
-  extern __shared__ __align__(16) unsigned char shared[];
+  extern __shared__ __align__(16) unsigned char shared[];  // NOLINT(*-avoid-c-arrays): CUDA has no other way
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
   const int state_values = warp_size * program.state_size;

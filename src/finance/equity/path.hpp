@@ -56,6 +56,35 @@ GS_INLINE void add_price(Values& sum, const Values& logarithm) {
   for (std::size_t k = by_carry; k < sum.size(); ++k) sum[k] = mul_add(price, logarithm[k], sum[k]);
 }
 
+/// The Tracker::sum that stays in registers.
+template <class Lane, int parameters>
+class LeadingAverage {
+ public:
+  /// `growth` is Program::leading_growth.
+  GS_INLINE void observe(const Tangent<Lane, parameters>& log_ratio, RealOf<Lane> growth) {
+    dates_ += 1;
+    auto logarithm = log_ratio;
+    logarithm[itself] = mul_add(dates_, growth, logarithm[itself]);
+    logarithm[by_carry] = Lane(dates_);
+    add_price(sum_, logarithm);
+    logs_ += logarithm[itself];
+  }
+
+  template <class Path>
+  GS_INLINE void store(const Path& path) const {
+    const int slot = path.program.leading_sum;
+    path.store(slot, sum_);
+    path.state[slot + by_carry] = sum_[by_carry] * Lane(path.program.leading_spacing);
+    path.state[slot + Path::components] = logs_;
+  }
+
+ private:
+  /// Its derivative by the carry is in units of the spacing.
+  Tangent<Lane, parameters> sum_ = zeros<Lane, by_parameter + parameters>();
+  Lane logs_{0};
+  RealOf<Lane> dates_ = 0;
+};
+
 template <class Path>
 GS_OUTLINE void track(const Path& path, const Update update, const typename Path::Values& logarithm) {
   using Lane = Path::Lane;

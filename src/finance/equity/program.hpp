@@ -19,15 +19,9 @@ template <class Lane, int parameters>
 using Tangent = std::array<Lane, by_parameter + parameters>;
 
 /// The book's smoothed value and its derivatives. A shift adds to the logarithm of every future price.
-enum Sensitivity : std::uint8_t {
-  worth,
-  to_shift,
-  to_shift_twice,
-  to_carry,
-  to_discount,
-  to_parameter,
-  sensitivity_count = 16
-};
+enum Sensitivity : std::uint8_t { worth, to_shift, to_shift_twice, to_carry, to_discount, to_parameter };
+/// With room for any model's parameters.
+inline constexpr int sensitivity_count = 16;
 
 template <class Real>
 struct BlackScholesStep {

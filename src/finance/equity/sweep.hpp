@@ -38,26 +38,24 @@ GS_INLINE void sweep(const Program<Real>& program, random::LanePaths paths, std:
   random::NormalStream<Lane, Model::factors> normals(program.draws, paths, stored_draws);
   Path<Lane, Model::parameters, Sink> path(program, state, random::present<Lane>(paths, path_count), sink);
   Model model(program);
-  // Its derivative by the carry is kept in units of its spacing.
-  auto leading_sum = zeros<Lane, Model::components>();
-  Lane leading_logs(0);
-  Real leading_dates = 0;
+  LeadingAverage<Lane, Model::parameters> leading;
 
   Cursor at;
   for (int index = 0; index < program.event_count; ++index) {
-    const bool averaged = program.events[index].averaged;
     const auto step = Model::of(program.steps[index]);
+    const auto run = [&](bool averaged, bool opening) GS_INLINE_LAMBDA {
+      normals.take(program.events[index].steps_end, [&](const Lane* draws) GS_INLINE_LAMBDA {
+        model.advance(step, draws, opening);
+        if (averaged) leading.observe(model.log_ratio, program.leading_growth);
+      });
+    };
+    const bool averaged = program.events[index].averaged;
     const bool opening = index < program.opening_events;
-    normals.take(program.events[index].steps_end, [&](const Lane* draws) GS_INLINE_LAMBDA {
-      model.advance(step, draws, opening);
-      if (!averaged) return;
-      leading_dates += 1;
-      auto logarithm = model.log_ratio;
-      logarithm[itself] = mul_add(leading_dates, program.leading_growth, logarithm[itself]);
-      logarithm[by_carry] = Lane(leading_dates);
-      add_price(leading_sum, logarithm);
-      leading_logs += logarithm[itself];
-    });
+    if (on_gpu && sizeof(Real) == 4 && averaged && !opening) {
+      run(true, false);  // a loop of its own for the bulk of an Asian
+    } else {
+      run(averaged, opening);
+    }
 
     const Event<Real> event = program.events[index];
     auto logarithm = model.log_ratio;
@@ -70,11 +68,7 @@ GS_INLINE void sweep(const Program<Real>& program, random::LanePaths paths, std:
     for (; at.update < event.updates_end; ++at.update) track(path, program.updates[at.update], logarithm);
     for (; at.choice < event.choices_end; ++at.choice)
       decide<Model::kind>(path, event, program.choices[at.choice], logarithm, model.variance());
-    if (program.leading_sum >= 0 && at.settlement < event.settlements_end) {
-      path.store(program.leading_sum, leading_sum);
-      state[program.leading_sum + by_carry] = leading_sum[by_carry] * Lane(program.leading_spacing);
-      state[program.leading_sum + Model::components] = leading_logs;
-    }
+    if (program.leading_sum >= 0 && at.settlement < event.settlements_end) leading.store(path);
     for (; at.settlement < event.settlements_end; ++at.settlement) {
       const Settlement<Real> settlement = program.settlements[at.settlement];
       settle(path, settlement, at.claim, event.time, logarithm);

@@ -43,7 +43,7 @@ class SampleTile {
 
   /// The samples that it holds, from its first position on.
   [[nodiscard]] GS_INLINE int size() const {
-    const std::uint64_t in_batch = divide_up<std::uint64_t>(source_.samples - batch(), parallel::batch_count);
+    const auto in_batch = divide_up<std::uint64_t>(source_.samples - batch(), parallel::batch_count);
     return static_cast<int>(std::min<std::uint64_t>(in_batch - first_position(), layout_.tile_size()));
   }
 
