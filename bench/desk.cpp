@@ -82,7 +82,7 @@ double seconds_for_quotes(const LiborMarketModel& model, const Work& work, int t
   const finance::Plan<float> plan({model, whole, factors, timeline, book}, {},
                                   {.paths = work.paths, .greeks = Greeks::all, .on_gpu = false});
   parallel::BatchSums sums(plan.layout().count, parallel::batch_count);
-  sums.run_rounds({work.paths, 1, {}}, work.paths, [](parallel::TileRange) {});
+  sums.run_rounds({work.paths, 1, {}}, 1, work.paths, [](parallel::TileRange) {});
 
   const runtime::Stopwatch stopwatch;
   const finance::RiskMap risk(model, whole, Greeks::all, threads);

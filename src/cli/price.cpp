@@ -51,8 +51,13 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   warn(job.warnings);
 
   Context context(common.context);
-  const auto result = located(
-      flags.job, [&] { return price(context, job.model, job.book, Progress().watching(job.simulation)); });
+  ClosedForms exact;
+  const auto result = located(flags.job, [&] {
+    Progress progress;  // it also holds off a first Ctrl-C during the closed forms
+    auto found = price(context, job.model, job.book, progress.watching(job.simulation));
+    if constexpr (equity) exact = closed_forms(job.model, job.book);
+    return found;
+  });
   const auto show = [&](const auto&... found) {
     const Report report = [&](io::Format format) {
       return io::price_report(format, job, found..., context.description());
@@ -63,7 +68,7 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
     });
   };
   if constexpr (equity) {
-    show(result, closed_forms(job.model, job.book));
+    show(result, exact);
   } else {
     show(result);
   }

@@ -80,7 +80,7 @@ Valuation::Outputs Valuation::simulate_in(std::span<const Position> part, const 
   };
   outputs.finished = passes.run([&](const ProgressCallback& progress) {
     return run_to_goal(goal, outputs.sums, progress, advance,
-                       [&] { return to_prices(part, outputs.sums).estimates()[0]; });
+                       [&] { return parallel::Reading{to_prices(part, outputs.sums).estimates()[0]}; });
   });
   return outputs;
 }

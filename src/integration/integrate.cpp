@@ -67,7 +67,7 @@ Integral integrate(Context& context, const Integrand& integrand, const Integrati
 
   parallel::BatchSums sums(1, random::replications(simulation), integrand.layout.tile_size());
   const auto advance = [&](std::int64_t samples, const ProgressCallback& progress) {
-    const parallel::Workload work{samples, 40.0 * integrand.layout.dimensions, progress};
+    const parallel::Workload work{samples, 40.0 * integrand.layout.dimensions, progress, true};
 #if GRIDSTRIDE_CUDA
     if (on_card) run_on_gpu(*resources.gpu, integrand, integration.seed, sobol, work, sums);
 #endif
@@ -80,7 +80,8 @@ Integral integrate(Context& context, const Integrand& integrand, const Integrati
       throw RunError("the integrand gave NaN or an infinity, or values too large to sum");
     }
   };
-  const bool finished = run_to_goal(goal, sums, integration.progress, advance, measure);
+  const bool finished =
+      run_to_goal(goal, sums, integration.progress, advance, [&] { return parallel::Reading{measure()}; });
   Integral integral{measure(),
                     {.device = on_card ? context.device() : "cpu",
                      .paths = sums.paths(),

@@ -51,7 +51,12 @@ std::vector<double> read_fixings(std::string_view text, std::string_view decimal
     end = std::min(text.find_first_of(separators), text.size());
     std::string_view piece = text.substr(0, end);
     if (piece.ends_with(',')) piece.remove_suffix(1);
-    if (!piece.empty()) fixings.push_back(read_price("fixing", piece, decimal_marks, spot));
+    if (piece.empty()) continue;
+    const double fixing = fixings.emplace_back(read_price("fixing", piece, decimal_marks, spot));
+    require(
+        fixing >= spot / 100 && fixing <= spot * 100,
+        "the fixing '{}' is over 100 times away from the spot; put spaces between prices, and none in them",
+        excerpt(piece));
   }
   return fixings;
 }

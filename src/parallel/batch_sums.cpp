@@ -5,6 +5,7 @@
 
 #include "gridstride/error.hpp"
 #include "parallel/control_variate.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace gridstride::parallel {
 
@@ -26,12 +27,15 @@ std::int64_t BatchSums::paths(int replications) const {
   return total;
 }
 
-void BatchSums::run_rounds(const Workload& work, std::int64_t tiles_per_round,
+void BatchSums::run_rounds(const Workload& work, std::int64_t workers, std::int64_t tiles_per_round,
                            const std::function<void(TileRange)>& run) {
   const std::int64_t tiles = tile_count(work.paths, tile_size_);
+  std::int64_t timely = work.cost_is_a_floor && work.progress ? workers : tiles_per_round;
   for (std::int64_t done = paths() / tile_size_; done < tiles;) {
-    const std::int64_t count = std::min(tiles_per_round, tiles - done);
+    const std::int64_t count = std::min({timely, tiles_per_round, tiles - done});
+    const runtime::Stopwatch stopwatch;
     run({.first = done, .count = count});
+    if (stopwatch.seconds() < 0.05) timely = 4 * count;
     done += count;
     for (int index = 0; index < batch_count; ++index) {
       const auto share = [&](std::int64_t total) {

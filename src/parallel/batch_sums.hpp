@@ -16,6 +16,8 @@ struct Workload {
   /// A rough count of the instructions in one path, for sizing rounds of work.
   double cost;
   const ProgressCallback& progress;
+  /// The cost may be far higher, so rounds start short and follow the clock.
+  bool cost_is_a_floor = false;
 };
 
 /// The sum of each output of a simulation over the paths of each batch.
@@ -32,7 +34,7 @@ class BatchSums {
   /// Calls `run` on successive ranges of at most `tiles_per_round` tiles, until the work's paths are done or
   /// its `progress` says to stop. It goes on from where an earlier call ended, which must be at a whole
   /// layer.
-  void run_rounds(const Workload& work, std::int64_t tiles_per_round,
+  void run_rounds(const Workload& work, std::int64_t workers, std::int64_t tiles_per_round,
                   const std::function<void(TileRange)>& run);
 
   /// The sums of `count` linear functions of the outputs. `map` adds them to results that start at zero.

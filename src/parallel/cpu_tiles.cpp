@@ -16,7 +16,7 @@ void run_tiles_on_cpu(int threads, const Workload& work, BatchSums& sums,
 
   constexpr double round_cost = 3e9;  // about a tenth of a second of one core
   const auto tiles_each = static_cast<std::int64_t>(round_cost / (work.cost * sums.tile_size())) + 1;
-  sums.run_rounds(work, tiles_each * threads, [&](TileRange tiles) {
+  sums.run_rounds(work, threads, tiles_each * threads, [&](TileRange tiles) {
     std::exception_ptr failure;
     // One thread takes all of a batch's tiles, in order.
 #pragma omp parallel for num_threads(threads) schedule(dynamic)

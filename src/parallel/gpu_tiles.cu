@@ -65,7 +65,7 @@ void run_tiles_on_gpu(runtime::Gpu& gpu, const Workload& work, std::int64_t warp
                     .paths = work.paths,
                     .taken = scratch.take<unsigned>(1),
                     .rows = scratch.take<Real>(round_tiles * outputs)};
-  sums.run_rounds(work, round_tiles, [&](TileRange tiles) {
+  sums.run_rounds(work, warps, round_tiles, [&](TileRange tiles) {
     round.tiles = tiles;
     gpu.zero(round.taken, 1);
     gpu.zero(round.rows, tiles.count * outputs);

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/require.hpp"
 
 namespace gridstride::parallel {
 namespace {
 
-/// An error of zero may only mean that no path has paid yet. It is believed from this many.
-constexpr std::int64_t paths_to_trust_zero = std::int64_t{1} << 22U;
+/// A flat estimate is believed from this many.
+constexpr std::int64_t paths_to_trust_flat = std::int64_t{1} << 22U;
 
 /// A forecast from few paths is rough, so a stage goes only so far. Sobol's points are best in powers of two.
 double next_stage(double done, double forecast, bool sobol) {
@@ -18,8 +19,12 @@ double next_stage(double done, double forecast, bool sobol) {
 
 }  // namespace
 
+bool is_flat(const Estimate& estimate) {
+  return estimate.error && *estimate.error <= 1e-12 * std::abs(estimate.value);
+}
+
 bool run_to_goal(const Goal& goal, const BatchSums& sums, const ProgressCallback& progress,
-                 const Advance& advance, const std::function<Estimate()>& measure) {
+                 const Advance& advance, const std::function<Reading()>& measure) {
   if (!goal.target_error) {
     advance(goal.paths, progress);
     return sums.paths() == goal.paths;
@@ -29,6 +34,7 @@ bool run_to_goal(const Goal& goal, const BatchSums& sums, const ProgressCallback
   const bool sobol = sums.replications() < batch_count;
   const auto most = static_cast<double>(goal.paths);
   double forecast = 0;
+  std::optional<double> last_error;
   bool go_on = true;
   const auto report = [&](std::int64_t done, std::int64_t stage) {
     return go_on = progress(done, std::max(stage, static_cast<std::int64_t>(std::min(forecast, most))));
@@ -36,13 +42,19 @@ bool run_to_goal(const Goal& goal, const BatchSums& sums, const ProgressCallback
   for (std::int64_t stage = std::min(sums.layer(), goal.paths);;) {
     advance(stage, progress ? ProgressCallback(report) : nullptr);
     if (sums.paths() < stage) return false;
-    const double error = measure().error.value_or(0);
-    if (stage == goal.paths || (error < target && (error > 0 || stage >= paths_to_trust_zero))) return true;
+    const auto [estimate, flat_part] = measure();
+    const double error = estimate.error.value_or(0);
+    const bool doubtful = (flat_part || is_flat(estimate)) && stage < paths_to_trust_flat;
+    // Sobol's error is rough, and to stop on a low reading of it would leave intervals too narrow. So the
+    // last stage must have led one to expect it.
+    const double expected = sobol ? std::exchange(last_error, error).value_or(4 * error) / 2 : 0;
+    if (stage == goal.paths || (std::max(error, expected) < target && !doubtful)) return true;
     if (!go_on) return false;
 
     // Sobol's error falls as 1 / paths or so, and in one smooth dimension as the power 3/2.
     const auto done = static_cast<double>(stage);
-    forecast = error > 0 ? done * std::pow(error / target, sobol ? 1 : 2) : double{paths_to_trust_zero};
+    forecast = error >= target || !doubtful ? done * std::pow(error / target, sobol ? 1 : 2)
+                                            : double{paths_to_trust_flat};
     if (goal.unlimited && (sobol ? done * std::pow(error / target, 2.0 / 3) : forecast) > most) {
       throw RunError(
           fmt::format("an error of {} is out of reach: it is {:.2g} after {} paths, and the limit is {}",

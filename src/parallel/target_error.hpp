@@ -19,6 +19,15 @@ struct Goal {
   bool unlimited = false;
 };
 
+/// Whether every path gave the same, so that the error says nothing of rarer ones.
+bool is_flat(const Estimate& estimate);
+
+struct Reading {
+  Estimate estimate;
+  /// It has a flat part, in which a rare path could matter.
+  bool flat_part = false;
+};
+
 /// Takes a simulation's sums on to that many paths in all.
 using Advance = std::function<void(std::int64_t paths, const ProgressCallback& progress)>;
 
@@ -28,7 +37,7 @@ using Advance = std::function<void(std::int64_t paths, const ProgressCallback& p
 /// run stops does not depend on how the work is shared out. Throws RunError if an unlimited goal is out of
 /// reach.
 bool run_to_goal(const Goal& goal, const BatchSums& sums, const ProgressCallback& progress,
-                 const Advance& advance, const std::function<Estimate()>& measure);
+                 const Advance& advance, const std::function<Reading()>& measure);
 
 /// Adds a warning if the limit on paths stopped a run short of its target.
 void warn_if_missed(const std::optional<double>& target_error, const Estimate& estimate, const Run& run,

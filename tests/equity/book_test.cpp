@@ -126,6 +126,17 @@ TEST(EquityTarget, DoesNotStopBecauseNoPathHasPaid) {
   EXPECT_TRUE(agrees(found, closed_forms(lognormal, book).book.value_or(ClosedForm{}).price, 1e-6));
 }
 
+TEST(EquityTarget, DoesNotStopBecauseOneTradePaidTheSameOnEveryPath) {
+  Context context = Context::cpu();
+  const std::vector<Option> book{{.expiry = 1},
+                                 {.type = digital, .expiry = 1, .strike = 35, .notional = 1e5}};
+  const Simulation simulation{.greeks = Greeks::none, .target_error = 0.5};
+  EXPECT_THAT(price(context, lognormal, book, {.paths = 8192}).warnings,
+              ::testing::ElementsAre(::testing::HasSubstr("paid the same")));
+  EXPECT_TRUE(agrees(price(context, lognormal, book, simulation).price,
+                     closed_forms(lognormal, book).book.value_or(ClosedForm{}).price, 0.5));
+}
+
 TEST(EquityBooks, WhatIsFixedHasItsKnownValue) {
   Context context = Context::cpu();
   const double discount = std::exp(-0.04 * 0.5);

@@ -93,6 +93,28 @@ TEST_P(EquityEstimates, AnAmericanDeepInTheMoneyIsExercisedToday) {
   }
 }
 
+TEST_P(EquityEstimates, AHestonCallWithAHeavyTailIsNotExercisedBelowTheEuropean) {
+  const Heston model{.spot = 100,
+                     .rate = 0.04,
+                     .dividend = 0.02,
+                     .v0 = 0.05,
+                     .kappa = 1.5,
+                     .theta = 0.07,
+                     .xi = 0.5,
+                     .rho = 0.3};
+  const std::vector<Option> book{{.type = bermudan, .expiry = 3, .dates = 36}, {.expiry = 3, .notional = -1}};
+  for (const std::uint64_t seed : {1, 2, 3}) {
+    const Estimate premium = price(context(), model, book,
+                                   {.paths = 1 << 14,
+                                    .seed = seed,
+                                    .greeks = Greeks::none,
+                                    .training_paths = 1,
+                                    .steps_per_year = 12})
+                                 .price;
+    EXPECT_TRUE(agrees(premium, 0.05, 0.06));
+  }
+}
+
 TEST_P(EquityEstimates, VarianceReductionLowersTheError) {
   const std::vector<Option> book{{.type = asian, .expiry = 1, .strike = 95, .dates = 12}};
   const auto run = [&](bool antithetic, bool controlled) {

@@ -20,6 +20,15 @@ TEST_P(HostIntegrand, RunsOnTheCpuAndSaysSo) {
                std::out_of_range);
 }
 
+TEST(Integrands, CanBeStoppedAfterItsFirstTiles) {
+  Context one = Context::cpu(1);
+  const auto stop = [](std::int64_t, std::int64_t) { return false; };
+  const Integral mean =
+      integrate<Uniform<1>>(one, [](auto u) { return u[0]; }, {.samples = 1 << 22, .progress = stop});
+  EXPECT_TRUE(mean.run.partial);
+  EXPECT_LE(mean.run.paths, 8192);
+}
+
 ON_BOTH_DEVICES(HostIntegrand);
 
 TEST(Uniforms, StayInsideTheCube) {

@@ -62,6 +62,7 @@ TEST(EquityJob, NeverDropsATermUnseen) {
   EXPECT_THAT([&] { read_book(header + "barrier,call,1,1200,4,900,\n"); }, Refuses("knock is missing"));
   EXPECT_THAT([&] { read_book(header + "asian,call,1,1200,4,,\"990,995\"\n"); },
               Refuses("one price or several"));
+  EXPECT_THAT([&] { read_book(header + "asian,call,1,1200,4,,1 190.5\n"); }, Refuses("fixing '1'"));
   EXPECT_THAT([&] { read_book(header + "european,call,2027-01-15,1200,,,\n"); }, Refuses("is a date"));
   EXPECT_THAT(read_book(header + "american,put,1,1200,12,,\n").warnings,
               ElementsAre(HasSubstr("steps_per_year")));

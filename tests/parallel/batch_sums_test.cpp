@@ -8,7 +8,7 @@ namespace {
 /// Output 0 of path p is `value(p)`.
 Estimate mean_of(std::int64_t paths, std::int64_t round, const std::function<double(std::int64_t)>& value) {
   BatchSums sums(1, batch_count);
-  sums.run_rounds({paths, 1, {}}, round, [&](TileRange tiles) {
+  sums.run_rounds({paths, 1, {}}, 1, round, [&](TileRange tiles) {
     for (std::int64_t tile = tiles.first; tile < tiles.first + tiles.count; ++tile) {
       for (int slot = 0; slot < tile_paths && path_of(tile, slot) < paths; ++slot) {
         sums.batch(static_cast<int>(tile % batch_count))[0] += value(path_of(tile, slot));

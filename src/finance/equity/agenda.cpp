@@ -102,6 +102,8 @@ class AgendaMaker {
     for (std::size_t k = 0; k < points.size(); ++k) {
       if (k == 0 || points[k - 1] == 0) opening = open(points[k], true);
       const double left = std::max(contract.expiry - timeline_.time(points[k]), 0.0);
+      const double wait =
+          k + 1 < points.size() ? timeline_.time(points[k + 1]) - timeline_.time(points[k]) : 0;
       const auto [base, slope] = expected_variance(model_, left);
       points_[points[k]].choices.push_back(
           {.holding = holding,
@@ -112,6 +114,8 @@ class AgendaMaker {
            .payoff = narrowed<Real>(contract.payoff),
            .weight = Real(weight(contract)),
            .rule = contract.rules.empty() ? ExerciseRule<Real>{} : contract.rules[k].template as<Real>(),
+           .income = Real(wait > 0 ? -std::expm1(-market_.rate * wait) * contract.payoff.constant : 1),
+           .income_slope = Real(-std::expm1(-market_.dividend * wait) * contract.payoff.slope),
            .time_left = Real(left),
            .growth_left = Real(market_.carry() * left),
            .discount_left = Real(std::exp(-market_.rate * left)),

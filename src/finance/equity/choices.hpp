@@ -39,6 +39,7 @@ GS_INLINE void differentiate_choice(Path& path, const Event<Real>& event, const 
 template <ModelKind kind, class Path, class Real, class Lane>
 GS_OUTLINE void decide(Path& path, const Event<Real>& event, const Choice<Real>& choice,
                        const typename Path::Values& logarithm, const Lane& variance) {
+  using L = Lanes<Lane>;
   const Lane price = exp_bounded(logarithm[itself]);
   const Lane exposure = Lane(choice.payoff.slope) * price;
   const Smoothed<Lane> exercise{exposure + Lane(choice.payoff.constant), exposure, Lane(0), exposure};
@@ -49,13 +50,23 @@ GS_OUTLINE void decide(Path& path, const Event<Real>& event, const Choice<Real>&
                                                              logarithm[itself] + Lane(choice.growth_left)),
                                                      variance_left)));
   constexpr bool heston = kind == ModelKind::heston;
-  const Lane other = heston ? european.value - exercise.value : price;
+  const Lane time_value = european.value - exercise.value;
   if constexpr (heston) european = {Lane(0), Lane(0), Lane(0), Lane(0)};
   const Lane value = exercise.value - european.value;
+
+  // The rule sees a call in shares, where it is bounded and no far path can bend the fit. It sees no value at
+  // all where exercising on the next date is worth more even without the choice.
+  const bool call = choice.payoff.sign > 0;
+  const Lane unit = call ? L::max(price, Lane(Real(1e-18))) : Lane(1);
+  const Lane in_units = call ? L::reciprocal(unit) : Lane(1);
+  const Lane offered =
+      L::if_greater(mul_add(choice.income_slope, price, Lane(choice.income)), Lane(0), value * in_units);
+  const Lane moneyness = call ? in_units : price;
+  const Lane other = heston ? time_value * in_units : moneyness;
   if (path.program.sample_values > 0) {
-    path.sink.record((sample_size * choice.decision) + exercise_value, value);
+    path.sink.record((sample_size * choice.decision) + exercise_value, offered);
     path.sink.record((sample_size * choice.decision) + other_variable, other);
-    path.sink.record((sample_size * choice.decision) + value_deflator, Lane(event.discount));
+    path.sink.record((sample_size * choice.decision) + value_deflator, Lane(event.discount) * unit);
     return;
   }
 
@@ -65,9 +76,9 @@ GS_OUTLINE void decide(Path& path, const Event<Real>& event, const Choice<Real>&
     holding[received] = Lane(0);
     holding[stopped_martingale] = Lane(0);
   }
-  const Lane taken = choice.rule.taken(value, other, holding[unexercised]);
+  const Lane taken = choice.rule.taken(offered, other, holding[unexercised]);
   const bool last = choice.output >= 0;
-  if (!last && !Lanes<Lane>::any_greater(taken, Lane(0))) return;
+  if (!last && !L::any_greater(taken, Lane(0))) return;
   holding[stopped_martingale] =
       mul_add(last ? holding[unexercised] : taken, exp_bounded(logarithm[itself] - Lane(event.log_forward)),
               holding[stopped_martingale]);

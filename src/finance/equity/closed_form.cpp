@@ -19,7 +19,8 @@ std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
                                                        std::span<const Contract> book) {
   const double rate = market_of(model).rate;
   std::vector<std::optional<Sensitivities>> values(book.size());
-  std::map<double, std::vector<std::size_t>> by_expiry;
+  // Far strikes need finer quadrature, so they are kept apart.
+  std::map<std::pair<double, int>, std::vector<std::size_t>> by_expiry;
   for (std::size_t t = 0; t < book.size(); ++t) {
     const Contract& contract = book[t];
     values[t] = contract.known;
@@ -31,10 +32,11 @@ std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
           lognormal_payoff(*lognormal, contract, contract.underlying, contract.power, contract.payoff), rate,
           contract.expiry);
     } else if (contract.underlying == Underlying::spot) {
-      by_expiry[contract.expiry].push_back(t);
+      by_expiry[{contract.expiry, std::ilogb(0.5 + std::abs(contract.payoff.log_strike))}].push_back(t);
     }
   }
-  for (const auto& [expiry, trades] : by_expiry) {
+  for (const auto& [key, trades] : by_expiry) {
+    const double expiry = key.first;
     std::vector<Payoff<double>> payoffs;
     for (const std::size_t t : trades) payoffs.push_back(book[t].payoff);
     const auto found = heston_payoffs(std::get<Heston>(model), expiry, payoffs);

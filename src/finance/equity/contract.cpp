@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/require.hpp"
+#include "parallel/target_error.hpp"
 
 namespace gridstride::finance::equity {
 namespace {
@@ -85,6 +86,11 @@ bool may_exercise_early(const Market& market, double sign) {
 }
 
 }  // namespace
+
+bool is_flat_by_chance(const Contract& contract, const Estimate& price) {
+  return !contract.known && contract.notional != 0 && parallel::is_flat(price) &&
+         (contract.exercise != EarlyExercise::any_time || price.value == 0);
+}
 
 Payoff<double> vanilla(double sign, double strike) {
   return {.sign = sign,

@@ -48,6 +48,10 @@ Contract make_contract(const Market& market, const Option& option);
 /// Checks the model too.
 std::vector<Contract> make_contracts(const EquityModel& model, std::span<const Option> book);
 
+/// Whether its price came out the same on every path, though it need not. An option that is exercised today
+/// must.
+bool is_flat_by_chance(const Contract& contract, const Estimate& price);
+
 Payoff<double> vanilla(double sign, double strike);
 
 }  // namespace gridstride::finance::equity

@@ -35,7 +35,7 @@ EquityResult price(Context& context, const EquityModel& model, std::span<const O
                 .paths = whole.paths,
                 .partial = !passes.complete(),
                 .seconds = stopwatch.seconds()};
-  warn_of_slips(model, book, valuation.book(), result);
+  warn_of_slips(model, book, valuation.book(), simulation.steps_per_year, result);
   parallel::warn_if_missed(simulation.target_error, result.price, result.run, result.warnings);
   return result;
 }

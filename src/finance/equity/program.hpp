@@ -94,6 +94,11 @@ struct Choice {
   Real weight;
   ExerciseRule<Real> rule;
 
+  /// What exercising now earns over exercising on the next date, in interest and dividends: a constant and a
+  /// multiple of the price.
+  Real income;
+  Real income_slope;
+
   /// For Black's price of the European. Its variance is `variance_left` plus a multiple of Heston's.
   Real time_left;
   Real growth_left;

@@ -63,6 +63,16 @@ BatchSums to_prices(const EquityModel& model, std::span<const Contract> part,
   });
 }
 
+parallel::Reading read_prices(std::span<const Contract> part, const BatchSums& sums, double target) {
+  const std::vector<Estimate> prices = sums.estimates();
+  parallel::Reading reading{prices[0]};
+  for (std::size_t t = 0; t < part.size(); ++t) {
+    const double one_path = std::abs(part[t].notional) / static_cast<double>(sums.paths());
+    if (one_path > target && is_flat_by_chance(part[t], prices[1 + t])) reading.flat_part = true;
+  }
+  return reading;
+}
+
 void add_known_trades(std::span<const Contract> part, double spot, Values& values) {
   Sensitivities total{};
   for (std::size_t t = 0; t < part.size(); ++t) {
@@ -145,7 +155,8 @@ Valuation::Sums Valuation::simulate_in(const EquityModel& model, std::span<const
     equity::simulate(resources_, plan, paths, progress, outputs);
   };
   const bool finished = passes.run([&](const ProgressCallback& progress) {
-    return run_to_goal(goal, outputs, progress, advance, [&] { return prices().estimates()[0]; });
+    return run_to_goal(goal, outputs, progress, advance,
+                       [&] { return read_prices(part, prices(), goal.target_error.value_or(0)); });
   });
   const auto sensitivities = [&](std::span<const double> raw, std::span<double> scaled) {
     for (std::size_t k = 0; agenda.outputs + k < raw.size(); ++k)

@@ -24,7 +24,7 @@ double heavy_tail_time(const EquityModel& model) {
 }  // namespace
 
 void warn_of_slips(const EquityModel& model, std::span<const Option> book,
-                   std::span<const Contract> contracts, EquityResult& result) {
+                   std::span<const Contract> contracts, double steps_per_year, EquityResult& result) {
   std::vector<std::string>& warnings = result.warnings;
   const Market market = market_of(model);
   warn_if_percent("rate", market.rate, 0.5, warnings);
@@ -54,10 +54,17 @@ void warn_of_slips(const EquityModel& model, std::span<const Option> book,
           [](const Contract& contract, const Estimate&) {
             return contract.barrier && contract.barrier->side * contract.barrier->log_level >= 0;
           });
-  warn_of("no path paid, so the error says nothing; check the terms, or use more paths",
-          [](const Contract& contract, const Estimate& price) {
-            return contract.notional != 0 && price == Estimate{0, 0.0};
+  warn_of("every path paid the same, so the error says nothing of rarer ones", is_flat_by_chance);
+  warn_of("an American this short has under five exercise dates; raise steps_per_year for more",
+          [&](const Contract& contract, const Estimate&) {
+            return contract.exercise == EarlyExercise::any_time && contract.expiry * steps_per_year < 4.001;
           });
+  warn_of(
+      "this far past Feller's condition, the Greeks of early exercise may miss by 10% beyond their errors",
+      [&](const Contract& contract, const Estimate&) {
+        return contract.exercise != EarlyExercise::never && has_wild_derivatives(model) &&
+               !result.greeks.empty();
+      });
   warn_of("by expiry the spot has so heavy a tail that a call's errors may be too small",
           [from = heavy_tail_time(model)](const Contract& contract, const Estimate&) {
             return contract.payoff.slope > 0 && contract.expiry > from;

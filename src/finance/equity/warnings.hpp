@@ -10,6 +10,6 @@ namespace gridstride::finance::equity {
 
 /// Adds what is legal but probably a slip, and where the errors of `result` say less than they seem to.
 void warn_of_slips(const EquityModel& model, std::span<const Option> book,
-                   std::span<const Contract> contracts, EquityResult& result);
+                   std::span<const Contract> contracts, double steps_per_year, EquityResult& result);
 
 }  // namespace gridstride::finance::equity
