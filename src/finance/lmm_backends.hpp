@@ -3,17 +3,12 @@
 #include <cstdint>
 
 #include "finance/lmm_plan.hpp"
-#include "parallel/batch_sums.hpp"
+#include "finance/lmm_simd.hpp"
 #include "runtime/resources.hpp"
 
 namespace gridstride::finance {
 
-/// Takes `sums` on to the plan's first `paths` paths, or fewer if `progress` says to stop.
-/// A plan for training also fills `samples`, in the back end's own memory.
-template <class Real>
-void simulate(const runtime::Resources& resources, const Plan<Real>& plan, std::int64_t paths,
-              const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples = nullptr);
-
+/// For simulate().
 template <class Real>
 void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths,
                      const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples);

@@ -5,6 +5,7 @@
 
 #include "finance/lmm_backends.hpp"
 #include "finance/regression.hpp"
+#include "finance/simulate.hpp"
 
 namespace gridstride::finance {
 namespace {

@@ -12,10 +12,60 @@ namespace {
 /// A flat estimate is believed from this many.
 constexpr std::int64_t paths_to_trust_flat = std::int64_t{1} << 22U;
 
-/// A forecast from few paths is rough, so a stage goes only so far. Sobol's points are best in powers of two.
-double next_stage(double done, double forecast, bool sobol) {
-  return sobol ? 2 * done : std::clamp(1.05 * forecast, 1.1 * done, 16 * done);
-}
+/// The path counts at which a run to a target reads its error.
+class Stages {
+ public:
+  Stages(const Goal& goal, const BatchSums& sums)
+      : goal_(goal),
+        target_(goal.target_error.value_or(0)),
+        layer_(sums.layer()),
+        sobol_(sums.replications() < batch_count),
+        end_(std::min(layer_, goal.paths)) {
+    require(target_ > 0 && std::isfinite(target_), "target_error is {}; it must be above 0", target_);
+  }
+
+  /// Of the present stage.
+  [[nodiscard]] std::int64_t end() const { return end_; }
+  /// Of the run.
+  [[nodiscard]] std::int64_t likely_end() const {
+    return std::max(end_, static_cast<std::int64_t>(std::min(forecast_, static_cast<double>(goal_.paths))));
+  }
+
+  /// Takes the reading at the end of this stage, and returns whether another follows.
+  bool next(const Reading& reading) {
+    const double error = reading.estimate.error.value_or(0);
+    const bool doubtful = (reading.flat_part || is_flat(reading.estimate)) && end_ < paths_to_trust_flat;
+    // Sobol's error is rough, and to stop on a low reading of it would leave intervals too narrow. So the
+    // last stage must have led one to expect it.
+    const double expected = sobol_ ? std::exchange(last_error_, error).value_or(4 * error) / 2 : 0;
+    if (end_ == goal_.paths || (std::max(error, expected) < target_ && !doubtful)) return false;
+
+    // Sobol's error falls as 1 / paths or so, and in one smooth dimension as the power 3/2.
+    const auto done = static_cast<double>(end_);
+    const auto needed = [&](double power) { return done * std::pow(error / target_, 1 / power); };
+    if (goal_.unlimited && needed(sobol_ ? 1.5 : 0.5) > static_cast<double>(goal_.paths)) {
+      throw RunError(
+          fmt::format("an error of {} is out of reach: it is {:.2g} after {} paths, and the limit is {}",
+                      target_, error, end_, goal_.paths));
+    }
+    forecast_ = needed(sobol_ ? 1 : 0.5);
+    if (doubtful && error < target_) forecast_ = paths_to_trust_flat;
+    // A forecast from few paths is rough, so a stage goes only so far. Sobol's points are best in powers of
+    // two.
+    const double wanted = sobol_ ? 2 * done : std::clamp(1.05 * forecast_, 1.1 * done, 16 * done);
+    end_ = std::min(round_up(static_cast<std::int64_t>(wanted), layer_), goal_.paths);
+    return true;
+  }
+
+ private:
+  const Goal& goal_;
+  double target_;
+  std::int64_t layer_;
+  bool sobol_;
+  std::int64_t end_;
+  double forecast_ = 0;
+  std::optional<double> last_error_;
+};
 
 }  // namespace
 
@@ -29,40 +79,16 @@ bool run_to_goal(const Goal& goal, const BatchSums& sums, const ProgressCallback
     advance(goal.paths, progress);
     return sums.paths() == goal.paths;
   }
-  const double target = *goal.target_error;
-  require(target > 0 && std::isfinite(target), "target_error is {}; it must be above 0", target);
-  const bool sobol = sums.replications() < batch_count;
-  const auto most = static_cast<double>(goal.paths);
-  double forecast = 0;
-  std::optional<double> last_error;
-  bool go_on = true;
-  const auto report = [&](std::int64_t done, std::int64_t stage) {
-    return go_on = progress(done, std::max(stage, static_cast<std::int64_t>(std::min(forecast, most))));
-  };
-  for (std::int64_t stage = std::min(sums.layer(), goal.paths);;) {
-    advance(stage, progress ? ProgressCallback(report) : nullptr);
-    if (sums.paths() < stage) return false;
-    const auto [estimate, flat_part] = measure();
-    const double error = estimate.error.value_or(0);
-    const bool doubtful = (flat_part || is_flat(estimate)) && stage < paths_to_trust_flat;
-    // Sobol's error is rough, and to stop on a low reading of it would leave intervals too narrow. So the
-    // last stage must have led one to expect it.
-    const double expected = sobol ? std::exchange(last_error, error).value_or(4 * error) / 2 : 0;
-    if (stage == goal.paths || (std::max(error, expected) < target && !doubtful)) return true;
-    if (!go_on) return false;
-
-    // Sobol's error falls as 1 / paths or so, and in one smooth dimension as the power 3/2.
-    const auto done = static_cast<double>(stage);
-    forecast = error >= target || !doubtful ? done * std::pow(error / target, sobol ? 1 : 2)
-                                            : double{paths_to_trust_flat};
-    if (goal.unlimited && (sobol ? done * std::pow(error / target, 2.0 / 3) : forecast) > most) {
-      throw RunError(
-          fmt::format("an error of {} is out of reach: it is {:.2g} after {} paths, and the limit is {}",
-                      target, error, stage, goal.paths));
-    }
-    stage = std::min(round_up(static_cast<std::int64_t>(next_stage(done, forecast, sobol)), sums.layer()),
-                     goal.paths);
+  Stages stages(goal, sums);
+  for (bool go_on = true; go_on;) {
+    const auto report = [&](std::int64_t done, std::int64_t /*stage*/) {
+      return go_on = progress(done, stages.likely_end());
+    };
+    advance(stages.end(), progress ? ProgressCallback(report) : nullptr);
+    if (sums.paths() < stages.end()) return false;
+    if (!stages.next(measure())) return true;
   }
+  return false;
 }
 
 void warn_if_missed(const std::optional<double>& target_error, const Estimate& estimate, const Run& run,

@@ -12,8 +12,8 @@ namespace {
 constexpr int block_warps = 4;
 
 /// Blocks on a multiprocessor, which sets the registers that a thread may have: 80 at 6 and 128 at 4.
-template <class Model>
-constexpr int resident_blocks = (Model::parameters > 1 ? 4 : 6) * 4 / sizeof(RealOf<typename Model::Lane>);
+template <class Model, class Real>
+constexpr int resident_blocks = (Model::parameters > 1 ? 4 : 6) * sizeof(float) / sizeof(Real);
 
 template <class Real>
 struct Workspace {
@@ -34,7 +34,7 @@ struct Sink : parallel::WarpSums<Real> {
 };
 
 template <class Model, class Real>
-__global__ void __launch_bounds__(block_warps* warp_size, resident_blocks<Model>)
+__global__ void __launch_bounds__(block_warps* warp_size, (resident_blocks<Model, Real>))
     equity_kernel(const __grid_constant__ Program<Real> program,
                   const __grid_constant__ parallel::Round<Real> round,
                   const __grid_constant__ Workspace<Real> space) {
@@ -65,8 +65,9 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t pat
   runtime::Scratch scratch(gpu);
   const runtime::GpuLimits& limits = gpu.limits();
   const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
-  const auto [kernel, resident] = with_model<Real>(
-      program, [&]<class Model>() { return std::pair(&equity_kernel<Model, Real>, resident_blocks<Model>); });
+  const auto [kernel, resident] = with_model<Real>(program, [&]<class Model>() {
+    return std::pair(&equity_kernel<Model, Real>, resident_blocks<Model, Real>);
+  });
 
   // The state goes on chip only if that costs no warps, and leaves the tables some cache.
   constexpr std::size_t value_bytes = warp_size * sizeof(Real);

@@ -7,6 +7,7 @@
 #include "finance/equity/backends.hpp"
 #include "finance/equity/closed_form.hpp"
 #include "finance/greek_sums.hpp"
+#include "finance/simulate.hpp"
 
 namespace gridstride::finance::equity {
 namespace {
@@ -136,7 +137,7 @@ void Valuation::train(std::span<Contract> book, int trial) const {
                           {.paths = paths, .greeks = Greeks::none, .training = true});
     return learn_rules<Real>(resources_, plan.agenda().decisions, paths, [&](Real* samples) {
       BatchSums unused(plan.outputs(), parallel::batch_count);
-      equity::simulate(resources_, plan, paths, {}, unused, samples);
+      finance::simulate(resources_, plan, paths, {}, unused, samples);
     });
   });
 }
@@ -152,7 +153,7 @@ Valuation::Sums Valuation::simulate_in(const EquityModel& model, std::span<const
                      simulation_.control_variates && !simulation_.normals);
   };
   const auto advance = [&](std::int64_t paths, const ProgressCallback& progress) {
-    equity::simulate(resources_, plan, paths, progress, outputs);
+    finance::simulate(resources_, plan, paths, progress, outputs);
   };
   const bool finished = passes.run([&](const ProgressCallback& progress) {
     return run_to_goal(goal, outputs, progress, advance,

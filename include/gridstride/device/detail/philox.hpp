@@ -1,5 +1,5 @@
-/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw), with the same words as Random123 and cuRAND. nvcc compiles
-/// Random123's to twice the instructions: it widens each product, and works out the round keys for each
+/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw), with the same words as Random123 and cuRAND. Under nvcc
+/// Random123's takes up to twice the instructions: it widens each product, and remakes the keys for each
 /// block.
 #pragma once
 
