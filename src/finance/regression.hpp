@@ -15,8 +15,6 @@ namespace gridstride::finance {
 
 /// Training paths come in multiples of this, which fills every tile.
 inline constexpr int training_unit = parallel::batch_count * parallel::tile_paths;
-/// How many more rules are trained, each on one unit of paths, for GreekSums::trials.
-inline constexpr int trial_count = 4;
 
 /// The draws for the main rules (`trial` 0) or a trial's. They are independent of the pricing paths' and of
 /// each other.

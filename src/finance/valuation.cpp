@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "finance/book_sums.hpp"
 #include "finance/lmm_backends.hpp"
 #include "finance/regression.hpp"
 #include "finance/simulate.hpp"
@@ -12,16 +13,6 @@ namespace {
 
 bool is_bermudan(const Position& position) {
   return position.exercise == Exercise::only_one;
-}
-
-/// Of the whole, and then of each trade.
-parallel::BatchSums to_prices(std::span<const Position> part, const parallel::BatchSums& outputs) {
-  return outputs.mapped(1 + std::ssize(part), [&](std::span<const double> raw, std::span<double> prices) {
-    for (std::size_t t = 0; t < part.size(); ++t) {
-      prices[1 + t] = part[t].notional * raw[t];
-      prices[0] += prices[1 + t];
-    }
-  });
 }
 
 }  // namespace
@@ -35,23 +26,19 @@ Valuation::Valuation(const runtime::Resources& resources, const LiborMarketModel
       model_(given, std::ranges::max_element(book_, {}, &Position::end)->end),
       factors_(model_.principal_factors()),
       timeline_(model_, book_),
-      goal_{random::checked_paths(simulation, timeline_.steps(), model_.factors), simulation.target_error,
-            !simulation.paths && !simulation.normals} {
+      goal_(parallel::Goal::of(simulation,
+                               random::checked_paths(simulation, timeline_.steps(), model_.factors))) {
   if (greeks != Greeks::none) risk_.emplace(given, model_, greeks, resources.threads);
-  bermudans_before_.push_back(0);
-  for (const Position& position : book_)
-    bermudans_before_.push_back(bermudans_before_.back() + (is_bermudan(position) ? 1 : 0));
-  const auto train_in =
-      simulation.precision == Precision::f32 ? &Valuation::train<float> : &Valuation::train<double>;
-  (this->*train_in)(book_, 0);
-  for (int trial = 1; risk_ && bermudans_before_.back() > 0 && trial <= trial_count; ++trial) {
-    std::ranges::copy_if(book_, std::back_inserter(trials_.emplace_back()), is_bermudan);
-    (this->*train_in)(trials_.back(), trial);
-  }
+  const auto train = [&](std::span<Position> options, int trial) {
+    simulation.precision == Precision::f32 ? train_in<float>(options, trial)
+                                           : train_in<double>(options, trial);
+  };
+  train(book_, 0);
+  if (risk_) trials_ = {book_, is_bermudan, train};
 }
 
 template <class Real>
-void Valuation::train(std::span<Position> book, int trial) const {
+void Valuation::train_in(std::span<Position> book, int trial) const {
   const Simulation training = training_simulation(simulation_, trial);
   const int paths = static_cast<int>(training.paths.value_or(0));
   const auto count_decisions = [&](const Position& position) {
@@ -81,7 +68,7 @@ Valuation::Outputs Valuation::simulate_in(std::span<const Position> part, const 
   };
   outputs.finished = passes.run([&](const ProgressCallback& progress) {
     return run_to_goal(goal, outputs.sums, progress, advance,
-                       [&] { return parallel::Reading{to_prices(part, outputs.sums).estimates()[0]}; });
+                       [&] { return parallel::Reading{at_notionals(part, outputs.sums).estimates()[0]}; });
   });
   return outputs;
 }
@@ -94,15 +81,11 @@ Valuation::Outputs Valuation::simulate(std::span<const Position> part, const par
 
 Pass Valuation::run(std::span<const Position> part, const parallel::Goal& goal, Passes& passes) const {
   const Outputs outputs = simulate(part, goal, passes);
-  Pass pass{.prices = to_prices(part, outputs.sums), .greeks = {}, .finished = outputs.finished};
+  Pass pass{.prices = at_notionals(part, outputs.sums), .greeks = {}, .finished = outputs.finished};
   if (!risk_) return pass;
 
   GreekSums greeks{risk_->apply(part, outputs.layout, outputs.sums), {}, trial_share(simulation_)};
-  const std::size_t first = part.data() - book_.data();
-  const int earlier = bermudans_before_[first];
-  const int count = bermudans_before_[first + part.size()] - earlier;
-  for (std::size_t k = 0; count > 0 && k < trials_.size(); ++k) {
-    const auto bermudans = std::span(trials_[k]).subspan(earlier, count);
+  for (const auto bermudans : trials_.of(part.data() - book_.data(), part.size())) {
     Passes unwatched;
     const Outputs tried = simulate(bermudans, {std::min<std::int64_t>(goal.paths, training_unit)}, unwatched);
     greeks.trials.push_back(risk_->apply(bermudans, tried.layout, tried.sums));

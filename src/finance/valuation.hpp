@@ -6,6 +6,7 @@
 
 #include "finance/passes.hpp"
 #include "finance/risk.hpp"
+#include "finance/trials.hpp"
 #include "parallel/target_error.hpp"
 #include "runtime/resources.hpp"
 
@@ -51,7 +52,7 @@ class Valuation {
     bool finished = false;
   };
   template <class Real>
-  void train(std::span<Position> book, int trial) const;
+  void train_in(std::span<Position> book, int trial) const;
   template <class Real>
   [[nodiscard]] Outputs simulate_in(std::span<const Position> part, const parallel::Goal& goal,
                                     Passes& passes) const;
@@ -67,10 +68,7 @@ class Valuation {
   Timeline timeline_;
   parallel::Goal goal_;
   std::optional<RiskMap> risk_;
-  /// How many come before each position.
-  std::vector<int> bermudans_before_;
-  /// The book's Bermudans with other rules, for GreekSums::trials.
-  std::vector<std::vector<Position>> trials_;
+  Trials<Position> trials_;
 };
 
 }  // namespace gridstride::finance

@@ -58,8 +58,8 @@ Integral integrate(Context& context, const Integrand& integrand, const Integrati
   const runtime::Resources& resources = context.resources();
   const Simulation simulation{
       .paths = integration.samples, .sampler = integration.sampler, .target_error = integration.target_error};
-  const parallel::Goal goal{located("samples", [&] { return random::checked_paths(simulation, 0, 0); }),
-                            integration.target_error, !integration.samples};
+  const auto goal = parallel::Goal::of(
+      simulation, located("samples", [&] { return random::checked_paths(simulation, 0, 0); }));
   const int dimensions = integration.sampler == Sampler::sobol ? integrand.layout.dimensions : 0;
   const SobolTables sobol{random::sobol_dimensions(dimensions),
                           random::sobol_scrambles(integration.seed, dimensions)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "finance/equity/model.hpp"
 #include "io/csv.hpp"
 #include "io/html.hpp"
 #include "io/json.hpp"
@@ -10,6 +11,7 @@
 namespace gridstride::io {
 namespace {
 
+using finance::equity::is_controlled;
 using Exact = std::optional<ClosedForm>;
 
 constexpr std::string_view units_note =
@@ -17,10 +19,6 @@ constexpr std::string_view units_note =
 
 bool is_heston(const EquityJob& job) {
   return std::holds_alternative<Heston>(job.model);
-}
-
-bool is_controlled(const Simulation& simulation) {
-  return simulation.control_variates && !simulation.normals;
 }
 
 std::string summary(const EquityJob& job, const EquityResult& result, const std::string& machine) {

@@ -17,6 +17,11 @@ struct Goal {
   std::optional<double> target_error{};
   /// The caller set no limit, so `paths` is the sampler's own.
   bool unlimited = false;
+
+  /// What `simulation` asks for, where random::checked_paths() gave `paths`.
+  static Goal of(const Simulation& simulation, std::int64_t paths) {
+    return {paths, simulation.target_error, !simulation.paths && !simulation.normals};
+  }
 };
 
 /// Whether every path gave the same, so that the error says nothing of rarer ones.

@@ -11,7 +11,6 @@ using enum OptionType;
 using enum OptionSide;
 using EquityBook = OnBackend;
 
-const BlackScholes lognormal{.spot = 100, .rate = 0.04, .dividend = 0.015, .volatility = 0.25};
 const Heston heston{.spot = 100,
                     .rate = 0.03,
                     .dividend = 0.01,

@@ -11,8 +11,6 @@ using enum OptionType;
 using enum OptionSide;
 using EquityEstimates = OnBackend;
 
-const BlackScholes lognormal{.spot = 100, .rate = 0.04, .dividend = 0.015, .volatility = 0.25};
-
 ClosedForm exact(const EquityModel& model, const std::vector<Option>& book) {
   return closed_forms(model, book).book.value_or(ClosedForm{.price = NAN});
 }

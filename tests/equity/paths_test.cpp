@@ -12,7 +12,6 @@ namespace {
 using namespace testing;
 using EquityPaths = OnBackend;
 
-const BlackScholes lognormal{.spot = 100, .rate = 0.04, .dividend = 0.015, .volatility = 0.25};
 const Heston mild{.spot = 100,
                   .rate = 0.03,
                   .dividend = 0.01,

@@ -97,7 +97,6 @@ void expect_quantlibs(const EquityModel& model, const Option& option) {
 }
 
 TEST(ClosedForms, AreQuantLibs) {
-  const BlackScholes lognormal{.spot = 100, .rate = 0.04, .dividend = 0.015, .volatility = 0.25};
   for (const OptionSide side : {OptionSide::call, OptionSide::put}) {
     for (const EquityModel& model :
          std::vector<EquityModel>{lognormal, Heston{100, 0.03, 0.01, 0.04, 2, 0.05, 0.3, -0.7},

@@ -9,6 +9,7 @@
 namespace gridstride::testing {
 
 inline constexpr int months = 12;
+inline constexpr BlackScholes lognormal{.spot = 100, .rate = 0.04, .dividend = 0.015, .volatility = 0.25};
 
 /// The mean discounted payoff on these draws.
 double reference_price(const EquityModel& model, const Option& option, const Normals& normals);

@@ -38,7 +38,7 @@ class AgendaMaker {
     agenda_.trades.resize(book.size());
     for (std::size_t t = 0; t < book.size(); ++t) {
       if (book[t].known) continue;
-      const bool early = book[t].exercise != EarlyExercise::never;
+      const bool early = is_early(book[t]);
       if (early) add_choices(book[t], t);
       if (!training && (!early || lognormal_ != nullptr)) add_claim(book[t], t);
     }
@@ -129,7 +129,7 @@ class AgendaMaker {
 
   void add_claim(const Contract& contract, std::size_t trade) {
     std::span<const int> dates = timeline_.dates(contract);
-    if (contract.exercise != EarlyExercise::never) dates = dates.last(1);
+    if (is_early(contract)) dates = dates.last(1);
     const Control control = control_of(model_, contract);
     const Barrier barrier = contract.barrier.value_or(Barrier{});
     // All of it would leave nothing random, and the Greeks would only repeat the closed form.

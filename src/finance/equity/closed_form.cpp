@@ -24,7 +24,7 @@ std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
   for (std::size_t t = 0; t < book.size(); ++t) {
     const Contract& contract = book[t];
     values[t] = contract.known;
-    if (contract.known || contract.barrier || contract.exercise != EarlyExercise::never ||
+    if (contract.known || contract.barrier || is_early(contract) ||
         contract.underlying == Underlying::arithmetic)
       continue;
     if (const auto* lognormal = std::get_if<BlackScholes>(&model)) {
@@ -75,7 +75,7 @@ Sensitivities lognormal_payoff(const BlackScholes& model, const Contract& contra
 
 Control control_of(const EquityModel& model, const Contract& contract) {
   const auto* lognormal = std::get_if<BlackScholes>(&model);
-  const bool early = contract.exercise != EarlyExercise::never;
+  const bool early = is_early(contract);
   const bool arithmetic = contract.underlying == Underlying::arithmetic;
   if (lognormal != nullptr && (arithmetic || early || contract.barrier)) {
     const Underlying underlying = arithmetic ? Underlying::geometric : Underlying::spot;

@@ -101,11 +101,7 @@ Payoff<double> vanilla(double sign, double strike) {
 }
 
 Contract make_contract(const Market& market, const Option& option) {
-  try {
-    check_terms(market, option);
-  } catch (const InputError& error) {
-    refuse("trade '{}': {}", option.id, error.what());
-  }
+  located(fmt::format("trade '{}'", option.id), [&] { check_terms(market, option); });
   const double sign = option.side == OptionSide::call ? 1 : -1;
   double strike = option.strike.value_or(market.spot) / market.spot;
   Contract contract{.notional = option.notional * market.spot, .expiry = option.expiry};

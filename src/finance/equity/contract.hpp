@@ -43,6 +43,10 @@ struct Contract {
   Rules rules{};
 };
 
+inline bool is_early(const Contract& contract) {
+  return contract.exercise != EarlyExercise::never;
+}
+
 /// Throws InputError naming the option.
 Contract make_contract(const Market& market, const Option& option);
 /// Checks the model too.

@@ -33,6 +33,11 @@ bool has_wild_derivatives(const EquityModel& model);
 /// The expected integral of the variance over a time, as a constant and a multiple of Heston's at its start.
 std::pair<double, double> expected_variance(const EquityModel& model, double time);
 
+/// Replayed draws need not be normal, so no control has a known mean on them.
+inline bool is_controlled(const Simulation& simulation) {
+  return simulation.control_variates && !simulation.normals;
+}
+
 /// Those that `greeks` asks for, in order.
 std::vector<EquityGreek> greeks_of(const EquityModel& model, Greeks greeks);
 

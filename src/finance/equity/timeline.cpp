@@ -94,7 +94,7 @@ std::span<const int> Timeline::dates(const Contract& contract) const {
 
 std::vector<int> Timeline::choices(const Contract& contract) const {
   std::vector<int> found;
-  if (contract.exercise == EarlyExercise::never) return found;
+  if (!is_early(contract)) return found;
   const auto append = [&](std::span<const int> more) { found.insert(found.end(), more.begin(), more.end()); };
   if (contract.exercise == EarlyExercise::any_time) {
     found.push_back(0);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/require.hpp"
+#include "finance/book_sums.hpp"
 #include "finance/equity/backends.hpp"
 #include "finance/equity/closed_form.hpp"
 #include "finance/greek_sums.hpp"
@@ -35,11 +36,7 @@ std::array<Heston, 2> bumped(const Heston& model, double Heston::* parameter) {
   return ends;
 }
 
-bool is_early(const Contract& contract) {
-  return contract.exercise != EarlyExercise::never;
-}
-
-/// Of the whole, and then of each trade.
+/// As Values::prices, but for the trades that are known.
 BatchSums to_prices(const EquityModel& model, std::span<const Contract> part,
                     std::span<const TradeOutputs> trades, const BatchSums& outputs, bool controlled) {
   std::vector<double> discounts;
@@ -56,12 +53,7 @@ BatchSums to_prices(const EquityModel& model, std::span<const Contract> part,
       if (controlled && !part[t].known) pair[(2 * t) + 1] = raw[1 + (claim >= 0 ? claim : choices)];
     }
   });
-  return pairs.controlled(means).mapped(1 + std::ssize(part), [&](auto units, auto prices) {
-    for (std::size_t t = 0; t < part.size(); ++t) {
-      prices[1 + t] = part[t].notional * units[t];
-      prices[0] += prices[1 + t];
-    }
-  });
+  return at_notionals(part, pairs.controlled(means));
 }
 
 parallel::Reading read_prices(std::span<const Contract> part, const BatchSums& sums, double target) {
@@ -96,25 +88,22 @@ Valuation::Valuation(const runtime::Resources& resources, const EquityModel& mod
       model_(simulated(model)),
       book_(std::move(book)),
       timeline_(model_, book_, simulation.steps_per_year),
-      goal_{random::checked_paths(simulation, timeline_.steps(), factor_count(model)),
-            simulation.target_error, !simulation.paths && !simulation.normals} {
+      goal_(parallel::Goal::of(simulation,
+                               random::checked_paths(simulation, timeline_.steps(), factor_count(model)))) {
   const std::int64_t training_paths = training_simulation(simulation, 0).paths.value_or(0);
   for (const Contract& contract : book_) {
-    early_before_.push_back(early_before_.back() + (is_early(contract) ? 1 : 0));
     const std::int64_t choices = std::ssize(timeline_.choices(contract));
     require(
         choices * training_paths <= max_training_samples,
         "an option has {} exercise dates, which times {} training_paths is more than {}; lower one of them",
         choices, training_paths, max_training_samples);
   }
-  const auto train_in =
-      simulation.precision == Precision::f32 ? &Valuation::train<float> : &Valuation::train<double>;
-  (this->*train_in)(book_, 0);
-  for (int trial = 1; simulation.greeks != Greeks::none && early_before_.back() > 0 && trial <= trial_count;
-       ++trial) {
-    std::ranges::copy_if(book_, std::back_inserter(trials_.emplace_back()), is_early);
-    (this->*train_in)(trials_.back(), trial);
-  }
+  const auto train = [&](std::span<Contract> options, int trial) {
+    simulation.precision == Precision::f32 ? train_in<float>(options, trial)
+                                           : train_in<double>(options, trial);
+  };
+  train(book_, 0);
+  if (simulation.greeks != Greeks::none) trials_ = {book_, is_early, train};
 }
 
 bool Valuation::bumps() const {
@@ -126,7 +115,7 @@ int Valuation::pass_count() const {
 }
 
 template <class Real>
-void Valuation::train(std::span<Contract> book, int trial) const {
+void Valuation::train_in(std::span<Contract> book, int trial) const {
   const Simulation training = training_simulation(simulation_, trial);
   const int paths = static_cast<int>(training.paths.value_or(0));
   const auto count_decisions = [&](const Contract& contract) {
@@ -148,22 +137,22 @@ Valuation::Sums Valuation::simulate_in(const EquityModel& model, std::span<const
   const Plan<Real> plan(model, timeline_, part, simulation_, {.paths = goal.paths, .greeks = greeks});
   const Agenda<Real>& agenda = plan.agenda();
   BatchSums outputs(plan.outputs(), random::replications(simulation_));
-  const auto prices = [&] {
-    return to_prices(model, part, agenda.trades, outputs,
-                     simulation_.control_variates && !simulation_.normals);
+  const auto measure = [&] {
+    return read_prices(part, to_prices(model, part, agenda.trades, outputs, is_controlled(simulation_)),
+                       goal.target_error.value_or(0));
   };
   const auto advance = [&](std::int64_t paths, const ProgressCallback& progress) {
     finance::simulate(resources_, plan, paths, progress, outputs);
   };
   const bool finished = passes.run([&](const ProgressCallback& progress) {
-    return run_to_goal(goal, outputs, progress, advance,
-                       [&] { return read_prices(part, prices(), goal.target_error.value_or(0)); });
+    return run_to_goal(goal, outputs, progress, advance, measure);
   });
   const auto sensitivities = [&](std::span<const double> raw, std::span<double> scaled) {
     for (std::size_t k = 0; agenda.outputs + k < raw.size(); ++k)
       scaled[k] = agenda.largest_notional * raw[agenda.outputs + k];
   };
-  return {prices(), outputs.mapped(sensitivity_count, sensitivities), finished};
+  BatchSums scaled = outputs.mapped(sensitivity_count, sensitivities);
+  return {std::move(outputs), agenda.trades, std::move(scaled), finished};
 }
 
 Valuation::Sums Valuation::simulate(const EquityModel& model, std::span<const Contract> part, Greeks greeks,
@@ -181,7 +170,7 @@ BatchSums Valuation::greek_sums(std::span<const Contract> part, const Sums& sums
     std::vector<BatchSums> values;
     for (const Heston& end : ends) {
       if (!passes.go_on()) break;
-      Sums moved = simulate(end, part, Greeks::delta, {sums.prices.paths()}, passes);
+      Sums moved = simulate(end, part, Greeks::delta, {sums.outputs.paths()}, passes);
       if (moved.finished) values.push_back(std::move(moved.sensitivities));
     }
     if (values.size() == 2) {
@@ -206,13 +195,12 @@ Values Valuation::run(std::size_t first, std::size_t count, const parallel::Goal
                       Passes& passes) const {
   const auto part = book().subspan(first, count);
   const Sums sums = simulate(model_, part, simulation_.greeks, goal, passes);
-  Values values{sums.prices.estimates(), {}, sums.prices.convergence(), sums.prices.paths()};
+  const BatchSums prices = to_prices(model_, part, sums.trades, sums.outputs, is_controlled(simulation_));
+  Values values{prices.estimates(), {}, prices.convergence(), prices.paths()};
 
   std::vector<EquityGreek> wanted = greeks_of(model_, simulation_.greeks);
   GreekSums greeks{greek_sums(part, sums, wanted, passes), {}, trial_share(simulation_)};
-  const std::size_t early = early_before_[first + count] - early_before_[first];
-  for (std::size_t k = 0; early > 0 && k < trials_.size(); ++k) {
-    const auto tried = std::span(trials_[k]).subspan(early_before_[first], early);
+  for (const auto tried : trials_.of(first, count)) {
     Passes unwatched;
     const Sums found = simulate(model_, tried, simulation_.greeks,
                                 {std::min<std::int64_t>(values.paths, training_unit)}, unwatched);

@@ -3,8 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "finance/equity/timeline.hpp"
+#include "finance/equity/agenda.hpp"
 #include "finance/passes.hpp"
+#include "finance/trials.hpp"
 #include "parallel/target_error.hpp"
 #include "runtime/resources.hpp"
 
@@ -39,14 +40,15 @@ class Valuation {
 
  private:
   struct Sums {
-    /// As Values::prices, but for the trades that are known.
-    parallel::BatchSums prices;
+    /// As the kernel left them, and where each trade is among them.
+    parallel::BatchSums outputs;
+    std::vector<TradeOutputs> trades;
     parallel::BatchSums sensitivities;
     bool finished;
   };
 
   template <class Real>
-  void train(std::span<Contract> book, int trial) const;
+  void train_in(std::span<Contract> book, int trial) const;
   template <class Real>
   [[nodiscard]] Sums simulate_in(const EquityModel& model, std::span<const Contract> part, Greeks greeks,
                                  const parallel::Goal& goal, Passes& passes) const;
@@ -63,10 +65,7 @@ class Valuation {
   std::vector<Contract> book_;
   Timeline timeline_;
   parallel::Goal goal_;
-  /// The book's options with early exercise under other rules, for GreekSums::trials, and how many of those
-  /// come before each trade.
-  std::vector<std::vector<Contract>> trials_;
-  std::vector<std::size_t> early_before_{0};
+  Trials<Contract> trials_;
 };
 
 }  // namespace gridstride::finance::equity

@@ -62,8 +62,7 @@ void warn_of_slips(const EquityModel& model, std::span<const Option> book,
   warn_of(
       "this far past Feller's condition, the Greeks of early exercise may miss by 10% beyond their errors",
       [&](const Contract& contract, const Estimate&) {
-        return contract.exercise != EarlyExercise::never && has_wild_derivatives(model) &&
-               !result.greeks.empty();
+        return is_early(contract) && has_wild_derivatives(model) && !result.greeks.empty();
       });
   warn_of("by expiry the spot has so heavy a tail that a call's errors may be too small",
           [from = heavy_tail_time(model)](const Contract& contract, const Estimate&) {
