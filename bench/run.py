@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parent.parent
-# Names are work/engine/precision/greeks.
-GPU = "^(giles|3-factor)/(gpu|tape-kernel|jax)/|/gpu/f32/|^heston-asian/(gpu|jax)/|/curand/"
+# Names are work/engine/precision/greeks, or for a race on arrays, arrays/device/work.
+GPU = "^(giles|3-factor)/(gpu|tape-kernel|jax)/|/gpu/f32/|^heston-asian/(gpu|jax)/|/curand/|^arrays/gpu/"
 CPU = (
     "^giles/(avx2|scalar-loop|quantlib)/|^giles/(avx512|avx2-2-cores|all-cores)/f32"
     "|^(3-factor|1000*-trades)/avx2/f32|/(avx2|quantlib)/.*quotes"
     "|^(bs-[a-z]*|heston-asian|heston-european)/(avx2/f32/(none|all)|(avx2|quantlib)/f64/none)|^pi/avx2"
+    "|^arrays/cpu/"
 )
 RATE = "items_per_second"
 Result = dict[str, Any]
@@ -69,6 +70,18 @@ def print_tables(results: dict[tuple[str, ...], Result]) -> None:
             print(f"| {work} | {engine} | {1 / result[RATE]:.3g} | {parts} | {result['price']:.4g} |")
 
 
+def print_races(results: list[Result]) -> None:
+    print("\n| Device | Work | gridstride, ms | Peer | ms | Speed over the peer's |\n|---|---|--:|---|--:|--:|")
+    races: dict[tuple[str, ...], dict[str, float]] = defaultdict(dict)
+    for result in results:
+        times = {key.removeprefix("seconds: "): 1e3 * value for key, value in result.items() if "seconds: " in key}
+        races[tuple(result["name"].split("/")[1:3])] |= times
+    for (device, work), times in races.items():
+        own = times.pop("gridstride")
+        for peer, taken in times.items():
+            print(f"| {device} | {work} | {own:.3g} | {peer} | {taken:.3g} | {taken / own:.2f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default=f"{GPU}|{CPU}", help="gpu, cpu, or a regular expression over names")
@@ -81,8 +94,12 @@ def main() -> None:
     if options.only != "cpu":
         for peer in "jax_lmm", "jax_heston":
             results += run([sys.executable, f"bench/peers/{peer}.py", pattern])
-    check_agreement(medians(results))
-    print_tables(medians(results))
+    races = [result for result in results if result["name"].startswith("arrays/")]
+    if prices := medians([result for result in results if result not in races]):
+        check_agreement(prices)
+        print_tables(prices)
+    if races:
+        print_races(races)
 
 
 if __name__ == "__main__":

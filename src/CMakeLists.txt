@@ -1,15 +1,17 @@
-file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp parallel/*.cpp random/*.cpp finance/*.cpp finance/equity/*.cpp
-     integration/*.cpp io/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp runtime/*.cpp parallel/*.cpp random/*.cpp linalg/*.cpp finance/*.cpp
+     finance/equity/*.cpp integration/*.cpp io/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_simd\\.cpp$")
 add_library(gridstride STATIC ${sources})
 add_library(gridstride::gridstride ALIAS gridstride)
 gridstride_add_simd_source(gridstride finance/lmm_simd.cpp)
 gridstride_add_simd_source(gridstride finance/equity/equity_simd.cpp)
 gridstride_add_simd_source(gridstride integration/integrand_simd.cpp)
+gridstride_add_simd_source(gridstride parallel/sum_simd.cpp)
 if(GRIDSTRIDE_HAS_CUDA)
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
   target_sources(gridstride PRIVATE ${kernels})
   target_compile_options(gridstride PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>) # as -ffp-contract=off
+  target_link_options(gridstride INTERFACE "LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR}") # for what is loaded on first use
 endif()
 target_include_directories(gridstride PUBLIC ${PROJECT_SOURCE_DIR}/include)
 # What <gridstride/device/...> needs of a user's build.
@@ -19,7 +21,7 @@ set_source_files_properties(runtime/context.cpp PROPERTIES COMPILE_DEFINITIONS
                                                            GRIDSTRIDE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gridstride PRIVATE gridstride_internal Boost::headers Eigen3::Eigen OpenMP::OpenMP_CXX
                                          nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${CSV_LIBRARY}
-                                         ${QUANTLIB_ARCHIVE})
+                                         ${QUANTLIB_ARCHIVE} ${CMAKE_DL_LIBS})
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(gridstride_cli ${commands})

@@ -6,6 +6,7 @@ include(GoogleTest)
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_executable(gridstride_tests ${sources})
 gridstride_add_portable_source(gridstride_tests integration/integrate_test.cu)
+gridstride_add_portable_source(gridstride_tests parallel/own_code_test.cu)
 target_include_directories(gridstride_tests PRIVATE .)
 # The tests spend longer compiling than running, and it is the library that the sanitizers are for.
 target_compile_options(gridstride_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-fno-sanitize=all>")

@@ -43,6 +43,11 @@ class Context {
   /// For people: the GPU's name, or the CPU's instruction set and thread count.
   [[nodiscard]] std::string description() const;
 
+  /// Returns when all work given to this context has ended. Throws RunError if a kernel failed.
+  void wait();
+  /// The cudaStream_t that the work runs on, for ordering your own with it. Null on the CPU.
+  [[nodiscard]] void* stream() const;
+
   /// For the library's own solvers.
   [[nodiscard]] runtime::Resources& resources() { return *resources_; }
 

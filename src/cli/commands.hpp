@@ -47,8 +47,16 @@ struct CurveFlags {
   std::optional<std::string> index;
 };
 
+/// Those of `sum` and `dot`.
+struct SumFlags {
+  std::string x;
+  std::string y;
+};
+
 ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags);
 ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags);
 ExitStatus run_curve(const CommonFlags& common, const CurveFlags& flags);
+ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags);
+ExitStatus run_dot(const CommonFlags& common, const SumFlags& flags);
 
 }  // namespace gridstride::cli

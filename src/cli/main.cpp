@@ -21,7 +21,9 @@ void add_common_flags(CLI::App& command, CommonFlags& flags, const std::string& 
       .add_option("--instruction-set", flags.context.instruction_set,
                   "auto (the widest), sse2, avx2 or avx512")
       ->type_name("SET");
-  command.add_option("--precision", flags.precision, "f32 (the default for paths) or f64")->type_name("TYPE");
+  command
+      .add_option("--precision", flags.precision, "f32 or f64 (default: f32 for paths, and an array's own)")
+      ->type_name("TYPE");
   command.add_flag("--json", flags.json, "Print one JSON document in place of the table");
   command.add_option("-o,--output", flags.output, output_help)->type_name("FILE");
 }
@@ -98,6 +100,21 @@ CLI::App& add_curve(CLI::App& app, CurveFlags& flags) {
   return command;
 }
 
+CLI::App& add_sum(CLI::App& app, SumFlags& flags) {
+  CLI::App& command = *app.add_subcommand("sum", "Sum an array exactly, and round once");
+  command.add_option("x", flags.x, "Reals or integers, of any shape")->required()->type_name("X.npy");
+  command.footer("Example:\n  gridstride sum flows.npy --json");
+  return command;
+}
+
+CLI::App& add_dot(CLI::App& app, SumFlags& flags) {
+  CLI::App& command = *app.add_subcommand("dot", "Sum the products of two arrays exactly, and round once");
+  command.add_option("x", flags.x, "Reals or integers")->required()->type_name("X.npy");
+  command.add_option("y", flags.y, "An array of the same shape")->required()->type_name("Y.npy");
+  command.footer("Example:\n  gridstride dot flows.npy discounts.npy");
+  return command;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Monte Carlo pricing with adjoint Greeks, on a GPU or a CPU.", "gridstride");
   app.set_version_flag("--version", "gridstride " + std::string(version()));
@@ -107,10 +124,13 @@ int run(int argc, char** argv) {
   PriceFlags price_flags;
   JobFlags calibrate_flags;
   CurveFlags curve_flags;
+  SumFlags sum_flags;
   CLI::App& price = add_price(app, price_flags);
   CLI::App& curve = add_curve(app, curve_flags);
   CLI::App& calibrate = add_calibrate(app, calibrate_flags);
-  for (CLI::App* command : {&price, &curve})
+  CLI::App& sum = add_sum(app, sum_flags);
+  CLI::App& dot = add_dot(app, sum_flags);
+  for (CLI::App* command : {&price, &curve, &sum, &dot})
     add_common_flags(*command, common, "Also write the result as CSV, or as JSON if FILE ends in .json");
   add_common_flags(calibrate, common, "Save the model, for [model] file = \"FILE\"");
   app.footer("Example:\n  gridstride price examples/rates/job.toml");
@@ -125,6 +145,8 @@ int run(int argc, char** argv) {
   if (price.parsed()) return run_price(common, price_flags);
   if (calibrate.parsed()) return run_calibrate(common, calibrate_flags);
   if (curve.parsed()) return run_curve(common, curve_flags);
+  if (sum.parsed()) return run_sum(common, sum_flags);
+  if (dot.parsed()) return run_dot(common, sum_flags);
   std::cerr << app.help();
   return bad_input;
 }

@@ -4,10 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <cstdio>
-#include <memory>
 #include <random>
 #include <system_error>
 
@@ -19,11 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uintmax_t max_text_bytes = std::uintmax_t{64} << 20U;
-
-struct Close {
-  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-};
-using File = std::unique_ptr<std::FILE, Close>;
 
 std::string system_reason() {
   return std::generic_category().message(errno);
@@ -49,31 +41,41 @@ bool is_stream(const fs::path& file) {
 }
 
 bool write_all(const fs::path& file, const char* mode, std::string_view content) {
-  const File stream(std::fopen(file.c_str(), mode));
+  const std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(file.c_str(), mode));
   return stream && std::fwrite(content.data(), 1, content.size(), stream.get()) == content.size() &&
          std::fflush(stream.get()) == 0 && (is_stream(file) || fsync(fileno(stream.get())) == 0);
 }
 
+std::string read_bytes(const fs::path& file) {
+  InputFile input(file);
+  std::string bytes;
+  while (true) {
+    require(bytes.size() + input.left().value_or(0) <= max_text_bytes,
+            "it is larger than the limit of {} MiB", max_text_bytes >> 20U);
+    const std::string_view block = input.read(65536);
+    if (block.empty()) return bytes;
+    bytes += block;
+  }
+}
+
 }  // namespace
 
-std::string read_bytes(const fs::path& file, std::uintmax_t max_bytes) {
-  const File stream(std::fopen(file.c_str(), "rb"));
-  if (!stream) refuse("{}: cannot open it: {}", file.string(), system_reason());
-  std::error_code no_size;  // as for a pipe
-  const std::uintmax_t size = fs::file_size(file, no_size);
-  std::string bytes;
-  std::array<char, 65536> block{};
-  do {
-    require((no_size ? bytes.size() : size) <= max_bytes, "{}: it is larger than the limit of {} MiB",
-            file.string(), max_bytes >> 20U);
-    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), stream.get()));
-    if (std::ferror(stream.get()) != 0) refuse("{}: cannot read it: {}", file.string(), system_reason());
-  } while (std::feof(stream.get()) == 0);
-  return bytes;
+InputFile::InputFile(const fs::path& file) : stream_(std::fopen(file.c_str(), "rb")) {
+  if (!stream_) refuse("cannot open it: {}", system_reason());
+  std::error_code no_size;
+  if (const std::uintmax_t size = fs::file_size(file, no_size); !no_size) left_ = size;
+}
+
+std::string_view InputFile::read(std::size_t count) {
+  buffer_.resize(count);
+  count = std::fread(buffer_.data(), 1, count, stream_.get());
+  if (std::ferror(stream_.get()) != 0) refuse("cannot read it: {}", system_reason());
+  if (left_) *left_ -= std::min<std::uintmax_t>(*left_, count);
+  return {buffer_.data(), count};
 }
 
 std::string read_text(const fs::path& file) {
-  std::string text = read_bytes(file, max_text_bytes);
+  std::string text = located(file.string(), [&] { return read_bytes(file); });
   const std::string_view valid(text.data(), utf8_length(text));
   require(valid.size() == text.size(), "{}:{}: this is not UTF-8 text; save the file with the UTF-8 encoding",
           file.string(), std::ranges::count(valid, '\n') + 1);

@@ -1,14 +1,34 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace gridstride::io {
 
-/// A whole file. Throws InputError if it cannot be read or is larger than `max_bytes`.
-std::string read_bytes(const std::filesystem::path& file, std::uintmax_t max_bytes);
+struct CloseFile {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+
+/// A file or a pipe, read in order. It throws InputError, and leaves it to the caller to name the file.
+class InputFile {
+ public:
+  explicit InputFile(const std::filesystem::path& file);
+
+  /// The bytes not yet read, unless it is a pipe.
+  [[nodiscard]] std::optional<std::uintmax_t> left() const { return left_; }
+  /// Fewer than `count` only at the end. They last until the next call.
+  std::string_view read(std::size_t count);
+
+ private:
+  std::unique_ptr<std::FILE, CloseFile> stream_;
+  std::optional<std::uintmax_t> left_;
+  std::string buffer_;
+};
 
 /// A UTF-8 file of at most 64 MiB, without its byte-order mark.
 std::string read_text(const std::filesystem::path& file);

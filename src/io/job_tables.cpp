@@ -1,7 +1,5 @@
 #include "io/job_tables.hpp"
 
-#include <utility>
-
 #include "io/npy.hpp"
 #include "io/numbers.hpp"
 
@@ -9,8 +7,9 @@ namespace gridstride::io {
 namespace {
 
 Normals read_normals(const std::filesystem::path& file) {
-  Array array = read_npy(file);
-  const std::vector<std::int64_t>& shape = array.shape;
+  HostArray array = read_npy(file).values;
+  array = located(file.string(), [&] { return converted(array, Element::f64); });
+  const Shape& shape = array.shape;
   require(
       shape.size() == 2 || shape.size() == 3,
       "{}: normals must have the shape (paths, steps) or (paths, steps, factors), but it is {}-dimensional",
@@ -18,7 +17,7 @@ Normals read_normals(const std::filesystem::path& file) {
   return {.paths = shape[0],
           .steps = shape[1],
           .factors = shape.size() == 3 ? shape[2] : 1,
-          .values = std::move(array.values)};
+          .values = {array.as<double>(), array.as<double>() + array.size()}};
 }
 
 }  // namespace

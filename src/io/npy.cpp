@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <string>
 #include <string_view>
 
 #include "core/require.hpp"
+#include "core/views.hpp"
+#include "gridstride/parallel.hpp"
 #include "io/file.hpp"
 #include "io/numbers.hpp"
 #include "io/words.hpp"
@@ -14,45 +17,86 @@
 namespace gridstride::io {
 namespace {
 
-constexpr std::uintmax_t max_file_bytes = std::uintmax_t{16} << 30U;
-constexpr std::size_t max_dimensions = 64;  // as in NumPy
+constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::uint64_t max_data_bytes = std::uint64_t{1} << 40U;
+constexpr std::size_t max_header_bytes = 65535;
 
 template <class T>
-double decode(const char* bytes, bool big_endian) {
+T load(const char* bytes, bool big_endian) {
   std::array<char, sizeof(T)> element{};
   std::copy_n(bytes, sizeof(T), element.begin());
   if (big_endian) std::ranges::reverse(element);
-  return static_cast<double>(std::bit_cast<T>(element));
+  return std::bit_cast<T>(element);
 }
 
-struct ElementType {
-  std::string_view code;
-  double (*decode)(const char*, bool);
+struct Half {
+  std::uint16_t bits;
+
+  explicit operator float() const {
+    const int exponent = (bits >> 10U) % 32;
+    const int fraction = bits % 1024;
+    const float special = fraction == 0 ? HUGE_VALF : NAN;
+    const float size =
+        std::ldexp(static_cast<float>(fraction + (exponent > 0 ? 1024 : 0)), std::max(exponent, 1) - 25);
+    return std::copysign(exponent == 31 ? special : size, bits >= 32768 ? -1.0F : 1.0F);
+  }
 };
 
-constexpr auto element_types = std::to_array<ElementType>({{"f4", decode<float>},
-                                                           {"f8", decode<double>},
-                                                           {"i1", decode<std::int8_t>},
-                                                           {"i2", decode<std::int16_t>},
-                                                           {"i4", decode<std::int32_t>},
-                                                           {"i8", decode<std::int64_t>},
-                                                           {"u1", decode<std::uint8_t>},
-                                                           {"u2", decode<std::uint16_t>},
-                                                           {"u4", decode<std::uint32_t>},
-                                                           {"u8", decode<std::uint64_t>}});
+/// Fills the file's reals from number `first` on. A complex number is two.
+template <class Stored, class Real>
+void decode(std::string_view bytes, bool big_endian, std::int64_t first, NpyFile& file) {
+  for (std::int64_t k = first; !bytes.empty(); ++k, bytes.remove_prefix(sizeof(Stored))) {
+    const auto value = load<Stored>(bytes.data(), big_endian);
+    file.values.as<Real>()[k] = static_cast<Real>(value);
+    if constexpr (std::is_integral_v<Stored> && sizeof(Stored) == 8) {
+      const long double lost = static_cast<long double>(value) - static_cast<double>(value);
+      if (lost == 0) continue;
+      if (!file.remainders) file.remainders.emplace(Element::f64, file.values.shape);
+      file.remainders->as<double>()[k] = static_cast<double>(lost);
+    }
+  }
+}
 
-/// Removes the preamble and the header from the front of `bytes`, and returns the header.
-std::string_view take_header(std::string_view& bytes) {
-  require(bytes.size() >= 12 && bytes.starts_with("\x93NUMPY"), "this is not a NumPy .npy file");
-  const int version = static_cast<unsigned char>(bytes[6]);
+struct StoredType {
+  std::string_view code;
+  std::size_t bytes;
+  Element element;
+  void (*decode)(std::string_view, bool, std::int64_t, NpyFile&);
+};
+
+constexpr auto stored_types =
+    std::to_array<StoredType>({{"f4", 4, Element::f32, decode<float, float>},
+                               {"f8", 8, Element::f64, decode<double, double>},
+                               {"c8", 8, Element::c64, decode<float, float>},
+                               {"c16", 16, Element::c128, decode<double, double>},
+                               {"f2", 2, Element::f32, decode<Half, float>},
+                               {"b1", 1, Element::f64, decode<std::uint8_t, double>},
+                               {"i1", 1, Element::f64, decode<std::int8_t, double>},
+                               {"i2", 2, Element::f64, decode<std::int16_t, double>},
+                               {"i4", 4, Element::f64, decode<std::int32_t, double>},
+                               {"i8", 8, Element::f64, decode<std::int64_t, double>},
+                               {"u1", 1, Element::f64, decode<std::uint8_t, double>},
+                               {"u2", 2, Element::f64, decode<std::uint16_t, double>},
+                               {"u4", 4, Element::f64, decode<std::uint32_t, double>},
+                               {"u8", 8, Element::f64, decode<std::uint64_t, double>}});
+
+std::string read_header(InputFile& file) {
+  const std::string start(file.read(8));
+  require(!start.starts_with("PK"), "this is a .npz archive; save the one array with numpy.save");
+  require(start.size() == 8 && start.starts_with(magic),
+          "this is not a NumPy .npy file, as numpy.save writes");
+  const int version = static_cast<unsigned char>(start[6]);
   require(version >= 1 && version <= 3, "its format version, {}, is unknown", version);
-  const std::size_t start = version == 1 ? 10 : 12;
-  const auto length = static_cast<std::size_t>(
-      (version == 1 ? decode<std::uint16_t> : decode<std::uint32_t>)(&bytes[8], false));
-  require(length <= bytes.size() - start, "it is cut short inside its header");
-  const std::string_view header = bytes.substr(start, length);
-  bytes.remove_prefix(start + length);
-  return header;
+  const auto read = [&](std::size_t count) {
+    std::string bytes(file.read(count));
+    require(bytes.size() == count, "it is cut short inside its header");
+    return bytes;
+  };
+  const std::size_t length =
+      version == 1 ? load<std::uint16_t>(read(2).data(), false) : load<std::uint32_t>(read(4).data(), false);
+  require(length <= max_header_bytes, "its header claims {} bytes; the limit is {}", length,
+          max_header_bytes);
+  return read(length);
 }
 
 /// In the header's dictionary, the text of `key`'s value between a character of `opening` and one of
@@ -60,60 +104,79 @@ std::string_view take_header(std::string_view& bytes) {
 std::string_view entry(std::string_view header, std::string_view key, std::string_view opening,
                        std::string_view closing) {
   const std::size_t first = header.find_first_of(opening, header.find(':', header.find(key)));
-  require(first != std::string_view::npos, "its header has no {}", key);
-  const std::string_view rest = header.substr(first + 1);
-  return trim(rest.substr(0, rest.find_first_of(closing)));
+  const std::size_t last = first < header.size() ? header.find_first_of(closing, first + 1) : first;
+  require(last != std::string_view::npos, "its header has no {}", key);
+  return trim(header.substr(first + 1, last - first - 1));
 }
 
-std::vector<std::int64_t> parse_shape(std::string_view list) {
-  std::vector<std::int64_t> shape;
+Shape parse_shape(std::string_view list) {
+  Shape shape;
   while (!trim(list).empty()) {
-    const std::size_t comma = std::min(list.find(','), list.size() - 1);
-    const auto extent = parse_count<std::uint64_t>("a dimension", list.substr(0, list.find(',')));
-    require(shape.size() < max_dimensions && extent <= max_file_bytes, "its shape is too large");
+    std::string_view text = trim(list.substr(0, list.find(',')));
+    if (text.ends_with('L')) text.remove_suffix(1);  // as Python 2 wrote it
+    const auto extent = parse_count<std::uint64_t>("a dimension", text);
+    require(shape.size() < max_rank && extent <= max_data_bytes, "its shape is too large");
     shape.push_back(static_cast<std::int64_t>(extent));
-    list.remove_prefix(comma + 1);
+    list.remove_prefix(std::min(list.find(','), list.size() - 1) + 1);
   }
   return shape;
 }
 
-Array parse_npy(std::string_view bytes) {
-  const std::string_view header = take_header(bytes);
+HostArray reversed_axes(const HostArray& array) {
+  HostArray turned(array.element, Shape(array.shape.rbegin(), array.shape.rend()));
+  Context cpu = Context::cpu(1);
+  transpose(cpu, array, turned);
+  return turned;
+}
+
+NpyFile read_array(InputFile& file) {
+  const std::string header = read_header(file);
   const std::string_view descr = entry(header, "descr", "'\"[", "'\"");
-  const auto* const type =
-      std::ranges::find(element_types, descr.substr(descr.empty() ? 0 : 1), &ElementType::code);
-  require(type != element_types.end(), "its element type '{}' is not float32, float64 or an integer",
-          excerpt(descr));
-  const std::size_t element_bytes = type->code[1] - '0';
-  const bool fortran_order = entry(header, "fortran_order", ":", ",}") == "True";
+  const auto* const type = std::ranges::find(
+      stored_types, descr.substr(std::min(descr.find_first_not_of("<>|="), descr.size())), &StoredType::code);
+  require(type != stored_types.end(),
+          "its element type '{}' is not a plain real, complex or integer type of at most 64 bits",
+          excerpt(descr == "(" ? "a record" : descr));
+  const std::string_view fortran = entry(header, "fortran_order", ":", ",}");
+  require(fortran == "True" || fortran == "False", "its header's fortran_order is '{}'", excerpt(fortran));
+  Shape shape = parse_shape(entry(header, "shape", "(", ")"));
 
-  Array array{.shape = parse_shape(entry(header, "shape", "(", ")")), .values = {}};
-  auto promised = static_cast<double>(element_bytes);
-  for (const std::int64_t extent : array.shape) promised *= static_cast<double>(extent);
-  require(promised == static_cast<double>(bytes.size()),
-          "its header promises {:.0f} bytes of data, but it has {}", promised, bytes.size());
+  auto promised = static_cast<double>(type->bytes);
+  for (const std::int64_t extent : shape) promised *= static_cast<double>(extent);
+  const auto require_bytes = [&](std::uintmax_t found) {
+    require(promised == static_cast<double>(found), "its header promises {:.0f} bytes of data, but it has {}",
+            promised, found);
+  };
+  if (const auto left = file.left()) require_bytes(*left);
+  require(promised <= max_data_bytes, "its header promises {:.0f} bytes of data; the limit is 1 TiB",
+          promised);
 
-  array.values.resize(bytes.size() / element_bytes);
-  for (std::size_t stored = 0; stored < array.values.size(); ++stored) {
-    std::size_t index = stored;
-    if (fortran_order) {
-      index = 0;
-      std::size_t rest = stored;
-      for (const std::size_t extent : array.shape) {
-        index = (index * extent) + (rest % extent);
-        rest /= extent;
-      }
-    }
-    array.values[index] = type->decode(&bytes[stored * element_bytes], descr[0] == '>');
+  if (fortran == "True") std::ranges::reverse(shape);
+  NpyFile read{HostArray(type->element, shape), {}};
+  const std::size_t real_bytes = type->bytes / (is_real(type->element) ? 1 : 2);
+  for (std::size_t done = 0, all = read.values.size() * type->bytes; done < all;) {
+    const std::size_t wanted = std::min<std::size_t>(all - done, 1U << 18U);
+    const std::string_view bytes = file.read(wanted);
+    if (bytes.size() < wanted) require_bytes(done + bytes.size());
+    type->decode(bytes, descr[0] == '>', static_cast<std::int64_t>(done / real_bytes), read);
+    done += wanted;
   }
-  return array;
+  require(file.read(1).empty(), "it goes on after the {:.0f} bytes of data that its header promises",
+          promised);
+  if (fortran == "True" && shape.size() > 1) {
+    read.values = reversed_axes(read.values);
+    if (read.remainders) read.remainders = reversed_axes(*read.remainders);
+  }
+  return read;
 }
 
 }  // namespace
 
-Array read_npy(const std::filesystem::path& file) {
-  const std::string bytes = read_bytes(file, max_file_bytes);
-  return located(file.string(), [&] { return parse_npy(bytes); });
+NpyFile read_npy(const std::filesystem::path& file) {
+  return located(file.string(), [&] {
+    InputFile input(file);
+    return read_array(input);
+  });
 }
 
 }  // namespace gridstride::io

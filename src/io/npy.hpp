@@ -1,19 +1,22 @@
+/// NumPy's .npy files, in versions 1 to 3.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <vector>
+#include <optional>
+
+#include "io/host_array.hpp"
 
 namespace gridstride::io {
 
-struct Array {
-  std::vector<std::int64_t> shape;
-  /// In C order.
-  std::vector<double> values;
+struct NpyFile {
+  /// In C order. Integers and booleans become f64, and float16 f32.
+  HostArray values;
+  /// What f64 lost of integers past 2^53, if it lost anything.
+  std::optional<HostArray> remainders;
 };
 
-/// Reads a NumPy file of f32, f64 or integers, in either element order and either byte order, up to 16 GiB.
-/// The header must account for the file's size exactly.
-Array read_npy(const std::filesystem::path& file);
+/// Takes either element order and either byte order, up to 1 TiB. The header must account for the file's size
+/// exactly, which is checked before any memory is taken.
+NpyFile read_npy(const std::filesystem::path& file);
 
 }  // namespace gridstride::io

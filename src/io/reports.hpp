@@ -29,4 +29,14 @@ std::string curve_report(Format format, const Curve& curve, double seconds);
 std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit,
                                const std::vector<Estimate>& simulated, const Run& run);
 
+/// Of a command on arrays.
+struct ArrayRun {
+  std::string device;
+  std::string machine;
+  Precision precision;
+  double seconds;
+};
+
+std::string sum_report(Format format, double value, std::int64_t terms, const ArrayRun& run);
+
 }  // namespace gridstride::io

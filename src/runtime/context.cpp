@@ -76,6 +76,21 @@ std::string Context::device() const {
   return "cpu";
 }
 
+// NOLINTBEGIN(*-convert-member-functions-to-static,*-make-member-function-const): only without CUDA
+void Context::wait() {
+#if GRIDSTRIDE_CUDA
+  if (resources_->gpu) resources_->gpu->wait();
+#endif
+}
+
+void* Context::stream() const {
+#if GRIDSTRIDE_CUDA
+  if (resources_->gpu) return resources_->gpu->stream();
+#endif
+  return nullptr;
+}
+// NOLINTEND(*-convert-member-functions-to-static,*-make-member-function-const)
+
 std::string Context::description() const {
 #if GRIDSTRIDE_CUDA
   if (resources_->gpu) return resources_->gpu->name();

@@ -41,7 +41,7 @@ Gpu::Gpu(int index) : index_(index) {
     throw RunError("there is no GPU " + std::to_string(index) + ": this machine has " +
                    std::to_string(count));
   }
-  check(cudaSetDevice(index), "selecting it");
+  select();
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(probe_kernel)),
         "loading this build's kernels (see CMAKE_CUDA_ARCHITECTURES)");
@@ -74,6 +74,17 @@ std::shared_ptr<Gpu> Gpu::first_usable() {
   return nullptr;
 }
 
+void Gpu::select() const {
+  check(cudaSetDevice(index_), "selecting it");
+}
+
+bool Gpu::holds(const void* pointer) const {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, pointer), "finding where an array is");
+  return attributes.type == cudaMemoryTypeManaged ||
+         (attributes.type == cudaMemoryTypeDevice && attributes.device == index_);
+}
+
 void Gpu::wait() {
   check(cudaStreamSynchronize(stream_.get()), "running a kernel");
 }
@@ -96,7 +107,7 @@ void Gpu::launch(const char* name, const void* kernel, const LaunchShape& shape,
 }
 
 Scratch::Scratch(Gpu& gpu) : gpu_(gpu), mark_(gpu.arena_in_use_) {
-  check(cudaSetDevice(gpu.index_), "selecting it");
+  gpu.select();
 }
 
 Scratch::~Scratch() {

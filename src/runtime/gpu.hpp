@@ -3,12 +3,16 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
+#include <typeindex>
 #include <vector>
 
 namespace gridstride::runtime {
@@ -48,6 +52,12 @@ struct LaunchShape {
   std::size_t shared_bytes = 0;
 };
 
+/// Enough blocks to give each of `count` items a place, as far as a grid allows. Kernels stride over the
+/// rest.
+inline unsigned blocks_for(std::int64_t count, std::int64_t per_block) {
+  return static_cast<unsigned>(std::clamp<std::int64_t>((count + per_block - 1) / per_block, 1, INT32_MAX));
+}
+
 /// One card, with the stream that all of a Context's work runs on.
 class Gpu {
  public:
@@ -59,6 +69,22 @@ class Gpu {
   [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] GpuLimits& limits() { return limits_; }
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+
+  /// Makes it the thread's current device.
+  void select() const;
+  /// Whether that is this card's memory, or managed memory.
+  [[nodiscard]] bool holds(const void* pointer) const;
+  /// Queues a copy between any two memories.
+  void copy(void* to, const void* from, std::size_t bytes);
+
+  /// The card's one `T`, made from it on first use: a library's handle, or a cache of plans.
+  template <class T>
+  T& attached() {
+    std::shared_ptr<void>& slot = attached_[typeid(T)];
+    if (!slot) slot = std::make_shared<T>(*this);
+    return *static_cast<T*>(slot.get());
+  }
 
   template <class T>
   void zero(T* device, std::size_t count) {
@@ -72,6 +98,13 @@ class Gpu {
     wait();
   }
 
+  template <class T>
+  T download(const T* device) {
+    T host;
+    download(device, std::span(&host, 1));
+    return host;
+  }
+
   template <class... Parameters>
   void launch(const char* name, void (*kernel)(Parameters...), const LaunchShape& shape,
               std::type_identity_t<Parameters>... arguments) {
@@ -82,6 +115,16 @@ class Gpu {
   /// For a kernel that a user's compiler made.
   void launch(const char* name, const void* kernel, const LaunchShape& shape, void** arguments);
 
+  /// How many blocks of a kernel the card runs at once.
+  template <class Kernel>
+  [[nodiscard]] int resident_blocks(Kernel* kernel, int threads, std::size_t shared_bytes = 0) const {
+    int blocks = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, reinterpret_cast<const void*>(kernel),
+                                                        threads, shared_bytes),
+          "sizing a launch");
+    return std::max(blocks, 1) * limits_.multiprocessors;
+  }
+
   void wait();
 
  private:
@@ -90,14 +133,13 @@ class Gpu {
     void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
   };
 
-  void copy(void* to, const void* from, std::size_t bytes);
-
   int index_;
   std::string name_;
   GpuLimits limits_;
   std::unique_ptr<std::remove_pointer_t<cudaStream_t>, DestroyStream> stream_;
   std::vector<Buffer> arena_;
   std::size_t arena_in_use_ = 0;
+  std::map<std::type_index, std::shared_ptr<void>> attached_;
 };
 
 /// Work arrays that last for a scope, and whose card becomes the thread's current device. The card's

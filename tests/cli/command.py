@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import struct
 import subprocess
 import tempfile
 import unittest
@@ -10,6 +11,7 @@ from pathlib import Path
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GRIDSTRIDE = str(Path(os.environ["GRIDSTRIDE"]).resolve())
+LETTERS = {"f4": "f", "f8": "d", "i2": "h", "i8": "q", "u8": "Q"}
 
 
 class CommandTest(unittest.TestCase):
@@ -27,6 +29,11 @@ class CommandTest(unittest.TestCase):
 
     def json(self, line):
         return json.loads(self.run_command(line + " --json").stdout)
+
+    def save(self, name, kind, values, shape=None):
+        header = repr({"descr": kind, "fortran_order": False, "shape": shape or (len(values),)}).encode()
+        data = struct.pack(f"{kind[0]}{len(values)}{LETTERS[kind[1:]]}", *values)
+        (self.folder / name).write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + data)
 
     def assert_refuses(self, line, *words):
         done = self.run_command(line, status=2)

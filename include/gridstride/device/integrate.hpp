@@ -13,15 +13,9 @@
 #include "gridstride/context.hpp"
 #include "gridstride/device/detail/normal.hpp"
 #include "gridstride/device/detail/samples.hpp"
+#include "gridstride/device/host_device.hpp"
 #include "gridstride/error.hpp"
 #include "gridstride/simulation.hpp"
-
-/// Marks a lambda or function that is to run on both devices.
-#ifdef __CUDACC__
-#define GRIDSTRIDE_HOST_DEVICE __host__ __device__
-#else
-#define GRIDSTRIDE_HOST_DEVICE
-#endif
 
 namespace gridstride {
 
@@ -149,12 +143,7 @@ __global__ void __launch_bounds__(integrand_block_warps* warp_size)
 
 }  // namespace detail
 
-// The two compilers make different functions of this template, which a linker must not merge.
-#ifdef __CUDACC__
-inline namespace with_gpu {
-#else
-inline namespace without_gpu {
-#endif
+inline namespace GS_COMPILER_NAMESPACE {
 
 /// The mean of `function` over random points of the type `Point`, a Uniform or a Normal.
 ///
@@ -185,5 +174,5 @@ Integral integrate(Context& context, Function function, const Integration& integ
                            integration);
 }
 
-}  // inline namespace
+}  // namespace GS_COMPILER_NAMESPACE
 }  // namespace gridstride

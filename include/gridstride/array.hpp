@@ -1,0 +1,158 @@
+/// Arrays on a context's device, and the views through which functions take any array.
+///
+/// A view may show host memory on any context. A GPU context then copies it in and out, and returns when the
+/// copies are done. Memory of the context's own GPU is used in place, and a function that returns nothing
+/// may return before its work ends: later calls on that context come after it, as does Context::wait().
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <ranges>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "gridstride/context.hpp"
+
+namespace gridstride {
+
+/// `u8` also stands for bool. `c64` and `c128` are std::complex of float and of double.
+enum class Element { u8, i32, u32, i64, u64, f32, f64, c64, c128 };
+
+std::string_view name(Element element);
+std::size_t size_of(Element element);
+
+template <class T>
+inline constexpr Element element_of = [] {
+  if constexpr (std::is_same_v<T, float>) {
+    return Element::f32;
+  } else if constexpr (std::is_same_v<T, double>) {
+    return Element::f64;
+  } else if constexpr (std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>) {
+    return sizeof(T) == 8 ? Element::c64 : Element::c128;
+  } else if constexpr (std::is_unsigned_v<T> && sizeof(T) == 1) {
+    return Element::u8;
+  } else {
+    static_assert(std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8), "no Element has this type");
+    if (sizeof(T) == 4) return std::is_signed_v<T> ? Element::i32 : Element::u32;
+    return std::is_signed_v<T> ? Element::i64 : Element::u64;
+  }
+}();
+
+/// Extents, slowest first: arrays are in C order, with no gaps.
+using Shape = std::vector<std::int64_t>;
+
+/// Their product. Throws InputError for a negative extent, more than 32 axes, or more than 2^56 elements.
+std::int64_t count_of(const Shape& shape);
+
+namespace detail {
+void check_reshape(const Shape& from, const Shape& to);
+/// Zeros, on the context's device.
+std::shared_ptr<void> allocate(Context& context, std::int64_t count, std::size_t element_bytes);
+void copy_bytes(Context& context, const void* from, void* to, std::size_t bytes, bool involves_gpu);
+}  // namespace detail
+
+/// Elements that something else owns.
+template <class Void>
+struct BasicView {
+  template <class T>
+  using Pointer = std::conditional_t<std::is_const_v<Void>, const T*, T*>;
+
+  Void* data = nullptr;
+  Element element = Element::f64;
+  Shape shape{0};
+  /// If set, a CPU context refuses the view. A GPU context finds out for itself.
+  bool on_gpu = false;
+
+  BasicView() = default;
+  BasicView(Void* data, Element element, Shape shape, bool on_gpu = false)
+      : data(data), element(element), shape(std::move(shape)), on_gpu(on_gpu) {}
+  template <class T>
+  BasicView(T* data, Shape shape) : BasicView(data, element_of<std::remove_const_t<T>>, std::move(shape)) {}
+  /// From a std::vector, std::span, std::array or the like.
+  template <class Range>
+    requires std::ranges::contiguous_range<Range>
+  BasicView(Range&& range)
+      : BasicView(std::ranges::data(range), {static_cast<std::int64_t>(std::ranges::size(range))}) {}
+  template <class Other>
+    requires(std::is_const_v<Void> && !std::is_const_v<Other>)
+  BasicView(const BasicView<Other>& other)
+      : BasicView(other.data, other.element, other.shape, other.on_gpu) {}
+
+  [[nodiscard]] std::int64_t size() const { return count_of(shape); }
+  [[nodiscard]] std::size_t bytes() const { return size() * size_of(element); }
+  [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
+  /// Does not check the type.
+  template <class T>
+  [[nodiscard]] Pointer<T> as() const {
+    return static_cast<Pointer<T>>(data);
+  }
+  /// Throws InputError unless the number of elements stays the same.
+  [[nodiscard]] BasicView reshaped(Shape other) const {
+    detail::check_reshape(shape, other);
+    return {data, element, std::move(other), on_gpu};
+  }
+  /// `count` elements from `first` on, as one axis. Does not check the bounds.
+  [[nodiscard]] BasicView part(std::int64_t first, std::int64_t count) const {
+    return {as<std::byte>() + (first * size_of(element)), element, {count}, on_gpu};
+  }
+};
+
+using View = BasicView<void>;
+using ConstView = BasicView<const void>;
+
+/// Between any two memories, for views of one type and size.
+void copy(Context& context, const ConstView& from, const View& to);
+
+/// Memory on a context's device, with one owner. It may outlive the context.
+template <class T>
+class Array {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  /// Filled with zero bytes. Throws RunError if there is no room.
+  Array(Context& context, Shape shape)
+      : shape_(std::move(shape)),
+        memory_(detail::allocate(context, count_of(shape_), sizeof(T))),
+        on_gpu_(context.stream() != nullptr) {}
+  Array(Array&&) noexcept = default;
+  Array& operator=(Array&&) noexcept = default;
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+  ~Array() = default;
+
+  /// A copy, with the same shape.
+  static Array from(Context& context, const ConstView& values) {
+    Array array(context, values.shape);
+    copy(context, values, array);
+    return array;
+  }
+
+  /// On a GPU, for kernels only.
+  [[nodiscard]] T* data() { return static_cast<T*>(memory_.get()); }
+  [[nodiscard]] const T* data() const { return static_cast<const T*>(memory_.get()); }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] std::int64_t size() const { return memory_ ? count_of(shape_) : 0; }
+
+  [[nodiscard]] View view() { return {data(), element_of<T>, shape_, on_gpu_}; }
+  [[nodiscard]] ConstView view() const { return {data(), element_of<T>, shape_, on_gpu_}; }
+  operator View() { return view(); }
+  operator ConstView() const { return view(); }
+
+  /// Waits for the context's work.
+  [[nodiscard]] std::vector<T> to_vector(Context& context) const {
+    std::vector<T> host(size());
+    detail::copy_bytes(context, data(), host.data(), host.size() * sizeof(T), on_gpu_);
+    return host;
+  }
+
+ private:
+  Shape shape_;
+  std::shared_ptr<void> memory_;
+  bool on_gpu_;
+};
+
+}  // namespace gridstride

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <thread>
+
+#include "gridstride/device/host_device.hpp"
+
+namespace gridstride {
+
+/// A spin lock among the threads of one device. Zero bytes are an open lock, so a new Array<Lock> is ready.
+///
+/// Taking it has acquire ordering and releasing it release ordering, so ordinary reads and writes under it
+/// are safe. Lanes of one warp may contend for it, which needs compute capability 7.0. It is neither fair
+/// nor recursive.
+class Lock {
+ public:
+  [[nodiscard]] GRIDSTRIDE_HOST_DEVICE bool try_lock() {
+#ifdef __CUDA_ARCH__
+    std::uint32_t taken = 0;
+    // Looking first keeps waiters from slowing the holder's release with atomics and fences.
+    asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(taken) : "l"(&taken_) : "memory");
+    if (taken != 0) return false;
+    asm volatile("atom.acquire.gpu.exch.b32 %0, [%1], 1;" : "=r"(taken) : "l"(&taken_) : "memory");
+    return taken == 0;
+#else
+    const std::atomic_ref taken(taken_);
+    return taken.load(std::memory_order_relaxed) == 0 && taken.exchange(1, std::memory_order_acquire) == 0;
+#endif
+  }
+
+  GRIDSTRIDE_HOST_DEVICE void unlock() {
+#ifdef __CUDA_ARCH__
+    asm volatile("st.release.gpu.u32 [%0], 0;" : : "l"(&taken_) : "memory");
+#else
+    std::atomic_ref(taken_).store(0, std::memory_order_release);
+#endif
+  }
+
+  GRIDSTRIDE_HOST_DEVICE void lock() {
+    for (unsigned tries = 0; !try_lock(); ++tries) pause(tries);
+  }
+
+  /// Runs `body` under the lock. The release is inside the waiting loop, so the holder never waits at its
+  /// end for the other lanes of its warp.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable
+#endif
+  template <class Body>
+  GRIDSTRIDE_HOST_DEVICE void hold(const Body& body) {
+    for (unsigned tries = 0, done = 0; done == 0; ++tries) {
+      if (try_lock()) {
+        const Release release{*this};
+        body();
+        done = 1;
+      } else {
+        pause(tries);
+      }
+    }
+  }
+
+ private:
+  struct Release {
+    Lock& lock;
+    GRIDSTRIDE_HOST_DEVICE ~Release() { lock.unlock(); }
+  };
+
+  GRIDSTRIDE_HOST_DEVICE static void pause([[maybe_unused]] unsigned tries) {
+#ifdef __CUDA_ARCH__
+    __nanosleep(32U << min(tries, 8U));
+#else
+    std::this_thread::yield();
+#endif
+  }
+
+  std::uint32_t taken_ = 0;
+};
+
+}  // namespace gridstride

@@ -1,0 +1,59 @@
+/// `sum` and `dot`.
+#include "cli/arrays.hpp"
+#include "cli/output.hpp"
+#include "core/require.hpp"
+#include "core/views.hpp"
+#include "gridstride/exact_sum.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace gridstride::cli {
+namespace {
+
+/// Arrays that add up to an input exactly.
+std::vector<io::HostArray> parts_of(const ArrayJob& job, std::size_t input) {
+  std::vector parts{job.real(input, job.widest)};
+  if (const auto& remainders = job.files[input].remainders) parts.push_back(*remainders);
+  return parts;
+}
+
+/// So that a row pairs with a column.
+Shape squeezed(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+ExitStatus report_sum(const CommonFlags& common, const ArrayJob& job, const ExactSum& total, double seconds) {
+  const Report report = [&](io::Format format) {
+    return io::sum_report(format, total.rounded(job.precision), job.files[0].values.size(), job.run(seconds));
+  };
+  print(common, report, [&] { write_output(common, report); });
+  return done;
+}
+
+}  // namespace
+
+ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags) {
+  ArrayJob job(common, {flags.x});
+  const auto parts = parts_of(job, 0);
+  const runtime::Stopwatch stopwatch;
+  ExactSum total;
+  for (const io::HostArray& part : parts) total += exact_sum(job.context, part);
+  return report_sum(common, job, total, stopwatch.seconds());
+}
+
+ExitStatus run_dot(const CommonFlags& common, const SumFlags& flags) {
+  ArrayJob job(common, {flags.x, flags.y});
+  const auto xs = parts_of(job, 0);
+  const auto ys = parts_of(job, 1);
+  require(squeezed(xs[0].shape) == squeezed(ys[0].shape),
+          "{} has the shape {} and {} has {}; they must be the same", flags.x, shape_text(xs[0].shape),
+          flags.y, shape_text(ys[0].shape));
+  const runtime::Stopwatch stopwatch;
+  ExactSum total = exact_dot(job.context, xs[0], ys[0]);
+  // A remainder of zero times an infinity would give NaN.
+  for (std::size_t pair = 1; pair < xs.size() * ys.size() && total.is_finite(); ++pair)
+    total += exact_dot(job.context, xs[pair % xs.size()], ys[pair / xs.size()]);
+  return report_sum(common, job, total, stopwatch.seconds());
+}
+
+}  // namespace gridstride::cli

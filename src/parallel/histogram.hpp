@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/views.hpp"
+#include "gridstride/device/detail/portable.hpp"
+#include "runtime/resources.hpp"
+
+namespace gridstride::parallel {
+
+/// Equal bins, whose edges are those of NumPy's linspace.
+struct Bins {
+  double low;
+  double high;
+  int count;
+  double width = (high - low) / count;
+  double per_unit = count / (high - low);
+
+  /// −1 outside.
+  [[nodiscard]] GS_INLINE int of(double value) const {
+    if (!(value >= low && value <= high)) return -1;  // NOLINT(*-simplify-boolean-expr): NaN is outside
+    const int guess = std::min(static_cast<int>((value - low) * per_unit), count - 1);
+    // Rounding can put the guess one off for a value at an edge.
+    const double place = guess;
+    if (value < (place * width) + low) return guess - 1;
+    return guess + 1 < count && value >= ((place + 1) * width) + low ? guess + 1 : guess;
+  }
+};
+
+template <class Body>
+void with_countable(Element element, const Body& body) {
+  with_type<std::uint8_t, std::int32_t, std::uint32_t, std::int64_t, std::uint64_t, float, double>(element,
+                                                                                                   body);
+}
+
+void histogram_on_gpu(runtime::Gpu& gpu, const ConstView& values, const Bins& bins, std::int64_t* counts);
+
+}  // namespace gridstride::parallel

@@ -1,0 +1,31 @@
+/// Shared libraries loaded on first use. Linked, they would slow every start, and stop it where one is
+/// absent.
+#pragma once
+
+namespace gridstride::runtime {
+
+/// The library stays loaded. Throws RunError, naming it.
+void* load_symbol(const char* library, const char* symbol);
+
+/// Picks between a routine's two precisions.
+template <class Real, class InF32, class InF64>
+auto for_real(InF32 in_f32, InF64 in_f64) {
+  if constexpr (sizeof(Real) == 4) {
+    return in_f32;
+  } else {
+    return in_f64;
+  }
+}
+
+}  // namespace gridstride::runtime
+
+#define GS_QUOTE_TOKENS(text) #text
+#define GS_QUOTE(text) GS_QUOTE_TOKENS(text)
+
+/// A function that a header declares, from `library`. It is looked up once.
+#define GS_LOADED(library, function)                                                                \
+  ([] {                                                                                             \
+    static const auto loaded =                                                                      \
+        reinterpret_cast<decltype(&(function))>(runtime::load_symbol(library, GS_QUOTE(function))); \
+    return loaded;                                                                                  \
+  }())

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "gridstride/array.hpp"
+#include "runtime/resources.hpp"
+
+namespace gridstride::runtime {
+
+class Scratch;
+
+/// Zeros. Throws RunError if there is no room.
+std::shared_ptr<void> allocate_on_host(std::size_t bytes);
+
+/// The memory of one call, on the context's device: the caller's arrays, copied there if they are elsewhere,
+/// and work arrays.
+class Workspace {
+ public:
+  explicit Workspace(Context& context);
+  ~Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  /// Uninitialised.
+  View take(Element element, const Shape& shape);
+  /// For a view on the device.
+  void zero(const View& view);
+  /// Whether the device can use the view in place.
+  [[nodiscard]] bool holds(const ConstView& view) const;
+  ConstView in(const ConstView& view);
+  /// Its contents are not copied in, so all of it must be written.
+  View out(const View& view);
+  View in_out(const View& view);
+  /// Copies outputs back. A call that throws before this leaves the host's arrays as they were.
+  void finish();
+
+  /// Calls `on_gpu(gpu)` or `on_cpu(resources)`. The first must be generic, so that a build without CUDA
+  /// never instantiates it.
+  template <class OnGpu, class OnCpu>
+  auto choose([[maybe_unused]] const OnGpu& on_gpu, const OnCpu& on_cpu) const {
+#if GRIDSTRIDE_CUDA
+    if (resources_.gpu) return on_gpu(*resources_.gpu);
+#endif
+    return on_cpu(resources_);
+  }
+
+  /// choose(), then finish().
+  template <class OnGpu, class OnCpu>
+  void run(const OnGpu& on_gpu, const OnCpu& on_cpu) {
+    choose(on_gpu, on_cpu);
+    finish();
+  }
+
+ private:
+  Resources& resources_;
+  std::shared_ptr<Scratch> scratch_;
+  std::vector<std::shared_ptr<void>> host_arrays_;
+  std::vector<std::pair<ConstView, View>> returns_;
+  bool staged_ = false;
+};
+
+}  // namespace gridstride::runtime
