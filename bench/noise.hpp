@@ -36,6 +36,8 @@ std::string type_name() {
   return std::string(name(element_of<T>));
 }
 
+inline namespace GS_COMPILER_NAMESPACE {
+
 /// Reals have every bit in use, both signs, and scales from 2^−reach to 2^reach.
 template <class T>
 Array<T> noise(Context& context, const Shape& shape, int reach = 0) {
@@ -44,4 +46,5 @@ Array<T> noise(Context& context, const Shape& shape, int reach = 0) {
   return array;
 }
 
+}  // namespace GS_COMPILER_NAMESPACE
 }  // namespace gridstride::bench

@@ -72,14 +72,19 @@ def print_tables(results: dict[tuple[str, ...], Result]) -> None:
 
 def print_races(results: list[Result]) -> None:
     print("\n| Device | Work | gridstride, ms | Peer | ms | Speed over the peer's |\n|---|---|--:|---|--:|--:|")
-    races: dict[tuple[str, ...], dict[str, float]] = defaultdict(dict)
+    races = defaultdict(list)
     for result in results:
-        times = {key.removeprefix("seconds: "): 1e3 * value for key, value in result.items() if "seconds: " in key}
-        races[tuple(result["name"].split("/")[1:3])] |= times
-    for (device, work), times in races.items():
+        races[tuple(result["name"].split("/")[1:3])].append(result)
+    for (device, work), (first, *others) in races.items():
+        for other in others:
+            if not abs(other["answer"] / first["answer"] - 1) < 1e-4:
+                sys.exit(f"{work} has the answer {first['answer']}, and its peer {other['answer']}")
+        times = {key[9:]: 1e3 * r[key] for r in (first, *others) for key in r if key.startswith("seconds: ")}
         own = times.pop("gridstride")
-        for peer, taken in times.items():
-            print(f"| {device} | {work} | {own:.3g} | {peer} | {taken:.3g} | {taken / own:.2f} |")
+        note = f", {first['cycles']:.0f} iterations" if "electrodes" in work else ""
+        peers = [f"{peer} | {taken:.3g} | {taken / own:.2f}" for peer, taken in times.items()]
+        for peer in peers or [" | | "]:
+            print(f"| {device} | {work}{note} | {own:.3g} | {peer} |")
 
 
 def main() -> None:
@@ -94,6 +99,8 @@ def main() -> None:
     if options.only != "cpu":
         for peer in "jax_lmm", "jax_heston":
             results += run([sys.executable, f"bench/peers/{peer}.py", pattern])
+    for device in {result["name"].split("/")[1] for result in results if "answer" in result}:
+        results += run([sys.executable, "bench/peers/grids.py", device, pattern])
     races = [result for result in results if result["name"].startswith("arrays/")]
     if prices := medians([result for result in results if result not in races]):
         check_agreement(prices)

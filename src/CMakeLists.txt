@@ -1,15 +1,21 @@
-file(GLOB sources CONFIGURE_DEPENDS core/*.cpp runtime/*.cpp parallel/*.cpp random/*.cpp linalg/*.cpp finance/*.cpp
-     finance/equity/*.cpp integration/*.cpp io/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp runtime/*.cpp parallel/*.cpp random/*.cpp fft/*.cpp linalg/*.cpp
+     finance/*.cpp finance/equity/*.cpp grid/*.cpp integration/*.cpp io/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_simd\\.cpp$")
 add_library(gridstride STATIC ${sources})
 add_library(gridstride::gridstride ALIAS gridstride)
 gridstride_add_simd_source(gridstride finance/lmm_simd.cpp)
 gridstride_add_simd_source(gridstride finance/equity/equity_simd.cpp)
+gridstride_add_simd_source(gridstride grid/convolve_simd.cpp)
+gridstride_add_simd_source(gridstride grid/stencil_simd.cpp)
 gridstride_add_simd_source(gridstride integration/integrand_simd.cpp)
 gridstride_add_simd_source(gridstride parallel/sum_simd.cpp)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
+foreach(source ${kernels})
+  if(GRIDSTRIDE_HAS_CUDA OR source MATCHES "_portable\\.cu$")
+    gridstride_add_portable_source(gridstride ${source})
+  endif()
+endforeach()
 if(GRIDSTRIDE_HAS_CUDA)
-  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
-  target_sources(gridstride PRIVATE ${kernels})
   target_compile_options(gridstride PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>) # as -ffp-contract=off
   target_link_options(gridstride INTERFACE "LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR}") # for what is loaded on first use
 endif()

@@ -110,7 +110,7 @@ void copy(Context& context, const ConstView& from, const View& to);
 /// Memory on a context's device, with one owner. It may outlive the context.
 template <class T>
 class Array {
-  static_assert(std::is_trivially_copyable_v<T>);
+  static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 256);
 
  public:
   /// Filled with zero bytes. Throws RunError if there is no room.
@@ -144,9 +144,13 @@ class Array {
 
   /// Waits for the context's work.
   [[nodiscard]] std::vector<T> to_vector(Context& context) const {
-    std::vector<T> host(size());
+    std::vector<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> host(size());
     detail::copy_bytes(context, data(), host.data(), host.size() * sizeof(T), on_gpu_);
-    return host;
+    if constexpr (std::is_same_v<T, bool>) {
+      return {host.begin(), host.end()};
+    } else {
+      return host;
+    }
   }
 
  private:

@@ -1,6 +1,7 @@
 /// Linear algebra in f32 or f64, on matrices in C order: by cuBLAS, cuSOLVER and cuSPARSE on a GPU, and by
 /// OpenBLAS on the CPU. Each library is loaded on first use, and a RunError names one that is missing.
 /// Results repeat bit for bit with the same library, device and thread count, and otherwise to rounding.
+/// A dense matrix has under 2^31 rows and columns, as have the groups of axes in a contraction.
 #pragma once
 
 #include <cstdint>
@@ -51,25 +52,27 @@ void gemm(Context& context, const ConstView& a, const ConstView& b, const View& 
 
 /// Solves a·x = b with partial pivoting. `a` is (n, n) or a batch (m, n, n). `b` has one axis fewer, or as
 /// many for several right-hand sides as columns. `x` has its shape, and may be `b`.
-/// Throws SingularMatrix if a pivot is zero or is only rounding error, or if `a` is not finite.
+/// Throws SingularMatrix if a pivot is zero or not finite, or if one is small and the condition number under
+/// the best scaling is estimated above 1/(16 ε).
 void lu_solve(Context& context, const ConstView& a, const ConstView& b, const View& x);
 
 /// The same for symmetric positive definite matrices, of which it reads the lower triangle.
 /// Throws IndefiniteMatrix.
 void cholesky_solve(Context& context, const ConstView& a, const ConstView& b, const View& x);
 
-/// A checked copy of a matrix in compressed sparse rows, on a context's device.
+/// A checked copy of a matrix in compressed sparse rows, for use with the context that made it.
 class SparseMatrix {
  public:
   /// Row r has the entries from offsets[r] up to offsets[r + 1] of `indices` (its columns, in any order) and
-  /// of `values`. Offsets and indices are both i32 or both i64, and count from 0.
+  /// of `values`. Offsets and indices are both i32 or both i64, and count from 0. Repeated columns are added
+  /// up.
   SparseMatrix(Context& context, std::int64_t columns, const ConstView& offsets, const ConstView& indices,
                const ConstView& values);
 
   [[nodiscard]] std::int64_t rows() const;
   [[nodiscard]] std::int64_t columns() const;
 
-  /// y ← alpha·this·x + beta·y, one call at a time. At beta = 0, `y` is not read.
+  /// y ← alpha·this·x + beta·y. At beta = 0, `y` is not read.
   void multiply(Context& context, const ConstView& x, const View& y, double alpha = 1, double beta = 0) const;
 
   struct Storage;
@@ -79,7 +82,8 @@ class SparseMatrix {
 };
 
 /// As NumPy's einsum of two operands, such as "bij,bjk->bik": sums over the letters that the result lacks.
-/// Without "->", the result has the letters that appear once, in alphabetical order.
+/// Without "->", the result has the letters that appear once, in alphabetical order. Extents of 1 do not
+/// broadcast.
 void contract(Context& context, std::string_view indices, const ConstView& a, const ConstView& b,
               const View& result, bool tf32 = false);
 /// The shape of that result.

@@ -1,5 +1,6 @@
 /// Building blocks over whole arrays. Unless a comment says otherwise, shapes do not matter, a "number" is an
-/// integer of 32 or 64 bits, an f32 or an f64, and the result has the same bits on every device.
+/// integer of 32 or 64 bits, an f32 or an f64, and the result has the same bits on every device, but for
+/// the sign and payload of a NaN that arithmetic makes.
 /// Each throws InputError for a wrong type or size, before it writes anything.
 #pragma once
 

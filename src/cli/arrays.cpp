@@ -8,7 +8,7 @@
 namespace gridstride::cli {
 
 ArrayJob::ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path> inputs)
-    : paths(std::move(inputs)), context(common.context) {
+    : common(common), paths(std::move(inputs)), context(common.context) {
   if (common.precision && io::choose<Precision>("--precision", *common.precision) == Precision::f64)
     precision = Element::f64;
   check_output(common.output, paths);
@@ -18,8 +18,37 @@ ArrayJob::ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path>
   if (!common.precision) precision = widest;
 }
 
-io::HostArray ArrayJob::real(std::size_t input, Element as) const {
-  return located(paths[input].string(), [&] { return io::converted(files[input].values, as); });
+std::size_t ArrayJob::add_input(const std::filesystem::path& path) {
+  paths.push_back(path);
+  check_output(common.output, paths);
+  files.push_back(io::read_npy(path));
+  return files.size() - 1;
+}
+
+std::string ArrayJob::names() const {
+  std::string text;
+  for (const auto& path : paths) text += (text.empty() ? "" : " and ") + path.string();
+  return text;
+}
+
+io::HostArray ArrayJob::working(std::size_t input, bool complex) const {
+  if (files[input].remainders) tell("warning", paths[input].string() + ": integers past 2^53 were rounded");
+  return as(input, complex ? complex_of(precision) : precision);
+}
+
+io::HostArray ArrayJob::as(std::size_t input, Element element) const {
+  return located(paths[input].string(), [&] { return io::converted(files[input].values, element); });
+}
+
+void ArrayJob::deliver(const ConstView& result, const io::Facts& facts, double seconds,
+                       const std::function<void()>& write_others) const {
+  const Report report = [&](io::Format format) {
+    return io::array_report(format, result.shape, facts, run(seconds));
+  };
+  print(common, report, [&] {
+    if (common.output) io::write_npy(*common.output, result);
+    write_others();
+  });
 }
 
 io::ArrayRun ArrayJob::run(double seconds) const {

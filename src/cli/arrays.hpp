@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "cli/commands.hpp"
@@ -15,10 +17,22 @@ struct ArrayJob {
   /// Checks the flags and the output file, and then reads the inputs.
   ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path> inputs);
 
-  /// An input as reals, in `as`.
-  [[nodiscard]] io::HostArray real(std::size_t input, Element as) const;
+  /// One that has no say in the precision. Returns its number.
+  std::size_t add_input(const std::filesystem::path& path);
+  /// Of the inputs, to put before a refusal.
+  [[nodiscard]] std::string names() const;
+
+  /// An input in `precision`.
+  [[nodiscard]] io::HostArray working(std::size_t input, bool complex) const;
+  [[nodiscard]] io::HostArray as(std::size_t input, Element element) const;
   [[nodiscard]] io::ArrayRun run(double seconds) const;
 
+  /// Writes the output file and any others, and prints the report.
+  void deliver(
+      const ConstView& result, const io::Facts& facts, double seconds,
+      const std::function<void()>& write_others = [] {}) const;
+
+  const CommonFlags& common;
   std::vector<std::filesystem::path> paths;
   Context context;
   std::vector<io::NpyFile> files;

@@ -2,8 +2,10 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "gridstride/context.hpp"
+#include "gridstride/poisson.hpp"
 #include "gridstride/simulation.hpp"
 
 namespace gridstride::cli {
@@ -53,9 +55,43 @@ struct SumFlags {
   std::string y;
 };
 
+struct DerivativeFlags {
+  std::string f;
+  int axis = -1;
+  std::optional<std::string> spacing;
+  std::optional<std::string> coordinates;
+  std::optional<std::string> period;
+  int order = 1;
+  int accuracy = 8;
+  bool periodic = false;
+  std::string method = "stencil";
+};
+
+struct PoissonFlags {
+  std::optional<std::string> fixed;
+  std::optional<std::string> source;
+  std::vector<std::string> spacing{"1"};
+  std::vector<std::string> sides{"neumann"};
+  std::optional<std::string> tolerance;
+  int max_iterations = PoissonOptions().max_iterations;
+  std::string method = "auto";
+  bool balance = false;
+  std::optional<std::string> plot;
+};
+
+struct ConvolveFlags {
+  std::string x;
+  std::string h;
+  std::string mode = "full";
+  std::string method = "auto";
+};
+
 ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags);
 ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags);
 ExitStatus run_curve(const CommonFlags& common, const CurveFlags& flags);
+ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flags);
+ExitStatus run_poisson(const CommonFlags& common, const PoissonFlags& flags);
+ExitStatus run_convolve(const CommonFlags& common, const ConvolveFlags& flags);
 ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags);
 ExitStatus run_dot(const CommonFlags& common, const SumFlags& flags);
 

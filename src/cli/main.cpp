@@ -115,8 +115,76 @@ CLI::App& add_dot(CLI::App& app, SumFlags& flags) {
   return command;
 }
 
+CLI::App& add_derivative(CLI::App& app, DerivativeFlags& flags) {
+  CLI::App& command = *app.add_subcommand("derivative", "Differentiate an array along one axis");
+  command.add_option("f", flags.f, "Reals or complex numbers, with any number of axes")
+      ->required()
+      ->type_name("F.npy");
+  command.add_option("--axis", flags.axis, "From 0, or from -1 at the end (default: the last)")
+      ->type_name("K");
+  auto* spacing = command.add_option("--spacing", flags.spacing, "Of evenly spaced points")->type_name("H");
+  command.add_option("--coords", flags.coordinates, "The points' coordinates along the axis")
+      ->type_name("X.npy")
+      ->excludes(spacing);
+  command.add_option("--order", flags.order, "Of the derivative, 1 (the default) to 4")->type_name("N");
+  command
+      .add_option("--accuracy", flags.accuracy, "The power of the spacing in the error, 2 to 12 (default: 8)")
+      ->type_name("N");
+  command.add_flag("--periodic", flags.periodic, "The point after the last is the first again");
+  command.add_option("--period", flags.period, "Of periodic coordinates that are not evenly spaced")
+      ->type_name("L");
+  command.add_option("--method", flags.method, "stencil (the default) or spectral, which is periodic")
+      ->type_name("NAME");
+  command.footer("Example:\n  gridstride derivative f.npy --axis 0 --spacing 0.01 --order 2 -o d.npy");
+  return command;
+}
+
+CLI::App& add_poisson(CLI::App& app, PoissonFlags& flags) {
+  CLI::App& command =
+      *app.add_subcommand("poisson", "Solve Laplace's or Poisson's equation on a grid of up to three axes");
+  command
+      .add_option("--fixed", flags.fixed, "u where it is given, and NaN where it is free (default: all free)")
+      ->type_name("FIXED.npy");
+  command.add_option("--source", flags.source, "f in laplacian(u) = f (default: zero)")->type_name("F.npy");
+  command.add_option("--spacing", flags.spacing, "For each axis, or one for all (default: 1)")
+      ->type_name("DY,DX")
+      ->delimiter(',');
+  command
+      .add_option("--sides", flags.sides, "neumann (the default) or periodic, for each axis or one for all")
+      ->type_name("Y,X")
+      ->delimiter(',');
+  command
+      .add_option("--tolerance", flags.tolerance,
+                  "Of the relative residual (default: 1e-10, or the limit of rounding)")
+      ->type_name("R");
+  command.add_option("--max-iterations", flags.max_iterations, "Default: 200")->type_name("N");
+  command.add_option("--method", flags.method, "auto (transforms on a plain box), multigrid or transforms")
+      ->type_name("NAME");
+  command.add_flag("--balance", flags.balance, "With no fixed node, subtract the source's mean");
+  command.add_option("--plot", flags.plot, "Write a picture with a colour bar")->type_name("FILE.png");
+  command.footer(
+      "A free node on a side has zero slope there, unless the axis is periodic.\n\n"
+      "Example:\n  gridstride poisson --fixed plates.npy --spacing 0.001 -o u.npy --plot u.png");
+  return command;
+}
+
+CLI::App& add_convolve(CLI::App& app, ConvolveFlags& flags) {
+  CLI::App& command = *app.add_subcommand("convolve", "Convolve two signals or two images");
+  command.add_option("x", flags.x, "Reals or complex numbers, with one axis or two")
+      ->required()
+      ->type_name("X.npy");
+  command.add_option("kernel", flags.h, "With as many axes")->required()->type_name("H.npy");
+  command.add_option("--mode", flags.mode, "full (the default), same or valid, as in SciPy")
+      ->type_name("NAME");
+  command.add_option("--method", flags.method, "auto (the quickest), direct, overlap or whole")
+      ->type_name("NAME");
+  command.footer("Example:\n  gridstride convolve signal.npy filter.npy --mode same -o y.npy");
+  return command;
+}
+
 int run(int argc, char** argv) {
-  CLI::App app("Monte Carlo pricing with adjoint Greeks, on a GPU or a CPU.", "gridstride");
+  CLI::App app("Monte Carlo pricing with adjoint Greeks, and solvers on grids, on a GPU or a CPU.",
+               "gridstride");
   app.set_version_flag("--version", "gridstride " + std::string(version()));
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(28);
@@ -124,15 +192,25 @@ int run(int argc, char** argv) {
   PriceFlags price_flags;
   JobFlags calibrate_flags;
   CurveFlags curve_flags;
+  DerivativeFlags derivative_flags;
+  PoissonFlags poisson_flags;
+  ConvolveFlags convolve_flags;
   SumFlags sum_flags;
   CLI::App& price = add_price(app, price_flags);
   CLI::App& curve = add_curve(app, curve_flags);
   CLI::App& calibrate = add_calibrate(app, calibrate_flags);
+  CLI::App& derivative = add_derivative(app, derivative_flags);
+  CLI::App& poisson = add_poisson(app, poisson_flags);
+  CLI::App& convolve = add_convolve(app, convolve_flags);
   CLI::App& sum = add_sum(app, sum_flags);
   CLI::App& dot = add_dot(app, sum_flags);
   for (CLI::App* command : {&price, &curve, &sum, &dot})
     add_common_flags(*command, common, "Also write the result as CSV, or as JSON if FILE ends in .json");
   add_common_flags(calibrate, common, "Save the model, for [model] file = \"FILE\"");
+  for (CLI::App* command : {&derivative, &poisson, &convolve}) {
+    add_common_flags(*command, common, "Write the result, as .npy");
+    command->get_option("--output")->required(command != &poisson);
+  }
   app.footer("Example:\n  gridstride price examples/rates/job.toml");
 
   try {
@@ -145,6 +223,9 @@ int run(int argc, char** argv) {
   if (price.parsed()) return run_price(common, price_flags);
   if (calibrate.parsed()) return run_calibrate(common, calibrate_flags);
   if (curve.parsed()) return run_curve(common, curve_flags);
+  if (derivative.parsed()) return run_derivative(common, derivative_flags);
+  if (poisson.parsed()) return run_poisson(common, poisson_flags);
+  if (convolve.parsed()) return run_convolve(common, convolve_flags);
   if (sum.parsed()) return run_sum(common, sum_flags);
   if (dot.parsed()) return run_dot(common, sum_flags);
   std::cerr << app.help();

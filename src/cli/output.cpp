@@ -19,6 +19,15 @@ void check_output(const std::optional<std::string>& file, std::span<const std::f
   io::check_writable(*file);
 }
 
+void check_apart(const std::optional<std::string>& file, const std::optional<std::string>& output,
+                 std::string_view flag) {
+  const auto whole = [](const std::string& name) {
+    return std::filesystem::absolute(name).lexically_normal();
+  };
+  require(!file || !output || output->empty() || whole(*file) != whole(*output),
+          "-o and {} name the same file", flag);
+}
+
 void print(const CommonFlags& flags, const Report& report, const std::function<void()>& write_files) {
   const auto show = [&] {
     std::cout << report(flags.json ? io::Format::json : io::Format::table) << std::flush;

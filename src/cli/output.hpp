@@ -14,6 +14,9 @@ namespace gridstride::cli {
 
 /// Refuses an output file that cannot be written, or that is one of the inputs.
 void check_output(const std::optional<std::string>& file, std::span<const std::filesystem::path> inputs);
+/// Refuses the file of `flag` if it is that of -o too.
+void check_apart(const std::optional<std::string>& file, const std::optional<std::string>& output,
+                 std::string_view flag);
 
 using Report = std::function<std::string(io::Format)>;
 

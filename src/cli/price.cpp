@@ -47,7 +47,7 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   apply(common, flags, job.simulation);
   check_output(common.output, job.sources);
   check_output(flags.report, job.sources);
-  require(!flags.report || flags.report != common.output, "-o and --report name the same file");
+  check_apart(flags.report, common.output, "--report");
   warn(job.warnings);
 
   Context context(common.context);

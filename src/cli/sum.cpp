@@ -4,6 +4,7 @@
 #include "core/require.hpp"
 #include "core/views.hpp"
 #include "gridstride/exact_sum.hpp"
+#include "io/words.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace gridstride::cli {
@@ -11,7 +12,7 @@ namespace {
 
 /// Arrays that add up to an input exactly.
 std::vector<io::HostArray> parts_of(const ArrayJob& job, std::size_t input) {
-  std::vector parts{job.real(input, job.widest)};
+  std::vector parts{job.as(input, job.widest)};
   if (const auto& remainders = job.files[input].remainders) parts.push_back(*remainders);
   return parts;
 }
@@ -23,10 +24,16 @@ Shape squeezed(Shape shape) {
 }
 
 ExitStatus report_sum(const CommonFlags& common, const ArrayJob& job, const ExactSum& total, double seconds) {
+  double value = total.rounded(job.precision);
+  auto single = static_cast<float>(value);
   const Report report = [&](io::Format format) {
-    return io::sum_report(format, total.rounded(job.precision), job.files[0].values.size(), job.run(seconds));
+    return io::sum_report(format, value, job.files[0].values.size(), job.run(seconds));
   };
-  print(common, report, [&] { write_output(common, report); });
+  print(common, report, [&] {
+    if (!io::folded(common.output.value_or("")).ends_with(".npy")) return write_output(common, report);
+    io::write_npy(*common.output,
+                  job.precision == Element::f32 ? ConstView(&single, {}) : ConstView(&value, {}));
+  });
   return done;
 }
 

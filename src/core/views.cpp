@@ -63,6 +63,10 @@ void require_real(std::string_view what, const ConstView& view) {
   require_element(what, view, {Element::f32, Element::f64});
 }
 
+void require_real_or_complex(std::string_view what, const ConstView& view) {
+  require_element(what, view, {Element::f32, Element::f64, Element::c64, Element::c128});
+}
+
 void require_number(std::string_view what, const ConstView& view) {
   require_element(what, view,
                   {Element::i32, Element::u32, Element::i64, Element::u64, Element::f32, Element::f64});

@@ -20,6 +20,7 @@ Shape strides_of(const Shape& shape);
 /// Each refuses a view by its parameter's name, `what`.
 void require_element(std::string_view what, const ConstView& view, std::initializer_list<Element> allowed);
 void require_real(std::string_view what, const ConstView& view);
+void require_real_or_complex(std::string_view what, const ConstView& view);
 /// An integer of 32 or 64 bits, or a real.
 void require_number(std::string_view what, const ConstView& view);
 void require_array(std::string_view what, const ConstView& view, Element element, const Shape& shape);
@@ -37,6 +38,17 @@ constexpr bool is_real(Element element) {
 constexpr Element real_of(Element element) {
   if (element == Element::c64) return Element::f32;
   return element == Element::c128 ? Element::f64 : element;
+}
+
+/// Of a real or complex element's precision.
+constexpr Element complex_of(Element element) {
+  return real_of(element) == Element::f32 ? Element::c64 : Element::c128;
+}
+
+/// The reals of a real or complex array, as one axis.
+template <class Void>
+BasicView<Void> as_reals(const BasicView<Void>& view) {
+  return {view.data, real_of(view.element), {view.size() * (is_real(view.element) ? 1 : 2)}, view.on_gpu};
 }
 
 /// Calls `body` with the one of the types that `element` names, or with the last.

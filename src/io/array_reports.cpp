@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/views.hpp"
 #include "io/json.hpp"
 #include "io/reports.hpp"
 
@@ -33,6 +34,23 @@ std::string sum_report(Format format, double value, std::int64_t terms, const Ar
     return Json{{"value", number(value)}, {"terms", terms}, {"run", run_json(run)}}.dump(2) + "\n";
   if (format == Format::csv) return fmt::format("value,terms\n{},{}\n", value, terms);
   return fmt::format("{}\n\nThe exact sum of {} terms, rounded once to {}", value, terms, run_line(run));
+}
+
+std::string array_report(Format format, const Shape& shape, const Facts& facts, const ArrayRun& run) {
+  Json json{{"shape", shape}};
+  std::string table = fmt::format("{:<12}{}\n", "shape", shape_text(shape));
+  for (const auto& [key, fact] : facts) {
+    std::visit(
+        [&, name = std::string(key)](auto value) {
+          json[name] = value;
+          table += fmt::format(
+              fmt::runtime(std::is_same_v<decltype(value), double> ? "{:<12}{:.3g}\n" : "{:<12}{}\n"), name,
+              value);
+        },
+        fact);
+  }
+  json["run"] = run_json(run);
+  return format == Format::json ? json.dump(2) + "\n" : table + "\n" + run_line(run);
 }
 
 }  // namespace gridstride::io

@@ -40,10 +40,16 @@ bool is_stream(const fs::path& file) {
   return fs::is_other(file, ignored);
 }
 
-bool write_all(const fs::path& file, const char* mode, std::string_view content) {
+bool put(std::FILE* stream, Pieces content) {
+  const auto put_piece = [&](std::string_view piece) {
+    return std::fwrite(piece.data(), 1, piece.size(), stream) == piece.size();
+  };
+  return std::ranges::all_of(content, put_piece) && std::fflush(stream) == 0;
+}
+
+bool write_all(const fs::path& file, const char* mode, Pieces content) {
   const std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(file.c_str(), mode));
-  return stream && std::fwrite(content.data(), 1, content.size(), stream.get()) == content.size() &&
-         std::fflush(stream.get()) == 0 && (is_stream(file) || fsync(fileno(stream.get())) == 0);
+  return stream && put(stream.get(), content) && (is_stream(file) || fsync(fileno(stream.get())) == 0);
 }
 
 std::string read_bytes(const fs::path& file) {
@@ -92,14 +98,22 @@ void check_writable(const fs::path& file) {
 }
 
 void write_whole(const fs::path& file, std::string_view content) {
+  write_whole(file, {content});
+}
+
+void write_whole(const fs::path& file, Pieces content) {
   const auto failure = [&] { return fmt::format("{}: cannot write it: {}", file.string(), system_reason()); };
+  std::error_code ignored;
+  if (fs::equivalent(file, "/dev/stdout", ignored)) {  // redirected to a file, which may hold more than ours
+    if (!put(stdout, content)) throw RunError(failure());
+    return;
+  }
   if (is_stream(file)) {
     if (!write_all(file, "wb", content)) throw RunError(failure());
     return;
   }
   const fs::path target = fs::weakly_canonical(fs::absolute(file));  // through any link
   const fs::path draft = target.parent_path() / fmt::format(".gridstride-{:08x}", std::random_device()());
-  std::error_code ignored;
   if (write_all(draft, "wbx", content)) {
     if (fs::exists(target, ignored)) fs::permissions(draft, fs::status(target).permissions(), ignored);
     if (std::rename(draft.c_str(), target.c_str()) == 0) return;

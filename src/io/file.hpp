@@ -38,5 +38,7 @@ void check_writable(const std::filesystem::path& file);
 
 /// The file appears whole, or stays as it was. Throws RunError.
 void write_whole(const std::filesystem::path& file, std::string_view content);
+using Pieces = std::initializer_list<std::string_view>;
+void write_whole(const std::filesystem::path& file, Pieces content);
 
 }  // namespace gridstride::io

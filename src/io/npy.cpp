@@ -42,6 +42,12 @@ struct Half {
   }
 };
 
+struct Bool {
+  std::uint8_t byte;
+
+  explicit operator double() const { return byte != 0 ? 1 : 0; }
+};
+
 /// Fills the file's reals from number `first` on. A complex number is two.
 template <class Stored, class Real>
 void decode(std::string_view bytes, bool big_endian, std::int64_t first, NpyFile& file) {
@@ -70,7 +76,7 @@ constexpr auto stored_types =
                                {"c8", 8, Element::c64, decode<float, float>},
                                {"c16", 16, Element::c128, decode<double, double>},
                                {"f2", 2, Element::f32, decode<Half, float>},
-                               {"b1", 1, Element::f64, decode<std::uint8_t, double>},
+                               {"b1", 1, Element::f64, decode<Bool, double>},
                                {"i1", 1, Element::f64, decode<std::int8_t, double>},
                                {"i2", 2, Element::f64, decode<std::int16_t, double>},
                                {"i4", 4, Element::f64, decode<std::int32_t, double>},
@@ -115,7 +121,8 @@ Shape parse_shape(std::string_view list) {
     std::string_view text = trim(list.substr(0, list.find(',')));
     if (text.ends_with('L')) text.remove_suffix(1);  // as Python 2 wrote it
     const auto extent = parse_count<std::uint64_t>("a dimension", text);
-    require(shape.size() < max_rank && extent <= max_data_bytes, "its shape is too large");
+    require(shape.size() < max_rank, "it has more than the limit of {} axes", max_rank);
+    require(extent <= max_data_bytes, "its shape is too large");
     shape.push_back(static_cast<std::int64_t>(extent));
     list.remove_prefix(std::min(list.find(','), list.size() - 1) + 1);
   }
@@ -136,7 +143,7 @@ NpyFile read_array(InputFile& file) {
       stored_types, descr.substr(std::min(descr.find_first_not_of("<>|="), descr.size())), &StoredType::code);
   require(type != stored_types.end(),
           "its element type '{}' is not a plain real, complex or integer type of at most 64 bits",
-          excerpt(descr == "(" ? "a record" : descr));
+          excerpt(descr.starts_with('(') ? "a record" : descr));
   const std::string_view fortran = entry(header, "fortran_order", ":", ",}");
   require(fortran == "True" || fortran == "False", "its header's fortran_order is '{}'", excerpt(fortran));
   Shape shape = parse_shape(entry(header, "shape", "(", ")"));
@@ -177,6 +184,16 @@ NpyFile read_npy(const std::filesystem::path& file) {
     InputFile input(file);
     return read_array(input);
   });
+}
+
+void write_npy(const std::filesystem::path& file, const ConstView& array) {
+  std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': {}, }}",
+                                   std::ranges::find(stored_types, array.element, &StoredType::element)->code,
+                                   shape_text(array.shape));
+  header.append(63 - ((header.size() + 10) % 64), ' ') += '\n';  // so that the data is aligned
+  const std::array<char, 4> version_and_length{1, 0, static_cast<char>(header.size() % 256),
+                                               static_cast<char>(header.size() / 256)};
+  write_whole(file, {magic, {version_and_length.data(), 4}, header, {array.as<char>(), array.bytes()}});
 }
 
 }  // namespace gridstride::io

@@ -19,4 +19,7 @@ struct NpyFile {
 /// exactly, which is checked before any memory is taken.
 NpyFile read_npy(const std::filesystem::path& file);
 
+/// Of reals or complex numbers in host memory. The file appears whole or not at all.
+void write_npy(const std::filesystem::path& file, const ConstView& array);
+
 }  // namespace gridstride::io

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <string>
+#include <utility>
+#include <variant>
 #include <vector>
 
+#include "gridstride/array.hpp"
 #include "gridstride/files.hpp"
 
 namespace gridstride::io {
@@ -38,5 +41,9 @@ struct ArrayRun {
 };
 
 std::string sum_report(Format format, double value, std::int64_t terms, const ArrayRun& run);
+
+using Facts = std::vector<std::pair<std::string_view, std::variant<std::string_view, int, double, bool>>>;
+/// Of a command that writes an array of this shape. There is no CSV form.
+std::string array_report(Format format, const Shape& shape, const Facts& facts, const ArrayRun& run);
 
 }  // namespace gridstride::io

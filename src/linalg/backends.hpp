@@ -9,7 +9,11 @@
 
 namespace gridstride::linalg {
 
-struct Factor {
+void require_matrices(std::string_view what, const ConstView& view, Element element);
+/// Of the axis `back` from the last, which is 1 if there is none.
+int extent(const ConstView& view, int back);
+
+struct Operand {
   const void* data;
   bool transposed;
   int leading;
@@ -24,8 +28,8 @@ struct Gemm {
   int m;
   int n;
   int k;
-  Factor a;
-  Factor b;
+  Operand a;
+  Operand b;
   void* c;
   double alpha;
   double beta;
@@ -35,23 +39,25 @@ struct Gemm {
 void gemm_on_cpu(int threads, const Gemm& gemm);
 void gemm_on_gpu(runtime::Gpu& gpu, const Gemm& gemm);
 
-struct Systems {
+struct Factors {
+  /// Of the lower triangle. Otherwise LU, of the transpose.
   bool cholesky;
   Element element;
   int batch;
   int n;
-  int right_sides;
-  /// As the caller has them.
-  const void* matrices;
-  /// A copy, to be factored in place.
-  void* factors;
-  /// The right-hand sides, and then the solutions.
-  void* solutions;
+  /// The matrices, and then their factors.
+  void* data;
+  /// Room for an i64 a row.
+  void* pivots;
+  /// Not zero for a matrix that the library refused.
+  int* info;
 };
 
-/// Each returns the first matrix that fails, or else `batch`.
-int solve_on_cpu(int threads, const Systems& systems);
-int solve_on_gpu(runtime::Gpu& gpu, const Systems& systems);
+void factor_on_cpu(int threads, const Factors& factors);
+void factor_on_gpu(runtime::Gpu& gpu, const Factors& factors);
+/// Each matrix has `count` right-hand sides, which become the solutions.
+void substitute_on_cpu(int threads, const Factors& factors, void* sides, int count);
+void substitute_on_gpu(runtime::Gpu& gpu, const Factors& factors, void* sides, int count);
 
 }  // namespace gridstride::linalg
 

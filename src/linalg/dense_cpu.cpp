@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <mutex>
-#include <vector>
 
 #include "core/views.hpp"
 #include "linalg/backends.hpp"
-#include "linalg/pivots.hpp"
 #include "runtime/library.hpp"
 #include "runtime/threads.hpp"
 
@@ -38,12 +36,18 @@ class ThreadCount {
   int before_;
 };
 
-/// Threads take whole matrices if those are many or small, and otherwise share each.
-void for_matrices(int threads, int batch, double operations_each, const runtime::Stretch& body) {
+/// Calls body<Real>(matrix). Threads take whole matrices if those are many or small, and otherwise share
+/// each.
+template <class Body>
+void for_matrices(int threads, Element element, int batch, double operations_each, const Body& body) {
   constexpr int most_callers = 64;  // OpenBLAS has a fixed number of buffers
   const bool whole = batch >= threads || operations_each < 1e6;
   const ThreadCount count(whole ? 1 : threads);
-  runtime::share_out(whole ? std::min(threads, most_callers) : 1, batch, 1, body);
+  runtime::share_out(whole ? std::min(threads, most_callers) : 1, batch, 1,
+                     [&](std::int64_t begin, std::int64_t end) {
+                       for (std::int64_t matrix = begin; matrix < end; ++matrix)
+                         with_real(element, [&]<class Real>() { body.template operator()<Real>(matrix); });
+                     });
 }
 
 template <class Real>
@@ -57,54 +61,61 @@ void multiply(const Gemm& gemm, std::int64_t matrix) {
       static_cast<Real*>(gemm.c) + (matrix * gemm.m * gemm.n), gemm.m);
 }
 
+/// One matrix of a batch, as Fortran takes it.
 template <class Real>
-bool solve(Systems systems, std::int64_t matrix, std::vector<int>& pivots) {
-  int* const n = &systems.n;
-  const Real* given = static_cast<const Real*>(systems.matrices) + (matrix * *n * *n);
-  Real* factors = static_cast<Real*>(systems.factors) + (matrix * *n * *n);
-  Real* solutions = static_cast<Real*>(systems.solutions) + (matrix * *n * systems.right_sides);
-  char upper = 'U';
+struct Lapack {
+  Lapack(const Factors& factors, std::int64_t matrix)
+      : cholesky(factors.cholesky),
+        n(factors.n),
+        a(static_cast<Real*>(factors.data) + (matrix * n * n)),
+        pivots(static_cast<int*>(factors.pivots) + (matrix * n)) {}
+
+  int factor() {
+    if (cholesky) {
+      GS_OPENBLAS_FOR(Real, spotrf_, dpotrf_)(&lower, &n, a, &n, &info);
+    } else {
+      GS_OPENBLAS_FOR(Real, sgetrf_, dgetrf_)(&n, &n, a, &n, pivots, &info);
+    }
+    return info;
+  }
+
+  void substitute(Real* sides, int count) {
+    if (cholesky) {
+      GS_OPENBLAS_FOR(Real, spotrs_, dpotrs_)(&lower, &n, &count, a, &n, sides, &n, &info);
+    } else {
+      GS_OPENBLAS_FOR(Real, sgetrs_, dgetrs_)(&transposed, &n, &count, a, &n, pivots, sides, &n, &info);
+    }
+  }
+
+  bool cholesky;
+  int n;
+  Real* a;
+  int* pivots;
+  char lower = 'L';
   char transposed = 'T';
   int info = 0;
-  if (systems.cholesky) {
-    GS_OPENBLAS_FOR(Real, spotrf_, dpotrf_)(&upper, n, factors, n, &info);
-  } else {
-    GS_OPENBLAS_FOR(Real, sgetrf_, dgetrf_)(n, n, factors, n, pivots.data(), &info);
-  }
-  for (int k = 0; k < *n; ++k) {
-    if (info != 0 || !has_sound_pivot(systems.cholesky, given, factors, *n, k)) return false;
-  }
-  if (systems.cholesky) {
-    GS_OPENBLAS_FOR(Real, spotrs_, dpotrs_)(&upper, n, &systems.right_sides, factors, n, solutions, n, &info);
-  } else {
-    GS_OPENBLAS_FOR(Real, sgetrs_, dgetrs_)(&transposed, n, &systems.right_sides, factors, n, pivots.data(),
-                                            solutions, n, &info);
-  }
-  return true;
-}
+};
 
 }  // namespace
 
 void gemm_on_cpu(int threads, const Gemm& gemm) {
-  for_matrices(threads, gemm.batch, 1.0 * gemm.m * gemm.n * gemm.k,
-               [&](std::int64_t begin, std::int64_t end) {
-                 for (std::int64_t matrix = begin; matrix < end; ++matrix)
-                   with_real(gemm.element, [&]<class Real>() { multiply<Real>(gemm, matrix); });
+  for_matrices(threads, gemm.element, gemm.batch, 1.0 * gemm.m * gemm.n * gemm.k,
+               [&]<class Real>(std::int64_t matrix) { multiply<Real>(gemm, matrix); });
+}
+
+void factor_on_cpu(int threads, const Factors& factors) {
+  for_matrices(threads, factors.element, factors.batch, 1.0 * factors.n * factors.n * factors.n,
+               [&]<class Real>(std::int64_t matrix) {
+                 factors.info[matrix] = Lapack<Real>(factors, matrix).factor();
                });
 }
 
-int solve_on_cpu(int threads, const Systems& systems) {
-  std::vector<char> sound(systems.batch);
-  for_matrices(threads, systems.batch, 1.0 * systems.n * systems.n * (systems.n + systems.right_sides),
-               [&](std::int64_t begin, std::int64_t end) {
-                 std::vector<int> pivots(systems.n);
-                 for (std::int64_t matrix = begin; matrix < end; ++matrix) {
-                   sound[matrix] = with_real(systems.element, [&]<class Real>() -> char {
-                     return solve<Real>(systems, matrix, pivots);
-                   });
-                 }
+void substitute_on_cpu(int threads, const Factors& factors, void* sides, int count) {
+  for_matrices(threads, factors.element, factors.batch, 1.0 * factors.n * factors.n * count,
+               [&]<class Real>(std::int64_t matrix) {
+                 Lapack<Real>(factors, matrix)
+                     .substitute(static_cast<Real*>(sides) + (matrix * factors.n * count), count);
                });
-  return static_cast<int>(std::ranges::find(sound, 0) - sound.begin());
 }
 
 }  // namespace gridstride::linalg

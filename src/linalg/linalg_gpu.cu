@@ -1,6 +1,5 @@
 #include "core/views.hpp"
 #include "linalg/backends.hpp"
-#include "linalg/pivots.hpp"
 #include "linalg/vendor.hpp"
 
 namespace gridstride::linalg {
@@ -8,99 +7,107 @@ namespace {
 
 constexpr int threads = 256;
 
-__device__ std::int64_t own_index() {
-  return (std::int64_t{blockIdx.x} * threads) + threadIdx.x;
-}
+constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
+using runtime::for_real;
 
 template <class Real>
 __global__ void point_kernel(Real* first, std::int64_t stride, int count, Real** pointers) {
-  if (own_index() < count) pointers[own_index()] = first + (own_index() * stride);
+  const std::int64_t k = (std::int64_t{blockIdx.x} * threads) + threadIdx.x;
+  if (k < count) pointers[k] = first + (k * stride);
 }
 
-/// A thread for each pivot.
-template <class Real>
-__global__ void pivot_kernel(const Systems systems, const int* info, int* failed) {
-  const std::int64_t matrix = own_index() / systems.n;
-  if (matrix >= systems.batch) return;
-  const std::int64_t offset = matrix * systems.n * systems.n;
-  if (info[matrix] != 0 ||
-      !has_sound_pivot(systems.cholesky, static_cast<const Real*>(systems.matrices) + offset,
-                       static_cast<const Real*>(systems.factors) + offset, systems.n,
-                       own_index() % systems.n))
-    atomicMin(failed, static_cast<int>(matrix));
+/// The batched routines give a matrix one block, so a few large ones would leave the card idle.
+bool go_together(const Factors& factors) {
+  return factors.n <= 64 || factors.n <= 32 * std::int64_t{factors.batch};
 }
 
 template <class Real>
-Real** point_to(runtime::Gpu& gpu, runtime::Scratch& scratch, void* first, std::int64_t stride, int count) {
-  Real** pointers = scratch.take<Real*>(count);
-  gpu.launch("listing matrices", point_kernel<Real>, {runtime::blocks_for(count, threads), threads},
-             static_cast<Real*>(first), stride, count, pointers);
-  return pointers;
-}
+struct Together {
+  runtime::Gpu& gpu;
+  const Factors& factors;
+  runtime::Scratch scratch{gpu};
+  int n = factors.n;
+  int* pivots = static_cast<int*>(factors.pivots);
+  Real** a = point_to(factors.data, n);
 
-template <class Real>
-void solve_together(runtime::Gpu& gpu, const Systems& systems, int* info) {
-  using runtime::for_real;
-  runtime::Scratch scratch(gpu);
-  const int n = systems.n;
-  const int sides = systems.right_sides;
-  Real** factors = point_to<Real>(gpu, scratch, systems.factors, std::int64_t{n} * n, systems.batch);
-  Real** solutions = point_to<Real>(gpu, scratch, systems.solutions, std::int64_t{n} * sides, systems.batch);
-  const Cublas& cublas = gpu.attached<Cublas>();
-  if (!systems.cholesky) {
-    int* pivots = scratch.take<int>(std::int64_t{n} * systems.batch);
-    int refused = 0;
-    check(for_real<Real>(GS_CUBLAS(cublasSgetrfBatched), GS_CUBLAS(cublasDgetrfBatched))(
-        cublas, n, factors, n, pivots, info, systems.batch));
-    check(for_real<Real>(GS_CUBLAS(cublasSgetrsBatched), GS_CUBLAS(cublasDgetrsBatched))(
-        cublas, CUBLAS_OP_T, n, sides, factors, n, pivots, solutions, n, &refused, systems.batch));
-    return;
+  Real** point_to(void* first, std::int64_t columns) {
+    Real** pointers = scratch.take<Real*>(factors.batch);
+    gpu.launch("listing matrices", point_kernel<Real>, {runtime::blocks_for(factors.batch, threads), threads},
+               static_cast<Real*>(first), columns * n, factors.batch, pointers);
+    return pointers;
   }
-  check(for_real<Real>(GS_CUSOLVER(cusolverDnSpotrfBatched), GS_CUSOLVER(cusolverDnDpotrfBatched))(
-      gpu.attached<Cusolver>(), CUBLAS_FILL_MODE_UPPER, n, factors, n, info, systems.batch));
-  // cuSOLVER's own batched solve takes one right-hand side only.
-  const Real one = 1;
-  for (const cublasOperation_t operation : {CUBLAS_OP_T, CUBLAS_OP_N}) {
-    check(for_real<Real>(GS_CUBLAS(cublasStrsmBatched), GS_CUBLAS(cublasDtrsmBatched))(
-        cublas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, operation, CUBLAS_DIAG_NON_UNIT, n, sides, &one,
-        factors, n, solutions, n, systems.batch));
-  }
-}
 
-template <class Real>
-void solve_in_turn(runtime::Gpu& gpu, const Systems& systems, int* info) {
-  runtime::Scratch scratch(gpu);
-  const Cusolver& solver = gpu.attached<Cusolver>();
-  const std::int64_t n = systems.n;
-  const cudaDataType type = data_type(systems.element);
-  constexpr cublasFillMode_t upper = CUBLAS_FILL_MODE_UPPER;
-  auto* a = static_cast<Real*>(systems.factors);
-  auto* b = static_cast<Real*>(systems.solutions);
-  std::size_t bytes = 0;
-  std::size_t host_bytes = 0;
-  check(systems.cholesky ? GS_CUSOLVER(cusolverDnXpotrf_bufferSize)(solver, solver.options, upper, n, type, a,
-                                                                    n, type, &bytes, &host_bytes)
-                         : GS_CUSOLVER(cusolverDnXgetrf_bufferSize)(solver, solver.options, n, n, type, a, n,
-                                                                    type, &bytes, &host_bytes));
-  void* work = scratch.take<std::byte>(bytes);
-  std::vector<std::byte> host_work(host_bytes);
-  auto* pivots = scratch.take<std::int64_t>(n);
-  int* refused = scratch.take<int>(1);
-  for (int matrix = 0; matrix < systems.batch; ++matrix, a += n * n, b += n * systems.right_sides) {
-    if (systems.cholesky) {
-      check(GS_CUSOLVER(cusolverDnXpotrf)(solver, solver.options, upper, n, type, a, n, type, work, bytes,
-                                          host_work.data(), host_bytes, info + matrix));
-      check(GS_CUSOLVER(cusolverDnXpotrs)(solver, solver.options, upper, n, systems.right_sides, type, a, n,
-                                          type, b, n, refused));
+  void factor() {
+    if (factors.cholesky) {
+      check(for_real<Real>(GS_CUSOLVER(cusolverDnSpotrfBatched), GS_CUSOLVER(cusolverDnDpotrfBatched))(
+          gpu.attached<Cusolver>(), lower, n, a, n, factors.info, factors.batch));
     } else {
-      check(GS_CUSOLVER(cusolverDnXgetrf)(solver, solver.options, n, n, type, a, n, pivots, type, work, bytes,
-                                          host_work.data(), host_bytes, info + matrix));
-      check(GS_CUSOLVER(cusolverDnXgetrs)(solver, solver.options, CUBLAS_OP_T, n, systems.right_sides, type,
-                                          a, n, pivots, type, b, n, refused));
+      check(for_real<Real>(GS_CUBLAS(cublasSgetrfBatched), GS_CUBLAS(cublasDgetrfBatched))(
+          gpu.attached<Cublas>(), n, a, n, pivots, factors.info, factors.batch));
     }
   }
-  if (host_bytes > 0) gpu.wait();
-}
+
+  void substitute(void* sides, int count) {
+    const Cublas& cublas = gpu.attached<Cublas>();
+    Real** b = point_to(sides, count);
+    if (!factors.cholesky) {
+      int refused = 0;
+      check(for_real<Real>(GS_CUBLAS(cublasSgetrsBatched), GS_CUBLAS(cublasDgetrsBatched))(
+          cublas, CUBLAS_OP_T, n, count, a, n, pivots, b, n, &refused, factors.batch));
+      return;
+    }
+    // cuSOLVER's own batched solve takes one right-hand side only.
+    const Real one = 1;
+    for (const cublasOperation_t operation : {CUBLAS_OP_N, CUBLAS_OP_T}) {
+      check(for_real<Real>(GS_CUBLAS(cublasStrsmBatched), GS_CUBLAS(cublasDtrsmBatched))(
+          cublas, CUBLAS_SIDE_LEFT, lower, operation, CUBLAS_DIAG_NON_UNIT, n, count, &one, a, n, b, n,
+          factors.batch));
+    }
+  }
+};
+
+template <class Real>
+struct InTurn {
+  runtime::Gpu& gpu;
+  const Factors& factors;
+  runtime::Scratch scratch{gpu};
+  const Cusolver& solver = gpu.attached<Cusolver>();
+  std::int64_t n = factors.n;
+  cudaDataType type = data_type(factors.element);
+  Real* a = static_cast<Real*>(factors.data);
+  std::int64_t* pivots = static_cast<std::int64_t*>(factors.pivots);
+
+  void factor() {
+    std::size_t bytes = 0;
+    std::size_t host_bytes = 0;
+    check(factors.cholesky ? GS_CUSOLVER(cusolverDnXpotrf_bufferSize)(solver, solver.options, lower, n, type,
+                                                                      a, n, type, &bytes, &host_bytes)
+                           : GS_CUSOLVER(cusolverDnXgetrf_bufferSize)(solver, solver.options, n, n, type, a,
+                                                                      n, type, &bytes, &host_bytes));
+    void* work = scratch.take<std::byte>(bytes);
+    std::vector<std::byte> host_work(host_bytes);
+    for (int matrix = 0; matrix < factors.batch; ++matrix, a += n * n, pivots += n) {
+      int* info = factors.info + matrix;
+      check(factors.cholesky
+                ? GS_CUSOLVER(cusolverDnXpotrf)(solver, solver.options, lower, n, type, a, n, type, work,
+                                                bytes, host_work.data(), host_bytes, info)
+                : GS_CUSOLVER(cusolverDnXgetrf)(solver, solver.options, n, n, type, a, n, pivots, type, work,
+                                                bytes, host_work.data(), host_bytes, info));
+    }
+    if (host_bytes > 0) gpu.wait();
+  }
+
+  void substitute(void* sides, int count) {
+    int* refused = scratch.take<int>(1);
+    auto* b = static_cast<Real*>(sides);
+    for (int matrix = 0; matrix < factors.batch; ++matrix, a += n * n, pivots += n, b += n * count) {
+      check(factors.cholesky ? GS_CUSOLVER(cusolverDnXpotrs)(solver, solver.options, lower, n, count, type, a,
+                                                             n, type, b, n, refused)
+                             : GS_CUSOLVER(cusolverDnXgetrs)(solver, solver.options, CUBLAS_OP_T, n, count,
+                                                             type, a, n, pivots, type, b, n, refused));
+    }
+  }
+};
 
 /// A matrix, with the plan and the work array that cuSPARSE made for it.
 struct PreparedMatrix {
@@ -125,19 +132,17 @@ void gemm_on_gpu(runtime::Gpu& gpu, const Gemm& gemm) {
   });
 }
 
-int solve_on_gpu(runtime::Gpu& gpu, const Systems& systems) {
-  runtime::Scratch scratch(gpu);
-  int* info = scratch.take<int>(systems.batch);
-  int* failed = scratch.upload(std::span(&systems.batch, 1));
-  with_real(systems.element, [&]<class Real>() {
-    // The batched routines give a matrix one block, so a few large ones would leave the card idle.
-    const bool together = systems.n <= 64 || systems.n <= 32 * std::int64_t{systems.batch};
-    (together ? solve_together<Real> : solve_in_turn<Real>)(gpu, systems, info);
-    gpu.launch("checking pivots", pivot_kernel<Real>,
-               {runtime::blocks_for(std::int64_t{systems.batch} * systems.n, threads), threads}, systems,
-               info, failed);
+void factor_on_gpu(runtime::Gpu& gpu, const Factors& factors) {
+  with_real(factors.element, [&]<class Real>() {
+    go_together(factors) ? Together<Real>{gpu, factors}.factor() : InTurn<Real>{gpu, factors}.factor();
   });
-  return gpu.download(failed);
+}
+
+void substitute_on_gpu(runtime::Gpu& gpu, const Factors& factors, void* sides, int count) {
+  with_real(factors.element, [&]<class Real>() {
+    go_together(factors) ? Together<Real>{gpu, factors}.substitute(sides, count)
+                         : InTurn<Real>{gpu, factors}.substitute(sides, count);
+  });
 }
 
 void multiply_on_gpu(runtime::Gpu& gpu, SparseMatrix::Storage& matrix, const void* x, void* y, double alpha,

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "core/require.hpp"
 #include "core/views.hpp"
@@ -9,28 +11,54 @@
 namespace gridstride {
 namespace {
 
-template <class Index>
-std::vector<Index> on_host(Context& context, const ConstView& view) {
-  std::vector<Index> host(view.size());
+template <class T>
+std::vector<T> on_host(Context& context, const ConstView& view) {
+  std::vector<T> host(view.size());
   copy(context, view, host);
   return host;
 }
 
 /// A kernel that followed a bad index would fault, and take the whole GPU context with it.
 template <class Index>
-void check_pattern(Context& context, const SparseMatrix::Storage& matrix) {
-  const auto offsets = on_host<Index>(context, matrix.offsets);
-  const auto indices = on_host<Index>(context, matrix.indices);
+void check_pattern(std::int64_t columns, const std::vector<Index>& offsets,
+                   const std::vector<Index>& indices) {
+  require(columns >= 0 && columns <= std::numeric_limits<Index>::max(),
+          "a matrix with {} indices cannot have {} columns", name(element_of<Index>), columns);
   require(offsets.front() == 0 && offsets.back() == std::ssize(indices),
           "offsets must run from 0 to the {} entries, not from {} to {}", indices.size(), offsets.front(),
           offsets.back());
   const auto fall = std::ranges::is_sorted_until(offsets);
   require(fall == offsets.end(), "row {} ends before it starts", fall - offsets.begin() - 1);
   const auto stray =
-      std::ranges::find_if(indices, [&](Index column) { return column < 0 || column >= matrix.columns; });
+      std::ranges::find_if(indices, [&](Index column) { return column < 0 || column >= columns; });
   if (stray != indices.end())
     refuse("entry {} is in column {}, but the columns are 0 to {}", stray - indices.begin(), *stray,
-           matrix.columns - 1);
+           columns - 1);
+}
+
+/// Sorts each row and adds up its repeated columns, which cuSPARSE does not allow.
+template <class Index, class Real>
+void tidy_rows(std::vector<Index>& offsets, std::vector<Index>& indices, std::vector<Real>& values) {
+  std::vector<std::pair<Index, Real>> entries;
+  Index kept = 0;
+  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
+    entries.clear();
+    for (Index k = std::exchange(offsets[row], kept); k < offsets[row + 1]; ++k)
+      entries.emplace_back(indices[k], values[k]);
+    const auto column_of = &std::pair<Index, Real>::first;
+    if (!std::ranges::is_sorted(entries, {}, column_of)) std::ranges::stable_sort(entries, {}, column_of);
+    for (const auto& [column, value] : entries) {
+      if (kept > offsets[row] && indices[kept - 1] == column) {
+        values[kept - 1] += value;
+      } else {
+        indices[kept] = column;
+        values[kept++] = value;
+      }
+    }
+  }
+  offsets.back() = kept;
+  indices.resize(kept);
+  values.resize(kept);
 }
 
 template <class Index, class Real>
@@ -57,7 +85,6 @@ SparseMatrix::SparseMatrix(Context& context, std::int64_t columns, const ConstVi
   require_element("offsets", offsets, {Element::i32, Element::i64});
   require_list("indices", indices, offsets.element, values.size());
   require(offsets.size() >= 1, "offsets must have one element more than there are rows");
-  require(columns >= 0, "a matrix cannot have {} columns", columns);
   const auto keep = [&](const ConstView& given) {
     const auto& memory =
         storage_->memory.emplace_back(detail::allocate(context, given.size(), size_of(given.element)));
@@ -67,11 +94,18 @@ SparseMatrix::SparseMatrix(Context& context, std::int64_t columns, const ConstVi
   };
   storage_->rows = offsets.size() - 1;
   storage_->columns = columns;
-  storage_->offsets = keep(offsets);
-  storage_->indices = keep(indices);
-  storage_->values = keep(values);
-  with_type<std::int32_t, std::int64_t>(offsets.element,
-                                        [&]<class Index>() { check_pattern<Index>(context, *storage_); });
+  with_type<std::int32_t, std::int64_t>(offsets.element, [&]<class Index>() {
+    with_real(values.element, [&]<class Real>() {
+      auto own_offsets = on_host<Index>(context, offsets);
+      auto own_indices = on_host<Index>(context, indices);
+      auto own_values = on_host<Real>(context, values);
+      check_pattern(columns, own_offsets, own_indices);
+      tidy_rows(own_offsets, own_indices, own_values);
+      storage_->offsets = keep(own_offsets);
+      storage_->indices = keep(own_indices);
+      storage_->values = keep(own_values);
+    });
+  });
 }
 
 std::int64_t SparseMatrix::rows() const {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 #include "core/views.hpp"
@@ -151,6 +152,7 @@ class HashSlots {
   GS_INLINE static Key stored(Key key) { return is_reserved(key) ? 1 : key; }
   [[nodiscard]] GS_INLINE Shared<Key> key(std::int64_t place) const { return {slots_[place].key}; }
   [[nodiscard]] GS_INLINE Shared<Value> value(std::int64_t place) const { return {slots_[place].value}; }
+  [[nodiscard]] GS_INLINE Shared<std::uint64_t> cursor() const { return {*batch_.cursor}; }
   [[nodiscard]] GS_INLINE std::int64_t next(std::int64_t place) const {
     return place + 1 == batch_.slot_count ? 0 : place + 1;
   }
@@ -183,23 +185,34 @@ class HashSlots {
     return slot.key == wanted;
   }
 
-  [[nodiscard]] GS_INLINE bool put(Pass pass, std::int64_t k) const {
-    const Key wanted = stored(keys_[k]);
-    const Value given = values_[k];
-    for (std::int64_t place = home(keys_[k]);; place = next(place)) {
-      Key there = key(place).load();
-      // Threads that pass this together can fill the table, but then it stops all of them.
-      if (pass == Pass::claim && there != wanted &&
-          Shared<std::uint64_t>{*batch_.cursor}.load() > batch_.room)
-        return false;
-      if (there == empty) there = key(place).swap_if(empty, wanted);
-      if (there != empty && there != wanted) continue;
-      if (pass == Pass::insert) value(place).store(given);
-      if (pass == Pass::add) value(place).add(given);
-      if (pass == Pass::claim && there == empty)
-        batch_.places[Shared<std::uint64_t>{*batch_.cursor}.add(1)] = place;
-      return there == empty;
+  /// A slot of one word takes its key and its value in one step, which saves a third of the time.
+  static constexpr bool one_word = on_gpu && sizeof(Slot) == 8;
+
+  /// Takes the slot if it is empty, and returns the key that was there.
+  [[nodiscard]] GS_INLINE Key take(std::int64_t place, Slot pair) const {
+    if constexpr (one_word) {
+      const Shared<std::uint64_t> word{reinterpret_cast<std::uint64_t&>(slots_[place])};
+      return std::bit_cast<Slot>(word.swap_if(0, std::bit_cast<std::uint64_t>(pair))).key;
+    } else {
+      return key(place).swap_if(empty, pair.key);
     }
+  }
+
+  [[nodiscard]] GS_INLINE bool put(Pass pass, std::int64_t k) const {
+    const Slot pair{stored(keys_[k]), pass == Pass::claim ? 0 : values_[k]};
+    std::int64_t place = home(keys_[k]);
+    Key there = key(place).load();
+    for (; there != pair.key; there = key(place = next(place)).load()) {
+      // Threads that pass this together can fill the table, but then it stops all of them.
+      if (pass == Pass::claim && cursor().load() > batch_.room) return false;
+      if (there == empty) there = take(place, pair);
+      if (there == empty || there == pair.key) break;
+    }
+    if (pass == Pass::claim && there == empty) batch_.places[cursor().add(1)] = place;
+    if (one_word && there == empty) return true;
+    if (pass == Pass::insert) value(place).store(pair.value);
+    if (pass == Pass::add) value(place).add(pair.value);
+    return there == empty;
   }
 
   [[nodiscard]] GS_INLINE bool bury(std::int64_t k) const {
@@ -236,7 +249,7 @@ class HashSlots {
   GS_INLINE void list(std::int64_t place) const {
     const Slot pair = slots_[place];
     if (pair.key == empty) return;
-    const std::uint64_t k = Shared<std::uint64_t>{*batch_.cursor}.add(1);
+    const std::uint64_t k = cursor().add(1);
     keys_[k] = place < batch_.slot_count ? pair.key : static_cast<Key>(batch_.slot_count - place);
     values_[k] = pair.value;
   }

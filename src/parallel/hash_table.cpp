@@ -128,7 +128,9 @@ HashTable::HashTable(Context& context, Element key, Element value, std::int64_t 
       capacity_(capacity),
       slot_count_(checked_slot_count(key, value, capacity, load)),
       slots_(context,
-             {slot_count_ + 2, static_cast<std::int64_t>(std::max(size_of(key), size_of(value)) / 4)}) {}
+             {slot_count_ + 2, static_cast<std::int64_t>(std::max(size_of(key), size_of(value)) / 4)}) {
+  context.wait();  // as every call does, since the next may be on another context
+}
 
 std::int64_t HashTable::insert(Context& context, const ConstView& keys, const ConstView& values) {
   Call call(context, *this, keys);
@@ -185,6 +187,7 @@ std::int64_t HashTable::erase(Context& context, const ConstView& keys) {
 
 void HashTable::clear(Context& context) {
   Call(context, *this).work.zero(slots_);
+  context.wait();
   size_ = 0;
 }
 

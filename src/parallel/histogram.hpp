@@ -17,14 +17,18 @@ struct Bins {
   double width = (high - low) / count;
   double per_unit = count / (high - low);
 
-  /// −1 outside.
-  [[nodiscard]] GS_INLINE int of(double value) const {
-    if (!(value >= low && value <= high)) return -1;  // NOLINT(*-simplify-boolean-expr): NaN is outside
+  /// −1 outside. For f32 values the edges are rounded to f32, as in NumPy.
+  template <class T>
+  [[nodiscard]] GS_INLINE int of(T given) const {
+    using Edge = std::conditional_t<std::is_same_v<T, float>, float, double>;
+    const auto value = static_cast<Edge>(given);
+    const bool inside = value >= static_cast<Edge>(low) && value <= static_cast<Edge>(high);
+    if (!inside) return -1;
     const int guess = std::min(static_cast<int>((value - low) * per_unit), count - 1);
     // Rounding can put the guess one off for a value at an edge.
     const double place = guess;
-    if (value < (place * width) + low) return guess - 1;
-    return guess + 1 < count && value >= ((place + 1) * width) + low ? guess + 1 : guess;
+    if (value < static_cast<Edge>((place * width) + low)) return guess - 1;
+    return guess + 1 < count && value >= static_cast<Edge>(((place + 1) * width) + low) ? guess + 1 : guess;
   }
 };
 

@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(threads)
     for (int k = 0; k < batch; ++k) loaded[k] = k * threads < left ? values[first + (k * threads)] : 0;
     GS_UNROLL
     for (int k = 0; k < batch; ++k) {
-      const int bin = k * threads < left ? bins.of(static_cast<double>(loaded[k])) : -1;
+      const int bin = k * threads < left ? bins.of(loaded[k]) : -1;
       if (bin >= 0 && shared) atomicAdd(&own[bin], 1);
       if (bin >= 0 && !shared) atomicAdd(&counts[bin], 1);
     }

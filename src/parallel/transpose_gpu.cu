@@ -17,8 +17,8 @@ constexpr int tile_bits =
 /// Tiles are 2^along_bits wide: square if the plane allows, and otherwise as long as it is thin.
 struct Tiling {
   int along_bits;
-  std::uint64_t across;
-  std::uint64_t down;
+  unsigned across;
+  unsigned down;
 };
 
 /// Gives each thread its points of a tile whose lines have 2^bits points, with neighbouring threads along a
@@ -35,47 +35,60 @@ __device__ __forceinline__ void cover(int bits, int lines, int points, const Vis
   }
 }
 
-/// `square` fixes the tile's sides when compiling, which halves the instructions.
-template <class T, bool square>
+/// A square's sides are fixed when compiling, which halves the instructions. A direct tile does not pass
+/// through shared memory: it is not turned, or is so thin that the cache gathers its reads.
+enum class Tile { square, oblong, direct };
+
+template <class T, Tile kind>
+__device__ __forceinline__ void move_tile(const T* __restrict__ source, T* __restrict__ target,
+                                          const StridedCopy& copy, int along_bits, int rows, int columns) {
+  constexpr int turns = 1 << (tile_bits<T> - thread_bits);
+  [[maybe_unused]] const int down_bits = tile_bits<T> - along_bits;
+  std::array<T, turns> held;
+  const auto load = [&](int turn, int x, int y) {
+    held[turn] = source[(x * copy.along.from) + (y * copy.down.from)];
+  };
+  if constexpr (kind == Tile::direct) {
+    cover<turns>(along_bits, rows, columns, [&](int turn, int y, int x) { load(turn, x, y); });
+  } else {
+    // Each column has one spare place, which spreads a row over the banks.
+    __shared__
+        std::array<T, (1 << tile_bits<T>)+(1 << (kind == Tile::square ? tile_bits<T> / 2 : tile_bits<T> - 2))>
+            tile;
+    const int pitch = (1 << down_bits) + 1;
+    cover<turns>(down_bits, columns, rows, load);
+    cover<turns>(down_bits, columns, rows,
+                 [&](int turn, int x, int y) { tile[(x * pitch) + y] = held[turn]; });
+    __syncthreads();
+    cover<turns>(along_bits, rows, columns,
+                 [&](int turn, int y, int x) { held[turn] = tile[(x * pitch) + y]; });
+  }
+  cover<turns>(along_bits, rows, columns,
+               [&](int turn, int y, int x) { target[(y * copy.down.to) + x] = held[turn]; });
+}
+
+template <class T, Tile kind>
 __global__ void __launch_bounds__(threads, 4)
     tile_kernel(const T* __restrict__ from, T* __restrict__ to, const __grid_constant__ StridedCopy copy,
                 const Tiling tiling) {
-  constexpr int turns = 1 << (tile_bits<T> - thread_bits);
+  constexpr bool square = kind == Tile::square;
   const int along_bits = square ? tile_bits<T> / 2 : tiling.along_bits;
   const int down_bits = tile_bits<T> - along_bits;
-  // Each column has one spare place, which spreads a row over the banks.
-  __shared__ std::array<T, (1 << tile_bits<T>)+(1 << (square ? tile_bits<T> / 2 : tile_bits<T> - 1))> tile;
-  const int pitch = (1 << down_bits) + 1;
 
-  const std::uint64_t in_plane = tiling.across * tiling.down;
-  for (std::uint64_t index = blockIdx.x; index < in_plane * copy.planes; index += gridDim.x) {
-    const StridedAxis start = copy.start(index / in_plane);
-    const auto row = static_cast<std::int64_t>(index % in_plane / tiling.across) << down_bits;
-    const auto column = static_cast<std::int64_t>(index % tiling.across) << along_bits;
-    const auto rows = static_cast<int>(std::min<std::int64_t>(copy.down.extent - row, 1 << down_bits));
-    const auto columns =
-        static_cast<int>(std::min<std::int64_t>(copy.along.extent - column, 1 << along_bits));
-    const T* source = from + start.from + (row * copy.down.from) + (column * copy.along.from);
-    T* target = to + start.to + (row * copy.down.to) + column;
+  const unsigned in_plane = tiling.across * tiling.down;
+  const StridedAxis start = copy.start(blockIdx.x / in_plane);
+  const auto row = std::int64_t{blockIdx.x % in_plane / tiling.across} << down_bits;
+  const auto column = std::int64_t{blockIdx.x % tiling.across} << along_bits;
+  const auto rows = static_cast<int>(std::min<std::int64_t>(copy.down.extent - row, 1 << down_bits));
+  const auto columns = static_cast<int>(std::min<std::int64_t>(copy.along.extent - column, 1 << along_bits));
+  const T* source = from + start.from + (row * copy.down.from) + (column * copy.along.from);
+  T* target = to + start.to + (row * copy.down.to) + column;
 
-    std::array<T, turns> held;
-    if (square || copy.turns()) {
-      cover<turns>(down_bits, columns, rows, [&](int turn, int x, int y) {
-        held[turn] = source[(x * copy.along.from) + (y * copy.down.from)];
-      });
-      cover<turns>(down_bits, columns, rows,
-                   [&](int turn, int x, int y) { tile[(x * pitch) + y] = held[turn]; });
-      __syncthreads();
-      cover<turns>(along_bits, rows, columns,
-                   [&](int turn, int y, int x) { held[turn] = tile[(x * pitch) + y]; });
-    } else {
-      cover<turns>(along_bits, rows, columns, [&](int turn, int y, int x) {
-        held[turn] = source[(x * copy.along.from) + (y * copy.down.from)];
-      });
-    }
-    cover<turns>(along_bits, rows, columns,
-                 [&](int turn, int y, int x) { target[(y * copy.down.to) + x] = held[turn]; });
-    __syncthreads();
+  // Without bounds to check, all of a thread's loads are in flight together.
+  if (square && rows == 1 << down_bits && columns == 1 << along_bits) {
+    move_tile<T, kind>(source, target, copy, along_bits, 1 << down_bits, 1 << along_bits);
+  } else {
+    move_tile<T, kind>(source, target, copy, along_bits, rows, columns);
   }
 }
 
@@ -111,12 +124,15 @@ void copy_as(runtime::Gpu& gpu, const StridedCopy& copy, const T* from, T* to) {
   const int wanted = copy.turns() ? std::max(bits / 2, bits - bits_to_hold(copy.down.extent)) : bits;
   const int along_bits = std::min(wanted, bits_to_hold(copy.along.extent));
   const Tiling tiling{
-      along_bits, static_cast<std::uint64_t>(divide_up(copy.along.extent, std::int64_t{1} << along_bits)),
-      static_cast<std::uint64_t>(divide_up(copy.down.extent, std::int64_t{1} << (bits - along_bits)))};
-  const auto tiles = static_cast<std::int64_t>(tiling.across * tiling.down) * copy.planes;
-  gpu.launch("transposing",
-             copy.turns() && along_bits == bits / 2 ? tile_kernel<T, true> : tile_kernel<T, false>,
-             {runtime::blocks_for(tiles, 1), threads}, from, to, copy, tiling);
+      along_bits, static_cast<unsigned>(divide_up(copy.along.extent, std::int64_t{1} << along_bits)),
+      static_cast<unsigned>(divide_up(copy.down.extent, std::int64_t{1} << (bits - along_bits)))};
+  auto* kernel = along_bits == bits / 2 ? tile_kernel<T, Tile::square> : tile_kernel<T, Tile::oblong>;
+  if (!copy.turns() || std::min(copy.along.extent, copy.down.extent) <= 4)
+    kernel = tile_kernel<T, Tile::direct>;
+  // Tiles average over 128 points, so no card has the memory for more tiles than a grid has blocks.
+  gpu.launch("transposing", kernel,
+             {static_cast<unsigned>(copy.planes) * tiling.across * tiling.down, threads}, from, to, copy,
+             tiling);
 }
 
 }  // namespace

@@ -7,13 +7,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
-#include <typeindex>
 #include <vector>
+
+#include "runtime/attachments.hpp"
 
 namespace gridstride::runtime {
 
@@ -78,12 +78,10 @@ class Gpu {
   /// Queues a copy between any two memories.
   void copy(void* to, const void* from, std::size_t bytes);
 
-  /// The card's one `T`, made from it on first use: a library's handle, or a cache of plans.
+  /// The card's one `T`, made from it on first use.
   template <class T>
   T& attached() {
-    std::shared_ptr<void>& slot = attached_[typeid(T)];
-    if (!slot) slot = std::make_shared<T>(*this);
-    return *static_cast<T*>(slot.get());
+    return attached_.get<T>(*this);
   }
 
   template <class T>
@@ -139,7 +137,7 @@ class Gpu {
   std::unique_ptr<std::remove_pointer_t<cudaStream_t>, DestroyStream> stream_;
   std::vector<Buffer> arena_;
   std::size_t arena_in_use_ = 0;
-  std::map<std::type_index, std::shared_ptr<void>> attached_;
+  Attachments attached_;
 };
 
 /// Work arrays that last for a scope, and whose card becomes the thread's current device. The card's

@@ -34,12 +34,16 @@ void transfer([[maybe_unused]] runtime::Resources& resources, const void* from, 
 
 std::shared_ptr<void> runtime::allocate_on_host(std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20U;
-  std::shared_ptr<void> memory(std::calloc(std::max<std::size_t>(bytes, 1), 1), std::free);
+  constexpr std::size_t alignment = 256;  // as on a GPU
+  std::size_t room = std::max(bytes + alignment, bytes);
+  const std::shared_ptr<void> memory(std::calloc(room, 1), std::free);
   if (!memory) throw RunError(fmt::format("out of memory: cannot allocate {} bytes", bytes));
+  void* start = memory.get();
+  std::align(alignment, bytes, start, room);
   // Small pages make the first touch of a large array several times slower than any pass over it.
-  void* aligned = memory.get();
-  if (std::align(huge_page, huge_page, aligned, bytes) != nullptr) madvise(aligned, bytes, MADV_HUGEPAGE);
-  return memory;
+  if (void* page = start; std::align(huge_page, huge_page, page, bytes) != nullptr)
+    madvise(page, bytes, MADV_HUGEPAGE);
+  return {memory, start};
 }
 
 std::shared_ptr<void> detail::allocate([[maybe_unused]] Context& context, std::int64_t count,
@@ -89,6 +93,12 @@ View Workspace::take(Element element, const Shape& shape) {
   if (scratch_) return {scratch_->take<std::byte>(bytes), element, shape, true};
 #endif
   return {host_arrays_.emplace_back(allocate_on_host(bytes)).get(), element, shape};
+}
+
+void* Workspace::keep_bytes(std::span<const std::byte> host) {
+  void* own = take(Element::u8, {std::ssize(host)}).data;
+  transfer(resources_, host.data(), own, host.size());
+  return own;
 }
 
 void Workspace::zero(const View& view) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "runtime/attachments.hpp"
 #include "runtime/instruction_set.hpp"
 
 namespace gridstride::runtime {
@@ -14,6 +15,7 @@ struct Resources {
   InstructionSet instruction_set = InstructionSet::sse2;
   /// Null on the CPU. Shared ownership only lets a build without CUDA leave the type incomplete.
   std::shared_ptr<Gpu> gpu;
+  Attachments attached;
 };
 
 }  // namespace gridstride::runtime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -25,6 +26,11 @@ class Workspace {
 
   /// Uninitialised.
   View take(Element element, const Shape& shape);
+  /// A copy on the device, which outlasts `host`.
+  template <class T>
+  const T* keep(const std::vector<T>& host) {
+    return static_cast<const T*>(keep_bytes(std::as_bytes(std::span(host))));
+  }
   /// For a view on the device.
   void zero(const View& view);
   /// Whether the device can use the view in place.
@@ -54,6 +60,8 @@ class Workspace {
   }
 
  private:
+  void* keep_bytes(std::span<const std::byte> host);
+
   Resources& resources_;
   std::shared_ptr<Scratch> scratch_;
   std::vector<std::shared_ptr<void>> host_arrays_;

@@ -1,6 +1,8 @@
 """Runs the executable that GRIDSTRIDE names, in a scratch copy of the examples."""
 
+import ast
 import json
+import math
 import os
 import shutil
 import struct
@@ -34,6 +36,11 @@ class CommandTest(unittest.TestCase):
         header = repr({"descr": kind, "fortran_order": False, "shape": shape or (len(values),)}).encode()
         data = struct.pack(f"{kind[0]}{len(values)}{LETTERS[kind[1:]]}", *values)
         (self.folder / name).write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + data)
+
+    def load(self, name, kind, shape):
+        header, _, data = (self.folder / name).read_bytes()[10:].partition(b"\n")
+        self.assertEqual(ast.literal_eval(header.decode()), {"descr": kind, "fortran_order": False, "shape": shape})
+        return struct.unpack(f"<{math.prod(shape)}{LETTERS[kind[1:]]}", data)
 
     def assert_refuses(self, line, *words):
         done = self.run_command(line, status=2)

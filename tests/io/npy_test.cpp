@@ -40,7 +40,8 @@ TEST(Npy, ReadsEitherOrderOfElementsAndBytes) {
       ElementsAre(std::complex(1.5F, -2.0F)));
 }
 
-TEST(Npy, ReadsHalfPrecision) {
+TEST(Npy, ReadsHalvesAndAnyByteAsABoolean) {
+  EXPECT_THAT(values<double>(read(npy("|b1", "False", "(2,)", "\xFF\0"s)).values), ElementsAre(1, 0));
   EXPECT_THAT(values<float>(read(npy(">f2", "False", "(4,)", "\x3E\x00\x80\x01\x7B\xFF\xFC\x00"s)).values),
               ElementsAre(1.5F, -0x1p-24F, 65504.0F, -HUGE_VALF));
 }

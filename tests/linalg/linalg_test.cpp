@@ -140,6 +140,40 @@ TEST_P(Linalg, ABadMatrixIsANamedError) {
   EXPECT_THAT(x, ::testing::Each(1));
 }
 
+template <class Real>
+void check_hidden_singularity(Context& context, int n, unsigned seed) {
+  constexpr int batch = 20;
+  const Shape square{batch, n, n};
+  auto a = noise<Real>(count_of(square), seed);
+  for (Real& value : a) value = std::round(9 * value);
+  for (int row = 0; row < batch * n; ++row) a[(row * n) + (row % n)] += row / n == 7 ? 0 : 100;
+  Real* bad = a.data() + (7 * n * n);
+  for (int k = 0; k < n; ++k) bad[((n - 1) * n) + k] = bad[k] + static_cast<Real>(seed % 2) * bad[n + k];
+  auto gram = a;
+  gemm(context, {a.data(), square}, {a.data(), square}, {gram.data(), square}, {.transpose_b = true});
+  std::vector<Real> x(batch * n);
+  const View sides(x.data(), {batch, n});
+  const auto seventh = ::testing::Property(&MatrixError::matrix, 7);
+  EXPECT_THAT([&] { lu_solve(context, {a.data(), square}, sides, sides); },
+              ::testing::Throws<SingularMatrix>(seventh));
+  EXPECT_THAT([&] { cholesky_solve(context, {gram.data(), square}, sides, sides); },
+              ::testing::Throws<IndefiniteMatrix>(seventh));
+}
+
+TEST_P(Linalg, RoundingDoesNotHideASingularMatrix) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    check_hidden_singularity<float>(context(), 3 + (3 * static_cast<int>(seed)), seed);
+    check_hidden_singularity<double>(context(), 3 + (6 * static_cast<int>(seed)), seed);
+  }
+}
+
+TEST_P(Linalg, BadScalingIsNotSingularity) {
+  const std::vector a{2e30, 1.0, 1e-30, 1e10, 3e-20, 0.0, 0.0, 1.0, 4e-30};
+  std::vector x{4.0, 4e-20, 5.0};
+  lu_solve(context(), {a.data(), {3, 3}}, x, x);
+  EXPECT_LT(largest_difference(std::vector{x[0] * 1e30, x[1], x[2] * 1e-30}, std::vector(3, 1.0)), 1e-14);
+}
+
 TEST_P(Linalg, SparseProductsTakeEmptyRowsAndRepeatedColumns) {
   const SparseMatrix matrix(context(), 3, std::vector{0, 3, 3, 4}, std::vector{2, 0, 2, 1},
                             std::vector{1.0, 2.0, 3.0, 4.0});
@@ -149,6 +183,10 @@ TEST_P(Linalg, SparseProductsTakeEmptyRowsAndRepeatedColumns) {
   EXPECT_THAT(y, ElementsAre(402, 0, 40));
   matrix.multiply(context(), x, y, 2, -1);
   EXPECT_THAT(y, ElementsAre(402, 0, 40));
+  std::vector<float> one{1};
+  SparseMatrix(context(), 1, std::vector{0, 2}, std::vector{0, 0}, std::vector{1.0F, 2.0F})
+      .multiply(context(), std::vector{5.0F}, one);
+  EXPECT_THAT(one, ElementsAre(15));
   for (const int columns : {0, 3}) {
     using Wide = std::vector<std::int64_t>;
     const SparseMatrix empty(context(), columns, Wide(4), Wide(), std::vector<double>());

@@ -111,6 +111,10 @@ TEST_P(Blocks, HistogramBinsHoldTheirLowerEdges) {
     histogram(context(), values, -0.3, 0.7, counts);
     EXPECT_TRUE(same_bits(counts, expected));
   }
+  std::vector<std::int64_t> tenths(10);
+  histogram(context(), std::vector{0.7F, 0.9F, 1.0F}, 0, 1,
+            tenths);  // the first two are below their f64 edges
+  EXPECT_THAT(tenths, ElementsAre(0, 0, 0, 0, 0, 0, 0, 1, 0, 2));
 }
 
 template <class T>
@@ -160,6 +164,12 @@ TEST_P(Blocks, RefuseWrongTypesSizesAndOverlaps) {
   EXPECT_THAT([&] { sort(context(), x, View(wide).part(0, 5)); }, Refuses("6", "5"));
   EXPECT_THAT([&] { transpose(context(), all.reshaped({2, 3}), wide, {0, 0}); }, Refuses("axes"));
   EXPECT_THAT([&] { Array<float>(context(), {1 << 30, 1 << 30}); }, Refuses("2^56"));
+}
+
+TEST_P(Blocks, ArraysAreAlignedAndZero) {
+  const Array<bool> flags(context(), {3});
+  EXPECT_EQ(std::bit_cast<std::uintptr_t>(flags.data()) % 256, 0);
+  EXPECT_THAT(flags.to_vector(context()), ElementsAre(false, false, false));
 }
 
 TEST_P(Blocks, ACpuRefusesArraysOfAGpu) {

@@ -42,17 +42,7 @@ inline constexpr int loop_block_threads = 256;
 /// With one point for each thread, starting blocks is slower than memory.
 inline constexpr int loop_points_a_thread = 4;
 
-#ifdef __CUDACC__
-#pragma nv_exec_check_disable
-#endif
-template <int rank, class Body>
-GRIDSTRIDE_HOST_DEVICE void visit(const Body& body, std::int64_t plane, std::int64_t row,
-                                  std::int64_t column) {
-  if constexpr (rank == 1) body(column);
-  if constexpr (rank == 2) body(row, column);
-  if constexpr (rank == 3) body(plane, row, column);
-}
-
+// Each device calls the body itself. Through a shared function, nvcc would let a body for one device pass.
 #ifdef __CUDACC__
 template <int rank, class Body>
 __global__ void __launch_bounds__(loop_block_threads) loop_kernel(const Body body, const Box box) {
@@ -65,8 +55,11 @@ __global__ void __launch_bounds__(loop_block_threads) loop_kernel(const Body bod
     for (std::int64_t row = rows.begin + start(blockIdx.y, blockDim.y, threadIdx.y); row < rows.end;
          row += start(gridDim.y, blockDim.y, 0)) {
       for (std::int64_t column = columns.begin + start(blockIdx.x, blockDim.x, threadIdx.x);
-           column < columns.end; column += start(gridDim.x, blockDim.x, 0))
-        visit<rank>(body, plane, row, column);
+           column < columns.end; column += start(gridDim.x, blockDim.x, 0)) {
+        if constexpr (rank == 1) body(column);
+        if constexpr (rank == 2) body(row, column);
+        if constexpr (rank == 3) body(plane, row, column);
+      }
       if constexpr (rank < 2) break;
     }
     if constexpr (rank < 3) break;
@@ -77,25 +70,29 @@ __global__ void __launch_bounds__(loop_block_threads) loop_kernel(const Body bod
 inline namespace GS_COMPILER_NAMESPACE {
 
 template <int rank, class Body>
-void loop_over(Context& context, const Box& box, Body& body) {
+void loop_over(Context& context, const Box& box, Body& given) {
   const auto on_cpu = [&](std::int64_t begin, std::int64_t end) {
+    const Body body = given;  // a local, which no store can alias
     const auto [planes, rows, columns] = box;
     const std::int64_t width = columns.end - columns.begin;
     const std::int64_t height = rows.end - rows.begin;
     for (std::int64_t line = begin / width; line * width < end; ++line) {
-      const std::int64_t plane = planes.begin + (line / height);
-      const std::int64_t row = rows.begin + (line % height);
+      [[maybe_unused]] const std::int64_t plane = planes.begin + (line / height);
+      [[maybe_unused]] const std::int64_t row = rows.begin + (line % height);
       const std::int64_t last = columns.begin + std::min(end - (line * width), width);
       for (std::int64_t column = columns.begin + std::max<std::int64_t>(begin - (line * width), 0);
-           column < last; ++column)
-        visit<rank>(body, plane, row, column);
+           column < last; ++column) {
+        if constexpr (rank == 1) body(column);
+        if constexpr (rank == 2) body(row, column);
+        if constexpr (rank == 3) body(plane, row, column);
+      }
     }
   };
   const void* kernel = nullptr;
 #ifdef __CUDACC__
   kernel = reinterpret_cast<const void*>(loop_kernel<rank, Body>);
 #endif
-  run_loop(context, {box, on_cpu, kernel, &body});
+  run_loop(context, {box, on_cpu, kernel, &given});
 }
 
 }  // namespace GS_COMPILER_NAMESPACE

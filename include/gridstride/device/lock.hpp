@@ -43,9 +43,6 @@ class Lock {
 
   /// Runs `body` under the lock. The release is inside the waiting loop, so the holder never waits at its
   /// end for the other lanes of its warp.
-#ifdef __CUDACC__
-#pragma nv_exec_check_disable
-#endif
   template <class Body>
   GRIDSTRIDE_HOST_DEVICE void hold(const Body& body) {
     for (unsigned tries = 0, done = 0; done == 0; ++tries) {

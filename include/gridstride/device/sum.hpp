@@ -1,6 +1,6 @@
 /// Exact sums of a function of your own, so that a long series needs no storage.
 ///
-/// The function is copied to the GPU, is called from many threads, and may be asked for a term twice. It
+/// The function is copied to the GPU, is called from many threads, and may be asked for a term again. It
 /// returns a float, or anything that converts to double. On a GPU context the calling file must be compiled
 /// by nvcc. The devices give the same bits if the function does: nvcc fuses a * b + c unless told not to.
 #pragma once

@@ -2,12 +2,11 @@
 
 #include "core/require.hpp"
 #include "core/views.hpp"
-#include "gridstride/parallel.hpp"
 #include "linalg/backends.hpp"
 #include "runtime/workspace.hpp"
 
 namespace gridstride {
-namespace {
+namespace linalg {
 
 void require_matrices(std::string_view what, const ConstView& view, Element element) {
   require_element(what, view, {element});
@@ -15,7 +14,6 @@ void require_matrices(std::string_view what, const ConstView& view, Element elem
           what, shape_text(view.shape));
 }
 
-/// Of the axis `back` from the last, which is 1 if there is none.
 int extent(const ConstView& view, int back) {
   const std::int64_t value = back < view.rank() ? view.shape[view.rank() - 1 - back] : 1;
   require(value <= std::numeric_limits<int>::max(),
@@ -23,39 +21,10 @@ int extent(const ConstView& view, int back) {
   return static_cast<int>(value);
 }
 
-void solve(Context& context, bool cholesky, const ConstView& a, const ConstView& b, const View& x) {
-  require_real("a", a);
-  require_matrices("a", a, a.element);
-  const int n = extent(a, 0);
-  const int batch = extent(a, 2);
-  require(extent(a, 1) == n, "a must be square, but its shape is {}", shape_text(a.shape));
-  Shape shape(a.shape.begin(), a.shape.end() - 1);
-  const int sides = b.rank() == a.rank() ? extent(b, 0) : 1;
-  if (b.rank() == a.rank()) shape.push_back(sides);
-  require_array("b", b, a.element, shape);
-  require_array("x", x, a.element, shape);
-  if (x.size() == 0) return;
+}  // namespace linalg
 
-  runtime::Workspace work(context);
-  const ConstView matrices = work.in(a);
-  const View factors = work.take(a.element, a.shape);
-  const View solutions = work.take(a.element, {batch, sides, n});
-  copy(context, matrices, factors);
-  transpose(context, b.reshaped({batch, n, sides}), solutions, {0, 2, 1});
-  const linalg::Systems systems{cholesky, a.element,     batch,        n,
-                                sides,    matrices.data, factors.data, solutions.data};
-  const int failed = work.choose([&](auto& gpu) { return solve_on_gpu(gpu, systems); },
-                                 [&](auto& cpu) { return solve_on_cpu(cpu.threads, systems); });
-  if (failed < batch) {
-    const std::string which = a.rank() == 3 ? fmt::format("matrix {} of the batch", failed) : "the matrix";
-    const std::string cause = fmt::format("to the precision of {}, or is not finite", name(a.element));
-    if (cholesky) throw IndefiniteMatrix(fmt::format("{} is not positive definite {}", which, cause), failed);
-    throw SingularMatrix(fmt::format("{} is singular {}", which, cause), failed);
-  }
-  transpose(context, solutions, x.reshaped({batch, n, sides}), {0, 2, 1});
-}
-
-}  // namespace
+using linalg::extent;
+using linalg::require_matrices;
 
 void gemm(Context& context, const ConstView& a, const ConstView& b, const View& c,
           const GemmOptions& options) {
@@ -81,8 +50,8 @@ void gemm(Context& context, const ConstView& a, const ConstView& b, const View& 
 
   runtime::Workspace work(context);
   const auto factor = [&](const ConstView& view, bool transposed) {
-    return linalg::Factor{work.in(view).data, transposed, std::max(extent(view, 0), 1),
-                          extent(view, 2) > 1 ? view.size() / batch : 0};
+    return linalg::Operand{work.in(view).data, transposed, std::max(extent(view, 0), 1),
+                           extent(view, 2) > 1 ? view.size() / batch : 0};
   };
   // The libraries see transposes, whose product is in the other order.
   const linalg::Gemm product{.element = a.element,
@@ -98,14 +67,6 @@ void gemm(Context& context, const ConstView& a, const ConstView& b, const View& 
                              .tf32 = options.tf32};
   work.run([&](auto& gpu) { gemm_on_gpu(gpu, product); },
            [&](auto& cpu) { gemm_on_cpu(cpu.threads, product); });
-}
-
-void lu_solve(Context& context, const ConstView& a, const ConstView& b, const View& x) {
-  solve(context, false, a, b, x);
-}
-
-void cholesky_solve(Context& context, const ConstView& a, const ConstView& b, const View& x) {
-  solve(context, true, a, b, x);
 }
 
 }  // namespace gridstride

@@ -1,0 +1,53 @@
+/// Derivatives of real or complex arrays along their axes. A result has the type of its input, and shares no
+/// memory with it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "gridstride/array.hpp"
+
+namespace gridstride {
+
+/// Where the points of one axis are.
+struct GridAxis {
+  /// Not zero. It is not used if there are coordinates.
+  double spacing = 1;
+  /// One for each point, strictly rising or strictly falling.
+  std::vector<double> coordinates{};
+  /// The point after the last is the first again, so the array does not repeat it.
+  bool periodic = false;
+  /// The distance after which coordinates repeat. Periodic ones need it, unless they are evenly spaced.
+  std::optional<double> period{};
+};
+
+enum class DerivativeMethod {
+  /// Finite differences. At an end that is not periodic the stencil slides inward, and keeps its accuracy.
+  stencil,
+  /// That of the trigonometric interpolant, on evenly spaced points, which it takes as periodic.
+  spectral,
+};
+
+struct DerivativeOptions {
+  /// 1 to 4.
+  int order = 1;
+  /// A stencil's error falls as this power of the spacing: 2 to 12, with an odd one rounded up. An axis that
+  /// is not periodic needs order + accuracy points.
+  int accuracy = 8;
+  DerivativeMethod method = DerivativeMethod::stencil;
+};
+
+/// A negative `axis` counts from the end.
+void derivative(Context& context, const ConstView& f, const View& result, int axis = -1,
+                const GridAxis& grid = {}, const DerivativeOptions& options = {});
+
+/// result[k] is the derivative along axis k, so `result` has one more axis, in front. `grid` has an entry for
+/// each axis of `f`, or one for all.
+void gradient(Context& context, const ConstView& f, const View& result, const std::vector<GridAxis>& grid,
+              int accuracy = 8, DerivativeMethod method = DerivativeMethod::stencil);
+
+/// The sum of the second derivatives along every axis.
+void laplacian(Context& context, const ConstView& f, const View& result, const std::vector<GridAxis>& grid,
+               int accuracy = 8, DerivativeMethod method = DerivativeMethod::stencil);
+
+}  // namespace gridstride

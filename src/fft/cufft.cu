@@ -1,0 +1,58 @@
+#include <cufftXt.h>
+
+#include <memory>
+#include <string>
+
+#include "core/views.hpp"
+#include "fft/plan.hpp"
+#include "gridstride/error.hpp"
+#include "runtime/gpu.hpp"
+#include "runtime/library.hpp"
+
+#define GS_CUFFT(function) GS_LOADED("libcufft.so." GS_QUOTE(CUFFT_VER_MAJOR), function)
+
+namespace gridstride::fourier {
+namespace {
+
+void check(cufftResult status) {
+  if (status == CUFFT_ALLOC_FAILED) throw RunError("cuFFT is out of memory");
+  if (status != CUFFT_SUCCESS) throw RunError("cuFFT failed with status " + std::to_string(status));
+}
+
+cudaDataType data_type(Element element) {
+  if (is_real(element)) return element == Element::f32 ? CUDA_R_32F : CUDA_R_64F;
+  return element == Element::c64 ? CUDA_C_32F : CUDA_C_64F;
+}
+
+struct Handle {
+  Handle() { check(GS_CUFFT(cufftCreate)(&value)); }
+  ~Handle() { GS_CUFFT(cufftDestroy)(value); }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+
+  cufftHandle value = 0;
+};
+
+}  // namespace
+
+Plan plan_on_gpu(runtime::Gpu& gpu, const Problem& problem) {
+  const bool forward = problem.direction == Direction::forward;
+  const cudaDataType values = data_type(problem.element);
+  const cudaDataType spectrum = data_type(complex_of(problem.element));
+  std::vector<long long> lengths(problem.lengths.begin(), problem.lengths.end());
+  const auto handle = std::make_shared<Handle>();
+  std::size_t work_bytes = 0;
+  check(GS_CUFFT(cufftSetAutoAllocation)(handle->value,
+                                         0));  // so that plans share the context's scratch memory
+  check(GS_CUFFT(cufftXtMakePlanMany)(handle->value, static_cast<int>(lengths.size()), lengths.data(),
+                                      nullptr, 1, 0, forward ? values : spectrum, nullptr, 1, 0,
+                                      forward ? spectrum : values, problem.batch, &work_bytes, spectrum));
+  check(GS_CUFFT(cufftSetStream)(handle->value, gpu.stream()));
+  return [&gpu, handle, work_bytes, forward](void* from, void* to) {
+    runtime::Scratch scratch(gpu);
+    check(GS_CUFFT(cufftSetWorkArea)(handle->value, scratch.take<std::byte>(work_bytes)));
+    check(GS_CUFFT(cufftXtExec)(handle->value, from, to, forward ? CUFFT_FORWARD : CUFFT_INVERSE));
+  };
+}
+
+}  // namespace gridstride::fourier

@@ -1,0 +1,104 @@
+/// All that FFTW does for us. It is under the GPL, and is loaded on first use, not linked.
+#include <fftw3.h>
+
+#include <memory>
+#include <mutex>
+
+#include "core/views.hpp"
+#include "fft/plan.hpp"
+#include "gridstride/error.hpp"
+#include "runtime/library.hpp"
+
+// The libraries with OpenMP bring the plain ones with them.
+#define GS_FFTW(function)                                       \
+  ([] {                                                         \
+    if constexpr (sizeof(Real) == 4)                            \
+      return GS_LOADED("libfftw3f_omp.so.3", fftwf_##function); \
+    else                                                        \
+      return GS_LOADED("libfftw3_omp.so.3", fftw_##function);   \
+  }())
+
+namespace gridstride::fourier {
+namespace {
+
+/// FFTW's planner is one for the whole process.
+std::mutex& planner() {
+  static std::mutex only;
+  return only;
+}
+
+template <class Real>
+class FftwPlan {
+  using Handle = std::conditional_t<sizeof(Real) == 4, fftwf_plan, fftw_plan>;
+  using Pair = std::conditional_t<sizeof(Real) == 4, fftwf_complex, fftw_complex>;
+
+ public:
+  FftwPlan(int threads, const Problem& problem, void* from, void* to)
+      : real_(is_real(problem.element)), forward_(problem.direction == Direction::forward) {
+    // The batch, and then the axes.
+    Shape values = problem.lengths;
+    values.insert(values.begin(), problem.batch);
+    const Shape value_strides = strides_of(values);
+    const Shape spectrum_strides = strides_of(spectrum_shape({nullptr, problem.element, values}));
+    std::vector<fftw_iodim64> axes;
+    for (std::size_t k = 0; k < values.size(); ++k)
+      axes.push_back({values[k], (forward_ ? value_strides : spectrum_strides)[k],
+                      (forward_ ? spectrum_strides : value_strides)[k]});
+
+    const std::scoped_lock lock(planner());
+    GS_FFTW(init_threads)();
+    const int before = GS_FFTW(planner_nthreads)();
+    GS_FFTW(plan_with_nthreads)(count_of(values) >= 1 << 15 ? threads : 1);
+    // A plan chosen by timing would give other bits in another run.
+    handle_ = plan(axes, from, to, FFTW_ESTIMATE | (problem.aligned ? 0 : FFTW_UNALIGNED));
+    GS_FFTW(plan_with_nthreads)(before);
+    if (handle_ == nullptr) throw RunError("FFTW has no plan for the lengths " + shape_text(problem.lengths));
+  }
+  ~FftwPlan() {
+    const std::scoped_lock lock(planner());
+    GS_FFTW(destroy_plan)(handle_);
+  }
+  FftwPlan(const FftwPlan&) = delete;
+  FftwPlan& operator=(const FftwPlan&) = delete;
+
+  void run(void* from, void* to) const {
+    if (!real_) {
+      GS_FFTW(execute_dft)(handle_, pairs(from), pairs(to));
+    } else if (forward_) {
+      GS_FFTW(execute_dft_r2c)(handle_, static_cast<Real*>(from), pairs(to));
+    } else {
+      GS_FFTW(execute_dft_c2r)(handle_, pairs(from), static_cast<Real*>(to));
+    }
+  }
+
+ private:
+  static Pair* pairs(void* array) { return static_cast<Pair*>(array); }
+
+  Handle plan(const std::vector<fftw_iodim64>& axes, void* from, void* to, unsigned flags) const {
+    const auto rank = static_cast<int>(axes.size() - 1);
+    if (!real_)
+      return GS_FFTW(plan_guru64_dft)(rank, &axes[1], 1, axes.data(), pairs(from), pairs(to),
+                                      forward_ ? FFTW_FORWARD : FFTW_BACKWARD, flags);
+    if (forward_)
+      return GS_FFTW(plan_guru64_dft_r2c)(rank, &axes[1], 1, axes.data(), static_cast<Real*>(from), pairs(to),
+                                          flags);
+    return GS_FFTW(plan_guru64_dft_c2r)(rank, &axes[1], 1, axes.data(), pairs(from), static_cast<Real*>(to),
+                                        flags);
+  }
+
+  bool real_;
+  bool forward_;
+  Handle handle_;
+};
+
+}  // namespace
+
+Plan plan_on_cpu(int threads, const Problem& problem, void* from, void* to) {
+  return with_real(real_of(problem.element), [&]<class Real>() -> Plan {
+    return [plan = std::make_shared<FftwPlan<Real>>(threads, problem, from, to)](void* in, void* out) {
+      plan->run(in, out);
+    };
+  });
+}
+
+}  // namespace gridstride::fourier

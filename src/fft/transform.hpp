@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "gridstride/fft.hpp"
+
+namespace gridstride::fourier {
+
+enum class Direction { forward, inverse };
+
+/// As fft() and inverse_fft(), but with no checks and no scaling, for arrays on the device that start on a
+/// multiple of a complex number's size. An inverse to reals spoils its input.
+void transform(Context& context, Direction direction, const ConstView& from, const View& to, int axes);
+
+/// That of an array's spectrum.
+Shape spectrum_shape(const ConstView& values);
+
+/// How many bytes to transform at a time, so that the passes before and after find them in the cache.
+std::int64_t batch_bytes(Context& context);
+
+}  // namespace gridstride::fourier

@@ -1,0 +1,174 @@
+/// On a plain box, sines and cosines along each axis diagonalise L. A line is continued by its sides'
+/// symmetries until it is periodic, so that one real FFT serves every kind of side.
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "core/complex.hpp"
+#include "fft/transform.hpp"
+#include "grid/poisson_problem.hpp"
+#include "grid/sweep.hpp"
+#include "gridstride/parallel.hpp"
+
+namespace gridstride::grid {
+namespace {
+
+/// An axis has as many places for modes as it has nodes. Those that fixed sides leave over hold zero.
+struct BoxAxis {
+  std::int64_t nodes;
+  bool periodic;
+  /// −1 where the side is fixed, and so the continuation odd; else 1.
+  double low;
+  double high;
+
+  [[nodiscard]] GS_INLINE bool mixed() const { return low != high; }
+  [[nodiscard]] GS_INLINE std::int64_t period() const {
+    return periodic ? nodes : (nodes - 1) * (mixed() ? 4 : 2);
+  }
+  /// Between unlike sides only odd frequencies fit.
+  [[nodiscard]] GS_INLINE std::int64_t frequency(std::int64_t mode) const {
+    return mixed() ? (2 * mode) + 1 : mode;
+  }
+};
+
+/// From (lines, nodes) to (lines, period).
+struct Continue {
+  BoxAxis axis;
+  bool from_modes;
+  const double* from;
+  double* to;
+
+  [[nodiscard]] GS_INLINE double read(const Node& node) const {
+    const std::int64_t last = axis.nodes - 1;
+    std::int64_t place = node.at[2];
+    double sign = 1;
+    if (!axis.periodic && 2 * place > axis.period()) {
+      place = axis.period() - place;
+      sign = axis.low;
+    }
+    if (axis.mixed() && from_modes) {
+      sign *= static_cast<double>(place % 2);
+      place /= 2;
+    } else if (place > last) {
+      place = (2 * last) - place;
+      sign *= axis.high;
+    }
+    return sign * from[(node.at[1] * axis.nodes) + place];
+  }
+  GS_INLINE void write(const Node& node, double value) const { to[node.index] = value; }
+};
+
+/// From half spectra to (lines, nodes), as the Hartley transform: the real part less the imaginary.
+struct Pick {
+  BoxAxis axis;
+  bool to_modes;
+  const Complex<double>* spectra;
+  double* to;
+
+  [[nodiscard]] GS_INLINE double read(const Node& node) const {
+    const std::int64_t period = axis.period();
+    const std::int64_t frequency = to_modes ? axis.frequency(node.at[2]) : node.at[2];
+    const bool upper = 2 * frequency > period;
+    const Complex<double> bin =
+        spectra[(node.at[1] * ((period / 2) + 1)) + (upper ? period - frequency : frequency)];
+    if (axis.periodic) return upper ? bin.re + bin.im : bin.re - bin.im;
+    return upper ? 0 : (axis.low > 0 ? bin.re : -bin.im);  // NOLINT(*-nested-conditional-operator)
+  }
+  GS_INLINE void write(const Node& node, double value) const { to[node.index] = value; }
+};
+
+struct Divide {
+  std::array<const double*, 3> eigenvalues;
+  double* modes;
+
+  [[nodiscard]] GS_INLINE double read(const Node& node) const {
+    const double eigenvalue =
+        eigenvalues[0][node.at[0]] + eigenvalues[1][node.at[1]] + eigenvalues[2][node.at[2]];
+    const double mode = modes[node.index];
+    return eigenvalue > 0 ? mode / eigenvalue : 0;
+  }
+  GS_INLINE void write(const Node& node, double value) const { modes[node.index] = value; }
+};
+
+struct Correct {
+  PoissonProblem problem;
+  const double* correction;
+  double factor;
+
+  [[nodiscard]] GS_INLINE double read(const Node& node) const {
+    return problem.u[node.index] + (factor * (problem.free[node.index] * correction[node.index]));
+  }
+  GS_INLINE void write(const Node& node, double value) const { problem.u[node.index] = value; }
+};
+
+/// In place, along rows.
+void transform_lines(Context& context, const BoxAxis& axis, const View& lines, bool to_modes) {
+  runtime::Workspace work(context);
+  const std::int64_t period = axis.period();
+  const std::int64_t count = lines.shape[0];
+  const std::int64_t batch = divide_up(count, divide_up(8 * count * period, fourier::batch_bytes(context)));
+  const View continued = work.take(Element::f64, {batch, period});
+  const View spectra = work.take(Element::c128, fourier::spectrum_shape(continued));
+  for (std::int64_t first = 0; first < count; first += batch) {
+    // A short last batch transforms lines of the one before too, which spares it a plan of its own.
+    const std::int64_t own = std::min(batch, count - first);
+    double* values = lines.as<double>() + (first * axis.nodes);
+    sweep(context, {{1, own, period}}, Continue{axis, !to_modes, values, continued.as<double>()});
+    fourier::transform(context, fourier::Direction::forward, continued, spectra, 1);
+    sweep(context, {{1, own, axis.nodes}}, Pick{axis, to_modes, spectra.as<Complex<double>>(), values});
+  }
+}
+
+std::vector<double> eigenvalues_of(const BoxAxis& axis, double coupling) {
+  std::vector<double> eigenvalues(axis.nodes);
+  for (std::int64_t mode = 0; mode < axis.nodes; ++mode) {
+    const std::int64_t frequency = std::min(axis.frequency(mode), axis.period() - axis.frequency(mode));
+    const double sine =
+        std::sin(std::numbers::pi * static_cast<double>(frequency) / static_cast<double>(axis.period()));
+    eigenvalues[mode] = 4 * coupling * sine * sine;
+  }
+  return eigenvalues;
+}
+
+}  // namespace
+
+void correct_by_transforms(Context& context, const PoissonProblem& problem, const FixedSides& sides) {
+  runtime::Workspace work(context);
+  const auto& extents = problem.lattice.extents;
+  const std::int64_t size = problem.lattice.size();
+  const auto first = static_cast<int>(std::count(extents.begin(), extents.end() - 1, 1));
+  std::array<BoxAxis, 3> axes{};
+  // Each transpose brings the last axis to the front, so that the first ends up last.
+  Lattice turned;
+  Divide divide{};
+  double factor = 1 / problem.scale;
+  for (int axis = 0; axis < 3; ++axis) {
+    axes[axis] = {extents[axis], problem.lattice.periodic[axis] || axis < first, sides[axis][0] ? -1.0 : 1.0,
+                  sides[axis][1] ? -1.0 : 1.0};
+    factor /= static_cast<double>(axes[axis].period());
+    const int place = axis == first ? 2 : axis - (axis > first ? 1 : 0);
+    turned.extents[place] = extents[axis];
+    const std::vector<double> table = eigenvalues_of(axes[axis], problem.couplings[axis]);
+    divide.eigenvalues[place] = work.keep(table);
+  }
+
+  View values(problem.residual, {size});
+  View spare = work.take(Element::f64, {size});
+  const auto turn = [&](std::int64_t columns) {
+    transpose(context, values.reshaped({size / columns, columns}), spare.reshaped({columns, size / columns}));
+    std::swap(values, spare);
+  };
+  for (int axis = 2; axis >= first; --axis) {
+    transform_lines(context, axes[axis], values.reshaped({size / extents[axis], extents[axis]}), true);
+    if (axis > first) turn(extents[axis]);
+  }
+  divide.modes = values.as<double>();
+  sweep(context, turned, divide);
+  for (int axis = first; axis < 3; ++axis) {
+    if (axis > first) turn(size / extents[axis]);
+    transform_lines(context, axes[axis], values.reshaped({size / extents[axis], extents[axis]}), false);
+  }
+  sweep(context, problem.lattice, Correct{problem, values.as<double>(), factor});
+}
+
+}  // namespace gridstride::grid

@@ -1,0 +1,39 @@
+/// The grids of a multigrid hierarchy, as tables for each axis. Interpolation is linear along each.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "grid/lattice.hpp"
+
+namespace gridstride::grid {
+
+/// The two coarse nodes that a fine one lies between.
+struct alignas(16) Parents {
+  std::int32_t low;
+  std::int32_t high;
+  /// Of `high`.
+  float weight;
+};
+
+/// The fine nodes that a coarse one reaches: that at its own place, and the one on each side.
+struct Children {
+  std::array<std::int32_t, 3> places;
+  std::array<float, 3> weights;
+};
+
+/// Of the five fine nodes around a coarse one, the weights that its neighbours and it have there.
+using Shares = std::array<std::array<float, 3>, 5>;
+
+struct AxisTransfer {
+  std::vector<Parents> parents;
+  std::vector<Children> children;
+  std::vector<Shares> shares;
+};
+
+/// From each grid to the next, down to a single node. Only the axes with about the finest spacing are halved,
+/// since only along those does smoothing work.
+std::vector<std::array<AxisTransfer, 3>> coarsen(const Lattice& lattice, std::array<double, 3> spacing);
+
+}  // namespace gridstride::grid

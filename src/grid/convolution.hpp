@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "core/complex.hpp"
+#include "gridstride/convolve.hpp"
+#include "runtime/resources.hpp"
+
+namespace gridstride::grid {
+
+/// Rows and columns. A signal is one row.
+using Extents = std::array<std::int64_t, 2>;
+
+/// A window of the full convolution of two arrays on the device, of which `h` is the smaller.
+struct Convolution {
+  Element element;
+  const void* x;
+  const void* h;
+  void* y;
+  Extents x_size;
+  Extents h_size;
+  Extents y_size;
+  /// Where `y` starts in the full result.
+  Extents origin;
+
+  [[nodiscard]] bool is_signal() const { return x_size[0] == 1 && h_size[0] == 1; }
+
+  /// The plain sum. The fast loops pad with zeros, which would spread a NaN too far, so they take any result
+  /// that is not finite from here.
+  template <class T>
+  [[nodiscard]] GS_INLINE T at(std::int64_t row, std::int64_t column) const {
+    row += origin[0];
+    column += origin[1];
+    T sum{};
+    for (std::int64_t r = std::max<std::int64_t>(row - x_size[0] + 1, 0); r < std::min(h_size[0], row + 1);
+         ++r) {
+      const T* taps = static_cast<const T*>(h) + (r * h_size[1]);
+      const T* values = static_cast<const T*>(x) + ((row - r) * x_size[1]);
+      for (std::int64_t c = std::max<std::int64_t>(column - x_size[1] + 1, 0);
+           c < std::min(h_size[1], column + 1); ++c)
+        sum = multiply_add(taps[c], values[column - c], sum);
+    }
+    return sum;
+  }
+};
+
+struct ConvolutionPlan {
+  ConvolveMethod method = ConvolveMethod::direct;
+  /// Of the transforms. Zero where a GPU's own kernel does all of a signal's.
+  Extents tile{};
+  double nanoseconds = 0;
+};
+
+/// The quickest by a model of the device, among those that `wanted` allows.
+ConvolutionPlan plan_convolution(const runtime::Resources& device, const Convolution& problem,
+                                 ConvolveMethod wanted);
+
+/// Whether a tile needs no overlap along an axis.
+bool holds_whole(const Convolution& problem, int axis, std::int64_t tile);
+/// Results that a tile gives along an axis.
+std::int64_t tile_step(const Convolution& problem, int axis, std::int64_t tile);
+
+inline constexpr int direct_piece = 1024;
+/// Up to direct_piece results of one row.
+template <runtime::InstructionSet set>
+void simd_entry_convolve(const Convolution& problem, std::int64_t row, std::int64_t first_column);
+void convolve_directly_on_gpu(runtime::Gpu& gpu, const Convolution& problem);
+
+inline constexpr int fused_length = 4096;
+void convolve_fused_on_gpu(runtime::Gpu& gpu, const Convolution& signal);
+
+void convolve_by_tiles(Context& context, const Convolution& problem, const Extents& tile);
+
+}  // namespace gridstride::grid

@@ -1,0 +1,233 @@
+/// Overlap-save in one pass over memory, where cuFFT would need five. A block transforms 4,096 points as 16³,
+/// in registers and shared memory. The spectrum stays in the order in which it comes, since only a product
+/// with one in the same order is wanted of it. A real signal fills both parts with a segment each.
+#include <numbers>
+
+#include "grid/convolution.hpp"
+#include "runtime/gpu.hpp"
+
+namespace gridstride::grid {
+namespace {
+
+constexpr int radix = 16;
+constexpr int threads = fused_length / radix;
+/// One spare place in 17 spreads a thread's neighbours over the banks.
+constexpr int shared_points = fused_length + threads;
+
+template <class Real>
+struct alignas(2 * sizeof(Real)) Point : Complex<Real> {};
+
+template <class Real>
+using Points = std::array<Complex<Real>, radix>;
+
+/// Each has a row for each register, and a column for each thread that differs in it.
+template <class Real>
+struct Tables {
+  std::array<std::array<Point<Real>, threads>, radix> outer_twiddles;
+  std::array<std::array<Point<Real>, radix>, radix> inner_twiddles;
+  std::array<std::array<Point<Real>, threads>, radix> spectrum;
+};
+
+template <class Real>
+__device__ __forceinline__ void butterfly(Complex<Real>& a, Complex<Real>& b, Complex<Real>& c,
+                                          Complex<Real>& d) {
+  const Complex<Real> sum = a + c;
+  const Complex<Real> difference = a - c;
+  const Complex<Real> odd_sum = b + d;
+  const Complex<Real> turned{b.im - d.im, d.re - b.re};
+  a = sum + odd_sum;
+  b = difference + turned;
+  c = sum - odd_sum;
+  d = difference - turned;
+}
+
+/// The discrete Fourier transform of 16 points, as 4 × 4.
+template <class Real>
+__device__ __forceinline__ void transform(Points<Real>& z) {
+  constexpr Real cosine = 0.92387953251128675613;
+  constexpr Real sine = 0.38268343236508977173;
+  constexpr Real root = std::numbers::sqrt2 / 2;
+  GS_UNROLL
+  for (int k = 0; k < 4; ++k) butterfly(z[k], z[k + 4], z[k + 8], z[k + 12]);
+  z[5] = z[5] * Complex<Real>{cosine, -sine};
+  z[6] = z[6] * Complex<Real>{root, -root};
+  z[7] = z[7] * Complex<Real>{sine, -cosine};
+  z[9] = z[9] * Complex<Real>{root, -root};
+  z[10] = {z[10].im, -z[10].re};
+  z[11] = z[11] * Complex<Real>{-root, -root};
+  z[13] = z[13] * Complex<Real>{sine, -cosine};
+  z[14] = z[14] * Complex<Real>{-root, -root};
+  z[15] = z[15] * Complex<Real>{-cosine, sine};
+  GS_UNROLL
+  for (int k = 0; k < radix; k += 4) butterfly(z[k], z[k + 1], z[k + 2], z[k + 3]);
+  const Points<Real> turned = z;
+  GS_UNROLL
+  for (int k = 0; k < radix; ++k) z[k] = turned[(k % 4 * 4) + (k / 4)];
+}
+
+/// A thread's 16 points, and the three ways in which they lie among the block's.
+template <class Real>
+struct Segment {
+  Points<Real> z;
+  const Tables<Real>& tables;
+
+  struct Layout {
+    unsigned first;
+    int step;
+  };
+  __device__ static Layout outer() { return {threadIdx.x + (threadIdx.x / radix), threads + radix}; }
+  __device__ static Layout middle() {
+    return {(threadIdx.x / radix * (threads + radix)) + (threadIdx.x % radix), radix + 1};
+  }
+  __device__ static Layout inner() { return {threadIdx.x * (radix + 1), 1}; }
+
+  /// A thread writes only where it last read, so one barrier is enough. Without the outer layout it is a
+  /// warp's.
+  template <bool whole_block>
+  __device__ __forceinline__ void exchange(Layout from, Layout to) {
+    extern __shared__ int4 memory[];  // NOLINT(*-avoid-c-arrays)
+    auto* const shared = reinterpret_cast<Point<Real>*>(memory);
+    GS_UNROLL
+    for (int k = 0; k < radix; ++k) shared[from.first + (k * from.step)] = {z[k]};
+    whole_block ? __syncthreads() : __syncwarp();
+    GS_UNROLL
+    for (int k = 0; k < radix; ++k) z[k] = Point<Real>(shared[to.first + (k * to.step)]);
+  }
+
+  template <class Table>
+  __device__ __forceinline__ void multiply(const Table& table, int first) {
+    GS_UNROLL
+    for (int k = first; k < radix; ++k) z[k] = z[k] * Point<Real>(table[k][threadIdx.x % table[k].size()]);
+  }
+
+  __device__ __forceinline__ void forward() {
+    transform(z);
+    multiply(tables.outer_twiddles, 1);
+    exchange<true>(outer(), middle());
+    transform(z);
+    multiply(tables.inner_twiddles, 1);
+    exchange<false>(middle(), inner());
+    transform(z);
+  }
+
+  /// The same steps in reverse order are the transpose, and between conjugations that is the inverse.
+  __device__ __forceinline__ void inverse() {
+    for (Complex<Real>& point : z) point = conjugate(point);
+    transform(z);
+    exchange<false>(inner(), middle());
+    multiply(tables.inner_twiddles, 1);
+    transform(z);
+    exchange<true>(middle(), outer());
+    multiply(tables.outer_twiddles, 1);
+    transform(z);
+    for (Complex<Real>& point : z) point = conjugate(point);
+  }
+};
+
+template <class Real>
+__global__ void twiddle_kernel(Tables<Real>* tables) {
+  double sine = 0;
+  double cosine = 0;
+  sincospi(-2.0 * blockIdx.x * threadIdx.x / fused_length, &sine, &cosine);
+  const Point<Real> twiddle{{static_cast<Real>(cosine), static_cast<Real>(sine)}};
+  tables->outer_twiddles[blockIdx.x][threadIdx.x] = twiddle;
+  if (threadIdx.x % radix == 0) tables->inner_twiddles[blockIdx.x][threadIdx.x / radix] = twiddle;
+}
+
+template <class T, class Real>
+__global__ void __launch_bounds__(threads) spectrum_kernel(const T* h, int taps, Tables<Real>* tables) {
+  Segment<Real> segment{{}, *tables};
+  GS_UNROLL
+  for (int k = 0; k < radix; ++k) {
+    if (const int tap = static_cast<int>(threadIdx.x) + (k * threads); tap < taps)
+      segment.z[k] = Complex<Real>{h[tap] * (Real{1} / fused_length)};
+  }
+  segment.forward();
+  GS_UNROLL
+  for (int k = 0; k < radix; ++k) tables->spectrum[k][threadIdx.x] = {segment.z[k]};
+}
+
+/// The signal's value in part `part` of a point.
+template <class T, class Real>
+__device__ __forceinline__ T& part_of(Complex<Real>& point, int part) {
+  if constexpr (std::is_same_v<T, Real>) {
+    return part == 0 ? point.re : point.im;
+  } else {
+    return point;
+  }
+}
+
+/// Which of a segment's points lie within an array of `size`, if it starts at `start` there.
+struct Within {
+  unsigned begin;
+  unsigned count;
+
+  __device__ Within(std::int64_t start, std::int64_t size, int least) {
+    const std::int64_t low = std::max<std::int64_t>(-start, least);
+    begin = static_cast<unsigned>(std::min<std::int64_t>(low, +fused_length));
+    count = static_cast<unsigned>(
+        std::max<std::int64_t>(std::min<std::int64_t>(size - start, +fused_length) - low, 0));
+  }
+  __device__ bool operator()(unsigned point) const { return point - begin < count; }
+};
+
+template <class T, class Real>
+__global__ void __launch_bounds__(threads, sizeof(Real) == 4 ? 3 : 2)
+    fused_kernel(const __grid_constant__ Convolution problem, const Tables<Real>* __restrict__ tables) {
+  constexpr int parts = std::is_same_v<T, Real> ? 2 : 1;
+  const int overlap = static_cast<int>(problem.h_size[1]) - 1;
+  // In `y`, of the segment's first point. The first `overlap` are spoiled by wrapping round.
+  const auto start = [&](int part) {
+    return (((std::int64_t{blockIdx.x} * parts) + part) * (fused_length - overlap)) - overlap;
+  };
+  Segment<Real> segment{{}, *tables};
+  GS_UNROLL
+  for (int part = 0; part < parts; ++part) {
+    const Within within(problem.origin[1] + start(part), problem.x_size[1], 0);
+    const T* x = static_cast<const T*>(problem.x) + problem.origin[1] + start(part) + threadIdx.x;
+    GS_UNROLL
+    for (int k = 0; k < radix; ++k)
+      part_of<T>(segment.z[k], part) = within(threadIdx.x + (k * threads)) ? x[k * threads] : T{};
+  }
+  segment.forward();
+  segment.multiply(tables->spectrum, 0);
+  segment.inverse();
+  bool spoiled = false;
+  GS_UNROLL
+  for (int part = 0; part < parts; ++part) {
+    const Within within(start(part), problem.y_size[1], overlap);
+    T* y = static_cast<T*>(problem.y) + start(part) + threadIdx.x;
+    GS_UNROLL
+    for (int k = 0; k < radix; ++k) {
+      if (within(threadIdx.x + (k * threads))) y[k * threads] = part_of<T>(segment.z[k], part);
+      spoiled |= !is_finite(part_of<T>(segment.z[k], part));
+    }
+  }
+  for (int part = 0; spoiled && part < parts; ++part) {
+    const Within within(start(part), problem.y_size[1], overlap);
+    GS_NO_UNROLL
+    for (unsigned point = threadIdx.x; point < fused_length; point += threads) {
+      if (within(point))
+        static_cast<T*>(problem.y)[start(part) + point] = problem.at<T>(0, start(part) + point);
+    }
+  }
+}
+
+}  // namespace
+
+void convolve_fused_on_gpu(runtime::Gpu& gpu, const Convolution& signal) {
+  with_real_or_complex(signal.element, [&]<class T, class Real>() {
+    runtime::Scratch scratch(gpu);
+    auto* tables = scratch.take<Tables<Real>>(1);
+    constexpr std::size_t bytes = shared_points * sizeof(Point<Real>);
+    const auto taps = static_cast<int>(signal.h_size[1]);
+    gpu.launch("making twiddles", twiddle_kernel<Real>, {radix, threads}, tables);
+    gpu.launch("transforming taps", spectrum_kernel<T, Real>, {1, threads, bytes},
+               static_cast<const T*>(signal.h), taps, tables);
+    const int each = (fused_length + 1 - taps) * (is_real(signal.element) ? 2 : 1);
+    gpu.launch("convolving by segments", fused_kernel<T, Real>,
+               {runtime::blocks_for(signal.y_size[1], each), threads, bytes}, signal, tables);
+  });
+}
+
+}  // namespace gridstride::grid

@@ -1,0 +1,92 @@
+#include <array>
+#include <cstring>
+#include <xsimd/xsimd.hpp>
+
+#include "grid/convolution.hpp"
+
+namespace gridstride::grid {
+namespace {
+
+/// Independent sums, to hide the adder's latency.
+constexpr int ways = 8;
+constexpr int most_taps = 1024;
+
+/// sums[k] += Σ taps[−t parts] · values[k + t parts], for k up to a whole number of steps.
+template <class Real, int parts>
+void correlate(const Real* values, const Real* taps, int count, Real* sums, int length) {
+  using Batch = xsimd::batch<Real>;
+  for (int k = 0; k < length; k += ways * Batch::size) {
+    std::array<Batch, ways> own;
+    for (int way = 0; way < ways; ++way) own[way] = Batch::load_aligned(sums + k + (way * Batch::size));
+    for (int t = 0; t < count * parts; t += parts) {
+      const Batch tap(taps[-t]);
+      for (int way = 0; way < ways; ++way)
+        own[way] = xsimd::fma(tap, Batch::load_unaligned(values + k + t + (way * Batch::size)), own[way]);
+    }
+    for (int way = 0; way < ways; ++way) own[way].store_aligned(sums + k + (way * Batch::size));
+  }
+}
+
+/// Complex values are taken as a row of reals, once with the taps' real parts and once with their imaginary
+/// parts.
+template <class T, class Real>
+void convolve_piece(const Convolution& problem, std::int64_t row, std::int64_t first) {
+  constexpr int parts = sizeof(T) / sizeof(Real);
+  const auto count = static_cast<int>(std::min<std::int64_t>(problem.y_size[1] - first, direct_piece));
+  const int length = round_up<int>(count, ways * xsimd::batch<Real>::size);
+  alignas(64) std::array<std::array<Real, direct_piece * parts>, parts> sums;
+  for (auto& part : sums) std::fill_n(part.begin(), length * parts, 0);
+  std::array<T, direct_piece + most_taps> padded;
+
+  const auto [x_rows, x_columns] = problem.x_size;
+  const std::int64_t full_row = problem.origin[0] + row;
+  const std::int64_t full_column = problem.origin[1] + first;
+  const std::int64_t first_tap = std::max<std::int64_t>(full_column - x_columns + 1, 0);
+  for (std::int64_t r = std::max<std::int64_t>(full_row - x_rows + 1, 0);
+       r < std::min(problem.h_size[0], full_row + 1); ++r) {
+    const T* line = static_cast<const T*>(problem.x) + ((full_row - r) * x_columns);
+    for (std::int64_t last = std::min(problem.h_size[1], full_column + count) - 1; last >= first_tap;
+         last -= most_taps) {
+      const auto taps = static_cast<int>(std::min<std::int64_t>(last - first_tap + 1, most_taps));
+      const std::int64_t start = full_column - last;
+      const std::int64_t begin = std::max<std::int64_t>(start, 0);
+      const std::int64_t end = std::min(start + length + taps - 1, x_columns);
+      const T* values = line + begin;
+      if (end - begin < length + taps - 1) {
+        std::fill_n(padded.begin(), length + taps, T{});
+        std::copy(line + begin, line + end, padded.begin() + (begin - start));
+        values = padded.data();
+      }
+      const Real* tap = static_cast<const Real*>(problem.h) + (((r * problem.h_size[1]) + last) * parts);
+      for (int part = 0; part < parts; ++part)
+        correlate<Real, parts>(reinterpret_cast<const Real*>(values), tap + part, taps, sums[part].data(),
+                               length * parts);
+    }
+  }
+
+  T* y = static_cast<T*>(problem.y) + (row * problem.y_size[1]) + first;
+  int spoiled = 0;
+  for (int k = 0; k < count; ++k) {
+    if constexpr (parts == 1) {
+      y[k] = sums[0][k];
+    } else {
+      y[k] = {sums[0][2 * k] - sums[1][(2 * k) + 1], sums[0][(2 * k) + 1] + sums[1][2 * k]};
+    }
+    spoiled += is_finite(y[k]) ? 0 : 1;
+  }
+  for (int k = 0; spoiled > 0 && k < count; ++k) {
+    if (!is_finite(y[k])) y[k] = problem.at<T>(row, first + k);
+  }
+}
+
+}  // namespace
+
+template <>
+void simd_entry_convolve<runtime::InstructionSet::GRIDSTRIDE_INSTRUCTION_SET>(const Convolution& problem,
+                                                                              std::int64_t row,
+                                                                              std::int64_t first_column) {
+  with_real_or_complex(problem.element,
+                       [&]<class T, class Real>() { convolve_piece<T, Real>(problem, row, first_column); });
+}
+
+}  // namespace gridstride::grid

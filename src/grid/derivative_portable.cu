@@ -1,0 +1,98 @@
+#include <numbers>
+
+#include "core/complex.hpp"
+#include "grid/stencil.hpp"
+#include "grid/sweep.hpp"
+#include "gridstride/device/for_each.hpp"
+
+namespace gridstride::grid {
+namespace {
+
+template <class Real>
+struct Weights {
+  Stencil stencil;
+  Abscissas abscissas;
+  int order;
+
+  [[nodiscard]] GS_INLINE double distance(std::int64_t from, std::int64_t to) const {
+    if (!stencil.stretched) return static_cast<double>(to - from) * abscissas.spacing * abscissas.per_unit;
+    const std::int64_t place = stencil.wrapped(to);
+    const std::int64_t turns = place == to ? 0 : (to - place) / stencil.points;
+    return (abscissas.coordinates[place] - abscissas.coordinates[from] +
+            (static_cast<double>(turns) * abscissas.period)) *
+           abscissas.per_unit;
+  }
+
+  /// The derivative at `point` of the polynomial that is 1 at `tap` and 0 at the stencil's other points.
+  [[nodiscard]] GS_INLINE Real weight(std::int64_t point, std::int64_t start, int width,
+                                      std::int64_t tap) const {
+    std::array<double, most_order + 1> derivatives{1};
+    const double own = distance(point, start + tap);
+    double divisor = 1;
+    for (int other = 0; other < width; ++other) {
+      if (other == tap) continue;
+      const double root = distance(point, start + other);
+      for (int k = most_order; k > 0; --k)
+        derivatives[k] = (k * derivatives[k - 1]) - (root * derivatives[k]);
+      derivatives[0] *= -root;
+      divisor *= own - root;
+    }
+    return static_cast<Real>(derivatives[order] / divisor);
+  }
+
+  /// The columns of the centred table come first, and then the rows of the ends'.
+  GS_INLINE void operator()(std::int64_t tap, std::int64_t column) const {
+    const int reach = stencil.reach;
+    if (column < stencil.pitch()) {
+      const bool unused = stencil.stretched && stencil.is_end(column);
+      static_cast<Real*>(stencil.weights)[(tap * stencil.pitch()) + column] =
+          unused || tap > 2 * reach ? 0 : weight(column, column - reach, (2 * reach) + 1, tap);
+      return;
+    }
+    const std::int64_t row = column - stencil.pitch();
+    const std::int64_t point = row < reach ? row : row + stencil.points - (2 * reach);
+    if (tap < stencil.end_width && point >= 0 && point < stencil.points)
+      static_cast<Real*>(stencil.end_weights)[(row * most_width) + tap] =
+          weight(point, stencil.end_start(point), stencil.end_width, tap);
+  }
+};
+
+template <class Real>
+struct Differentiate {
+  Complex<Real>* spectra;
+  std::int64_t points;
+  double per_points;
+  double fundamental;
+  int order;
+
+  [[nodiscard]] GS_INLINE Complex<Real> read(const Node& node) const { return spectra[node.index]; }
+  GS_INLINE void write(const Node& node, Complex<Real> mode) const {
+    // The Nyquist mode is a cosine, whose odd derivatives vanish at the points.
+    const bool vanishes = order % 2 == 1 && 2 * node.at[2] == points;
+    const double wavenumber = vanishes ? 0 : fundamental * static_cast<double>(node.at[2]);
+    Complex<double> turned{mode.re * per_points, mode.im * per_points};
+    for (int k = 0; k < order; ++k) turned = {-turned.im * wavenumber, turned.re * wavenumber};
+    spectra[node.index] = {static_cast<Real>(turned.re), static_cast<Real>(turned.im)};
+  }
+};
+
+}  // namespace
+
+void compute_weights(Context& context, const Stencil& stencil, const Abscissas& abscissas, int order) {
+  with_real(stencil.element, [&]<class Real>() {
+    for_each(context, stencil.taps(), stencil.pitch() + (2 * stencil.reach),
+             Weights<Real>{stencil, abscissas, order});
+  });
+}
+
+void differentiate_spectra(Context& context, const View& spectra, std::int64_t points, double spacing,
+                           int order) {
+  const auto count = static_cast<double>(points);
+  with_real(real_of(spectra.element), [&]<class Real>() {
+    sweep(context, {{1, spectra.shape[0], spectra.shape[1]}},
+          Differentiate<Real>{spectra.as<Complex<Real>>(), points, 1 / count,
+                              2 * std::numbers::pi / (count * spacing), order});
+  });
+}
+
+}  // namespace gridstride::grid

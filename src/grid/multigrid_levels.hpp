@@ -1,0 +1,197 @@
+/// The operators on the grids of a hierarchy. A coarse one is Pᵀ A P, where the finest P is zero at fixed
+/// nodes, so a plate or a point is still felt on grids that have no node on it.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+#include "grid/coarsening.hpp"
+#include "grid/poisson_problem.hpp"
+
+namespace gridstride::grid {
+
+template <int rank>
+inline constexpr int stencil_size = rank == 2 ? 9 : 27;
+
+/// From a stencil's centre to the next entry along an axis.
+GS_INLINE constexpr int stencil_step(int axis) {
+  return (axis < 2 ? 3 : 1) * (axis < 1 ? 3 : 1);
+}
+
+/// A row of a symmetric operator, with the row's sum in place of its diagonal. That sum is tiny beside the
+/// entries, and the smoothest modes hang on it, so it is carried apart from them.
+template <int rank, class Real>
+struct Row : std::array<Real, stencil_size<rank>> {
+  static constexpr int centre = stencil_size<rank> / 2;
+
+  /// Of the entries off the diagonal.
+  template <class Measure>
+  [[nodiscard]] GS_INLINE Real total(const Measure& measure) const {
+    Real sum = 0;
+    GS_UNROLL
+    for (int k = 0; k < stencil_size<rank>; ++k) sum += k != centre ? measure((*this)[k]) : 0;
+    return sum;
+  }
+  [[nodiscard]] GS_INLINE Real diagonal() const {
+    return (*this)[centre] - total([](Real entry) { return entry; });
+  }
+};
+
+template <class Real>
+struct Vectors {
+  Real* right_side;
+  Real* u;
+  Real* spare;
+};
+
+template <int dimensions, class Precision>
+struct FineLevel {
+  static constexpr int rank = dimensions;
+  using Real = Precision;
+
+  Lattice lattice;
+  Laplacian<rank, Real> laplacian;
+  const std::uint8_t* free;
+
+  [[nodiscard]] GS_INLINE Real apply(const Real* u, const Node& node) const { return laplacian(u, node); }
+  [[nodiscard]] GS_INLINE Real inverse_diagonal(const Node& node) const { return free[node.index]; }
+  [[nodiscard]] GS_INLINE Real mask(const Node& node) const { return free[node.index]; }
+  /// What makes the node's equation that of row().
+  [[nodiscard]] GS_INLINE Real weight(const Node& node) const { return mask(node) * node.volume; }
+
+  [[nodiscard]] GS_INLINE Row<rank, Real> row(const Node& node) const {
+    Row<rank, Real> row{};
+    GS_UNROLL
+    for (int axis = 3 - rank; axis < 3; ++axis) {
+      const Real coupling = weight(node) * laplacian.couplings[axis];
+      const Real below = coupling * free[node.index + node.below[axis]];
+      const Real above = coupling * free[node.index + node.above[axis]];
+      // A mirror image is the neighbour on the other side.
+      const bool first = !lattice.periodic[axis] && node.at[axis] == 0;
+      const bool last = !lattice.periodic[axis] && node.at[axis] == lattice.extents[axis] - 1;
+      row[row.centre - stencil_step(axis)] =
+          first ? 0 : -below - (last ? above : 0);  // NOLINT(*-nested-conditional-operator)
+      row[row.centre + stencil_step(axis)] =
+          last ? 0 : -above - (first ? below : 0);  // NOLINT(*-nested-conditional-operator)
+      row[row.centre] += (coupling - below) + (coupling - above);
+    }
+    return row;
+  }
+};
+
+template <int dimensions, class Precision>
+struct CoarseLevel {
+  static constexpr int rank = dimensions;
+  using Real = Precision;
+
+  Lattice lattice;
+  /// Between the planes of `entries`: one for each of a Row, and one of inverse diagonals.
+  std::int64_t pitch;
+  Real* entries;
+
+  [[nodiscard]] GS_INLINE Real apply(const Real* u, const Node& node) const {
+    const Real* own = u + node.index;
+    Real sum = 0;
+    GS_UNROLL
+    for (int k = 0; k < stencil_size<rank>; ++k) {
+      std::int64_t offset = 0;
+      GS_UNROLL
+      for (int axis = 3 - rank; axis < 3; ++axis) {
+        const int side = k / stencil_step(axis) % 3;
+        offset += (side == 0 ? node.below[axis] : 0) + (side == 2 ? node.above[axis] : 0);
+      }
+      sum += entries[(k * pitch) + node.index] * (k == Row<rank, Real>::centre ? *own : own[offset] - *own);
+    }
+    return sum;
+  }
+  [[nodiscard]] GS_INLINE Real inverse_diagonal(const Node& node) const {
+    return entries[(stencil_size<rank> * pitch) + node.index];
+  }
+  GS_INLINE static Real mask(const Node& /*node*/) { return 1; }
+  GS_INLINE static Real weight(const Node& /*node*/) { return 1; }
+
+  [[nodiscard]] GS_INLINE Row<rank, Real> row(const Node& node) const {
+    Row<rank, Real> row;
+    GS_UNROLL
+    for (int k = 0; k < stencil_size<rank>; ++k) row[k] = entries[(k * pitch) + node.index];
+    return row;
+  }
+};
+
+/// The tables of coarsening.hpp, on the device.
+struct Transfer {
+  std::array<const Parents*, 3> parents;
+  std::array<const Children*, 3> children;
+  std::array<const Shares*, 3> shares;
+};
+
+/// Fills the rows of a coarse level.
+template <class Level>
+struct Galerkin {
+  static constexpr int rank = Level::rank;
+  using Real = typename Level::Real;
+  using Entries = Row<rank, Real>;
+
+  Level fine;
+  CoarseLevel<rank, Real> coarse;
+  Transfer transfer;
+
+  /// A row with its true diagonal, and its sum.
+  struct Full {
+    Entries entries;
+    Real sum;
+  };
+
+  /// The row of the operator that is coarse along `axis` and those after it, and at `node` along those
+  /// before.
+  template <int axis>
+  [[nodiscard]] GS_INLINE Full gather(const std::array<std::int64_t, 3>& at, const Node& node) const {
+    Full total{};
+    if constexpr (axis == 3) {
+      total.entries = fine.row(node);
+      total.sum = total.entries[Entries::centre];
+      total.entries[Entries::centre] = total.entries.diagonal();
+    } else {
+      const Children& children = transfer.children[axis][at[axis]];
+      GS_NO_UNROLL
+      for (int child = 0; child < 3; ++child) {
+        if (children.weights[child] == 0) continue;
+        const Full part =
+            gather<axis + 1>(at, fine.lattice.template along<axis>(node, children.places[child]));
+        add<stencil_step(axis)>(total, part, children.weights[child],
+                                &transfer.shares[axis][at[axis]][child]);
+      }
+    }
+    return total;
+  }
+
+  template <int step>
+  GS_INLINE static void add(Full& total, const Full& part, Real weight, const std::array<float, 3>* shares) {
+    total.sum += weight * part.sum;
+    GS_UNROLL
+    for (int k = 0; k < stencil_size<rank>; ++k) {
+      const int side = k / step % 3;
+      const Real* line = &part.entries[k - (side * step)];
+      total.entries[k] += weight * ((shares[0][side] * line[0]) + (shares[1][side] * line[step]) +
+                                    (shares[2][side] * line[2 * step]));
+    }
+  }
+
+  GS_INLINE void operator()(std::int64_t plane, std::int64_t row, std::int64_t column) const {
+    auto [entries, sum] = gather<3 - rank>({plane, row, column}, {});
+    entries[Entries::centre] = sum;
+    const std::int64_t index =
+        (((plane * coarse.lattice.extents[1]) + row) * coarse.lattice.extents[2]) + column;
+    GS_UNROLL
+    for (int k = 0; k < stencil_size<rank>; ++k) coarse.entries[(k * coarse.pitch) + index] = entries[k];
+    // Raised where needed for Gershgorin's bound of 2, which the smoother relies on.
+    const Real own = entries.diagonal();
+    const Real diagonal =
+        std::max(own, (std::abs(own) + entries.total([](Real entry) { return std::abs(entry); })) / 2);
+    coarse.entries[(stencil_size<rank> * coarse.pitch) + index] =
+        diagonal > std::numeric_limits<Real>::min() ? 1 / diagonal : 0;
+  }
+};
+
+}  // namespace gridstride::grid

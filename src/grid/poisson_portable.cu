@@ -1,0 +1,96 @@
+/// The passes over a problem that do not depend on how it is solved.
+#include <cmath>
+
+#include "grid/poisson_problem.hpp"
+#include "grid/sweep.hpp"
+
+namespace gridstride::grid {
+namespace {
+
+template <class Real>
+struct Load {
+  PoissonProblem problem;
+  const Real* fixed;
+  const Real* source;
+  double source_factor;
+  FixedSides sides;
+
+  [[nodiscard]] GS_INLINE std::array<Real, 2> read(const Node& node) const {
+    return {fixed[node.index], source != nullptr ? source[node.index] : 0};
+  }
+
+  [[nodiscard]] GS_INLINE Terms<4> write(const Node& node, const std::array<Real, 2>& given) const {
+    const bool free = std::isnan(given[0]);
+    const double value = free ? 0 : given[0];
+    const double forcing = free ? source_factor * given[1] : 0;
+    problem.free[node.index] = free ? 1 : 0;
+    problem.u[node.index] = value;
+    if (source != nullptr) problem.source[node.index] = forcing;
+    bool on_side = false;
+    GS_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      on_side = on_side || (sides[axis][0] && node.at[axis] == 0) ||
+                (sides[axis][1] && node.at[axis] == problem.lattice.extents[axis] - 1);
+    return {free ? 0.0 : 1.0, on_side == free ? 1.0 : 0.0, std::abs(value), std::abs(forcing)};
+  }
+};
+
+struct Measure {
+  PoissonProblem problem;
+  double shift;
+  Laplacian<3, double> laplacian{problem};
+
+  [[nodiscard]] GS_INLINE std::array<double, 2> read(const Node& node) const {
+    const double source = problem.source != nullptr ? problem.source[node.index] : 0;
+    return {problem.free[node.index] *
+                (((source * problem.scale) - shift) - (laplacian(problem.u, node) * problem.scale)),
+            problem.u[node.index] * problem.scale};
+  }
+
+  [[nodiscard]] GS_INLINE Terms<3> write(const Node& node, const std::array<double, 2>& found) const {
+    const auto [residual, value] = found;
+    problem.residual[node.index] = residual;
+    return {residual * residual, residual * node.volume, value * value};
+  }
+};
+
+template <class Real>
+struct Store {
+  double* u;
+  double offset;
+  Real* result;
+
+  [[nodiscard]] GS_INLINE Real read(const Node& node) const {
+    return static_cast<Real>(u[node.index] - offset);
+  }
+  GS_INLINE void write(const Node& node, Real value) const { u[node.index] = result[node.index] = value; }
+};
+
+}  // namespace
+
+Survey load(Context& context, const PoissonProblem& problem, const ConstView& fixed, const ConstView& source,
+            double source_factor, const FixedSides& sides) {
+  const auto load_as = [&](auto real) {
+    using Real = decltype(real);
+    return sweep(context, problem.lattice,
+                 Load<Real>{problem, fixed.as<Real>(), source.size() > 0 ? source.as<Real>() : nullptr,
+                            source_factor, sides});
+  };
+  const Terms<4> totals = fixed.element == Element::f32 ? load_as(0.0F) : load_as(0.0);
+  return {totals[0], totals[1], totals[2], totals[3]};
+}
+
+Misfit measure(Context& context, const PoissonProblem& problem, double shift) {
+  const Terms<3> totals = sweep(context, problem.lattice, Measure{problem, shift});
+  return {std::sqrt(totals[0]), totals[1], std::sqrt(totals[2])};
+}
+
+void store(Context& context, const PoissonProblem& problem, double offset, const View& result) {
+  if (result.element == Element::f32) {
+    sweep(context, problem.lattice, Store<float>{problem.u, offset, result.as<float>()});
+  } else {
+    sweep(context, problem.lattice, Store<double>{problem.u, offset, result.as<double>()});
+  }
+}
+
+}  // namespace gridstride::grid

@@ -1,0 +1,89 @@
+/// A finite difference along the middle axis of an array of reals, seen as (outer, points, inner).
+///
+/// The weights multiply differences from the point's own value, so a constant gives exactly zero.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "gridstride/array.hpp"
+#include "gridstride/device/detail/portable.hpp"
+#include "runtime/resources.hpp"
+
+namespace gridstride::grid {
+
+inline constexpr int most_order = 4;
+inline constexpr int most_reach = 8;
+inline constexpr int most_width = (2 * most_reach) + 1;
+
+struct Stencil {
+  Element element;
+  std::int64_t outer;
+  std::int64_t points;
+  std::int64_t inner;
+  /// How far the centred stencil goes each way. That many points at each end have stencils of their own.
+  int reach;
+  int end_width;
+  bool periodic;
+  bool stretched;
+  /// Of (taps(), pitch()).
+  void* weights = nullptr;
+  /// Of (2 reach, most_width).
+  void* end_weights = nullptr;
+  /// A power of two, whose square the weights leave out so that they stay within f32.
+  double root_scale = 1;
+  /// Adds to the result.
+  bool accumulate = false;
+
+  [[nodiscard]] GS_INLINE int taps() const { return std::max((2 * reach) + 1, end_width); }
+  /// Even weights are repeated to fill a GPU's widest load.
+  [[nodiscard]] GS_INLINE std::int64_t pitch() const { return stretched ? points : 4; }
+  [[nodiscard]] GS_INLINE bool is_end(std::int64_t point) const {
+    return point < reach || point >= points - reach;
+  }
+  [[nodiscard]] GS_INLINE std::int64_t end_row(std::int64_t point) const {
+    return point < reach ? point : point - points + (2 * reach);
+  }
+  /// Where an end's stencil starts. If periodic, it may lie before the first point.
+  [[nodiscard]] GS_INLINE std::int64_t end_start(std::int64_t point) const {
+    if (periodic) return point - reach;
+    return point < reach ? 0 : points - end_width;
+  }
+  /// For a place within a stencil's reach of the axis.
+  [[nodiscard]] GS_INLINE std::int64_t wrapped(std::int64_t place) const {
+    while (place < 0) place += points;
+    while (place >= points) place -= points;
+    return place;
+  }
+};
+
+/// Where the points are. The unit is a power of four near their mean spacing.
+struct Abscissas {
+  /// On the device, if stretched.
+  const double* coordinates;
+  double spacing;
+  double period;
+  double per_unit;
+};
+
+/// Fills the tables, on the device.
+void compute_weights(Context& context, const Stencil& stencil, const Abscissas& abscissas, int order);
+
+/// Columns of `inner` and points of one line.
+struct StencilPiece {
+  std::int64_t line;
+  std::int64_t first_point;
+  std::int64_t end_point;
+  std::int64_t first_column;
+  std::int64_t end_column;
+};
+
+template <runtime::InstructionSet set>
+void simd_entry_stencil(const Stencil& stencil, const StencilPiece& piece, const void* f, void* result);
+void apply_on_gpu(runtime::Gpu& gpu, const Stencil& stencil, const void* f, void* result);
+
+/// Multiplies the half spectra of lines of `points` reals by (i k)^order, and scales them for the way back.
+void differentiate_spectra(Context& context, const View& spectra, std::int64_t points, double spacing,
+                           int order);
+
+}  // namespace gridstride::grid

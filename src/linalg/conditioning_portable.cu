@@ -1,0 +1,94 @@
+#include <cmath>
+#include <limits>
+
+#include "core/views.hpp"
+#include "gridstride/device/for_each.hpp"
+#include "linalg/conditioning.hpp"
+
+namespace gridstride::linalg {
+namespace {
+
+GRIDSTRIDE_HOST_DEVICE void set(std::uint8_t& mark) {
+#ifdef __CUDA_ARCH__
+  mark = 1;
+#else
+  __atomic_store_n(&mark, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Reads little but the diagonal, since a pass over all the factors would add an eighth to a batch's time.
+template <class Real>
+struct Screen {
+  Factors factors;
+  const Real* matrices;
+  std::uint8_t* marks;
+
+  GRIDSTRIDE_HOST_DEVICE void operator()(std::int64_t matrix, std::int64_t k) const {
+    constexpr Real fall = sizeof(Real) == 4 ? 0x1p-7 : 0x1p-30;
+    const std::int64_t n = factors.n;
+    const std::int64_t first = matrix * n * n;
+    const Real* own = static_cast<const Real*>(factors.data) + first;
+    const std::int64_t place = k * (n + 1);
+    Real pivot = std::abs(own[place]);
+    Real scale = 0;
+    if (factors.cholesky) {
+      pivot *= pivot;
+      scale = matrices[first + place];
+    } else if (k > 0) {
+      scale = std::abs(own[0]) + std::abs(own[place - n - 1]) + std::abs(own[place - 1]);
+    }
+    const bool sound = pivot > fall * scale && pivot <= std::numeric_limits<Real>::max();
+    if (!sound || factors.info[matrix] != 0) set(marks[matrix]);
+  }
+};
+
+template <class Real>
+struct ProbeStep {
+  bool cholesky;
+  std::int64_t n;
+  int step;
+  const Real* matrices;
+  const Real* x;
+  Real* next;
+  Real* weights;
+  std::uint8_t* marks;
+
+  GRIDSTRIDE_HOST_DEVICE void operator()(std::int64_t matrix, std::int64_t row) const {
+    const Real* a = matrices + (matrix * n * n);
+    const std::int64_t place = (matrix * n) + row;
+    Real weight = 0;
+    for (std::int64_t k = 0; k < n; ++k)
+      weight += std::abs(a[cholesky && k > row ? (k * n) + row : (row * n) + k] *
+                         (step > 0 ? x[(matrix * n) + k] : 1));
+    // The first solve only finds the scaling.
+    const bool sound = weight * (16 * std::numeric_limits<Real>::epsilon()) < weights[place];
+    if (step > 1 && !sound) set(marks[matrix]);
+    if (step == 0 || weight > weights[place]) weights[place] = weight;
+
+    std::uint64_t bits = (row + 1 + (step * n)) * 0x9E3779B97F4A7C15;
+    bits = (bits ^ (bits >> 29U)) * 0xBF58476D1CE4E5B9;
+    const Real size = 1 - (static_cast<Real>(bits >> 48U) * Real{0x1p-17});
+    next[place] = weights[place] * ((bits >> 47U) % 2 == 0 ? size : -size);
+  }
+};
+
+}  // namespace
+
+void mark_suspects(Context& context, const Factors& factors, const ConstView& matrices, const View& marks) {
+  with_real(factors.element, [&]<class Real>() {
+    for_each(context, factors.batch, factors.n,
+             Screen<Real>{factors, matrices.as<Real>(), marks.as<std::uint8_t>()});
+  });
+}
+
+void probe_step(Context& context, bool cholesky, const ConstView& matrices, const ConditionProbe& probe,
+                int step, const View& marks) {
+  const std::int64_t n = matrices.shape.back();
+  with_real(matrices.element, [&]<class Real>() {
+    for_each(context, marks.size(), n,
+             ProbeStep<Real>{cholesky, n, step, matrices.as<Real>(), probe.x.as<Real>(),
+                             probe.next.as<Real>(), probe.weights.as<Real>(), marks.as<std::uint8_t>()});
+  });
+}
+
+}  // namespace gridstride::linalg

@@ -1,0 +1,112 @@
+#include <array>
+#include <cstring>
+
+#include "runtime/gpu.hpp"
+#include "runtime/streaming.hpp"
+#include "runtime/threads.hpp"
+
+namespace gridstride::runtime {
+namespace {
+
+/// A point in a stream that other streams, or the host, can wait for.
+class Event {
+ public:
+  Event() {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+    event_.reset(event, cudaEventDestroy);
+  }
+  void record(const Gpu& lane) { check(cudaEventRecord(event_.get(), lane.stream()), "recording an event"); }
+  void hold(const Gpu& lane) { check(cudaStreamWaitEvent(lane.stream(), event_.get()), "ordering streams"); }
+  void wait() { check(cudaEventSynchronize(event_.get()), "streaming an array"); }
+
+ private:
+  std::shared_ptr<std::remove_pointer_t<cudaEvent_t>> event_;
+};
+
+class PinnedBuffer {
+ public:
+  std::byte* at_least(std::size_t bytes) {
+    if (bytes > bytes_) {
+      void* memory = nullptr;
+      check(cudaMallocHost(&memory, bytes), "pinning host memory");
+      memory_.reset(memory, cudaFreeHost);
+      bytes_ = bytes;
+    }
+    return static_cast<std::byte*>(memory_.get());
+  }
+
+ private:
+  std::shared_ptr<void> memory_;
+  std::size_t bytes_ = 0;
+};
+
+struct Slot {
+  PinnedBuffer pinned;
+  std::byte* host = nullptr;
+  std::byte* device = nullptr;
+  /// The end of the latest step on the slot's piece.
+  Event done;
+};
+
+/// A card keeps this between calls, since pinning is slow.
+struct Pipeline {
+  explicit Pipeline(const Gpu& gpu) : up(gpu.index()), down(gpu.index()) {}
+
+  Gpu up;
+  Gpu down;
+  std::array<Slot, 3> slots;
+};
+
+void copy_on_host(int threads, std::byte* to, const std::byte* from, std::size_t bytes) {
+  share_out(threads, static_cast<std::int64_t>(bytes), 1 << 18, [=](std::int64_t begin, std::int64_t end) {
+    std::memcpy(to + begin, from + begin, end - begin);
+  });
+}
+
+}  // namespace
+
+std::size_t piece_bytes(Gpu& gpu) {
+  return std::min(std::size_t{16} << 20U, gpu.limits().scratch_bytes / 32);
+}
+
+void stream_through(Gpu& gpu, int threads, std::span<const Piece> pieces,
+                    const std::function<void(std::size_t, const void*, void*)>& compute) {
+  Scratch scratch(gpu);
+  auto& [up, down, slots] = gpu.attached<Pipeline>();
+  std::size_t half = 0;
+  for (const Piece& piece : pieces) half = std::max({half, piece.input.size(), piece.output.size()});
+  half += 256 - (half % 256);
+  gpu.wait();  // earlier work may still use this scratch memory
+  for (Slot& slot : slots) {
+    slot.host = slot.pinned.at_least(2 * half);
+    slot.device = scratch.take<std::byte>(2 * half);
+  }
+  try {
+    for (std::size_t k = 0; k < pieces.size() + 2; ++k) {
+      if (Slot& slot = slots[k % 3]; k < pieces.size()) {
+        copy_on_host(threads, slot.host, pieces[k].input.data(), pieces[k].input.size());
+        up.copy(slot.device, slot.host, pieces[k].input.size());
+        slot.done.record(up);
+      }
+      if (Slot& slot = slots[(k + 2) % 3]; k >= 1 && k <= pieces.size()) {
+        slot.done.hold(gpu);
+        compute(k - 1, slot.device, slot.device + half);
+        slot.done.record(gpu);
+        slot.done.hold(down);
+        down.copy(slot.host + half, slot.device + half, pieces[k - 1].output.size());
+        slot.done.record(down);
+      }
+      if (Slot& slot = slots[(k + 1) % 3]; k >= 2) {
+        slot.done.wait();
+        copy_on_host(threads, pieces[k - 2].output.data(), slot.host + half, pieces[k - 2].output.size());
+      }
+    }
+  } catch (...) {
+    up.wait();  // before the scratch memory goes to other work
+    down.wait();
+    throw;
+  }
+}
+
+}  // namespace gridstride::runtime

@@ -1,0 +1,38 @@
+import math
+
+from command import CommandTest
+
+
+class Grids(CommandTest):
+    def test_a_derivative_keeps_its_inputs_precision(self):
+        x = [k * k / 8 for k in range(5)]
+        self.save("x.npy", "<f8", x)
+        self.save("f.npy", ">f4", [value * value for value in x for _ in range(2)], shape=(5, 2))
+        result = self.json("derivative f.npy --coords x.npy --axis -2 --accuracy 2 -o d.npy")
+        self.assertEqual((result["shape"], result["axis"], result["run"]["precision"]), ([5, 2], 0, "f32"))
+        for found, place in zip(self.load("d.npy", "<f4", (5, 2))[::2], x, strict=True):
+            self.assertAlmostEqual(found, 2 * place, places=5)
+        self.assert_refuses("derivative f.npy -o d.npy", "--spacing")
+        self.assert_refuses("derivative f.npy --spacing 1 -o d.npy", "f.npy", "axis 1 has 2 points")
+        self.assert_refuses("derivative f.npy --coords x.npy -o x.npy", "input of this run")
+
+    def test_a_convolution_takes_integers(self):
+        self.save("x.npy", "<i2", [1, 2, 3])
+        self.save("h.npy", "<f4", [1, -1])
+        self.assertEqual(self.json("convolve x.npy h.npy --mode Same -o y.npy")["method"], "direct")
+        self.assertEqual(self.load("y.npy", "<f8", (3,)), (1, 1, 1))
+
+    def test_poisson_solves_plots_and_fails_with_the_right_status(self):
+        self.save("fixed.npy", "<f8", [0, math.nan, math.nan, 3] * 3, shape=(3, 4))
+        result = self.json("poisson --fixed fixed.npy --spacing 2,0.5 --sides periodic,neumann -o u.npy --plot u.png")
+        self.assertEqual((result["method"], result["singular"]), ("transforms", False))
+        self.assertLess(result["residual"], 1e-14)
+        self.assertEqual([round(value, 12) for value in self.load("u.npy", "<f8", (3, 4))], [0, 1, 2, 3] * 3)
+        self.assertEqual((self.folder / "u.png").read_bytes()[:4], b"\x89PNG")
+
+        failed = self.run_command("poisson --fixed fixed.npy --method multigrid --max-iterations 1 -o v.npy", status=1)
+        self.assertIn("no convergence", failed.stderr)
+        self.assertFalse((self.folder / "v.npy").exists())
+        self.save("ones.npy", "<f8", [1] * 12, shape=(3, 4))
+        self.assert_refuses("poisson --source ones.npy -o v.npy", "ones.npy", "must balance")
+        self.assert_refuses("poisson --fixed fixed.npy -o v.npy --plot ./v.npy", "--plot")
