@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <bit>
-#include <list>
 
 #include "core/require.hpp"
 #include "core/views.hpp"
 #include "fft/plan.hpp"
+#include "runtime/recent.hpp"
 #include "runtime/workspace.hpp"
 
 namespace gridstride {
@@ -12,9 +12,7 @@ namespace {
 
 using fourier::Direction;
 
-/// The latest used first.
-using PlanCache = std::list<std::pair<fourier::Problem, fourier::Plan>>;
-constexpr std::size_t most_plans = 32;
+using PlanCache = runtime::Recent<fourier::Problem, fourier::Plan, 32>;
 
 bool aligned_to(const ConstView& view, std::size_t bytes) {
   return std::bit_cast<std::uintptr_t>(view.data) % bytes == 0;
@@ -51,17 +49,11 @@ void fourier::transform(Context& context, Direction direction, const ConstView& 
                         aligned_to(from, 16) && aligned_to(to, 16)};
   void* const source = const_cast<void*>(from.data);  // NOLINT(*-const-cast): the libraries have no const
   const runtime::Workspace work(context);
-  auto& plans = context.resources().attached.get<PlanCache>();
-  if (const auto known = std::ranges::find(plans, problem, &PlanCache::value_type::first);
-      known != plans.end()) {
-    plans.splice(plans.begin(), plans, known);
-  } else {
-    plans.emplace_front(
-        problem, work.choose([&](auto& gpu) { return plan_on_gpu(gpu, problem); },
-                             [&](auto& cpu) { return plan_on_cpu(cpu.threads, problem, source, to.data); }));
-    if (plans.size() > most_plans) plans.pop_back();
-  }
-  plans.front().second(source, to.data);
+  const auto make_plan = [&] {
+    return work.choose([&](auto& gpu) { return plan_on_gpu(gpu, problem); },
+                       [&](auto& cpu) { return plan_on_cpu(cpu.threads, problem, source, to.data); });
+  };
+  context.resources().attached.get<PlanCache>().get(problem, make_plan)(source, to.data);
 }
 
 Shape fourier::spectrum_shape(const ConstView& values) {
@@ -71,7 +63,7 @@ Shape fourier::spectrum_shape(const ConstView& values) {
 }
 
 std::int64_t fourier::batch_bytes(Context& context) {
-  return context.stream() != nullptr ? 64 << 20 : std::int64_t{256 << 10} * context.resources().threads;
+  return context.stream() != nullptr ? 256 << 20 : std::int64_t{256 << 10} * context.resources().threads;
 }
 
 void fft(Context& context, const ConstView& values, const View& spectrum, int axes) {

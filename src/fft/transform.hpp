@@ -15,7 +15,8 @@ void transform(Context& context, Direction direction, const ConstView& from, con
 /// That of an array's spectrum.
 Shape spectrum_shape(const ConstView& values);
 
-/// How many bytes to transform at a time, so that the passes before and after find them in the cache.
+/// How many bytes to transform at a time. A CPU's passes before and after then find them in the cache. A GPU
+/// gains less from that than it loses to launches, so there this only bounds the work arrays.
 std::int64_t batch_bytes(Context& context);
 
 }  // namespace gridstride::fourier

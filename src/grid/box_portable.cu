@@ -1,13 +1,14 @@
 /// On a plain box, sines and cosines along each axis diagonalise L. A line is continued by its sides'
-/// symmetries until it is periodic, so that one real FFT serves every kind of side.
+/// symmetries until it is periodic, so that one FFT serves every kind of side. That takes pairs of reals as
+/// complex numbers, and Pick parts them again, which spares the library a pass of its own.
 #include <cmath>
 #include <numbers>
-#include <vector>
 
 #include "core/complex.hpp"
 #include "fft/transform.hpp"
 #include "grid/poisson_problem.hpp"
 #include "grid/sweep.hpp"
+#include "gridstride/device/for_each.hpp"
 #include "gridstride/parallel.hpp"
 
 namespace gridstride::grid {
@@ -22,12 +23,35 @@ struct BoxAxis {
   double high;
 
   [[nodiscard]] GS_INLINE bool mixed() const { return low != high; }
+  /// It is even, so a periodic axis may go round twice.
   [[nodiscard]] GS_INLINE std::int64_t period() const {
-    return periodic ? nodes : (nodes - 1) * (mixed() ? 4 : 2);
+    return periodic ? nodes * laps() : (nodes - 1) * (mixed() ? 4 : 2);
   }
+  [[nodiscard]] GS_INLINE std::int64_t laps() const { return periodic ? 1 + (nodes % 2) : 1; }
   /// Between unlike sides only odd frequencies fit.
   [[nodiscard]] GS_INLINE std::int64_t frequency(std::int64_t mode) const {
-    return mixed() ? (2 * mode) + 1 : mode;
+    return mixed() ? (2 * mode) + 1 : mode * laps();
+  }
+
+  /// For each mode, of the axis's part of L.
+  double* eigenvalues = nullptr;
+  /// exp(−2πi k / period), for k up to half of that.
+  Complex<double>* twiddles = nullptr;
+};
+
+struct Tabulate {
+  BoxAxis axis;
+  double coupling;
+
+  GS_INLINE void operator()(std::int64_t k) const {
+    const double angle = std::numbers::pi / static_cast<double>(axis.period());
+    if (2 * k <= axis.period())
+      axis.twiddles[k] = {std::cos(2 * angle * static_cast<double>(k)),
+                          -std::sin(2 * angle * static_cast<double>(k))};
+    if (k >= axis.nodes) return;
+    const double sine =
+        std::sin(angle * static_cast<double>(std::min(axis.frequency(k), axis.period() - axis.frequency(k))));
+    axis.eigenvalues[k] = 4 * coupling * sine * sine;
   }
 };
 
@@ -50,7 +74,7 @@ struct Continue {
       sign *= static_cast<double>(place % 2);
       place /= 2;
     } else if (place > last) {
-      place = (2 * last) - place;
+      place = axis.periodic ? place - axis.nodes : (2 * last) - place;
       sign *= axis.high;
     }
     return sign * from[(node.at[1] * axis.nodes) + place];
@@ -58,7 +82,7 @@ struct Continue {
   GS_INLINE void write(const Node& node, double value) const { to[node.index] = value; }
 };
 
-/// From half spectra to (lines, nodes), as the Hartley transform: the real part less the imaginary.
+/// From the spectra of pairs to (lines, nodes), as the Hartley transform: the real part less the imaginary.
 struct Pick {
   BoxAxis axis;
   bool to_modes;
@@ -66,11 +90,14 @@ struct Pick {
   double* to;
 
   [[nodiscard]] GS_INLINE double read(const Node& node) const {
-    const std::int64_t period = axis.period();
-    const std::int64_t frequency = to_modes ? axis.frequency(node.at[2]) : node.at[2];
-    const bool upper = 2 * frequency > period;
-    const Complex<double> bin =
-        spectra[(node.at[1] * ((period / 2) + 1)) + (upper ? period - frequency : frequency)];
+    const std::int64_t half = axis.period() / 2;
+    const std::int64_t frequency = to_modes || axis.periodic ? axis.frequency(node.at[2]) : node.at[2];
+    const bool upper = frequency > half;
+    const std::int64_t k = upper ? (2 * half) - frequency : frequency;
+    const Complex<double> own = spectra[(node.at[1] * half) + (k < half ? k : 0)];
+    const Complex<double> mirror = conjugate(spectra[(node.at[1] * half) + (k > 0 ? half - k : 0)]);
+    const Complex<double> odd = (own - mirror) * axis.twiddles[k];
+    const Complex<double> bin = (own + mirror + Complex<double>{odd.im, -odd.re}) * 0.5;
     if (axis.periodic) return upper ? bin.re + bin.im : bin.re - bin.im;
     return upper ? 0 : (axis.low > 0 ? bin.re : -bin.im);  // NOLINT(*-nested-conditional-operator)
   }
@@ -107,8 +134,8 @@ void transform_lines(Context& context, const BoxAxis& axis, const View& lines, b
   const std::int64_t period = axis.period();
   const std::int64_t count = lines.shape[0];
   const std::int64_t batch = divide_up(count, divide_up(8 * count * period, fourier::batch_bytes(context)));
-  const View continued = work.take(Element::f64, {batch, period});
-  const View spectra = work.take(Element::c128, fourier::spectrum_shape(continued));
+  const View continued = work.take(Element::c128, {batch, period / 2});
+  const View spectra = work.take(Element::c128, {batch, period / 2});
   for (std::int64_t first = 0; first < count; first += batch) {
     // A short last batch transforms lines of the one before too, which spares it a plan of its own.
     const std::int64_t own = std::min(batch, count - first);
@@ -117,17 +144,6 @@ void transform_lines(Context& context, const BoxAxis& axis, const View& lines, b
     fourier::transform(context, fourier::Direction::forward, continued, spectra, 1);
     sweep(context, {{1, own, axis.nodes}}, Pick{axis, to_modes, spectra.as<Complex<double>>(), values});
   }
-}
-
-std::vector<double> eigenvalues_of(const BoxAxis& axis, double coupling) {
-  std::vector<double> eigenvalues(axis.nodes);
-  for (std::int64_t mode = 0; mode < axis.nodes; ++mode) {
-    const std::int64_t frequency = std::min(axis.frequency(mode), axis.period() - axis.frequency(mode));
-    const double sine =
-        std::sin(std::numbers::pi * static_cast<double>(frequency) / static_cast<double>(axis.period()));
-    eigenvalues[mode] = 4 * coupling * sine * sine;
-  }
-  return eigenvalues;
 }
 
 }  // namespace
@@ -145,11 +161,14 @@ void correct_by_transforms(Context& context, const PoissonProblem& problem, cons
   for (int axis = 0; axis < 3; ++axis) {
     axes[axis] = {extents[axis], problem.lattice.periodic[axis] || axis < first, sides[axis][0] ? -1.0 : 1.0,
                   sides[axis][1] ? -1.0 : 1.0};
-    factor /= static_cast<double>(axes[axis].period());
+    BoxAxis& own = axes[axis];
+    own.eigenvalues = work.take(Element::f64, {own.nodes}).as<double>();
+    own.twiddles = work.take(Element::c128, {(own.period() / 2) + 1}).as<Complex<double>>();
+    for_each(context, std::max(own.nodes, (own.period() / 2) + 1), Tabulate{own, problem.couplings[axis]});
+    if (axis >= first) factor /= static_cast<double>(own.period() * own.laps());
     const int place = axis == first ? 2 : axis - (axis > first ? 1 : 0);
-    turned.extents[place] = extents[axis];
-    const std::vector<double> table = eigenvalues_of(axes[axis], problem.couplings[axis]);
-    divide.eigenvalues[place] = work.keep(table);
+    turned.extents[place] = own.nodes;
+    divide.eigenvalues[place] = own.eigenvalues;
   }
 
   View values(problem.residual, {size});

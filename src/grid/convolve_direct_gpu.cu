@@ -1,5 +1,5 @@
 /// A block keeps a tile of x and of the taps in shared memory. Each thread slides a window of x through its
-/// registers, so that two loads feed 48 products in f32.
+/// registers, so that two loads feed 80 products in f32.
 #include <cuda_pipeline_primitives.h>
 
 #include <bit>
@@ -15,7 +15,7 @@ using runtime::Packet;
 using runtime::widest;
 constexpr int threads = 256;
 /// Of results, for each thread. An odd number spreads the threads' loads over the banks.
-constexpr int packets = 3;
+constexpr int packets = 5;
 
 /// How many taps are in shared memory at a time.
 struct Chunk {
@@ -38,15 +38,15 @@ __device__ void fetch(T* shared, int rows, int width, const void* array, const E
         static_cast<int>(row >= 0 && row < extents[0]
                              ? std::min<std::int64_t>(std::max<std::int64_t>(low + extents[1], 0), width)
                              : 0);
+    const auto own = static_cast<int>(threadIdx.x);
+    const auto step = static_cast<int>(blockDim.x);
+    T* const to = shared + (r * width);
+    for (int c = own; c < begin; c += step) to[c] = T{};
+    for (int c = max(begin, end) + own; c < width; c += step) to[c] = T{};
 #pragma unroll 4
-    for (int c = static_cast<int>(threadIdx.x); c < width; c += static_cast<int>(blockDim.x)) {
-      T* place = shared + (r * width) + c;
-      if (c < begin || c >= end) {
-        *place = T{};
-        continue;
-      }
+    for (int c = begin + own; c < end; c += step) {
       for (std::size_t k = 0; k < sizeof(T); k += alignof(T))
-        __pipeline_memcpy_async(reinterpret_cast<char*>(place) + k,
+        __pipeline_memcpy_async(reinterpret_cast<char*>(to + c) + k,
                                 reinterpret_cast<const char*>(line + (direction * c)) + k, alignof(T));
     }
   }

@@ -8,6 +8,7 @@
 #include "fft/transform.hpp"
 #include "grid/stencil.hpp"
 #include "gridstride/parallel.hpp"
+#include "runtime/recent.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/workspace.hpp"
 
@@ -64,21 +65,24 @@ void apply_on_cpu(const runtime::Resources& cpu, const Stencil& stencil, const v
   const std::int64_t columns = std::min<std::int64_t>(stencil.inner, 2048);
   const std::int64_t points =
       std::min(std::max<std::int64_t>(runtime::light_grain / columns, 128), stencil.points);
+  const std::int64_t lines = std::max<std::int64_t>(2048 / (points * stencil.inner), 1);
   const std::int64_t across = divide_up(stencil.inner, columns);
   const std::int64_t along = divide_up(stencil.points, points);
-  runtime::share_out(
-      cpu.threads, stencil.outer * across * along, divide_up(runtime::light_grain, columns * points),
-      [&](std::int64_t begin, std::int64_t end) {
-        for (std::int64_t k = begin; k < end; ++k) {
-          const std::int64_t point = k % along * points;
-          const std::int64_t column = k / along % across * columns;
-          const grid::StencilPiece piece{k / along / across, point, std::min(point + points, stencil.points),
-                                         column, std::min(column + columns, stencil.inner)};
-          runtime::dispatch(cpu.instruction_set, [&]<runtime::InstructionSet set>() {
-            grid::simd_entry_stencil<set>(stencil, piece, f, result);
-          });
-        }
+  const auto apply = [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t k = begin; k < end; ++k) {
+      const std::int64_t line = k / along / across * lines;
+      const std::int64_t point = k % along * points;
+      const std::int64_t column = k / along % across * columns;
+      const grid::StencilPiece piece{line,   std::min(line + lines, stencil.outer),
+                                     point,  std::min(point + points, stencil.points),
+                                     column, std::min(column + columns, stencil.inner)};
+      runtime::dispatch(cpu.instruction_set, [&]<runtime::InstructionSet set>() {
+        grid::simd_entry_stencil<set>(stencil, piece, f, result);
       });
+    }
+  };
+  runtime::share_out(cpu.threads, divide_up(stencil.outer, lines) * across * along,
+                     divide_up(runtime::light_grain, lines * points * columns), apply);
 }
 
 /// A checked derivative along one axis of arrays of one shape and type.
@@ -129,15 +133,37 @@ class Derivative {
   void by_stencil(Context& context, const ConstView& f, const View& result, bool accumulate) const {
     runtime::Workspace work(context);
     const int half_power = std::ilogb(spacing_) / 2;
+    const double period = std::copysign(grid_.period.value_or(0), spacing_);
     Stencil stencil = stencil_;
-    stencil.weights = work.take(stencil.element, {stencil.taps(), stencil.pitch()}).data;
-    stencil.end_weights = work.take(stencil.element, {2 * stencil.reach, grid::most_width}).data;
     stencil.root_scale = std::ldexp(1, -half_power * options_.order);
     stencil.accumulate = accumulate;
-    compute_weights(context, stencil,
-                    {stencil.stretched ? work.keep(grid_.coordinates) : nullptr, spacing_,
-                     std::copysign(grid_.period.value_or(0), spacing_), std::ldexp(1, -2 * half_power)},
-                    options_.order);
+    const std::int64_t centred_size = stencil.taps() * stencil.columns();
+    const std::int64_t size = centred_size + (2 * stencil.reach * grid::most_width);
+    const auto use = [&](void* tables) {
+      stencil.weights = tables;
+      stencil.end_weights = static_cast<std::byte*>(tables) + (centred_size * size_of(stencil.element));
+    };
+    const auto fill = [&](void* tables) {
+      use(tables);
+      compute_weights(context, stencil,
+                      {work.keep(grid_.coordinates), spacing_, period, std::ldexp(1, -2 * half_power)},
+                      options_.order);
+    };
+    // Making weights takes 5% of a pass over 512³ on a GPU, so the context keeps small tables.
+    if (size <= 1 << 18) {
+      using Key = std::tuple<Stencil, int, double, double, std::vector<double>>;
+      auto& cache = context.resources().attached.get<runtime::Recent<Key, std::shared_ptr<void>, 16>>();
+      use(cache
+              .get({stencil_, options_.order, spacing_, period, grid_.coordinates},
+                   [&] {
+                     auto tables = detail::allocate(context, size, size_of(stencil.element));
+                     fill(tables.get());
+                     return tables;
+                   })
+              .get());
+    } else {
+      fill(work.take(stencil.element, {size}).data);
+    }
     work.choose([&](auto& gpu) { apply_on_gpu(gpu, stencil, f.data, result.data); },
                 [&](auto& cpu) { apply_on_cpu(cpu, stencil, f.data, result.data); });
   }

@@ -43,13 +43,13 @@ struct Weights {
   /// The columns of the centred table come first, and then the rows of the ends'.
   GS_INLINE void operator()(std::int64_t tap, std::int64_t column) const {
     const int reach = stencil.reach;
-    if (column < stencil.pitch()) {
+    if (column < stencil.columns()) {
       const bool unused = stencil.stretched && stencil.is_end(column);
-      static_cast<Real*>(stencil.weights)[(tap * stencil.pitch()) + column] =
+      static_cast<Real*>(stencil.weights)[(tap * stencil.tap_step()) + (column * stencil.column_step())] =
           unused || tap > 2 * reach ? 0 : weight(column, column - reach, (2 * reach) + 1, tap);
       return;
     }
-    const std::int64_t row = column - stencil.pitch();
+    const std::int64_t row = column - stencil.columns();
     const std::int64_t point = row < reach ? row : row + stencil.points - (2 * reach);
     if (tap < stencil.end_width && point >= 0 && point < stencil.points)
       static_cast<Real*>(stencil.end_weights)[(row * most_width) + tap] =
@@ -80,7 +80,7 @@ struct Differentiate {
 
 void compute_weights(Context& context, const Stencil& stencil, const Abscissas& abscissas, int order) {
   with_real(stencil.element, [&]<class Real>() {
-    for_each(context, stencil.taps(), stencil.pitch() + (2 * stencil.reach),
+    for_each(context, stencil.taps(), stencil.columns() + (2 * stencil.reach),
              Weights<Real>{stencil, abscissas, order});
   });
 }

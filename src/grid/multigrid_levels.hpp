@@ -14,6 +14,16 @@ namespace gridstride::grid {
 template <int rank>
 inline constexpr int stencil_size = rank == 2 ? 9 : 27;
 
+/// Calls body(k) for each k below `count`, as a constant. nvcc passes no request to unroll on to a host's
+/// compiler.
+template <int count, class Body>
+GS_INLINE void unrolled(const Body& body) {
+  if constexpr (count > 0) {
+    unrolled<count - 1>(body);
+    body(std::integral_constant<int, count - 1>());
+  }
+}
+
 /// From a stencil's centre to the next entry along an axis.
 GS_INLINE constexpr int stencil_step(int axis) {
   return (axis < 2 ? 3 : 1) * (axis < 1 ? 3 : 1);
@@ -29,8 +39,9 @@ struct Row : std::array<Real, stencil_size<rank>> {
   template <class Measure>
   [[nodiscard]] GS_INLINE Real total(const Measure& measure) const {
     Real sum = 0;
-    GS_UNROLL
-    for (int k = 0; k < stencil_size<rank>; ++k) sum += k != centre ? measure((*this)[k]) : 0;
+    unrolled<stencil_size<rank>>([&](auto k) GS_INLINE_LAMBDA {
+      if (k != centre) sum += measure((*this)[k]);
+    });
     return sum;
   }
   [[nodiscard]] GS_INLINE Real diagonal() const {
@@ -60,6 +71,10 @@ struct FineLevel {
   /// What makes the node's equation that of row().
   [[nodiscard]] GS_INLINE Real weight(const Node& node) const { return mask(node) * node.volume; }
 
+  GS_INLINE static constexpr bool has_entry(int k) {
+    const int distance = std::max(k - (stencil_size<rank> / 2), (stencil_size<rank> / 2) - k);
+    return distance <= 1 || distance == 3 || distance == 9;
+  }
   [[nodiscard]] GS_INLINE Row<rank, Real> row(const Node& node) const {
     Row<rank, Real> row{};
     GS_UNROLL
@@ -93,16 +108,14 @@ struct CoarseLevel {
   [[nodiscard]] GS_INLINE Real apply(const Real* u, const Node& node) const {
     const Real* own = u + node.index;
     Real sum = 0;
-    GS_UNROLL
-    for (int k = 0; k < stencil_size<rank>; ++k) {
-      std::int64_t offset = 0;
-      GS_UNROLL
-      for (int axis = 3 - rank; axis < 3; ++axis) {
-        const int side = k / stencil_step(axis) % 3;
-        offset += (side == 0 ? node.below[axis] : 0) + (side == 2 ? node.above[axis] : 0);
-      }
-      sum += entries[(k * pitch) + node.index] * (k == Row<rank, Real>::centre ? *own : own[offset] - *own);
-    }
+    unrolled<stencil_size<rank>>([&](auto k) GS_INLINE_LAMBDA {
+      const auto offset = [&](int axis) GS_INLINE_LAMBDA {
+        const int side = axis < 3 - rank ? 1 : k / stencil_step(axis) % 3;
+        return (side == 0 ? node.below[axis] : 0) + (side == 2 ? node.above[axis] : 0);
+      };
+      sum += entries[(k * pitch) + node.index] *
+             (k == Row<rank, Real>::centre ? *own : own[offset(0) + offset(1) + offset(2)] - *own);
+    });
     return sum;
   }
   [[nodiscard]] GS_INLINE Real inverse_diagonal(const Node& node) const {
@@ -111,6 +124,7 @@ struct CoarseLevel {
   GS_INLINE static Real mask(const Node& /*node*/) { return 1; }
   GS_INLINE static Real weight(const Node& /*node*/) { return 1; }
 
+  GS_INLINE static constexpr bool has_entry(int /*k*/) { return true; }
   [[nodiscard]] GS_INLINE Row<rank, Real> row(const Node& node) const {
     Row<rank, Real> row;
     GS_UNROLL
@@ -169,13 +183,15 @@ struct Galerkin {
   template <int step>
   GS_INLINE static void add(Full& total, const Full& part, Real weight, const std::array<float, 3>* shares) {
     total.sum += weight * part.sum;
-    GS_UNROLL
-    for (int k = 0; k < stencil_size<rank>; ++k) {
-      const int side = k / step % 3;
-      const Real* line = &part.entries[k - (side * step)];
-      total.entries[k] += weight * ((shares[0][side] * line[0]) + (shares[1][side] * line[step]) +
-                                    (shares[2][side] * line[2 * step]));
-    }
+    std::array<std::array<Real, 3>, 3> weights;
+    for (int k = 0; k < 9; ++k) weights[k / 3][k % 3] = weight * shares[k / 3][k % 3];
+    unrolled<stencil_size<rank>>([&](auto k) GS_INLINE_LAMBDA {
+      constexpr int side = decltype(k)::value / step % 3;
+      if constexpr (step > 1 || Level::has_entry(decltype(k)::value)) {
+        for (int to = 0; to < 3; ++to)
+          total.entries[k + ((to - side) * step)] += weights[side][to] * part.entries[k];
+      }
+    });
   }
 
   GS_INLINE void operator()(std::int64_t plane, std::int64_t row, std::int64_t column) const {

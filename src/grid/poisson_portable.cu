@@ -39,11 +39,13 @@ struct Measure {
   PoissonProblem problem;
   double shift;
   Laplacian<3, double> laplacian{problem};
+  /// Without a source, any finite array serves, and the loop needs no branch.
+  const double* source = problem.source != nullptr ? problem.source : problem.u;
+  double source_scale = problem.source != nullptr ? problem.scale : 0;
 
   [[nodiscard]] GS_INLINE std::array<double, 2> read(const Node& node) const {
-    const double source = problem.source != nullptr ? problem.source[node.index] : 0;
-    return {problem.free[node.index] *
-                (((source * problem.scale) - shift) - (laplacian(problem.u, node) * problem.scale)),
+    return {problem.free[node.index] * (((source[node.index] * source_scale) - shift) -
+                                        (laplacian(problem.u, node) * problem.scale)),
             problem.u[node.index] * problem.scale};
   }
 

@@ -26,7 +26,7 @@ struct Stencil {
   int end_width;
   bool periodic;
   bool stretched;
-  /// Of (taps(), pitch()).
+  /// Of the centred stencils: taps() for each of columns().
   void* weights = nullptr;
   /// Of (2 reach, most_width).
   void* end_weights = nullptr;
@@ -35,9 +35,15 @@ struct Stencil {
   /// Adds to the result.
   bool accumulate = false;
 
+  bool operator==(const Stencil&) const = default;
+
   [[nodiscard]] GS_INLINE int taps() const { return std::max((2 * reach) + 1, end_width); }
   /// Even weights are repeated to fill a GPU's widest load.
-  [[nodiscard]] GS_INLINE std::int64_t pitch() const { return stretched ? points : 4; }
+  [[nodiscard]] GS_INLINE std::int64_t columns() const { return stretched ? points : 4; }
+  /// Where neighbouring elements are neighbouring points, so are their weights.
+  [[nodiscard]] GS_INLINE std::int64_t tap_step() const { return inner == 1 ? columns() : 1; }
+  [[nodiscard]] GS_INLINE int column_step() const { return inner == 1 ? 1 : taps(); }
+  [[nodiscard]] GS_INLINE int point_step() const { return stretched ? column_step() : 0; }
   [[nodiscard]] GS_INLINE bool is_end(std::int64_t point) const {
     return point < reach || point >= points - reach;
   }
@@ -69,9 +75,9 @@ struct Abscissas {
 /// Fills the tables, on the device.
 void compute_weights(Context& context, const Stencil& stencil, const Abscissas& abscissas, int order);
 
-/// Columns of `inner` and points of one line.
 struct StencilPiece {
-  std::int64_t line;
+  std::int64_t first_line;
+  std::int64_t end_line;
   std::int64_t first_point;
   std::int64_t end_point;
   std::int64_t first_column;

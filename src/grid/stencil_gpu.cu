@@ -12,78 +12,106 @@ namespace gridstride::grid {
 namespace {
 
 using runtime::Packet;
-constexpr int threads = 256;
+using runtime::widest;
+/// Twice as many are 2% slower.
+constexpr int threads = 128;
 
-template <class Real, int width>
-__device__ __forceinline__ void store(const Stencil& stencil, Packet<Real, width> sums, Real* result) {
-  const auto root = static_cast<Real>(stencil.root_scale);
-  for (Real& sum : sums) sum = sum * root * root;
-  if (stencil.accumulate) {
-    const auto before = *sums.at(result);
-    for (int k = 0; k < width; ++k) sums[k] += before[k];
+/// A thread's elements in a row: one packet, or where rows are not aligned for that, as many a warp apart.
+template <class Real, int width, bool packed>
+struct Access {
+  using Lanes = Packet<Real, width>;
+  /// The row's elements from the thread's first on.
+  int left = 0;
+
+  __device__ Lanes load(const Real* first) const {
+    if constexpr (packed) return *Lanes::at(first);
+    Lanes lanes{};
+    for (int k = 0; k < width; ++k) lanes[k] = 32 * k < left ? first[32 * k] : 0;
+    return lanes;
   }
-  *sums.at(result) = sums;
-}
+
+  __device__ void store(const Stencil& stencil, Lanes sums, Real* first) const {
+    const auto root = static_cast<Real>(stencil.root_scale);
+    for (Real& sum : sums) sum = sum * root * root;
+    if (stencil.accumulate) {
+      const Lanes before = load(first);
+      for (int k = 0; k < width; ++k) sums[k] += before[k];
+    }
+    if constexpr (packed) *Lanes::at(first) = sums;
+    for (int k = 0; !packed && k < width; ++k) {
+      if (32 * k < left) first[32 * k] = sums[k];
+    }
+  }
+};
 
 /// `f` and `result` are at the line's first point.
-template <int width, class Real>
-__device__ void apply_at_end(const Stencil& stencil, const Real* __restrict__ f, Real* result,
-                             std::int64_t point) {
-  using Lanes = Packet<Real, width>;
+template <class Real, int width, bool packed>
+__device__ void apply_at_end(const Stencil& stencil, Access<Real, width, packed> access,
+                             const Real* __restrict__ f, Real* result, std::int64_t point) {
   const Real* weights = static_cast<const Real*>(stencil.end_weights) + (stencil.end_row(point) * most_width);
-  const Lanes own = *Lanes::at(f + (point * stencil.inner));
+  const auto own = access.load(f + (point * stencil.inner));
   std::int64_t place = stencil.wrapped(stencil.end_start(point));
-  Lanes sums{};
+  Packet<Real, width> sums{};
 #pragma unroll 3
   for (int tap = 0; tap < stencil.end_width; ++tap, place = place + 1 < stencil.points ? place + 1 : 0) {
-    const Lanes value = *Lanes::at(f + (place * stencil.inner));
+    const auto value = access.load(f + (place * stencil.inner));
     for (int k = 0; k < width; ++k) sums[k] = fma(__ldg(weights + tap), value[k] - own[k], sums[k]);
   }
-  store(stencil, sums, result + (point * stencil.inner));
+  access.store(stencil, sums, result + (point * stencil.inner));
+}
+
+__device__ int at_most(std::int64_t value, int limit) {
+  return static_cast<int>(value < limit ? value : limit);
 }
 
 constexpr int run_of(int most) {
   return most <= 4 ? 8 : 4;
 }
 
-/// For a wide `inner`: a thread takes a packet of it, and a run of points.
-template <class Real, int width, int most>
-__global__ void __launch_bounds__(threads, 2)
+/// For a wide `inner`: a thread takes 16 bytes of it, and a run of points.
+template <class Real, bool packed, int most>
+__global__ void __launch_bounds__(threads, 4)
     across_kernel(const Stencil stencil, const Real* __restrict__ f, Real* __restrict__ result,
                   unsigned along, unsigned across) {
-  using Lanes = Packet<Real, width>;
+  constexpr int width = widest<Real>;
   constexpr int run = run_of(most);
   const std::int64_t first = ((std::int64_t{blockIdx.x % along} * blockDim.y) + threadIdx.y) * run;
   const std::int64_t column =
-      ((std::int64_t{blockIdx.x / along % across} * blockDim.x) + threadIdx.x) * width;
+      (((std::int64_t{blockIdx.x / along % across} * blockDim.x) + threadIdx.x) * width) -
+      (packed ? 0 : threadIdx.x % 32 * (width - 1));
   if (first >= stencil.points || column >= stencil.inner) return;
+  const Access<Real, width, packed> access{at_most(stencil.inner - column, 32 * width)};
   const std::int64_t start = (blockIdx.x / along / across * stencil.points * stencil.inner) + column;
-  f += start;
-  result += start;
+  const int before = at_most(first, most);
+  const int after = at_most(stencil.points - 1 - first, run + most);
 
-  std::array<Lanes, run + (2 * most)> window;
+  std::array<Packet<Real, width>, run + (2 * most)> window;
+  const Real* from = f + start + ((first - before) * stencil.inner);
   GS_UNROLL
-  for (int k = 0; k < run + (2 * most); ++k)
-    window[k] = *Lanes::at(
-        f + (std::min(std::max<std::int64_t>(first + k - most, 0), stencil.points - 1) * stencil.inner));
-  const Real* centre = static_cast<const Real*>(stencil.weights) + (stencil.reach * stencil.pitch());
+  for (int k = -most; k < run + most; ++k) {
+    window[k + most] = access.load(from);
+    if (k >= -before && k < after) from += stencil.inner;
+  }
+  const Real* centre =
+      static_cast<const Real*>(stencil.weights) + stencil.reach + (first * stencil.point_step());
+  Real* to = result + start + (first * stencil.inner);
   GS_UNROLL
-  for (int k = 0; k < run; ++k) {
-    if (stencil.is_end(first + k)) continue;
-    Lanes sums{};
+  for (int k = 0; k < run; ++k, centre += stencil.point_step(), to += stencil.inner) {
+    if (k + before < stencil.reach || after - k < stencil.reach) continue;
+    Packet<Real, width> sums{};
     GS_UNROLL
     for (int tap = -most; tap <= most; ++tap) {
       if (tap == 0 || abs(tap) > stencil.reach) continue;
-      const Real weight = __ldg(centre + (tap * stencil.pitch()) + (stencil.stretched ? first + k : 0));
+      const Real weight = __ldg(centre + tap);
       for (int lane = 0; lane < width; ++lane)
         sums[lane] = fma(weight, window[k + most + tap][lane] - window[k + most][lane], sums[lane]);
     }
-    store(stencil, sums, result + ((first + k) * stencil.inner));
+    access.store(stencil, sums, to);
   }
-  if (!stencil.is_end(first) && !stencil.is_end(first + run - 1)) return;
+  if (before == most && after == run + most) return;
   GS_NO_UNROLL
   for (std::int64_t point = first; point < std::min(first + run, stencil.points); ++point) {
-    if (stencil.is_end(point)) apply_at_end<width>(stencil, f, result, point);
+    if (stencil.is_end(point)) apply_at_end(stencil, access, f + start, result + start, point);
   }
 }
 
@@ -93,82 +121,97 @@ __device__ void apply_at_ends(const Stencil& stencil, const Real* f, Real* resul
                               int lines, bool left, bool right) {
   const auto inner = static_cast<unsigned>(stencil.inner);
   const unsigned each = 2 * stencil.reach * inner;
-  for (unsigned k = (threadIdx.y * blockDim.x) + threadIdx.x; k < lines * each; k += threads) {
+  for (unsigned k = (threadIdx.y * blockDim.x) + threadIdx.x; k < lines * each;
+       k += blockDim.x * blockDim.y) {
     const auto row = static_cast<int>(k % each / inner);
     const bool first_half = row < stencil.reach;
     const std::int64_t point = first_half ? row : row + stencil.points - (2 * stencil.reach);
     const std::int64_t start = ((first_line + (k / each)) * stencil.points * inner) + (k % inner);
     if (first_half ? left && point < stencil.points : right && point >= stencil.reach)
-      apply_at_end<1>(stencil, f + start, result + start, point);
+      apply_at_end(stencil, Access<Real, 1, true>{}, f + start, result + start, point);
   }
 }
 
-/// For the first `count` of several lines.
-template <class Real, int width, std::size_t lines>
-__device__ __forceinline__ void store_interior(const Stencil& stencil,
-                                               const std::array<Packet<Real, width>, lines>& sums,
-                                               Real* result, std::int64_t count, std::int64_t point) {
-  const bool whole = !stencil.is_end(point) && !stencil.is_end(point + width - 1);
-  GS_UNROLL
-  for (int line = 0; line < int{lines}; ++line, result += stencil.points * stencil.inner) {
-    if (line >= count) return;
-    if (whole) {
-      store(stencil, sums[line], result);
-      continue;
-    }
+/// One packet of a line, for along_kernel.
+template <class Real, int width, int most>
+struct Column {
+  using Lanes = Packet<Real, width>;
+  static constexpr int halo = most / width;
+
+  const Stencil& stencil;
+  std::array<Lanes, (2 * most) + 1> weights{};
+  /// Of the packets around it, held within the line.
+  std::array<int, (2 * halo) + 1> offsets{};
+  /// A bit for each element that is at no end.
+  unsigned interior = 0;
+
+  __device__ Column(const Stencil& stencil, std::int64_t column) : stencil(stencil) {
+    const int step = width > 1 ? width : static_cast<int>(stencil.inner);
+    const int before = at_most(column, halo * step);
+    const int after = at_most((stencil.points * stencil.inner) - width - column, halo * step);
+    for (int k = -halo; k <= halo; ++k) offsets[k + halo] = min(max(k * step, -before), after);
+    const std::int64_t point = width > 1 || step == 1 ? column : column / step;
+    for (int k = 0; k < width; ++k) interior |= stencil.is_end(point + k) ? 0 : 1U << k;
+    const Real* centre = static_cast<const Real*>(stencil.weights) + (stencil.reach * stencil.tap_step()) +
+                         (point * stencil.point_step());
     GS_UNROLL
-    for (int k = 0; k < width; ++k) {
-      if (!stencil.is_end(point + k)) store(stencil, Packet<Real, 1>{sums[line][k]}, result + k);
+    for (int tap = -most; tap <= most; ++tap) {
+      if (tap != 0 && abs(tap) <= stencil.reach)
+        weights[tap + most] = *Lanes::at(centre + (tap * stencil.tap_step()));
     }
   }
-}
+
+  __device__ __forceinline__ void apply(Lanes own, const Real* __restrict__ f,
+                                        Real* __restrict__ result) const {
+    std::array<Lanes, (2 * halo) + 1> window;
+    GS_UNROLL
+    for (int k = 0; k <= 2 * halo; ++k) window[k] = k == halo ? own : *Lanes::at(f + offsets[k]);
+    Lanes sums{};
+    GS_UNROLL
+    for (int tap = 0; tap <= 2 * most; ++tap) {
+      if (tap == most || abs(tap - most) > stencil.reach) continue;
+      for (int k = 0; k < width; ++k)
+        sums[k] = fma(weights[tap][k], window[(k + tap) / width][(k + tap) % width] - own[k], sums[k]);
+    }
+    if (interior == (1U << width) - 1) return Access<Real, width, true>{}.store(stencil, sums, result);
+    for (int k = 0; width > 1 && k < width; ++k) {
+      if ((interior >> k) % 2 != 0) Access<Real, 1, true>{}.store(stencil, {sums[k]}, result + k);
+    }
+  }
+};
 
 /// For a narrow `inner`, which is 1 if packets are wider than that. A thread takes one packet in each of
 /// several lines, which share its weights.
 template <class Real, int width, int most, int lines>
-__global__ void __launch_bounds__(threads, 2) along_kernel(const Stencil stencil, const Real* __restrict__ f,
-                                                           Real* __restrict__ result, unsigned across) {
-  using Lanes = Packet<Real, width>;
-  constexpr int halo = most / width;
+__global__ void __launch_bounds__(threads, most > 4 || sizeof(Real) > 4 ? 4 : 6)
+    along_kernel(const __grid_constant__ Stencil stencil, const Real* __restrict__ f,
+                 Real* __restrict__ result, unsigned across) {
   const std::int64_t length = stencil.points * stencil.inner;
   const std::int64_t column = ((std::int64_t{blockIdx.x % across} * blockDim.x) + threadIdx.x) * width;
   const std::int64_t block_line = std::int64_t{blockIdx.x / across} * blockDim.y * lines;
   const std::int64_t first = block_line + (threadIdx.y * lines);
   if (column < length && first < stencil.outer) {
-    std::array<std::array<Lanes, (2 * halo) + 1>, lines> windows;
+    const int count = at_most(stencil.outer - first, lines);
+    // These go first, so that all the reads from memory are in flight together.
+    std::array<Packet<Real, width>, lines> own;
+    const Real* from = f + (first * length) + column;
     GS_UNROLL
-    for (int k = 0; k <= 2 * halo; ++k) {
-      const std::int64_t place =
-          std::min(std::max<std::int64_t>(column + ((k - halo) * (width > 1 ? width : stencil.inner)), 0),
-                   length - width);
-      GS_UNROLL
-      for (int line = 0; line < lines; ++line)
-        windows[line][k] = *Lanes::at(f + (std::min(first + line, stencil.outer - 1) * length) + place);
+    for (int line = 0; line < lines; ++line) {
+      own[line] = *own[line].at(from);
+      if (line + 1 < count) from += length;
     }
-    const std::int64_t point = width > 1 || stencil.inner == 1 ? column : column / stencil.inner;
-    const Real* centre = static_cast<const Real*>(stencil.weights) + (stencil.reach * stencil.pitch()) +
-                         (stencil.stretched ? point : 0);
-    std::array<Lanes, lines> sums{};
+    const Column<Real, width, most> shared(stencil, column);
+    std::int64_t place = (first * length) + column;
     GS_UNROLL
-    for (int tap = -most; tap <= most; ++tap) {
-      if (tap == 0 || abs(tap) > stencil.reach) continue;
-      const Lanes weights = *Lanes::at(centre + (tap * stencil.pitch()));
-      GS_UNROLL
-      for (int k = 0; k < lines * width; ++k) {
-        const auto& window = windows[k / width];
-        const int other = most + (k % width) + tap;
-        Real& sum = sums[k / width][k % width];
-        sum = fma(weights[k % width], window[other / width][other % width] - window[halo][k % width], sum);
-      }
+    for (int line = 0; line < lines; ++line, place += length) {
+      if (line < count) shared.apply(own[line], f + place, result + place);
     }
-    store_interior(stencil, sums, result + (first * length) + column, stencil.outer - first, point);
   }
   const bool left = blockIdx.x % across == 0;
   const bool right = blockIdx.x % across == across - 1;
   if (left || right)
     apply_at_ends(stencil, f, result, block_line,
-                  static_cast<int>(std::min<std::int64_t>(stencil.outer - block_line, blockDim.y * lines)),
-                  left, right);
+                  at_most(stencil.outer - block_line, static_cast<int>(blockDim.y) * lines), left, right);
 }
 
 /// As wide as the packets need, up to `most`.
@@ -177,25 +220,28 @@ dim3 block_for(std::int64_t packets, int most) {
   return {width, threads / width};
 }
 
-template <class Real, int width>
+template <class Real, bool packed>
 void launch_across(runtime::Gpu& gpu, const Stencil& stencil, const Real* f, Real* result) {
+  constexpr int width = widest<Real>;
   const int run = run_of(stencil.reach);
-  const dim3 block = block_for(stencil.inner / width, stencil.points >= 8 * run ? 32 : 128);
+  const dim3 block = block_for(std::max<std::int64_t>(stencil.inner / width, packed ? 1 : 32),
+                               stencil.points >= 4 * run ? 32 : threads);
   const unsigned along = runtime::blocks_for(stencil.points, block.y * run);
   const unsigned across = runtime::blocks_for(stencil.inner, block.x * width);
   gpu.launch("differentiating",
-             stencil.reach <= 4 ? across_kernel<Real, width, 4> : across_kernel<Real, width, most_reach>,
+             stencil.reach <= 4 ? across_kernel<Real, packed, 4> : across_kernel<Real, packed, most_reach>,
              {static_cast<unsigned>(stencil.outer) * along * across, block}, stencil, f, result, along,
              across);
 }
 
 template <class Real, int width>
 void launch_along(runtime::Gpu& gpu, const Stencil& stencil, const Real* f, Real* result) {
+  constexpr int many = width > 1 ? 4 : 64 / sizeof(Real);
   const std::int64_t length = stencil.points * stencil.inner;
-  const dim3 block = block_for(length / width, stencil.outer >= 8 ? 128 : threads);
+  const int lines = stencil.reach <= 4 && 2 * stencil.outer > many ? many : 1;
+  const dim3 block = block_for(length / width, width == 1 && stencil.outer >= 4 * lines ? 32 : threads);
   const unsigned across = runtime::blocks_for(length, block.x * width);
-  const int lines = stencil.reach <= 4 && stencil.outer >= 4 ? 4 : 1;
-  auto* kernel = lines > 1 ? along_kernel<Real, width, 4, 4> : along_kernel<Real, width, 4, 1>;
+  auto* kernel = lines > 1 ? along_kernel<Real, width, 4, many> : along_kernel<Real, width, 4, 1>;
   gpu.launch("differentiating", stencil.reach <= 4 ? kernel : along_kernel<Real, width, most_reach, 1>,
              {across * runtime::blocks_for(stencil.outer, block.y * lines), block}, stencil, f, result,
              across);
@@ -205,12 +251,12 @@ void launch_along(runtime::Gpu& gpu, const Stencil& stencil, const Real* f, Real
 
 void apply_on_gpu(runtime::Gpu& gpu, const Stencil& stencil, const void* f, void* result) {
   with_real(stencil.element, [&]<class Real>() {
-    constexpr int width = runtime::widest<Real>;
+    constexpr int width = widest<Real>;
     const bool packed = runtime::packet_aligned({f, result}) &&
                         (stencil.inner > 1 ? stencil.inner : stencil.points) % width == 0;
     auto* launch = packed && stencil.inner == 1 ? launch_along<Real, width> : launch_along<Real, 1>;
-    if (stencil.inner >= 16 && stencil.points * stencil.inner >= 1024)
-      launch = packed ? launch_across<Real, width> : launch_across<Real, 1>;
+    if (stencil.inner >= (packed ? 16 : 64) && stencil.points * stencil.inner >= 1024)
+      launch = packed ? launch_across<Real, true> : launch_across<Real, false>;
     launch(gpu, stencil, static_cast<const Real*>(f), static_cast<Real*>(result));
   });
 }

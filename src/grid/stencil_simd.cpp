@@ -26,13 +26,20 @@ struct Taps {
   Real root_scale;
   bool accumulate;
 
-  /// If `varying`, the weights move on with the elements.
+  /// To the same run in each of `lines`. If `varying`, the weights move on with the elements.
   template <bool varying>
-  void apply(const Real* f, Real* result, std::int64_t length) const {
+  void apply(const Real* f, Real* result, std::int64_t length, std::int64_t lines,
+             std::int64_t line_size) const {
     using Batch = xsimd::batch<Real>;
-    std::int64_t done = steps<Batch, 4, varying>(f, result, 0, length);
-    done = steps<Batch, 1, varying>(f, result, done, length);
-    steps<Real, 1, varying>(f, result, done, length);
+    for (; lines > 0; --lines, f += line_size, result += line_size) {
+      std::int64_t done = steps<Batch, 4, varying>(f, result, 0, length);
+      done = steps<Batch, 1, varying>(f, result, done, length);
+      if (done > 0 && done < length && !accumulate) {  // a last batch may cover some elements again
+        steps<Batch, 1, varying>(f, result, length - Batch::size, length);
+      } else {
+        steps<Real, 1, varying>(f, result, done, length);
+      }
+    }
   }
 
   template <class Lanes, int ways, bool varying>
@@ -66,9 +73,11 @@ template <class Real>
 void apply(const Stencil& stencil, const StencilPiece& piece, const Real* f, Real* result) {
   const std::int64_t inner = stencil.inner;
   const std::int64_t columns = piece.end_column - piece.first_column;
+  const std::int64_t lines = piece.end_line - piece.first_line;
+  const std::int64_t line_size = stencil.points * inner;
   const auto* const weights = static_cast<const Real*>(stencil.weights);
   Taps<Real> centred{
-      (2 * stencil.reach) + 1, {}, weights, stencil.pitch(), static_cast<Real>(stencil.root_scale),
+      (2 * stencil.reach) + 1, {}, weights, stencil.tap_step(), static_cast<Real>(stencil.root_scale),
       stencil.accumulate};
   for (int tap = 0; tap < centred.count; ++tap) centred.offsets[tap] = (tap - stencil.reach) * inner;
   Taps<Real> end = centred;
@@ -78,18 +87,19 @@ void apply(const Stencil& stencil, const StencilPiece& piece, const Real* f, Rea
   const std::int64_t interior_end = std::min(piece.end_point, stencil.points - stencil.reach);
   for (std::int64_t point = piece.first_point, step = 1; point < piece.end_point;
        point += std::exchange(step, 1)) {
-    const std::int64_t place = (((piece.line * stencil.points) + point) * inner) + piece.first_column;
+    const std::int64_t place = (((piece.first_line * stencil.points) + point) * inner) + piece.first_column;
     if (stencil.is_end(point)) {
       for (int tap = 0; tap < end.count; ++tap)
         end.offsets[tap] = (stencil.wrapped(stencil.end_start(point) + tap) - point) * inner;
       end.weights = static_cast<const Real*>(stencil.end_weights) + (stencil.end_row(point) * most_width);
-      end.template apply<false>(f + place, result + place, columns);
+      end.template apply<false>(f + place, result + place, columns, lines, line_size);
       continue;
     }
-    if (stencil.stretched) centred.weights = weights + point;
+    centred.weights = weights + (point * stencil.point_step());
     if (stencil.stretched ? inner == 1 : columns == inner) step = interior_end - point;  // they make one run
-    stencil.stretched&& inner == 1 ? centred.template apply<true>(f + place, result + place, step)
-                                   : centred.template apply<false>(f + place, result + place, step * columns);
+    stencil.stretched&& inner == 1
+        ? centred.template apply<true>(f + place, result + place, step, lines, line_size)
+        : centred.template apply<false>(f + place, result + place, step * columns, lines, line_size);
   }
 }
 

@@ -48,17 +48,22 @@ constexpr int nodes_a_thread = 4;
 template <class Operation>
 __global__ void __launch_bounds__(block_threads)
     sweep_kernel(const __grid_constant__ Operation operation, const Lattice lattice, unsigned across,
-                 double* partials) {
+                 unsigned alignment, double* partials) {
   constexpr int count = term_count<Operation>;
   const auto [planes, rows, columns] = lattice.extents;
   const unsigned line = (blockIdx.x / across * blockDim.y) + threadIdx.y;
-  const std::int64_t first = (std::int64_t{blockIdx.x % across} * nodes_a_thread * blockDim.x) + threadIdx.x;
+  // Warps start on multiples of `alignment` in memory, not in the row. Sharing sectors halves the speed of
+  // updates in place.
+  const std::int64_t first = (std::int64_t{blockIdx.x % across} * nodes_a_thread * blockDim.x) + threadIdx.x -
+                             ((line * static_cast<unsigned>(columns)) & (alignment - 1));
   Terms<count> totals{};
   if (line < planes * rows && first < columns) {
     const Node start =
         lattice.row_start(line / static_cast<unsigned>(rows), line % static_cast<unsigned>(rows));
     const auto node = [&](int k) {
-      return lattice.along<2>(start, std::min(first + (k * blockDim.x), lattice.extents[2] - 1));
+      return lattice.along<2>(start,
+                              std::min(k > 0 ? first + (k * blockDim.x) : std::max<std::int64_t>(first, 0),
+                                       lattice.extents[2] - 1));
     };
     std::array<decltype(operation.read(start)), nodes_a_thread> found;
     GS_UNROLL
@@ -66,6 +71,7 @@ __global__ void __launch_bounds__(block_threads)
     GS_UNROLL
     for (int k = 0; k < nodes_a_thread; ++k) {
       if (first + (k * blockDim.x) >= columns) break;
+      if (k == 0 && first < 0) continue;
       const auto terms = write(operation, node(k), found[k]);
       if constexpr (count > 0) {
         for (int term = 0; term < count; ++term) totals[term] += terms[term];
@@ -96,11 +102,12 @@ View sweep_on_gpu(runtime::Gpu& gpu, runtime::Workspace& work, const Lattice& la
       std::bit_ceil<std::uint64_t>(divide_up<std::int64_t>(lattice.extents[2], nodes_a_thread));
   const auto width = static_cast<unsigned>(
       std::min(needed, std::max<std::uint64_t>(32, block_threads / std::bit_floor(lines))));
-  const unsigned across = runtime::blocks_for(lattice.extents[2], width * nodes_a_thread);
+  const unsigned alignment = width >= 32 && lattice.extents[2] % 8 != 0 ? 16 : 1;
+  const unsigned across = runtime::blocks_for(lattice.extents[2] + alignment - 1, width * nodes_a_thread);
   const unsigned blocks = across * runtime::blocks_for(lines, block_threads / width);
   View partials = work.take(Element::f64, {term_count<Operation>, blocks});
   gpu.launch("sweeping", sweep_kernel<Operation>, {blocks, {width, block_threads / width}}, operation,
-             lattice, across, partials.as<double>());
+             lattice, across, alignment, partials.as<double>());
   return partials;
 }
 #endif
@@ -136,7 +143,7 @@ auto sweep_piece(const Operation operation, const Lattice& lattice, std::int64_t
   _Pragma("GCC ivdep") for (int k = begin; k < end; ++k) visit(start.inside_row(first + k), k);
   for (int k = begin > 0 ? 0 : end; k < length; k = std::max(k + 1, end))
     visit(lattice.along<2>(start, first + k), k);
-  Terms<count> totals;
+  Terms<count> totals{};
   if constexpr (count > 0) {
     for (int term = 0; term < count; ++term) totals[term] = add_in_lanes(terms[term].data(), length);
   }

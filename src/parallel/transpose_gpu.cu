@@ -35,60 +35,78 @@ __device__ __forceinline__ void cover(int bits, int lines, int points, const Vis
   }
 }
 
-/// A square's sides are fixed when compiling, which halves the instructions. A direct tile does not pass
-/// through shared memory: it is not turned, or is so thin that the cache gathers its reads.
-enum class Tile { square, oblong, direct };
+/// A square's sides are fixed when compiling, which halves the instructions. A skewed one starts each row of
+/// its output on a sector, since sectors that two blocks write are slow. A direct tile does not pass through
+/// shared memory: it is not turned, or is so thin that the cache gathers its reads.
+enum class Tile { square, skewed, oblong, direct };
 
+/// How far before a tile its rows may start.
+template <class T, Tile kind>
+constexpr int lead = kind == Tile::skewed ? 32 / sizeof(T) : 0;
+
+/// `source` and `target` are `lead` columns before the tile. Counted from there, the plane has the columns
+/// from `begin` up to `end`.
 template <class T, Tile kind>
 __device__ __forceinline__ void move_tile(const T* __restrict__ source, T* __restrict__ target,
-                                          const StridedCopy& copy, int along_bits, int rows, int columns) {
+                                          const StridedCopy& copy, int along_bits, int rows, int begin,
+                                          int end) {
   constexpr int turns = 1 << (tile_bits<T> - thread_bits);
-  [[maybe_unused]] const int down_bits = tile_bits<T> - along_bits;
-  std::array<T, turns> held;
+  constexpr int read_turns = turns + divide_up(lead<T, kind> << (tile_bits<T> - (tile_bits<T> / 2)), threads);
+  const int down_bits = tile_bits<T> - along_bits;
+  const int pitch = (1 << down_bits) + 1;  // one spare place spreads a row over the banks
+  std::array<T, read_turns> held;
   const auto load = [&](int turn, int x, int y) {
-    held[turn] = source[(x * copy.along.from) + (y * copy.down.from)];
+    if (x >= begin) held[turn] = source[(x * copy.along.from) + (y * copy.down.from)];
+  };
+  const auto write = [&](const auto& value_at) {
+    cover<turns>(along_bits, rows, kind == Tile::skewed ? 1 << along_bits : end, [&](int turn, int y, int x) {
+      if constexpr (kind == Tile::skewed) {
+        const auto start = static_cast<unsigned>(std::bit_cast<std::uintptr_t>(target) / sizeof(T)) +
+                           (y * static_cast<unsigned>(copy.down.to));
+        x += lead<T, kind> - static_cast<int>(start % lead<T, kind>);
+        if (x < begin || x >= end) return;
+      }
+      target[(y * copy.down.to) + x] = value_at(turn, y, x);
+    });
   };
   if constexpr (kind == Tile::direct) {
-    cover<turns>(along_bits, rows, columns, [&](int turn, int y, int x) { load(turn, x, y); });
+    cover<turns>(along_bits, rows, end, [&](int turn, int y, int x) { load(turn, x, y); });
+    write([&](int turn, int, int) { return held[turn]; });
   } else {
-    // Each column has one spare place, which spreads a row over the banks.
-    __shared__
-        std::array<T, (1 << tile_bits<T>)+(1 << (kind == Tile::square ? tile_bits<T> / 2 : tile_bits<T> - 2))>
-            tile;
-    const int pitch = (1 << down_bits) + 1;
-    cover<turns>(down_bits, columns, rows, load);
-    cover<turns>(down_bits, columns, rows,
-                 [&](int turn, int x, int y) { tile[(x * pitch) + y] = held[turn]; });
+    __shared__ std::array<T, (read_turns << thread_bits) +
+                                 (1 << (kind == Tile::oblong ? tile_bits<T> - 2 : (tile_bits<T> / 2) + 1))>
+        tile;
+    cover<read_turns>(down_bits, end, rows, load);
+    cover<read_turns>(down_bits, end, rows,
+                      [&](int turn, int x, int y) { tile[(x * pitch) + y] = held[turn]; });
     __syncthreads();
-    cover<turns>(along_bits, rows, columns,
-                 [&](int turn, int y, int x) { held[turn] = tile[(x * pitch) + y]; });
+    write([&](int, int y, int x) { return tile[(x * pitch) + y]; });
   }
-  cover<turns>(along_bits, rows, columns,
-               [&](int turn, int y, int x) { target[(y * copy.down.to) + x] = held[turn]; });
 }
 
 template <class T, Tile kind>
 __global__ void __launch_bounds__(threads, 4)
     tile_kernel(const T* __restrict__ from, T* __restrict__ to, const __grid_constant__ StridedCopy copy,
                 const Tiling tiling) {
-  constexpr bool square = kind == Tile::square;
+  constexpr bool square = kind == Tile::square || kind == Tile::skewed;
   const int along_bits = square ? tile_bits<T> / 2 : tiling.along_bits;
   const int down_bits = tile_bits<T> - along_bits;
+  const int width = (1 << along_bits) + lead<T, kind>;
 
   const unsigned in_plane = tiling.across * tiling.down;
   const StridedAxis start = copy.start(blockIdx.x / in_plane);
   const auto row = std::int64_t{blockIdx.x % in_plane / tiling.across} << down_bits;
-  const auto column = std::int64_t{blockIdx.x % tiling.across} << along_bits;
+  const auto column = (std::int64_t{blockIdx.x % tiling.across} << along_bits) - lead<T, kind>;
   const auto rows = static_cast<int>(std::min<std::int64_t>(copy.down.extent - row, 1 << down_bits));
-  const auto columns = static_cast<int>(std::min<std::int64_t>(copy.along.extent - column, 1 << along_bits));
+  const int begin = column < 0 ? lead<T, kind> : 0;
+  const auto end = static_cast<int>(std::min<std::int64_t>(copy.along.extent - column, width));
   const T* source = from + start.from + (row * copy.down.from) + (column * copy.along.from);
   T* target = to + start.to + (row * copy.down.to) + column;
-
   // Without bounds to check, all of a thread's loads are in flight together.
-  if (square && rows == 1 << down_bits && columns == 1 << along_bits) {
-    move_tile<T, kind>(source, target, copy, along_bits, 1 << down_bits, 1 << along_bits);
+  if (square && rows == 1 << down_bits && begin == 0 && end == width) {
+    move_tile<T, kind>(source, target, copy, along_bits, 1 << down_bits, 0, width);
   } else {
-    move_tile<T, kind>(source, target, copy, along_bits, rows, columns);
+    move_tile<T, kind>(source, target, copy, along_bits, rows, begin, end);
   }
 }
 
@@ -123,12 +141,16 @@ void copy_as(runtime::Gpu& gpu, const StridedCopy& copy, const T* from, T* to) {
   }
   const int wanted = copy.turns() ? std::max(bits / 2, bits - bits_to_hold(copy.down.extent)) : bits;
   const int along_bits = std::min(wanted, bits_to_hold(copy.along.extent));
-  const Tiling tiling{
-      along_bits, static_cast<unsigned>(divide_up(copy.along.extent, std::int64_t{1} << along_bits)),
-      static_cast<unsigned>(divide_up(copy.down.extent, std::int64_t{1} << (bits - along_bits)))};
   auto* kernel = along_bits == bits / 2 ? tile_kernel<T, Tile::square> : tile_kernel<T, Tile::oblong>;
-  if (!copy.turns() || std::min(copy.along.extent, copy.down.extent) <= 4)
+  std::int64_t length = copy.along.extent;
+  if (!copy.turns() || std::min(length, copy.down.extent) <= 4) {
     kernel = tile_kernel<T, Tile::direct>;
+  } else if (along_bits == bits / 2 && length >= 256 && length * sizeof(T) % 32 != 0) {
+    kernel = tile_kernel<T, Tile::skewed>;
+    length += lead<T, Tile::skewed> - 1;
+  }
+  const Tiling tiling{along_bits, runtime::blocks_for(length, 1 << along_bits),
+                      runtime::blocks_for(copy.down.extent, 1 << (bits - along_bits))};
   // Tiles average over 128 points, so no card has the memory for more tiles than a grid has blocks.
   gpu.launch("transposing", kernel,
              {static_cast<unsigned>(copy.planes) * tiling.across * tiling.down, threads}, from, to, copy,

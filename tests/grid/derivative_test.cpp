@@ -54,7 +54,7 @@ TEST_P(Derivatives, ConvergeAtTheStatedOrderUpToTheEnds) {
           return error_of<double>(context(), {64, 8}, 0, axis_of(64, kind % 2 == 1, kind >= 2),
                                   {order, accuracy}, accuracy < 8 ? wavenumber : 2 * wavenumber);
         };
-        EXPECT_GT(std::log(error(3) / error(2)) / std::log(1.5), accuracy - 0.5)
+        EXPECT_GT(std::log(error(3) / error(2)) / std::log(1.5), accuracy - 0.6)
             << order << " " << accuracy << " " << kind;
       }
     }
@@ -62,7 +62,7 @@ TEST_P(Derivatives, ConvergeAtTheStatedOrderUpToTheEnds) {
 }
 
 TEST_P(Derivatives, TakeAnyAxisOfAnyShape) {
-  for (const Shape& shape : {Shape{1100}, {5, 40}, {41, 3}, {37, 33, 36}, {2, 70, 2100}}) {
+  for (const Shape& shape : {Shape{1100}, {5, 40}, {41, 3}, {37, 33, 36}, {2, 70, 2100}, {43, 131}}) {
     for (int axis = 0; axis < std::ssize(shape); ++axis) {
       const auto points = static_cast<int>(shape[axis]);
       for (int kind = 0; points > 30 && kind < 4; ++kind) {

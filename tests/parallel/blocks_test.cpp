@@ -136,7 +136,8 @@ void check_transpose(Context& context, const Shape& shape, const std::vector<int
 }
 
 TEST_P(Blocks, TransposeTakesAnyShapeAndOrderOfAxes) {
-  for (const Shape& shape : {Shape{0, 3}, {1, 700}, {2, 5001}, {5001, 3}, {130, 67}, {128, 192}}) {
+  for (const Shape& shape :
+       {Shape{0, 3}, {1, 700}, {2, 5001}, {5001, 3}, {130, 67}, {128, 192}, {383, 130}}) {
     check_transpose<float>(context(), shape, {1, 0});
     check_transpose<std::uint8_t>(context(), shape, {1, 0});
     check_transpose<std::complex<double>>(context(), shape, {1, 0});
