@@ -141,11 +141,11 @@ void race_histogram(Race& race) {
 }
 
 /// Each thread makes `ways` independent accesses to a table of `count` slots, and touches no other memory.
-template <bool swaps, int ways>
+template <bool swaps, unsigned ways>
 __global__ void random_kernel(unsigned long long* slots) {
   const unsigned first = ((blockIdx.x * blockDim.x) + threadIdx.x) * ways;
   unsigned long long seen = 0;
-  for (int way = 0; way < ways; ++way) {
+  for (unsigned way = 0; way < ways; ++way) {
     unsigned long long* slot = &slots[scrambled(first + way) % count];
     seen += swaps ? atomicCAS(slot, 0, 1) : *slot;
   }

@@ -29,7 +29,7 @@ Shape convolved_shape(const Shape& x, const Shape& h, ConvolveMode mode = Convol
 ///
 /// The direct method's error is relative to each result's own terms, and the others' to the largest nearby.
 /// With every method, a NaN or an infinity spoils just the results whose sums hold it, though transforms may
-/// give NaN for an infinity. Transforms that overflow throw RunError.
+/// give NaN for an infinity. Where transforms overflow, the direct method takes over.
 ///
 /// A long signal in host memory streams through a GPU in pieces, so it need not fit there.
 ConvolveMethod convolve(Context& context, const ConstView& x, const ConstView& h, const View& y,

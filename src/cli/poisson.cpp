@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "cli/arrays.hpp"
@@ -42,6 +43,8 @@ ExitStatus run_poisson(const CommonFlags& common, const PoissonFlags& flags) {
   for (const auto& file : {flags.fixed, flags.source}) {
     if (file) inputs.emplace_back(*file);
   }
+  const std::string ending = io::folded(std::filesystem::path(flags.plot.value_or("")).extension().string());
+  require(ending.empty() || ending == ".png", "--plot writes PNG, not {}", ending);
   check_output(flags.plot, inputs);
   check_apart(flags.plot, common.output, "--plot");
   ArrayJob job(common, inputs);

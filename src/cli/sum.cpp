@@ -30,9 +30,12 @@ ExitStatus report_sum(const CommonFlags& common, const ArrayJob& job, const Exac
     return io::sum_report(format, value, job.files[0].values.size(), job.run(seconds));
   };
   print(common, report, [&] {
-    if (!io::folded(common.output.value_or("")).ends_with(".npy")) return write_output(common, report);
-    io::write_npy(*common.output,
-                  job.precision == Element::f32 ? ConstView(&single, {}) : ConstView(&value, {}));
+    if (io::folded(common.output.value_or("")).ends_with(".npy")) {
+      io::write_npy(common.output.value_or(""),
+                    job.precision == Element::f32 ? ConstView(&single, {}) : ConstView(&value, {}));
+    } else {
+      write_output(common, report);
+    }
   });
   return done;
 }

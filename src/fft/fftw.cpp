@@ -41,6 +41,7 @@ class FftwPlan {
     const Shape value_strides = strides_of(values);
     const Shape spectrum_strides = strides_of(spectrum_shape({nullptr, problem.element, values}));
     std::vector<fftw_iodim64> axes;
+    axes.reserve(values.size());
     for (std::size_t k = 0; k < values.size(); ++k)
       axes.push_back({values[k], (forward_ ? value_strides : spectrum_strides)[k],
                       (forward_ ? spectrum_strides : value_strides)[k]});

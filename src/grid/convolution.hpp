@@ -69,8 +69,13 @@ void simd_entry_convolve(const Convolution& problem, std::int64_t row, std::int6
 void convolve_directly_on_gpu(runtime::Gpu& gpu, const Convolution& problem);
 
 inline constexpr int fused_length = 4096;
+/// Rounded up, so that warps store whole sectors.
+GS_INLINE int fused_overlap(const Convolution& signal) {
+  return round_up(static_cast<int>(signal.h_size[1]) - 1, 32);
+}
 void convolve_fused_on_gpu(runtime::Gpu& gpu, const Convolution& signal);
 
-void convolve_by_tiles(Context& context, const Convolution& problem, const Extents& tile);
+/// False if the transforms overflowed.
+bool convolve_by_tiles(Context& context, const Convolution& problem, const Extents& tile);
 
 }  // namespace gridstride::grid

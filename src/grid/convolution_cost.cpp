@@ -40,15 +40,15 @@ struct Model {
     const double products = area(problem.h_size) * words * (is_real(problem.element) ? 1 : 2);
     if (device.gpu)
       return std::max(area(problem.y_size), 4e5) * (products + (8 * static_cast<double>(problem.h_size[0]))) /
-             23'000;
+             16'000;
     const int lanes = 4 << static_cast<int>(device.instruction_set);
     return area(problem.y_size) *
            (products * 0.35 / std::min(lanes, 12) + 0.2 * static_cast<double>(problem.h_size[0]));
   }
 
   [[nodiscard]] double fused() const {
-    return 20'000 + (area(problem.y_size) * words * 0.0035 * fused_length /
-                     static_cast<double>(fused_length + 1 - problem.h_size[1]));
+    return 20'000 + (area(problem.y_size) * words * 0.004 * fused_length /
+                     static_cast<double>(fused_length - fused_overlap(problem)));
   }
 
   [[nodiscard]] double tiled(const Extents& tile) const {
@@ -81,7 +81,7 @@ ConvolutionPlan plan_convolution(const runtime::Resources& device, const Convolu
   const Extents whole{heights.back(), widths.back()};
   std::vector<ConvolutionPlan> plans{{ConvolveMethod::direct, {}, model.direct()},
                                      {ConvolveMethod::whole, whole, model.tiled(whole)}};
-  if (device.gpu && problem.is_signal() && problem.h_size[1] < fused_length)
+  if (device.gpu && problem.is_signal() && problem.h_size[1] <= fused_length - 32)
     plans.push_back({ConvolveMethod::overlap, {}, model.fused()});
   for (const std::int64_t height : heights) {
     for (const std::int64_t width : widths)

@@ -11,10 +11,10 @@ using grid::Convolution;
 
 /// For arrays on the device.
 ConvolveMethod run(Context& context, const Convolution& problem, ConvolveMethod wanted) {
-  const grid::ConvolutionPlan plan = plan_convolution(context.resources(), problem, wanted);
+  grid::ConvolutionPlan plan = plan_convolution(context.resources(), problem, wanted);
   if (plan.tile[0] > 0) {
-    convolve_by_tiles(context, problem, plan.tile);
-    return plan.method;
+    if (convolve_by_tiles(context, problem, plan.tile)) return plan.method;
+    plan.method = ConvolveMethod::direct;
   }
   runtime::Workspace(context).choose(
       [&](auto& gpu) {
@@ -50,14 +50,16 @@ ConvolveMethod stream(Context& context, const Convolution& whole, std::int64_t l
     pieces.push_back({{static_cast<const std::byte*>(whole.x) + (start * size), part.x_size[1] * size},
                       {static_cast<std::byte*>(whole.y) + (first * size), part.y_size[1] * size}});
   }
+  ConvolveMethod first_used = wanted;
   const auto compute = [&](std::size_t k, const void* in, void* out) {
     parts[k].x = in;
     parts[k].y = out;
-    wanted = run(context, parts[k], wanted);  // the first piece decides for all
+    const ConvolveMethod used = run(context, parts[k], wanted);
+    if (k == 0) first_used = used;
   };
   runtime::Workspace(context).choose(
       [&](auto& gpu) { stream_through(gpu, context.resources().threads, pieces, compute); }, [](auto&) {});
-  return wanted;
+  return first_used;
 }
 
 Convolution pose(const ConstView& x, const ConstView& h, const Shape& result) {

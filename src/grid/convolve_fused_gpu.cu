@@ -175,7 +175,7 @@ template <class T, class Real>
 __global__ void __launch_bounds__(threads, sizeof(Real) == 4 ? 3 : 2)
     fused_kernel(const __grid_constant__ Convolution problem, const Tables<Real>* __restrict__ tables) {
   constexpr int parts = std::is_same_v<T, Real> ? 2 : 1;
-  const int overlap = static_cast<int>(problem.h_size[1]) - 1;
+  const int overlap = fused_overlap(problem);
   // In `y`, of the segment's first point. The first `overlap` are spoiled by wrapping round.
   const auto start = [&](int part) {
     return (((std::int64_t{blockIdx.x} * parts) + part) * (fused_length - overlap)) - overlap;
@@ -224,7 +224,7 @@ void convolve_fused_on_gpu(runtime::Gpu& gpu, const Convolution& signal) {
     gpu.launch("making twiddles", twiddle_kernel<Real>, {radix, threads}, tables);
     gpu.launch("transforming taps", spectrum_kernel<T, Real>, {1, threads, bytes},
                static_cast<const T*>(signal.h), taps, tables);
-    const int each = (fused_length + 1 - taps) * (is_real(signal.element) ? 2 : 1);
+    const int each = (fused_length - fused_overlap(signal)) * (is_real(signal.element) ? 2 : 1);
     gpu.launch("convolving by segments", fused_kernel<T, Real>,
                {runtime::blocks_for(signal.y_size[1], each), threads, bytes}, signal, tables);
   });

@@ -1,12 +1,10 @@
 /// Overlap-save through the FFT library, with tiles of any size. One tile may hold the whole problem.
 #include <limits>
-#include <string>
 
 #include "fft/transform.hpp"
 #include "grid/convolution.hpp"
 #include "grid/sweep.hpp"
 #include "gridstride/device/for_each.hpp"
-#include "gridstride/error.hpp"
 
 namespace gridstride::grid {
 namespace {
@@ -114,7 +112,8 @@ void filter_tiles(Context& context, const Convolution& problem, const Extents& t
   fourier::transform(context, fourier::Direction::forward, padded, response, axes);
 
   // Tiles past the last lie outside `y`, so every batch can use the same plans.
-  for (; tiling.first < count; tiling.first += static_cast<unsigned>(batch)) {
+  for (std::int64_t first = 0; first < count; first += batch) {
+    tiling.first = static_cast<unsigned>(first);
     sweep(context, {{batch, tile[0], tile[1]}},
           Gather<T, Real>{tiling, static_cast<const T*>(problem.x), problem.x_size, shift, 1, tiles.as<T>()});
     fourier::transform(context, fourier::Direction::forward, tiles, spectra, axes);
@@ -187,20 +186,20 @@ void spoil(Context& context, const Convolution& problem, const void* values, con
 
 }  // namespace
 
-void convolve_by_tiles(Context& context, const Convolution& problem, const Extents& tile) {
+bool convolve_by_tiles(Context& context, const Convolution& problem, const Extents& tile) {
   const auto all_finite = [&](const void* values, const Extents& size) {
     return exact_sum(context, as_reals(ConstView(values, problem.element, {size[0], size[1]}))).is_finite();
   };
+  with_real_or_complex(problem.element,
+                       [&]<class T, class Real>() { filter_tiles<T, Real>(context, problem, tile); });
+  if (!all_finite(problem.y, problem.y_size)) return false;
   with_real_or_complex(problem.element, [&]<class T, class Real>() {
-    filter_tiles<T, Real>(context, problem, tile);
-    if (!all_finite(problem.y, problem.y_size))
-      throw RunError("the transforms overflowed " + std::string(name(element_of<Real>)) +
-                     "; scale the input down, or use the direct method");
     if (!all_finite(problem.x, problem.x_size))
       spoil<T, Real>(context, problem, problem.x, problem.x_size, problem.h_size);
     if (!all_finite(problem.h, problem.h_size))
       spoil<T, Real>(context, problem, problem.h, problem.h_size, problem.x_size);
   });
+  return true;
 }
 
 }  // namespace gridstride::grid

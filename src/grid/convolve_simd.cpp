@@ -31,7 +31,7 @@ void correlate(const Real* values, const Real* taps, int count, Real* sums, int 
 /// parts.
 template <class T, class Real>
 void convolve_piece(const Convolution& problem, std::int64_t row, std::int64_t first) {
-  constexpr int parts = sizeof(T) / sizeof(Real);
+  constexpr int parts = std::is_same_v<T, Real> ? 1 : 2;
   const auto count = static_cast<int>(std::min<std::int64_t>(problem.y_size[1] - first, direct_piece));
   const int length = round_up<int>(count, ways * xsimd::batch<Real>::size);
   alignas(64) std::array<std::array<Real, direct_piece * parts>, parts> sums;

@@ -45,19 +45,20 @@ double checked_spacing(const GridAxis& axis, std::int64_t points) {
   return span / static_cast<double>(points - 1);
 }
 
-/// To the rounding of coordinates that were once in f32, if they fit that, and else of f64.
+/// To the rounding of coordinates that were once text or, if they fit that, f32.
 bool is_even(const GridAxis& axis, double spacing) {
   const std::vector<double>& x = axis.coordinates;
   if (x.empty()) return true;
   const bool single = std::ranges::all_of(x, [](double value) { return static_cast<float>(value) == value; });
-  const double slack =
-      std::min(std::max(std::abs(x.front()), std::abs(x.back())) * (single ? 0x1p-21 : 0x1p-44),
-               std::abs(spacing) / 16);
+  const double rounding = std::max(std::abs(x.front()), std::abs(x.back())) * (single ? 0x1p-21 : 0x1p-44);
+  const double slack = std::clamp(rounding, 1e-5 * std::abs(spacing), std::abs(spacing) / 16);
   for (std::size_t k = 0; k < x.size(); ++k) {
     if (std::abs(x[k] - x[0] - (static_cast<double>(k) * spacing)) > slack) return false;
   }
-  return !axis.period ||
-         std::abs(*axis.period - (static_cast<double>(x.size()) * std::abs(spacing))) <= 2 * slack;
+  const double period = static_cast<double>(x.size()) * std::abs(spacing);
+  require(std::abs(axis.period.value_or(period) - period) <= 2 * slack,
+          "these evenly spaced points have the period {}, not {}", period, axis.period.value_or(0));
+  return true;
 }
 
 void apply_on_cpu(const runtime::Resources& cpu, const Stencil& stencil, const void* f, void* result) {

@@ -35,6 +35,8 @@ struct Step {
   Laplacian<rank, double> laplacian;
   const double* direction;
   double alpha;
+  /// What rounding added to a singular problem's residual in the last step. It would outgrow the rest.
+  double drift;
   Vectors<Real> cycle;
   Real first_weight;
   /// Brings the residual into the range of f32. Conjugate gradients do not care how a preconditioner is
@@ -44,15 +46,16 @@ struct Step {
 
   [[nodiscard]] GS_INLINE std::array<double, 2> read(const Node& node) const {
     return {problem.u[node.index] + (unscaled_alpha * direction[node.index]),
-            problem.residual[node.index] - (alpha * problem.free[node.index] * laplacian(direction, node))};
+            problem.residual[node.index] - (alpha * problem.free[node.index] * laplacian(direction, node)) -
+                drift};
   }
-  [[nodiscard]] GS_INLINE Terms<1> write(const Node& node, const std::array<double, 2>& found) const {
+  [[nodiscard]] GS_INLINE Terms<2> write(const Node& node, const std::array<double, 2>& found) const {
     const auto [value, residual] = found;
     problem.u[node.index] = value;
     problem.residual[node.index] = residual;
     cycle.right_side[node.index] = static_cast<Real>(gain * residual);
     cycle.u[node.index] = first_weight * static_cast<Real>(gain * residual);
-    return {residual * residual};
+    return {residual * residual, residual * node.volume};
   }
 };
 
@@ -64,11 +67,14 @@ Iterate prepare(Context& context, runtime::Workspace& work, const PoissonProblem
     const Laplacian<rank, double> laplacian(problem);
     auto* const direction = memory.as<double>();
     double gain = 0;
+    double drift = 0;
     const auto step = [&](double alpha) {
       gain = 0x1p20 / norm;
-      norm = std::sqrt(sweep(context, problem.lattice,
-                             Step<rank, Real>{problem, laplacian, direction, alpha, cycle.vectors(),
-                                              cycle.first_weight(), gain})[0]);
+      const auto [squares, total] = sweep(context, problem.lattice,
+                                          Step<rank, Real>{problem, laplacian, direction, alpha, drift,
+                                                           cycle.vectors(), cycle.first_weight(), gain});
+      norm = std::sqrt(squares);
+      drift = total * problem.to_null_mean;
     };
     work.zero(memory);
     step(0);

@@ -74,30 +74,17 @@ class Solver {
 
   PoissonResult solve() {
     Misfit misfit = measure(context_, problem_, 0);
-    const double given = misfit.norm;
-    if (result_.singular) misfit = balance(misfit);
-    const double reference = options_.balance ? misfit.norm : given;
-    const double goal = options_.tolerance.value_or(default_tolerance) * reference;
-    const auto met = [&] {
-      return misfit.norm <= (options_.tolerance ? goal : std::max(goal, 0x1p-50 * misfit.solution_norm));
-    };
-
-    // Rounding parts a running residual from the true one, so each round ends by measuring that.
-    for (double before = HUGE_VAL;
-         !met() && misfit.norm < before / 2 && result_.iterations < options_.max_iterations;) {
-      before = misfit.norm;
-      correct(misfit.norm, std::max(std::min(0.9 * goal, misfit.norm / 8), 1e-14 * misfit.norm));
-      misfit = measure(context_, problem_, shift_);
-      if (result_.singular) misfit = without_mean(misfit);
-    }
-    const bool solved = met();
+    double reference = misfit.norm;
+    misfit = result_.singular ? balance(misfit) : start_from_a_constant(misfit);
+    if (result_.singular && options_.balance) reference = misfit.norm;
+    const bool solved = converge(misfit, reference);
 
     if (result_.singular || result_view_.element == Element::f32) {
       const std::int64_t size = problem_.lattice.size();
       store(context_, problem_,
             result_.singular ? sum(context_, {problem_.u, {size}}) / static_cast<double>(size) : 0,
             result_view_);
-      misfit = measure(context_, problem_, options_.balance ? shift_ : 0);
+      misfit = measure(context_, problem_, options_.balance ? 0 : -removed_);
     }
     if (!std::isfinite(misfit.norm))
       throw RunError(fmt::format("the solution is too large for {}", name(result_view_.element)));
@@ -122,40 +109,78 @@ class Solver {
     for (double& coupling : problem_.couplings) coupling /= diagonal_;
   }
 
+  bool is_fixed(const ConstView& fixed, std::int64_t index) {
+    return with_real(fixed.element, [&]<class Real>() {
+      std::array<Real, 1> value{};
+      copy(context_, fixed.part(index, 1), value);
+      return !std::isnan(value[0]);
+    });
+  }
+
   /// By the middle of each side. load() then checks every node.
   void find_sides(const ConstView& fixed) {
-    const grid::Lattice& lattice = problem_.lattice;
+    const auto& extents = problem_.lattice.extents;
     for (int axis = 0; axis < 3; ++axis) {
-      for (int side = 0; side < 2 && lattice.extents[axis] > 1 && !lattice.periodic[axis]; ++side) {
-        std::int64_t index = 0;
-        for (int k = 0; k < 3; ++k)
-          index = (index * lattice.extents[k]) +
-                  (k == axis ? side * (lattice.extents[k] - 1) : lattice.extents[k] / 2);
-        with_real(fixed.element, [&]<class Real>() {
-          std::array<Real, 1> value{};
-          copy(context_, fixed.part(index, 1), value);
-          sides_[axis][side] = !std::isnan(value[0]);
-        });
+      for (int side = 0; side < 2 && extents[axis] > 1 && !problem_.lattice.periodic[axis]; ++side) {
+        // An even extent has two middles, and with two nodes each lies on a side of its own.
+        const auto fixed_at = [&](int upper) {
+          std::int64_t index = 0;
+          for (int k = 0; k < 3; ++k)
+            index =
+                (index * extents[k]) + (k == axis ? side * (extents[k] - 1) : (extents[k] - 1 + upper) / 2);
+          return is_fixed(fixed, index);
+        };
+        sides_[axis][side] = fixed_at(0) && fixed_at(1);
       }
     }
   }
 
-  /// No `u` changes the residual's mean when nothing is fixed, so the solvers must not see it.
-  Misfit without_mean(const Misfit& misfit) {
-    shift_ += misfit.total / volume_;
-    return measure(context_, problem_, shift_);
-  }
-
-  Misfit balance(const Misfit& misfit) {
-    const double mean = misfit.total / volume_;
-    const double imbalance = std::abs(mean) * std::sqrt(static_cast<double>(problem_.lattice.size()));
+  /// No `u` changes the residual's mean when nothing is fixed, so it is taken from the source.
+  Misfit balance(Misfit misfit) {
+    const double imbalance =
+        std::abs(misfit.total / volume_) * std::sqrt(static_cast<double>(problem_.lattice.size()));
     require(options_.balance ||
                 imbalance <= std::max(options_.tolerance.value_or(default_imbalance), 1e-15) * misfit.norm,
             "no node is fixed, so the source must balance, but its mean is {:.3g} (a node on a Neumann side "
             "counts half); "
             "fix a node, or ask for the source to be balanced",
-            -mean * diagonal_ / problem_.scale);
-    return without_mean(without_mean(misfit));
+            -misfit.total / volume_ * diagonal_ / problem_.scale);
+    problem_.to_null_mean = 1 / volume_;
+    // The second turn takes what the first left by rounding.
+    for (int turn = 0; turn < 2 && misfit.total != 0; ++turn) {
+      removed_ += misfit.total / volume_;
+      add_constant(context_, problem_, problem_.source, -misfit.total / volume_ / problem_.scale);
+      misfit = measure(context_, problem_, 0);
+    }
+    return misfit;
+  }
+
+  /// Otherwise an offset in the fixed values would use up the tolerance, and leave their differences inexact.
+  Misfit start_from_a_constant(const Misfit& misfit) {
+    if (result_.method == PoissonMethod::transforms || misfit.norm == 0) return misfit;
+    if (const auto [constant, gain] = best_constant(context_, problem_); gain > 0.99 * misfit.norm) {
+      add_constant(context_, problem_, problem_.u, constant);
+      return measure(context_, problem_, 0);
+    }
+    return misfit;
+  }
+
+  /// Rounding parts a running residual from the true one, so each round ends by measuring that.
+  bool converge(Misfit& misfit, double reference) {
+    const double tolerance = options_.tolerance.value_or(default_tolerance);
+    const double aim = 0.9 * tolerance * std::min(misfit.norm, reference);
+    while (misfit.norm > 0) {
+      const double before = misfit.norm;
+      correct(before, std::max(std::min(aim, before / 8), 1e-14 * before));
+      misfit = measure(context_, problem_, 0);
+      if (result_.singular) misfit = measure(context_, problem_, misfit.total / volume_);
+      if (misfit.norm <= tolerance * reference) break;
+      if (result_.iterations >= options_.max_iterations) return false;
+      if (!options_.tolerance && misfit.norm < reference && misfit.norm <= 0x1p-50 * misfit.solution_norm)
+        break;
+      if (misfit.norm > before / 2) return false;
+    }
+    return true;
   }
 
   void correct(double norm, double goal) {
@@ -188,7 +213,8 @@ class Solver {
   grid::FixedSides sides_{};
   double diagonal_ = 0;
   double volume_ = 1;
-  double shift_ = 0;
+  /// The mean that was taken from the scaled source.
+  double removed_ = 0;
   grid::Iterate iterate_;
   PoissonResult result_;
 };

@@ -44,9 +44,10 @@ struct Measure {
   double source_scale = problem.source != nullptr ? problem.scale : 0;
 
   [[nodiscard]] GS_INLINE std::array<double, 2> read(const Node& node) const {
-    return {problem.free[node.index] * (((source[node.index] * source_scale) - shift) -
-                                        (laplacian(problem.u, node) * problem.scale)),
-            problem.u[node.index] * problem.scale};
+    const double free = problem.free[node.index];
+    return {
+        free * ((source[node.index] * source_scale) - (laplacian(problem.u, node) * problem.scale) - shift),
+        free * problem.u[node.index] * problem.scale};
   }
 
   [[nodiscard]] GS_INLINE Terms<3> write(const Node& node, const std::array<double, 2>& found) const {
@@ -54,6 +55,34 @@ struct Measure {
     problem.residual[node.index] = residual;
     return {residual * residual, residual * node.volume, value * value};
   }
+};
+
+struct FitConstant {
+  PoissonProblem problem;
+
+  /// L of a vector that is 1 at the free nodes, and the residual.
+  [[nodiscard]] GS_INLINE std::array<double, 2> read(const Node& node) const {
+    const std::uint8_t* free = problem.free + node.index;
+    double response = 0;
+    GS_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      response += problem.couplings[axis] * (2 - free[node.below[axis]] - free[node.above[axis]]);
+    return {*free * response, problem.residual[node.index]};
+  }
+  GS_INLINE static Terms<2> write(const Node& /*node*/, const std::array<double, 2>& found) {
+    return {found[0] * found[0], found[0] * found[1]};
+  }
+};
+
+struct AddConstant {
+  const std::uint8_t* free;
+  double* vector;
+  double constant;
+
+  [[nodiscard]] GS_INLINE double read(const Node& node) const {
+    return vector[node.index] + (free[node.index] * constant);
+  }
+  GS_INLINE void write(const Node& node, double value) const { vector[node.index] = value; }
 };
 
 template <class Real>
@@ -85,6 +114,16 @@ Survey load(Context& context, const PoissonProblem& problem, const ConstView& fi
 Misfit measure(Context& context, const PoissonProblem& problem, double shift) {
   const Terms<3> totals = sweep(context, problem.lattice, Measure{problem, shift});
   return {std::sqrt(totals[0]), totals[1], std::sqrt(totals[2])};
+}
+
+std::array<double, 2> best_constant(Context& context, const PoissonProblem& problem) {
+  const auto [squares, products] = sweep(context, problem.lattice, FitConstant{problem});
+  return {products / squares / problem.scale, std::abs(products) / std::sqrt(squares)};
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the sweep writes it
+void add_constant(Context& context, const PoissonProblem& problem, double* vector, double constant) {
+  sweep(context, problem.lattice, AddConstant{problem.free, vector, constant});
 }
 
 void store(Context& context, const PoissonProblem& problem, double offset, const View& result) {

@@ -26,6 +26,9 @@ struct PoissonProblem {
   double* residual = nullptr;
   /// A power of two that keeps squares from overflow and underflow.
   double scale = 1;
+  /// With no fixed node, one over the whole volume, and otherwise zero. It takes a total to the mean that no
+  /// `u` changes.
+  double to_null_mean = 0;
 
   [[nodiscard]] int rank() const { return lattice.extents[0] > 1 ? 3 : 2; }
 };
@@ -71,12 +74,18 @@ struct Misfit {
   double norm;
   /// Of the residual, by volume.
   double total;
-  /// Of `u`, fixed values too.
+  /// Of `u` at the free nodes.
   double solution_norm;
 };
 
-/// Fills `residual`, with `shift` taken from the scaled source.
+/// Fills `residual`, less `shift`.
 Misfit measure(Context& context, const PoissonProblem& problem, double shift);
+
+/// From zero at the free nodes, and its residual: the constant there that leaves the least residual, and the
+/// norm of what that takes away.
+std::array<double, 2> best_constant(Context& context, const PoissonProblem& problem);
+/// At the free nodes.
+void add_constant(Context& context, const PoissonProblem& problem, double* vector, double constant);
 
 /// Writes u − offset to `result`, and leaves in `u` what that now holds.
 void store(Context& context, const PoissonProblem& problem, double offset, const View& result);

@@ -140,17 +140,20 @@ struct Column {
 
   const Stencil& stencil;
   std::array<Lanes, (2 * most) + 1> weights{};
-  /// Of the packets around it, held within the line.
-  std::array<int, (2 * halo) + 1> offsets{};
+  int step;
+  /// How many packets the line has on each side, up to `halo`.
+  int before;
+  int after;
   /// A bit for each element that is at no end.
   unsigned interior = 0;
 
-  __device__ Column(const Stencil& stencil, std::int64_t column) : stencil(stencil) {
-    const int step = width > 1 ? width : static_cast<int>(stencil.inner);
-    const int before = at_most(column, halo * step);
-    const int after = at_most((stencil.points * stencil.inner) - width - column, halo * step);
-    for (int k = -halo; k <= halo; ++k) offsets[k + halo] = min(max(k * step, -before), after);
-    const std::int64_t point = width > 1 || step == 1 ? column : column / step;
+  /// With an `inner` that is known when compiling, loads need no arithmetic for their addresses.
+  __device__ Column(const Stencil& stencil, std::int64_t column, int inner)
+      : stencil(stencil),
+        step(width * inner),
+        before(at_most(column / width, halo)),
+        after(at_most(((stencil.points - column) / width) - 1, halo)) {
+    const std::int64_t point = inner == 1 ? column : column / inner;
     for (int k = 0; k < width; ++k) interior |= stencil.is_end(point + k) ? 0 : 1U << k;
     const Real* centre = static_cast<const Real*>(stencil.weights) + (stencil.reach * stencil.tap_step()) +
                          (point * stencil.point_step());
@@ -161,11 +164,13 @@ struct Column {
     }
   }
 
-  __device__ __forceinline__ void apply(Lanes own, const Real* __restrict__ f,
-                                        Real* __restrict__ result) const {
+  __device__ __forceinline__ Lanes apply(Lanes own, const Real* __restrict__ f) const {
     std::array<Lanes, (2 * halo) + 1> window;
     GS_UNROLL
-    for (int k = 0; k <= 2 * halo; ++k) window[k] = k == halo ? own : *Lanes::at(f + offsets[k]);
+    for (int k = -halo; k <= halo; ++k) {
+      const bool exists = width > 1 ? k >= -before && k <= after : abs(k) <= stencil.reach;
+      window[k + halo] = k != 0 && exists ? *Lanes::at(f + (k * step)) : own;
+    }
     Lanes sums{};
     GS_UNROLL
     for (int tap = 0; tap <= 2 * most; ++tap) {
@@ -173,17 +178,24 @@ struct Column {
       for (int k = 0; k < width; ++k)
         sums[k] = fma(weights[tap][k], window[(k + tap) / width][(k + tap) % width] - own[k], sums[k]);
     }
-    if (interior == (1U << width) - 1) return Access<Real, width, true>{}.store(stencil, sums, result);
+    return sums;
+  }
+
+  __device__ __forceinline__ void store(Lanes sums, Real* result) const {
+    if (interior == (1U << width) - 1) {
+      Access<Real, width, true>{}.store(stencil, sums, result);
+      return;
+    }
     for (int k = 0; width > 1 && k < width; ++k) {
       if ((interior >> k) % 2 != 0) Access<Real, 1, true>{}.store(stencil, {sums[k]}, result + k);
     }
   }
 };
 
-/// For a narrow `inner`, which is 1 if packets are wider than that. A thread takes one packet in each of
+/// For a narrow `inner`, which is 1 unless `width` and `lines` are. A thread takes one packet in each of
 /// several lines, which share its weights.
 template <class Real, int width, int most, int lines>
-__global__ void __launch_bounds__(threads, most > 4 || sizeof(Real) > 4 ? 4 : 6)
+__global__ void __launch_bounds__(threads, width == 1 && most == 4 ? 8 : 4)
     along_kernel(const __grid_constant__ Stencil stencil, const Real* __restrict__ f,
                  Real* __restrict__ result, unsigned across) {
   const std::int64_t length = stencil.points * stencil.inner;
@@ -200,11 +212,23 @@ __global__ void __launch_bounds__(threads, most > 4 || sizeof(Real) > 4 ? 4 : 6)
       own[line] = *own[line].at(from);
       if (line + 1 < count) from += length;
     }
-    const Column<Real, width, most> shared(stencil, column);
-    std::int64_t place = (first * length) + column;
-    GS_UNROLL
-    for (int line = 0; line < lines; ++line, place += length) {
-      if (line < count) shared.apply(own[line], f + place, result + place);
+    const Column<Real, width, most> shared(stencil, column,
+                                           width > 1 || lines > 1 ? 1 : static_cast<int>(stencil.inner));
+    const std::int64_t start = (first * length) + column;
+    if (shared.interior != 0) {
+      from = f + start;
+      Real* to = result + start;
+      // Packets are quicker with every load before the first store, and single elements with more warps.
+      GS_UNROLL
+      for (int line = 0; line < lines; ++line) {
+        own[line] = shared.apply(own[line], from);
+        if (width == 1 && line < count) shared.store(own[line], to + (line * length));
+        if (line + 1 < count) from += length;
+      }
+      GS_UNROLL
+      for (int line = 0; line < lines; ++line, to += length) {
+        if (width > 1 && line < count) shared.store(own[line], to);
+      }
     }
   }
   const bool left = blockIdx.x % across == 0;
@@ -238,8 +262,8 @@ template <class Real, int width>
 void launch_along(runtime::Gpu& gpu, const Stencil& stencil, const Real* f, Real* result) {
   constexpr int many = width > 1 ? 4 : 64 / sizeof(Real);
   const std::int64_t length = stencil.points * stencil.inner;
-  const int lines = stencil.reach <= 4 && 2 * stencil.outer > many ? many : 1;
-  const dim3 block = block_for(length / width, width == 1 && stencil.outer >= 4 * lines ? 32 : threads);
+  const int lines = stencil.reach <= 4 && stencil.inner == 1 && 2 * stencil.outer > many ? many : 1;
+  const dim3 block = block_for(length / width, threads);
   const unsigned across = runtime::blocks_for(length, block.x * width);
   auto* kernel = lines > 1 ? along_kernel<Real, width, 4, many> : along_kernel<Real, width, 4, 1>;
   gpu.launch("differentiating", stencil.reach <= 4 ? kernel : along_kernel<Real, width, most_reach, 1>,

@@ -44,7 +44,7 @@ struct Taps {
 
   template <class Lanes, int ways, bool varying>
   GS_INLINE std::int64_t steps(const Real* f, Real* result, std::int64_t k, std::int64_t length) const {
-    constexpr int size = sizeof(Lanes) / sizeof(Real);
+    constexpr int size = std::is_same_v<Lanes, Real> ? 1 : xsimd::batch<Real>::size;
     for (; k + (ways * size) <= length; k += ways * size) {
       std::array<Lanes, ways> own;
       std::array<Lanes, ways> sums;

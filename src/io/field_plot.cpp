@@ -97,7 +97,13 @@ struct Plane {
 
 }  // namespace
 
-std::string field_plot(const ConstView& field, const std::vector<double>& spacing) {
+std::string field_plot(const ConstView& given, const std::vector<double>& given_spacing) {
+  ConstView field = given;
+  std::erase(field.shape, 1);
+  std::vector<double> spacing;
+  for (int axis = 0; axis < given.rank(); ++axis) {
+    if (given.shape[axis] > 1) spacing.push_back(given_spacing[axis % given_spacing.size()]);
+  }
   const std::int64_t columns = field.shape.back();
   const std::int64_t rows = field.rank() > 1 ? field.shape.end()[-2] : 1;
   const std::int64_t middle = field.rank() > 2 ? field.shape[0] / 2 : 0;
@@ -107,7 +113,7 @@ std::string field_plot(const ConstView& field, const std::vector<double>& spacin
       static_cast<double>(rows - 1) * spacing[spacing.size() > 1 ? spacing.size() - 2 : 0];
 
   // True to shape, up to a ratio of 3.
-  const double aspect = x_length > 0 ? std::clamp(y_length / x_length, 1.0 / 3, 3.0) : 3;
+  const double aspect = std::clamp(y_length / x_length, 1.0 / 3, 3.0);
   const auto width = static_cast<int>(720 / std::max(aspect, 1.0));
   const auto height = static_cast<int>(720 * std::min(aspect, 1.0));
   constexpr int left = 130;

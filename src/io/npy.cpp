@@ -22,9 +22,9 @@ constexpr std::uint64_t max_data_bytes = std::uint64_t{1} << 40U;
 constexpr std::size_t max_header_bytes = 65535;
 
 template <class T>
-T load(const char* bytes, bool big_endian) {
+T load(std::string_view bytes, bool big_endian) {
   std::array<char, sizeof(T)> element{};
-  std::copy_n(bytes, sizeof(T), element.begin());
+  std::copy_n(bytes.begin(), sizeof(T), element.begin());
   if (big_endian) std::ranges::reverse(element);
   return std::bit_cast<T>(element);
 }
@@ -52,7 +52,7 @@ struct Bool {
 template <class Stored, class Real>
 void decode(std::string_view bytes, bool big_endian, std::int64_t first, NpyFile& file) {
   for (std::int64_t k = first; !bytes.empty(); ++k, bytes.remove_prefix(sizeof(Stored))) {
-    const auto value = load<Stored>(bytes.data(), big_endian);
+    const auto value = load<Stored>(bytes, big_endian);
     file.values.as<Real>()[k] = static_cast<Real>(value);
     if constexpr (std::is_integral_v<Stored> && sizeof(Stored) == 8) {
       const long double lost = static_cast<long double>(value) - static_cast<double>(value);
@@ -99,7 +99,7 @@ std::string read_header(InputFile& file) {
     return bytes;
   };
   const std::size_t length =
-      version == 1 ? load<std::uint16_t>(read(2).data(), false) : load<std::uint32_t>(read(4).data(), false);
+      version == 1 ? load<std::uint16_t>(read(2), false) : load<std::uint32_t>(read(4), false);
   require(length <= max_header_bytes, "its header claims {} bytes; the limit is {}", length,
           max_header_bytes);
   return read(length);
@@ -159,7 +159,7 @@ NpyFile read_array(InputFile& file) {
           promised);
 
   if (fortran == "True") std::ranges::reverse(shape);
-  NpyFile read{HostArray(type->element, shape), {}};
+  NpyFile read{HostArray(type->element, shape), {}, type->code[0] != 'f' && type->code[0] != 'c'};
   const std::size_t real_bytes = type->bytes / (is_real(type->element) ? 1 : 2);
   for (std::size_t done = 0, all = read.values.size() * type->bytes; done < all;) {
     const std::size_t wanted = std::min<std::size_t>(all - done, 1U << 18U);

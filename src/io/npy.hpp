@@ -13,6 +13,8 @@ struct NpyFile {
   HostArray values;
   /// What f64 lost of integers past 2^53, if it lost anything.
   std::optional<HostArray> remainders;
+  /// It held integers or booleans.
+  bool whole_numbers = false;
 };
 
 /// Takes either element order and either byte order, up to 1 TiB. The header must account for the file's size

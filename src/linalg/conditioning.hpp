@@ -22,7 +22,8 @@ struct ConditionProbe {
   View weights;
 };
 
-/// Sets the mark of a matrix whose weights grow by nearly 1/ε in one step.
+/// Sets the mark of a matrix whose weights grow by nearly 1/ε in one step, or whose last solve missed an
+/// equation.
 void probe_step(Context& context, bool cholesky, const ConstView& matrices, const ConditionProbe& probe,
                 int step, const View& marks);
 

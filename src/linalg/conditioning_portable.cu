@@ -53,22 +53,32 @@ struct ProbeStep {
   Real* weights;
   std::uint8_t* marks;
 
-  GRIDSTRIDE_HOST_DEVICE void operator()(std::int64_t matrix, std::int64_t row) const {
-    const Real* a = matrices + (matrix * n * n);
-    const std::int64_t place = (matrix * n) + row;
-    Real weight = 0;
-    for (std::int64_t k = 0; k < n; ++k)
-      weight += std::abs(a[cholesky && k > row ? (k * n) + row : (row * n) + k] *
-                         (step > 0 ? x[(matrix * n) + k] : 1));
-    // The first solve only finds the scaling.
-    const bool sound = weight * (16 * std::numeric_limits<Real>::epsilon()) < weights[place];
-    if (step > 1 && !sound) set(marks[matrix]);
-    if (step == 0 || weight > weights[place]) weights[place] = weight;
-
-    std::uint64_t bits = (row + 1 + (step * n)) * 0x9E3779B97F4A7C15;
+  /// Of either sign, and from a half to one in size, so that terms do not cancel exactly.
+  [[nodiscard]] GRIDSTRIDE_HOST_DEVICE Real draw(std::int64_t i, int turn) const {
+    std::uint64_t bits = (i + 1 + (turn * n)) * 0x9E3779B97F4A7C15;
     bits = (bits ^ (bits >> 29U)) * 0xBF58476D1CE4E5B9;
     const Real size = 1 - (static_cast<Real>(bits >> 48U) * Real{0x1p-17});
-    next[place] = weights[place] * ((bits >> 47U) % 2 == 0 ? size : -size);
+    return (bits >> 47U) % 2 == 0 ? size : -size;
+  }
+
+  GRIDSTRIDE_HOST_DEVICE void operator()(std::int64_t matrix, std::int64_t i) const {
+    const Real* a = matrices + (matrix * n * n);
+    const std::int64_t place = (matrix * n) + i;
+    Real product = 0;
+    Real weight = 0;
+    for (std::int64_t k = 0; k < n; ++k) {
+      const Real term =
+          a[cholesky && k > i ? (k * n) + i : (i * n) + k] * (step > 0 ? x[(matrix * n) + k] : 1);
+      product += term;
+      weight += std::abs(term);
+    }
+    // Where rounding fills a zero of the matrix, the weights need not grow, but the equations are not met.
+    const Real before = weights[place];
+    const bool sound = weight * (16 * std::numeric_limits<Real>::epsilon()) < before &&
+                       std::abs(product - (before * draw(i, step - 1))) < (before + weight) / 256;
+    if (step > 1 && !sound) set(marks[matrix]);  // the first solve only finds the scaling
+    weights[place] = std::max(before, weight);
+    next[place] = weights[place] * draw(i, step);
   }
 };
 

@@ -132,10 +132,10 @@ class Contraction {
     copy_strided(context_, tensor.view, strides, to);
   }
 
-  ConstView matrices(const Tensor& tensor, const std::string& batch, const std::string& rows,
-                     const std::string& columns) {
-    const std::string order = batch + rows + columns;
-    const Shape shape{formula_.size(batch), formula_.size(rows), formula_.size(columns)};
+  ConstView matrices(const Tensor& tensor, const std::string& batch, const std::string& slow,
+                     const std::string& fast) {
+    const std::string order = batch + slow + fast;
+    const Shape shape{formula_.size(batch), formula_.size(slow), formula_.size(fast)};
     if (order == tensor.letters) return tensor.view.reshaped(shape);
     const View arranged = work_.take(tensor.view.element, formula_.shape(order));
     rearrange(tensor, order, arranged);

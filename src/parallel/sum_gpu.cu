@@ -68,8 +68,7 @@ void sum_segments(runtime::Gpu& gpu, const SumKernels& kernels, Segments segment
                   SegmentSums sums) {
   runtime::Scratch scratch(gpu);
   // Enough pieces to balance any card, and few enough that their accumulators stay under 40 MB.
-  const std::int64_t piece_length =
-      round_up<std::int64_t>(std::max<std::int64_t>(total / 32768, 16384), 4096);
+  const auto piece_length = round_up<std::int64_t>(std::max<std::int64_t>(total / 32768, 16384), 4096);
   const bool any_long = (segments.offsets != nullptr ? total : segments.length) > piece_length;
   const std::int64_t most_long = any_long ? std::min(segments.count, total / piece_length) : 0;
   LongSegments list{piece_length, scratch.take<LongSegments::Entry>(most_long),

@@ -42,7 +42,7 @@ enum class Tile { square, skewed, oblong, direct };
 
 /// How far before a tile its rows may start.
 template <class T, Tile kind>
-constexpr int lead = kind == Tile::skewed ? 32 / sizeof(T) : 0;
+constexpr int lead = kind == Tile::skewed ? 32 / static_cast<int>(sizeof(T)) : 0;
 
 /// `source` and `target` are `lead` columns before the tile. Counted from there, the plane has the columns
 /// from `begin` up to `end`.
@@ -116,8 +116,8 @@ __global__ void __launch_bounds__(threads)
     point_kernel(const T* __restrict__ from, T* __restrict__ to, const __grid_constant__ StridedCopy copy) {
   const auto width = static_cast<unsigned>(copy.along.extent);
   const auto area = static_cast<unsigned>(width * copy.down.extent);
-  for (std::uint64_t index = (std::uint64_t{blockIdx.x} * threads) + threadIdx.x; index < area * copy.planes;
-       index += std::uint64_t{gridDim.x} * threads) {
+  for (std::uint64_t index = (std::uint64_t{blockIdx.x} * threads) + threadIdx.x;
+       index < area * static_cast<std::uint64_t>(copy.planes); index += std::uint64_t{gridDim.x} * threads) {
     const StridedAxis start = copy.start(index / area);
     const unsigned row = static_cast<unsigned>(index % area) / width;
     const unsigned column = static_cast<unsigned>(index % area) % width;

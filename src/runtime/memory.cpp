@@ -36,7 +36,7 @@ std::shared_ptr<void> runtime::allocate_on_host(std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20U;
   constexpr std::size_t alignment = 256;  // as on a GPU
   std::size_t room = std::max(bytes + alignment, bytes);
-  const std::shared_ptr<void> memory(std::calloc(room, 1), std::free);
+  std::shared_ptr<void> memory(std::calloc(room, 1), std::free);
   if (!memory) throw RunError(fmt::format("out of memory: cannot allocate {} bytes", bytes));
   void* start = memory.get();
   std::align(alignment, bytes, start, room);
@@ -101,7 +101,7 @@ void* Workspace::keep_bytes(std::span<const std::byte> host) {
   return own;
 }
 
-void Workspace::zero(const View& view) {
+void Workspace::zero(const View& view) const {
   choose([&](auto& gpu) { gpu.zero(view.as<std::byte>(), view.bytes()); },
          [&](auto&) { std::fill_n(view.as<std::byte>(), view.bytes(), std::byte{}); });
 }

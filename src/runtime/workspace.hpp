@@ -32,7 +32,7 @@ class Workspace {
     return static_cast<const T*>(keep_bytes(std::as_bytes(std::span(host))));
   }
   /// For a view on the device.
-  void zero(const View& view);
+  void zero(const View& view) const;
   /// Whether the device can use the view in place.
   [[nodiscard]] bool holds(const ConstView& view) const;
   ConstView in(const ConstView& view);
@@ -45,6 +45,7 @@ class Workspace {
   /// Calls `on_gpu(gpu)` or `on_cpu(resources)`. The first must be generic, so that a build without CUDA
   /// never instantiates it.
   template <class OnGpu, class OnCpu>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): most bodies return nothing
   auto choose([[maybe_unused]] const OnGpu& on_gpu, const OnCpu& on_cpu) const {
 #if GRIDSTRIDE_CUDA
     if (resources_.gpu) return on_gpu(*resources_.gpu);

@@ -16,11 +16,19 @@ class Grids(CommandTest):
         self.assert_refuses("derivative f.npy --spacing 1 -o d.npy", "f.npy", "axis 1 has 2 points")
         self.assert_refuses("derivative f.npy --coords x.npy -o x.npy", "input of this run")
 
+    def test_timestamps_keep_their_differences(self):
+        self.save("t.npy", "<i8", [1_700_000_000_000_000_001 + 1000 * k for k in range(4)])
+        self.save("f.npy", "<f8", [1000 * k for k in range(4)])
+        self.run_command("derivative f.npy --coords t.npy --accuracy 2 -o d.npy")
+        self.assertEqual([round(slope, 12) for slope in self.load("d.npy", "<f8", (4,))], [1] * 4)
+
     def test_a_convolution_takes_integers(self):
         self.save("x.npy", "<i2", [1, 2, 3])
         self.save("h.npy", "<f4", [1, -1])
         self.assertEqual(self.json("convolve x.npy h.npy --mode Same -o y.npy")["method"], "direct")
         self.assertEqual(self.load("y.npy", "<f8", (3,)), (1, 1, 1))
+        self.run_command("convolve x.npy x.npy --method whole -o y.npy")
+        self.assertEqual(self.load("y.npy", "<f8", (5,)), (1, 4, 10, 12, 9))
 
     def test_poisson_solves_plots_and_fails_with_the_right_status(self):
         self.save("fixed.npy", "<f8", [0, math.nan, math.nan, 3] * 3, shape=(3, 4))

@@ -64,7 +64,7 @@ struct Problem {
     Problem problem{shape, options};
     problem.fixed = sampled<double>(shape, [&](const Shape& index) -> double {
       bool inside = true;
-      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      for (std::size_t axis = 0; axis < index.size(); ++axis) {
         if (index[axis] == 0 || index[axis] == shape[axis] - 1) return 0;
         inside = inside && std::abs((2 * index[axis]) - shape[axis]) < shape[axis] / 2;
       }
@@ -108,8 +108,8 @@ TEST_P(Poisson, BothMethodsSolveABoxWithAnySides) {
 }
 
 TEST_P(Poisson, FixedNodesMayLieAnywhere) {
-  std::mt19937 bits(3);
   for (int trial = 0; trial < 40; ++trial) {
+    std::mt19937 bits(trial);
     Shape shape;
     PoissonOptions options{.spacing = {}, .sides = {}, .tolerance = 1e-13};
     for (int axis = 0; axis < 2 + (trial % 2); ++axis) {
@@ -191,6 +191,32 @@ TEST_P(Poisson, TakesAnyScaleAndF32) {
   EXPECT_LT(largest_difference(u, problem.u), 4e-8);
   EXPECT_THAT([&] { solve({.tolerance = 1e-10}); },
               ::testing::ThrowsMessage<NotConverged>(::testing::HasSubstr("rounding in f32")));
+}
+
+TEST_P(Poisson, OffsetsCostNoAccuracy) {
+  Problem plain = Problem::capacitor({40, 41});
+  Problem raised = plain;
+  for (double& value : raised.fixed) value += 1e6;
+  plain.solve(context());
+  raised.solve(context());
+  for (double& value : raised.u) value -= 1e6;
+  EXPECT_LT(largest_difference(raised.u, plain.u), 1e-8);
+
+  for (const auto method : {multigrid, PoissonMethod::transforms}) {
+    Problem singular{{3, 500}, {.tolerance = 1e-13, .method = method, .balance = true}};
+    const auto exact = singular.plant([](const Shape&) { return false; });
+    for (double& value : singular.source) value += 1e8;
+    singular.solve(context());
+    EXPECT_LT(largest_difference(singular.u, exact), 1e-4);  // the source keeps eight digits
+  }
+}
+
+TEST_P(Poisson, ATinyRightSideIsNotRounding) {
+  Problem problem{{5, 9}, {.spacing = {3e7, 1}}};
+  std::fill_n(problem.fixed.begin(), 9, 1);
+  std::fill_n(problem.fixed.rbegin(), 9, 2);
+  problem.solve(context());
+  EXPECT_NEAR(problem.u[22], 1.5, 1e-9);
 }
 
 TEST_P(Poisson, SaysWhyItCannotSolve) {

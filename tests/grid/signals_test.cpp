@@ -131,8 +131,8 @@ struct Pair {
       const auto expected = cut(all, mode);
       for (const auto method : methods) {
         EXPECT_LT(largest_difference(run(context, {mode, method}), expected), tolerance)
-            << ::testing::PrintToString(x_shape) << ::testing::PrintToString(h_shape) << " mode " << int(mode)
-            << " method " << int(method);
+            << ::testing::PrintToString(x_shape) << ::testing::PrintToString(h_shape) << " mode "
+            << static_cast<int>(mode) << " method " << static_cast<int>(method);
       }
     }
   }
@@ -163,6 +163,13 @@ TEST_P(Convolutions, SpoilNoMoreThanTheSumDoes) {
     for (const auto method : methods)
       EXPECT_LT(largest_difference(mark(pair.run(context(), {.method = method})), mark(expected)), 1e-12);
   }
+}
+
+TEST_P(Convolutions, SurviveValuesThatOverflowATransform) {
+  Pair<float> pair{{1, 3000}, {1, 2}};
+  pair.h = {0.25F, 0.25F};
+  std::ranges::fill(pair.x, 1e38F);
+  for (const auto method : methods) EXPECT_FLOAT_EQ(pair.run(context(), {.method = method})[100], 5e37F);
 }
 
 // The other context has so little memory on a GPU that these signals stream through it.

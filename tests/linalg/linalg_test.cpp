@@ -161,6 +161,9 @@ void check_hidden_singularity(Context& context, int n, unsigned seed) {
 }
 
 TEST_P(Linalg, RoundingDoesNotHideASingularMatrix) {
+  const std::vector<double> sparse{-56, 70, 16, 0, -18, 0, 0, -8, 0};
+  std::vector<double> x{1, 2, 3};
+  EXPECT_THROW(lu_solve(context(), {sparse.data(), {3, 3}}, x, x), SingularMatrix);
   for (unsigned seed = 0; seed < 12; ++seed) {
     check_hidden_singularity<float>(context(), 3 + (3 * static_cast<int>(seed)), seed);
     check_hidden_singularity<double>(context(), 3 + (6 * static_cast<int>(seed)), seed);

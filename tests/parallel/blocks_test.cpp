@@ -3,6 +3,7 @@
 #include "support/arrays.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
+#include "support/grids.hpp"
 
 namespace gridstride {
 namespace {
@@ -58,7 +59,8 @@ TEST_P(Blocks, CompactionKeepsOrderAndLeavesTheRest) {
     auto keep = noise<std::uint8_t>(size);
     std::vector<double> expected;
     for (int k = 0; k < size; ++k) {
-      if ((keep[k] %= 3) != 0) expected.push_back(values[k]);
+      keep[k] %= 3;
+      if (keep[k] != 0) expected.push_back(values[k]);
     }
     std::vector<double> kept(size, 9);
     EXPECT_EQ(compact(context(), values, keep, kept), expected.size());
@@ -123,13 +125,11 @@ void check_transpose(Context& context, const Shape& shape, const std::vector<int
   Shape turned;
   for (const int axis : axes) turned.push_back(shape[axis]);
   std::vector<T> expected(from.size());
-  Shape index(shape.size());
-  for (const T& value : from) {
+  for_indices(shape, [&](std::int64_t flat, const Shape& index) {
     std::int64_t place = 0;
     for (const int axis : axes) place = (place * shape[axis]) + index[axis];
-    expected[place] = value;
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];) index[axis] = 0;
-  }
+    expected[place] = from[flat];
+  });
   std::vector<T> to(from.size());
   transpose(context, {from.data(), shape}, {to.data(), turned}, axes);
   EXPECT_TRUE(same_bits(to, expected)) << ::testing::PrintToString(shape) << ::testing::PrintToString(axes);

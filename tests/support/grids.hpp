@@ -13,7 +13,9 @@ void for_indices(const Shape& shape, const Visit& visit) {
   Shape index(shape.size());
   for (std::int64_t flat = 0, count = count_of(shape); flat < count; ++flat) {
     visit(flat, index);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];) index[axis] = 0;
+    for (std::size_t axis = shape.size(); axis > 0; index[--axis] = 0) {
+      if (++index[axis - 1] < shape[axis - 1]) break;
+    }
   }
 }
 
