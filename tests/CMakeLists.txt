@@ -32,3 +32,5 @@ add_test(NAME example_price_swaption COMMAND example_price_swaption)
 set_tests_properties(example_price_swaption PROPERTIES PASS_REGULAR_EXPRESSION "price 2\\.[56]") # Black gives 2.62
 add_test(NAME example_pi COMMAND example_pi)
 set_tests_properties(example_pi PROPERTIES PASS_REGULAR_EXPRESSION "pi = 3\\.14[12]")
+add_test(NAME example_blocks COMMAND example_blocks)
+set_tests_properties(example_blocks PROPERTIES PASS_REGULAR_EXPRESSION "1\\.644933066848726.*\n1\\.644933066848726")
