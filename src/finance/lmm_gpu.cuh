@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
     lmm_kernel(const __grid_constant__ Program<Real> program,
                const __grid_constant__ parallel::Round<Real> round,
                const __grid_constant__ Workspace<Real> space) {
-  extern __shared__ __align__(16) unsigned char shared[];
+  extern __shared__ __align__(16) unsigned char shared[];  // NOLINT(*-c-arrays)
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
   const int state_values = warp_size * program.state_size;

@@ -4,6 +4,7 @@
 
 #include "core/require.hpp"
 #include "finance/rule_fitting.hpp"
+#include "runtime/threads.hpp"
 #include "runtime/trace.hpp"
 
 namespace gridstride::finance {
@@ -54,8 +55,9 @@ Rules learn_rules(const runtime::Resources& resources, const Decisions& decision
                               .starts = decisions.starts.data(),
                               .values = values.data(),
                               .rules = rules.data()};
-#pragma omp parallel for num_threads(std::min(resources.threads, options)) schedule(dynamic)
-  for (int option = 0; option < options; ++option) fit_exercise_rules(OneThread{}, set, option);
+  runtime::share_each(resources.threads, options, [&](std::int64_t option) {
+    fit_exercise_rules(OneThread{}, set, static_cast<int>(option));
+  });
   return rules;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/threads.hpp"
+
 namespace gridstride::finance {
 namespace {
 
@@ -22,9 +24,9 @@ MatrixXd residuals_by_quote(const LiborMarketModel& given, const Model& model, s
     for (const Right& right : position.rights) rights.push_back(&right);
   }
   MatrixXd matrix(curve.pillars().size(), rights.size());
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 64)
-  for (Eigen::Index k = 0; k < matrix.cols(); ++k)
+  runtime::share_each(threads, matrix.cols(), [&](Eigen::Index k) {
     std::ranges::copy(residual_gradient(curve, model, *rights[k]), column(matrix, k).begin());
+  });
   return matrix;
 }
 

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/require.hpp"
+#include "runtime/threads.hpp"
 
 namespace gridstride::finance {
 namespace {
@@ -227,14 +228,13 @@ SwaptionFit::Sensitivities SwaptionFit::sensitivities(const Curve* curve, int th
   // The gradient is smooth in the discount factors, so a difference gives its slope to about six digits.
   constexpr double bump = 1e-8;
   MatrixXd gradient_slopes(parameters_.size(), quotes);
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-  for (Eigen::Index quote = 0; quote < quotes; ++quote) {
+  runtime::share_each(threads, quotes, [&](Eigen::Index quote) {
     std::vector<double> bumped = given_.discounts;
     for (Eigen::Index k = 0; k < log_discounts.cols(); ++k)
       bumped[k] *= std::exp(bump * log_discounts(quote, k));
     gradient_slopes.col(quote) =
         (evaluate(exposures(bumped), parameters_, false).gradient - at.gradient) / bump;
-  }
+  });
   const VectorXd sigma = parameters_.array().exp();
   const auto moves = [&](const MatrixXd& pulls) -> MatrixXd {
     return pulls.cols() == 0 ? pulls : sigma.asDiagonal() * cholesky.solve(pulls);

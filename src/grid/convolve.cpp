@@ -23,13 +23,11 @@ ConvolveMethod run(Context& context, const Convolution& problem, ConvolveMethod 
       },
       [&](auto& cpu) {
         const auto across = divide_up<std::int64_t>(problem.y_size[1], grid::direct_piece);
-        runtime::share_out(
-            cpu.threads, problem.y_size[0] * across, 1, [&](std::int64_t begin, std::int64_t end) {
-              runtime::dispatch(cpu.instruction_set, [&]<runtime::InstructionSet set>() {
-                for (std::int64_t k = begin; k < end; ++k)
-                  grid::simd_entry_convolve<set>(problem, k / across, k % across * grid::direct_piece);
-              });
-            });
+        runtime::share_each(cpu.threads, problem.y_size[0] * across, [&](std::int64_t k) {
+          runtime::dispatch(cpu.instruction_set, [&]<runtime::InstructionSet set>() {
+            grid::simd_entry_convolve<set>(problem, k / across, k % across * grid::direct_piece);
+          });
+        });
       });
   return plan.method;
 }

@@ -15,7 +15,7 @@ namespace gridstride::grid {
 /// spare = u + weight D⁻¹ (right side − A u). If `last`, it also sums right side · spare.
 template <class Level, bool last = false>
 struct Smooth {
-  using Real = typename Level::Real;
+  using Real = Level::Real;
   Level level;
   Vectors<Real> vectors;
   Real weight;
@@ -38,7 +38,7 @@ struct Smooth {
 
 template <class Level>
 struct Defect {
-  using Real = typename Level::Real;
+  using Real = Level::Real;
   Level level;
   Vectors<Real> vectors;
 
@@ -83,7 +83,7 @@ struct Restrict {
 
 template <class Level>
 struct Interpolate {
-  using Real = typename Level::Real;
+  using Real = Level::Real;
   Level level;
   Real* u;
   Transfer transfer;

@@ -144,7 +144,7 @@ struct Transfer {
 template <class Level>
 struct Galerkin {
   static constexpr int rank = Level::rank;
-  using Real = typename Level::Real;
+  using Real = Level::Real;
   using Entries = Row<rank, Real>;
 
   Level fine;

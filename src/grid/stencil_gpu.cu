@@ -192,6 +192,35 @@ struct Column {
   }
 };
 
+/// To a packet in each of the first `count` lines.
+template <class Real, int width, int most, int lines>
+__device__ __forceinline__ void apply_to_lines(const Stencil& stencil, const Real* __restrict__ f,
+                                               Real* __restrict__ result, std::int64_t column, int count) {
+  const std::int64_t length = stencil.points * stencil.inner;
+  // These go first, so that all the reads from memory are in flight together.
+  std::array<Packet<Real, width>, lines> own;
+  const Real* from = f;
+  GS_UNROLL
+  for (int line = 0; line < lines; ++line) {
+    own[line] = *own[line].at(from);
+    if (line + 1 < count) from += length;
+  }
+  const Column<Real, width, most> shared(stencil, column,
+                                         width > 1 || lines > 1 ? 1 : static_cast<int>(stencil.inner));
+  if (shared.interior == 0) return;
+  // Packets are quicker with every load before the first store, and single elements with more warps.
+  GS_UNROLL
+  for (int line = 0; line < lines; ++line) {
+    own[line] = shared.apply(own[line], f);
+    if (width == 1 && line < count) shared.store(own[line], result + (line * length));
+    if (line + 1 < count) f += length;
+  }
+  GS_UNROLL
+  for (int line = 0; line < lines; ++line, result += length) {
+    if (width > 1 && line < count) shared.store(own[line], result);
+  }
+}
+
 /// For a narrow `inner`, which is 1 unless `width` and `lines` are. A thread takes one packet in each of
 /// several lines, which share its weights.
 template <class Real, int width, int most, int lines>
@@ -202,35 +231,10 @@ __global__ void __launch_bounds__(threads, width == 1 && most == 4 ? 8 : 4)
   const std::int64_t column = ((std::int64_t{blockIdx.x % across} * blockDim.x) + threadIdx.x) * width;
   const std::int64_t block_line = std::int64_t{blockIdx.x / across} * blockDim.y * lines;
   const std::int64_t first = block_line + (threadIdx.y * lines);
-  if (column < length && first < stencil.outer) {
-    const int count = at_most(stencil.outer - first, lines);
-    // These go first, so that all the reads from memory are in flight together.
-    std::array<Packet<Real, width>, lines> own;
-    const Real* from = f + (first * length) + column;
-    GS_UNROLL
-    for (int line = 0; line < lines; ++line) {
-      own[line] = *own[line].at(from);
-      if (line + 1 < count) from += length;
-    }
-    const Column<Real, width, most> shared(stencil, column,
-                                           width > 1 || lines > 1 ? 1 : static_cast<int>(stencil.inner));
-    const std::int64_t start = (first * length) + column;
-    if (shared.interior != 0) {
-      from = f + start;
-      Real* to = result + start;
-      // Packets are quicker with every load before the first store, and single elements with more warps.
-      GS_UNROLL
-      for (int line = 0; line < lines; ++line) {
-        own[line] = shared.apply(own[line], from);
-        if (width == 1 && line < count) shared.store(own[line], to + (line * length));
-        if (line + 1 < count) from += length;
-      }
-      GS_UNROLL
-      for (int line = 0; line < lines; ++line, to += length) {
-        if (width > 1 && line < count) shared.store(own[line], to);
-      }
-    }
-  }
+  if (column < length && first < stencil.outer)
+    apply_to_lines<Real, width, most, lines>(stencil, f + (first * length) + column,
+                                             result + (first * length) + column, column,
+                                             at_most(stencil.outer - first, lines));
   const bool left = blockIdx.x % across == 0;
   const bool right = blockIdx.x % across == across - 1;
   if (left || right)

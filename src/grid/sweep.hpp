@@ -45,63 +45,74 @@ inline constexpr int term_count = std::tuple_size_v<decltype(write(std::declval<
 constexpr int block_threads = 256;
 constexpr int nodes_a_thread = 4;
 
+/// Writes the block's totals to its column of `partials`.
+template <std::size_t count>
+__device__ void add_over_block(Terms<count> totals, double* partials) {
+  __shared__ std::array<Terms<count>, block_threads / 32> of_warps;
+  const unsigned thread = (threadIdx.y * blockDim.x) + threadIdx.x;
+  for (double& total : totals) {
+    for (int half = 16; half > 0; half /= 2) total += __shfl_down_sync(~0U, total, half);
+  }
+  if (thread % 32 == 0) of_warps[thread / 32] = totals;
+  __syncthreads();
+  if (thread >= count) return;
+  double total = 0;
+  for (const auto& warp : of_warps) total += warp[thread];
+  partials[(std::int64_t{thread} * gridDim.x) + blockIdx.x] = total;
+}
+
+/// A thread's nodes, of which the first may lie before the row and the later ones after it.
+template <class Operation>
+__device__ __forceinline__ auto sweep_nodes(const Operation& operation, const Lattice& lattice,
+                                            const Node& start, std::int64_t first) {
+  const auto node = [&](int k) {
+    return lattice.along<2>(start,
+                            std::min(k > 0 ? first + (k * blockDim.x) : std::max<std::int64_t>(first, 0),
+                                     lattice.extents[2] - 1));
+  };
+  std::array<decltype(operation.read(start)), nodes_a_thread> found;
+  GS_UNROLL
+  for (int k = 0; k < nodes_a_thread; ++k) found[k] = operation.read(node(k));
+  Terms<term_count<Operation>> totals{};
+  GS_UNROLL
+  for (int k = 0; k < nodes_a_thread; ++k) {
+    if (first + (k * blockDim.x) >= lattice.extents[2]) break;
+    if (k == 0 && first < 0) continue;
+    const auto terms = write(operation, node(k), found[k]);
+    if constexpr (term_count<Operation> > 0) {
+      for (int term = 0; term < term_count<Operation>; ++term) totals[term] += terms[term];
+    }
+  }
+  return totals;
+}
+
 template <class Operation>
 __global__ void __launch_bounds__(block_threads)
     sweep_kernel(const __grid_constant__ Operation operation, const Lattice lattice, unsigned across,
                  unsigned alignment, double* partials) {
-  constexpr int count = term_count<Operation>;
   const auto [planes, rows, columns] = lattice.extents;
   const unsigned line = (blockIdx.x / across * blockDim.y) + threadIdx.y;
   // Warps start on multiples of `alignment` in memory, not in the row. Sharing sectors halves the speed of
   // updates in place.
   const std::int64_t first = (std::int64_t{blockIdx.x % across} * nodes_a_thread * blockDim.x) + threadIdx.x -
                              ((line * static_cast<unsigned>(columns)) & (alignment - 1));
-  Terms<count> totals{};
-  if (line < planes * rows && first < columns) {
-    const Node start =
-        lattice.row_start(line / static_cast<unsigned>(rows), line % static_cast<unsigned>(rows));
-    const auto node = [&](int k) {
-      return lattice.along<2>(start,
-                              std::min(k > 0 ? first + (k * blockDim.x) : std::max<std::int64_t>(first, 0),
-                                       lattice.extents[2] - 1));
-    };
-    std::array<decltype(operation.read(start)), nodes_a_thread> found;
-    GS_UNROLL
-    for (int k = 0; k < nodes_a_thread; ++k) found[k] = operation.read(node(k));
-    GS_UNROLL
-    for (int k = 0; k < nodes_a_thread; ++k) {
-      if (first + (k * blockDim.x) >= columns) break;
-      if (k == 0 && first < 0) continue;
-      const auto terms = write(operation, node(k), found[k]);
-      if constexpr (count > 0) {
-        for (int term = 0; term < count; ++term) totals[term] += terms[term];
-      }
-    }
-  }
-  if constexpr (count > 0) {
-    __shared__ std::array<Terms<count>, block_threads / 32> of_warps;
-    const unsigned thread = (threadIdx.y * blockDim.x) + threadIdx.x;
-    for (double& total : totals) {
-      for (int half = 16; half > 0; half /= 2) total += __shfl_down_sync(~0U, total, half);
-    }
-    if (thread % 32 == 0) of_warps[thread / 32] = totals;
-    __syncthreads();
-    if (thread >= count) return;
-    double total = 0;
-    for (const auto& warp : of_warps) total += warp[thread];
-    partials[(std::int64_t{thread} * gridDim.x) + blockIdx.x] = total;
-  }
+  Terms<term_count<Operation>> totals{};
+  if (line < planes * rows && first < columns)
+    totals = sweep_nodes(
+        operation, lattice,
+        lattice.row_start(line / static_cast<unsigned>(rows), line % static_cast<unsigned>(rows)), first);
+  if constexpr (term_count<Operation> > 0) add_over_block(totals, partials);
 }
 
 /// Returns the partial sums, a row for each term.
 template <class Operation>
 View sweep_on_gpu(runtime::Gpu& gpu, runtime::Workspace& work, const Lattice& lattice,
                   const Operation& operation) {
-  const std::uint64_t lines = lattice.extents[0] * lattice.extents[1];
+  const std::int64_t lines = lattice.extents[0] * lattice.extents[1];
   const std::uint64_t needed =
       std::bit_ceil<std::uint64_t>(divide_up<std::int64_t>(lattice.extents[2], nodes_a_thread));
   const auto width = static_cast<unsigned>(
-      std::min(needed, std::max<std::uint64_t>(32, block_threads / std::bit_floor(lines))));
+      std::min(needed, std::max<std::uint64_t>(32, block_threads / std::bit_floor<std::uint64_t>(lines))));
   const unsigned alignment = width >= 32 && lattice.extents[2] % 8 != 0 ? 16 : 1;
   const unsigned across = runtime::blocks_for(lattice.extents[2] + alignment - 1, width * nodes_a_thread);
   const unsigned blocks = across * runtime::blocks_for(lines, block_threads / width);

@@ -43,11 +43,9 @@ void for_matrices(int threads, Element element, int batch, double operations_eac
   constexpr int most_callers = 64;  // OpenBLAS has a fixed number of buffers
   const bool whole = batch >= threads || operations_each < 1e6;
   const ThreadCount count(whole ? 1 : threads);
-  runtime::share_out(whole ? std::min(threads, most_callers) : 1, batch, 1,
-                     [&](std::int64_t begin, std::int64_t end) {
-                       for (std::int64_t matrix = begin; matrix < end; ++matrix)
-                         with_real(element, [&]<class Real>() { body.template operator()<Real>(matrix); });
-                     });
+  runtime::share_each(whole ? std::min(threads, most_callers) : 1, batch, [&](std::int64_t matrix) {
+    with_real(element, [&]<class Real>() { body.template operator()<Real>(matrix); });
+  });
 }
 
 template <class Real>

@@ -6,6 +6,7 @@
 #include "gridstride/error.hpp"
 #include "parallel/control_variate.hpp"
 #include "runtime/stopwatch.hpp"
+#include "runtime/threads.hpp"
 
 namespace gridstride::parallel {
 
@@ -61,11 +62,11 @@ BatchSums BatchSums::mapped(std::int64_t count, const LinearMap& map, int thread
   BatchSums results(count, replications_);
   results.paths_ = paths_;
   // A replication's first batch holds the sums of all its batches.
-#pragma omp parallel for num_threads(threads)
-  for (int replication = 0; replication < replications_; ++replication) {
+  runtime::share_each(threads, replications_, [&](std::int64_t number) {
+    const auto replication = static_cast<int>(number);
     std::vector<double> outputs;
     if (gather(replication, outputs) > 0) map(outputs, results.batch(replication));
-  }
+  });
   return results;
 }
 

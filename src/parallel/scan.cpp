@@ -20,9 +20,8 @@ Sum in_two_passes(int threads, std::int64_t count, const Total& total, const Fin
   const std::int64_t chunks = divide_up(count, chunk);
   std::vector<Sum> before(chunks + 1);
   const auto for_chunks = [&](const auto& body) {
-    runtime::share_out(threads, chunks, 1, [&](std::int64_t first, std::int64_t last) {
-      for (std::int64_t k = first; k < last; ++k) body(k, k * chunk, std::min((k + 1) * chunk, count));
-    });
+    runtime::share_each(threads, chunks,
+                        [&](std::int64_t k) { body(k, k * chunk, std::min((k + 1) * chunk, count)); });
   };
   for_chunks(
       [&](std::int64_t k, std::int64_t begin, std::int64_t end) { before[k + 1] = total(begin, end); });

@@ -55,9 +55,8 @@ void sort_on_cpu(runtime::Workspace& work, int threads, const View& keys, Value*
   const std::int64_t length = std::max(divide_up<std::int64_t>(count, threads), runtime::light_grain);
   std::vector<Places> shares(divide_up(count, length));
   const auto for_shares = [&](const auto& body) {
-    runtime::share_out(threads, std::ssize(shares), 1, [&](std::int64_t first, std::int64_t last) {
-      for (std::int64_t k = first; k < last; ++k)
-        body(shares[k], k * length, std::min((k + 1) * length, count));
+    runtime::share_each(threads, std::ssize(shares), [&](std::int64_t k) {
+      body(shares[k], k * length, std::min((k + 1) * length, count));
     });
   };
   for (Digit<Bits> digit(keys.element); digit.shift < 8 * int{sizeof(Bits)}; digit.shift += digit_bits) {

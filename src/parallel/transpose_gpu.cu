@@ -42,7 +42,9 @@ enum class Tile { square, skewed, oblong, direct };
 
 /// How far before a tile its rows may start.
 template <class T, Tile kind>
-constexpr int lead = kind == Tile::skewed ? 32 / static_cast<int>(sizeof(T)) : 0;
+constexpr int lead = 0;
+template <class T>
+constexpr int lead<T, Tile::skewed> = 32 / sizeof(T);
 
 /// `source` and `target` are `lead` columns before the tile. Counted from there, the plane has the columns
 /// from `begin` up to `end`.

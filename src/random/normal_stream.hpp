@@ -21,6 +21,7 @@ class NormalStream {
 
   /// Calls `body` on the draws of each step from where the last call ended, up to `end`.
   template <class Body>
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): the count adds up both devices' loops
   GS_INLINE void take(unsigned end, const Body& body) {
     GS_NO_UNROLL
     while (step_ < end) {

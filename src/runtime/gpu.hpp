@@ -106,7 +106,7 @@ class Gpu {
   template <class... Parameters>
   void launch(const char* name, void (*kernel)(Parameters...), const LaunchShape& shape,
               std::type_identity_t<Parameters>... arguments) {
-    std::array<void*, sizeof...(Parameters)> pointers{&arguments...};
+    std::array<void*, sizeof...(Parameters)> pointers{static_cast<void*>(&arguments)...};
     launch(name, reinterpret_cast<const void*>(kernel), shape, pointers.data());
   }
 
@@ -165,7 +165,7 @@ class Scratch {
   template <class T>
   T* upload(std::span<const T> host) {
     T* device = take<T>(host.size());
-    gpu_.copy(device, host.data(), host.size_bytes());
+    gpu_.copy(static_cast<void*>(device), static_cast<const void*>(host.data()), host.size_bytes());
     return device;
   }
 

@@ -64,7 +64,7 @@ struct Problem {
     Problem problem{shape, options};
     problem.fixed = sampled<double>(shape, [&](const Shape& index) -> double {
       bool inside = true;
-      for (std::size_t axis = 0; axis < index.size(); ++axis) {
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {  // NOLINT(modernize-loop-convert): two lists
         if (index[axis] == 0 || index[axis] == shape[axis] - 1) return 0;
         inside = inside && std::abs((2 * index[axis]) - shape[axis]) < shape[axis] / 2;
       }
