@@ -92,6 +92,7 @@ void add_device(const std::string& device, std::int64_t cube, std::int64_t squar
   for (int axis = 0; axis < 3; ++axis) {
     for (const std::string kind : {"even", "periodic", "stretched"}) add_derivative(0.0F, cube, axis, kind);
   }
+  add_derivative(0.0, cube, 0, "even");
   add_derivative(0.0, cube, 2, "even");
   add_derivative(0.0F, cube + 1, 0, "even");
   add_derivative(0.0F, cube + 1, 2, "even");

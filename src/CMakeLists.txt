@@ -34,8 +34,9 @@ add_executable(gridstride_cli ${commands})
 set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride)
 target_link_libraries(gridstride_cli PRIVATE gridstride gridstride_internal CLI11::CLI11)
 
-# Parsing these is most of the time that a small file takes.
+# Parsing headers is most of the time that a small file takes.
 foreach(target gridstride gridstride_cli)
+  gridstride_group_by_folder(${target})
   foreach(header fmt/format.h algorithm chrono cmath filesystem functional map optional span variant)
     target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
   endforeach()

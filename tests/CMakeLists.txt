@@ -7,6 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_executable(gridstride_tests ${sources})
 gridstride_add_portable_source(gridstride_tests integration/integrate_test.cu)
 gridstride_add_portable_source(gridstride_tests parallel/own_code_test.cu)
+gridstride_group_by_folder(gridstride_tests)
 target_include_directories(gridstride_tests PRIVATE .)
 # The tests spend longer compiling than running, and it is the library that the sanitizers are for.
 target_compile_options(gridstride_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-fno-sanitize=all>")

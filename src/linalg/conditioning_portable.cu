@@ -75,7 +75,8 @@ struct ProbeStep {
     // Where rounding fills a zero of the matrix, the weights need not grow, but the equations are not met.
     const Real before = weights[place];
     const bool sound = weight * (16 * std::numeric_limits<Real>::epsilon()) < before &&
-                       std::abs(product - (before * draw(i, step - 1))) < (before + weight) / 16;
+                       std::abs(product - (before * draw(i, step - 1))) <
+                           (before + weight) / (sizeof(Real) == 4 ? 64 : 4096);
     if (step > 1 && !sound) set(marks[matrix]);  // the first solve only finds the scaling
     weights[place] = std::max(before, weight);
     next[place] = weights[place] * draw(i, step);

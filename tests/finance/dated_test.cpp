@@ -11,7 +11,7 @@ using namespace std::chrono;
 using enum TradeType;
 using Dated = OnBackend;
 
-const Simulation accurate{.paths = 1 << 16, .greeks = Greeks::none, .sampler = Sampler::sobol};
+const Simulation prices_only{.paths = 1 << 16, .greeks = Greeks::none, .sampler = Sampler::sobol};
 
 TEST_P(Dated, PayerLessReceiverIsTheSwap) {
   const Trade payer{.tenor = 3,
@@ -23,7 +23,7 @@ TEST_P(Dated, PayerLessReceiverIsTheSwap) {
   book[1].side = Side::receiver;
   book[1].notional = book[2].notional = -1;
   book[2].type = swap;
-  const PriceResult result = price(context(), dated_model(), book, accurate);
+  const PriceResult result = price(context(), dated_model(), book, prices_only);
   EXPECT_LT(result.trades[2].price.value, -0.005);
   EXPECT_TRUE(agrees(result.price, 0, 1e-5));
 }
@@ -56,7 +56,7 @@ TEST_P(Dated, ASwaptionHasBlacksPriceWhateverDayItExpires) {
     const double black =
         annuity * level * ((2 * normal_cdf(0.07 * std::sqrt(calendar.time(calendar.adjust(expiry))))) - 1);
     const std::vector<Trade> book{{.tenor = 0.25, .expiry_date = expiry}};
-    EXPECT_TRUE(agrees(price(context(), model, book, accurate).price, black, 1e-3 * black, 1e-3 * black))
+    EXPECT_TRUE(agrees(price(context(), model, book, prices_only).price, black, 1e-3 * black, 1e-3 * black))
         << day;
   }
 }
@@ -77,7 +77,7 @@ TEST_P(Dated, ACompoundedCapletGoesOnDiffusingThroughItsPeriod) {
     const double black =
         curve.discount(to) * level * ((2 * normal_cdf(0.07 * std::sqrt(from + ((to - from) / 3)))) - 1);
     const std::vector<Trade> book{{.type = cap, .end_date = end, .start_date = start}};
-    EXPECT_TRUE(agrees(price(context(), model, book, accurate).price, black, 1e-3 * black, 2e-3 * black))
+    EXPECT_TRUE(agrees(price(context(), model, book, prices_only).price, black, 1e-3 * black, 2e-3 * black))
         << finance::iso(start);
   }
 }
@@ -85,11 +85,11 @@ TEST_P(Dated, ACompoundedCapletGoesOnDiffusingThroughItsPeriod) {
 TEST_P(Dated, APriceDoesNotDependOnTheRestOfTheBook) {
   const LiborMarketModel model = calibrate(dated_model(), swaption_quotes()).model;
   std::vector<Trade> book{{.tenor = 2, .expiry_date = 2025y / 11 / 3}};
-  const Estimate alone = price(context(), model, book, accurate).price;
+  const Estimate alone = price(context(), model, book, prices_only).price;
   book.push_back({.type = floor, .tenor = 2, .frequency = Frequency::annual});
   book.push_back({.expiry = 45.0 / 365, .tenor = 35});
-  EXPECT_TRUE(agrees(price(context(), model, book, accurate).trades[0].price, alone.value, 3e-3 * alone.value,
-                     3 * alone.error.value_or(0)));
+  EXPECT_TRUE(agrees(price(context(), model, book, prices_only).trades[0].price, alone.value,
+                     3e-3 * alone.value, 3 * alone.error.value_or(0)));
 }
 
 ON_BOTH_DEVICES(Dated);

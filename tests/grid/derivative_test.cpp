@@ -8,7 +8,7 @@ namespace {
 
 using namespace testing;
 using Derivatives = OnBackend;
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 constexpr auto spectral = DerivativeMethod::spectral;
 
 /// Over [0, 2π). A stretched axis has spacings that alternate too, which leaves even orders no symmetry to
@@ -62,7 +62,8 @@ TEST_P(Derivatives, ConvergeAtTheStatedOrderUpToTheEnds) {
 }
 
 TEST_P(Derivatives, TakeAnyAxisOfAnyShape) {
-  for (const Shape& shape : {Shape{1100}, {5, 40}, {41, 3}, {37, 33, 36}, {2, 70, 2100}, {43, 131}}) {
+  for (const Shape& shape :
+       {Shape{1100}, {5, 40}, {41, 3}, {37, 3, 36}, {2, 37, 64}, {35, 2052}, {43, 131}}) {
     for (int axis = 0; axis < std::ssize(shape); ++axis) {
       const auto points = static_cast<int>(shape[axis]);
       for (int kind = 0; points > 30 && kind < 4; ++kind) {

@@ -11,7 +11,7 @@ namespace {
 
 using namespace testing;
 using Poisson = OnBackend;
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 constexpr auto multigrid = PoissonMethod::multigrid;
 
 struct Problem {

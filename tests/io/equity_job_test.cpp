@@ -9,20 +9,21 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using testing::Refuses;
 
-const std::string model = "[model]\ntype = 'black-scholes'\nspot = 1200\nrate = 0.03\nvolatility = 0.2\n";
+const std::string black_scholes =
+    "[model]\ntype = 'black-scholes'\nspot = 1200\nrate = 0.03\nvolatility = 0.2\n";
 
-EquityJob read_text_job(const std::string& text, const std::string& book = "") {
+EquityJob read_equity_job(const std::string& text, const std::string& book = "") {
   testing::Folder folder;
   folder.write("book.csv", book);
   return std::get<EquityJob>(read_job(folder.write("job.toml", text)));
 }
 
-EquityJob read_book(const std::string& book) {
-  return read_text_job("trades = 'book.csv'\n" + model, book);
+EquityJob read_options(const std::string& book) {
+  return read_equity_job("trades = 'book.csv'\n" + black_scholes, book);
 }
 
 TEST(EquityJob, ReadsEveryKey) {
-  const EquityJob job = read_text_job(
+  const EquityJob job = read_equity_job(
       "[model]\ntype = 'Heston'\nspot = '4,500'\nrate = '3%'\ndividend = 0.01\nv0 = 0.04\nkappa = 2\ntheta = "
       "0.05\nxi = 0.3\nrho = -0.7\n"
       "[simulation]\nsteps_per_year = 252\nantithetic = true\ncontrol_variates = false\ntarget_error = 1e-3\n"
@@ -48,7 +49,7 @@ TEST(EquityJob, ReadsABookHoweverItWasSaved) {
         "Book\n\nTYPE;Side;Expiry;Strike;Dates;Fixings\nAsian;Call;0,5;1.250;3;1.190,5 1.210\n",
         "type,side,expiry,strike,dates,fixings\nasian,call,6M,\"1,250\",3.0,\"1190.5,1210\"\n",
         "type\tside\texpiry\tstrike\tdates\tfixings\nasian\tcall\t0.5\t$1,250.00\t3\t[1190.5, 1210]\n"}) {
-    const Option option = read_book(book).book.at(0);
+    const Option option = read_options(book).book.at(0);
     EXPECT_EQ(option.expiry, 0.5) << book;
     EXPECT_EQ(option.strike, 1250) << book;
     EXPECT_THAT(option.fixings, ElementsAre(1190.5, 1210)) << book;
@@ -57,22 +58,22 @@ TEST(EquityJob, ReadsABookHoweverItWasSaved) {
 
 TEST(EquityJob, NeverDropsATermUnseen) {
   const std::string header = "type,side,expiry,strike,dates,barrier,fixings\n";
-  EXPECT_THAT([&] { read_book(header + "european,call,1,1200,,900,\n"); },
+  EXPECT_THAT([&] { read_options(header + "european,call,1,1200,,900,\n"); },
               Refuses("book.csv:2", "barrier", "european"));
-  EXPECT_THAT([&] { read_book(header + "barrier,call,1,1200,4,900,\n"); }, Refuses("knock is missing"));
-  EXPECT_THAT([&] { read_book(header + "asian,call,1,1200,4,,\"990,995\"\n"); },
+  EXPECT_THAT([&] { read_options(header + "barrier,call,1,1200,4,900,\n"); }, Refuses("knock is missing"));
+  EXPECT_THAT([&] { read_options(header + "asian,call,1,1200,4,,\"990,995\"\n"); },
               Refuses("one price or several"));
-  EXPECT_THAT([&] { read_book(header + "asian,call,1,1200,4,,1 190.5\n"); }, Refuses("fixing '1'"));
-  EXPECT_THAT([&] { read_book(header + "european,call,2027-01-15,1200,,,\n"); }, Refuses("is a date"));
-  EXPECT_THAT(read_book(header + "american,put,1,1200,12,,\n").warnings,
+  EXPECT_THAT([&] { read_options(header + "asian,call,1,1200,4,,1 190.5\n"); }, Refuses("fixing '1'"));
+  EXPECT_THAT([&] { read_options(header + "european,call,2027-01-15,1200,,,\n"); }, Refuses("is a date"));
+  EXPECT_THAT(read_options(header + "american,put,1,1200,12,,\n").warnings,
               ElementsAre(HasSubstr("steps_per_year")));
 }
 
 TEST(EquityJob, NamesAWrongKey) {
-  const auto reading = [](const std::string& text) { return [=] { read_text_job(text); }; };
-  EXPECT_THAT(reading(model + "divident = 0.01\n"), Refuses("job.toml:6", "did you mean 'dividend'"));
-  EXPECT_THAT(reading(model + "[curve]\nforwards = 0.03\n"), Refuses("no [curve]"));
-  EXPECT_THAT(reading(model + "[simulation]\nantithetic = 'yes'\n"), Refuses("true or false"));
+  const auto reading = [](const std::string& text) { return [=] { read_equity_job(text); }; };
+  EXPECT_THAT(reading(black_scholes + "divident = 0.01\n"), Refuses("job.toml:6", "did you mean 'dividend'"));
+  EXPECT_THAT(reading(black_scholes + "[curve]\nforwards = 0.03\n"), Refuses("no [curve]"));
+  EXPECT_THAT(reading(black_scholes + "[simulation]\nantithetic = 'yes'\n"), Refuses("true or false"));
   EXPECT_THAT(reading("[model]\nspot = 100\n"), Refuses("needs a type"));
   EXPECT_THAT(reading("[model]\ntype = 'heston'\nspot = 100\nrate = 0\n"), Refuses("needs 'v0'"));
 }

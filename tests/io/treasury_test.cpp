@@ -13,13 +13,13 @@ Curve read(const std::string& text, std::optional<year_month_day> date = {}) {
   return read_curve(folder.write("yields.csv", text), date);
 }
 
-const std::string header = "Date,\"1.5 Month\",\"6 Mo\",\"1 Yr\"\n";
+const std::string tenors = "Date,\"1.5 Month\",\"6 Mo\",\"1 Yr\"\n";
 
 TEST(Treasury, TakesTheNewestRowHoweverItWasSaved) {
   for (const std::string& text :
-       {header + "10/16/2023,,5.00,4.00\n10/13/2023,1,1,1\n",
+       {tenors + "10/16/2023,,5.00,4.00\n10/13/2023,1,1,1\n",
         std::string("Yields\n\ndate;1 YR;6 mo\n13.10.2023;1;1\n;;\n16.10.2023;4,00;5,00\n"),
-        header + "2023-10-13,1,1,1\n16-Oct-23,N/A,5%,4%\n"}) {
+        tenors + "2023-10-13,1,1,1\n16-Oct-23,N/A,5%,4%\n"}) {
     const Curve curve = read(text);
     EXPECT_EQ(curve.date(), 2023y / 10 / 16);
     ASSERT_EQ(curve.pillars().size(), 2);
@@ -29,17 +29,17 @@ TEST(Treasury, TakesTheNewestRowHoweverItWasSaved) {
 }
 
 TEST(Treasury, TakesTheRowAskedFor) {
-  const std::string text = header + "10/16/2023,5,5,4\n10/13/2023,2,1,1\n";
+  const std::string text = tenors + "10/16/2023,5,5,4\n10/13/2023,2,1,1\n";
   EXPECT_EQ(read(text, 2023y / 10 / 13).pillars()[0].label, "1.5M");
   EXPECT_DOUBLE_EQ(read(text, 2023y / 10 / 13).pillars()[0].discount, 1 / 1.0025);
   EXPECT_THAT([&] { read(text, 2023y / 10 / 14); }, Refuses("no row for 2023-10-14", "2023-10-13"));
 }
 
 TEST(Treasury, RefusesWhatItWouldHaveToGuess) {
-  EXPECT_THAT([] { read(header + "01/02/2024,1,1,1\n02/01/2024,2,2,2\n"); },
+  EXPECT_THAT([] { read(tenors + "01/02/2024,1,1,1\n02/01/2024,2,2,2\n"); },
               Refuses("month first", "day first"));
   EXPECT_THAT([] { read("Date,10 Yr\n2024-01-02,0.045\n"); }, Refuses("percent"));
-  EXPECT_THAT([] { read(header + "2024-01-02,1,1,1\n2024-01-02,1,2,1\n"); }, Refuses("lines 2 and 3"));
+  EXPECT_THAT([] { read(tenors + "2024-01-02,1,1,1\n2024-01-02,1,2,1\n"); }, Refuses("lines 2 and 3"));
   EXPECT_THAT([] { read("Date,4 WEEKS BANK DISCOUNT\n2024-01-02,5\n"); }, Refuses("par yield"));
 }
 
