@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <numeric>
+#include <string>
 
 #include "core/require.hpp"
 #include "core/views.hpp"
@@ -59,11 +59,11 @@ class Factored {
 
  private:
   std::vector<int> marked() {
-    std::vector<std::uint8_t> marks(factors_.batch);
-    copy(context_, marks_, marks);
+    std::string marks(factors_.batch, '\0');  // whose search is memchr's
+    copy(context_, marks_, {marks.data(), Element::u8, marks_.shape});
     std::vector<int> matrices;
-    for (auto mark = marks.begin(); (mark = std::find(mark, marks.end(), 1)) != marks.end(); ++mark)
-      matrices.push_back(static_cast<int>(mark - marks.begin()));
+    for (std::size_t k = marks.find('\1'); k != std::string::npos; k = marks.find('\1', k + 1))
+      matrices.push_back(static_cast<int>(k));
     return matrices;
   }
 
