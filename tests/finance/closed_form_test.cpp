@@ -40,13 +40,13 @@ double black_cap(double strike, double volatility = sigma) {
   return value;
 }
 
-const std::vector<Trade> cap{{.type = TradeType::cap, .expiry = 1, .tenor = 5, .strike = 0.001}};
+const std::vector<Trade> one_cap{{.type = TradeType::cap, .expiry = 1, .tenor = 5, .strike = 0.001}};
 
 TEST_P(ClosedForm, ACapHasBlacksPriceAndVega) {
   const double vega = (black_cap(0.001, sigma + 1e-6) - black_cap(0.001, sigma - 1e-6)) / 2e-6;
   for (const int factors : {1, 3, 12}) {
     const auto result =
-        price(context(), flat_model(factors), cap, {.paths = 1 << 16, .sampler = Sampler::sobol});
+        price(context(), flat_model(factors), one_cap, {.paths = 1 << 16, .sampler = Sampler::sobol});
     EXPECT_TRUE(agrees(result.price, black_cap(0.001), 2e-5, 1e-6)) << factors;
     double total = 0;
     for (const Estimate& slot : result.greeks.volatility) total += slot.value;
@@ -79,7 +79,7 @@ TEST_P(ClosedForm, ErrorBarsHoldTheAnswerAsOftenAsTheyClaim) {
     int held = 0;
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
       const Estimate estimate =
-          price(context(), flat_model(1), cap,
+          price(context(), flat_model(1), one_cap,
                 {.paths = 4096, .seed = seed, .greeks = Greeks::none, .sampler = sampler})
               .price;
       held += std::abs(estimate.value - black_cap(0.001)) < 1.96 * estimate.error.value_or(0) ? 1 : 0;
@@ -90,7 +90,7 @@ TEST_P(ClosedForm, ErrorBarsHoldTheAnswerAsOftenAsTheyClaim) {
 
 TEST_P(ClosedForm, SobolIsFarMoreAccurateThanPhilox) {
   const auto error = [&](Sampler sampler) {
-    return price(context(), flat_model(1), cap,
+    return price(context(), flat_model(1), one_cap,
                  {.paths = 1 << 16, .greeks = Greeks::none, .sampler = sampler})
         .price.error.value_or(NAN);
   };
@@ -101,7 +101,7 @@ TEST_P(ClosedForm, NoVolatilityThatIsAllowedGivesNaN) {
   LiborMarketModel model = flat_model(3);
   for (const double volatility : {0.0, 3.0, 100.0}) {
     model.volatility = {volatility};
-    const PriceResult result = price(context(), model, cap, {.paths = 1000});
+    const PriceResult result = price(context(), model, one_cap, {.paths = 1000});
     EXPECT_THAT(result.price.value, ::testing::AllOf(::testing::Ge(0), ::testing::Lt(1.1)));
   }
 }
