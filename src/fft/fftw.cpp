@@ -1,13 +1,16 @@
 /// All that FFTW does for us. It is under the GPL, and is loaded on first use, not linked.
 #include <fftw3.h>
 
+#include <array>
 #include <memory>
 #include <mutex>
 
 #include "core/views.hpp"
 #include "fft/plan.hpp"
+#include "gridstride/device/detail/portable.hpp"
 #include "gridstride/error.hpp"
 #include "runtime/library.hpp"
+#include "runtime/threads.hpp"
 
 // The libraries with OpenMP bring the plain ones with them.
 #define GS_FFTW(function)                                       \
@@ -92,14 +95,36 @@ class FftwPlan {
   Handle handle_;
 };
 
-}  // namespace
-
-Plan plan_on_cpu(int threads, const Problem& problem, void* from, void* to) {
+Plan plan_whole(int threads, const Problem& problem, void* from, void* to) {
   return with_real(real_of(problem.element), [&]<class Real>() -> Plan {
     return [plan = std::make_shared<FftwPlan<Real>>(threads, problem, from, to)](void* in, void* out) {
       plan->run(in, out);
     };
   });
+}
+
+}  // namespace
+
+Plan plan_on_cpu(int threads, const Problem& problem, void* from, void* to) {
+  if (threads == 1 || problem.batch < 4 * threads) return plan_whole(threads, problem, from, to);
+  // Left to itself, FFTW may start its threads anew for each line. A multiple of four lines stays aligned.
+  Problem share = problem;
+  share.batch = round_up<std::int64_t>(divide_up<std::int64_t>(problem.batch, threads), 4);
+  const std::int64_t shares = divide_up(problem.batch, share.batch);
+  Problem last = problem;
+  last.batch -= (shares - 1) * share.batch;
+  const ConstView values(nullptr, problem.element, problem.lengths);
+  std::size_t in_bytes = share.batch * values.bytes();
+  std::size_t out_bytes =
+      share.batch * count_of(spectrum_shape(values)) * size_of(complex_of(problem.element));
+  if (problem.direction == Direction::inverse) std::swap(in_bytes, out_bytes);
+  return [=, plans = std::array{plan_whole(1, share, from, to), plan_whole(1, last, from, to)}](void* in,
+                                                                                                void* out) {
+    runtime::share_each(threads, shares, [&](std::int64_t k) {
+      plans[k + 1 < shares ? 0 : 1](static_cast<std::byte*>(in) + (k * in_bytes),
+                                    static_cast<std::byte*>(out) + (k * out_bytes));
+    });
+  };
 }
 
 }  // namespace gridstride::fourier

@@ -49,9 +49,9 @@ void check_transform(Context& context, const Shape& shape, int axes) {
 }
 
 TEST_P(Transforms, TakeAnyLengthsAndBatches) {
-  const std::vector<std::pair<Shape, int>> cases{{{1}, 1},    {{2}, 1},         {{3, 131}, 1},
-                                                 {{64}, 1},   {{2, 6, 7}, 2},   {{5, 1}, 2},
-                                                 {{1, 6}, 2}, {{2, 3, 5, 4}, 3}};
+  const std::vector<std::pair<Shape, int>> cases{{{1}, 1},    {{2}, 1},     {{3, 131}, 1},
+                                                 {{64}, 1},   {{67, 5}, 1}, {{2, 6, 7}, 2},
+                                                 {{5, 1}, 2}, {{1, 6}, 2},  {{2, 3, 5, 4}, 3}};
   for (const auto& [shape, axes] : cases) {
     check_transform<float, float>(context(), shape, axes);
     check_transform<double, double>(context(), shape, axes);
