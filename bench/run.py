@@ -96,7 +96,7 @@ def main() -> None:
     pattern = {"gpu": GPU, "cpu": CPU}.get(options.only, options.only)
     flags = [f"--benchmark_filter={pattern}", f"--benchmark_repetitions={options.repeats}", "--benchmark_format=json"]
     results = run([str(options.binary.resolve()), *flags])
-    if any(re.search("/gpu/f", result["name"]) for result in results):
+    if options.only != "cpu" and not options.only.startswith("arrays"):
         for peer in "jax_lmm", "jax_heston":
             results += run([sys.executable, f"bench/peers/{peer}.py", pattern])
     for device in {result["name"].split("/")[1] for result in results if "answer" in result}:

@@ -20,12 +20,13 @@ ExitStatus run_convolve(const CommonFlags& common, const ConvolveFlags& flags) {
       x.element, located(job.names(), [&] { return convolved_shape(x.shape, h.shape, options.mode); }));
   const runtime::Stopwatch stopwatch;
   const ConvolveMethod method = convolve(job.context, x, h, y, options);
+  const double seconds = stopwatch.seconds();
   if (job.files[0].whole_numbers && job.files[1].whole_numbers) {  // transforms leave them a little off
     with_real(y.element, [&]<class Real>() {
       for (Real& value : std::span(y.as<Real>(), y.size())) value = std::round(value) + 0;
     });
   }
-  job.deliver(y, {{"mode", io::name_of(options.mode)}, {"method", io::name_of(method)}}, stopwatch.seconds());
+  job.deliver(y, {{"mode", io::name_of(options.mode)}, {"method", io::name_of(method)}}, seconds);
   return done;
 }
 

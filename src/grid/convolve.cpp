@@ -60,21 +60,17 @@ ConvolveMethod stream(Context& context, const Convolution& whole, std::int64_t l
   return first_used;
 }
 
+/// Without its arrays. Every mode is the middle of the full result, so it does not matter which came first.
 Convolution pose(const ConstView& x, const ConstView& h, const Shape& result) {
   // Two columns are two signals.
   const bool columns = x.shape.back() == 1 && h.shape.back() == 1;
   const auto extents = [&](const Shape& shape) {
     return shape.size() == 1 || columns ? grid::Extents{1, shape[0]} : grid::Extents{shape[0], shape[1]};
   };
-  Convolution problem{x.element,        x.data,           h.data,          nullptr,
+  Convolution problem{x.element,        nullptr,          nullptr,         nullptr,
                       extents(x.shape), extents(h.shape), extents(result), {}};
-  // Every mode is the middle of the full result.
   for (int axis = 0; axis < 2; ++axis)
     problem.origin[axis] = (problem.x_size[axis] + problem.h_size[axis] - 1 - problem.y_size[axis]) / 2;
-  if (h.size() > x.size()) {
-    std::swap(problem.x, problem.h);
-    std::swap(problem.x_size, problem.h_size);
-  }
   return problem;
 }
 
@@ -105,8 +101,8 @@ ConvolveMethod convolve(Context& context, const ConstView& x, const ConstView& h
   require_array("y", y, x.element, convolved_shape(x.shape, h.shape, options.mode));
   require_apart("y", y, x);
   require_apart("y", y, h);
-  Convolution problem = pose(x, h, y.shape);
   const auto& [larger, smaller] = h.size() > x.size() ? std::tie(h, x) : std::tie(x, h);
+  Convolution problem = pose(larger, smaller, y.shape);
   runtime::Workspace work(context);
   problem.h = work.in(smaller).data;
   if (problem.is_signal() && options.method != ConvolveMethod::whole && !work.holds(larger) &&
@@ -115,6 +111,7 @@ ConvolveMethod convolve(Context& context, const ConstView& x, const ConstView& h
         work.choose([](auto& gpu) { return piece_bytes(gpu); }, [](auto&) { return std::size_t{0}; });
     const auto length =
         std::max<std::int64_t>(static_cast<std::int64_t>(bytes / size_of(x.element)), 4 * smaller.size());
+    problem.x = larger.data;
     problem.y = y.data;
     if (y.size() > 2 * length) return stream(context, problem, length, options.method);
   }

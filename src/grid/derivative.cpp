@@ -150,7 +150,7 @@ class Derivative {
                       {work.keep(grid_.coordinates), spacing_, period, std::ldexp(1, -2 * half_power)},
                       options_.order);
     };
-    // Making weights takes 5% of a pass over 512³ on a GPU, so the context keeps small tables.
+    // Making weights costs a GPU an upload and a launch, so the context keeps small tables.
     if (size <= 1 << 18) {
       using Key = std::tuple<Stencil, int, double, double, std::vector<double>>;
       auto& cache = context.resources().attached.get<runtime::Recent<Key, std::shared_ptr<void>, 16>>();

@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <utility>
 #include <xsimd/xsimd.hpp>
 
+#include "core/views.hpp"
 #include "grid/stencil.hpp"
 
 namespace gridstride::grid {
@@ -109,11 +112,9 @@ template <>
 void simd_entry_stencil<runtime::InstructionSet::GRIDSTRIDE_INSTRUCTION_SET>(const Stencil& stencil,
                                                                              const StencilPiece& piece,
                                                                              const void* f, void* result) {
-  if (stencil.element == Element::f32) {
-    apply(stencil, piece, static_cast<const float*>(f), static_cast<float*>(result));
-  } else {
-    apply(stencil, piece, static_cast<const double*>(f), static_cast<double*>(result));
-  }
+  with_real(stencil.element, [&]<class Real>() {
+    apply(stencil, piece, static_cast<const Real*>(f), static_cast<Real*>(result));
+  });
 }
 
 }  // namespace gridstride::grid

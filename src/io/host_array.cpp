@@ -17,7 +17,7 @@ HostArray converted(const HostArray& array, Element element) {
   if (array.element == element) return array;
   require(is_real(array.element) || !is_real(element), "it holds complex numbers, and must hold real ones");
   HostArray result(element, array.shape);
-  const std::int64_t parts = array.size() * (is_real(array.element) ? 1 : 2);
+  const std::int64_t parts = as_reals(array).size();
   const int step = is_real(array.element) == is_real(element) ? 1 : 2;
   with_real(real_of(array.element), [&]<class From>() {
     with_real(real_of(element), [&]<class To>() {

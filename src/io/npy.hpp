@@ -18,7 +18,7 @@ struct NpyFile {
 };
 
 /// Takes either element order and either byte order, up to 1 TiB. The header must account for the file's size
-/// exactly, which is checked before any memory is taken.
+/// exactly, which is checked before any memory is taken unless it is a pipe.
 NpyFile read_npy(const std::filesystem::path& file);
 
 /// Of reals or complex numbers in host memory. The file appears whole or not at all.
