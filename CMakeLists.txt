@@ -17,8 +17,12 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(QUANTLIB_ARCHIVE libQuantLib.a REQUIRED) # its calendars add 0.3 MB; loading it whole adds 8 ms
+find_library(NETCDF_LIBRARY netcdf REQUIRED) # loaded on first use, since it brings 60 MB of others with it
+file(REAL_PATH ${NETCDF_LIBRARY} NETCDF_SONAME)
+string(REGEX MATCH "libnetcdf\\.so\\.[0-9]+" NETCDF_SONAME ${NETCDF_SONAME})
 find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp REQUIRED) # Debian's CMake package links a library that does not exist
 
 # What any file that includes headers from src/ needs.

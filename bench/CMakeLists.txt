@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-add_executable(gridstride_bench blocks_cpu.cpp desk.cpp equity.cpp grid.cpp price.cpp race.cpp
+add_executable(gridstride_bench blocks_cpu.cpp desk.cpp equity.cpp flow.cpp grid.cpp price.cpp race.cpp
                                 peers/quantlib.cpp peers/quantlib_bermudan.cpp peers/quantlib_options.cpp
                                 peers/scalar_loop.cpp)
 gridstride_add_portable_source(gridstride_bench pi.cu)

@@ -100,7 +100,8 @@ def main() -> None:
         for peer in "jax_lmm", "jax_heston":
             results += run([sys.executable, f"bench/peers/{peer}.py", pattern])
     for device in {result["name"].split("/")[1] for result in results if "answer" in result}:
-        results += run([sys.executable, "bench/peers/grids.py", device, pattern])
+        for peer in "grids", "flows":
+            results += run([sys.executable, f"bench/peers/{peer}.py", device, pattern])
     races = [result for result in results if result["name"].startswith("arrays/")]
     if prices := medians([result for result in results if result not in races]):
         check_agreement(prices)

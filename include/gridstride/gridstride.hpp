@@ -12,6 +12,7 @@
 #include "gridstride/exact_sum.hpp"
 #include "gridstride/fft.hpp"
 #include "gridstride/files.hpp"
+#include "gridstride/flow.hpp"
 #include "gridstride/hash_table.hpp"
 #include "gridstride/linalg.hpp"
 #include "gridstride/parallel.hpp"

@@ -30,7 +30,7 @@ ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags) {
       return simulate_volatilities(context, job.model, fit.quotes, Progress().watching(job.simulation));
     });
   }
-  if (Progress::interrupted()) simulated.clear();
+  if (Progress::stopped_by() != 0) simulated.clear();
   const Run run{.device = context.device(),
                 .paths = simulated.empty() ? 0 : job.simulation.paths.value_or(0),
                 .seconds = job.calibration_seconds + stopwatch.seconds()};
@@ -39,7 +39,7 @@ ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags) {
       [&] {
         if (common.output) save_model(*common.output, job.model);
       });
-  if (!Progress::interrupted()) return done;
+  if (Progress::stopped_by() == 0) return done;
   tell("warning", "interrupted; the fit is whole, but was not checked by simulation");
   return interrupted;
 }

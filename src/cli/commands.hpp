@@ -10,7 +10,7 @@
 
 namespace gridstride::cli {
 
-enum ExitStatus { done = 0, run_failed = 1, bad_input = 2, interrupted = 130 };
+enum ExitStatus { done = 0, run_failed = 1, bad_input = 2, interrupted = 130, terminated = 143 };
 
 /// The flags of every command, as typed.
 struct CommonFlags {
@@ -86,12 +86,26 @@ struct ConvolveFlags {
   std::string method = "auto";
 };
 
+struct FlowFlags {
+  std::string job;
+  std::optional<std::string> end;
+  std::optional<std::string> seed;
+  std::optional<std::string> members;
+  std::optional<std::string> final;
+  std::optional<std::string> frames;
+  std::optional<std::string> spectrum;
+  std::optional<std::string> checkpoint;
+  bool resume = false;
+  bool overwrite = false;
+};
+
 ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags);
 ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags);
 ExitStatus run_curve(const CommonFlags& common, const CurveFlags& flags);
 ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flags);
 ExitStatus run_poisson(const CommonFlags& common, const PoissonFlags& flags);
 ExitStatus run_convolve(const CommonFlags& common, const ConvolveFlags& flags);
+ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags);
 ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags);
 ExitStatus run_dot(const CommonFlags& common, const SumFlags& flags);
 

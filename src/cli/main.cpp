@@ -182,6 +182,32 @@ CLI::App& add_convolve(CLI::App& app, ConvolveFlags& flags) {
   return command;
 }
 
+CLI::App& add_flow(CLI::App& app, FlowFlags& flags) {
+  CLI::App& command = *app.add_subcommand("flow", "Simulate two-dimensional turbulence in a periodic box");
+  command.add_option("job", flags.job, "The job: a domain, physics, a start and times")
+      ->required()
+      ->type_name("JOB.toml");
+  command.add_option("--end", flags.end, "The time to run to (default: the job's)")->type_name("T");
+  command.add_option("--seed", flags.seed, "Of a random start and forcing (default: the job's, or 1)")
+      ->type_name("S");
+  command.add_option("--members", flags.members, "Of an ensemble (default: the job's, or 1)")->type_name("N");
+  command.add_option("--final", flags.final, "Write the vorticity at the end")->type_name("OMEGA.npy");
+  command.add_option("--frames", flags.frames, "Draw the vorticity at each output time, in this folder")
+      ->type_name("FOLDER");
+  command.add_option("--spectrum", flags.spectrum, "Draw the energy spectrum at the end")
+      ->type_name("FILE.png");
+  command
+      .add_option("--checkpoint", flags.checkpoint,
+                  "Default: RUN.checkpoint beside -o, or else JOB.checkpoint here")
+      ->type_name("FILE");
+  auto* resume = command.add_flag("--resume", flags.resume, "Go on from the checkpoint");
+  command.add_flag("--overwrite", flags.overwrite, "Replace an existing run")->excludes(resume);
+  command.footer(
+      "The default precision is f64. Ctrl-C and SIGTERM write a checkpoint and stop.\n\n"
+      "Example:\n  gridstride flow examples/flow/merger.toml -o merger.nc --frames merger");
+  return command;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Monte Carlo pricing with adjoint Greeks, and solvers on grids, on a GPU or a CPU.",
                "gridstride");
@@ -195,6 +221,7 @@ int run(int argc, char** argv) {
   DerivativeFlags derivative_flags;
   PoissonFlags poisson_flags;
   ConvolveFlags convolve_flags;
+  FlowFlags flow_flags;
   SumFlags sum_flags;
   CLI::App& price = add_price(app, price_flags);
   CLI::App& curve = add_curve(app, curve_flags);
@@ -202,11 +229,13 @@ int run(int argc, char** argv) {
   CLI::App& derivative = add_derivative(app, derivative_flags);
   CLI::App& poisson = add_poisson(app, poisson_flags);
   CLI::App& convolve = add_convolve(app, convolve_flags);
+  CLI::App& flow = add_flow(app, flow_flags);
   CLI::App& sum = add_sum(app, sum_flags);
   CLI::App& dot = add_dot(app, sum_flags);
   for (CLI::App* command : {&price, &curve, &sum, &dot})
     add_common_flags(*command, common, "Also write the result as CSV, or as JSON if FILE ends in .json");
   add_common_flags(calibrate, common, "Save the model, for [model] file = \"FILE\"");
+  add_common_flags(flow, common, "Write fields and diagnostics at each output time, as NetCDF");
   for (CLI::App* command : {&derivative, &poisson, &convolve}) {
     add_common_flags(*command, common, "Write the result, as .npy");
     command->get_option("--output")->required(command != &poisson);
@@ -226,6 +255,7 @@ int run(int argc, char** argv) {
   if (derivative.parsed()) return run_derivative(common, derivative_flags);
   if (poisson.parsed()) return run_poisson(common, poisson_flags);
   if (convolve.parsed()) return run_convolve(common, convolve_flags);
+  if (flow.parsed()) return run_flow(common, flow_flags);
   if (sum.parsed()) return run_sum(common, sum_flags);
   if (dot.parsed()) return run_dot(common, sum_flags);
   std::cerr << app.help();

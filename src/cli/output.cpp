@@ -1,6 +1,7 @@
 #include "cli/output.hpp"
 
 #include <iostream>
+#include <map>
 
 #include "core/require.hpp"
 #include "io/file.hpp"
@@ -19,13 +20,20 @@ void check_output(const std::optional<std::string>& file, std::span<const std::f
   io::check_writable(*file);
 }
 
-void check_apart(const std::optional<std::string>& file, const std::optional<std::string>& output,
-                 std::string_view flag) {
-  const auto whole = [](const std::string& name) {
-    return std::filesystem::absolute(name).lexically_normal();
-  };
-  require(!file || !output || output->empty() || whole(*file) != whole(*output),
-          "-o and {} name the same file", flag);
+void check_apart(std::initializer_list<NamedFile> files) {
+  std::map<std::filesystem::path, std::string_view> flag_of;
+  for (const auto& [flag, file] : files) {
+    if (!file || file->empty()) continue;
+    std::error_code unreadable;
+    const auto [other, added] = flag_of.emplace(
+        std::filesystem::weakly_canonical(std::filesystem::absolute(*file), unreadable), flag);
+    require(added || unreadable, "{} and {} name the same file", other->second, flag);
+  }
+}
+
+void check_ending(std::string_view flag, const std::optional<std::string>& file, std::string_view ending) {
+  const std::string found = io::folded(std::filesystem::path(file.value_or("")).extension().string());
+  require(found.empty() || found == ending, "{} writes {}, not {}", flag, ending, found);
 }
 
 void print(const CommonFlags& flags, const Report& report, const std::function<void()>& write_files) {

@@ -14,9 +14,11 @@ namespace gridstride::cli {
 
 /// Refuses an output file that cannot be written, or that is one of the inputs.
 void check_output(const std::optional<std::string>& file, std::span<const std::filesystem::path> inputs);
-/// Refuses the file of `flag` if it is that of -o too.
-void check_apart(const std::optional<std::string>& file, const std::optional<std::string>& output,
-                 std::string_view flag);
+/// Refuses two flags that name the same file.
+using NamedFile = std::pair<std::string_view, std::optional<std::string>>;
+void check_apart(std::initializer_list<NamedFile> files);
+/// Refuses a name whose ending is another format's.
+void check_ending(std::string_view flag, const std::optional<std::string>& file, std::string_view ending);
 
 using Report = std::function<std::string(io::Format)>;
 

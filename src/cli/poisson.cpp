@@ -43,10 +43,9 @@ ExitStatus run_poisson(const CommonFlags& common, const PoissonFlags& flags) {
   for (const auto& file : {flags.fixed, flags.source}) {
     if (file) inputs.emplace_back(*file);
   }
-  const std::string ending = io::folded(std::filesystem::path(flags.plot.value_or("")).extension().string());
-  require(ending.empty() || ending == ".png", "--plot writes PNG, not {}", ending);
+  check_ending("--plot", flags.plot, ".png");
   check_output(flags.plot, inputs);
-  check_apart(flags.plot, common.output, "--plot");
+  check_apart({{"-o", common.output}, {"--plot", flags.plot}});
   ArrayJob job(common, inputs);
   const io::HostArray source = flags.source ? job.working(inputs.size() - 1, false) : io::HostArray();
   const io::HostArray fixed = flags.fixed ? job.working(0, false) : all_free(source);

@@ -47,7 +47,7 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   apply(common, flags, job.simulation);
   check_output(common.output, job.sources);
   check_output(flags.report, job.sources);
-  check_apart(flags.report, common.output, "--report");
+  check_apart({{"-o", common.output}, {"--report", flags.report}});
   warn(job.warnings);
 
   Context context(common.context);

@@ -2,6 +2,8 @@
 
 #include <csignal>
 #include <cstdint>
+#include <map>
+#include <string_view>
 
 #include "gridstride/simulation.hpp"
 #include "runtime/stopwatch.hpp"
@@ -9,27 +11,30 @@
 namespace gridstride::cli {
 
 /// While it lives, draws a bar on a terminal once a run has taken a second, and turns a first Ctrl-C into a
-/// request to stop. A second one ends the process as usual.
+/// request to stop. A second one ends the process as usual. `and_terminate` treats SIGTERM in the same way.
 class Progress {
  public:
-  Progress();
+  explicit Progress(bool and_terminate = false);
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
   /// A copy of `simulation` that reports to this.
   Simulation watching(Simulation simulation) {
-    simulation.progress = [this](std::int64_t done, std::int64_t total) { return update(done, total); };
+    simulation.progress = [this](std::int64_t done, std::int64_t total) {
+      return update(static_cast<double>(done) / static_cast<double>(total));
+    };
     return simulation;
   }
-  [[nodiscard]] static bool interrupted();
+  /// Returns whether to go on.
+  bool update(double share, std::string_view note = {});
+  /// The signal that asked for a stop, or 0.
+  [[nodiscard]] static int stopped_by();
 
  private:
-  /// Returns whether to go on.
-  bool update(std::int64_t done, std::int64_t total);
-
   runtime::Stopwatch stopwatch_;
-  struct sigaction previous_{};
+  /// What each signal did before.
+  std::map<int, struct sigaction> previous_;
   double drawn_at_ = 0;
 };
 

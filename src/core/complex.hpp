@@ -41,6 +41,50 @@ GS_INLINE Complex<Real> conjugate(Complex<Real> z) {
   return {z.re, -z.im};
 }
 
+template <class Real>
+GS_INLINE Complex<Real> times_i(Complex<Real> z) {
+  return {-z.im, z.re};
+}
+
+/// The real part of conjugate(a) b.
+template <class Real>
+GS_INLINE Real inner(Complex<Real> a, Complex<Real> b) {
+  return multiply_add(a.re, b.re, a.im * b.im);
+}
+
+template <class Real>
+GS_INLINE Real norm(Complex<Real> z) {
+  return inner(z, z);
+}
+
+template <class To, class Real>
+GS_INLINE Complex<To> cast(Complex<Real> z) {
+  return {static_cast<To>(z.re), static_cast<To>(z.im)};
+}
+
+/// At an address that is a multiple of the number's size, so that a GPU moves it in one instruction.
+template <class Real>
+struct alignas(2 * sizeof(Real)) AlignedComplex : Complex<Real> {};
+
+template <class Real>
+GS_INLINE Complex<Real> load(const Complex<Real>* from) {
+  return AlignedComplex<Real>(*static_cast<const AlignedComplex<Real>*>(from));
+}
+
+template <class Real>
+GS_INLINE void store(Complex<Real>* to, Complex<Real> z) {
+  *static_cast<AlignedComplex<Real>*>(to) = {z};
+}
+
+#ifdef __CUDACC__
+/// From memory that the kernel does not write.
+template <class Real>
+__device__ __forceinline__ Complex<Real> load_constant(const Complex<Real>* from) {
+  const auto z = __ldg(reinterpret_cast<const std::conditional_t<sizeof(Real) == 4, float2, double2>*>(from));
+  return {z.x, z.y};
+}
+#endif
+
 template <class T>
 GS_INLINE bool is_finite(T value) {
   if constexpr (std::is_floating_point_v<T>) {

@@ -1,8 +1,7 @@
 /// Overlap-save in one pass over memory, where cuFFT would need five. A block transforms 4,096 points as 16³,
 /// in registers and shared memory. The spectrum stays in the order in which it comes, since only a product
 /// with one in the same order is wanted of it. A real signal fills both parts with a segment each.
-#include <numbers>
-
+#include "fft/registers.cuh"
 #include "grid/convolution.hpp"
 #include "runtime/gpu.hpp"
 
@@ -14,8 +13,10 @@ constexpr int threads = fused_length / radix;
 /// One spare place in 17 spreads a thread's neighbours over the banks.
 constexpr int shared_points = fused_length + threads;
 
+using fourier::transform;
+
 template <class Real>
-struct alignas(2 * sizeof(Real)) Point : Complex<Real> {};
+using Point = AlignedComplex<Real>;
 
 template <class Real>
 using Points = std::array<Complex<Real>, radix>;
@@ -27,43 +28,6 @@ struct Tables {
   std::array<std::array<Point<Real>, radix>, radix> inner_twiddles;
   std::array<std::array<Point<Real>, threads>, radix> spectrum;
 };
-
-template <class Real>
-__device__ __forceinline__ void butterfly(Complex<Real>& a, Complex<Real>& b, Complex<Real>& c,
-                                          Complex<Real>& d) {
-  const Complex<Real> sum = a + c;
-  const Complex<Real> difference = a - c;
-  const Complex<Real> odd_sum = b + d;
-  const Complex<Real> turned{b.im - d.im, d.re - b.re};
-  a = sum + odd_sum;
-  b = difference + turned;
-  c = sum - odd_sum;
-  d = difference - turned;
-}
-
-/// The discrete Fourier transform of 16 points, as 4 × 4.
-template <class Real>
-__device__ __forceinline__ void transform(Points<Real>& z) {
-  constexpr Real cosine = 0.92387953251128675613;
-  constexpr Real sine = 0.38268343236508977173;
-  constexpr Real root = std::numbers::sqrt2 / 2;
-  GS_UNROLL
-  for (int k = 0; k < 4; ++k) butterfly(z[k], z[k + 4], z[k + 8], z[k + 12]);
-  z[5] = z[5] * Complex<Real>{cosine, -sine};
-  z[6] = z[6] * Complex<Real>{root, -root};
-  z[7] = z[7] * Complex<Real>{sine, -cosine};
-  z[9] = z[9] * Complex<Real>{root, -root};
-  z[10] = {z[10].im, -z[10].re};
-  z[11] = z[11] * Complex<Real>{-root, -root};
-  z[13] = z[13] * Complex<Real>{sine, -cosine};
-  z[14] = z[14] * Complex<Real>{-root, -root};
-  z[15] = z[15] * Complex<Real>{-cosine, sine};
-  GS_UNROLL
-  for (int k = 0; k < radix; k += 4) butterfly(z[k], z[k + 1], z[k + 2], z[k + 3]);
-  const Points<Real> turned = z;
-  GS_UNROLL
-  for (int k = 0; k < radix; ++k) z[k] = turned[(k % 4 * 4) + (k / 4)];
-}
 
 /// A thread's 16 points, and the three ways in which they lie among the block's.
 template <class Real>

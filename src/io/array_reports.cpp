@@ -16,22 +16,16 @@ Json number(double value) {
   return value;
 }
 
-Json array_run_json(const ArrayRun& run) {
-  Json json = run_json(run.device, run.precision, run.seconds);
-  json["machine"] = run.machine;
-  return json;
-}
+}  // namespace
 
 std::string run_line(const ArrayRun& run) {
   return fmt::format("{}, on {} ({}) in {:.3g} s\n", name_of(run.precision), run.device, run.machine,
                      run.seconds);
 }
 
-}  // namespace
-
 std::string sum_report(Format format, double value, std::int64_t terms, const ArrayRun& run) {
   if (format == Format::json)
-    return Json{{"value", number(value)}, {"terms", terms}, {"run", array_run_json(run)}}.dump(2) + "\n";
+    return Json{{"value", number(value)}, {"terms", terms}, {"run", run_json(run)}}.dump(2) + "\n";
   if (format == Format::csv) return fmt::format("value,terms\n{},{}\n", value, terms);
   return fmt::format("{}\n\nThe exact sum of {} terms, rounded once to {}", value, terms, run_line(run));
 }
@@ -49,7 +43,7 @@ std::string array_report(Format format, const Shape& shape, const Facts& facts, 
         },
         fact);
   }
-  json["run"] = array_run_json(run);
+  json["run"] = run_json(run);
   return format == Format::json ? json.dump(2) + "\n" : table + "\n" + run_line(run);
 }
 

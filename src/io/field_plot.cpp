@@ -11,19 +11,29 @@ namespace gridstride::io {
 namespace {
 
 using Align = Picture::Align;
-constexpr Colour ink{40, 40, 40};
 
 /// Samples of van der Walt and Smith's viridis, whose lightness rises evenly.
-Colour colour_of(double share, double brightness = 1) {
-  constexpr auto stops = std::to_array<Colour>({{68, 1, 84},
-                                                {71, 45, 123},
-                                                {59, 82, 139},
-                                                {44, 114, 142},
-                                                {33, 145, 140},
-                                                {40, 174, 128},
-                                                {94, 201, 98},
-                                                {173, 220, 48},
-                                                {253, 231, 37}});
+constexpr auto rising = std::to_array<Colour>({{68, 1, 84},
+                                               {71, 45, 123},
+                                               {59, 82, 139},
+                                               {44, 114, 142},
+                                               {33, 145, 140},
+                                               {40, 174, 128},
+                                               {94, 201, 98},
+                                               {173, 220, 48},
+                                               {253, 231, 37}});
+/// Steep near white, so that weak filaments show beside strong vortices.
+constexpr auto diverging = std::to_array<Colour>({{8, 28, 72},
+                                                  {18, 58, 122},
+                                                  {38, 100, 168},
+                                                  {104, 165, 208},
+                                                  {248, 248, 248},
+                                                  {228, 128, 100},
+                                                  {190, 52, 48},
+                                                  {142, 18, 36},
+                                                  {84, 4, 26}});
+
+Colour colour_of(const std::array<Colour, 9>& stops, double share, double brightness = 1) {
   const double place = std::clamp(share, 0.0, 1.0) * (stops.size() - 1);
   const auto below = std::min(static_cast<std::size_t>(place), stops.size() - 2);
   Colour colour{};
@@ -81,7 +91,7 @@ struct Plane {
     return std::lerp(along(row), along(std::min(row + 1, rows - 1)), y - std::floor(y));
   }
 
-  [[nodiscard]] Scale range(int pixels) const {
+  [[nodiscard]] Scale range(int pixels, bool about_zero) const {
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
     for (std::int64_t k = 0; k < rows * columns; ++k) {
@@ -90,6 +100,7 @@ struct Plane {
     }
     // A field that is constant but for rounding gets one colour.
     const double size = std::max(std::abs(low), std::abs(high));
+    if (about_zero && size > 1e-300) return {-size, size, pixels};
     if (high - low > std::max(1e-9 * size, 1e-300)) return {low, high, pixels};
     return {low - std::max(size / 2, 1e-9), high + std::max(size / 2, 1e-9), pixels};
   }
@@ -97,7 +108,8 @@ struct Plane {
 
 }  // namespace
 
-std::string field_plot(const ConstView& given, const std::vector<double>& given_spacing) {
+std::string field_plot(const ConstView& given, const std::vector<double>& given_spacing,
+                       const FieldStyle& style) {
   ConstView field = given;
   std::erase(field.shape, 1);
   std::vector<double> spacing;
@@ -122,17 +134,19 @@ std::string field_plot(const ConstView& given, const std::vector<double>& given_
   const int bar = left + width + 30;
   Picture picture(bar + 200, top + height + 75);
 
-  const Scale values = plane.range(height);
+  const Scale values = plane.range(height, style.about_zero);
+  const auto& stops = style.about_zero ? diverging : rising;
   const auto value_at = [&](int x, int y) { return plane.sample(x / (width - 1.0), y / (height - 1.0)); };
   // Just off the round numbers, on which an electrode's rounding would draw speckles.
   const auto band = [&](double value) { return std::floor((2 * value / values.step) + 1e-4); };
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       const double value = value_at(x, y);
-      const bool contour = band(value) != band(value_at(x + 1, y)) || band(value) != band(value_at(x, y + 1));
-      picture.fill(left + x, bottom - y, 1, 1, colour_of(values.share(value), contour ? 0.65 : 1));
+      const bool contour = !style.about_zero && (band(value) != band(value_at(x + 1, y)) ||
+                                                 band(value) != band(value_at(x, y + 1)));
+      picture.fill(left + x, bottom - y, 1, 1, colour_of(stops, values.share(value), contour ? 0.65 : 1));
     }
-    picture.fill(bar, bottom - y, 24, 1, colour_of(y / (height - 1.0)));
+    picture.fill(bar, bottom - y, 24, 1, colour_of(stops, y / (height - 1.0)));
   }
   values.ticks([&](int y, const std::string& label) {
     picture.fill(bar + 24, bottom - y, 6, 1, ink);
@@ -149,7 +163,8 @@ std::string field_plot(const ConstView& given, const std::vector<double>& given_
       });
   picture.write(left + (width / 2), bottom + 52, "x", Align::centre, ink);
   if (rows > 1) picture.write(14, top + (height / 2), "y", Align::left, ink);
-  picture.write(bar + 12, top - 24, "u", Align::centre, ink);
+  picture.write(bar + 12, top - 24, style.label, Align::centre, ink);
+  if (!style.title.empty()) picture.write(left, top - 24, style.title, Align::left, ink);
   if (field.rank() > 2)
     picture.write(left, top - 24, fmt::format("z = {:g}", static_cast<double>(middle) * spacing[0]),
                   Align::left, ink);

@@ -6,6 +6,7 @@
 
 #include "gridstride/context.hpp"
 #include "gridstride/simulation.hpp"
+#include "io/reports.hpp"
 #include "io/run_report.hpp"
 #include "io/words.hpp"
 
@@ -20,6 +21,12 @@ inline Json to_json(const Estimate& estimate) {
 inline Json run_json(const std::string& device, Precision precision, double seconds) {
   return {
       {"version", version()}, {"device", device}, {"precision", name_of(precision)}, {"seconds", seconds}};
+}
+
+inline Json run_json(const ArrayRun& run) {
+  Json json = run_json(run.device, run.precision, run.seconds);
+  json["machine"] = run.machine;
+  return json;
 }
 
 inline Json run_json(const Simulation& simulation, const Run& run, const std::string& machine) {

@@ -6,6 +6,7 @@
 #include <stb/stb_image_write.h>
 
 #include <algorithm>
+#include <cmath>
 #include <new>
 
 namespace gridstride::io {
@@ -17,6 +18,15 @@ void Picture::fill(int left, int top, int width, int height, Colour colour) {
   for (int y = std::max(top, 0); y < std::min(top + height, height_); ++y) {
     for (int x = std::max(left, 0); x < std::min(left + width, width_); ++x)
       pixels_[(y * width_) + x] = colour;
+  }
+}
+
+void Picture::line(double x0, double y0, double x1, double y1, Colour colour) {
+  const int steps = 1 + static_cast<int>(std::max(std::abs(x1 - x0), std::abs(y1 - y0)));
+  for (int k = 0; k <= steps; ++k) {
+    const double share = static_cast<double>(k) / steps;
+    fill(static_cast<int>(std::lerp(x0, x1, share)), static_cast<int>(std::lerp(y0, y1, share)), 2, 2,
+         colour);
   }
 }
 

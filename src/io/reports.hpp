@@ -40,6 +40,9 @@ struct ArrayRun {
   double seconds;
 };
 
+/// The end of a table.
+std::string run_line(const ArrayRun& run);
+
 std::string sum_report(Format format, double value, std::int64_t terms, const ArrayRun& run);
 
 using Facts = std::vector<std::pair<std::string_view, std::variant<std::string_view, int, double, bool>>>;

@@ -30,11 +30,16 @@ void check_key_depth(const std::filesystem::path& file, std::string_view text) {
   }
 }
 
-std::shared_ptr<const toml::table> parse(const std::filesystem::path& file) {
+struct Document {
+  std::string text;
+  toml::table top;
+};
+
+std::shared_ptr<const Document> parse(const std::filesystem::path& file) {
   const std::string text = read_text(file);
   check_key_depth(file, text);
   try {
-    return std::make_shared<toml::table>(toml::parse(text));
+    return std::make_shared<Document>(Document{text, toml::parse(text)});
   } catch (const toml::parse_error& error) {
     refuse("{}:{}: this is not valid TOML: {}", file.string(), error.source().begin.line,
            error.description());
@@ -56,7 +61,7 @@ std::optional<std::string> scalar_text(const toml::node& node) {
 
 struct Section::Node {
   std::filesystem::path file;
-  std::shared_ptr<const toml::table> document;
+  std::shared_ptr<const Document> document;
   const toml::table* table;  // null if the file lacks it
   std::string name;          // such as "[model]"
 
@@ -65,7 +70,7 @@ struct Section::Node {
   }
 
   [[nodiscard]] std::string place(const toml::node* node) const {
-    if (node == nullptr || node == document.get()) return file.string();
+    if (node == nullptr || node == &document->top) return file.string();
     return fmt::format("{}:{}", file.string(), node->source().begin.line);
   }
 
@@ -79,11 +84,15 @@ struct Section::Node {
 
 Section::Section(const std::filesystem::path& file) {
   const auto document = parse(file);
-  node_ = std::make_shared<Node>(Node{file, document, document.get(), "the job"});
+  node_ = std::make_shared<Node>(Node{file, document, &document->top, "the job"});
 }
 
 std::string Section::place(std::string_view key) const {
   return node_->place(has(key) ? node_->find(key) : node_->table);
+}
+
+const std::string& Section::file_text() const {
+  return node_->document->text;
 }
 
 bool Section::has(std::string_view key) const {
@@ -119,6 +128,7 @@ std::vector<Section> Section::tables(std::string_view key) const {
   const toml::node* node = node_->find(key);
   if (node == nullptr) return {};
   if (node->is_table()) return {table(key)};
+  if (node->is_array() && node->as_array()->empty()) return {};
   require(node->is_array_of_tables(), "{}: each {} must be a table, under a line [[{}]]", place(key), key,
           key);
   std::vector<Section> sections;
@@ -134,6 +144,17 @@ std::optional<std::string> Section::text(std::string_view key) const {
   auto text = scalar_text(*node_->find(key));
   if (!text) refuse("{}: {} must be one string, number or date", place(key), key);
   return text;
+}
+
+std::vector<std::string> Section::texts(std::string_view key) const {
+  if (!is_list(key)) return has(key) ? std::vector{text(key).value_or("")} : std::vector<std::string>{};
+  std::vector<std::string> all;
+  for (const toml::node& element : *node_->find(key)->as_array()) {
+    const auto text = scalar_text(element);
+    if (!text) refuse("{}: {} must be a list of strings", place(key), key);
+    all.push_back(*text);
+  }
+  return all;
 }
 
 std::optional<double> Section::number(std::string_view key) const {

@@ -35,6 +35,8 @@ class Section {
 
   /// A string; or a number or date, as text that reads back exactly.
   [[nodiscard]] std::optional<std::string> text(std::string_view key) const;
+  /// One such or a list of them; empty if the key is absent.
+  [[nodiscard]] std::vector<std::string> texts(std::string_view key) const;
   /// A number, or a string such as "4.5%".
   [[nodiscard]] std::optional<double> number(std::string_view key) const;
   [[nodiscard]] std::optional<bool> flag(std::string_view key) const;
@@ -54,6 +56,8 @@ class Section {
     read(key, target, [](std::string_view name, std::string_view word) { return choose<Enum>(name, word); });
   }
 
+  /// All of the file.
+  [[nodiscard]] const std::string& file_text() const;
   /// "file:line" of the key, or of the table if it lacks the key.
   [[nodiscard]] std::string place(std::string_view key = {}) const;
 

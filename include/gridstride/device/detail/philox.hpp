@@ -11,7 +11,7 @@
 namespace gridstride::random {
 
 /// Separate uses of one seed.
-enum class Stream : std::uint32_t { draws, scrambles };
+enum class Stream : std::uint32_t { draws, scrambles, flow_start, flow_forcing, render };
 
 struct PhiloxKey {
   static constexpr int rounds = 10;

@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <csignal>
+
+#include "cli/flow_files.hpp"
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "core/require.hpp"
+#include "io/flow_report.hpp"
+#include "io/npy.hpp"
+#include "io/numbers.hpp"
+#include "io/words.hpp"
+
+namespace gridstride::cli {
+namespace {
+
+io::FlowOverrides overrides_of(const CommonFlags& common, const FlowFlags& flags) {
+  io::FlowOverrides overrides;
+  if (common.precision) overrides.precision = io::choose<Precision>("--precision", *common.precision);
+  if (flags.end) overrides.end = io::parse_number("--end", *flags.end);
+  if (flags.seed) overrides.seed = io::parse_count<std::uint64_t>("--seed", *flags.seed);
+  if (flags.members) overrides.members = io::parse_count<std::int64_t>("--members", *flags.members);
+  return overrides;
+}
+
+/// The output times still to come. Those that a resumed run has already passed are left out.
+std::vector<double> times_ahead(const io::FlowJob& job, const FlowFiles& files, Flow& flow) {
+  const double reached = std::ranges::max(flow.diagnostics(), {}, &FlowDiagnostics::time).time;
+  require(job.times.back() >= reached, "the run is already at time {:g}, past its end at {:g}", reached,
+          job.times.back());
+  std::vector<double> times = job.times;
+  std::erase_if(times, [&](double time) { return time < reached || time <= files.time(); });
+  return times;
+}
+
+/// Returns whether it reached the last time, and adds the solver's own time to `seconds`.
+bool run_through(const std::vector<double>& times, const io::FlowJob& job, Flow& flow, FlowFiles& files,
+                 Progress& progress, double& seconds) {
+  const double start = flow.time();
+  for (const double time : times) {
+    for (bool there = false; !there;) {
+      if (!progress.update((flow.time() - start) / (times.back() - start),
+                           fmt::format("t = {:.4g} of {:g}  ", flow.time(), times.back())))
+        return false;
+      const runtime::Stopwatch stopwatch;
+      there = flow.advance(time, {.seconds = std::min(0.1, job.checkpoint_seconds)});
+      seconds += stopwatch.seconds();
+      if (there) files.output(flow);
+      files.tend(flow);
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
+  const io::FlowJob job = io::read_flow_job(flags.job, overrides_of(common, flags));
+  FlowFiles files(common, flags, job);
+  static_cast<void>(
+      std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then an error, like a full disk
+  std::optional<Progress> progress(true);
+  Context context(common.context);
+  Flow flow = [&] {
+    const FlowState saved = flags.resume ? files.resume() : FlowState{};
+    return located(flags.job, [&] {
+      return flags.resume ? Flow::resume(context, job.problem, saved) : Flow(context, job.problem, job.start);
+    });
+  }();
+  warn(flow.warnings());
+  const std::vector<double> times = located(flags.job, [&] {
+    auto ahead = times_ahead(job, files, flow);
+    flow.advance(job.times.back(), {.steps = 0});  // refuses an end out of reach before any file changes
+    return ahead;
+  });
+  files.begin(flow, context.description());
+
+  double seconds = 0;
+  const bool ended = run_through(times, job, flow, files, *progress, seconds);
+  if (!ended || files.keeps_checkpoint()) files.checkpoint(flow);
+  progress.reset();
+
+  const std::vector<FlowDiagnostics> members = flow.diagnostics();
+  const FlowDiagnostics mean = ensemble_mean(members);
+  const Report report = [&](io::Format format) {
+    return io::flow_report(format, job.problem, members, flow.wavenumbers(),
+                           {context.device(), context.description(), job.problem.precision, seconds}, !ended);
+  };
+  print(common, report, [&] {
+    files.wait();
+    if (ended && flags.spectrum)
+      io::write_whole(*flags.spectrum, io::spectrum_plot(mean, flow.wavenumbers()));
+    if (!ended || !flags.final) return;
+    const io::HostArray vorticity(job.element(), job.shape());
+    flow.read(FlowField::vorticity, vorticity);
+    io::write_npy(*flags.final, vorticity);
+  });
+  if (mean.under_resolved())
+    tell("warning",
+         fmt::format(
+             "the run is under-resolved: at time {:g}, {:.2g}% of the enstrophy{} lay in the outer tenth "
+             "of the modes; add points or dissipation",
+             mean.edge_time, 100 * mean.edge_share, job.problem.scalar ? " or the scalar's variance" : ""));
+  if (ended) return done;
+  tell("warning", fmt::format("stopped at time {:g}; --resume goes on from {}", mean.time,
+                              files.checkpoint_file().string()));
+  return Progress::stopped_by() == SIGTERM ? terminated : interrupted;
+}
+
+}  // namespace gridstride::cli

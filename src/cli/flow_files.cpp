@@ -1,0 +1,139 @@
+#include "cli/flow_files.hpp"
+
+#include <unistd.h>
+
+#include "cli/output.hpp"
+#include "core/require.hpp"
+#include "io/field_plot.hpp"
+#include "io/flow_words.hpp"
+
+namespace gridstride::cli {
+
+namespace fs = std::filesystem;
+
+FlowFiles::FlowFiles(const CommonFlags& common, const FlowFlags& flags, const io::FlowJob& job)
+    : flags_(flags),
+      job_(job),
+      output_(common.output),
+      identity_(io::identity_of(job)),
+      named_(output_ || flags.checkpoint) {
+  checkpoint_ = flags.checkpoint.value_or((output_ ? fs::path(*output_) : fs::path(flags.job).filename())
+                                              .replace_extension(".checkpoint")
+                                              .string());
+  check_ending("-o", output_, ".nc");
+  check_ending("--final", flags.final, ".npy");
+  check_ending("--spectrum", flags.spectrum, ".png");
+  for (const auto& file : {output_, flags.final, flags.spectrum}) check_output(file, job.sources);
+  if (keeps_checkpoint()) check_output(checkpoint_.string(), job.sources);
+  check_apart({{"-o", output_},
+               {"--checkpoint", checkpoint_.string()},
+               {"--final", flags.final},
+               {"--spectrum", flags.spectrum},
+               {"--frames", flags.frames}});
+  std::vector<fs::path> run{checkpoint_};
+  if (output_) run.emplace_back(*output_);
+  if (flags.frames) {
+    drawn_ = {FlowField::vorticity};
+    if (job.problem.scalar) drawn_.push_back(FlowField::scalar);
+    run.push_back(frame(FlowField::vorticity, 0));
+    require(!flags.frames->empty() && (!fs::exists(*flags.frames) || fs::is_directory(*flags.frames)),
+            "--frames must name a folder, not '{}'", *flags.frames);
+    io::check_writable(fs::exists(*flags.frames) ? run.back() : run.back().parent_path());
+  }
+  for (const fs::path& file : run) {
+    require(!fs::is_other(file), "{}: a run needs a plain file, not a pipe or a device", file.string());
+    require(flags.resume || flags.overwrite || !fs::exists(file),
+            "{}: a run is already there; give --resume to go on with it, or --overwrite to replace it",
+            file.string());
+  }
+}
+
+FlowState FlowFiles::resume() {
+  require(fs::exists(checkpoint_), "{}: there is no checkpoint to resume from", checkpoint_.string());
+  io::Checkpoint found = io::read_checkpoint(checkpoint_, identity_);
+  mark_ = found.mark;
+  return std::move(found.state);
+}
+
+void FlowFiles::begin(Flow& flow, const std::string& machine) {
+  const bool fresh = output_ && (!flags_.resume || !fs::exists(*output_));
+  const std::string empty = fresh ? io::empty_netcdf(job_, identity_, flow.wavenumbers(), machine) : "";
+  if (flags_.overwrite) remove_old_run();
+  if (flags_.frames) fs::create_directory(*flags_.frames);
+  if (fresh && std::exchange(mark_.records, 0) > 0)
+    tell("warning", *output_ + " is a new file, without the output from before the checkpoint");
+  // The checkpoint comes first, so that whatever a kill leaves can be resumed.
+  if (fresh || (named_ && !flags_.resume))
+    io::write_checkpoint(checkpoint_, identity_, {mark_, flow.state()});
+  if (fresh) io::write_whole(*output_, empty);
+  if (output_) netcdf_.emplace(*output_, job_, identity_, mark_.records);
+}
+
+void FlowFiles::remove_old_run() const {
+  // Through any link, as writing goes.
+  fs::remove(fs::weakly_canonical(checkpoint_));
+  if (output_) fs::remove(fs::weakly_canonical(*output_));
+  for (std::int64_t number = 0; flags_.frames && fs::remove(frame(FlowField::vorticity, number)); ++number)
+    fs::remove(frame(FlowField::scalar, number));
+}
+
+fs::path FlowFiles::frame(FlowField field, std::int64_t number) const {
+  return fs::path(flags_.frames.value_or("")) / fmt::format("{}_{:05}.png", io::name_of(field), number);
+}
+
+void FlowFiles::draw(const io::Snapshot& snapshot, std::int64_t number) const {
+  const auto [ny, nx] = job_.problem.points;
+  const std::vector spacing{job_.problem.size[0] / static_cast<double>(ny),
+                            job_.problem.size[1] / static_cast<double>(nx)};
+  for (const FlowField field : drawn_) {
+    const ConstView first_member = snapshot.fields.at(field).part(0, ny * nx).reshaped({ny, nx});
+    io::write_whole(frame(field, number),
+                    io::field_plot(first_member, spacing,
+                                   {std::string(io::name_of(field)),
+                                    fmt::format("t = {:g}", snapshot.members[0].time), true}));
+  }
+}
+
+void FlowFiles::output(Flow& flow) {
+  mark_.time = flow.time();
+  const std::int64_t number = mark_.outputs++;
+  if (!netcdf_ && drawn_.empty()) return;
+  io::Snapshot snapshot{flow.diagnostics(), {}};
+  std::vector<FlowField> fields = drawn_;
+  if (netcdf_) fields.insert(fields.end(), job_.fields.begin(), job_.fields.end());
+  for (const FlowField field : fields) {
+    if (const auto [place, added] = snapshot.fields.try_emplace(field, job_.element(), job_.shape()); added)
+      flow.read(field, place->second);
+  }
+  if (netcdf_) ++mark_.records;
+  queue([this, number, snapshot = std::move(snapshot)] {
+    if (netcdf_) netcdf_->append(snapshot);
+    draw(snapshot, number);
+  });
+}
+
+void FlowFiles::checkpoint(Flow& flow) {
+  queue([this, saved = io::Checkpoint{mark_, flow.state()}] {
+    if (netcdf_) netcdf_->flush();
+    io::write_checkpoint(checkpoint_, identity_, saved);
+  });
+  checkpointed_ = std::chrono::steady_clock::now();
+}
+
+void FlowFiles::tend(Flow& flow) {
+  if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) wait();
+  const std::chrono::duration<double> since = std::chrono::steady_clock::now() - checkpointed_;
+  // A run that asked for no file is not to fail for want of a place to put one.
+  if (since.count() >= job_.checkpoint_seconds && (named_ || access(".", W_OK) == 0)) checkpoint(flow);
+}
+
+void FlowFiles::queue(std::function<void()> write) {
+  wait();
+  writing_ = std::async(std::launch::async, std::move(write));
+}
+
+void FlowFiles::wait() {
+  if (writing_.valid()) writing_.get();
+}
+
+}  // namespace gridstride::cli

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <future>
+
+#include "cli/commands.hpp"
+#include "io/flow_checkpoint.hpp"
+#include "io/flow_netcdf.hpp"
+
+namespace gridstride::cli {
+
+/// The files that a run writes as it goes. One thread writes them in order, while the run goes on.
+class FlowFiles {
+ public:
+  /// Checks every output, and changes nothing.
+  FlowFiles(const CommonFlags& common, const FlowFlags& flags, const io::FlowJob& job);
+
+  /// Reads the checkpoint.
+  FlowState resume();
+  /// Makes the files, or opens them again.
+  void begin(Flow& flow, const std::string& machine);
+
+  /// The last output time.
+  [[nodiscard]] double time() const { return mark_.time; }
+  [[nodiscard]] const std::filesystem::path& checkpoint_file() const { return checkpoint_; }
+  /// A short run that names no file leaves none.
+  [[nodiscard]] bool keeps_checkpoint() const { return named_ || std::filesystem::exists(checkpoint_); }
+
+  void output(Flow& flow);
+  void checkpoint(Flow& flow);
+  /// Writes a checkpoint if one is due, and throws the failure of a write that has ended.
+  void tend(Flow& flow);
+  void wait();
+
+ private:
+  [[nodiscard]] std::filesystem::path frame(FlowField field, std::int64_t number) const;
+  void draw(const io::Snapshot& snapshot, std::int64_t number) const;
+  void remove_old_run() const;
+  void queue(std::function<void()> write);
+
+  const FlowFlags& flags_;
+  const io::FlowJob& job_;
+  std::optional<std::string> output_;
+  std::string identity_;
+  bool named_;
+  std::filesystem::path checkpoint_;
+  std::vector<FlowField> drawn_;
+  io::OutputMark mark_;
+  std::chrono::steady_clock::time_point checkpointed_ = std::chrono::steady_clock::now();
+  std::optional<io::NetcdfRun> netcdf_;
+  /// Last, so that it ends before what it uses.
+  std::future<void> writing_;
+};
+
+}  // namespace gridstride::cli

@@ -1,0 +1,115 @@
+/// The nonlinear terms. Every engine goes the same way, and transforms only the columns that are kept:
+///
+/// 1. spread: each column of û, v̂ and the carried fields is transformed along y;
+/// 2. rows: u + iv is transformed along x as one complex line, multiplied, and transformed back;
+/// 3. gather: each column of the product's two parts is transformed back along y, and differentiated.
+///
+/// The product is (u + iv) c for a carried field c, which gives ∇·(u c). For vorticity in f64 it is
+/// (u + iv)², by Basdevant's identity u·∇ω = ∂x∂y (v² − u²) + (∂x² − ∂y²) uv. That needs no ω on the grid,
+/// but its second derivatives would magnify the rounding of f32.
+#pragma once
+
+#include <functional>
+
+#include "flow/clock.hpp"
+#include "runtime/resources.hpp"
+
+namespace gridstride::flow {
+
+/// One evaluation of the terms. `to` may be `from`.
+struct Pass {
+  Modes modes;
+  const void* from;
+  void* to;
+  Clock* clocks;
+  double gradient_x;
+  double gradient_y;
+  /// Otherwise members that have reached their target are left out.
+  bool everyone;
+  bool notes_speed;
+
+  [[nodiscard]] GS_INLINE bool skips(int member) const { return !everyone && !clocks[member].running(); }
+};
+
+template <class Real>
+struct Advection : Pass {
+  using Mode = Complex<Real>;
+  static constexpr bool basdevant = sizeof(Real) == 8;
+
+  GS_INLINE static constexpr bool squares(int field) { return basdevant && field == vorticity; }
+  /// Among the arrays that are spread, of which û and v̂ are the first two.
+  GS_INLINE static constexpr int slot_of(int field) { return (basdevant ? 1 : 2) + field; }
+
+  /// What the arrays of `slot` are made from.
+  [[nodiscard]] GS_INLINE const Mode* column(int member, int slot, int mx) const {
+    return static_cast<const Mode*>(from) +
+           modes.index(member, slot == slot_of(scalar) ? scalar : vorticity, mx);
+  }
+  [[nodiscard]] GS_INLINE Mode spread(Mode mode, int slot, int mx, int my) const {
+    return slot >= 2 ? mode : Wave<Real>(modes, mx, my).velocity(mode, slot == 0 ? 1 : 0, slot == 0 ? 0 : 1);
+  }
+
+  /// The coefficients of a + ib at m_x and at −m_x, from those of the real lines a and b at m_x.
+  GS_INLINE static Mode joined(Mode a, Mode b, int mx) { return mx == 0 ? Mode{a.re, b.re} : a + times_i(b); }
+  GS_INLINE static Mode joined_mirror(Mode a, Mode b) { return conjugate(a - times_i(b)); }
+  /// And back, but twice as large.
+  GS_INLINE static Mode parted(int part, Mode z, Mode mirror) {
+    return part == 0 ? z + conjugate(mirror) : times_i(conjugate(mirror) - z);
+  }
+
+  /// Of one point, in cells.
+  struct Speed {
+    Real x;
+    Real y;
+
+    GS_INLINE explicit Speed(const Modes& modes)
+        : x(static_cast<Real>(modes.unit_x * modes.nx * 0.15915494309189533577)),
+          y(static_cast<Real>(modes.unit_y * modes.ny * 0.15915494309189533577)) {}
+    GS_INLINE Real operator()(Mode w) const { return multiply_add(std::abs(w.re), x, std::abs(w.im) * y); }
+  };
+
+  /// One column of a field's tendency: source() plus the term() of each part of the product.
+  struct Gather {
+    const Modes& modes;
+    int field;
+    int mx;
+    const Mode* omega;
+    Mode* to;
+    Real gradient_x;
+    Real gradient_y;
+    Real scale;
+
+    /// It reads the vorticity, so the scalar is gathered first.
+    [[nodiscard]] GS_INLINE Mode source(int my) const {
+      return field == vorticity ? Mode{}
+                                : Wave<Real>(modes, mx, my).velocity(omega[my], -gradient_x, -gradient_y);
+    }
+    [[nodiscard]] GS_INLINE Mode term(int part, Mode product, int my) const {
+      const Wave<Real> k(modes, mx, my);
+      if (squares(field)) return product * (scale * (part == 0 ? -k.x * k.y : (k.x - k.y) * (k.x + k.y) / 2));
+      return times_i(product) * (-scale * (part == 0 ? k.x : k.y));
+    }
+  };
+
+  [[nodiscard]] GS_INLINE Gather gather(int member, int field, int mx) const {
+    return {modes,
+            field,
+            mx,
+            column(member, 0, mx),
+            static_cast<Mode*>(to) + modes.index(member, field, mx),
+            static_cast<Real>(gradient_x),
+            static_cast<Real>(gradient_y),
+            Real{0.5} / (static_cast<Real>(modes.nx) * static_cast<Real>(modes.ny))};
+  }
+};
+
+using Engine = std::function<void(const Pass&)>;
+
+Engine engine_on_cpu(runtime::Resources& cpu, const Modes& modes, Element real);
+/// By cuFFT, for any grid. It uses the context's scratch memory.
+Engine engine_on_gpu(Context& context, runtime::Gpu& gpu, Element real);
+/// Three kernels with transforms of their own. It is empty unless both sides are powers of two that they
+/// take.
+Engine fused_engine_on_gpu(runtime::Gpu& gpu, const Modes& modes, Element real);
+
+}  // namespace gridstride::flow

@@ -1,0 +1,197 @@
+/// A thread takes a column, or a few rows, through all that happens to it while it is in the cache. Every
+/// line has the same plan, so the bits do not depend on the threads or the batch.
+#include <algorithm>
+#include <atomic>
+
+#include "fft/plan.hpp"
+#include "flow/advection.hpp"
+#include "runtime/threads.hpp"
+#include "runtime/workspace.hpp"
+
+namespace gridstride::flow {
+namespace {
+
+template <class Real>
+class CpuEngine {
+  using Terms = Advection<Real>;
+  using Mode = Complex<Real>;
+  /// Rows at a time: two cache lines of each column.
+  static constexpr int band = 128 / sizeof(Mode);
+
+ public:
+  CpuEngine(int threads, const Modes& modes)
+      : threads_(threads),
+        modes_(modes),
+        slots_(Terms::slot_of(modes.fields) + (modes.fields > 1 ? 1 : 0)),
+        column_pitch_(padded(modes.ny)),
+        row_pitch_(padded(modes.nx)),
+        half_pitch_(padded(modes.columns())),
+        memory_(runtime::allocate_on_host(sizeof(Mode) * column_pitch_ * modes.columns() * slots_ *
+                                          modes.members)),
+        along_y_(plans(modes.ny)),
+        along_x_(plans(modes.nx)) {}
+
+  void operator()(const Pass& pass) const {
+    const Terms terms{pass};
+    each(terms, modes_.columns(), 2 * column_pitch_,
+         [&](int member, int mx, Mode* work) { spread(terms, member, mx, work); });
+    each(terms, divide_up(modes_.ny, band), (4 * row_pitch_) + (slots_ * band * half_pitch_),
+         [&](int member, int k, Mode* work) { rows(terms, member, k * band, work); });
+    each(terms, modes_.columns(), 2 * column_pitch_,
+         [&](int member, int mx, Mode* work) { gather(terms, member, mx, work); });
+  }
+
+ private:
+  struct Plans {
+    fourier::Plan forward;
+    fourier::Plan inverse;
+  };
+
+  /// An odd number of bands, so that neighbouring lines fall in different sets of the cache.
+  static std::int64_t padded(int length) { return std::int64_t{divide_up(length, band) | 1} * band; }
+
+  static Plans plans(int length) {
+    std::vector<Mode> from(length);
+    std::vector<Mode> to(length);
+    const auto plan = [&](fourier::Direction direction) {
+      return fourier::plan_on_cpu(1, {direction, complex_of(element_of<Real>), {length}, 1, false, true},
+                                  from.data(), to.data());
+    };
+    return {plan(fourier::Direction::forward), plan(fourier::Direction::inverse)};
+  }
+
+  /// Calls body(member, k, work), with work memory that starts as zeros.
+  template <class Body>
+  void each(const Terms& terms, int count, std::int64_t work_size, const Body& body) const {
+    const std::int64_t grain = divide_up<std::int64_t>(runtime::light_grain / 2, work_size);
+    runtime::share_out(threads_, std::int64_t{count} * modes_.members, grain,
+                       [&](std::int64_t k, std::int64_t end) {
+                         const auto work = runtime::allocate_on_host(work_size * sizeof(Mode));
+                         for (; k < end; ++k) {
+                           if (const auto member = static_cast<int>(k / count); !terms.skips(member))
+                             body(member, static_cast<int>(k % count), static_cast<Mode*>(work.get()));
+                         }
+                       });
+  }
+
+  /// A column, as values along y. The products take the places of what they were made from.
+  [[nodiscard]] Mode* mixed(int member, int slot, int mx) const {
+    return static_cast<Mode*>(memory_.get()) +
+           (((((std::int64_t{member} * slots_) + slot) * modes_.columns()) + mx) * column_pitch_);
+  }
+  static int product_slot(int field, int part) {
+    return (field == vorticity ? 0 : Terms::slot_of(scalar)) + part;
+  }
+
+  void spread(const Terms terms, int member, int mx, Mode* __restrict line) const {
+    const int reach = modes_.reach_y();
+    for (int slot = 0; slot < Terms::slot_of(modes_.fields); ++slot) {
+      const Mode* column = terms.column(member, slot, mx);
+      for (int my = 0; my <= reach; ++my) line[my] = terms.spread(column[my], slot, mx, my);
+      for (int my = -reach; my < 0; ++my) line[modes_.ny + my] = terms.spread(column[my], slot, mx, my);
+      along_y_.inverse(line, mixed(member, slot, mx));
+    }
+  }
+
+  void gather(const Terms terms, int member, int mx, Mode* lines) const {
+    for (int field = modes_.fields - 1; field >= 0; --field) {
+      for (int part = 0; part < 2; ++part)
+        along_y_.forward(mixed(member, product_slot(field, part), mx), lines + (part * column_pitch_));
+      const auto column = terms.gather(member, field, mx);
+      for (int my = -modes_.reach_y(); my <= modes_.reach_y(); ++my) {
+        const Mode* product = lines + modes_.place_of(my);
+        column.to[my] =
+            column.source(my) + column.term(0, *product, my) + column.term(1, product[column_pitch_], my);
+      }
+    }
+  }
+
+  /// Calls move(place in a column, place in a half row) over a band of one slot.
+  template <class Move>
+  void turn(Mode* first_column, Mode* halves, const Move& move) const {
+    for (int mx = 0; mx < modes_.columns(); ++mx) {
+      Mode* column = first_column + (mx * column_pitch_);
+      if (constexpr int ahead = 8; mx + ahead < modes_.columns()) {  // the stride defeats the hardware's own
+        __builtin_prefetch(column + (ahead * column_pitch_));
+        __builtin_prefetch(column + (ahead * column_pitch_) + (band / 2));
+      }
+      for (int row = 0; row < band; ++row) move(column[row], halves[(row * half_pitch_) + mx]);
+    }
+  }
+
+  void rows(const Terms& terms, int member, int first, Mode* work) const {
+    Mode* const halves = work + (4 * row_pitch_);
+    const std::int64_t slot_size = band * half_pitch_;
+    for (int slot = 0; slot < Terms::slot_of(modes_.fields); ++slot)
+      turn(mixed(member, slot, 0) + first, halves + (slot * slot_size),
+           [](Mode& from, Mode& to) { to = from; });
+    double speed = 0;
+    for (int k = 0; k < std::min(band, modes_.ny - first); ++k)
+      speed = std::max<double>(speed, row(terms, halves + (k * half_pitch_), slot_size, work));
+    for (int slot = 0; slot < 2 * modes_.fields; ++slot) {
+      const int place = product_slot(slot / 2, slot % 2);
+      turn(mixed(member, place, 0) + first, halves + (place * slot_size),
+           [](Mode& to, Mode& from) { to = from; });
+    }
+    const std::atomic_ref most(terms.clocks[member].speed);
+    for (double seen = most; speed > seen && !most.compare_exchange_weak(seen, speed);) {
+    }
+  }
+
+  /// Returns the row's speed, if that is wanted.
+  Real row(const Terms& terms, Mode* halves, std::int64_t slot_size, Mode* work) const {
+    const int nx = modes_.nx;
+    const int reach = modes_.reach_x();
+    Mode* const padded_line = work;  // its middle third stays zero
+    Mode* const w = work + row_pitch_;
+    Mode* const product = w + row_pitch_;
+    Mode* const spectrum = product + row_pitch_;
+    const auto to_grid = [&](const Mode* a, const auto& b, Mode* to) {
+      padded_line[0] = Terms::joined(a[0], b(0), 0);
+      for (int mx = 1; mx <= reach; ++mx) {
+        padded_line[mx] = Terms::joined(a[mx], b(mx), 1);
+        padded_line[nx - mx] = Terms::joined_mirror(a[mx], b(mx));
+      }
+      along_x_.inverse(padded_line, to);
+    };
+    to_grid(halves, [&](int mx) { return halves[slot_size + mx]; }, w);
+    for (int field = 0; field < modes_.fields; ++field) {
+      if (Terms::squares(field)) {
+        for (int x = 0; x < nx; ++x) product[x] = w[x] * w[x];
+      } else {
+        to_grid(halves + (Terms::slot_of(field) * slot_size), [](int) { return Mode{}; }, product);
+        for (int x = 0; x < nx; ++x) product[x] = w[x] * product[x].re;
+      }
+      along_x_.forward(product, spectrum);
+      Mode* const parts = halves + (product_slot(field, 0) * slot_size);
+      for (int mx = 0; mx <= reach; ++mx) {
+        const Mode own = spectrum[mx];
+        const Mode mirror = spectrum[mx == 0 ? 0 : nx - mx];
+        parts[mx] = Terms::parted(0, own, mirror);
+        parts[slot_size + mx] = Terms::parted(1, own, mirror);
+      }
+    }
+    Real most = 0;
+    const typename Terms::Speed speed(modes_);
+    for (int x = 0; x < (terms.notes_speed ? nx : 0); ++x) most = std::max(most, speed(w[x]));
+    return most;
+  }
+
+  int threads_;
+  Modes modes_;
+  int slots_;
+  std::int64_t column_pitch_;
+  std::int64_t row_pitch_;
+  std::int64_t half_pitch_;
+  std::shared_ptr<void> memory_;
+  Plans along_y_;
+  Plans along_x_;
+};
+
+}  // namespace
+
+Engine engine_on_cpu(runtime::Resources& cpu, const Modes& modes, Element real) {
+  return with_real(real, [&]<class Real>() -> Engine { return CpuEngine<Real>(cpu.threads, modes); });
+}
+
+}  // namespace gridstride::flow

@@ -1,0 +1,165 @@
+/// What each member keeps on the device besides its modes, so that steps follow each other without the host.
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "flow/modes.hpp"
+
+namespace gridstride::flow {
+
+enum Quantity { energy, enstrophy, variance, quantities };
+/// Of a quantity: itself, the rates at which three terms change it, and what the last random kick added.
+enum Term { amount, forced, viscous, hyperviscous, kicked, terms };
+
+/// Sums over modes.
+struct Sums {
+  static constexpr int count = (int{quantities} * terms) + 2;
+  std::array<double, count> all{};
+
+  GS_INLINE double& operator()(int quantity, int term) { return all[(quantity * terms) + term]; }
+  GS_INLINE double operator()(int quantity, int term) const { return all[(quantity * terms) + term]; }
+  /// Of a field's square, in the outer tenth of the modes.
+  GS_INLINE double& edge(int field) { return all[count - 2 + field]; }
+};
+
+struct Account {
+  double start;
+  double forcing;
+  double viscosity;
+  double hyperviscosity;
+  double drag;
+};
+
+/// Checkpoints hold these numbers in this order.
+struct Ledger {
+  double time;
+  /// What rounding took from `time`.
+  double time_rest;
+  double steps;
+  double step;
+  double courant;
+  std::array<Account, quantities> accounts;
+  /// For each field, the logarithm of the factor by which its square has lately outgrown its sources.
+  std::array<double, 2> excess;
+  double edge_share;
+  double edge_time;
+};
+static_assert(sizeof(Ledger) == 24 * sizeof(double), "a new layout needs a new checkpoint version");
+
+struct Control {
+  double longest_step;
+  /// 0 for a fixed step.
+  double cfl;
+  /// Of what happens even in a fluid at rest, as the speed over the spacing is of advection.
+  double least_rate;
+  double drag;
+  /// Root-mean-square sources: of vorticity, and of the scalar at unit speed.
+  double forcing_size;
+  double gradient_size;
+};
+
+struct Clock {
+  Ledger ledger;
+  Sums sums;
+  double target;
+  /// max(|u| / dx + |v| / dy) at the start of the step.
+  double speed;
+  /// The step that the tables of the linear terms were made for.
+  double tabled_step;
+  bool blown_up;
+
+  [[nodiscard]] GS_INLINE bool running() const { return ledger.time < target && !blown_up; }
+
+  struct Step {
+    double length;
+    bool last;
+  };
+
+  [[nodiscard]] GS_INLINE Step step(const Control& control) const {
+    double length = control.longest_step;
+    if (control.cfl > 0) {
+      // In a very viscous flow it is the decay that a step must resolve.
+      const double decay = (2 * control.drag) - ((sums(enstrophy, viscous) + sums(enstrophy, hyperviscous)) /
+                                                 std::fmax(sums(enstrophy, amount), 1e-300));
+      length = std::fmin(length, control.cfl / std::fmax(std::fmax(speed, control.least_rate), 4 * decay));
+    }
+    // A target that is a whole number of steps away, but for rounding, changes no step.
+    const double slack = 0x1p-50 * target;
+    const double left = (target - ledger.time) - ledger.time_rest;
+    return {left < length - slack ? left : length, left <= length + slack};
+  }
+
+  /// With the sums of a first state. A resumed run's ledger is already open.
+  GS_INLINE void open(const Sums& now) {
+    for (int quantity = 0; quantity < quantities && ledger.steps == 0; ++quantity)
+      ledger.accounts[quantity].start = now(quantity, amount);
+    note(now);
+  }
+
+  /// Ends a step, with the sums of the new state. Rates are integrated by the trapezoid rule.
+  GS_INLINE void tick(const Control& control, const Sums& now) {
+    const Step taken = step(control);
+    const double h = taken.length;
+    for (int quantity = 0; quantity < quantities; ++quantity) {
+      const auto integral = [&](int term) { return h / 2 * (sums(quantity, term) + now(quantity, term)); };
+      Account& account = ledger.accounts[quantity];
+      account.forcing += integral(forced) + now(quantity, kicked);
+      account.viscosity += integral(viscous);
+      account.hyperviscosity += integral(hyperviscous);
+      if (quantity != variance) account.drag -= 2 * control.drag * integral(amount);
+    }
+    const double stirring = std::sqrt(2 * std::fmax(sums(energy, amount), now(energy, amount)));
+    watch(vorticity, now, h * control.forcing_size);
+    watch(scalar, now, h * control.gradient_size * stirring);
+
+    const double added = h + ledger.time_rest;
+    const double time = ledger.time + added;
+    ledger.time_rest = taken.last ? 0 : added - (time - ledger.time);
+    ledger.time = taken.last ? target : time;
+    ledger.steps += 1;
+    ledger.step = h;
+    ledger.courant = h * speed;
+    tabled_step = h;
+    speed = 0;
+    note(now);
+  }
+
+ private:
+  /// Advection conserves a field's square and the linear terms reduce it, so only an unstable step makes it
+  /// outgrow its source. This sees a blow-up long before anything overflows.
+  GS_INLINE void watch(int field, const Sums& now, double source) {
+    const int quantity = int{enstrophy} + field;
+    const double bound = std::sqrt(sums(quantity, amount)) + source;
+    const double reached = now(quantity, amount) - now(quantity, kicked);
+    double& excess = ledger.excess[field];
+    // The second term is the rounding of a kick.
+    const double allowed = (bound * bound) + (1e-5 * now(quantity, amount)) * (now(quantity, kicked) != 0);
+    if (reached > 1e-290) excess = std::fmax(excess + std::log(reached / allowed), 0.0);
+    blown_up = blown_up || excess > 0.1 || !std::isfinite(reached);
+  }
+
+  GS_INLINE void note(const Sums& now) {
+    sums = now;
+    for (int field = 0; field < 2; ++field) {
+      if (const double square = sums(int{enstrophy} + field, amount);
+          sums.edge(field) > ledger.edge_share * square) {
+        ledger.edge_share = sums.edge(field) / square;
+        ledger.edge_time = ledger.time;
+      }
+    }
+  }
+};
+
+#ifdef __CUDACC__
+/// Every lane of a warp calls it, for one clock.
+__device__ inline void note_speed(Clock& clock, double speed) {
+  for (int distance = warp_size / 2; distance > 0; distance /= 2)
+    speed = std::fmax(speed, __shfl_xor_sync(~0U, speed, distance));
+  // Doubles that are not negative order as their bits do.
+  if (((threadIdx.y * blockDim.x) + threadIdx.x) % warp_size == 0 && speed > clock.speed)
+    atomicMax(reinterpret_cast<long long*>(&clock.speed), __double_as_longlong(speed));
+}
+#endif
+
+}  // namespace gridstride::flow

@@ -1,0 +1,263 @@
+#include <numbers>
+
+#include "fft/transform.hpp"
+#include "flow/fields.hpp"
+#include "gridstride/device/for_each.hpp"
+#include "runtime/workspace.hpp"
+
+namespace gridstride::flow {
+namespace {
+
+constexpr double turn = 2 * std::numbers::pi;
+
+/// Adds make(member, mx, my) to each mode of a field.
+template <class Real, class Make>
+struct AddModes {
+  Modes modes;
+  Complex<Real>* array;
+  int field;
+  Make make;
+
+  GRIDSTRIDE_HOST_DEVICE void operator()(int member, int mx, int my) const {
+    if (field == vorticity && mx == 0 && my == 0) return;
+    Complex<Real>& mode = array[modes.index(member, field, mx) + my];
+    mode = cast<Real>(cast<double>(mode) + make(member, mx, my));
+  }
+};
+
+template <class Real, class Make>
+void add_modes(Context& context, const Modes& modes, void* array, int field, const Make& make) {
+  for_each(context, modes.members, modes.columns(), {-modes.reach_y(), modes.reach_y() + 1},
+           AddModes<Real, Make>{modes, static_cast<Complex<Real>*>(array), field, make});
+}
+
+template <class Real>
+struct FromSpectrum {
+  Modes modes;
+  const Complex<Real>* spectrum;
+  bool shared;
+
+  GS_INLINE Complex<double> operator()(int member, int mx, int my) const {
+    const std::int64_t row = ((shared ? 0 : std::int64_t{member}) * modes.ny) + modes.place_of(my);
+    return cast<double>(spectrum[(row * ((modes.nx / 2) + 1)) + mx]) * (1.0 / modes.nx / modes.ny);
+  }
+};
+
+/// The weight of a mode's energy. It is relative to the peak's, so that no units overflow.
+GS_INLINE double random_weight(double k_squared, double peak) {
+  const double ratio = k_squared / peak / peak;
+  return ratio < 400 ? ratio * std::sqrt(ratio) * std::exp(-2 * ratio) : 0;
+}
+
+/// Everything that has a formula in Fourier space.
+struct Formulas {
+  Modes modes;
+  Dice dice{};
+  const Vortex* vortices = nullptr;
+  std::int64_t vortex_count = 0;
+  TaylorGreen cells{0, 0};
+  KolmogorovForcing shear{0, 0};
+  double random_peak = 1;
+  /// The square of a mode's size, over k² and its weight.
+  double random_scale = 0;
+
+  GS_INLINE Complex<double> operator()(int member, int mx, int my) const {
+    const Wave<double> k(modes, mx, my);
+    const auto polar = [](double size, double angle) {
+      return Complex<double>{size * std::cos(angle), size * std::sin(angle)};
+    };
+    Complex<double> mode{};
+    for (std::int64_t n = 0; n < vortex_count; ++n) {
+      const auto [x, y, circulation, radius] = vortices[n];
+      if (const double fall = k.squared() * radius * radius / 4; fall < 50)
+        mode = mode + polar(circulation * (modes.unit_x / turn) * (modes.unit_y / turn) * std::exp(-fall),
+                            -(k.x * x) - (k.y * y));
+    }
+    if (mx == cells.mode && std::abs(my) == cells.mode) mode.re -= cells.speed * k.squared() / k.y / 4;
+    if (mx == 0 && std::abs(my) == shear.mode) mode.re -= shear.amplitude * std::abs(k.y) / 2;
+    if (random_scale == 0) return mode;
+    const double phase = turn * 0x1p-32 * dice.words(random::Stream::flow_start, member, mx, my, 0)[0];
+    return mode + polar(std::sqrt(random_scale * k.squared() * random_weight(k.squared(), random_peak)),
+                        Dice::mirrored(mx, my) ? -phase : phase);
+  }
+};
+
+void add_formulas(Context& context, Element real, void* array, const Formulas& formulas) {
+  with_real(real,
+            [&]<class Real>() { add_modes<Real>(context, formulas.modes, array, vorticity, formulas); });
+}
+
+template <class Real>
+struct ToSpectrum {
+  Modes modes;
+  const Complex<Real>* state;
+  FlowField field;
+  Complex<Real>* spectrum;
+
+  GRIDSTRIDE_HOST_DEVICE void operator()(int member, int place, int mx) const {
+    Complex<Real> mode{};
+    if (const int my = modes.my_at(place); mx <= modes.reach_x() && modes.keeps_y(my)) {
+      mode = state[modes.index(member, field == FlowField::scalar ? scalar : vorticity, mx) + my];
+      if (field == FlowField::u) mode = Wave<Real>(modes, mx, my).velocity(mode, 1, 0);
+      if (field == FlowField::v) mode = Wave<Real>(modes, mx, my).velocity(mode, 0, 1);
+    }
+    spectrum[(((std::int64_t{member} * modes.ny) + place) * ((modes.nx / 2) + 1)) + mx] = mode;
+  }
+};
+
+template <class Real>
+struct SumShell {
+  System system;
+  int count;
+  Shell* shells;
+
+  /// The least m_y ≥ 0 of a column that lies in `shell` or beyond.
+  [[nodiscard]] GS_INLINE int first_in(int shell, int mx) const {
+    const Modes& modes = system.modes;
+    const double radius = (shell - 0.5) * modes.shell_width();
+    const double kx = mx * modes.unit_x;
+    if (radius <= kx) return 0;
+    return static_cast<int>(
+        std::fmin(std::ceil(std::sqrt((radius - kx) * (radius + kx)) / modes.unit_y), modes.reach_y() + 1.0));
+  }
+
+  GS_INLINE void add(Shell& sums, int member, int mx, int my) const {
+    const Wave<double> k(system.modes, mx, my);
+    const auto at = [&](const void* array, int field) {
+      return cast<double>(
+          static_cast<const Complex<Real>*>(array)[system.modes.index(member, field, mx) + my]);
+    };
+    const auto add_to = [&](int quantity, double weight, Complex<double> mode, Complex<double> tendency) {
+      sums[quantity][0] += weight * norm(mode) / 2;
+      sums[quantity][1] += weight * inner(mode, tendency);
+    };
+    const Complex<double> omega = at(system.state, vorticity);
+    add_to(enstrophy, copies(mx), omega, at(system.stage, vorticity));
+    add_to(energy, copies(mx) * k.inverse_squared(), omega, at(system.stage, vorticity));
+    if (system.modes.fields > 1)  // the mean gradient is a source, and no flux
+      add_to(variance, copies(mx), at(system.state, scalar),
+             at(system.stage, scalar) + k.velocity(omega, system.gradient_x, system.gradient_y));
+  }
+
+  GRIDSTRIDE_HOST_DEVICE void operator()(int member, int shell) const {
+    Shell sums{};
+    for (int mx = 0; mx < system.modes.columns(); ++mx) {
+      const int end = first_in(shell + 1, mx);
+      if (end == 0) break;
+      for (int my = first_in(shell, mx); my < end; ++my) {
+        add(sums, member, mx, my);
+        if (my > 0) add(sums, member, mx, -my);
+      }
+    }
+    shells[(std::int64_t{member} * count) + shell] = sums;
+  }
+};
+
+template <class Real>
+struct CopyColumns {
+  const Complex<Real>* from;
+  std::int64_t from_pitch;
+  Complex<Real>* to;
+  std::int64_t to_pitch;
+
+  GRIDSTRIDE_HOST_DEVICE void operator()(std::int64_t column, std::int64_t k) const {
+    to[(column * to_pitch) + k] = from[(column * from_pitch) + k];
+  }
+};
+
+/// One of the two is the state, and the other is dense.
+void copy_columns(Context& context, const System& system, const void* from, void* to) {
+  const Modes& modes = system.modes;
+  const auto start = [&](const void* array) {
+    return array == system.state ? modes.origin() - modes.reach_y() : 0;
+  };
+  const auto pitch = [&](const void* array) {
+    return array == system.state ? modes.pitch() : modes.height();
+  };
+  with_real(system.real, [&]<class Real>() {
+    for_each(context, modes.count() / modes.pitch(), modes.height(),
+             CopyColumns<Real>{static_cast<const Complex<Real>*>(from) + start(from), pitch(from),
+                               static_cast<Complex<Real>*>(to) + start(to), pitch(to)});
+  });
+}
+
+}  // namespace
+
+void set_modes(Context& context, const System& system, std::span<const std::byte> dense) {
+  runtime::Workspace work(context);
+  copy_columns(context, system, work.in({dense.data(), Element::u8, {std::ssize(dense)}}).data, system.state);
+  work.finish();
+}
+
+void get_modes(Context& context, const System& system, std::span<std::byte> dense) {
+  runtime::Workspace work(context);
+  copy_columns(context, system, system.state,
+               work.out({dense.data(), Element::u8, {std::ssize(dense)}}).data);
+  work.finish();
+}
+
+void set_field(Context& context, const Modes& modes, void* array, Field field, const ConstView& values) {
+  runtime::Workspace work(context);
+  const View spectrum = work.take(complex_of(values.element), fourier::spectrum_shape(values));
+  fft(context, values, spectrum, 2);
+  with_real(values.element, [&]<class Real>() {
+    add_modes<Real>(context, modes, array, field,
+                    FromSpectrum<Real>{modes, spectrum.as<Complex<Real>>(), values.rank() == 2});
+  });
+}
+
+void add_start(Context& context, const System& system, const FlowStart& start) {
+  const Modes& modes = system.modes;
+  runtime::Workspace work(context);
+  Formulas formulas{modes, system.dice, work.keep(start.vortices), std::ssize(start.vortices),
+                    start.taylor_green.value_or(TaylorGreen{0, 0})};
+  if (start.random) {
+    double weights = 0;
+    for (int mx = 0; mx < modes.columns(); ++mx) {
+      for (int my = -modes.reach_y(); my <= modes.reach_y(); ++my)
+        weights += copies(mx) * random_weight(Wave<double>(modes, mx, my).squared(), start.random->peak);
+    }
+    formulas.random_peak = start.random->peak;
+    formulas.random_scale = 2 * start.random->energy / weights;
+  }
+  add_formulas(context, system.real, system.state, formulas);
+}
+
+void add_kolmogorov(Context& context, const Modes& modes, Element real, void* steady,
+                    const KolmogorovForcing& forcing) {
+  add_formulas(context, real, steady, {.modes = modes, .shear = forcing});
+}
+
+void read_field(Context& context, const System& system, FlowField field, const View& values) {
+  const Modes& modes = system.modes;
+  runtime::Workspace work(context);
+  const View grid = work.take(system.real, {modes.members, modes.ny, modes.nx});
+  const View spectrum = work.take(complex_of(system.real), fourier::spectrum_shape(grid));
+  with_real(system.real, [&]<class Real>() {
+    for_each(context, modes.members, modes.ny, spectrum.shape.back(),
+             ToSpectrum<Real>{modes, static_cast<const Complex<Real>*>(system.state), field,
+                              spectrum.as<Complex<Real>>()});
+  });
+  fourier::transform(context, fourier::Direction::inverse, spectrum, grid, 2);
+  copy(context, grid, values);
+}
+
+int shell_count(const Modes& modes) {
+  const double corner = std::sqrt(Wave<double>(modes, modes.reach_x(), modes.reach_y()).squared());
+  return static_cast<int>((corner / modes.shell_width()) + 0.5001) + 1;
+}
+
+std::vector<Shell> sum_shells(Context& context, const System& system) {
+  const int count = shell_count(system.modes);
+  std::vector<Shell> shells(std::int64_t{system.modes.members} * count);
+  runtime::Workspace work(context);
+  const View sums =
+      work.out({shells.data(), Element::u8, {std::ssize(shells) * std::int64_t{sizeof(Shell)}}});
+  with_real(system.real, [&]<class Real>() {
+    for_each(context, system.modes.members, count, SumShell<Real>{system, count, sums.as<Shell>()});
+  });
+  work.finish();
+  return shells;
+}
+
+}  // namespace gridstride::flow

@@ -1,0 +1,69 @@
+/// The modes that dealiasing keeps, and where they lie in an array of them.
+#pragma once
+
+#include <cstdint>
+
+#include "core/complex.hpp"
+#include "gridstride/device/detail/lanes.hpp"
+
+namespace gridstride::flow {
+
+enum Field { vorticity, scalar };
+
+/// A field is Σ c exp(i k·x), and only m_x ≥ 0 is stored. An array is [member][field][m_x][m_y]. Each of its
+/// columns is padded, so that m_y = 0 starts a sector of memory.
+struct Modes {
+  int nx;
+  int ny;
+  int members;
+  int fields;
+  /// The wavenumbers of m_x = 1 and of m_y = 1.
+  double unit_x;
+  double unit_y;
+
+  [[nodiscard]] GS_INLINE int reach_x() const { return (nx - 1) / 3; }
+  [[nodiscard]] GS_INLINE int reach_y() const { return (ny - 1) / 3; }
+  [[nodiscard]] GS_INLINE int columns() const { return reach_x() + 1; }
+  [[nodiscard]] GS_INLINE int height() const { return (2 * reach_y()) + 1; }
+  [[nodiscard]] GS_INLINE int origin() const { return round_up(reach_y(), 4); }
+  [[nodiscard]] GS_INLINE int pitch() const { return origin() + round_up(reach_y() + 1, 4); }
+  /// Of m_y = 0.
+  [[nodiscard]] GS_INLINE std::int64_t index(int member, int field, int mx) const {
+    return ((((std::int64_t{member} * fields) + field) * columns()) + mx) * pitch() + origin();
+  }
+  [[nodiscard]] std::int64_t count() const { return index(members, 0, 0) - origin(); }
+
+  /// The m_y at a place in a transform along y, and back.
+  [[nodiscard]] GS_INLINE int my_at(int place) const { return 2 * place < ny ? place : place - ny; }
+  [[nodiscard]] GS_INLINE int place_of(int my) const { return my < 0 ? my + ny : my; }
+  [[nodiscard]] GS_INLINE bool keeps_y(int my) const { return my >= -reach_y() && my <= reach_y(); }
+
+  [[nodiscard]] GS_INLINE double shell_width() const { return unit_x > unit_y ? unit_x : unit_y; }
+};
+
+template <class Real>
+struct Wave {
+  Real x;
+  Real y;
+
+  GS_INLINE Wave(const Modes& modes, int mx, int my)
+      : x(static_cast<Real>(modes.unit_x) * static_cast<Real>(mx)),
+        y(static_cast<Real>(modes.unit_y) * static_cast<Real>(my)) {}
+
+  [[nodiscard]] GS_INLINE Real squared() const { return multiply_add(x, x, y * y); }
+  /// Zero for the mean.
+  [[nodiscard]] GS_INLINE Real inverse_squared() const {
+    return squared() > 0 ? Lanes<Real>::reciprocal(squared()) : 0;
+  }
+  /// a û + b v̂, from ∇²ψ = ω, u = −∂ψ/∂y and v = ∂ψ/∂x.
+  [[nodiscard]] GS_INLINE Complex<Real> velocity(Complex<Real> omega, Real a, Real b) const {
+    return times_i(omega) * (multiply_add(a, y, -b * x) * inverse_squared());
+  }
+};
+
+/// A stored mode stands for its conjugate too, unless that is stored as well.
+GS_INLINE double copies(int mx) {
+  return mx == 0 ? 1 : 2;
+}
+
+}  // namespace gridstride::flow

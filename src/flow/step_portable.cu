@@ -1,0 +1,193 @@
+/// The loops of step.hpp. Sums run over a column and then over the columns, in an order that the grid fixes.
+#include <span>
+
+#include "flow/step.hpp"
+#include "runtime/threads.hpp"
+#include "runtime/workspace.hpp"
+
+#ifdef __CUDACC__
+#include "runtime/gpu.hpp"
+#endif
+
+namespace gridstride::flow {
+namespace {
+
+GS_INLINE bool takes_part(const System& system, int member, bool after_step) {
+  return !after_step || system.clocks[member].running();
+}
+
+GS_INLINE void close(const System& system, int member, const Sums& sums, bool after_step) {
+  Clock clock = system.clocks[member];
+  after_step ? clock.tick(system.control, sums) : clock.open(sums);
+  system.clocks[member] = clock;
+}
+
+/// Calls body(member, mx).
+template <class Body>
+void share_columns(int threads, const Modes& modes, const Body& body) {
+  const std::int64_t grain = divide_up<std::int64_t>(runtime::light_grain / 4, modes.height());
+  runtime::share_out(threads, std::int64_t{modes.members} * modes.columns(), grain,
+                     [&](std::int64_t k, std::int64_t end) {
+                       for (; k < end; ++k)
+                         body(static_cast<int>(k / modes.columns()), static_cast<int>(k % modes.columns()));
+                     });
+}
+
+template <class Real, int stage>
+void stage_on_cpu(int threads, const System& shared) {
+  share_columns(threads, shared.modes, [&](int member, int mx) {
+    const System system = shared;  // a local, which no store can alias
+    for (int field = 0; field < system.modes.fields && system.clocks[member].running(); ++field) {
+      const Stage<Real, stage> update(system, member, field, mx);
+      for (int my = -system.modes.reach_y(); my <= system.modes.reach_y(); ++my) update(my);
+    }
+  });
+}
+
+template <class Real>
+void tally_on_cpu(int threads, const System& shared, bool after_step) {
+  const Modes& modes = shared.modes;
+  share_columns(threads, modes, [&](int member, int mx) {
+    if (!takes_part(shared, member, after_step)) return;
+    const System system = shared;
+    const Tally<Real> tally(system, member, mx, after_step);
+    Sums sums;
+    for (int my = -modes.reach_y(); my <= modes.reach_y(); ++my) tally(my, sums);
+    system.column_sums[(std::int64_t{member} * modes.columns()) + mx] = sums;
+  });
+  for (int member = 0; member < modes.members; ++member) {
+    if (!takes_part(shared, member, after_step)) continue;
+    Sums sums;
+    for (const Sums& column :
+         std::span(shared.column_sums + (std::int64_t{member} * modes.columns()), modes.columns())) {
+      for (int k = 0; k < Sums::count; ++k) sums.all[k] += column.all[k];
+    }
+    close(shared, member, sums, after_step);
+  }
+}
+
+#ifdef __CUDACC__
+constexpr int column_threads = 256;
+constexpr int column_warps = column_threads / warp_size;
+/// Of a column, for one block of a stage.
+constexpr int stretch = 2 * column_threads;
+
+template <class Real, int stage>
+__global__ void __launch_bounds__(column_threads) stage_kernel(const __grid_constant__ System system) {
+  const Modes& modes = system.modes;
+  const auto member = static_cast<int>(blockIdx.z);
+  if (!system.clocks[member].running()) return;
+  const auto line = static_cast<int>(blockIdx.y);
+  const Stage<Real, stage> update(system, member, line / modes.columns(), line % modes.columns());
+  const int first = static_cast<int>(blockIdx.x * stretch) - modes.origin();
+  // The padding is zero and stays so. Writing it too fills every sector.
+  const int end = min(first + stretch, modes.pitch() - modes.origin());
+  for (int my = first + static_cast<int>(threadIdx.x); my < end; my += static_cast<int>(blockDim.x))
+    update(my);
+}
+
+/// The block's total, in thread 0.
+__device__ __forceinline__ void add_over_block(Sums& sums) {
+  __shared__ std::array<std::array<double, Sums::count>, column_warps> of_warp;
+  GS_UNROLL
+  for (int k = 0; k < Sums::count; ++k) {
+    for (int distance = warp_size / 2; distance > 0; distance /= 2)
+      sums.all[k] += __shfl_down_sync(~0U, sums.all[k], distance);
+  }
+  if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = sums.all;
+  __syncthreads();
+  for (unsigned warp = 1; warp < blockDim.x / warp_size && threadIdx.x == 0; ++warp) {
+    GS_UNROLL
+    for (int k = 0; k < Sums::count; ++k) sums.all[k] += of_warp[warp][k];
+  }
+}
+
+template <class Real>
+__global__ void __launch_bounds__(column_threads)
+    tally_kernel(const __grid_constant__ System system, bool after_step) {
+  const auto member = static_cast<int>(blockIdx.y);
+  if (!takes_part(system, member, after_step)) return;
+  const Tally<Real> tally(system, member, static_cast<int>(blockIdx.x), after_step);
+  const int reach = system.modes.reach_y();
+  Sums sums;
+  for (int my = static_cast<int>(threadIdx.x) - reach; my <= reach; my += static_cast<int>(blockDim.x))
+    tally(my, sums);
+  add_over_block(sums);
+  if (threadIdx.x == 0) system.column_sums[(std::int64_t{member} * gridDim.x) + blockIdx.x] = sums;
+}
+
+__global__ void __launch_bounds__(column_threads)
+    clock_kernel(const __grid_constant__ System system, bool after_step) {
+  const auto member = static_cast<int>(blockIdx.x);
+  if (!takes_part(system, member, after_step)) return;
+  const unsigned columns = system.modes.columns();
+  Sums sums;
+  for (unsigned mx = threadIdx.x; mx < columns; mx += blockDim.x) {
+    GS_UNROLL
+    for (int k = 0; k < Sums::count; ++k)
+      sums.all[k] += system.column_sums[(std::int64_t{member} * columns) + mx].all[k];
+  }
+  add_over_block(sums);
+  if (threadIdx.x == 0) close(system, member, sums, after_step);
+}
+
+unsigned threads_for(int count) {
+  return std::min(round_up(count, warp_size), column_threads);
+}
+
+template <class Real, int stage>
+void stage_on_gpu(runtime::Gpu& gpu, const System& system) {
+  const Modes& modes = system.modes;
+  const dim3 blocks(runtime::blocks_for(modes.pitch(), stretch), modes.columns() * modes.fields,
+                    modes.members);
+  gpu.launch("finishing a stage", stage_kernel<Real, stage>, {blocks, threads_for(modes.pitch())}, system);
+}
+
+template <class Real>
+void tally_on_gpu(runtime::Gpu& gpu, const System& system, bool after_step) {
+  const Modes& modes = system.modes;
+  gpu.launch(
+      "summing columns", tally_kernel<Real>,
+      {dim3(modes.columns(), modes.members), std::min(threads_for(divide_up(modes.height(), 2)), 128U)},
+      system, after_step);
+  gpu.launch("keeping time", clock_kernel, {dim3(modes.members), threads_for(modes.columns())}, system,
+             after_step);
+}
+#endif
+
+void tally(Context& context, const System& system, bool after_step) {
+  const runtime::Resources& resources = context.resources();
+  with_real(system.real, [&]<class Real>() {
+#ifdef __CUDACC__
+    if (resources.gpu) return tally_on_gpu<Real>(*resources.gpu, system, after_step);
+#endif
+    return tally_on_cpu<Real>(resources.threads, system, after_step);
+  });
+}
+
+template <class Real, int stage = 1>
+void run_stage(const runtime::Resources& resources, const System& system, int wanted) {
+  if constexpr (stage < 4) {
+    if (wanted > stage) return run_stage<Real, stage + 1>(resources, system, wanted);
+  }
+#ifdef __CUDACC__
+  if (resources.gpu) return stage_on_gpu<Real, stage>(*resources.gpu, system);
+#endif
+  return stage_on_cpu<Real, stage>(resources.threads, system);
+}
+
+}  // namespace
+
+void finish_stage(Context& context, const System& system, int stage) {
+  with_real(system.real, [&]<class Real>() { run_stage<Real>(context.resources(), system, stage); });
+}
+
+void finish_step(Context& context, const System& system) {
+  tally(context, system, true);
+}
+
+void open_clocks(Context& context, const System& system) {
+  tally(context, system, false);
+}
+
+}  // namespace gridstride::flow

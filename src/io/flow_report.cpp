@@ -1,0 +1,66 @@
+#include "io/flow_report.hpp"
+
+#include <fmt/format.h>
+
+#include "io/flow_words.hpp"
+#include "io/json.hpp"
+#include "io/text_table.hpp"
+
+namespace gridstride::io {
+namespace {
+
+Json member_json(const FlowProblem& problem, const FlowDiagnostics& member) {
+  Json json{{"time", member.time}, {"steps", member.steps}};
+  for (const QuantityName& quantity : quantities_of(problem))
+    json[quantity.name] = (member.*quantity.member).value;
+  json.update({{"step", member.step},
+               {"courant", member.courant},
+               {"edge_share", member.edge_share},
+               {"under_resolved", member.under_resolved()}});
+  for (const QuantityName& quantity : quantities_of(problem)) {
+    for (const auto& [name, term] : budget_terms)
+      json["budgets"][quantity.name][name] = (member.*quantity.member).budget.*term;
+  }
+  return json;
+}
+
+std::string flow_table(const FlowProblem& problem, const FlowDiagnostics& mean) {
+  Rows rows{{"", "now"}};
+  for (const auto& [name, term] : budget_terms) rows[0].emplace_back(name);
+  for (const QuantityName& quantity : quantities_of(problem)) {
+    const FlowQuantity& own = mean.*quantity.member;
+    rows.push_back({quantity.name, fmt::format("{:.8g}", own.value)});
+    for (const auto& [name, term] : budget_terms)
+      rows.back().push_back(fmt::format("{:.4g}", (own.budget.*term) + 0.0));
+  }
+  return fmt::format(
+      "Time {:g} after {} steps on {} by {} points{}, with what each term has added since time 0\n\n{}\n",
+      mean.time, mean.steps, problem.points[0], problem.points[1],
+      problem.members > 1 ? fmt::format(": the mean of {} members", problem.members) : "", aligned(rows));
+}
+
+}  // namespace
+
+std::string flow_report(Format format, const FlowProblem& problem,
+                        const std::vector<FlowDiagnostics>& members, const std::vector<double>& wavenumbers,
+                        const ArrayRun& run, bool partial) {
+  const FlowDiagnostics mean = ensemble_mean(members);
+  if (format != Format::json)
+    return flow_table(problem, mean) + (partial ? "PARTIAL: the run was stopped. " : "") + run_line(run);
+  Json json = member_json(problem, mean);
+  json["spectra"]["wavenumber"] = wavenumbers;
+  for (const QuantityName& quantity : quantities_of(problem)) {
+    json["spectra"][quantity.name] = (mean.*quantity.member).spectrum;
+    json["fluxes"][quantity.name] = (mean.*quantity.member).flux;
+  }
+  for (std::size_t k = 0; members.size() > 1 && k < members.size(); ++k)
+    json["members"].push_back(member_json(problem, members[k]));
+  json["run"] = run_json(run);
+  json["run"].update({{"seed", problem.seed},
+                      {"points", problem.points},
+                      {"members", problem.members},
+                      {"partial", partial}});
+  return json.dump(2) + "\n";
+}
+
+}  // namespace gridstride::io
