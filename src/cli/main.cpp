@@ -22,7 +22,8 @@ void add_common_flags(CLI::App& command, CommonFlags& flags, const std::string& 
                   "auto (the widest), sse2, avx2 or avx512")
       ->type_name("SET");
   command
-      .add_option("--precision", flags.precision, "f32 or f64 (default: f32 for paths, and an array's own)")
+      .add_option("--precision", flags.precision,
+                  "f32 or f64 (default: f32 for paths, f64 for a flow, and an array's own)")
       ->type_name("TYPE");
   command.add_flag("--json", flags.json, "Print one JSON document in place of the table");
   command.add_option("-o,--output", flags.output, output_help)->type_name("FILE");

@@ -24,7 +24,7 @@ class CpuEngine {
         modes_(modes),
         slots_(Terms::slot_of(modes.fields) + (modes.fields > 1 ? 1 : 0)),
         column_pitch_(padded(modes.ny)),
-        row_pitch_(padded(modes.nx)),
+        row_pitch_(padded(modes.nx + 1)),
         half_pitch_(padded(modes.columns())),
         memory_(runtime::allocate_on_host(sizeof(Mode) * column_pitch_ * modes.columns() * slots_ *
                                           modes.members)),
@@ -83,12 +83,20 @@ class CpuEngine {
     return (field == vorticity ? 0 : Terms::slot_of(scalar)) + part;
   }
 
-  void spread(const Terms terms, int member, int mx, Mode* __restrict line) const {
+  template <class Body>
+  GS_INLINE void each_mode(const Body& body) const {
     const int reach = modes_.reach_y();
+    const int ny = modes_.ny;
+#pragma omp simd
+    for (int my = 0; my <= reach; ++my) body(my, my);
+#pragma omp simd
+    for (int my = -reach; my < 0; ++my) body(my, ny + my);
+  }
+
+  void spread(const Terms terms, int member, int mx, Mode* line) const {
     for (int slot = 0; slot < Terms::slot_of(modes_.fields); ++slot) {
       const Mode* column = terms.column(member, slot, mx);
-      for (int my = 0; my <= reach; ++my) line[my] = terms.spread(column[my], slot, mx, my);
-      for (int my = -reach; my < 0; ++my) line[modes_.ny + my] = terms.spread(column[my], slot, mx, my);
+      each_mode([&](int my, int place) { line[place] = terms.spread(column[my], slot, mx, my); });
       along_y_.inverse(line, mixed(member, slot, mx));
     }
   }
@@ -98,11 +106,11 @@ class CpuEngine {
       for (int part = 0; part < 2; ++part)
         along_y_.forward(mixed(member, product_slot(field, part), mx), lines + (part * column_pitch_));
       const auto column = terms.gather(member, field, mx);
-      for (int my = -modes_.reach_y(); my <= modes_.reach_y(); ++my) {
-        const Mode* product = lines + modes_.place_of(my);
-        column.to[my] =
-            column.source(my) + column.term(0, *product, my) + column.term(1, product[column_pitch_], my);
-      }
+      const Mode* const second = lines + column_pitch_;
+      each_mode([&](int my, int place) {
+        column.to[my] = column.term(0, lines[place], my) + column.term(1, second[place], my);
+      });
+      if (field == scalar) each_mode([&](int my, int) { column.to[my] = column.to[my] + column.source(my); });
     }
   }
 
@@ -148,6 +156,7 @@ class CpuEngine {
     Mode* const spectrum = product + row_pitch_;
     const auto to_grid = [&](const Mode* a, const auto& b, Mode* to) {
       padded_line[0] = Terms::joined(a[0], b(0), 0);
+#pragma omp simd
       for (int mx = 1; mx <= reach; ++mx) {
         padded_line[mx] = Terms::joined(a[mx], b(mx), 1);
         padded_line[nx - mx] = Terms::joined_mirror(a[mx], b(mx));
@@ -157,23 +166,27 @@ class CpuEngine {
     to_grid(halves, [&](int mx) { return halves[slot_size + mx]; }, w);
     for (int field = 0; field < modes_.fields; ++field) {
       if (Terms::squares(field)) {
+#pragma omp simd
         for (int x = 0; x < nx; ++x) product[x] = w[x] * w[x];
       } else {
         to_grid(halves + (Terms::slot_of(field) * slot_size), [](int) { return Mode{}; }, product);
+#pragma omp simd
         for (int x = 0; x < nx; ++x) product[x] = w[x] * product[x].re;
       }
       along_x_.forward(product, spectrum);
       Mode* const parts = halves + (product_slot(field, 0) * slot_size);
+      spectrum[nx] = spectrum[0];
+#pragma omp simd
       for (int mx = 0; mx <= reach; ++mx) {
-        const Mode own = spectrum[mx];
-        const Mode mirror = spectrum[mx == 0 ? 0 : nx - mx];
-        parts[mx] = Terms::parted(0, own, mirror);
-        parts[slot_size + mx] = Terms::parted(1, own, mirror);
+        parts[mx] = Terms::parted(0, spectrum[mx], spectrum[nx - mx]);
+        parts[slot_size + mx] = Terms::parted(1, spectrum[mx], spectrum[nx - mx]);
       }
     }
     Real most = 0;
     const typename Terms::Speed speed(modes_);
-    for (int x = 0; x < (terms.notes_speed ? nx : 0); ++x) most = std::max(most, speed(w[x]));
+    const int measured = terms.notes_speed ? nx : 0;
+#pragma omp simd reduction(max : most)
+    for (int x = 0; x < measured; ++x) most = std::max(most, speed(w[x]));
     return most;
   }
 

@@ -51,9 +51,9 @@ struct Wave {
         y(static_cast<Real>(modes.unit_y) * static_cast<Real>(my)) {}
 
   [[nodiscard]] GS_INLINE Real squared() const { return multiply_add(x, x, y * y); }
-  /// Zero for the mean.
+  /// Finite for the mean, whose vorticity is zero. Without a branch, loops over modes vectorise.
   [[nodiscard]] GS_INLINE Real inverse_squared() const {
-    return squared() > 0 ? Lanes<Real>::reciprocal(squared()) : 0;
+    return Lanes<Real>::reciprocal(squared() + static_cast<Real>(sizeof(Real) == 4 ? 1e-36 : 1e-100));
   }
   /// a û + b v̂, from ∇²ψ = ω, u = −∂ψ/∂y and v = ∂ψ/∂x.
   [[nodiscard]] GS_INLINE Complex<Real> velocity(Complex<Real> omega, Real a, Real b) const {

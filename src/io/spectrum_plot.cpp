@@ -47,7 +47,7 @@ std::string spectrum_plot(const FlowDiagnostics& flow, const std::vector<double>
   const double least = std::ranges::min(points, {}, [](const auto& point) { return point[1]; })[1];
   const double top = std::ceil(peak + 0.7);
   const Decades across{points.front()[0], std::max(points.back()[0], points.front()[0] + 0.5), 130, 850};
-  const Decades up{std::clamp(std::floor(least), top - 14, top - 3), top, 590, 50};
+  const Decades up{std::clamp(std::floor(least), top - 10, top - 3), top, 590, 50};
 
   Picture picture(900, 665);
   across.ticks([&](int x, const std::string& label) {
@@ -64,7 +64,7 @@ std::string spectrum_plot(const FlowDiagnostics& flow, const std::vector<double>
   };
   // Each slope lies just above the spectrum, over one part of the wavenumbers.
   for (const auto& [slope, label, begin, end] :
-       {std::tuple{-5.0 / 3, "-5/3", 0.15, 0.5}, {-3.0, "-3", 0.6, 0.9}}) {
+       {std::tuple{-5.0 / 3, "-5/3", 0.35, 0.6}, {-3.0, "-3", 0.66, 0.86}}) {
     const double left = std::lerp(across.low, across.high, begin);
     const double right = std::lerp(across.low, across.high, end);
     double start = -HUGE_VAL;

@@ -1,0 +1,146 @@
+import math
+import re
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from command import GRIDSTRIDE, CommandTest
+
+STIRRED = """
+[domain]
+points = [16, 20]
+[physics]
+viscosity = 0.05
+beta = 1
+[initial]
+random = { peak = 2 }
+[forcing]
+ring = { wavenumber = 3, power = 0.1 }
+[scalar]
+diffusivity = 0.05
+gradient_y = 1
+[time]
+end = 1
+cfl = 0.5
+[output]
+every = 0.1
+checkpoint_seconds = 0.01
+[simulation]
+members = 2
+"""
+
+
+class Flows(CommandTest):
+    example = "flow"
+
+    def setUp(self):
+        super().setUp()
+        self.write("job.toml", STIRRED)
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+
+    def read(self, name):
+        return (self.folder / name).read_bytes()
+
+    def dumped(self, file, variable):
+        text = subprocess.check_output(["ncdump", "-p", "9,17", "-v", variable, self.folder / file], text=True)
+        return [float(word) for word in re.findall(r"[-\d][-+.\de]*", text.rpartition(f" {variable} =")[2])]
+
+    def start(self, line, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([GRIDSTRIDE, *line.split()], cwd=self.folder, **pipes, **options)
+
+    def test_the_output_has_its_times_its_job_and_the_final_field(self):
+        result = self.json("flow job.toml -o run.nc --final w.npy --spectrum e.png --end 0.35")
+        self.assertEqual(self.dumped("run.nc", "time"), [0, 0.1, 0.2, 0.3, 0.35])
+        self.assertEqual(self.dumped("run.nc", "x")[5], math.pi / 2)
+        final = self.load("w.npy", "<f8", (2, 16, 20))
+        self.assertEqual(self.dumped("run.nc", "vorticity")[-640:], list(final))
+        self.assertAlmostEqual(result["enstrophy"], sum(w * w for w in final) / 1280, places=12)
+        self.assertEqual(self.dumped("run.nc", "energy")[-2:], [member["energy"] for member in result["members"]])
+        self.assertAlmostEqual(sum(result["spectra"]["energy"]), result["energy"], places=12)
+        self.assertIn(STIRRED.encode(), self.read("run.nc"))
+        self.assertEqual(self.read("e.png")[:4], b"\x89PNG")
+
+    def test_the_examples_run_and_leave_nothing_unasked(self):
+        for name in "merger", "forced":
+            self.assertEqual(self.json(f"flow {name}.toml --end 0")["steps"], 0)
+        self.run_command("flow merger.toml --end 0 --frames frames --precision f32")
+        self.assertEqual([file.name for file in self.folder.glob("*/*")], ["vorticity_00000.png"])
+        self.assertEqual(list(self.folder.glob("*.checkpoint")), [])
+
+    def test_a_run_that_is_stopped_or_killed_resumes_to_the_same_bytes(self):
+        self.run_command("flow job.toml -o whole.nc --end 6")
+        output = self.folder / "run.nc"
+        self.run_command("flow job.toml -o run.nc --end 0.1")
+        for number, status in (signal.SIGINT, 130), (signal.SIGKILL, -9), (signal.SIGTERM, 143):
+            size = output.stat().st_size
+            with self.start("flow job.toml -o run.nc --resume --end 1000") as run:
+                while output.stat().st_size == size and run.poll() is None:
+                    time.sleep(0.0005)
+                run.send_signal(number)
+                self.assertEqual(run.wait(), status, run.stderr.read())
+            reached = self.dumped("run.nc", "time")[-1]
+        end = max(6, math.ceil(reached) + 1)
+        for name in "run", "whole":
+            self.run_command(f"flow job.toml -o {name}.nc --resume --end {end}")
+        self.assertEqual(self.read("run.nc"), self.read("whole.nc"))
+        self.assertEqual(self.read("run.checkpoint"), self.read("whole.checkpoint"))
+
+    def test_a_full_disk_leaves_whole_records_and_a_checkpoint(self):
+        self.run_command("flow job.toml -o whole.nc")
+        whole = self.dumped("whole.nc", "scalar")
+        for limit in range(52_000, 150_000, 31_000):
+            with self.start(
+                "flow job.toml -o run.nc --overwrite",
+                preexec_fn=lambda limit=limit: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+            ) as run:
+                self.assertIn("run.nc: cannot write it", run.stderr.read())
+                self.assertEqual(run.wait(), 1)
+            written = self.dumped("run.nc", "scalar")
+            self.assertEqual(written, whole[: max(len(written), 640)])
+            self.run_command("flow job.toml -o run.nc --resume")
+            self.assertEqual(self.read("run.nc"), self.read("whole.nc"))
+
+    def test_a_blow_up_keeps_the_checkpoint_and_a_shorter_step_goes_on(self):
+        job = "[domain]\npoints = 32\n[initial]\nrandom = { peak = 4 }\n[time]\nend = 9\nstep = STEP\n"
+        self.write("job.toml", job.replace("STEP", "0.05"))
+        self.run_command("flow job.toml -o run.nc --end 0.1")
+        good = self.read("run.checkpoint")
+        self.write("job.toml", job.replace("STEP", "0.5"))
+        self.assertRegex(self.run_command("flow job.toml -o run.nc --resume", status=1).stderr, r"at step \d+")
+        self.assertEqual(self.read("run.checkpoint"), good)
+        self.write("job.toml", job.replace("STEP", "0.025"))
+        self.assertIn("under-resolved", self.run_command("flow job.toml -o run.nc --resume --end 2").stderr)
+        self.assertEqual(self.dumped("run.nc", "time"), [0, 0.1, 2])
+        self.assertIn(b"step = 0.025", self.read("run.nc"))
+
+    def test_nothing_is_overwritten_or_resumed_by_mistake(self):
+        self.assert_refuses("flow job.toml -o run.nc --resume", "no checkpoint")
+        self.run_command("flow job.toml -o run.nc")
+        before = self.read("run.nc"), self.read("run.checkpoint")
+        self.assert_refuses("flow job.toml -o run.nc", "--resume", "--overwrite")
+        self.assert_refuses("flow job.toml -o run.nc --resume --seed 2", "seed was 1 and is now 2")
+        self.assert_refuses("flow job.toml -o run.nc --resume --end 0.5", "past its end")
+        self.write("bad.toml", STIRRED.replace("viscosity = 0.05", "viscosity = -1"))
+        self.assert_refuses("flow bad.toml -o run.nc --overwrite", "bad.toml", "viscosity")
+        self.write("bad.toml", STIRRED.replace("peak", "peek"))
+        self.assert_refuses("flow bad.toml", "bad.toml:8", "did you mean 'peak'")
+        self.assertEqual((self.read("run.nc"), self.read("run.checkpoint")), before)
+        for damaged, words in (before[1][:-9], "cut short"), (before[1][:-9] + b"damaged!!", "checksum"):
+            (self.folder / "run.checkpoint").write_bytes(damaged)
+            self.assert_refuses("flow job.toml -o run.nc --resume", "run.checkpoint", words)
+
+    def test_a_checkpoint_of_version_1_resumes(self):
+        shutil.copy(Path(__file__).parent / "flow_version_1.checkpoint", self.folder / "job.checkpoint")
+        resumed = self.json("flow job.toml --resume")
+        whole = self.json("flow job.toml --overwrite")
+        self.assertEqual(resumed["steps"], whole["steps"])
+        for name, budget in whole["budgets"].items():
+            self.assertAlmostEqual(resumed[name], whole[name], places=11)
+            for term, value in budget.items():
+                self.assertAlmostEqual(resumed["budgets"][name][term], value, places=11)
