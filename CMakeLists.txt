@@ -18,6 +18,10 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
+foreach(name stb tinyexr tinygltf tinyobjloader_double)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  list(APPEND ASSET_LIBRARIES ${${name}_LIBRARY})
+endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(QUANTLIB_ARCHIVE libQuantLib.a REQUIRED) # its calendars add 0.3 MB; loading it whole adds 8 ms
 find_library(NETCDF_LIBRARY netcdf REQUIRED) # loaded on first use, since it brings 60 MB of others with it

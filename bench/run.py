@@ -82,6 +82,9 @@ def print_races(results: list[Result]) -> None:
         times = {key[9:]: 1e3 * r[key] for r in (first, *others) for key in r if key.startswith("seconds: ")}
         own = times.pop("gridstride")
         note = f", {first['cycles']:.0f} iterations" if "electrodes" in work else ""
+        if rays := {key[6:]: first[key] for key in first if key.startswith("rays: ")}:
+            note = ": " + " against ".join(f"{rays[k] / t / 1e3:.4g}" for k, t in ({"gridstride": own} | times).items())
+            note += " Mrays/s"
         peers = [f"{peer} | {taken:.3g} | {taken / own:.2f}" for peer, taken in times.items()]
         for peer in peers or [" | | "]:
             print(f"| {device} | {work}{note} | {own:.3g} | {peer} |")

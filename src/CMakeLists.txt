@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp runtime/*.cpp parallel/*.cpp random/*.cpp fft/*.cpp linalg/*.cpp
-     finance/*.cpp finance/equity/*.cpp flow/*.cpp grid/*.cpp integration/*.cpp io/*.cpp)
+     finance/*.cpp finance/equity/*.cpp flow/*.cpp grid/*.cpp integration/*.cpp render/*.cpp io/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_simd\\.cpp$")
 add_library(gridstride STATIC ${sources})
 add_library(gridstride::gridstride ALIAS gridstride)
@@ -28,7 +28,7 @@ set_source_files_properties(runtime/context.cpp PROPERTIES COMPILE_DEFINITIONS
 set_source_files_properties(io/flow_netcdf.cpp PROPERTIES COMPILE_DEFINITIONS GRIDSTRIDE_NETCDF="${NETCDF_SONAME}")
 target_link_libraries(gridstride PRIVATE gridstride_internal Boost::headers Eigen3::Eigen OpenMP::OpenMP_CXX
                                          nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${CSV_LIBRARY}
-                                         ${QUANTLIB_ARCHIVE} ZLIB::ZLIB ${CMAKE_DL_LIBS})
+                                         ${QUANTLIB_ARCHIVE} ${ASSET_LIBRARIES} ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(gridstride_cli ${commands})

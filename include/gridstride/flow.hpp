@@ -21,6 +21,9 @@
 
 namespace gridstride {
 
+/// The fastest mode turns by 2π/3 radians a cell, and the rule is stable up to 2√2 a step.
+inline constexpr double stable_courant = 1.35;
+
 /// The body force (amplitude · sin(2π mode y / Ly), 0).
 struct KolmogorovForcing {
   double amplitude = 1;
@@ -123,16 +126,19 @@ struct FlowQuantity {
   std::vector<double> spectrum;
   /// The rate at which advection moves it out of each shell and all those inside, to smaller scales.
   std::vector<double> flux;
+
+  /// Whether the residual is under 1% of the value or of some term. It is not if damping outruns the step.
+  [[nodiscard]] bool budget_closes() const;
 };
 
 /// Of one member.
 struct FlowDiagnostics {
   double time = 0;
   std::int64_t steps = 0;
-  /// The last step's length, and its Courant number.
+  /// The last step's length, and its Courant number, or that of the step before if it was cut short.
   double step = 0;
   double courant = 0;
-  /// mean(u² + v²) / 2, mean(ω²) / 2 and mean(θ²) / 2.
+  /// mean(u² + v²) / 2, mean(ω²) / 2 and half the variance of θ.
   FlowQuantity energy;
   FlowQuantity enstrophy;
   FlowQuantity variance;

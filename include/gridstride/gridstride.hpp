@@ -18,4 +18,5 @@
 #include "gridstride/parallel.hpp"
 #include "gridstride/poisson.hpp"
 #include "gridstride/rates.hpp"
+#include "gridstride/render.hpp"
 #include "gridstride/simulation.hpp"

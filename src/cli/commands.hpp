@@ -99,6 +99,19 @@ struct FlowFlags {
   bool overwrite = false;
 };
 
+struct RenderFlags {
+  std::string scene;
+  std::optional<std::string> size;
+  std::optional<std::string> samples;
+  std::optional<std::string> depth;
+  std::optional<std::string> seed;
+  std::optional<std::string> camera;
+  std::optional<std::string> sky;
+  std::optional<std::string> exposure;
+  std::optional<std::string> tone_map;
+  std::vector<std::string> passes;
+};
+
 ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags);
 ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags);
 ExitStatus run_curve(const CommonFlags& common, const CurveFlags& flags);
@@ -106,6 +119,7 @@ ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flag
 ExitStatus run_poisson(const CommonFlags& common, const PoissonFlags& flags);
 ExitStatus run_convolve(const CommonFlags& common, const ConvolveFlags& flags);
 ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags);
+ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags);
 ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags);
 ExitStatus run_dot(const CommonFlags& common, const SumFlags& flags);
 

@@ -94,12 +94,7 @@ ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
     flow.read(FlowField::vorticity, vorticity);
     io::write_npy(*flags.final, vorticity);
   });
-  if (mean.under_resolved())
-    tell("warning",
-         fmt::format(
-             "the run is under-resolved: at time {:g}, {:.2g}% of the enstrophy{} lay in the outer tenth "
-             "of the modes; add points or dissipation",
-             mean.edge_time, 100 * mean.edge_share, job.problem.scalar ? " or the scalar's variance" : ""));
+  warn(io::flow_warnings(job.problem, mean));
   if (ended) return done;
   tell("warning", fmt::format("stopped at time {:g}; --resume goes on from {}", mean.time,
                               files.checkpoint_file().string()));

@@ -17,9 +17,9 @@ FlowFiles::FlowFiles(const CommonFlags& common, const FlowFlags& flags, const io
       output_(common.output),
       identity_(io::identity_of(job)),
       named_(output_ || flags.checkpoint) {
-  checkpoint_ = flags.checkpoint.value_or((output_ ? fs::path(*output_) : fs::path(flags.job).filename())
-                                              .replace_extension(".checkpoint")
-                                              .string());
+  checkpoint_ = flags.checkpoint.value_or(
+      (output_ ? fs::path(*output_).replace_extension() : fs::path(flags.job).filename()).string() +
+      ".checkpoint");
   check_ending("-o", output_, ".nc");
   check_ending("--final", flags.final, ".npy");
   check_ending("--spectrum", flags.spectrum, ".png");
@@ -60,16 +60,16 @@ void FlowFiles::begin(Flow& flow, const std::string& machine) {
   const std::string empty = fresh ? io::empty_netcdf(job_, identity_, flow.wavenumbers(), machine) : "";
   if (flags_.overwrite) remove_old_run();
   if (flags_.frames) fs::create_directory(*flags_.frames);
-  if (fresh && std::exchange(mark_.records, 0) > 0)
-    tell("warning", *output_ + " is a new file, without the output from before the checkpoint");
   // The checkpoint comes first, so that whatever a kill leaves can be resumed.
-  if (fresh || (named_ && !flags_.resume))
-    io::write_checkpoint(checkpoint_, identity_, {mark_, flow.state()});
+  if (named_ && !flags_.resume) io::write_checkpoint(checkpoint_, identity_, {mark_, flow.state()});
   if (fresh) io::write_whole(*output_, empty);
-  if (output_) netcdf_.emplace(*output_, job_, identity_, mark_.records);
+  if (output_ && netcdf_.emplace(*output_, job_, identity_, mark_.time).reached() < mark_.time)
+    tell("warning", fmt::format("{} lacks some of the output up to time {:g}, where the run resumes",
+                                *output_, mark_.time));
 }
 
 void FlowFiles::remove_old_run() const {
+  if (output_ && fs::exists(*output_)) io::claim(*output_);
   // Through any link, as writing goes.
   fs::remove(fs::weakly_canonical(checkpoint_));
   if (output_) fs::remove(fs::weakly_canonical(*output_));
@@ -105,7 +105,6 @@ void FlowFiles::output(Flow& flow) {
     if (const auto [place, added] = snapshot.fields.try_emplace(field, job_.element(), job_.shape()); added)
       flow.read(field, place->second);
   }
-  if (netcdf_) ++mark_.records;
   queue([this, number, snapshot = std::move(snapshot)] {
     if (netcdf_) netcdf_->append(snapshot);
     draw(snapshot, number);
@@ -113,10 +112,15 @@ void FlowFiles::output(Flow& flow) {
 }
 
 void FlowFiles::checkpoint(Flow& flow) {
-  queue([this, saved = io::Checkpoint{mark_, flow.state()}] {
+  write({mark_, flow.state()});
+}
+
+void FlowFiles::write(io::Checkpoint checkpoint) {
+  queue([this, saved = std::move(checkpoint)] {
     if (netcdf_) netcdf_->flush();
     io::write_checkpoint(checkpoint_, identity_, saved);
   });
+  on_trial_.reset();
   checkpointed_ = std::chrono::steady_clock::now();
 }
 
@@ -124,7 +128,16 @@ void FlowFiles::tend(Flow& flow) {
   if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) wait();
   const std::chrono::duration<double> since = std::chrono::steady_clock::now() - checkpointed_;
   // A run that asked for no file is not to fail for want of a place to put one.
-  if (since.count() >= job_.checkpoint_seconds && (named_ || access(".", W_OK) == 0)) checkpoint(flow);
+  if (since.count() < job_.checkpoint_seconds || (!named_ && access(".", W_OK) != 0)) return;
+  const FlowDiagnostics now = ensemble_mean(flow.diagnostics());
+  if (now.courant <= stable_courant * (1 + 1e-9) && !on_trial_) {
+    checkpoint(flow);
+  } else if (!on_trial_) {
+    on_trial_ = {mark_, flow.state()};
+    trial_ends_ = now.steps + 200;
+  } else if (now.steps >= trial_ends_) {
+    write(std::move(*on_trial_));
+  }
 }
 
 void FlowFiles::queue(std::function<void()> write) {

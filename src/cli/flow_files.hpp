@@ -35,6 +35,7 @@ class FlowFiles {
   [[nodiscard]] std::filesystem::path frame(FlowField field, std::int64_t number) const;
   void draw(const io::Snapshot& snapshot, std::int64_t number) const;
   void remove_old_run() const;
+  void write(io::Checkpoint checkpoint);
   void queue(std::function<void()> write);
 
   const FlowFlags& flags_;
@@ -46,6 +47,9 @@ class FlowFiles {
   std::vector<FlowField> drawn_;
   io::OutputMark mark_;
   std::chrono::steady_clock::time_point checkpointed_ = std::chrono::steady_clock::now();
+  /// One taken past the limit of stability may be spoilt already, so it waits until the run has outlived it.
+  std::optional<io::Checkpoint> on_trial_;
+  std::int64_t trial_ends_ = 0;
   std::optional<io::NetcdfRun> netcdf_;
   /// Last, so that it ends before what it uses.
   std::future<void> writing_;

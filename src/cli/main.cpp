@@ -199,13 +199,44 @@ CLI::App& add_flow(CLI::App& app, FlowFlags& flags) {
       ->type_name("FILE.png");
   command
       .add_option("--checkpoint", flags.checkpoint,
-                  "Default: RUN.checkpoint beside -o, or else JOB.checkpoint here")
+                  "Default: RUN.checkpoint beside -o, or else JOB.toml.checkpoint here")
       ->type_name("FILE");
   auto* resume = command.add_flag("--resume", flags.resume, "Go on from the checkpoint");
   command.add_flag("--overwrite", flags.overwrite, "Replace an existing run")->excludes(resume);
   command.footer(
       "The default precision is f64. Ctrl-C and SIGTERM write a checkpoint and stop.\n\n"
       "Example:\n  gridstride flow examples/flow/merger.toml -o merger.nc --frames merger");
+  return command;
+}
+
+CLI::App& add_render(CLI::App& app, RenderFlags& flags) {
+  CLI::App& command = *app.add_subcommand("render", "Path-trace a scene or a model");
+  command.add_option("scene", flags.scene, "A .toml scene, or a .obj, .gltf or .glb model")
+      ->required()
+      ->type_name("SCENE");
+  command.add_option("--size", flags.size, "In pixels (default: the scene's, or 800x600)")->type_name("WxH");
+  command.add_option("--samples", flags.samples, "For each pixel (default: the scene's, or 64)")
+      ->type_name("N");
+  command.add_option("--depth", flags.depth, "The most bounces; 1 is direct light (default: 64)")
+      ->type_name("N");
+  command.add_option("--seed", flags.seed, "Seed of the random numbers (default: the scene's, or 1)")
+      ->type_name("S");
+  command.add_option("--camera", flags.camera, "One of a glTF model's, from 0")->type_name("N");
+  command.add_option("--sky", flags.sky, "none, a brightness, R,G,B, or an image such as sky.hdr")
+      ->type_name("SKY");
+  command.add_option("--exposure", flags.exposure, "PNG and PPM: brighten by this many stops")
+      ->type_name("STOPS");
+  command.add_option("--tone-map", flags.tone_map, "PNG and PPM: none (the default), reinhard or aces")
+      ->type_name("NAME");
+  command
+      .add_option("--passes", flags.passes, "Also write any of normal, albedo and depth, as IMAGE.normal.png")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.footer(
+      "Flags override the scene. Ctrl-C writes the picture so far.\n\n"
+      "Example:\n  gridstride render examples/render/box.toml -o box.png\n"
+      "  gridstride render model.glb --samples 256 --passes normal,depth -o model.exr");
   return command;
 }
 
@@ -223,6 +254,7 @@ int run(int argc, char** argv) {
   PoissonFlags poisson_flags;
   ConvolveFlags convolve_flags;
   FlowFlags flow_flags;
+  RenderFlags render_flags;
   SumFlags sum_flags;
   CLI::App& price = add_price(app, price_flags);
   CLI::App& curve = add_curve(app, curve_flags);
@@ -231,12 +263,15 @@ int run(int argc, char** argv) {
   CLI::App& poisson = add_poisson(app, poisson_flags);
   CLI::App& convolve = add_convolve(app, convolve_flags);
   CLI::App& flow = add_flow(app, flow_flags);
+  CLI::App& render = add_render(app, render_flags);
   CLI::App& sum = add_sum(app, sum_flags);
   CLI::App& dot = add_dot(app, sum_flags);
   for (CLI::App* command : {&price, &curve, &sum, &dot})
     add_common_flags(*command, common, "Also write the result as CSV, or as JSON if FILE ends in .json");
   add_common_flags(calibrate, common, "Save the model, for [model] file = \"FILE\"");
   add_common_flags(flow, common, "Write fields and diagnostics at each output time, as NetCDF");
+  add_common_flags(render, common, "The picture: .png or .ppm in sRGB, or .exr or .npy in radiance");
+  render.get_option("--output")->required();
   for (CLI::App* command : {&derivative, &poisson, &convolve}) {
     add_common_flags(*command, common, "Write the result, as .npy");
     command->get_option("--output")->required(command != &poisson);
@@ -257,6 +292,7 @@ int run(int argc, char** argv) {
   if (poisson.parsed()) return run_poisson(common, poisson_flags);
   if (convolve.parsed()) return run_convolve(common, convolve_flags);
   if (flow.parsed()) return run_flow(common, flow_flags);
+  if (render.parsed()) return run_render(common, render_flags);
   if (sum.parsed()) return run_sum(common, sum_flags);
   if (dot.parsed()) return run_dot(common, sum_flags);
   std::cerr << app.help();

@@ -19,11 +19,14 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  /// A copy of `simulation` that reports to this.
-  Simulation watching(Simulation simulation) {
-    simulation.progress = [this](std::int64_t done, std::int64_t total) {
+  /// It reports to this.
+  ProgressCallback callback() {
+    return [this](std::int64_t done, std::int64_t total) {
       return update(static_cast<double>(done) / static_cast<double>(total));
     };
+  }
+  Simulation watching(Simulation simulation) {
+    simulation.progress = callback();
     return simulation;
   }
   /// Returns whether to go on.

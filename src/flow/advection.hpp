@@ -46,6 +46,7 @@ struct Advection : Pass {
            modes.index(member, slot == slot_of(scalar) ? scalar : vorticity, mx);
   }
   [[nodiscard]] GS_INLINE Mode spread(Mode mode, int slot, int mx, int my) const {
+    if (slot >= 2 && mx == 0 && my == 0) return {};  // a scalar's mean would add nothing but rounding
     return slot >= 2 ? mode : Wave<Real>(modes, mx, my).velocity(mode, slot == 0 ? 1 : 0, slot == 0 ? 0 : 1);
   }
 

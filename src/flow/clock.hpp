@@ -47,6 +47,24 @@ struct Ledger {
 };
 static_assert(sizeof(Ledger) == 24 * sizeof(double), "a new layout needs a new checkpoint version");
 
+/// The linear terms of one field.
+struct Damping {
+  double viscosity;
+  double hyperviscosity;
+  int order;
+  double drag;
+  double beta;
+
+  [[nodiscard]] GS_INLINE double hyper_rate(double k_squared) const {
+    double rate = hyperviscosity;
+    for (int power = 0; power < order && hyperviscosity > 0; ++power) rate *= k_squared;
+    return rate;
+  }
+  [[nodiscard]] GS_INLINE double rate(double k_squared) const {
+    return (viscosity * k_squared) + hyper_rate(k_squared) + drag;
+  }
+};
+
 struct Control {
   double longest_step;
   /// 0 for a fixed step.
@@ -57,6 +75,7 @@ struct Control {
   /// Root-mean-square sources: of vorticity, and of the scalar at unit speed.
   double forcing_size;
   double gradient_size;
+  Damping diffusion;
 };
 
 struct Clock {
@@ -78,12 +97,7 @@ struct Clock {
 
   [[nodiscard]] GS_INLINE Step step(const Control& control) const {
     double length = control.longest_step;
-    if (control.cfl > 0) {
-      // In a very viscous flow it is the decay that a step must resolve.
-      const double decay = (2 * control.drag) - ((sums(enstrophy, viscous) + sums(enstrophy, hyperviscous)) /
-                                                 std::fmax(sums(enstrophy, amount), 1e-300));
-      length = std::fmin(length, control.cfl / std::fmax(std::fmax(speed, control.least_rate), 4 * decay));
-    }
+    if (control.cfl > 0) length = std::fmin(length, control.cfl / rate(control));
     // A target that is a whole number of steps away, but for rounding, changes no step.
     const double slack = 0x1p-50 * target;
     const double left = (target - ledger.time) - ledger.time_rest;
@@ -118,14 +132,31 @@ struct Clock {
     ledger.time_rest = taken.last ? 0 : added - (time - ledger.time);
     ledger.time = taken.last ? target : time;
     ledger.steps += 1;
+    ledger.courant = taken.last && h < ledger.step ? std::fmax(h * speed, ledger.courant) : h * speed;
     ledger.step = h;
-    ledger.courant = h * speed;
     tabled_step = h;
     speed = 0;
     note(now);
   }
 
  private:
+  /// Of the quickest thing that a step must resolve. In a very viscous flow that is its decay. Where steady
+  /// forcing balances the decay, only advection has any error, and a thousandth of a cell a step bounds that.
+  [[nodiscard]] GS_INLINE double rate(const Control& control) const {
+    double quickest = std::fmax(speed, control.least_rate);
+    for (int quantity = enstrophy; quantity <= variance; ++quantity) {
+      const double per_amount = 4 / std::fmax(sums(quantity, amount), 1e-290);
+      const double decay = (quantity == enstrophy ? 8 * control.drag : 0) -
+                           ((sums(quantity, viscous) + sums(quantity, hyperviscous)) * per_amount);
+      quickest = std::fmax(
+          quickest, std::fmax(decay - (sums(quantity, forced) * per_amount), std::fmin(decay, 1000 * speed)));
+    }
+    if (control.gradient_size == 0) return quickest;
+    // The gradient's source is not exact, and acts at the scales of the flow.
+    return std::fmax(quickest, 8 * control.diffusion.rate(sums(enstrophy, amount) /
+                                                          std::fmax(sums(energy, amount), 1e-290)));
+  }
+
   /// Advection conserves a field's square and the linear terms reduce it, so only an unstable step makes it
   /// outgrow its source. This sees a blow-up long before anything overflows.
   GS_INLINE void watch(int field, const Sums& now, double source) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "core/require.hpp"
 #include "gridstride/flow.hpp"
@@ -19,6 +20,12 @@ void add_share(FlowQuantity& mean, const FlowQuantity& own, double share) {
 }
 
 }  // namespace
+
+bool FlowQuantity::budget_closes() const {
+  const double largest =
+      std::max({value, std::abs(budget.forcing), -budget.viscosity, -budget.hyperviscosity, -budget.drag});
+  return std::abs(budget.residual) <= 0.01 * largest;
+}
 
 FlowDiagnostics ensemble_mean(const std::vector<FlowDiagnostics>& members) {
   require(!members.empty(), "an ensemble needs a member");

@@ -134,7 +134,7 @@ struct SumShell {
     const Complex<double> omega = at(system.state, vorticity);
     add_to(enstrophy, copies(mx), omega, at(system.stage, vorticity));
     add_to(energy, copies(mx) * k.inverse_squared(), omega, at(system.stage, vorticity));
-    if (system.modes.fields > 1)  // the mean gradient is a source, and no flux
+    if (system.modes.fields > 1 && k.squared() > 0)  // the mean gradient is a source, and no flux
       add_to(variance, copies(mx), at(system.state, scalar),
              at(system.stage, scalar) + k.velocity(omega, system.gradient_x, system.gradient_y));
   }

@@ -78,11 +78,16 @@ struct Flow::Solver {
     double kept = 0;
     for (int member = 0; member < into.modes.members; ++member)
       kept += 2 * std::exchange(clocks[member], {}).sums(enstrophy + int{field}, amount) / into.modes.members;
-    const double lost = 1 - (kept * static_cast<double>(values.size()) / dot(context, values, values));
-    if (lost > 1e-5)
+    const double given = dot(context, values, values) / static_cast<double>(values.size());
+    const std::int64_t points = std::int64_t{into.modes.nx} * into.modes.ny;
+    double means = 0;  // which a scalar keeps
+    for (std::int64_t first = 0; field == scalar && first < values.size(); first += points)
+      means +=
+          std::pow(sum(context, values.part(first, points)), 2) / static_cast<double>(points * values.size());
+    if (const double lost = given - means - kept; lost > (1e-5 * kept) + (1e-6 * given))
       warnings.push_back(
-          fmt::format("{} loses {:.2g}% of its mean square, which lay in modes that dealiasing drops{}", what,
-                      100 * lost, field == scalar ? "" : " or in its mean"));
+          fmt::format("{} loses {:.3g}% of its mean square, which lay in modes that dealiasing drops{}", what,
+                      100 * lost / (given - means), field == scalar ? "" : " or in its mean"));
   }
 
   void open() {
@@ -182,6 +187,11 @@ Flow::Flow(Context& context, const FlowProblem& problem, const FlowStart& start)
   if (start.scalar.size() > 0) solver_->take_field(system, scalar, "the initial scalar", start.scalar);
   add_start(context, system, start);
   solver_->open();
+  for (const Clock& clock : solver_->clocks) {  // advection is of the order of its square
+    const double size = std::sqrt(2 * clock.sums(enstrophy, amount));
+    require(system.real == Element::f64 || size == 0 || (size > 1e-12 && size < 1e12),
+            "a vorticity of {:.1g} is out of the range of f32; use f64, or another unit of time", size);
+  }
 }
 
 Flow Flow::resume(Context& context, const FlowProblem& problem, const FlowState& state) {

@@ -83,9 +83,8 @@ Ring ring_of(const Modes& modes, const RingForcing& forcing) {
 Control control_of(const FlowProblem& problem, const System& system) {
   if (problem.step) require_positive("step", *problem.step);
   const double cfl = problem.cfl.value_or(problem.step ? 0 : 0.5);
-  // The fastest mode turns by 2π/3 radians a cell, and the rule is stable to 2√2 a step.
-  require(!problem.cfl || (cfl > 0 && cfl <= 1.35),
-          "cfl must be above 0 and at most 1.35, the limit of stability, not {}", cfl);
+  require(!problem.cfl || (cfl > 0 && cfl <= stable_courant),
+          "cfl must be above 0 and at most {}, the limit of stability, not {}", stable_courant, cfl);
   double rate = std::abs(problem.beta) / system.modes.unit_x;  // of the fastest Rossby wave
   if (const auto& ring = problem.forcing.ring; ring && cfl > 0) {
     // From rest, a kick's peak speed is about 3 √(power · step).
@@ -98,7 +97,8 @@ Control control_of(const FlowProblem& problem, const System& system) {
           .least_rate = rate,
           .drag = problem.drag,
           .forcing_size = 0,
-          .gradient_size = std::hypot(system.gradient_x, system.gradient_y)};
+          .gradient_size = std::hypot(system.gradient_x, system.gradient_y),
+          .diffusion = system.damping[scalar]};
 }
 
 }  // namespace

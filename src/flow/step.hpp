@@ -16,24 +16,6 @@
 
 namespace gridstride::flow {
 
-/// The linear terms of one field.
-struct Damping {
-  double viscosity;
-  double hyperviscosity;
-  int order;
-  double drag;
-  double beta;
-
-  [[nodiscard]] GS_INLINE double hyper_rate(double k_squared) const {
-    double rate = hyperviscosity;
-    for (int power = 0; power < order && hyperviscosity > 0; ++power) rate *= k_squared;
-    return rate;
-  }
-  [[nodiscard]] GS_INLINE double rate(double k_squared) const {
-    return (viscosity * k_squared) + hyper_rate(k_squared) + drag;
-  }
-};
-
 /// A mode's random words do not depend on the grid, so a finer run of one seed has the same large scales.
 struct Dice {
   random::PhiloxKey key;
@@ -199,7 +181,7 @@ class Tally {
             : 2 * weight * inner(omega, cast<double>(load(steady + modes.index(0, 0, mx_) + my)));
     add(enstrophy, vorticity, weight * norm(omega), work);
     add(energy, vorticity, weight * norm(omega) * inverse, work * inverse);
-    if (modes.fields == 1) return;
+    if (modes.fields == 1 || k.squared() == 0) return;
     const Mode theta = cast<double>(load(place + (modes.index(0, scalar, 0) - modes.origin())));
     add(variance, scalar, weight * norm(theta),
         2 * weight * inner(theta, k.velocity(omega, -system_.gradient_x, -system_.gradient_y)));

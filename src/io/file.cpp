@@ -52,18 +52,6 @@ bool write_all(const fs::path& file, const char* mode, Pieces content) {
   return stream && put(stream.get(), content) && (is_stream(file) || fsync(fileno(stream.get())) == 0);
 }
 
-std::string read_bytes(const fs::path& file) {
-  InputFile input(file);
-  std::string bytes;
-  while (true) {
-    require(bytes.size() + input.left().value_or(0) <= max_text_bytes,
-            "it is larger than the limit of {} MiB", max_text_bytes >> 20U);
-    const std::string_view block = input.read(65536);
-    if (block.empty()) return bytes;
-    bytes += block;
-  }
-}
-
 }  // namespace
 
 InputFile::InputFile(const fs::path& file) : stream_(std::fopen(file.c_str(), "rb")) {
@@ -80,8 +68,21 @@ std::string_view InputFile::read(std::size_t count) {
   return {buffer_.data(), count};
 }
 
+std::string read_bytes(const fs::path& file, std::uintmax_t limit) {
+  InputFile input(file);
+  std::string bytes;
+  bytes.reserve(input.left() <= limit ? input.left().value_or(0) : 0);
+  while (true) {
+    require(bytes.size() + input.left().value_or(0) <= limit, "it is larger than the limit of {} MiB",
+            (limit + 1) >> 20U);
+    const std::string_view block = input.read(65536);
+    if (block.empty()) return bytes;
+    bytes += block;
+  }
+}
+
 std::string read_text(const fs::path& file) {
-  std::string text = located(file.string(), [&] { return read_bytes(file); });
+  std::string text = located(file.string(), [&] { return read_bytes(file, max_text_bytes); });
   const std::string_view valid(text.data(), utf8_length(text));
   require(valid.size() == text.size(), "{}:{}: this is not UTF-8 text; save the file with the UTF-8 encoding",
           file.string(), std::ranges::count(valid, '\n') + 1);

@@ -30,6 +30,9 @@ class InputFile {
   std::string buffer_;
 };
 
+/// All of it. The caller names the file in a refusal.
+std::string read_bytes(const std::filesystem::path& file, std::uintmax_t limit);
+
 /// A UTF-8 file of at most 64 MiB, without its byte-order mark.
 std::string read_text(const std::filesystem::path& file);
 

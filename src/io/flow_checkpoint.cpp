@@ -63,7 +63,7 @@ Checkpoint parse_checkpoint(InputFile& file, const std::string& identity) {
   const std::string run = read_line(file);
   const std::string second = read_line(file);
   const Json header = Json::parse(second);
-  Checkpoint checkpoint{{header.at("output_time"), header.at("outputs"), header.at("records")}, {}};
+  Checkpoint checkpoint{{header.at("output_time"), header.at("outputs")}, {}};
   auto& [modes, ledgers] = checkpoint.state;
   std::vector<std::uint32_t> sum;
   read_list(file, header.at("ledger_numbers"), ledgers);
@@ -128,7 +128,6 @@ void write_checkpoint(const std::filesystem::path& file, const std::string& iden
   const Json header{{"gridstride", version()},
                     {"output_time", mark.time},
                     {"outputs", mark.outputs},
-                    {"records", mark.records},
                     {"ledger_numbers", state.ledgers.size()},
                     {"mode_bytes", state.modes.size()}};
   const std::string lines = identity + "\n" + header.dump() + "\n";

@@ -10,9 +10,8 @@ namespace gridstride::io {
 struct OutputMark {
   /// The last output time, or -1 before the first.
   double time = -1;
-  /// The output times so far, and how many of them are in the NetCDF file.
+  /// The output times so far.
   std::int64_t outputs = 0;
-  std::int64_t records = 0;
 };
 
 struct Checkpoint {

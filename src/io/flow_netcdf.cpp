@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "core/require.hpp"
@@ -168,13 +169,20 @@ std::string empty_netcdf(const FlowJob& job, const std::string& identity,
   return layout.bytes((2 * page_bytes) + (2 * job.text.size()));  // and room for a resumed job
 }
 
-NetcdfRun::NetcdfRun(const std::filesystem::path& file, const FlowJob& job, const std::string& identity,
-                     std::int64_t records)
-    : file_(file), job_(job), stream_(std::fopen(file.c_str(), "r+b")), records_(records) {
-  if (!stream_) check(errno);
-  require(flock(fileno(stream_.get()), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK,
+std::unique_ptr<std::FILE, CloseFile> claim(const std::filesystem::path& file) {
+  std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(file.c_str(), "r+b"));
+  require(stream != nullptr, "{}: cannot open it to write", file.string());
+  require(flock(fileno(stream.get()), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK,
           "{}: another run is writing to it", file.string());
-  located(file.string(), [&] { check_same_run(identity); });
+  return stream;
+}
+
+NetcdfRun::NetcdfRun(const std::filesystem::path& file, const FlowJob& job, const std::string& identity,
+                     double time)
+    : file_(file), job_(job), stream_(claim(file)) {
+  const std::vector<double> times = located(file.string(), [&] { return check_same_run(identity); });
+  records_ = std::ranges::upper_bound(times, time) - times.begin();
+  if (records_ > 0) reached_ = times[records_ - 1];
   set_record_count();
   std::size_t page = page_bytes;
   int before = 0;
@@ -194,7 +202,7 @@ NetcdfRun::~NetcdfRun() {
   if (whole_) GS_NETCDF(nc_close)(id_);  // closing would count a broken record
 }
 
-void NetcdfRun::check_same_run(const std::string& identity) const {
+std::vector<double> NetcdfRun::check_same_run(const std::string& identity) const {
   int id = 0;
   // By its canonical path, a name is never taken for a URL.
   require(GS_NETCDF(nc_open)(std::filesystem::canonical(file_).c_str(), NC_NOWRITE, &id) == NC_NOERR,
@@ -207,14 +215,16 @@ void NetcdfRun::check_same_run(const std::string& identity) const {
   GS_NETCDF(nc_inq_format)(id, &format);
   GS_NETCDF(nc_inq_unlimdim)(id, &time);
   GS_NETCDF(nc_inq_dimlen)(id, time, &found);
+  std::vector<double> times(run.empty() ? 0 : found);
+  if (int variable = 0; !times.empty() && GS_NETCDF(nc_inq_varid)(id, "time", &variable) == NC_NOERR)
+    GS_NETCDF(nc_get_var_double)(id, variable, times.data());
   GS_NETCDF(nc_close)(id);
   require_same_run(run, identity);
   require(format == NC_FORMAT_64BIT_OFFSET || format == NC_FORMAT_64BIT_DATA,
           "it has been rewritten in another NetCDF format");
   require(fields == field_names(job_), "it holds the fields '{}', and the job now has '{}'", excerpt(fields),
           field_names(job_));
-  require(std::cmp_greater_equal(found, records_), "it has {} times, and the checkpoint follows {}", found,
-          records_);
+  return times;
 }
 
 /// The library cannot drop records. Their count follows the four bytes of the format's name, most significant

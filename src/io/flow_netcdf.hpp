@@ -19,21 +19,27 @@ struct Snapshot {
 std::string empty_netcdf(const FlowJob& job, const std::string& identity,
                          const std::vector<double>& wavenumbers, const std::string& machine);
 
+/// Opens a file to write, and keeps other runs from it. Refuses one that another run has.
+std::unique_ptr<std::FILE, CloseFile> claim(const std::filesystem::path& file);
+
 class NetcdfRun {
  public:
-  /// Opens a file of this job's run, and drops all but its first `records`. `job` must outlive it.
-  NetcdfRun(const std::filesystem::path& file, const FlowJob& job, const std::string& identity,
-            std::int64_t records);
+  /// Opens a file of this job's run, and drops its records after `time`. `job` must outlive it.
+  NetcdfRun(const std::filesystem::path& file, const FlowJob& job, const std::string& identity, double time);
   ~NetcdfRun();
   NetcdfRun(const NetcdfRun&) = delete;
   NetcdfRun& operator=(const NetcdfRun&) = delete;
+
+  /// That of the last record that it was opened with, or -1.
+  [[nodiscard]] double reached() const { return reached_; }
 
   void append(const Snapshot& snapshot);
   /// To the disk, before a checkpoint relies on it.
   void flush() const;
 
  private:
-  void check_same_run(const std::string& identity) const;
+  /// Returns its times.
+  [[nodiscard]] std::vector<double> check_same_run(const std::string& identity) const;
   void set_record_count();
   void put(const std::string& variable, Shape count, const void* values) const;
   void check(int status) const;
@@ -41,7 +47,8 @@ class NetcdfRun {
   std::filesystem::path file_;
   const FlowJob& job_;
   std::unique_ptr<std::FILE, CloseFile> stream_;
-  std::int64_t records_;
+  std::int64_t records_ = 0;
+  double reached_ = -1;
   int id_ = -1;
   bool whole_ = true;
 };

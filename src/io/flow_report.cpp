@@ -41,6 +41,25 @@ std::string flow_table(const FlowProblem& problem, const FlowDiagnostics& mean) 
 
 }  // namespace
 
+std::vector<std::string> flow_warnings(const FlowProblem& problem, const FlowDiagnostics& flow) {
+  std::vector<std::string> warnings;
+  if (flow.courant > stable_courant * (1 + 1e-9))
+    warnings.push_back(fmt::format(
+        "the Courant number is {:.3g}, and above {} a run may be unstable; shorten the step, or set cfl",
+        flow.courant, stable_courant));
+  if (flow.under_resolved())
+    warnings.push_back(fmt::format(
+        "the run is under-resolved: at time {:g}, {:.3g}% of the enstrophy{} lay in the outer tenth "
+        "of the modes; add points or dissipation",
+        flow.edge_time, 100 * flow.edge_share, problem.scalar ? " or the scalar's variance" : ""));
+  for (const QuantityName& quantity : quantities_of(problem)) {
+    if (!(flow.*quantity.member).budget_closes())
+      warnings.push_back(fmt::format("the budget of {} misses by more than 1%; a shorter step would close it",
+                                     quantity.name));
+  }
+  return warnings;
+}
+
 std::string flow_report(Format format, const FlowProblem& problem,
                         const std::vector<FlowDiagnostics>& members, const std::vector<double>& wavenumbers,
                         const ArrayRun& run, bool partial) {

@@ -17,10 +17,10 @@ struct QuantityName {
 };
 
 inline std::span<const QuantityName> quantities_of(const FlowProblem& problem) {
-  static constexpr auto all =
-      std::to_array<QuantityName>({{"energy", "mean(u^2 + v^2) / 2", &FlowDiagnostics::energy},
-                                   {"enstrophy", "mean(vorticity^2) / 2", &FlowDiagnostics::enstrophy},
-                                   {"variance", "mean(scalar^2) / 2", &FlowDiagnostics::variance}});
+  static constexpr auto all = std::to_array<QuantityName>(
+      {{"energy", "mean(u^2 + v^2) / 2", &FlowDiagnostics::energy},
+       {"enstrophy", "mean(vorticity^2) / 2", &FlowDiagnostics::enstrophy},
+       {"variance", "half the variance of the scalar", &FlowDiagnostics::variance}});
   return std::span(all).first(problem.scalar ? 3 : 2);
 }
 

@@ -1,7 +1,5 @@
 #include "io/picture.hpp"
 
-#define STB_IMAGE_WRITE_IMPLEMENTATION
-#define STB_IMAGE_WRITE_STATIC
 #include <stb/stb_easy_font.h>
 #include <stb/stb_image_write.h>
 
@@ -47,12 +45,13 @@ void Picture::write(int x, int middle, std::string text, Align align, Colour col
          pixels(opposite.y - first.y), colour);
 }
 
-std::string Picture::png() const {
+std::string png_of(const std::vector<Colour>& pixels, int width) {
   std::string bytes;
   const auto append = [](void* to, void* data, int size) {
     static_cast<std::string*>(to)->append(static_cast<char*>(data), size);
   };
-  if (stbi_write_png_to_func(append, &bytes, width_, height_, 3, pixels_.data(), 0) == 0)
+  if (stbi_write_png_to_func(append, &bytes, width, static_cast<int>(pixels.size() / width), 3, pixels.data(),
+                             0) == 0)
     throw std::bad_alloc();
   return bytes;
 }

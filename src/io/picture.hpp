@@ -12,6 +12,9 @@ using Colour = std::array<std::uint8_t, 3>;
 
 inline constexpr Colour ink{40, 40, 40};
 
+/// Top row first.
+std::string png_of(const std::vector<Colour>& pixels, int width);
+
 /// Pixels, top row first, on white. What is drawn outside is left out.
 class Picture {
  public:
@@ -26,7 +29,7 @@ class Picture {
   /// Printable ASCII, centred on the row `middle`.
   void write(int x, int middle, std::string text, Align align, Colour colour);
 
-  [[nodiscard]] std::string png() const;
+  [[nodiscard]] std::string png() const { return png_of(pixels_, width_); }
 
  private:
   int width_;

@@ -8,6 +8,7 @@
 
 #include "gridstride/array.hpp"
 #include "gridstride/files.hpp"
+#include "gridstride/render.hpp"
 
 namespace gridstride::io {
 
@@ -44,6 +45,10 @@ struct ArrayRun {
 std::string run_line(const ArrayRun& run);
 
 std::string sum_report(Format format, double value, std::int64_t terms, const ArrayRun& run);
+
+/// There is no CSV form.
+std::string render_report(Format format, const Scene& scene, const RenderOptions& options,
+                          const RenderResult& result, const ArrayRun& run);
 
 using Facts = std::vector<std::pair<std::string_view, std::variant<std::string_view, int, double, bool>>>;
 /// Of a command that writes an array of this shape. There is no CSV form.

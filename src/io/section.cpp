@@ -99,6 +99,10 @@ bool Section::has(std::string_view key) const {
   return node_->find(key) != nullptr;
 }
 
+bool Section::is_table(std::string_view key) const {
+  return has(key) && node_->find(key)->is_table();
+}
+
 bool Section::is_list(std::string_view key) const {
   return has(key) && node_->find(key)->is_array();
 }

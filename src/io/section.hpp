@@ -27,6 +27,7 @@ class Section {
   /// Refuses the table unless it has these.
   void need(std::initializer_list<std::string_view> keys) const;
   [[nodiscard]] bool has(std::string_view key) const;
+  [[nodiscard]] bool is_table(std::string_view key) const;
   [[nodiscard]] bool is_list(std::string_view key) const;
 
   /// Empty if the file lacks it.

@@ -135,8 +135,22 @@ class Flows(CommandTest):
             (self.folder / "run.checkpoint").write_bytes(damaged)
             self.assert_refuses("flow job.toml -o run.nc --resume", "run.checkpoint", words)
 
+    def test_a_second_output_costs_the_first_nothing(self):
+        self.run_command("flow job.toml -o run.nc --end 0.2")
+        self.run_command("flow job.toml -o more.nc --checkpoint run.checkpoint --resume --end 0.3")
+        self.assertIn("lacks some of the output", self.run_command("flow job.toml -o run.nc --resume --end 0.4").stderr)
+        self.assertEqual(self.dumped("run.nc", "time"), [0, 0.1, 0.2, 0.4])
+
+    def test_no_checkpoint_is_taken_on_the_way_to_a_blow_up(self):
+        job = "domain.points = 32\ninitial.random = { peak = 3, energy = 0.01 }\nforcing.kolmogorov.mode = 2\n"
+        self.write("job.toml", job + "time = { end = 9, step = 0.08 }\noutput.checkpoint_seconds = 0")
+        self.run_command("flow job.toml -o run.nc", status=1)
+        self.write("job.toml", job + "time = { end = 4.5, step = 0.01 }")
+        resumed = self.json("flow job.toml -o run.nc --resume")["enstrophy"]
+        self.assertAlmostEqual(resumed / self.json("flow job.toml")["enstrophy"], 1, places=4)
+
     def test_a_checkpoint_of_version_1_resumes(self):
-        shutil.copy(Path(__file__).parent / "flow_version_1.checkpoint", self.folder / "job.checkpoint")
+        shutil.copy(Path(__file__).parent / "flow_version_1.checkpoint", self.folder / "job.toml.checkpoint")
         resumed = self.json("flow job.toml --resume")
         whole = self.json("flow job.toml --overwrite")
         self.assertEqual(resumed["steps"], whole["steps"])

@@ -54,6 +54,8 @@ TEST_P(FlowRuns, AMemberDoesNotDependOnTheBatch) {
 TEST_P(FlowRuns, TheScalarIsPassive) {
   for (const auto& [ny, nx] : grids) {
     FlowProblem problem = stirred(ny, nx);
+    problem.step = 0.01;
+    problem.cfl.reset();
     const auto with = evolved(context(), problem, eddies, 0.3);
     problem.scalar.reset();
     EXPECT_LT(largest_difference(evolved(context(), problem, eddies, 0.3), with), 1e-12);
@@ -68,15 +70,17 @@ TEST_P(FlowRuns, EveryLengthAgreesWithOneCpuThreadInF64) {
       FlowProblem problem = stirred(tall ? length : 64, tall ? 64 : length);
       problem.size[tall ? 0 : 1] *= static_cast<double>(length) / 64;
       const FlowStart rough{.random = RandomSpectrum{.peak = 15}};
-      for (const FlowField field : {FlowField::vorticity, FlowField::scalar}) {
-        problem.precision = Precision::f64;
-        const auto expected = evolved(cpu, problem, rough, 0.03, field);
-        EXPECT_LT(largest_difference(evolved(context(), problem, rough, 0.03, field), expected), 1e-11)
-            << length;
-        problem.precision = Precision::f32;
-        EXPECT_LT(largest_difference(evolved(context(), problem, rough, 0.03, field), expected), 1e-4)
-            << length;
-      }
+      const auto both_fields = [&](Context& where, Precision precision) {
+        problem.precision = precision;
+        Flow flow(where, problem, rough);
+        flow.advance(0.01);
+        auto values = field_of(flow, problem);
+        std::ranges::copy(field_of(flow, problem, FlowField::scalar), std::back_inserter(values));
+        return values;
+      };
+      const auto expected = both_fields(cpu, Precision::f64);
+      EXPECT_LT(largest_difference(both_fields(context(), Precision::f64), expected), 1e-11) << length;
+      EXPECT_LT(largest_difference(both_fields(context(), Precision::f32), expected), 1e-4) << length;
     }
   }
 }
@@ -119,6 +123,26 @@ TEST_P(FlowRuns, CflControlResolvesAStartFromRest) {
   const auto controlled = evolved(context(), problem, {}, 1);
   problem.step = 0.002;
   EXPECT_LT(largest_difference(controlled, evolved(context(), problem, {}, 1)), 1e-3);
+}
+
+TEST_P(FlowRuns, CflControlResolvesADiffusiveScalarAndDoesNotCrawlThroughTreacle) {
+  Flow cells(context(), {.points = {16, 16}, .scalar = PassiveScalar{.diffusivity = 1, .gradient_y = 1}},
+             {.taylor_green = TaylorGreen{0.001, 2}});
+  cells.advance(10);
+  EXPECT_NEAR(cells.diagnostics()[0].variance.value / (1e-6 / 64 / 8), 1, 1e-3);  // θ = −v / 8
+  Flow thick(context(),
+             {.points = {32, 32}, .viscosity = 1000, .forcing = {.kolmogorov = KolmogorovForcing{}}}, {});
+  EXPECT_TRUE(thick.advance(100, {.steps = 2000}));
+}
+
+TEST_P(FlowRuns, AScalarsMeanHidesNothing) {
+  const FlowProblem problem{.points = {32, 32}, .scalar = PassiveScalar{}};
+  const auto kelvin = on_grid(problem, [](double x, double) { return 300 + std::sin(x); });
+  Flow flow(context(), problem, {.taylor_green = TaylorGreen{}, .scalar = as_field(problem, kelvin)});
+  flow.advance(10);
+  EXPECT_NEAR(flow.diagnostics()[0].variance.value, 0.25, 1e-3);
+  EXPECT_TRUE(flow.diagnostics()[0].under_resolved());
+  EXPECT_NEAR(sum(context(), field_of(flow, problem, FlowField::scalar)), 300 * 1024, 1e-8);
 }
 
 TEST_P(FlowRuns, ABlowUpIsSeenBeforeAnythingOverflows) {

@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "core/require.hpp"
+#include "io/numbers.hpp"
+#include "io/render_job.hpp"
+
+namespace gridstride::cli {
+namespace {
+
+io::RenderJob job_of(const RenderFlags& flags) {
+  io::SceneOverrides overrides{.sky = flags.sky};
+  if (flags.camera) overrides.camera = io::parse_count<std::size_t>("--camera", *flags.camera);
+  io::RenderJob job = io::read_render_job(flags.scene, overrides);
+  RenderOptions& options = job.options;
+  if (flags.size) io::read_size(*flags.size, options);
+  if (flags.samples) options.samples = io::parse_count<std::int64_t>("--samples", *flags.samples);
+  if (flags.depth) options.depth = io::parse_count<int>("--depth", *flags.depth);
+  if (flags.seed) options.seed = io::parse_count<std::uint64_t>("--seed", *flags.seed);
+  if (flags.exposure) job.display.exposure = io::parse_number("--exposure", *flags.exposure);
+  if (flags.tone_map) job.display.tone_map = io::choose<io::ToneMap>("--tone-map", *flags.tone_map);
+  for (const std::string& word : flags.passes) options.passes.push_back(io::choose<RenderPass>("pass", word));
+  require(std::abs(job.display.exposure) <= 100, "exposure must be within 100 stops, not {}",
+          job.display.exposure);
+  return job;
+}
+
+/// Such as picture.normal.png.
+std::string pass_file(const std::filesystem::path& picture, RenderPass pass) {
+  return std::filesystem::path(picture)
+      .replace_extension(fmt::format(".{}{}", io::name_of(pass), picture.extension().string()))
+      .string();
+}
+
+}  // namespace
+
+ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
+  const std::string output = common.output.value_or("");
+  io::image_format(output);
+  if (common.precision && io::choose<Precision>("--precision", *common.precision) == Precision::f64)
+    tell("warning", "rays are always traced in f32, and summed in f64");
+  io::RenderJob job = job_of(flags);
+  const Scene& scene = job.assets.scene;
+  check_output(output, job.assets.sources);
+  for (const RenderPass pass : job.options.passes) check_output(pass_file(output, pass), job.assets.sources);
+  warn(job.assets.warnings);
+
+  Context context(common.context);
+  const RenderResult result = located(flags.scene, [&] {
+    Progress progress;
+    RenderOptions watched = job.options;
+    watched.progress = progress.callback();
+    return render(context, scene, watched);
+  });
+  const Report report = [&](io::Format format) {
+    return io::render_report(format, scene, job.options, result,
+                             {context.device(), context.description(), Precision::f32, result.seconds});
+  };
+  print(common, report, [&] {
+    io::write_image(output, result, {}, job.options.width, job.display);
+    for (const RenderPass pass : job.options.passes)
+      io::write_image(pass_file(output, pass), result, pass, job.options.width, {});
+  });
+  if (std::ranges::max(result.radiance) == 0)
+    tell("warning", "the picture is black; it needs a sky, or a lamp that the camera's paths can reach");
+  if (result.samples == job.options.samples) return done;
+  tell("warning",
+       fmt::format("interrupted; the picture has {} of its {} samples", result.samples, job.options.samples));
+  return interrupted;
+}
+
+}  // namespace gridstride::cli

@@ -1,0 +1,74 @@
+#include "io/assets.hpp"
+
+#include "core/require.hpp"
+#include "io/file.hpp"
+#include "io/image_file.hpp"
+#include "render/scene.hpp"
+
+namespace gridstride::io {
+namespace {
+
+template <class T>
+int appended(std::vector<T>& list, T item) {
+  list.push_back(std::move(item));
+  return static_cast<int>(list.size() - 1);
+}
+
+}  // namespace
+
+int Assets::add(Mesh mesh) {
+  tracing::check_mesh(mesh);
+  return appended(scene.meshes, std::move(mesh));
+}
+
+int Assets::add(const Material& material) {
+  tracing::check_material(material);
+  return appended(scene.materials, material);
+}
+
+int Assets::add(Image image) {
+  tracing::check_image(image);
+  return appended(scene.images, std::move(image));
+}
+
+std::string Assets::read(const std::filesystem::path& file) {
+  return read_bytes(sources.emplace_back(file), max_asset_bytes);
+}
+
+int Assets::image(const std::filesystem::path& file) {
+  if (const auto known = images_.find(file); known != images_.end()) return known->second;
+  return images_[file] = located(file.string(), [&] { return add(decode_image(read(file))); });
+}
+
+int Assets::as_mask(int image) {
+  if (const auto known = masks_.find(image); known != masks_.end()) return known->second;
+  Image mask = scene.images[image];
+  for (std::size_t k = 0; k < mask.bytes.size(); k += 4) {
+    if (mask.bytes[k + 3] < 255) return masks_[image] = image;
+    mask.bytes[k + 3] = mask.bytes[k + 1];
+  }
+  return masks_[image] = add(std::move(mask));
+}
+
+const Model& Assets::model(const std::filesystem::path& file) {
+  const std::filesystem::path key = file.lexically_normal();
+  if (const auto known = models_.find(key); known != models_.end()) return known->second;
+  const std::string ending = folded(file.extension().string());
+  require(ending == ".obj" || ending == ".gltf" || ending == ".glb",
+          "{}: a model must be .obj, .gltf or .glb", file.string());
+  Model model = ending == ".obj" ? read_obj(file, *this)
+                                 : located(file.string(), [&] { return read_gltf(file, *this); });
+  for (const auto& [verb, names] :
+       {std::pair{"missing", std::exchange(missing_, {})}, {"ignored", std::exchange(ignored_, {})}}) {
+    constexpr std::size_t most = 12;
+    const auto end = std::next(names.begin(), static_cast<std::ptrdiff_t>(std::min(names.size(), most)));
+    if (!names.empty())
+      warnings.push_back(
+          fmt::format("{}: {}: {}{}", file.string(), verb, fmt::join(names.begin(), end, "; "),
+                      names.size() > most ? fmt::format("; and {} more", names.size() - most) : ""));
+  }
+  require(!model.parts.empty(), "{}: it has no triangles", file.string());
+  return models_[key] = std::move(model);
+}
+
+}  // namespace gridstride::io

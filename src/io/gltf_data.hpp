@@ -1,0 +1,41 @@
+/// A glTF file's numbers. tinygltf checks few of its indices and none of its offsets, so all access is
+/// through these.
+#pragma once
+
+#include <tiny_gltf.h>
+
+#include <unordered_map>
+
+#include "core/require.hpp"
+#include "io/assets.hpp"
+
+namespace gridstride::io::gltf {
+
+/// Images are left undecoded.
+tinygltf::Model parse(const std::filesystem::path& file, Assets& assets);
+
+template <class T>
+const T& item(const std::vector<T>& list, int index, std::string_view what) {
+  require(index >= 0 && index < std::ssize(list), "it refers to {} {}, and has {}", what, index, list.size());
+  return list[index];
+}
+
+std::string_view bytes_of_view(const tinygltf::Model& model, int view);
+
+class Accessor {
+ public:
+  /// Refuses one with fewer components.
+  Accessor(const tinygltf::Model& model, int index, int least_components);
+
+  [[nodiscard]] std::size_t size() const { return given_.count; }
+  double operator()(std::size_t element, int component = 0) const;
+
+ private:
+  const tinygltf::Accessor& given_;
+  std::string_view bytes_;
+  std::size_t stride_ = 0;
+  /// Of a sparse one, where the elements that it replaces are.
+  std::unordered_map<std::size_t, const char*> replaced_;
+};
+
+}  // namespace gridstride::io::gltf

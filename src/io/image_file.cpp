@@ -1,0 +1,161 @@
+#include "io/image_file.hpp"
+
+#include <stb/stb_image.h>
+#include <tinyexr.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "core/require.hpp"
+#include "io/file.hpp"
+#include "io/npy.hpp"
+#include "io/picture.hpp"
+
+namespace gridstride::io {
+namespace {
+
+template <class T>
+using Allocated = std::unique_ptr<T, decltype(&std::free)>;
+
+void require_texels(std::int64_t width, std::int64_t height) {
+  require(width > 0 && height > 0 && width * height <= 1 << 28,
+          "it is {} by {}, and the limit is 2^28 texels", width, height);
+}
+
+std::string exr_message(const char* message) {
+  const std::unique_ptr<const char, decltype(&FreeEXRErrorMessage)> owner(message, FreeEXRErrorMessage);
+  return message != nullptr ? std::string(trim(message)) : "it is damaged";
+}
+
+Image decode_exr(const unsigned char* data, std::size_t size) {
+  EXRVersion version{};
+  EXRHeader header{};
+  const char* message = nullptr;
+  if (ParseEXRVersionFromMemory(&version, data, size) != 0 ||
+      ParseEXRHeaderFromMemory(&header, &version, data, size, &message) != 0)
+    refuse("cannot decode it: {}", exr_message(message));
+  const EXRBox2i window = header.data_window;
+  FreeEXRHeader(&header);
+  require_texels(std::int64_t{window.max_x} - window.min_x + 1,
+                 std::int64_t{window.max_y} - window.min_y + 1);
+  Image image;
+  float* values = nullptr;
+  if (LoadEXRFromMemory(&values, &image.width, &image.height, data, size, &message) != 0)
+    refuse("cannot decode it: {}", exr_message(message));
+  const Allocated<float> owner(values, std::free);
+  image.floats.assign(values, values + (std::int64_t{4} * image.width * image.height));
+  for (float& value : image.floats) {
+    require(std::isfinite(value), "it holds a value that is not finite");
+    value = std::max(value, 0.0F);  // resampling leaves some just below
+  }
+  return image;
+}
+
+std::string exr_of(const ConstView& picture) {
+  const std::size_t count = picture.rank() == 3 ? 3 : 1;
+  // The format wants its channels apart, and in the order of their names.
+  std::vector<std::vector<float>> planes(count);
+  for (std::int64_t k = 0; k < picture.size(); ++k)
+    planes[count - 1 - (k % count)].push_back(picture.as<float>()[k]);
+  std::vector<EXRChannelInfo> channels(count);
+  std::vector<unsigned char*> starts;
+  std::vector<int> types(count, TINYEXR_PIXELTYPE_FLOAT);
+  for (std::size_t k = 0; k < count; ++k) {
+    channels[k].name[0] = count == 1 ? 'Y' : "BGR"[k];
+    starts.push_back(reinterpret_cast<unsigned char*>(planes[k].data()));
+  }
+  EXRImage image{};
+  image.images = starts.data();
+  image.height = static_cast<int>(picture.shape[0]);
+  image.width = static_cast<int>(picture.shape[1]);
+  EXRHeader header{};
+  header.num_channels = image.num_channels = static_cast<int>(count);
+  header.channels = channels.data();
+  header.pixel_types = header.requested_pixel_types = types.data();
+  header.compression_type = TINYEXR_COMPRESSIONTYPE_ZIP;
+  unsigned char* bytes = nullptr;
+  const char* message = nullptr;
+  const std::size_t size = SaveEXRImageToMemory(&image, &header, &bytes, &message);
+  const Allocated<unsigned char> owner(bytes, std::free);
+  if (size == 0) throw RunError("cannot encode the picture: " + exr_message(message));
+  return {reinterpret_cast<const char*>(bytes), size};
+}
+
+double srgb_of(double linear) {
+  return linear <= 0.0031308 ? 12.92 * linear : (1.055 * std::pow(linear, 1 / 2.4)) - 0.055;
+}
+
+double tone_mapped(double x, ToneMap curve) {
+  if (curve == ToneMap::reinhard) return x / (1 + x);
+  if (curve == ToneMap::none) return x;
+  x *= 0.6;  // Narkowicz's fit
+  return x * ((2.51 * x) + 0.03) / ((x * ((2.43 * x) + 0.59)) + 0.14);
+}
+
+std::vector<Colour> shown(const std::vector<float>& values, std::optional<RenderPass> pass,
+                          const Display& display) {
+  const double gain = std::exp2(display.exposure);
+  const double deepest = std::max(std::ranges::max(values), 1e-38F);
+  const auto level = [&](double value) {
+    if (!pass) return srgb_of(tone_mapped(value * gain, display.tone_map));
+    if (pass == RenderPass::albedo) return srgb_of(value);
+    return pass == RenderPass::depth ? value / deepest : (value + 1) / 2;
+  };
+  const std::size_t channels = pass == RenderPass::depth ? 1 : 3;
+  std::vector<Colour> pixels(values.size() / channels);
+  for (std::size_t k = 0; k < 3 * pixels.size(); ++k)
+    pixels[k / 3][k % 3] =
+        static_cast<std::uint8_t>(std::lround(255 * std::clamp(level(values[k * channels / 3]), 0.0, 1.0)));
+  return pixels;
+}
+
+}  // namespace
+
+Image decode_image(std::string_view bytes) {
+  const auto* const data = reinterpret_cast<const unsigned char*>(bytes.data());
+  if (bytes.starts_with("\x76\x2F\x31\x01")) return decode_exr(data, bytes.size());
+  const auto size = static_cast<int>(bytes.size());
+  Image image;
+  require(stbi_info_from_memory(data, size, &image.width, &image.height, nullptr) != 0,
+          "it is not a PNG, JPEG, TGA, BMP, PPM, HDR or EXR image");
+  require_texels(image.width, image.height);
+  const auto load = [&]<class T>(T* (*decode)(const stbi_uc*, int, int*, int*, int*, int),
+                                 std::vector<T>& into) {
+    int channels = 0;
+    const std::unique_ptr<T, decltype(&stbi_image_free)> values(
+        decode(data, size, &image.width, &image.height, &channels, 4), stbi_image_free);
+    if (!values) refuse("cannot decode it: {}", stbi_failure_reason());
+    into.assign(values.get(), values.get() + (std::int64_t{4} * image.width * image.height));
+  };
+  stbi_is_hdr_from_memory(data, size) != 0 ? load(stbi_loadf_from_memory, image.floats)
+                                           : load(stbi_load_from_memory, image.bytes);
+  return image;
+}
+
+ImageFormat image_format(const std::filesystem::path& file) {
+  const auto* const found = std::ranges::find(names_of<ImageFormat>, folded(file.extension().string()));
+  require(found != names_of<ImageFormat>.end(), "{}: a picture's name must end in .png, .ppm, .exr or .npy",
+          file.string());
+  return static_cast<ImageFormat>(found - names_of<ImageFormat>.begin());
+}
+
+void write_image(const std::filesystem::path& file, const RenderResult& result,
+                 std::optional<RenderPass> pass, int width, const Display& display) {
+  const std::vector<float>& values = pass ? result.passes.at(*pass) : result.radiance;
+  Shape shape{std::ssize(result.radiance) / 3 / width, width, 3};
+  if (pass == RenderPass::depth) shape.pop_back();
+  const ImageFormat format = image_format(file);
+  if (format == ImageFormat::npy) {
+    write_npy(file, {values.data(), shape});
+  } else if (format == ImageFormat::exr) {
+    write_whole(file, exr_of({values.data(), shape}));
+  } else if (const std::vector<Colour> pixels = shown(values, pass, display); format == ImageFormat::png) {
+    write_whole(file, png_of(pixels, width));
+  } else {
+    write_whole(file, {fmt::format("P6\n{} {}\n255\n", width, shape[0]),
+                       {reinterpret_cast<const char*>(pixels.data()), 3 * pixels.size()}});
+  }
+}
+
+}  // namespace gridstride::io

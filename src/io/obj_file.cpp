@@ -1,0 +1,269 @@
+#define TINYOBJLOADER_USE_DOUBLE  // a survey's coordinates are far from their origin
+#include <tiny_obj_loader.h>
+
+#include <algorithm>
+#include <sstream>
+#include <unordered_map>
+
+#include "core/require.hpp"
+#include "io/obj_text.hpp"
+#include "io/words.hpp"
+#include "render/tree.hpp"
+
+namespace gridstride::io {
+namespace {
+
+using tracing::Exact;
+
+/// Where a file that another names is. Exporters write the paths of their own machine.
+std::optional<std::filesystem::path> find_beside(const std::filesystem::path& folder, std::string name) {
+  std::ranges::replace(name, '\\', '/');
+  std::error_code absent;
+  for (const auto& file : {folder / name, folder / std::filesystem::path(name).filename()}) {
+    if (std::filesystem::is_regular_file(file, absent)) return file;
+  }
+  return std::nullopt;
+}
+
+class MaterialLibraries : public tinyobj::MaterialReader {
+ public:
+  MaterialLibraries(std::filesystem::path folder, const std::vector<std::string>& lines, Assets& assets)
+      : assets_(assets) {
+    for (const std::string& line : std::set(lines.begin(), lines.end())) {
+      // It is one name with spaces, or several.
+      std::istringstream words(line);
+      const std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
+      const bool several =
+          names.size() > 1 && !find_beside(folder, line) && folded(names[0]).ends_with(".mtl");
+      for (const std::string& name : several ? names : std::vector{line}) {
+        const auto file = find_beside(folder, name);
+        file ? files_.push_back(*file) : assets.miss(excerpt(name));
+      }
+    }
+  }
+
+  bool operator()(const std::string& /*name*/, std::vector<tinyobj::material_t>* materials,
+                  std::map<std::string, int>* indices, std::string* /*warnings*/,
+                  std::string* /*errors*/) override {
+    for (const auto& file : files_) {
+      std::istringstream text(clean_mtl(file, assets_));
+      tinyobj::LoadMtl(indices, materials, &text, nullptr, nullptr);
+      folders_.resize(materials->size(), file.parent_path());
+    }
+    return true;
+  }
+
+  Material converted(const tinyobj::material_t& given, int index) {
+    const auto colour = [](const auto& values, double most) {
+      Rgb rgb{};
+      for (int k = 0; k < 3; ++k) rgb[k] = static_cast<float>(std::clamp(values[k], 0.0, most));
+      return rgb;
+    };
+    const auto share = [](double value) { return static_cast<float>(std::clamp(value, 0.0, 1.0)); };
+    const auto is_black = [](const Rgb& rgb) { return std::ranges::max(rgb) == 0; };
+    Material made{.emission = colour(given.emission, 1e15), .opacity = share(given.dissolve)};
+    add_textures(given, folders_[index], made);
+    if (given.diffuse[0] != -1) made.color = colour(given.diffuse, 1);
+    if (made.color_texture && (given.diffuse[0] == -1 || is_black(made.color))) made.color = {1, 1, 1};
+    if (made.emission_texture && is_black(made.emission)) made.emission = {1, 1, 1};
+    // Blinn and Phong's exponent, as the GGX lobe of the same width.
+    made.roughness = share(given.roughness >= 0 ? given.roughness
+                                                : std::pow(2 / (std::max(given.shininess, 0.0) + 2), 0.25));
+
+    const Rgb specular = colour(given.specular, 1);
+    const bool see_through =
+        given.illum == 6 || given.illum == 7 || ((given.illum == 4 || given.illum == 9) && made.opacity < 1);
+    if (see_through && given.ior > 1) {
+      const Rgb filter = colour(given.transmittance, 1);
+      return {.type = MaterialType::glass,
+              .color = is_black(filter) ? Rgb{1, 1, 1} : filter,
+              .ior = static_cast<float>(std::min(given.ior, 10.0)),
+              .emission = made.emission};
+    }
+    if (given.roughness >= 0 || given.metallic > 0) {
+      made.type = MaterialType::pbr;
+      made.metallic = share(given.metallic);
+    } else if (!is_black(specular) && given.illum >= 2) {
+      const bool mirror = given.illum == 3 || given.illum == 5;
+      const bool is_metal =
+          (mirror && std::ranges::max(specular) > std::ranges::max(made.color)) || is_black(made.color);
+      made.type = is_metal ? MaterialType::metal : MaterialType::pbr;
+      if (is_metal) made.color = specular;
+      if (is_metal && given.shininess >= 1000) made.roughness = 0;
+    }
+    return made;
+  }
+
+ private:
+  std::optional<Texture> texture(const std::filesystem::path& folder, const std::string& name,
+                                 const tinyobj::texture_option_t& options) {
+    if (name.empty()) return std::nullopt;
+    const auto file = find_beside(folder, name);
+    try {
+      require(file.has_value(), "{}", excerpt(name));
+      const Wrap wrap = options.clamp ? Wrap::clamp : Wrap::repeat;
+      const auto single = [](double value) { return static_cast<float>(value); };
+      return Texture{assets_.image(file.value_or("")),
+                     {wrap, wrap},
+                     false,
+                     {single(options.scale[0]), 0, single(options.origin_offset[0]), 0,
+                      single(options.scale[1]), single(1 - options.scale[1] - options.origin_offset[1])}};
+    } catch (const InputError& error) {
+      assets_.miss(error.what());
+      return std::nullopt;
+    }
+  }
+
+  void add_textures(const tinyobj::material_t& given, const std::filesystem::path& folder, Material& made) {
+    made.color_texture = texture(folder, given.diffuse_texname, given.diffuse_texopt);
+    made.emission_texture = texture(folder, given.emissive_texname, given.emissive_texopt);
+    made.opacity_texture = texture(folder, given.alpha_texname, given.alpha_texopt);
+    if (made.opacity_texture) made.opacity_texture->image = assets_.as_mask(made.opacity_texture->image);
+    made.normal_texture = texture(folder, given.normal_texname, given.normal_texopt);
+    if (made.normal_texture) return;
+    // Exporters put normal maps here too. Those are bluish, and heights are grey.
+    const auto bump = texture(folder, given.bump_texname, given.bump_texopt);
+    if (!bump) return;
+    if (const auto& bytes = assets_.scene.images[bump->image].bytes;
+        !bytes.empty() && bytes[2] > bytes[0] && bytes[2] > 128) {
+      made.normal_texture = bump;
+      made.normal_scale = static_cast<float>(given.bump_texopt.bump_multiplier);
+    } else {
+      assets_.ignore("bump maps of height");
+    }
+  }
+
+  Assets& assets_;
+  std::vector<std::filesystem::path> files_;
+  /// Of each material's file.
+  std::vector<std::filesystem::path> folders_;
+};
+
+/// Makes a mesh for each material, with one vertex for each distinct corner.
+class MeshGatherer {
+ public:
+  MeshGatherer(const tinyobj::attrib_t& given, const tinyobj::mesh_t& faces)
+      : given_(given), faces_(faces), latest_(given.vertices.size() / 3, -1) {
+    tracing::Bounds<double> box;
+    for (const tinyobj::index_t& corner : faces.indices) box.add(position(corner));
+    // Coordinates that f32 resolves are left alone, so that models which meet still do.
+    if (!box.empty() && largest(sizes(box.middle())) > 16 * largest(box.high - box.low))
+      origin = box.middle();
+    for (std::size_t k = 0; k < faces.indices.size(); ++k) {
+      if (is_smoothed(k)) smooth_[smoothing_key(k)] = smooth_[smoothing_key(k)] + face_normal(k / 3);
+    }
+    for (std::size_t face = 0; face < faces.material_ids.size(); ++face) {
+      Mesh& mesh = meshes[faces.material_ids[face]];
+      mesh.triangles.push_back(
+          {vertex(mesh, 3 * face), vertex(mesh, (3 * face) + 1), vertex(mesh, (3 * face) + 2)});
+    }
+  }
+
+  Exact origin{};
+  std::map<int, Mesh> meshes;
+
+ private:
+  static Exact triple(const std::vector<double>& list, std::size_t index) {
+    return {list[3 * index], list[(3 * index) + 1], list[(3 * index) + 2]};
+  }
+  static std::array<float, 3> narrowed(Exact value) {
+    return {static_cast<float>(value.x), static_cast<float>(value.y), static_cast<float>(value.z)};
+  }
+  [[nodiscard]] Exact position(const tinyobj::index_t& corner) const {
+    return triple(given_.vertices, corner.vertex_index);
+  }
+
+  [[nodiscard]] Exact face_normal(std::size_t face) const {
+    const auto at = [&](std::size_t k) { return position(faces_.indices[(3 * face) + k]); };
+    return cross(at(1) - at(0), at(2) - at(0));
+  }
+  [[nodiscard]] bool is_smoothed(std::size_t k) const {
+    return faces_.indices[k].normal_index < 0 && faces_.smoothing_group_ids[k / 3] != 0;
+  }
+  [[nodiscard]] std::uint64_t smoothing_key(std::size_t k) const {
+    return (std::uint64_t{faces_.smoothing_group_ids[k / 3]} << 32U) + faces_.indices[k].vertex_index;
+  }
+
+  std::uint32_t vertex(Mesh& mesh, std::size_t k) {
+    const tinyobj::index_t corner = faces_.indices[k];
+    const std::array<std::int64_t, 3> kind{
+        faces_.material_ids[k / 3], corner.texcoord_index,
+        is_smoothed(k) ? -1 - std::int64_t{faces_.smoothing_group_ids[k / 3]} : corner.normal_index};
+    // A position with very many corners gets some twice, which costs less than searching them all.
+    for (std::int64_t seen = latest_[corner.vertex_index], tries = 0; seen >= 0 && tries < 16;
+         seen = corners_[seen].earlier, ++tries) {
+      if (corners_[seen].kind == kind) return corners_[seen].index;
+    }
+    const auto index = static_cast<std::uint32_t>(mesh.positions.size());
+    corners_.push_back({kind, std::exchange(latest_[corner.vertex_index], std::ssize(corners_)), index});
+    mesh.positions.push_back(narrowed(position(corner) - origin));
+    if (corner.normal_index >= 0 || is_smoothed(k)) {
+      const Exact normal =
+          is_smoothed(k) ? smooth_[smoothing_key(k)] : triple(given_.normals, corner.normal_index);
+      mesh.normals.resize(index);
+      mesh.normals.push_back(narrowed(length(normal) > 0 ? unit(normal) : normal));
+    }
+    if (const std::int64_t place = corner.texcoord_index; place >= 0) {
+      mesh.uvs.resize(index);
+      mesh.uvs.push_back({static_cast<float>(given_.texcoords[2 * place]),
+                          static_cast<float>(1 - given_.texcoords[(2 * place) + 1])});
+    }
+    if (!given_.colors.empty()) mesh.colors.push_back(narrowed(triple(given_.colors, corner.vertex_index)));
+    return index;
+  }
+
+  struct Corner {
+    std::array<std::int64_t, 3> kind;
+    std::int64_t earlier;
+    std::uint32_t index;
+  };
+  const tinyobj::attrib_t& given_;
+  const tinyobj::mesh_t& faces_;
+  /// For each position, among `corners_`.
+  std::vector<std::int64_t> latest_;
+  std::vector<Corner> corners_;
+  std::unordered_map<std::uint64_t, Exact> smooth_;
+};
+
+}  // namespace
+
+Model read_obj(const std::filesystem::path& file, Assets& assets) {
+  ObjText clean = clean_obj(file, assets);
+  MaterialLibraries libraries(file.parent_path(), clean.libraries, assets);
+  std::istringstream text(std::move(clean.text));
+  tinyobj::attrib_t given;
+  std::vector<tinyobj::shape_t> shapes;
+  std::vector<tinyobj::material_t> materials;
+  std::string warnings;
+  std::string errors;
+  if (!tinyobj::LoadObj(&given, &shapes, &materials, &warnings, &errors, &text, &libraries, true, false))
+    refuse("{}: {}", file.string(), trim(errors));
+  std::istringstream notes(warnings);
+  for (std::string note; std::getline(notes, note);) {
+    if (note.ends_with("not found in .mtl"))
+      assets.miss("the material " +
+                  excerpt(note.substr(note.find('\''), note.rfind('\'') - note.find('\'') + 1)));
+  }
+  if (shapes.empty()) return {};
+  if (const double most = given.colors.empty() ? 0 : std::ranges::max(given.colors); most > 1.5) {
+    for (double& value : given.colors) value /= 255;
+  }
+
+  // The clean text has no groups, so there is one shape.
+  MeshGatherer gathered(given, shapes[0].mesh);
+  const auto [x, y, z] = gathered.origin;
+  Model model;
+  located(file.string(), [&] {
+    for (auto& [index, mesh] : gathered.meshes) {
+      if (!mesh.normals.empty()) mesh.normals.resize(mesh.positions.size());
+      if (!mesh.uvs.empty()) mesh.uvs.resize(mesh.positions.size());
+      const Material bare = mesh.colors.empty() ? Material{} : Material{.color = {1, 1, 1}};
+      const int material = assets.add(index < 0 ? bare : libraries.converted(materials[index], index));
+      model.parts.push_back(
+          {assets.add(std::move(mesh)), material, {{{1, 0, 0, x}, {0, 1, 0, y}, {0, 0, 1, z}}}});
+    }
+  });
+  return model;
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,158 @@
+#include "io/obj_text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "core/require.hpp"
+#include "io/words.hpp"
+
+namespace gridstride::io {
+namespace {
+
+/// Cutting a polygon into triangles takes the square of its corners.
+constexpr std::size_t max_polygon_corners = 4096;
+
+using Words = std::vector<std::string_view>;
+
+/// The words of the next statement, which `text` then starts after. `line` counts the lines passed.
+void next_statement(std::string_view& text, Words& words, std::int64_t& line) {
+  const auto is_space = [](char c) { return static_cast<unsigned char>(c) <= ' '; };
+  words.clear();
+  for (bool comment = false; !text.empty();) {
+    const std::size_t length = std::ranges::find_if(text, is_space) - text.begin();
+    comment = comment || text[0] == '#';
+    if (length > 0 && !comment) words.push_back(text.substr(0, length));
+    const bool ends = text[0] == '\n' || (text[0] == '\r' && !text.starts_with("\r\n"));
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+    if (!ends) continue;
+    ++line;
+    if (comment || words.empty() || words.back() != "\\") return;
+    words.pop_back();
+  }
+}
+
+/// Calls body(keyword, words), with the keyword in lower case.
+template <class Body>
+void each_statement(const std::filesystem::path& file, Assets& assets, const Body& body) {
+  const std::string bytes = located(file.string(), [&] { return assets.read(file); });
+  require(bytes.find('\0') == std::string::npos, "{}: this is not plain text; save it as ASCII or UTF-8",
+          file.string());
+  std::string_view text = bytes;
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  Words words;
+  for (std::int64_t line = 1; !text.empty();) {
+    const std::int64_t first_line = line;
+    next_statement(text, words, line);
+    if (words.empty()) continue;
+    const std::string keyword = folded(words[0]);
+    try {
+      body(keyword, std::span(words).subspan(1));
+    } catch (const InputError& error) {
+      refuse("{}:{}: {}", file.string(), first_line, error.what());
+    }
+  }
+}
+
+using Rest = std::span<const std::string_view>;
+
+std::string joined(Rest words, std::string_view between) {
+  return fmt::format("{}", fmt::join(words, between));
+}
+
+/// A decimal comma, as some exporters write, becomes a point.
+void append_numbers(std::string& text, std::string_view keyword, Rest words, std::size_t least) {
+  require(words.size() >= least, "'{}' needs {} numbers, and has {}", keyword, least, words.size());
+  text += keyword;
+  for (std::string_view word : words) {
+    text += ' ';
+    const auto start = static_cast<std::ptrdiff_t>(text.size());
+    text += word.substr(word.starts_with('+') ? 1 : 0);
+    std::replace(text.begin() + start, text.end(), ',', '.');
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data() + start, text.data() + text.size(), value);
+    require(error == std::errc() && end == text.data() + text.size() && std::abs(value) <= 1e30,
+            "'{}' is not a finite number of at most 1e30", word.substr(0, 40));
+  }
+  text += '\n';
+}
+
+/// Of positions, texture coordinates and normals.
+using Counts = std::array<std::int64_t, 3>;
+constexpr std::array<std::string_view, 3> vertex_keywords{"v", "vt", "vn"};
+
+void append_face(std::string& text, Rest corners, const Counts& counts) {
+  require(corners.size() <= max_polygon_corners, "a face has {} corners, and the limit is {}", corners.size(),
+          max_polygon_corners);
+  text += 'f';
+  for (const std::string_view corner : corners) {
+    std::string_view rest = corner;
+    for (int kind = 0; kind < 3 && !rest.empty(); ++kind) {
+      const std::string_view word = rest.substr(0, rest.find('/'));
+      rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+      if (word.empty() && kind > 0) continue;
+      std::int64_t index = 0;
+      const bool whole =
+          std::from_chars(word.data(), word.data() + word.size(), index).ptr == word.data() + word.size();
+      require(whole && index != 0 && index >= -counts[kind] && index <= counts[kind],
+              "the index '{}' is not one of the {} '{}' lines before it", word.substr(0, 40), counts[kind],
+              vertex_keywords[kind]);
+    }
+    (text += ' ') += corner.substr(0, corner.find_last_not_of('/') + 1);
+  }
+  text += '\n';
+}
+
+}  // namespace
+
+ObjText clean_obj(const std::filesystem::path& file, Assets& assets) {
+  ObjText clean{"mtllib all\n", {}};
+  Counts counts{};
+  each_statement(file, assets, [&](const std::string& keyword, Rest words) {
+    if (const auto kind = std::ranges::find(vertex_keywords, keyword) - vertex_keywords.begin(); kind < 3) {
+      append_numbers(clean.text, keyword, words, kind == 1 ? 1 : 3);
+      ++counts[kind];
+    } else if (keyword == "f") {
+      append_face(clean.text, words, counts);
+    } else if (keyword == "usemtl" || keyword == "s") {
+      clean.text += fmt::format("{} {}\n", keyword,
+                                keyword == "s" && joined(words, "") == "on" ? "1" : joined(words, "_"));
+    } else if (keyword == "mtllib") {
+      clean.libraries.push_back(joined(words, " "));
+    } else if (keyword != "g" && keyword != "o") {
+      assets.ignore(fmt::format("'{}' lines", excerpt(keyword)));
+    }
+  });
+  return clean;
+}
+
+std::string clean_mtl(const std::filesystem::path& file, Assets& assets) {
+  // As the library spells them.
+  constexpr auto colours = std::to_array<std::string_view>({"Kd", "Ks", "Ke", "Tf", "Kt"});
+  constexpr auto numbers = std::to_array<std::string_view>({"Ns", "Ni", "d", "Tr", "Pr", "Pm", "illum"});
+  constexpr auto maps =
+      std::to_array<std::string_view>({"map_Kd", "map_Ke", "map_d", "map_bump", "bump", "norm"});
+  std::string text;
+  each_statement(file, assets, [&](const std::string& keyword, Rest words) {
+    const auto among = [&](std::span<const std::string_view> known) {
+      const auto found = std::ranges::find(known, keyword, folded);
+      return found == known.end() ? std::string_view() : *found;
+    };
+    if (keyword == "newmtl") {
+      text += fmt::format("newmtl {}\nKd -1 -1 -1\nPr -1\nillum 2\nNi 1.5\n",
+                          joined(words, "_"));  // -1 for not given
+    } else if (!among(colours).empty() && !words.empty() && words[0] != "spectral" && words[0] != "xyz") {
+      append_numbers(text, among(colours),
+                     words.size() == 1 ? Rest(std::array{words[0], words[0], words[0]}) : words, 3);
+    } else if (!among(numbers).empty()) {
+      append_numbers(text, among(numbers), words.last(std::min<std::size_t>(words.size(), 1)), 1);
+    } else if (!among(maps).empty()) {
+      text += fmt::format("{} {}\n", among(maps), joined(words, " "));
+    } else if (keyword != "ka" && keyword != "map_ka") {  // tracing finds the ambient light itself
+      assets.ignore(fmt::format("'{}' in materials", excerpt(keyword)));
+    }
+  });
+  return text;
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,278 @@
+#include "io/render_job.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "io/numbers.hpp"
+#include "io/section.hpp"
+#include "render/scene.hpp"
+
+namespace gridstride::io {
+
+template <>
+inline constexpr auto names_of<MaterialType> =
+    std::to_array<std::string_view>({"diffuse", "metal", "glass", "pbr"});
+
+namespace {
+
+/// Where `one_for_all`, one number serves all three.
+template <class Real>
+void read_triple(const Section& section, std::string_view key, std::array<Real, 3>& target,
+                 bool one_for_all = std::is_same_v<Real, float>) {
+  if (!section.has(key)) return;
+  const std::vector<double> values = section.numbers(key);
+  require(values.size() == 3 || (one_for_all && values.size() == 1), "{}: {} must be a list of three numbers",
+          section.place(key), key);
+  for (std::size_t k = 0; k < 3; ++k) target[k] = static_cast<Real>(values[k % values.size()]);
+}
+
+template <class Real>
+void read_real(const Section& section, std::string_view key, Real& target) {
+  if (const auto value = section.number(key)) target = static_cast<Real>(*value);
+}
+
+/// Scaled, then turned about x, y and z, then moved.
+Transform read_transform(const Section& section) {
+  Point3 scale{1, 1, 1};
+  Point3 degrees{};
+  Point3 shift{};
+  read_triple(section, "scale", scale, true);
+  read_triple(section, "rotate", degrees);
+  read_triple(section, "translate", shift);
+  Transform whole{{{scale[0], 0, 0, 0}, {0, scale[1], 0, 0}, {0, 0, scale[2], 0}}};
+  for (int axis = 0; axis < 3; ++axis) {
+    const double angle = degrees[axis] * std::numbers::pi / 180;
+    const int a = (axis + 1) % 3;
+    const int b = (axis + 2) % 3;
+    Transform turn = identity_transform;
+    turn[a][a] = turn[b][b] = std::cos(angle);
+    turn[b][a] = std::sin(angle);
+    turn[a][b] = -turn[b][a];
+    whole = combined(turn, whole);
+  }
+  for (int axis = 0; axis < 3; ++axis) whole[axis][3] = shift[axis];
+  return whole;
+}
+
+Camera read_camera(const Section& section) {
+  section.allow({"from", "at", "up", "fov", "aperture", "focus", "height"});
+  section.need({"from"});
+  Camera camera{.focus = section.number("focus"), .height = section.number("height")};
+  read_triple(section, "from", camera.from);
+  read_triple(section, "at", camera.at);
+  read_triple(section, "up", camera.up);
+  read_real(section, "fov", camera.fov);
+  read_real(section, "aperture", camera.aperture);
+  located(section.place(), [&] { tracing::check_camera(camera); });
+  return camera;
+}
+
+Sky read_sky(const Section& section, Assets& assets) {
+  section.allow({"color", "top", "bottom", "file", "strength", "rotation"});
+  require(!section.has("color") || (!section.has("top") && !section.has("bottom")),
+          "{}: give the sky a color, or a top and a bottom", section.place());
+  Sky sky{{1, 1, 1}, {1, 1, 1}};
+  float strength = 1;
+  read_triple(section, section.has("color") ? "color" : "top", sky.top);
+  read_triple(section, section.has("color") ? "color" : "bottom", sky.bottom);
+  read_real(section, "strength", strength);
+  read_real(section, "rotation", sky.rotation);
+  for (int k = 0; k < 3; ++k) {
+    sky.top[k] *= strength;
+    sky.bottom[k] *= strength;
+  }
+  if (const auto file = section.path("file")) sky.image = assets.image(*file);
+  return sky;
+}
+
+Sky sky_of_flag(const std::string& text, Assets& assets) {
+  if (folded(text) == "none") return {};
+  if (text.find_first_not_of("0123456789., ") != std::string::npos)
+    return {{1, 1, 1}, {1, 1, 1}, assets.image(text)};
+  std::vector<float> values;
+  for (std::size_t start = 0; start <= text.size(); start = std::min(text.find(',', start), text.size()) + 1)
+    values.push_back(
+        static_cast<float>(parse_number("--sky", text.substr(start, text.find(',', start) - start))));
+  require(values.size() == 1 || values.size() == 3,
+          "--sky must be none, one number, R,G,B or an image file, not '{}'", excerpt(text));
+  const Rgb color{values.front(), values[values.size() / 2], values.back()};
+  return {color, color};
+}
+
+class SceneReader {
+ public:
+  SceneReader(const Section& top, RenderJob& job)
+      : job_(job), assets_(job.assets), named_(top.table("materials")) {
+    top.allow({"camera", "sky", "image", "materials", "sphere", "mesh"});
+    for (const Section& table : top.tables("sphere")) add_sphere(table);
+    for (const Section& table : top.tables("mesh")) add_mesh(table);
+    if (top.has("camera")) assets_.scene.camera = read_camera(top.table("camera"));
+    if (top.has("sky")) assets_.scene.sky = read_sky(top.table("sky"), assets_);
+    read_image(top.table("image"));
+    require(top.has("sphere") || top.has("mesh") || top.has("sky"),
+            "{}: the scene has no [[sphere]], [[mesh]] or [sky]", top.place());
+  }
+
+  std::vector<ModelCamera> cameras;
+  bool has_size = false;
+
+ private:
+  void read_image(const Section& section) {
+    section.allow({"size", "samples", "depth", "seed", "exposure", "tone_map"});
+    RenderOptions& options = job_.options;
+    has_size = section.has("size");
+    if (has_size)
+      located(section.place("size"),
+              [&] { read_size(fmt::format("{}", fmt::join(section.texts("size"), "x")), options); });
+    section.read("samples", options.samples, parse_count<std::int64_t>);
+    section.read("depth", options.depth, parse_count<int>);
+    section.read("seed", options.seed, parse_count<std::uint64_t>);
+    read_real(section, "exposure", job_.display.exposure);
+    section.read_choice("tone_map", job_.display.tone_map);
+  }
+
+  void add_sphere(const Section& section) {
+    section.allow({"center", "radius", "material"});
+    section.need({"center", "radius"});
+    Sphere sphere{.material = material_in(section)};
+    read_triple(section, "center", sphere.center);
+    read_real(section, "radius", sphere.radius);
+    require(sphere.radius > 0, "{}: radius must be above zero, not {}", section.place("radius"),
+            sphere.radius);
+    assets_.scene.spheres.push_back(sphere);
+  }
+
+  void add_mesh(const Section& section) {
+    section.allow({"file", "material", "scale", "rotate", "translate"});
+    section.need({"file"});
+    const Transform place = read_transform(section);
+    const int material = section.has("material") ? material_in(section) : -1;
+    const Model& model = assets_.model(section.path("file").value_or(""));
+    auto& instances = assets_.scene.instances;
+    require(instances.size() + model.parts.size() <= max_instances,
+            "{}: the scene has more than the limit of {} instances", section.place(), max_instances);
+    for (const Instance& part : model.parts)
+      instances.push_back(
+          {part.mesh, material < 0 ? part.material : material, combined(place, part.transform)});
+    for (const ModelCamera& own : model.cameras) cameras.push_back({moved(own.camera, place), own.aspect});
+  }
+
+  /// A table, or the name of one under [materials].
+  int material_in(const Section& shape) {
+    if (shape.is_table("material") || !shape.has("material")) return read_material(shape.table("material"));
+    const std::string name = shape.text("material").value_or("");
+    if (const auto known = indices_.find(name); known != indices_.end()) return known->second;
+    require(named_.has(name),
+            "{}: there is no [materials.{}]; name one, or give a table such as {{ type = \"metal\" }}",
+            shape.place("material"), excerpt(name));
+    return indices_[name] = read_material(named_.table(name));
+  }
+
+  int read_material(const Section& section) {
+    section.allow({"type", "color", "roughness", "metallic", "ior", "emission", "opacity", "cutoff",
+                   "texture", "checker", "emission_map", "opacity_map", "normal_map", "normal_scale",
+                   "texture_scale"});
+    Material made;
+    section.read_choice("type", made.type);
+    if (made.type == MaterialType::glass || section.has("texture")) made.color = {1, 1, 1};
+    if (section.has("emission_map")) made.emission = {1, 1, 1};
+    if (made.type == MaterialType::pbr) made.roughness = 0.5;
+    read_triple(section, "color", made.color);
+    read_triple(section, "emission", made.emission);
+    for (const auto& [key, target] : {std::pair{"roughness", &made.roughness},
+                                      {"metallic", &made.metallic},
+                                      {"ior", &made.ior},
+                                      {"opacity", &made.opacity},
+                                      {"normal_scale", &made.normal_scale}})
+      read_real(section, key, *target);
+    if (section.has("cutoff")) read_real(section, "cutoff", made.cutoff.emplace());
+    const bool rough = made.type == MaterialType::metal || made.type == MaterialType::pbr;
+    if ((made.roughness > 0 && !rough) || (made.metallic > 0 && made.type != MaterialType::pbr))
+      assets_.warnings.push_back(fmt::format("{}: ignored: {} of a {} material", section.place(),
+                                             rough ? "metallic" : "roughness or metallic",
+                                             name_of(made.type)));
+    read_textures(section, made);
+    return located(section.place(), [&] { return assets_.add(made); });
+  }
+
+  void read_textures(const Section& section, Material& made) {
+    const std::vector<double> scale =
+        section.has("texture_scale") ? section.numbers("texture_scale") : std::vector{1.0};
+    require(scale.size() == 1 || scale.size() == 2, "{}: texture_scale must be one number or two",
+            section.place("texture_scale"));
+    const auto texture_of = [&](int image, bool nearest) {
+      return Texture{image,
+                     {},
+                     nearest,
+                     {static_cast<float>(scale.front()), 0, 0, 0, static_cast<float>(scale.back()), 0}};
+    };
+    const auto map = [&](std::string_view key) -> std::optional<Texture> {
+      const auto file = section.path(key);
+      if (!file) return std::nullopt;
+      if (std::error_code absent; std::filesystem::exists(*file, absent))
+        return texture_of(assets_.image(*file), false);
+      assets_.warnings.push_back(fmt::format("{}: missing: {}", section.place(key), file->string()));
+      return std::nullopt;
+    };
+    made.color_texture = map("texture");
+    made.emission_texture = map("emission_map");
+    made.normal_texture = map("normal_map");
+    made.opacity_texture = map("opacity_map");
+    if (made.opacity_texture) made.opacity_texture->image = assets_.as_mask(made.opacity_texture->image);
+    if (!section.has("checker")) return;
+    require(!section.has("texture"), "{}: give a material a texture or a checker", section.place("checker"));
+    Rgb other{};
+    read_triple(section, "checker", other);
+    Image squares{2, 2};
+    for (const Rgb& color : {made.color, other, other, made.color}) {
+      located(section.place("checker"), [&] { tracing::check_material({.color = color}); });
+      squares.floats.insert(squares.floats.end(), {color[0], color[1], color[2], 1});
+    }
+    made.color = {1, 1, 1};
+    made.color_texture = texture_of(assets_.add(std::move(squares)), true);
+  }
+
+  RenderJob& job_;
+  Assets& assets_;
+  Section named_;
+  std::map<std::string, int> indices_;
+};
+
+}  // namespace
+
+void read_size(std::string_view text, RenderOptions& options) {
+  const std::size_t cross = text.find_first_of("xX");
+  require(cross != std::string_view::npos, "the size must be a width and a height, such as 800x600, not '{}'",
+          excerpt(text));
+  options.width = parse_count<int>("the width", text.substr(0, cross));
+  options.height = parse_count<int>("the height", text.substr(cross + 1));
+}
+
+RenderJob read_render_job(const std::filesystem::path& file, const SceneOverrides& overrides) {
+  RenderJob job;
+  Scene& scene = job.assets.scene;
+  std::vector<ModelCamera> cameras;
+  bool has_size = false;
+  if (folded(file.extension().string()) == ".toml") {
+    const SceneReader reader(Section(job.assets.sources.emplace_back(file)), job);
+    cameras = reader.cameras;
+    has_size = reader.has_size;
+  } else {
+    const Model& model = job.assets.model(file);
+    scene.instances = model.parts;
+    located(file.string(), [&] { add_default_sky(scene); });
+    cameras = model.cameras;
+  }
+  if (overrides.sky) scene.sky = sky_of_flag(*overrides.sky, job.assets);
+  if (!overrides.camera && (scene.camera || cameras.empty())) return job;
+  require(overrides.camera.value_or(0) < cameras.size(),
+          "{}: there is no camera {}: its models have {}, counted from 0", file.string(),
+          overrides.camera.value_or(0), cameras.size());
+  const auto [camera, aspect] = cameras[overrides.camera.value_or(0)];
+  scene.camera = camera;
+  if (!has_size && aspect > 0.1 && aspect < 10)
+    job.options.width = static_cast<int>(std::lround(aspect * job.options.height));
+  return job;
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,95 @@
+/// Threads that stay, each taking a new sample as soon as its path ends. A sample's radiance goes to a place
+/// of its own, and a second kernel adds each pixel's in order.
+#include "render/expose.hpp"
+#include "runtime/gpu.hpp"
+
+namespace gridstride::tracing {
+namespace {
+
+constexpr int block_threads = 128;
+/// The samples that a warp takes at once.
+constexpr unsigned handful = 128;
+
+/// Some samples of some pixels. A pixel's are neighbours, so that a warp's first rays are alike.
+struct Tile {
+  std::uint32_t first_pixel;
+  std::uint32_t pixels;
+  std::uint32_t first_sample;
+  std::uint32_t samples;
+  Vec* radiance;
+  unsigned* taken;
+  unsigned long long* rays;
+};
+
+#ifndef BLOCKS
+#define BLOCKS 6
+#endif
+
+template <bool full>
+__global__ void __launch_bounds__(block_threads, full ? 4 : BLOCKS)
+    path_kernel(const __grid_constant__ Shot shot, const __grid_constant__ Tile tile) {
+  const unsigned lane = threadIdx.x % warp_size;
+  const unsigned total = tile.pixels * tile.samples;
+  Path<full> path;
+  unsigned own = nothing;
+  unsigned next = 0;
+  unsigned end = 0;
+  while (true) {
+    const unsigned idle = __ballot_sync(~0U, own == nothing);
+    if (next == end && end < total) {
+      next = min(__shfl_sync(~0U, lane == 0 ? atomicAdd(tile.taken, handful) : 0, 0), total);
+      end = min(next + handful, total);
+    }
+    if (next == end && idle == ~0U) break;
+    if (const unsigned offered = next + __popc(idle & ((1U << lane) - 1)); own == nothing && offered < end) {
+      own = offered;
+      path.start(shot, tile.first_pixel + (own / tile.samples), tile.first_sample + (own % tile.samples));
+    }
+    next = min(next + __popc(idle), end);
+    __syncwarp();
+    if (own != nothing && !path.extend(shot)) {
+      tile.radiance[own] = path.radiance;
+      own = nothing;
+    }
+  }
+  atomicAdd(tile.rays, path.rays);
+}
+
+__global__ void develop_kernel(const Tile tile, Pixel* film) {
+  const unsigned pixel = (blockIdx.x * blockDim.x) + threadIdx.x;
+  if (pixel >= tile.pixels) return;
+  Pixel sums = film[tile.first_pixel + pixel];
+  for (unsigned k = 0; k < tile.samples; ++k) sums.add(tile.radiance[(pixel * tile.samples) + k]);
+  film[tile.first_pixel + pixel] = sums;
+}
+
+}  // namespace
+
+std::int64_t expose_on_gpu(runtime::Gpu& gpu, const Shot& shot, Pixel* film, std::uint32_t first,
+                           std::uint32_t count) {
+  const auto pixels = static_cast<std::uint32_t>(shot.width * shot.height);
+  // A launch ends with its longest paths running alone, so tiles are large.
+  const auto room = static_cast<std::uint32_t>(
+      std::clamp<std::size_t>(gpu.limits().scratch_bytes / 4 / sizeof(Vec), 1024, 1 << 25));
+  const std::uint32_t samples = std::min(count, std::max(room / pixels, 64U));
+  const std::uint32_t together = std::min(room / samples, pixels);
+  runtime::Scratch scratch(gpu);
+  Tile tile{.radiance = scratch.take<Vec>(std::min<std::size_t>(room, std::size_t{pixels} * count)),
+            .taken = scratch.take<unsigned>(1),
+            .rays = scratch.zeros<unsigned long long>(1)};
+  const auto kernel = shot.world.plain && !shot.is_pass ? path_kernel<false> : path_kernel<true>;
+  const auto blocks = static_cast<unsigned>(gpu.resident_blocks(kernel, block_threads));
+  for (tile.first_sample = first; tile.first_sample < first + count; tile.first_sample += samples) {
+    for (tile.first_pixel = 0; tile.first_pixel < pixels; tile.first_pixel += together) {
+      tile.samples = std::min(samples, first + count - tile.first_sample);
+      tile.pixels = std::min(together, pixels - tile.first_pixel);
+      gpu.zero(tile.taken, 1);
+      gpu.launch("tracing paths", kernel, {blocks, block_threads}, shot, tile);
+      gpu.launch("adding samples", develop_kernel,
+                 {runtime::blocks_for(tile.pixels, block_threads), block_threads}, tile, film);
+    }
+  }
+  return static_cast<std::int64_t>(gpu.download(tile.rays));
+}
+
+}  // namespace gridstride::tracing

@@ -1,0 +1,162 @@
+/// How surfaces scatter. Directions are of unit length and point away from the surface.
+#pragma once
+
+#include "render/world.hpp"
+
+namespace gridstride::tracing {
+
+/// The share of unpolarised light that a smooth boundary reflects, and the cosine of the rest beyond it.
+/// `ratio` is the far side's index over the near side's.
+GS_INLINE float fresnel(float cosine, float ratio, float& beyond) {
+  const float squared = 1 - ((1 - (cosine * cosine)) * over(ratio * ratio));
+  beyond = root(squared);
+  if (squared <= 0) return 1;
+  const float parallel = ((ratio * cosine) - beyond) * over((ratio * cosine) + beyond);
+  const float perpendicular = (cosine - (ratio * beyond)) * over(cosine + (ratio * beyond));
+  return ((parallel * parallel) + (perpendicular * perpendicular)) / 2;
+}
+
+GS_INLINE float schlick_weight(float cosine) {
+  const float rest = most(1 - cosine, 0.0F);
+  return rest * rest * rest * rest * rest;
+}
+
+GS_INLINE Vec reflected(Vec direction, Vec normal) {
+  return along(-direction, normal, 2 * dot(direction, normal));
+}
+
+/// Trowbridge and Reitz's facets (GGX) about z, with Smith's height-correlated shadowing.
+struct Facets {
+  float alpha;
+
+  /// A narrower lobe would be lost in the rounding of its directions.
+  GS_INLINE explicit Facets(float roughness) : alpha(most(roughness * roughness, 2e-3F)) {}
+
+  /// Of a reflection from a facet that `out` sees, by Dupuy and Benyoub's spherical caps.
+  [[nodiscard]] GS_INLINE Vec sample(Vec out, float u, float v) const {
+    const Vec stretched = unit(Vec{out.x * alpha, out.y * alpha, out.z});
+    const float z = (v * (1 + stretched.z)) - stretched.z;
+    const Vec half = on_circle(u, root(1 - (z * z)), z) + stretched;
+    return reflected(out, unit_or({half.x * alpha, half.y * alpha, half.z}, {0, 0, 1}));
+  }
+
+  /// That of sample(), by solid angle.
+  [[nodiscard]] GS_INLINE float density(Vec out, Vec half) const {
+    const float spread = (((half.x * half.x) + (half.y * half.y)) * over(alpha)) + (alpha * half.z * half.z);
+    return over(2 * pi * spread * spread * (out.z + slant(out.z)));
+  }
+
+  /// The share of such a reflection that no other facet blocks.
+  [[nodiscard]] GS_INLINE float unblocked(Vec out, Vec in) const {
+    return in.z * (out.z + slant(out.z)) * over((in.z * slant(out.z)) + (out.z * slant(in.z)));
+  }
+
+ private:
+  [[nodiscard]] GS_INLINE float slant(float cosine) const {
+    return root((alpha * alpha) + ((1 - (alpha * alpha)) * cosine * cosine));
+  }
+};
+
+GS_INLINE Albedo albedo_of(const Albedo* table, float roughness, float cosine) {
+  const float x = least(root(cosine), 0.99999F) * (albedo_steps - 1);
+  const float y = least(roughness, 0.99999F) * (albedo_steps - 1);
+  const Albedo* cell = table + (static_cast<int>(y) * albedo_steps) + static_cast<int>(x);
+  const auto across = [&](const Albedo* row) {
+    return mixed(Vec{row[0][0], row[0][1], 0}, Vec{row[1][0], row[1][1], 0}, x - std::floor(x));
+  };
+  const Vec both = mixed(across(cell), across(cell + albedo_steps), y - std::floor(y));
+  return {both.x, both.y};
+}
+
+struct Response {
+  /// The scattering function times the cosine.
+  Vec value{};
+  /// With which sample() picks the direction.
+  float density = 0;
+};
+
+/// A diffuse base under a rough mirror, about z, for one direction out. A white one loses no energy: the
+/// mirror makes up for light that facets block (Turquin), and the base gets just what the mirror leaves.
+class Lobes {
+ public:
+  /// The base alone.
+  GS_INLINE Lobes(Vec out, Vec color) : out_(out), diffuse_(color) {}
+
+  GS_INLINE void add_mirror(const Albedo* table, float roughness, float metallic, float ior) {
+    facets_ = Facets(roughness);
+    const Albedo albedo = albedo_of(table, roughness, out_.z);
+    const float blocked = over(albedo[0] + albedo[1]) - 1;
+    const auto reflectance = [&](float head_on) {
+      return ((head_on * albedo[0]) + albedo[1]) * (1 + (head_on * blocked));
+    };
+    const float contrast = (ior - 1) * over(ior + 1);
+    head_on_ = mixed(grey(contrast * contrast), diffuse_, metallic);
+    boost_ = along(grey(1), head_on_, blocked);
+    diffuse_ = diffuse_ * ((1 - metallic) * most(1 - reflectance(contrast * contrast), 0.0F));
+    const float mirror = reflectance(luminance(head_on_));
+    mirror_chance_ = luminance(diffuse_) > 1e-20F
+                         ? least(most(mirror * over(mirror + luminance(diffuse_)), 0.2F), 0.9F)
+                         : 1;
+  }
+
+  [[nodiscard]] GS_INLINE Response toward(Vec in) const {
+    if (in.z <= 0) return {};
+    Response response{diffuse_ * (in.z / pi), (1 - mirror_chance_) * (in.z / pi)};
+    if (mirror_chance_ == 0) return response;
+    const Vec half = unit_or(out_ + in, {0, 0, 1});
+    const float density = facets_.density(out_, half);
+    const Vec reflectance = mixed(head_on_, grey(1), schlick_weight(dot(out_, half))) * boost_;
+    return {along(response.value, reflectance, density * facets_.unblocked(out_, in)),
+            response.density + (mirror_chance_ * density)};
+  }
+
+  /// It may be below the surface, and the path then ends.
+  [[nodiscard]] GS_INLINE Vec sample(float pick, float u, float v) const {
+    return pick < mirror_chance_ ? facets_.sample(out_, u, v) : on_circle(u, root(v), root(1 - v));
+  }
+
+ private:
+  Vec out_;
+  Vec diffuse_;
+  Vec head_on_{};
+  Vec boost_{};
+  Facets facets_{1};
+  float mirror_chance_ = 0;
+};
+
+/// A shading normal can send a ray into the shape. Mirroring it back out keeps its energy.
+GS_INLINE Vec folded(Vec direction, Vec side) {
+  return along(direction, side, -2 * least(dot(direction, side), 0.0F));
+}
+
+/// Lobes in the world's axes, about a shading normal. `side` is the shape's own normal, towards the viewer.
+struct Scatterer {
+  Matrix<float> frame;
+  Vec side;
+  Lobes lobes;
+
+  GS_INLINE Scatterer(Vec out, Vec side, Vec normal, Vec color)
+      : frame(frame_about(normal)), side(side), lobes(upper(frame(out), {-2, -2, 1e-4F}), color) {}
+
+  [[nodiscard]] GS_INLINE Response toward(Vec in) const {
+    if (dot(in, side) <= 0) return {};
+    Response sum;
+    // What is folded onto this direction counts too.
+    GS_NO_UNROLL
+    for (int turn = 0; turn < 2; ++turn, in = -reflected(in, side)) {
+      if (dot(in, frame.z) <= 0) break;
+      const Response part = lobes.toward(frame(in));
+      sum = {sum.value + part.value, sum.density + part.density};
+    }
+    return sum;
+  }
+
+  /// False if the path ends.
+  GS_INLINE bool sample(float pick, float u, float v, Vec& in) const {
+    const Vec local = lobes.sample(pick, u, v);
+    in = unit(folded(frame.transposed(local), side));
+    return local.z > 0;
+  }
+};
+
+}  // namespace gridstride::tracing

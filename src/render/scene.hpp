@@ -1,0 +1,31 @@
+/// Checks and measurements of a scene as its caller gives it, in f64.
+#pragma once
+
+#include "render/tree.hpp"
+
+namespace gridstride::tracing {
+
+void check_image(const Image& image);
+void check_material(const Material& material);
+void check_mesh(const Mesh& mesh);
+void check_scene(const Scene& scene);
+void check_camera(const Camera& camera);
+
+inline Matrix<double> linear_part(const Transform& t) {
+  return {{t[0][0], t[0][1], t[0][2]}, {t[1][0], t[1][1], t[1][2]}, {t[2][0], t[2][1], t[2][2]}};
+}
+inline Exact shift_of(const Transform& t) {
+  return {t[0][3], t[1][3], t[2][3]};
+}
+inline Exact position(const Mesh& mesh, std::uint32_t vertex) {
+  return vector_of(mesh.positions[vertex]).as<double>();
+}
+
+/// Of the positions that its triangles use.
+Bounds<double> bounds_of(const Mesh& mesh);
+/// The corners of a box about each instance and sphere.
+std::vector<Exact> outline(const Scene& scene);
+/// `aspect` is the picture's width over its height.
+Camera framing(const Scene& scene, double aspect);
+
+}  // namespace gridstride::tracing

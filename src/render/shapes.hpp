@@ -1,0 +1,162 @@
+/// A ray against boxes, a triangle and a sphere.
+#pragma once
+
+#ifndef __CUDACC__
+#include <emmintrin.h>
+#endif
+
+#include <bit>
+
+#include "render/world.hpp"
+
+namespace gridstride::tracing {
+
+inline constexpr float far_away = 1e30F;
+
+struct Ray {
+  Vec origin;
+  /// Of unit length.
+  Vec direction;
+  /// The shape that it leaves and cannot meet again, and that shape's placement.
+  Reference left = nothing;
+  Reference left_placement = nothing;
+};
+
+struct Hit {
+  float distance = far_away;
+  Reference shape = nothing;
+  Reference placement = nothing;
+  /// The weights of a triangle's second and third corners.
+  float u = 0;
+  float v = 0;
+};
+
+/// For each of a node's boxes, the bits of its distance with its slot in the lowest two; or `nothing`.
+using Keys = std::array<std::uint32_t, 4>;
+
+/// A ray, made ready for one tree.
+class Probe {
+ public:
+  /// In units in the last place. With the boxes' padding, it makes a box hold every hit of its shape.
+  static constexpr int slack = 16;
+
+  GS_INLINE Probe(Vec origin, Vec direction) : origin_(origin), direction_(direction) {
+    const Vec size = sizes(direction);
+    const float floor = 1e-18F * largest(size);
+    const auto inverse = [&](float part) { return over(std::copysign(most(std::abs(part), floor), part)); };
+    inverse_ = {inverse(direction.x), inverse(direction.y), inverse(direction.z)};
+    start_ = -(origin * inverse_);
+    near_ = {inverse_.x < 0 ? 1U : 0U, inverse_.y < 0 ? 3U : 2U, inverse_.z < 0 ? 5U : 4U};
+    const unsigned flat = size.x > size.y ? 0 : 1;
+    const unsigned z = size.z > most(size.x, size.y) ? 2 : flat;
+    axes_ = {z == 2 ? 0 : z + 1, z == 0 ? 2 : z - 1, z};
+    turned_ = {origin[axes_[0]], origin[axes_[1]], origin[z]};
+    shear_ = {-direction[axes_[0]] * inverse_[z], -direction[axes_[1]] * inverse_[z], inverse_[z]};
+  }
+
+  /// Returns whether any is met before `reach`. Distances compare as integers, which Hopper does three at a
+  /// time.
+  GS_INLINE bool meets(const Node& node, float reach, Keys& keys) const {
+#ifdef __CUDA_ARCH__
+    const auto crossing = [&](int axis, unsigned side) {
+      const float4 planes = __ldg(reinterpret_cast<const float4*>(&node.planes[near_[axis] ^ side]));
+      const auto at = [&](float plane) { return __float_as_int(fmaf(plane, inverse_[axis], start_[axis])); };
+      return std::array{at(planes.x), at(planes.y), at(planes.z), at(planes.w)};
+    };
+    const std::array in{crossing(0, 0), crossing(1, 0), crossing(2, 0)};
+    const std::array out{crossing(0, 1), crossing(1, 1), crossing(2, 1)};
+    GS_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      const int enters = __vimax3_s32_relu(in[0][k], in[1][k], in[2][k]);
+      const int leaves =
+          __viaddmin_s32(__vimin3_s32(out[0][k], out[1][k], out[2][k]), slack, __float_as_int(reach) + slack);
+      keys[k] = enters <= leaves ? (enters & ~3) | k : nothing;
+    }
+    return (keys[0] & keys[1] & keys[2] & keys[3]) != nothing;
+#elif !defined(__CUDACC__)
+    const auto crossing = [&](int axis, unsigned side) {
+      return (_mm_load_ps(node.planes[near_[axis] ^ side].data()) * inverse_[axis]) + start_[axis];
+    };
+    const __m128 enters =
+        _mm_max_ps(_mm_max_ps(crossing(0, 0), crossing(1, 0)), _mm_max_ps(crossing(2, 0), _mm_setzero_ps()));
+    const __m128 leaves = _mm_min_ps(_mm_min_ps(crossing(0, 1), crossing(1, 1)),
+                                     _mm_min_ps(crossing(2, 1), _mm_set1_ps(reach)));
+    const __m128 missed = _mm_cmpgt_ps(enters, leaves * (1 + (slack * 0x1p-24F)));
+    keys = std::bit_cast<Keys>((_mm_castps_si128(enters) & _mm_set1_epi32(~3)) | _mm_set_epi32(3, 2, 1, 0) |
+                               _mm_castps_si128(missed));
+    return _mm_movemask_ps(missed) != 15;
+#else
+    return node.children[0] == keys[0] && reach < 0;  // nvcc's pass for the host, which never runs this
+#endif
+  }
+
+  /// Woop, Benthin and Wald's test. The corners are sheared so that the ray is the z axis. Two triangles then
+  /// compute their common edge from the same numbers, so no ray passes between them.
+  GS_INLINE bool meets(const Triangle& triangle, Hit& hit) const {
+    const auto row = [&](int k) {
+      const Triangle::Row loaded = triangle.rows[axes_[k]];
+      return Vec{loaded.corners[0], loaded.corners[1], loaded.corners[2]} - grey(turned_[k]);
+    };
+    const Vec z = row(2);
+    const Vec x = along(row(0), z, shear_.x);
+    const Vec y = along(row(1), z, shear_.y);
+    Vec weights = cross(x, y);
+    // Rounding can make an edge's function zero, but cannot change its sign.
+    if (largest(weights) > 0 && largest(-weights) > 0) return false;
+    if (largest(-sizes(weights)) == 0) {
+      weights = cross(x.as<double>(), y.as<double>()).as<float>();
+      if ((largest(weights) > 0) == (largest(-weights) > 0)) return false;
+    }
+    weights = weights * over(weights.x + weights.y + weights.z);
+    float distance = dot(weights, z) * shear_.z;
+    if (std::abs(distance) < 0x1p-12F * largest(sizes(z)) * std::abs(shear_.z))
+      distance = close_distance(triangle);
+    const bool nearer = distance > 0 && distance < hit.distance;
+    if (!nearer) return false;
+    hit.distance = distance;
+    hit.u = weights.y;
+    hit.v = weights.z;
+    return true;
+  }
+
+  /// In Haines, Günther and Akenine-Möller's form, which keeps its digits for small spheres and for huge
+  /// ones.
+  GS_INLINE static bool meets(const Ray& ray, const Ball& ball, Hit& hit) {
+    const Vec offset = ray.origin - ball.center;
+    const float middle = -dot(offset, ray.direction);
+    const Vec closest = along(offset, ray.direction, middle);
+    const float half_squared = multiply_add(ball.radius, ball.radius, -dot(closest, closest));
+    if (half_squared <= 0) return false;
+    const float larger = middle + std::copysign(root(half_squared), middle);
+    const float smaller = multiply_add(-ball.radius, ball.radius, dot(offset, offset)) * over(larger);
+    const float distance = least(smaller, larger) > 0 ? least(smaller, larger) : most(smaller, larger);
+    const bool nearer = distance > 0 && distance < hit.distance;
+    if (nearer) hit.distance = distance;
+    return nearer;
+  }
+
+  [[nodiscard]] GS_INLINE Vec direction() const { return direction_; }
+
+ private:
+  /// Close to a triangle, f32 cannot tell which side the origin is on.
+  [[nodiscard]] GS_INLINE float close_distance(const Triangle& triangle) const {
+    const Exact first = triangle.corner(0).as<double>();
+    const Exact normal =
+        cross(triangle.corner(1).as<double>() - first, triangle.corner(2).as<double>() - first);
+    return static_cast<float>(dot(first - origin_.as<double>(), normal) *
+                              over(dot(direction_.as<double>(), normal)));
+  }
+
+  Vec origin_;
+  Vec direction_;
+  Vec inverse_;
+  Vec start_;
+  /// Among a node's planes, those that the ray comes to first.
+  std::array<unsigned, 3> near_;
+  /// The last is the one along which it moves most.
+  std::array<unsigned, 3> axes_;
+  Vec turned_;
+  Vec shear_;
+};
+
+}  // namespace gridstride::tracing

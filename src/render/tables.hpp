@@ -1,0 +1,87 @@
+/// The arrays behind a World, on the host.
+#pragma once
+
+#include "render/scene.hpp"
+
+namespace gridstride::tracing {
+
+/// A point p of the scene is (p − origin) · scale in the world. The scale is a power of two. So neither the
+/// scene's units nor its distance from its own origin cost any digits.
+struct Rebase {
+  Exact origin;
+  double scale;
+
+  /// For whatever lies within `reach` of `origin`. Cubes of lengths then fit in f32 over twelve powers of
+  /// ten.
+  static Rebase about(Exact origin, double reach) {
+    return {origin, std::ldexp(1.0, 16 - std::ilogb(std::max(reach, 1e-40)))};
+  }
+  Vec operator()(Exact point) const { return ((point - origin) * scale).as<float>(); }
+};
+
+struct Geometry {
+  std::vector<Node> nodes;
+  std::vector<Triangle> triangles;
+  std::vector<std::array<std::uint32_t, 3>> corners;
+  std::vector<Vertex> vertices;
+  std::vector<Ball> balls;
+  std::vector<Placement> placements;
+  /// The shapes that emit. None is in a placement.
+  std::vector<Reference> lamps;
+};
+
+Geometry build_geometry(int threads, const Scene& scene, const Rebase& rebase);
+
+/// Of items with these weights, whose sum is above zero.
+std::vector<std::uint32_t> lottery_starts(const std::vector<double>& weights);
+const std::vector<Albedo>& albedo_table();
+
+class Tables {
+ public:
+  /// For a scene that has passed check_scene().
+  Tables(int threads, const Scene& scene, const Rebase& rebase);
+
+  /// `place` turns each vector into a pointer that the back end can read.
+  template <class Place>
+  [[nodiscard]] World view(const Place& place) const {
+    World world = shape_;
+    world.nodes = place(geometry_.nodes);
+    world.triangles = place(geometry_.triangles);
+    world.corners = place(geometry_.corners);
+    world.vertices = place(geometry_.vertices);
+    world.balls = place(geometry_.balls);
+    world.placements = place(geometry_.placements);
+    world.lamps = place(geometry_.lamps);
+    world.finishes = place(finishes_);
+    world.texel_bytes = place(texel_bytes_);
+    world.texel_floats = place(texel_floats_);
+    world.from_srgb = place(from_srgb_);
+    world.albedos = place(albedos_);
+    world.lamp_lottery.starts = place(lamp_starts_);
+    world.dome.lottery.starts = place(sky_starts_);
+    return world;
+  }
+  [[nodiscard]] World on_host() const {
+    return view([](const auto& table) { return table.data(); });
+  }
+
+ private:
+  Map map_of(const Scene& scene, const std::optional<Texture>& texture);
+  void add_finish(const Scene& scene, const Material& material);
+  void add_sky(const Scene& scene);
+  void weigh_lamps();
+
+  World shape_{};
+  Geometry geometry_;
+  std::vector<Finish> finishes_;
+  /// Where each image that is in use starts.
+  std::map<int, std::int64_t> firsts_;
+  std::vector<std::array<std::uint8_t, 4>> texel_bytes_;
+  std::vector<Four> texel_floats_;
+  std::vector<float> from_srgb_;
+  std::vector<Albedo> albedos_;
+  std::vector<std::uint32_t> lamp_starts_;
+  std::vector<std::uint32_t> sky_starts_;
+};
+
+}  // namespace gridstride::tracing

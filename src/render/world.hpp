@@ -1,0 +1,175 @@
+/// A scene as rays see it: flat tables in f32, about an origin near what the camera looks at.
+#pragma once
+
+#include <array>
+
+#include "gridstride/render.hpp"
+#include "render/vector.hpp"
+
+namespace gridstride::tracing {
+
+/// One of a table's entries, with its kind in the top two bits.
+using Reference = std::uint32_t;
+enum Kind : std::uint32_t { node_kind, triangle_kind, sphere_kind, instance_kind };
+inline constexpr Reference nothing = ~0U;
+
+GS_INLINE Reference reference(Kind kind, std::size_t index) {
+  return (kind << 30U) | static_cast<Reference>(index);
+}
+GS_INLINE std::uint32_t kind_of(Reference reference) {
+  return reference >> 30U;
+}
+GS_INLINE std::uint32_t index_of(Reference reference) {
+  return reference & 0x3FFFFFFFU;
+}
+
+/// What one instruction loads.
+struct alignas(16) Four : std::array<float, 4> {};
+
+/// Four boxes, each about a node or a single shape. A spare one is inside out.
+struct alignas(128) Node {
+  /// [axis][low, high].
+  std::array<Four, 6> planes;
+  alignas(16) std::array<Reference, 4> children;
+};
+
+/// No tree is deeper.
+inline constexpr int max_tree_depth = 20;
+
+/// Whether a triangle has Vertex entries.
+enum class Given : std::uint32_t { none, without_uvs, with_uvs };
+
+struct alignas(64) Triangle {
+  /// By axis, so that a ray turns the axes by the order in which it loads them.
+  struct alignas(16) Row {
+    std::array<float, 3> corners;
+    /// In the first row the material; in the second, what is Given.
+    std::uint32_t tag;
+  };
+  std::array<Row, 3> rows;
+  Vec normal;
+  /// Of a light sample, by area.
+  float density;
+
+  [[nodiscard]] GS_INLINE Vec corner(int k) const {
+    return {rows[0].corners[k], rows[1].corners[k], rows[2].corners[k]};
+  }
+};
+
+struct alignas(16) Vertex {
+  Vec normal;
+  float u;
+  Vec color;
+  float v;
+};
+
+struct alignas(32) Ball {
+  Vec center;
+  float radius;
+  std::uint32_t material;
+  /// That a light sample picks it.
+  float chance;
+};
+
+/// Of a mesh with a tree of its own.
+struct alignas(16) Placement {
+  Matrix<float> inverse;
+  Vec shift;
+  Matrix<float> forward;
+  Reference root;
+  std::uint32_t material;
+};
+
+struct Map {
+  /// Of its first texel, in `texel_bytes` or `texel_floats`. There is no map if the width is 0.
+  std::int64_t first;
+  int width;
+  int height;
+  bool floats;
+  bool nearest;
+  std::array<Wrap, 2> wrap;
+  std::array<float, 6> transform;
+};
+
+struct alignas(16) Finish {
+  Vec color;
+  MaterialType type;
+  Vec emission;
+  float roughness;
+  float metallic;
+  float ior;
+  float opacity;
+  /// Negative for none.
+  float cutoff;
+  float normal_scale;
+  bool two_sided;
+  bool thin;
+  Map color_map;
+  Map emission_map;
+  Map roughness_map;
+  Map opacity_map;
+  Map normal_map;
+};
+
+/// Picks among items by weight. Item k takes the words from starts[k] up to the next start, so its chance is
+/// known exactly however small it is.
+struct Lottery {
+  const std::uint32_t* starts;
+  std::uint32_t count;
+
+  [[nodiscard]] GS_INLINE std::uint32_t pick(std::uint32_t word) const {
+    std::uint32_t first = 0;
+    for (std::uint32_t left = count; left > 1; left -= left / 2) {
+      if (starts[first + (left / 2)] <= word) first += left / 2;
+    }
+    return first;
+  }
+  [[nodiscard]] GS_INLINE float chance(std::uint32_t item) const {
+    return 0x1p-32F * (item + 1 < count ? static_cast<float>(starts[item + 1] - starts[item])
+                                        : static_cast<float>(~starts[item]) + 1);
+  }
+};
+
+struct Dome {
+  Vec bottom;
+  Vec top;
+  Map map;
+  /// In turns.
+  float rotation;
+  /// Among the map's texels.
+  Lottery lottery;
+  /// That a light sample goes to the map.
+  float chance;
+};
+
+/// What a rough mirror reflects of Schlick's two terms, by roughness and by the root of the cosine.
+inline constexpr int albedo_steps = 32;
+using Albedo = std::array<float, 2>;
+
+struct World {
+  /// The first is the root.
+  const Node* nodes;
+  const Triangle* triangles;
+  /// For each triangle, if any has them.
+  const std::array<std::uint32_t, 3>* corners;
+  const Vertex* vertices;
+  const Ball* balls;
+  const Placement* placements;
+  const Finish* finishes;
+  const std::array<std::uint8_t, 4>* texel_bytes;
+  const Four* texel_floats;
+  const float* from_srgb;
+  const Albedo* albedos;
+  const Reference* lamps;
+  Lottery lamp_lottery;
+  Dome dome;
+  /// A point p here is origin + p · unit in the scene.
+  Vec origin;
+  float unit;
+  /// Some surface lets rays through.
+  bool has_holes;
+  /// It has no holes, placements, maps or vertex colours, so a kernel without them will do.
+  bool plain;
+};
+
+}  // namespace gridstride::tracing
