@@ -7,6 +7,7 @@
 
 #include "core/require.hpp"
 #include "io/obj_text.hpp"
+#include "io/polygon.hpp"
 #include "io/words.hpp"
 #include "render/tree.hpp"
 
@@ -139,6 +140,29 @@ class MaterialLibraries : public tinyobj::MaterialReader {
   std::vector<std::filesystem::path> folders_;
 };
 
+Exact triple(const std::vector<double>& list, std::size_t index) {
+  return {list[3 * index], list[(3 * index) + 1], list[(3 * index) + 2]};
+}
+
+tinyobj::mesh_t triangulated(const tinyobj::attrib_t& given, tinyobj::mesh_t faces,
+                             const std::vector<std::size_t>& sizes) {
+  if (faces.indices.size() == 3 * sizes.size()) return faces;
+  tinyobj::mesh_t triangles;
+  std::vector<Exact> corners;
+  std::vector<std::size_t> numbers;
+  for (std::size_t face = 0, first = 0; face < sizes.size(); first += sizes[face++]) {
+    corners.clear();
+    numbers.clear();
+    for (std::size_t k = 0; k < sizes[face]; ++k)
+      corners.push_back(triple(given.vertices, faces.indices.at(first + k).vertex_index));
+    triangulate(corners, numbers);
+    for (const std::size_t k : numbers) triangles.indices.push_back(faces.indices[first + k]);
+    triangles.material_ids.resize(triangles.indices.size() / 3, faces.material_ids.at(face));
+    triangles.smoothing_group_ids.resize(triangles.indices.size() / 3, faces.smoothing_group_ids.at(face));
+  }
+  return triangles;
+}
+
 /// Makes a mesh for each material, with one vertex for each distinct corner.
 class MeshGatherer {
  public:
@@ -163,9 +187,6 @@ class MeshGatherer {
   std::map<int, Mesh> meshes;
 
  private:
-  static Exact triple(const std::vector<double>& list, std::size_t index) {
-    return {list[3 * index], list[(3 * index) + 1], list[(3 * index) + 2]};
-  }
   static std::array<float, 3> narrowed(Exact value) {
     return {static_cast<float>(value.x), static_cast<float>(value.y), static_cast<float>(value.z)};
   }
@@ -236,7 +257,7 @@ Model read_obj(const std::filesystem::path& file, Assets& assets) {
   std::vector<tinyobj::material_t> materials;
   std::string warnings;
   std::string errors;
-  if (!tinyobj::LoadObj(&given, &shapes, &materials, &warnings, &errors, &text, &libraries, true, false))
+  if (!tinyobj::LoadObj(&given, &shapes, &materials, &warnings, &errors, &text, &libraries, false, false))
     refuse("{}: {}", file.string(), trim(errors));
   std::istringstream notes(warnings);
   for (std::string note; std::getline(notes, note);) {
@@ -250,7 +271,8 @@ Model read_obj(const std::filesystem::path& file, Assets& assets) {
   }
 
   // The clean text has no groups, so there is one shape.
-  MeshGatherer gathered(given, shapes[0].mesh);
+  const tinyobj::mesh_t triangles = triangulated(given, std::move(shapes[0].mesh), clean.face_sizes);
+  MeshGatherer gathered(given, triangles);
   const auto [x, y, z] = gathered.origin;
   Model model;
   located(file.string(), [&] {

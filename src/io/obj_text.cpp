@@ -113,7 +113,9 @@ ObjText clean_obj(const std::filesystem::path& file, Assets& assets) {
       append_numbers(clean.text, keyword, words, kind == 1 ? 1 : 3);
       ++counts[kind];
     } else if (keyword == "f") {
+      if (words.size() < 3) return;
       append_face(clean.text, words, counts);
+      clean.face_sizes.push_back(words.size());
     } else if (keyword == "usemtl" || keyword == "s") {
       clean.text += fmt::format("{} {}\n", keyword,
                                 keyword == "s" && joined(words, "") == "on" ? "1" : joined(words, "_"));

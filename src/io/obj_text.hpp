@@ -13,6 +13,8 @@ struct ObjText {
   std::string text;
   /// What follows each `mtllib`. One of those with no name of its own takes their place, at the top.
   std::vector<std::string> libraries;
+  /// The corners of each face, which the library counts only to 255.
+  std::vector<std::size_t> face_sizes{};
 };
 
 /// Each refuses a bad statement by its file and line.

@@ -1,6 +1,6 @@
 #include <atomic>
 
-#include "render/expose.hpp"
+#include "render/film.hpp"
 #include "runtime/threads.hpp"
 
 namespace gridstride::tracing {

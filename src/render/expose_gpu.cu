@@ -1,6 +1,6 @@
 /// Threads that stay, each taking a new sample as soon as its path ends. A sample's radiance goes to a place
 /// of its own, and a second kernel adds each pixel's in order.
-#include "render/expose.hpp"
+#include "render/film.hpp"
 #include "runtime/gpu.hpp"
 
 namespace gridstride::tracing {
@@ -21,12 +21,9 @@ struct Tile {
   unsigned long long* rays;
 };
 
-#ifndef BLOCKS
-#define BLOCKS 6
-#endif
-
+/// With more blocks the spills cost as much as the warps gain.
 template <bool full>
-__global__ void __launch_bounds__(block_threads, full ? 4 : BLOCKS)
+__global__ void __launch_bounds__(block_threads, full ? 4 : 6)
     path_kernel(const __grid_constant__ Shot shot, const __grid_constant__ Tile tile) {
   const unsigned lane = threadIdx.x % warp_size;
   const unsigned total = tile.pixels * tile.samples;

@@ -116,7 +116,7 @@ class Path {
 
   [[nodiscard]] GS_INLINE Vec first_hit(const Shot& shot, const Surface<full>& surface,
                                         const Hit& hit) const {
-    if (shot.pass == RenderPass::depth) return {hit.distance, 1, 0};
+    if (shot.pass == RenderPass::depth) return {hit.distance * shot.world.unit, 1, 0};
     if (shot.pass == RenderPass::albedo) return surface.color();
     return surface.shading_normal() * std::copysign(1.0F, -dot(ray_.direction, surface.normal));
   }
@@ -210,18 +210,6 @@ class Path {
   /// What refraction has divided the weight by, and will give back.
   float focusing_;
   int bounces_;
-};
-
-/// A pixel's sums. Samples are added in order, so they do not depend on how the work is split.
-struct Pixel {
-  Exact sum;
-  double squares;
-
-  GS_INLINE void add(Vec sample) {
-    const Exact wide = sample.as<double>();
-    sum = sum + wide;
-    squares += luminance(wide) * luminance(wide);
-  }
 };
 
 }  // namespace gridstride::tracing

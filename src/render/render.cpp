@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/require.hpp"
-#include "render/expose.hpp"
+#include "render/film.hpp"
 #include "render/tables.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/trace.hpp"
@@ -53,73 +53,6 @@ Lens lens_of(const Camera& camera, const Rebase& rebase, int rows) {
           camera.height.has_value()};
 }
 
-/// The sums of one picture, on the device.
-class Film {
- public:
-  Film(Context& context, const Shot& shot)
-      : context_(context),
-        work_(context),
-        shot_(shot),
-        sums_(work_.take(Element::f64, {std::int64_t{shot.height} * shot.width, 4})) {
-    work_.zero(sums_);
-  }
-
-  /// Returns the rays.
-  std::int64_t expose(std::int64_t count) {
-    const auto first = static_cast<std::uint32_t>(std::exchange(samples_, samples_ + count));
-    return work_.choose(
-        [&](auto& gpu) { return expose_on_gpu(gpu, shot_, sums_.as<Pixel>(), first, count); },
-        [&](auto& cpu) { return expose_on_cpu(cpu.threads, shot_, sums_.as<Pixel>(), first, count); });
-  }
-
-  [[nodiscard]] std::int64_t samples() const { return samples_; }
-
-  /// Calls visit(pixel) for each in turn.
-  template <class Visit>
-  void read(const Visit& visit) const {
-    std::vector<Pixel> some(std::min<std::int64_t>(sums_.shape[0], 1 << 16));
-    for (std::int64_t done = 0; done < sums_.shape[0]; done += std::ssize(some)) {
-      some.resize(std::min(std::ssize(some), sums_.shape[0] - done));
-      copy(context_, sums_.part(4 * done, 4 * std::ssize(some)),
-           {some.data(), Element::f64, {4 * std::ssize(some)}});
-      for (const Pixel& pixel : some) visit(pixel);
-    }
-  }
-
- private:
-  Context& context_;
-  runtime::Workspace work_;
-  const Shot& shot_;
-  View sums_;
-  std::int64_t samples_ = 0;
-};
-
-void append(std::vector<float>& image, Exact color) {
-  const Vec rounded = color.as<float>();
-  if (!std::isfinite(rounded.x + rounded.y + rounded.z))
-    throw RunError(fmt::format("pixel {} is not finite; the scene's lights or lengths span too wide a range",
-                               image.size() / 3));
-  image.push_back(rounded.x);
-  image.push_back(rounded.y);
-  image.push_back(rounded.z);
-}
-
-std::vector<float> render_pass(Context& context, Shot shot, RenderPass pass, std::int64_t samples,
-                               double scale) {
-  shot.is_pass = true;
-  shot.pass = pass;
-  Film film(context, shot);
-  film.expose(samples);
-  std::vector<float> image;
-  film.read([&](const Pixel& pixel) {
-    const Exact sum = pixel.sum;
-    if (pass == RenderPass::depth) image.push_back(static_cast<float>(sum.x / std::max(sum.y, 1.0) / scale));
-    if (pass == RenderPass::albedo) append(image, sum * (1 / static_cast<double>(samples)));
-    if (pass == RenderPass::normal) append(image, length(sum) > 0 ? unit(sum) : sum);
-  });
-  return image;
-}
-
 void render_radiance(Context& context, const Shot& shot, const RenderOptions& options, RenderResult& result) {
   Film film(context, shot);
   // Every pixel has the same samples after each round, and rounds grow until one takes a tenth of a second.
@@ -127,21 +60,12 @@ void render_radiance(Context& context, const Shot& shot, const RenderOptions& op
     const runtime::Stopwatch stopwatch;
     result.rays += film.expose(std::min(round, options.samples - film.samples()));
     round = std::max<std::int64_t>(
-        1, std::llround(static_cast<double>(round) * std::min(0.1 / stopwatch.seconds(), 64.0)));
+        1, std::llround(static_cast<double>(round) * std::min(0.1 / stopwatch.seconds(), 256.0)));
     if (options.progress && !options.progress(film.samples(), options.samples)) break;
   }
   result.samples = film.samples();
-  const auto count = static_cast<double>(result.samples);
-  double errors = 0;
-  double means = 0;
-  result.radiance.reserve(std::size_t{3} * options.width * options.height);
-  film.read([&](const Pixel& pixel) {
-    append(result.radiance, pixel.sum * (1 / count));
-    const double mean = luminance(pixel.sum) / count;
-    means += mean;
-    errors += root(((pixel.squares / count) - (mean * mean)) / std::max(count - 1, 1.0));
-  });
-  if (count > 1) result.noise = means > 0 ? errors / means : 0;
+  result.radiance = film.picture();
+  if (result.samples > 1) result.noise = film.noise();
 }
 
 }  // namespace
@@ -160,21 +84,24 @@ RenderResult render(Context& context, const Scene& scene, const RenderOptions& o
   const Rebase rebase = rebase_for(scene, result.camera);
   const Tables tables(context.resources().threads, scene, rebase);
   runtime::Workspace work(context);
-  const Shot shot{context.stream() == nullptr ? tables.on_host() : tables.view([&](const auto& table) {
-                    return work.keep(table);
-                  }),
-                  lens_of(result.camera, rebase, options.height),
-                  random::PhiloxKey(options.seed),
-                  options.width,
-                  options.height,
-                  options.depth,
-                  false,
-                  {}};
+  Shot shot{context.stream() == nullptr ? tables.on_host()
+                                        : tables.view([&](const auto& table) { return work.keep(table); }),
+            lens_of(result.camera, rebase, options.height),
+            random::PhiloxKey(options.seed),
+            options.width,
+            options.height,
+            options.depth,
+            false,
+            {}};
   result.build_seconds = stopwatch.seconds();
   render_radiance(context, shot, options, result);
-  for (const RenderPass pass : options.passes)
-    result.passes[pass] =
-        render_pass(context, shot, pass, std::min(result.samples, pass_samples), rebase.scale);
+  shot.is_pass = true;
+  for (const RenderPass pass : options.passes) {
+    shot.pass = pass;
+    Film film(context, shot);
+    film.expose(std::min(result.samples, pass_samples));
+    result.passes[pass] = film.picture();
+  }
   result.seconds = stopwatch.seconds();
   return result;
 }

@@ -47,16 +47,16 @@ class Probe {
     inverse_ = {inverse(direction.x), inverse(direction.y), inverse(direction.z)};
     start_ = -(origin * inverse_);
     near_ = {inverse_.x < 0 ? 1U : 0U, inverse_.y < 0 ? 3U : 2U, inverse_.z < 0 ? 5U : 4U};
-    const unsigned flat = size.x > size.y ? 0 : 1;
-    const unsigned z = size.z > most(size.x, size.y) ? 2 : flat;
-    axes_ = {z == 2 ? 0 : z + 1, z == 0 ? 2 : z - 1, z};
+    const auto z = static_cast<unsigned>((int{size.y > size.x} & int{size.y >= size.z}) +
+                                         (2 * int{size.z > most(size.x, size.y)}));
+    axes_ = {(z + 1) % 3, (z + 2) % 3, z};
     turned_ = {origin[axes_[0]], origin[axes_[1]], origin[z]};
     shear_ = {-direction[axes_[0]] * inverse_[z], -direction[axes_[1]] * inverse_[z], inverse_[z]};
   }
 
-  /// Returns whether any is met before `reach`. Distances compare as integers, which Hopper does three at a
-  /// time.
-  GS_INLINE bool meets(const Node& node, float reach, Keys& keys) const {
+  /// Returns 0 if none is met before `reach`, and otherwise on a CPU a bit for each that is. Distances
+  /// compare as integers, which Hopper does three at a time.
+  GS_INLINE unsigned meets(const Node& node, float reach, Keys& keys) const {
 #ifdef __CUDA_ARCH__
     const auto crossing = [&](int axis, unsigned side) {
       const float4 planes = __ldg(reinterpret_cast<const float4*>(&node.planes[near_[axis] ^ side]));
@@ -72,7 +72,7 @@ class Probe {
           __viaddmin_s32(__vimin3_s32(out[0][k], out[1][k], out[2][k]), slack, __float_as_int(reach) + slack);
       keys[k] = enters <= leaves ? (enters & ~3) | k : nothing;
     }
-    return (keys[0] & keys[1] & keys[2] & keys[3]) != nothing;
+    return (keys[0] & keys[1] & keys[2] & keys[3]) + 1;
 #elif !defined(__CUDACC__)
     const auto crossing = [&](int axis, unsigned side) {
       return (_mm_load_ps(node.planes[near_[axis] ^ side].data()) * inverse_[axis]) + start_[axis];
@@ -84,9 +84,9 @@ class Probe {
     const __m128 missed = _mm_cmpgt_ps(enters, leaves * (1 + (slack * 0x1p-24F)));
     keys = std::bit_cast<Keys>((_mm_castps_si128(enters) & _mm_set1_epi32(~3)) | _mm_set_epi32(3, 2, 1, 0) |
                                _mm_castps_si128(missed));
-    return _mm_movemask_ps(missed) != 15;
+    return _mm_movemask_ps(missed) ^ 15;
 #else
-    return node.children[0] == keys[0] && reach < 0;  // nvcc's pass for the host, which never runs this
+    return 0;  // nvcc's pass for the host, which never runs this
 #endif
   }
 
@@ -102,7 +102,7 @@ class Probe {
     const Vec y = along(row(1), z, shear_.y);
     Vec weights = cross(x, y);
     // Rounding can make an edge's function zero, but cannot change its sign.
-    if (largest(weights) > 0 && largest(-weights) > 0) return false;
+    if (least(largest(weights), largest(-weights)) > 0) return false;
     if (largest(-sizes(weights)) == 0) {
       weights = cross(x.as<double>(), y.as<double>()).as<float>();
       if ((largest(weights) > 0) == (largest(-weights) > 0)) return false;

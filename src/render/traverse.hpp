@@ -30,13 +30,9 @@ class Traversal {
     top_ = stack.data();
     *top_++ = {0, nothing};
     for (Reference next = 0; next != nothing;) {
-#ifdef IFIF
+      // A step of each kind a turn keeps more of a warp busy than a loop over nodes would.
       if (kind_of(next) == node_kind) next = visit(world_.nodes[next]);
       if (kind_of(next) != node_kind && next != nothing) next = visit(next);
-#else
-      while (kind_of(next) == node_kind) next = visit(world_.nodes[next]);
-      if (next != nothing) next = visit(next);
-#endif
     }
     return hit_;
   }
@@ -53,10 +49,36 @@ class Traversal {
     }
   }
 
+  /// Most of a CPU's time would go on waiting for the lower nodes. This starts before it knows which it
+  /// needs.
+  GS_INLINE void fetch([[maybe_unused]] Reference child) const {
+#ifndef __CUDA_ARCH__
+    const bool is_node = kind_of(child) == node_kind;
+    const auto table = is_node ? std::bit_cast<std::uintptr_t>(world_.nodes)
+                               : std::bit_cast<std::uintptr_t>(world_.triangles);
+    const std::uintptr_t first = table + (index_of(child) * (is_node ? sizeof(Node) : sizeof(Triangle)));
+    __builtin_prefetch(std::bit_cast<const char*>(first));
+    __builtin_prefetch(std::bit_cast<const char*>(first + 64));
+#endif
+  }
+
   /// Returns the nearest child, and stacks the others from the furthest.
   GS_INLINE Reference visit(const Node& node) {
     Keys keys;
-    if (!probe_.meets(node, hit_.distance, keys)) return pop();
+    const unsigned met = probe_.meets(node, hit_.distance, keys);
+    if (met == 0) return pop();
+    if constexpr (!on_gpu) {  // a CPU gains by guessing these cases, and going on before the sort is done
+      for (const Reference child : node.children) fetch(child);
+      const int first = std::countr_zero(met);
+      const unsigned rest = met & (met - 1);
+      if (rest == 0) return node.children[first];
+      if ((rest & (rest - 1)) == 0) {
+        const int second = std::countr_zero(rest);
+        const bool swapped = keys[second] < keys[first];
+        *top_++ = {keys[swapped ? first : second], node.children[swapped ? first : second]};
+        return node.children[swapped ? second : first];
+      }
+    }
     const auto order = [&](int a, int b) {
       const std::uint32_t first = keys[a] < keys[b] ? keys[a] : keys[b];
       keys[b] = keys[a] < keys[b] ? keys[b] : keys[a];

@@ -27,11 +27,15 @@ std::size_t split_by_area(const Group& group) {
   constexpr int most_bins = 32;
   struct Bin {
     Bounds<float> box;
-    float count = 0;
+    int count = 0;
 
     void add(const Bin& other) {
       box.add(other.box);
       count += other.count;
+    }
+    /// A node costs the same however few of its four places are filled.
+    [[nodiscard]] float cost() const {
+      return static_cast<float>(count > 1 ? round_up(count, 4) : count) * box.area();
     }
   };
   const int count = group.leaves.size() > 32 ? most_bins : 8;
@@ -54,12 +58,12 @@ std::size_t split_by_area(const Group& group) {
     Bin side;
     for (int k = count - 1; k > 0; --k) {
       side.add(bins[axis][k]);
-      cost_beyond[k] = side.count > 0 ? side.count * side.box.area() : INFINITY;
+      cost_beyond[k] = side.count > 0 ? side.cost() : INFINITY;
     }
     side = {};
     for (int k = 1; k < count; ++k) {
       side.add(bins[axis][k - 1]);
-      if (const float cost = (side.count * side.box.area()) + cost_beyond[k]; cost < least_cost) {
+      if (const float cost = side.cost() + cost_beyond[k]; cost < least_cost) {
         least_cost = cost;
         best_axis = axis;
         best_place = static_cast<float>(k);
@@ -94,6 +98,8 @@ std::array<Group, 4> quartered(const Group& group, int depth) {
   const bool evenly = depth + ((static_cast<int>(std::bit_width(count - 1)) + 1) / 2) >= max_tree_depth;
   const auto urgency = [&](const Group& part) {
     if (part.leaves.size() < 2) return -1.0F;
+    if (!evenly && part.leaves.size() > 2 && part.leaves.size() <= 4)
+      return -0.5F;  // it makes one node as it is
     return evenly ? static_cast<float>(part.leaves.size()) : part.box.area();
   };
   parts[0] = group;

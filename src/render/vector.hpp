@@ -70,6 +70,7 @@ struct Vector {
   friend GS_INLINE Vector mixed(Vector a, Vector b, Real share) { return along(a, b - a, share); }
 
   GS_INLINE Real operator[](unsigned axis) const {
+    if constexpr (!on_gpu) return std::array{x, y, z}[axis];  // which a GPU would put in memory
     if (axis == 0) return x;
     return axis == 1 ? y : z;
   }

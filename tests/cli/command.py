@@ -32,6 +32,12 @@ class CommandTest(unittest.TestCase):
     def json(self, line):
         return json.loads(self.run_command(line + " --json").stdout)
 
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+
+    def read(self, name):
+        return (self.folder / name).read_bytes()
+
     def save(self, name, kind, values, shape=None):
         header = repr({"descr": kind, "fortran_order": False, "shape": shape or (len(values),)}).encode()
         data = struct.pack(f"{kind[0]}{len(values)}{LETTERS[kind[1:]]}", *values)

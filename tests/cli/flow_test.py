@@ -40,12 +40,6 @@ class Flows(CommandTest):
         super().setUp()
         self.write("job.toml", STIRRED)
 
-    def write(self, name, text):
-        (self.folder / name).write_text(text)
-
-    def read(self, name):
-        return (self.folder / name).read_bytes()
-
     def dumped(self, file, variable):
         text = subprocess.check_output(["ncdump", "-p", "9,17", "-v", variable, self.folder / file], text=True)
         return [float(word) for word in re.findall(r"[-\d][-+.\de]*", text.rpartition(f" {variable} =")[2])]

@@ -1,0 +1,80 @@
+#include "gridstride/device/for_each.hpp"
+#include "gridstride/error.hpp"
+#include "gridstride/exact_sum.hpp"
+#include "render/film.hpp"
+
+namespace gridstride::tracing {
+namespace {
+
+struct Develop {
+  const Pixel* sums;
+  double samples;
+  bool depth;
+  bool normal;
+  float* picture;
+
+  GRIDSTRIDE_HOST_DEVICE void operator()(std::int64_t pixel) const {
+    const Exact sum = sums[pixel].sum;
+    if (depth) {
+      picture[pixel] = static_cast<float>(sum.x / most(sum.y, 1.0));
+      return;
+    }
+    const double divisor = normal ? most(length(sum), 1e-30) : samples;
+    for (int k = 0; k < 3; ++k) picture[(3 * pixel) + k] = static_cast<float>(sum[k] / divisor);
+  }
+};
+
+/// A pixel's luminance, or its standard error.
+struct Measure {
+  const Pixel* sums;
+  double samples;
+  bool error;
+  double* values;
+
+  GRIDSTRIDE_HOST_DEVICE void operator()(std::int64_t pixel) const {
+    const double mean = luminance(sums[pixel].sum) / samples;
+    values[pixel] = error ? root(((sums[pixel].squares / samples) - (mean * mean)) / (samples - 1)) : mean;
+  }
+};
+
+}  // namespace
+
+Film::Film(Context& context, const Shot& shot)
+    : context_(context), work_(context), shot_(shot), pixels_(std::int64_t{shot.height} * shot.width) {
+  const View sums = work_.take(Element::u8, {pixels_, sizeof(Pixel)});
+  work_.zero(sums);
+  sums_ = sums.as<Pixel>();
+}
+
+std::int64_t Film::expose(std::int64_t count) {
+  const auto first = static_cast<std::uint32_t>(std::exchange(samples_, samples_ + count));
+  return work_.choose([&](auto& gpu) { return expose_on_gpu(gpu, shot_, sums_, first, count); },
+                      [&](auto& cpu) { return expose_on_cpu(cpu.threads, shot_, sums_, first, count); });
+}
+
+std::vector<float> Film::picture() const {
+  const bool depth = shot_.is_pass && shot_.pass == RenderPass::depth;
+  std::vector<float> values(pixels_ * (depth ? 1 : 3));
+  runtime::Workspace work(context_);
+  const View developed = work.out(values);
+  for_each(context_, pixels_,
+           Develop{sums_, static_cast<double>(samples_), depth,
+                   shot_.is_pass && shot_.pass == RenderPass::normal, developed.as<float>()});
+  if (!std::isfinite(sum(context_, developed)))
+    throw RunError("a pixel is not finite; the scene's lights or lengths span too wide a range");
+  work.finish();
+  return values;
+}
+
+double Film::noise() const {
+  runtime::Workspace work(context_);
+  const View values = work.take(Element::f64, {pixels_});
+  const auto total = [&](bool error) {
+    for_each(context_, pixels_, Measure{sums_, static_cast<double>(samples_), error, values.as<double>()});
+    return sum(context_, values);
+  };
+  const double brightness = total(false);
+  return brightness > 0 ? total(true) / brightness : 0;
+}
+
+}  // namespace gridstride::tracing
