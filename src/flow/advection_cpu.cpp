@@ -63,7 +63,7 @@ class CpuEngine {
   /// Calls body(member, k, work), with work memory that starts as zeros.
   template <class Body>
   void each(const Terms& terms, int count, std::int64_t work_size, const Body& body) const {
-    const std::int64_t grain = divide_up<std::int64_t>(runtime::light_grain / 2, work_size);
+    const auto grain = divide_up<std::int64_t>(runtime::light_grain / 2, work_size);
     runtime::share_out(threads_, std::int64_t{count} * modes_.members, grain,
                        [&](std::int64_t k, std::int64_t end) {
                          const auto work = runtime::allocate_on_host(work_size * sizeof(Mode));

@@ -165,7 +165,7 @@ struct Clock {
     const double reached = now(quantity, amount) - now(quantity, kicked);
     double& excess = ledger.excess[field];
     // The second term is the rounding of a kick.
-    const double allowed = (bound * bound) + (1e-5 * now(quantity, amount)) * (now(quantity, kicked) != 0);
+    const double allowed = (bound * bound) + (now(quantity, kicked) != 0 ? 1e-5 * now(quantity, amount) : 0);
     if (reached > 1e-290) excess = std::fmax(excess + std::log(reached / allowed), 0.0);
     blown_up = blown_up || excess > 0.1 || !std::isfinite(reached);
   }

@@ -94,14 +94,14 @@ struct ToSpectrum {
   FlowField field;
   Complex<Real>* spectrum;
 
-  GRIDSTRIDE_HOST_DEVICE void operator()(int member, int place, int mx) const {
+  GRIDSTRIDE_HOST_DEVICE void operator()(int member, int row, int mx) const {
     Complex<Real> mode{};
-    if (const int my = modes.my_at(place); mx <= modes.reach_x() && modes.keeps_y(my)) {
+    if (const int my = modes.my_at(row); mx <= modes.reach_x() && modes.keeps_y(my)) {
       mode = state[modes.index(member, field == FlowField::scalar ? scalar : vorticity, mx) + my];
       if (field == FlowField::u) mode = Wave<Real>(modes, mx, my).velocity(mode, 1, 0);
       if (field == FlowField::v) mode = Wave<Real>(modes, mx, my).velocity(mode, 0, 1);
     }
-    spectrum[(((std::int64_t{member} * modes.ny) + place) * ((modes.nx / 2) + 1)) + mx] = mode;
+    spectrum[(((std::int64_t{member} * modes.ny) + row) * ((modes.nx / 2) + 1)) + mx] = mode;
   }
 };
 

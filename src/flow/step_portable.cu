@@ -25,7 +25,7 @@ GS_INLINE void close(const System& system, int member, const Sums& sums, bool af
 /// Calls body(member, mx).
 template <class Body>
 void share_columns(int threads, const Modes& modes, const Body& body) {
-  const std::int64_t grain = divide_up<std::int64_t>(runtime::light_grain / 4, modes.height());
+  const auto grain = divide_up<std::int64_t>(runtime::light_grain / 4, modes.height());
   runtime::share_out(threads, std::int64_t{modes.members} * modes.columns(), grain,
                      [&](std::int64_t k, std::int64_t end) {
                        for (; k < end; ++k)

@@ -43,11 +43,15 @@ int Assets::image(const std::filesystem::path& file) {
 int Assets::as_mask(int image) {
   if (const auto known = masks_.find(image); known != masks_.end()) return known->second;
   Image mask = scene.images[image];
-  for (std::size_t k = 0; k < mask.bytes.size(); k += 4) {
-    if (mask.bytes[k + 3] < 255) return masks_[image] = image;
-    mask.bytes[k + 3] = mask.bytes[k + 1];
-  }
-  return masks_[image] = add(std::move(mask));
+  const auto copy_green = [](auto& channels, float opaque) {
+    for (std::size_t k = 0; k < channels.size(); k += 4) {
+      if (channels[k + 3] < opaque) return false;
+      channels[k + 3] = channels[k + 1];
+    }
+    return true;
+  };
+  return masks_[image] =
+             copy_green(mask.bytes, 255) && copy_green(mask.floats, 1) ? add(std::move(mask)) : image;
 }
 
 const Model& Assets::model(const std::filesystem::path& file) {

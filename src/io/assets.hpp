@@ -44,7 +44,7 @@ class Assets {
   /// Each file is read once.
   int image(const std::filesystem::path& file);
   const Model& model(const std::filesystem::path& file);
-  /// A copy whose alpha is its brightness, unless it has an alpha of its own.
+  /// A copy whose alpha is its green, unless it has an alpha of its own.
   int as_mask(int image);
 
   /// Both are listed in a warning when the model has been read.

@@ -34,7 +34,7 @@ constexpr auto diverging = std::to_array<Colour>({{8, 28, 72},
                                                   {84, 4, 26}});
 
 Colour colour_of(const std::array<Colour, 9>& stops, double share, double brightness = 1) {
-  const double place = std::clamp(share, 0.0, 1.0) * (stops.size() - 1);
+  const double place = std::clamp(share, 0.0, 1.0) * static_cast<double>(stops.size() - 1);
   const auto below = std::min(static_cast<std::size_t>(place), stops.size() - 2);
   Colour colour{};
   for (int k = 0; k < 3; ++k)

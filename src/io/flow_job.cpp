@@ -83,7 +83,7 @@ std::optional<Section> part(const Section& section, std::string_view key,
                             std::initializer_list<std::string_view> keys,
                             std::initializer_list<std::string_view> needed = {}) {
   if (!section.has(key)) return std::nullopt;
-  const Section table = section.table(key);
+  Section table = section.table(key);
   table.allow(keys);
   table.need(needed);
   return table;
@@ -146,14 +146,13 @@ std::vector<double> read_times(const Section& output, double end) {
     require(*every > 0 && end / *every <= max_outputs,
             "{}: every must be above zero and give at most {:.0f} outputs, not {}", output.place("every"),
             max_outputs, *every);
-    for (double k = 1; k * *every < end * (1 - 1e-14);
-         ++k)  // 3 × 0.1 is to be 0.3, as its reader would type it
+    for (int k = 1; k * *every < end * (1 - 1e-14); ++k)  // 3 × 0.1 is to be 0.3, as its reader would type it
       times.push_back(parse_number("every", fmt::format("{:.15g}", k * *every)));
   }
   std::erase_if(times, [&](double time) { return time > end; });
   times.insert(times.end(), {0, end});
   std::ranges::sort(times);
-  times.erase(std::unique(times.begin(), times.end()), times.end());
+  times.erase(std::ranges::unique(times).begin(), times.end());
   return times;
 }
 

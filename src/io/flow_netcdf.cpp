@@ -92,8 +92,9 @@ class Layout {
     check(put_text(id_, variable, name, text));
   }
 
+  // NOLINTNEXTLINE(modernize-use-nodiscard): only a coordinate is filled here
   int variable(const std::string& name, nc_type type, const std::vector<int>& axes,
-               std::string_view meaning) const {  // NOLINT(*-nodiscard)
+               std::string_view meaning) const {
     int variable = 0;
     check(GS_NETCDF(nc_def_var)(id_, name.c_str(), type, static_cast<int>(axes.size()), axes.data(),
                                 &variable));

@@ -1,5 +1,6 @@
 #include "io/gltf_data.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "io/words.hpp"
@@ -93,7 +94,14 @@ tinygltf::Model parse(const std::filesystem::path& file, Assets& assets) {
     into->assign(content.begin(), content.end());
     return true;
   };
-  loader.SetFsCallbacks({exists, tinygltf::ExpandFilePath, read, nullptr, &assets});
+  // The library decodes a name as if it came from a web form, where a plus is a space.
+  const auto restore_pluses = [](const std::string& name, void*) {
+    std::string other = name;
+    std::replace(other.begin() + static_cast<std::ptrdiff_t>(other.rfind('/') + 1), other.end(), ' ', '+');
+    std::error_code absent;
+    return std::filesystem::exists(name, absent) ? name : other;
+  };
+  loader.SetFsCallbacks({exists, restore_pluses, read, nullptr, &assets});
   tinygltf::Model model;
   std::string errors;
   std::string warnings;

@@ -30,7 +30,7 @@ void check_extensions(const tinygltf::Model& model, Assets& assets) {
 }
 
 Transform transform_of(const tinygltf::Node& node) {
-  const auto list = [](const std::vector<double>& given, std::vector<double> otherwise) {
+  const auto list = [](const std::vector<double>& given, const std::vector<double>& otherwise) {
     require(given.empty() || given.size() == otherwise.size(),
             "a node's transform has {} numbers in place of {}", given.size(), otherwise.size());
     return given.empty() ? otherwise : given;
@@ -122,6 +122,11 @@ class Reader {
         return assets_.add(mesh_of(primitive, std::max(set, 0)));
       });
       place->second.push_back({index, material});
+      if (const auto colors = primitive.attributes.find("COLOR_0");
+          colors != primitive.attributes.end() && primitive.material >= 0 &&
+          model_.materials[primitive.material].alphaMode != "OPAQUE" &&
+          item(model_.accessors, colors->second, "accessor").type == TINYGLTF_TYPE_VEC4)
+        assets_.ignore("the alpha of vertex colours");
     }
     return place->second;
   }

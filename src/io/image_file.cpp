@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include "core/require.hpp"
 #include "io/file.hpp"
@@ -51,6 +52,32 @@ Image decode_exr(const unsigned char* data, std::size_t size) {
   }
   return image;
 }
+
+/// Feeds stb, which from memory takes zeros for whatever a file lacks, and on those may never end.
+struct Feed {
+  std::string_view rest;
+  bool started = false;
+  bool ran_out = false;
+
+  /// stb asks for this much at a time, whether or not it needs all of it.
+  static constexpr int buffer_bytes = 128;
+
+  static int read(void* own, char* to, int wanted) {
+    auto& [rest, started, ran_out] = *static_cast<Feed*>(own);
+    const auto given = static_cast<int>(rest.copy(to, wanted));
+    rest.remove_prefix(given);
+    const bool first = !std::exchange(started, true);  // which its tests of the format go back to
+    if (given > 0 && wanted == buffer_bytes && !first) return given;
+    ran_out |= given < wanted && !first;
+    std::fill(to + given, to + wanted, 1);
+    return wanted;
+  }
+  static void skip(void* own, int count) {
+    std::string_view& rest = static_cast<Feed*>(own)->rest;
+    rest.remove_prefix(std::min<std::size_t>(count, rest.size()));
+  }
+  static int ended(void* own) { return static_cast<Feed*>(own)->rest.empty() ? 1 : 0; }
+};
 
 std::string exr_of(const ConstView& picture) {
   const std::size_t count = picture.rank() == 3 ? 3 : 1;
@@ -118,18 +145,23 @@ Image decode_image(std::string_view bytes) {
   const auto size = static_cast<int>(bytes.size());
   Image image;
   require(stbi_info_from_memory(data, size, &image.width, &image.height, nullptr) != 0,
-          "it is not a PNG, JPEG, TGA, BMP, PPM, HDR or EXR image");
+          "it is not a PNG, JPEG, TGA, BMP, binary PPM, HDR or EXR image");
   require_texels(image.width, image.height);
-  const auto load = [&]<class T>(T* (*decode)(const stbi_uc*, int, int*, int*, int*, int),
+  require(bytes[0] != 'P' || bytes.substr(0, 256).find("255\n") != std::string_view::npos,
+          "a PPM's largest value must be 255");
+  const auto load = [&]<class T>(T* (*decode)(const stbi_io_callbacks*, void*, int*, int*, int*, int),
                                  std::vector<T>& into) {
+    const stbi_io_callbacks callbacks{Feed::read, Feed::skip, Feed::ended};
+    Feed feed{bytes};
     int channels = 0;
     const std::unique_ptr<T, decltype(&stbi_image_free)> values(
-        decode(data, size, &image.width, &image.height, &channels, 4), stbi_image_free);
+        decode(&callbacks, &feed, &image.width, &image.height, &channels, 4), stbi_image_free);
+    require(!feed.ran_out, "it is cut short");
     if (!values) refuse("cannot decode it: {}", stbi_failure_reason());
     into.assign(values.get(), values.get() + (std::int64_t{4} * image.width * image.height));
   };
-  stbi_is_hdr_from_memory(data, size) != 0 ? load(stbi_loadf_from_memory, image.floats)
-                                           : load(stbi_load_from_memory, image.bytes);
+  stbi_is_hdr_from_memory(data, size) != 0 ? load(stbi_loadf_from_callbacks, image.floats)
+                                           : load(stbi_load_from_callbacks, image.bytes);
   return image;
 }
 

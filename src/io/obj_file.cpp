@@ -2,6 +2,7 @@
 #include <tiny_obj_loader.h>
 
 #include <algorithm>
+#include <span>
 #include <sstream>
 #include <unordered_map>
 
@@ -26,9 +27,54 @@ std::optional<std::filesystem::path> find_beside(const std::filesystem::path& fo
   return std::nullopt;
 }
 
+Rgb colour_within(std::span<const double, 3> values, double most) {
+  Rgb rgb{};
+  for (int k = 0; k < 3; ++k) rgb[k] = static_cast<float>(std::clamp(values[k], 0.0, most));
+  return rgb;
+}
+
+float share_of(double value) {
+  return static_cast<float>(std::clamp(value, 0.0, 1.0));
+}
+
+bool is_black(const Rgb& rgb) {
+  return std::ranges::max(rgb) == 0;
+}
+
+/// MTL describes highlights and not surfaces, so this goes by what exporters mean. docs/render.md has the
+/// table.
+Material classified(const tinyobj::material_t& given, Material made) {
+  const double ior = given.ior == -1 ? 1.5 : given.ior;
+  const bool clear = (given.illum == 4 || given.illum == 9) && made.opacity <= 0.5F && given.ior > 1;
+  if ((given.illum == 6 || given.illum == 7 || clear) && ior > 1 && !made.color_texture) {
+    const Rgb filter = colour_within(given.transmittance, 1);
+    return {.type = MaterialType::glass,
+            .color = is_black(filter) ? Rgb{1, 1, 1} : filter,
+            .ior = static_cast<float>(std::min(ior, 10.0)),
+            .emission = made.emission};
+  }
+  // Blinn and Phong's exponent, as the GGX lobe of the same width.
+  made.roughness = share_of(given.roughness >= 0 ? given.roughness
+                                                 : std::pow(2 / (std::max(given.shininess, 0.0) + 2), 0.25));
+  const Rgb specular = colour_within(given.specular, 1);
+  if (given.roughness >= 0 || given.metallic > 0) {
+    made.type = MaterialType::pbr;
+    made.metallic = share_of(given.metallic);
+  } else if (!is_black(specular) && given.illum >= 2) {
+    const bool mirror = given.illum == 3 || given.illum == 5;
+    const bool is_metal =
+        (mirror && std::ranges::max(specular) > std::ranges::max(made.color)) || is_black(made.color);
+    made.type = is_metal ? MaterialType::metal : MaterialType::pbr;
+    if (is_metal) made.color = specular;
+    if (is_metal && given.shininess >= 1000) made.roughness = 0;
+  }
+  return made;
+}
+
 class MaterialLibraries : public tinyobj::MaterialReader {
  public:
-  MaterialLibraries(std::filesystem::path folder, const std::vector<std::string>& lines, Assets& assets)
+  MaterialLibraries(const std::filesystem::path& folder, const std::vector<std::string>& lines,
+                    Assets& assets)
       : assets_(assets) {
     for (const std::string& line : std::set(lines.begin(), lines.end())) {
       // It is one name with spaces, or several.
@@ -55,44 +101,14 @@ class MaterialLibraries : public tinyobj::MaterialReader {
   }
 
   Material converted(const tinyobj::material_t& given, int index) {
-    const auto colour = [](const auto& values, double most) {
-      Rgb rgb{};
-      for (int k = 0; k < 3; ++k) rgb[k] = static_cast<float>(std::clamp(values[k], 0.0, most));
-      return rgb;
-    };
-    const auto share = [](double value) { return static_cast<float>(std::clamp(value, 0.0, 1.0)); };
-    const auto is_black = [](const Rgb& rgb) { return std::ranges::max(rgb) == 0; };
-    Material made{.emission = colour(given.emission, 1e15), .opacity = share(given.dissolve)};
+    Material made{.emission = colour_within(given.emission, 1e15), .opacity = share_of(given.dissolve)};
     add_textures(given, folders_[index], made);
-    if (given.diffuse[0] != -1) made.color = colour(given.diffuse, 1);
+    if (given.diffuse[0] != -1) made.color = colour_within(given.diffuse, 1);
     if (made.color_texture && (given.diffuse[0] == -1 || is_black(made.color))) made.color = {1, 1, 1};
     if (made.emission_texture && is_black(made.emission)) made.emission = {1, 1, 1};
-    // Blinn and Phong's exponent, as the GGX lobe of the same width.
-    made.roughness = share(given.roughness >= 0 ? given.roughness
-                                                : std::pow(2 / (std::max(given.shininess, 0.0) + 2), 0.25));
-
-    const Rgb specular = colour(given.specular, 1);
-    const bool see_through =
-        given.illum == 6 || given.illum == 7 || ((given.illum == 4 || given.illum == 9) && made.opacity < 1);
-    if (see_through && given.ior > 1) {
-      const Rgb filter = colour(given.transmittance, 1);
-      return {.type = MaterialType::glass,
-              .color = is_black(filter) ? Rgb{1, 1, 1} : filter,
-              .ior = static_cast<float>(std::min(given.ior, 10.0)),
-              .emission = made.emission};
-    }
-    if (given.roughness >= 0 || given.metallic > 0) {
-      made.type = MaterialType::pbr;
-      made.metallic = share(given.metallic);
-    } else if (!is_black(specular) && given.illum >= 2) {
-      const bool mirror = given.illum == 3 || given.illum == 5;
-      const bool is_metal =
-          (mirror && std::ranges::max(specular) > std::ranges::max(made.color)) || is_black(made.color);
-      made.type = is_metal ? MaterialType::metal : MaterialType::pbr;
-      if (is_metal) made.color = specular;
-      if (is_metal && given.shininess >= 1000) made.roughness = 0;
-    }
-    return made;
+    if (!made.emission_texture && !given.emissive_texname.empty())
+      made.emission = {};  // or all of it would glow
+    return classified(given, made);
   }
 
  private:

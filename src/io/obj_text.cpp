@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/require.hpp"
+#include "io/numbers.hpp"
 #include "io/words.hpp"
 
 namespace gridstride::io {
@@ -21,7 +22,8 @@ void next_statement(std::string_view& text, Words& words, std::int64_t& line) {
   words.clear();
   for (bool comment = false; !text.empty();) {
     const std::size_t length = std::ranges::find_if(text, is_space) - text.begin();
-    comment = comment || text[0] == '#';
+    // Within a line it may be part of a name, as in "Material #25".
+    comment = comment || (text[0] == '#' && (words.empty() || length == 1));
     if (length > 0 && !comment) words.push_back(text.substr(0, length));
     const bool ends = text[0] == '\n' || (text[0] == '\r' && !text.starts_with("\r\n"));
     text.remove_prefix(std::max<std::size_t>(length, 1));
@@ -58,6 +60,27 @@ using Rest = std::span<const std::string_view>;
 
 std::string joined(Rest words, std::string_view between) {
   return fmt::format("{}", fmt::join(words, between));
+}
+
+/// Of a statement that holds no name.
+Rest before_comment(Rest words) {
+  return {words.begin(), std::ranges::find_if(words, [](std::string_view word) { return word[0] == '#'; })};
+}
+
+/// A map's options and file. The library always takes three numbers after those options that may have fewer.
+std::string map_text(Rest words, Assets& assets) {
+  std::string text;
+  for (std::size_t k = 0; k < words.size();) {
+    const std::string_view word = words[k++];
+    (text += ' ') += word;
+    if (word == "-mm") assets.ignore("'-mm' of maps");
+    for (int given = 0; given < 3 && (word == "-s" || word == "-o" || word == "-t"); ++given) {
+      const std::string_view usual = word == "-s" ? "1" : "0";
+      (text += ' ') += k + 1 < words.size() && parse_decimal(words[k]) ? words[k++] : usual;
+    }
+  }
+  std::erase(text, '"');
+  return text;
 }
 
 /// A decimal comma, as some exporters write, becomes a point.
@@ -108,14 +131,18 @@ void append_face(std::string& text, Rest corners, const Counts& counts) {
 ObjText clean_obj(const std::filesystem::path& file, Assets& assets) {
   ObjText clean{"mtllib all\n", {}};
   Counts counts{};
+  static constexpr std::array<std::string_view, 3> zeros{"0", "0", "0"};
   each_statement(file, assets, [&](const std::string& keyword, Rest words) {
     if (const auto kind = std::ranges::find(vertex_keywords, keyword) - vertex_keywords.begin(); kind < 3) {
-      append_numbers(clean.text, keyword, words, kind == 1 ? 1 : 3);
+      // Exporters give a triangle without area the normal 0 / 0.
+      const bool no_normal = kind == 2 && !words.empty() && mentions(words[0], {"nan", "#ind"});
+      append_numbers(clean.text, keyword, no_normal ? Rest(zeros) : before_comment(words), kind == 1 ? 1 : 3);
       ++counts[kind];
+    } else if (const Rest corners = before_comment(words); keyword == "f" && corners.size() >= 3) {
+      append_face(clean.text, corners, counts);
+      clean.face_sizes.push_back(corners.size());
     } else if (keyword == "f") {
-      if (words.size() < 3) return;
-      append_face(clean.text, words, counts);
-      clean.face_sizes.push_back(words.size());
+      assets.ignore("faces with under three corners");
     } else if (keyword == "usemtl" || keyword == "s") {
       clean.text += fmt::format("{} {}\n", keyword,
                                 keyword == "s" && joined(words, "") == "on" ? "1" : joined(words, "_"));
@@ -140,8 +167,9 @@ std::string clean_mtl(const std::filesystem::path& file, Assets& assets) {
       const auto found = std::ranges::find(known, keyword, folded);
       return found == known.end() ? std::string_view() : *found;
     };
+    if (!among(colours).empty() || !among(numbers).empty()) words = before_comment(words);
     if (keyword == "newmtl") {
-      text += fmt::format("newmtl {}\nKd -1 -1 -1\nPr -1\nillum 2\nNi 1.5\n",
+      text += fmt::format("newmtl {}\nKd -1 -1 -1\nPr -1\nillum 2\nNi -1\n",
                           joined(words, "_"));  // -1 for not given
     } else if (!among(colours).empty() && !words.empty() && words[0] != "spectral" && words[0] != "xyz") {
       append_numbers(text, among(colours),
@@ -149,7 +177,7 @@ std::string clean_mtl(const std::filesystem::path& file, Assets& assets) {
     } else if (!among(numbers).empty()) {
       append_numbers(text, among(numbers), words.last(std::min<std::size_t>(words.size(), 1)), 1);
     } else if (!among(maps).empty()) {
-      text += fmt::format("{} {}\n", among(maps), joined(words, " "));
+      text += fmt::format("{}{}\n", among(maps), map_text(words, assets));
     } else if (keyword != "ka" && keyword != "map_ka") {  // tracing finds the ambient light itself
       assets.ignore(fmt::format("'{}' in materials", excerpt(keyword)));
     }

@@ -87,8 +87,7 @@ Sky read_sky(const Section& section, Assets& assets) {
 
 Sky sky_of_flag(const std::string& text, Assets& assets) {
   if (folded(text) == "none") return {};
-  if (text.find_first_not_of("0123456789., ") != std::string::npos)
-    return {{1, 1, 1}, {1, 1, 1}, assets.image(text)};
+  if (!parse_decimal(text.substr(0, text.find(',')))) return {{1, 1, 1}, {1, 1, 1}, assets.image(text)};
   std::vector<float> values;
   for (std::size_t start = 0; start <= text.size(); start = std::min(text.find(',', start), text.size()) + 1)
     values.push_back(
@@ -104,6 +103,7 @@ class SceneReader {
   SceneReader(const Section& top, RenderJob& job)
       : job_(job), assets_(job.assets), named_(top.table("materials")) {
     top.allow({"camera", "sky", "image", "materials", "sphere", "mesh"});
+    for (const std::string& name : named_.keys()) indices_[name] = read_material(named_.table(name));
     for (const Section& table : top.tables("sphere")) add_sphere(table);
     for (const Section& table : top.tables("mesh")) add_mesh(table);
     if (top.has("camera")) assets_.scene.camera = read_camera(top.table("camera"));
@@ -161,11 +161,10 @@ class SceneReader {
   int material_in(const Section& shape) {
     if (shape.is_table("material") || !shape.has("material")) return read_material(shape.table("material"));
     const std::string name = shape.text("material").value_or("");
-    if (const auto known = indices_.find(name); known != indices_.end()) return known->second;
-    require(named_.has(name),
+    require(indices_.contains(name),
             "{}: there is no [materials.{}]; name one, or give a table such as {{ type = \"metal\" }}",
             shape.place("material"), excerpt(name));
-    return indices_[name] = read_material(named_.table(name));
+    return indices_[name];
   }
 
   int read_material(const Section& section) {
@@ -216,6 +215,7 @@ class SceneReader {
     };
     made.color_texture = map("texture");
     made.emission_texture = map("emission_map");
+    if (!made.emission_texture && section.has("emission_map")) made.emission = {};  // or all of it would glow
     made.normal_texture = map("normal_map");
     made.opacity_texture = map("opacity_map");
     if (made.opacity_texture) made.opacity_texture->image = assets_.as_mask(made.opacity_texture->image);

@@ -95,6 +95,13 @@ const std::string& Section::file_text() const {
   return node_->document->text;
 }
 
+std::vector<std::string> Section::keys() const {
+  std::vector<std::string> all;
+  if (node_->table == nullptr) return all;
+  for (const auto& [key, value] : *node_->table) all.emplace_back(key.str());
+  return all;
+}
+
 bool Section::has(std::string_view key) const {
   return node_->find(key) != nullptr;
 }

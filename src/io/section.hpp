@@ -26,6 +26,7 @@ class Section {
   void allow(std::initializer_list<std::string_view> keys) const { allow({keys.begin(), keys.size()}); }
   /// Refuses the table unless it has these.
   void need(std::initializer_list<std::string_view> keys) const;
+  [[nodiscard]] std::vector<std::string> keys() const;
   [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] bool is_table(std::string_view key) const;
   [[nodiscard]] bool is_list(std::string_view key) const;

@@ -70,14 +70,26 @@ class GeometryBuilder {
   }
 
   void add_ball(const Sphere& sphere) {
-    const Ball ball{rebase_(vector_of(sphere.center)), static_cast<float>(sphere.radius * rebase_.scale),
-                    static_cast<std::uint32_t>(sphere.material), 0};
+    const Exact center = (vector_of(sphere.center) - rebase_.origin) * rebase_.scale;
+    const double radius = sphere.radius * rebase_.scale;
+    Ball ball{center.as<float>(),
+              static_cast<float>(radius),
+              static_cast<std::uint32_t>(sphere.material),
+              0,
+              sphere.radius > 128 * rebase_.view_distance,
+              0};
+    // So that the rounding of its centre does not move the side that is near the origin.
+    ball.rest =
+        static_cast<float>((radius - ball.radius) + (length(ball.center.as<double>()) - length(center)));
     if (ball.radius < 1e-15F) return;
     const Reference shape = reference(sphere_kind, made_.balls.size());
     made_.balls.push_back(ball);
     const Vec reach = grey(ball.radius * (1 + 0x1p-20F));
     leaves_.push_back({{ball.center - reach, ball.center + reach}, shape});
-    if (emits(sphere.material)) made_.lamps.push_back(shape);
+    // A light sample knows only the near side, so one with holes is left for paths to find.
+    const Material& material = scene_.materials[sphere.material];
+    if (emits(sphere.material) && material.opacity == 1 && !material.opacity_texture)
+      made_.lamps.push_back(shape);
   }
 
   void add_vertices(const Mesh& mesh, const Matrix<double>& map) {

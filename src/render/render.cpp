@@ -33,8 +33,10 @@ Rebase rebase_for(const Scene& scene, const Camera& camera) {
   const Exact origin =
       box.empty() ? vector_of(camera.at) : lower(upper(vector_of(camera.at), box.low), box.high);
   box.add(vector_of(camera.from));
-  return Rebase::about(origin,
-                       std::max({largest(box.high - box.low), camera.aperture, camera.height.value_or(0)}));
+  Rebase rebase = Rebase::about(
+      origin, std::max({largest(box.high - box.low), camera.aperture, camera.height.value_or(0)}));
+  rebase.view_distance = length(vector_of(camera.from) - origin);
+  return rebase;
 }
 
 Lens lens_of(const Camera& camera, const Rebase& rebase, int rows) {

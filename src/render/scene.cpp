@@ -167,8 +167,10 @@ std::vector<Exact> outline(const Scene& scene) {
   for (const Mesh& mesh : scene.meshes) boxes.push_back(bounds_of(mesh));
   std::vector<Exact> points;
   for (const auto& [mesh, material, transform] : scene.instances) {
+    const Matrix<double> map = linear_part(transform);
+    if (length(map.x) + length(map.y) + length(map.z) == 0) continue;  // as files hide a part
     for (unsigned k = 0; k < 8 && !boxes[mesh].empty(); ++k)
-      points.push_back(linear_part(transform)(boxes[mesh].corner(k)) + shift_of(transform));
+      points.push_back(map(boxes[mesh].corner(k)) + shift_of(transform));
   }
   for (const auto& [center, radius, material] : scene.spheres) {
     const Exact reach{radius, radius, radius};

@@ -1,7 +1,7 @@
 /// A ray against boxes, a triangle and a sphere.
 #pragma once
 
-#ifndef __CUDACC__
+#ifndef __CUDA_ARCH__
 #include <emmintrin.h>
 #endif
 
@@ -73,7 +73,7 @@ class Probe {
       keys[k] = enters <= leaves ? (enters & ~3) | k : nothing;
     }
     return (keys[0] & keys[1] & keys[2] & keys[3]) + 1;
-#elif !defined(__CUDACC__)
+#else
     const auto crossing = [&](int axis, unsigned side) {
       return (_mm_load_ps(node.planes[near_[axis] ^ side].data()) * inverse_[axis]) + start_[axis];
     };
@@ -85,8 +85,6 @@ class Probe {
     keys = std::bit_cast<Keys>((_mm_castps_si128(enters) & _mm_set1_epi32(~3)) | _mm_set_epi32(3, 2, 1, 0) |
                                _mm_castps_si128(missed));
     return _mm_movemask_ps(missed) ^ 15;
-#else
-    return 0;  // nvcc's pass for the host, which never runs this
 #endif
   }
 
@@ -109,8 +107,9 @@ class Probe {
     }
     weights = weights * over(weights.x + weights.y + weights.z);
     float distance = dot(weights, z) * shear_.z;
+    // Close to a triangle, f32 cannot tell which side the origin is on.
     if (std::abs(distance) < 0x1p-12F * largest(sizes(z)) * std::abs(shear_.z))
-      distance = close_distance(triangle);
+      distance = static_cast<float>(triangle.distance(origin_, direction_));
     const bool nearer = distance > 0 && distance < hit.distance;
     if (!nearer) return false;
     hit.distance = distance;
@@ -119,17 +118,10 @@ class Probe {
     return true;
   }
 
-  /// In Haines, Günther and Akenine-Möller's form, which keeps its digits for small spheres and for huge
-  /// ones.
-  GS_INLINE static bool meets(const Ray& ray, const Ball& ball, Hit& hit) {
-    const Vec offset = ray.origin - ball.center;
-    const float middle = -dot(offset, ray.direction);
-    const Vec closest = along(offset, ray.direction, middle);
-    const float half_squared = multiply_add(ball.radius, ball.radius, -dot(closest, closest));
-    if (half_squared <= 0) return false;
-    const float larger = middle + std::copysign(root(half_squared), middle);
-    const float smaller = multiply_add(-ball.radius, ball.radius, dot(offset, offset)) * over(larger);
-    const float distance = least(smaller, larger) > 0 ? least(smaller, larger) : most(smaller, larger);
+  GS_INLINE static bool meets(const Ray& ray, const Ball& ball, Hit& hit, bool far_side = false) {
+    const float distance =
+        ball.huge ? crossing(ray, ball.center.as<double>(), double{ball.radius} + ball.rest, far_side)
+                  : crossing(ray, ball.center, ball.radius, far_side);
     const bool nearer = distance > 0 && distance < hit.distance;
     if (nearer) hit.distance = distance;
     return nearer;
@@ -138,13 +130,21 @@ class Probe {
   [[nodiscard]] GS_INLINE Vec direction() const { return direction_; }
 
  private:
-  /// Close to a triangle, f32 cannot tell which side the origin is on.
-  [[nodiscard]] GS_INLINE float close_distance(const Triangle& triangle) const {
-    const Exact first = triangle.corner(0).as<double>();
-    const Exact normal =
-        cross(triangle.corner(1).as<double>() - first, triangle.corner(2).as<double>() - first);
-    return static_cast<float>(dot(first - origin_.as<double>(), normal) *
-                              over(dot(direction_.as<double>(), normal)));
+  /// In Haines, Günther and Akenine-Möller's form, which keeps its digits for a small sphere far away.
+  template <class Real>
+  GS_INLINE static float crossing(const Ray& ray, Vector<Real> center, Real radius, bool far_side) {
+    const Vector<Real> offset = ray.origin.as<Real>() - center;
+    const Real middle = -dot(offset, ray.direction.as<Real>());
+    const Vector<Real> closest = along(offset, ray.direction.as<Real>(), middle);
+    const Real power = multiply_add(-radius, radius, dot(offset, offset));
+    // In f64 the direction's length is not near enough to 1 for that, and the plain form has digits to spare.
+    const Real half_squared =
+        sizeof(Real) == 4 ? multiply_add(radius, radius, -dot(closest, closest)) : (middle * middle) - power;
+    if (half_squared <= 0) return 0;
+    const Real larger = middle + std::copysign(root(half_squared), middle);
+    const Real smaller = power * over(larger);
+    return static_cast<float>(least(smaller, larger) > 0 && !far_side ? least(smaller, larger)
+                                                                      : most(smaller, larger));
   }
 
   Vec origin_;

@@ -36,13 +36,13 @@ struct Surface {
   Vec right{};
   Vec top{};
 
-  /// The point is made from the shape and not from the ray, so its error does not grow with the distance.
+  /// The point is put on the shape, so its error does not grow with the distance.
   GS_INLINE Surface(const World& world, const Ray& ray, const Hit& hit)
       : world(world), finish(finish_at<full>(world, hit)) {
     if (kind_of(hit.shape) == sphere_kind) {
       on_ball(world.balls[index_of(hit.shape)], ray, hit.distance);
     } else {
-      on_triangle(hit);
+      on_triangle(ray, hit);
     }
   }
 
@@ -81,11 +81,20 @@ struct Surface {
  private:
   /// Eight roundings.
   static constexpr float rounding = 0x1p-21F;
+  /// Those of f64, over those of f32, with some to spare.
+  static constexpr float fine = 0x1p-24F;
 
   GS_INLINE void on_ball(const Ball& ball, const Ray& ray, float distance) {
     normal = unit_or(along(ray.origin - ball.center, ray.direction, distance), -ray.direction);
     point = along(ball.center, normal, ball.radius);
     margin = rounding * (dot(sizes(normal), sizes(ball.center)) + (2 * ball.radius));
+    if (ball.huge) {
+      const Exact offset = along(ray.origin.as<double>() - ball.center.as<double>(),
+                                 ray.direction.as<double>(), double{distance});
+      point = along(ball.center.as<double>(), offset, (double{ball.radius} + ball.rest) / length(offset))
+                  .as<float>();
+      margin = rounding * (dot(sizes(normal), sizes(point)) + (fine * ball.radius));
+    }
     if constexpr (full) {
       const auto place = map_place({-normal.x, normal.y, -normal.z});  // the middle of a map faces z
       u = 1 - place[0];
@@ -95,7 +104,7 @@ struct Surface {
     }
   }
 
-  GS_INLINE void on_triangle(const Hit& hit) {
+  GS_INLINE void on_triangle(const Ray& ray, const Hit& hit) {
     const Triangle triangle = world.triangles[index_of(hit.shape)];
     // Just inside the edges, or rounding could put the point behind a wall that meets this one.
     Vec weights = upper({1 - hit.u - hit.v, hit.u, hit.v}, grey(0x1p-20F));
@@ -114,6 +123,13 @@ struct Surface {
       smooth = inverse.transposed(smooth);
       right = forward(right);
       top = forward(top);
+    } else if (hit.distance > 0 && largest(size) > 256 * (largest(sizes(ray.origin)) + hit.distance)) {
+      // On a vast floor the corners' rounding would swamp what stands on it.
+      const auto distance = triangle.distance(ray.origin, ray.direction);
+      point = along(ray.origin.as<double>(), ray.direction.as<double>(),
+                    distance < 2 * hit.distance ? distance : hit.distance)
+                  .as<float>();
+      size = along(sizes(point), size + sizes(ray.origin), fine);
     }
     margin = rounding * dot(sizes(normal), size);
     if (full && given != Given::with_uvs) project();

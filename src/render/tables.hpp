@@ -10,6 +10,8 @@ namespace gridstride::tracing {
 struct Rebase {
   Exact origin;
   double scale;
+  /// Of the camera from the origin, in the scene.
+  double view_distance = HUGE_VAL;
 
   /// For whatever lies within `reach` of `origin`. Cubes of lengths then fit in f32 over twelve powers of
   /// ten.
@@ -67,7 +69,7 @@ class Tables {
 
  private:
   Map map_of(const Scene& scene, const std::optional<Texture>& texture);
-  void add_finish(const Scene& scene, const Material& material);
+  void add_finish(const Scene& scene, const Material& own);
   void add_sky(const Scene& scene);
   void weigh_lamps();
 

@@ -1,6 +1,8 @@
 /// A ray through the trees. Where `full` is false, code that a plain world cannot need is left out.
 #pragma once
 
+#include <algorithm>
+
 #include "render/surface.hpp"
 
 namespace gridstride::tracing {
@@ -67,21 +69,24 @@ class Traversal {
     Keys keys;
     const unsigned met = probe_.meets(node, hit_.distance, keys);
     if (met == 0) return pop();
-    if constexpr (!on_gpu) {  // a CPU gains by guessing these cases, and going on before the sort is done
+    if constexpr (!on_gpu) {  // a CPU gains by guessing these cases, and going on before a sort could end
       for (const Reference child : node.children) fetch(child);
-      const int first = std::countr_zero(met);
       const unsigned rest = met & (met - 1);
-      if (rest == 0) return node.children[first];
+      if (rest == 0) return node.children[std::countr_zero(met)];
       if ((rest & (rest - 1)) == 0) {
-        const int second = std::countr_zero(rest);
-        const bool swapped = keys[second] < keys[first];
-        *top_++ = {keys[swapped ? first : second], node.children[swapped ? first : second]};
-        return node.children[swapped ? second : first];
+        const std::uint32_t a = keys[std::countr_zero(met)];
+        const std::uint32_t b = keys[std::countr_zero(rest)];
+        *top_++ = {std::max(a, b), node.children[std::max(a, b) % 4]};
+        return node.children[std::min(a, b) % 4];
       }
     }
+    return in_order(node, keys);
+  }
+
+  GS_INLINE Reference in_order(const Node& node, Keys keys) {
     const auto order = [&](int a, int b) {
-      const std::uint32_t first = keys[a] < keys[b] ? keys[a] : keys[b];
-      keys[b] = keys[a] < keys[b] ? keys[b] : keys[a];
+      const std::uint32_t first = std::min(keys[a], keys[b]);
+      keys[b] = std::max(keys[a], keys[b]);
       keys[a] = first;
     };
     order(0, 1);
@@ -106,7 +111,7 @@ class Traversal {
     Hit hit{hit_.distance, shape, placement_};
     const bool met = kind_of(shape) == triangle_kind ? probe_.meets(world_.triangles[index_of(shape)], hit)
                                                      : Probe::meets(ray_, world_.balls[index_of(shape)], hit);
-    if (!met || (full && world_.has_holes && passes(hit))) return pop();
+    if (!met || (full && world_.has_holes && passes(hit, 0) && !meets_far_side(hit))) return pop();
     hit_ = hit;
     return any_hit ? nothing : pop();
   }
@@ -125,7 +130,16 @@ class Traversal {
     return placement.root;
   }
 
-  [[nodiscard]] GS_INLINE bool passes(const Hit& hit) const {
+  /// After a hole in a sphere.
+  GS_INLINE bool meets_far_side(Hit& hit) const {
+    const float hole = hit.distance;
+    hit.distance = hit_.distance;
+    return kind_of(hit.shape) == sphere_kind &&
+           Probe::meets(ray_, world_.balls[index_of(hit.shape)], hit, true) && hit.distance > hole &&
+           !passes(hit, 1);
+  }
+
+  [[nodiscard]] GS_INLINE bool passes(const Hit& hit, std::uint32_t side) const {
     const Finish& finish = finish_at<true>(world_, hit);
     if (filter_.from_camera && !finish.two_sided && kind_of(hit.shape) == triangle_kind &&
         dot(world_.triangles[index_of(hit.shape)].normal, probe_.direction()) > 0)
@@ -133,7 +147,7 @@ class Traversal {
     const float opacity =
         finish.opacity_map.width > 0 ? Surface<true>(world_, ray_, hit).opacity() : opacity_of(finish, 1);
     // Each surface gets its own draw, whatever the order in which they are met.
-    std::uint32_t word = filter_.word ^ (hit.shape * 0x9E3779B9U) ^ (hit.placement * 0x85EBCA6BU);
+    std::uint32_t word = filter_.word ^ (hit.shape * 0x9E3779B9U) ^ ((hit.placement + side) * 0x85EBCA6BU);
     word = (word ^ (word >> 16U)) * 0x7FEB352DU;
     word = (word ^ (word >> 15U)) * 0x846CA68BU;
     return uniform(word) >= opacity;

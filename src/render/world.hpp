@@ -51,6 +51,12 @@ struct alignas(64) Triangle {
   /// Of a light sample, by area.
   float density;
 
+  /// To its plane, in f64.
+  [[nodiscard]] GS_INLINE double distance(Vec origin, Vec direction) const {
+    const Exact first = corner(0).as<double>();
+    const Exact across = cross(corner(1).as<double>() - first, corner(2).as<double>() - first);
+    return dot(first - origin.as<double>(), across) * over(dot(direction.as<double>(), across));
+  }
   [[nodiscard]] GS_INLINE Vec corner(int k) const {
     return {rows[0].corners[k], rows[1].corners[k], rows[2].corners[k]};
   }
@@ -69,6 +75,10 @@ struct alignas(32) Ball {
   std::uint32_t material;
   /// That a light sample picks it.
   float chance;
+  /// It dwarfs what the camera looks at, as a ground does, so it is traced in f64 with a radius greater by
+  /// `rest`.
+  bool huge;
+  float rest;
 };
 
 /// Of a mesh with a tree of its own.

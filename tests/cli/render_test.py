@@ -10,7 +10,7 @@ from pathlib import Path
 from command import GRIDSTRIDE, CommandTest
 
 # An L in the plane z = 0, which covers three quarters of the square from -1 to 1.
-ELL = "v 1 0 0\nv 0 0 0\nv 0 1 0\nv -1 1 0\nv -1 -1 0\nv 1 -1 0\nusemtl red glow\nf 1 2 3 4 5 6\n"
+ELL = "v 1 0 0\nv 0 0 0\nv 0 1 0\nv -1 1 0\nv -1 -1 0\nv 1 -1 0\nusemtl red #1\nf 1 2 3 4 5 6\n"
 FACING = '[camera]\nfrom = [0, 0, 3]\nheight = 2\n[[mesh]]\nfile = "{}"\n'
 
 
@@ -71,7 +71,7 @@ class Renders(CommandTest):
 
     def test_an_obj_is_the_same_however_it_was_saved(self):
         self.write("s.toml", FACING.format("m.obj"))
-        self.write("my looks.mtl", "newmtl red glow\nkd 0\nKe 2 0 0\nmap_Kd C:\\gone.png\nmap_Ns x.png\n")
+        self.write("my looks.mtl", "newmtl red #1\nkd 0\nKe 2 0 0\nmap_Kd -s 2 C:\\gone.png\nmap_Ns x.png\n")
         clean = "mtllib my looks.mtl\n" + ELL
         for text in (
             clean,
@@ -117,6 +117,18 @@ class Renders(CommandTest):
         self.assert_refuses("render box.toml -o i.jpg", ".png")
         self.assert_refuses("render box.toml --size 0x4 -o i.png", "size")
         self.assert_refuses("render vases.toml -o flower.png", "input of this run")
+
+    def test_an_image_that_is_cut_short_is_refused(self):
+        scanline = b"\2\2\0\x40" + (b"\x40" + b"\x80" * 64) * 4
+        for name, whole in (
+            ("sky.hdr", b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 64\n" + scanline * 2),
+            ("sky.ppm", b"P6\n64 2\n255\n" + b"\xbc" * 384),
+        ):
+            (self.folder / name).write_bytes(whole)
+            self.write("sky.toml", f'[sky]\nfile = "{name}"')
+            self.assertAlmostEqual(self.picture("sky.toml")[0], 0.5, places=2)
+            (self.folder / name).write_bytes(whole[:-70])
+            self.assert_refuses("render sky.toml -o i.png", name, "cut short")
 
     def test_ctrl_c_writes_the_picture_so_far(self):
         with subprocess.Popen(

@@ -94,6 +94,25 @@ TEST_P(Pictures, NoSurfaceShadowsItself) {
   }
 }
 
+TEST_P(Pictures, ASmallShadowSurvivesOnAVastGround) {
+  for (const double size : {1e2, 1e4, 1e6}) {
+    // A ball hides a quarter of the sky from the point beneath it.
+    Scene scene{.materials = {{.color = white}, {.color = {0, 0, 0}}},
+                .meshes = {square(static_cast<float>(size))},
+                .instances = {{}},
+                .spheres = {{{0, 0.2, 0}, 0.1, 1}},
+                .camera = Camera{.from = {2, 0.6, 0}, .at = {0.1, 0.03, 0}, .fov = 0.01},
+                .sky = white_sky};
+    EXPECT_NEAR(brightness(scene), 0.75, 0.007) << size;
+    Scene level = scene;
+    level.camera = spot_meter;  // which puts the ground at just 0
+    EXPECT_NEAR(brightness(level), 0.75, 0.007) << size;
+    scene.instances = {};
+    scene.spheres.push_back({{0, -size, 0}, size});
+    EXPECT_NEAR(brightness(scene), 0.75, 0.007) << size;
+  }
+}
+
 TEST_P(Pictures, NoLightLeaksIntoAClosedMesh) {
   Scene scene{.materials = {{.color = white}},
               .meshes = {globe(4)},
@@ -152,6 +171,12 @@ TEST_P(Pictures, HolesLetTheirShareOfLightThrough) {
   EXPECT_NEAR(brightness(scene), 0.4, 0.005);
   scene.materials[0].cutoff = 0.5;
   EXPECT_EQ(brightness(scene, 16), 0.5);
+
+  const Scene bubble{.materials = {{.color = {0, 0, 0}, .opacity = 0.5}},
+                     .spheres = {{}},
+                     .camera = overhead,
+                     .sky = white_sky};
+  EXPECT_NEAR(brightness(bubble), 0.25, 0.007);
 
   // Two veils between a lamp and a floor.
   Scene veiled{.materials = {half_grey, lamp, {.color = {0, 0, 0}, .opacity = 0.5}},
