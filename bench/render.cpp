@@ -9,7 +9,7 @@
 
 #include "gridstride/error.hpp"
 #include "io/file.hpp"
-#include "io/render_job.hpp"
+#include "io/scene/render_job.hpp"
 #include "peers/every_sphere.hpp"
 #include "race.hpp"
 #include "render/scatter.hpp"

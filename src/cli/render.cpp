@@ -4,7 +4,7 @@
 #include "cli/progress.hpp"
 #include "core/require.hpp"
 #include "io/numbers.hpp"
-#include "io/render_job.hpp"
+#include "io/scene/render_job.hpp"
 
 namespace gridstride::cli {
 namespace {

@@ -10,6 +10,12 @@
 #include "io/numbers.hpp"
 
 namespace gridstride::io {
+
+struct Document {
+  std::string text;
+  toml::table top;
+};
+
 namespace {
 
 constexpr int max_key_parts = 256;
@@ -29,11 +35,6 @@ void check_key_depth(const std::filesystem::path& file, std::string_view text) {
     require(dots < max_key_parts, "{}: a key has more than {} dotted parts", file.string(), max_key_parts);
   }
 }
-
-struct Document {
-  std::string text;
-  toml::table top;
-};
 
 std::shared_ptr<const Document> parse(const std::filesystem::path& file) {
   const std::string text = read_text(file);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/assets.hpp"
+#include "io/scene/assets.hpp"
 
 namespace gridstride::io {
 

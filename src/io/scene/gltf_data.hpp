@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "core/require.hpp"
-#include "io/assets.hpp"
+#include "io/scene/assets.hpp"
 
 namespace gridstride::io::gltf {
 

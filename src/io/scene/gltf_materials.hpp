@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/gltf_data.hpp"
+#include "io/scene/gltf_data.hpp"
 
 namespace gridstride::io::gltf {
 

@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "core/require.hpp"
-#include "io/obj_text.hpp"
-#include "io/polygon.hpp"
+#include "io/scene/obj_text.hpp"
+#include "io/scene/polygon.hpp"
 #include "io/words.hpp"
 #include "render/tree.hpp"
 

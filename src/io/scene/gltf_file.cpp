@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "io/gltf_materials.hpp"
+#include "io/scene/gltf_materials.hpp"
 #include "io/words.hpp"
 
 namespace gridstride::io {

@@ -1,4 +1,4 @@
-#include "io/obj_text.hpp"
+#include "io/scene/obj_text.hpp"
 
 #include <algorithm>
 #include <charconv>

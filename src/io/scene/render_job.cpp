@@ -1,4 +1,4 @@
-#include "io/render_job.hpp"
+#include "io/scene/render_job.hpp"
 
 #include <algorithm>
 #include <numbers>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/assets.hpp"
-#include "io/image_file.hpp"
+#include "io/scene/assets.hpp"
+#include "io/scene/image_file.hpp"
 
 namespace gridstride::io {
 

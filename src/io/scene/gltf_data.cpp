@@ -1,4 +1,4 @@
-#include "io/gltf_data.hpp"
+#include "io/scene/gltf_data.hpp"
 
 #include <algorithm>
 #include <cstring>

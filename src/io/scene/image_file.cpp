@@ -1,4 +1,4 @@
-#include "io/image_file.hpp"
+#include "io/scene/image_file.hpp"
 
 #include <stb/stb_image.h>
 #include <tinyexr.h>

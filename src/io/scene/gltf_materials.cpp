@@ -1,8 +1,8 @@
-#include "io/gltf_materials.hpp"
+#include "io/scene/gltf_materials.hpp"
 
 #include <algorithm>
 
-#include "io/image_file.hpp"
+#include "io/scene/image_file.hpp"
 
 namespace gridstride::io::gltf {
 namespace {

@@ -1,8 +1,8 @@
-#include "io/assets.hpp"
+#include "io/scene/assets.hpp"
 
 #include "core/require.hpp"
 #include "io/file.hpp"
-#include "io/image_file.hpp"
+#include "io/scene/image_file.hpp"
 #include "render/scene.hpp"
 
 namespace gridstride::io {

@@ -1,4 +1,4 @@
-#include "io/polygon.hpp"
+#include "io/scene/polygon.hpp"
 
 #include <algorithm>
 #include <numeric>
