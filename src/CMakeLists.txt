@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp runtime/*.cpp parallel/*.cpp random/*.cpp fft/*.cpp linalg/*.cpp
-     finance/*.cpp finance/equity/*.cpp flow/*.cpp grid/*.cpp integration/*.cpp render/*.cpp io/*.cpp io/scene/*.cpp)
+     finance/*.cpp finance/equity/*.cpp flow/*.cpp grid/*.cpp integration/*.cpp render/*.cpp
+     io/*.cpp io/scene/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_simd\\.cpp$")
 add_library(gridstride STATIC ${sources})
 add_library(gridstride::gridstride ALIAS gridstride)

@@ -169,8 +169,8 @@ struct FlowLimit {
   std::int64_t steps = std::numeric_limits<std::int64_t>::max();
 };
 
-/// A run, on a context that must outlive it and stay where it is. The constructors copy what they need of any
-/// view.
+/// A run, on a context that must outlive it and stay where it is.
+/// The constructors copy what they need of any view.
 class Flow {
  public:
   Flow(Context& context, const FlowProblem& problem, const FlowStart& start);

@@ -57,11 +57,10 @@ void write_output(const CommonFlags& flags, const Report& report) {
                   report(io::folded(*flags.output).ends_with(".json") ? io::Format::json : io::Format::csv));
 }
 
-void warn(const std::vector<std::string>& warnings) {
+void warn(const std::vector<std::string>& warnings, std::string_view where) {
   constexpr std::size_t most = 20;
   for (std::size_t k = 0; k < std::min(warnings.size(), most); ++k) tell("warning", warnings[k]);
-  if (warnings.size() > most)
-    tell("warning", fmt::format("and {} more, which --report lists", warnings.size() - most));
+  if (warnings.size() > most) tell("warning", fmt::format("and {} more{}", warnings.size() - most, where));
 }
 
 void tell(std::string_view kind, std::string_view message) {

@@ -27,8 +27,8 @@ void print(const CommonFlags& flags, const Report& report, const std::function<v
 /// Writes the report to the output file, if there is one.
 void write_output(const CommonFlags& flags, const Report& report);
 
-/// The first few, and how many more there are.
-void warn(const std::vector<std::string>& warnings);
+/// The first few, and how many more there are, followed by `where`.
+void warn(const std::vector<std::string>& warnings, std::string_view where = {});
 
 /// One line on standard error, such as "gridstride: warning: ...".
 void tell(std::string_view kind, std::string_view message);

@@ -22,6 +22,8 @@ void JobFlags::apply(const CommonFlags& common, Simulation& simulation) const {
 
 namespace {
 
+constexpr std::string_view in_report = ", which --report lists";
+
 void apply(const CommonFlags& common, const PriceFlags& flags, Simulation& simulation) {
   if (flags.target_error) {
     simulation.target_error = io::parse_number("--target-error", *flags.target_error);
@@ -48,7 +50,7 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   check_output(common.output, job.sources);
   check_output(flags.report, job.sources);
   check_apart({{"-o", common.output}, {"--report", flags.report}});
-  warn(job.warnings);
+  warn(job.warnings, in_report);
 
   Context context(common.context);
   ClosedForms exact;
@@ -72,7 +74,7 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   } else {
     show(result);
   }
-  warn(result.warnings);
+  warn(result.warnings, in_report);
   if (!result.run.partial) return done;
   tell("warning", fmt::format("interrupted; the result is partial, from {} paths", result.run.paths));
   return interrupted;

@@ -109,8 +109,8 @@ using Engine = std::function<void(const Pass&)>;
 Engine engine_on_cpu(runtime::Resources& cpu, const Modes& modes, Element real);
 /// By cuFFT, for any grid. It uses the context's scratch memory.
 Engine engine_on_gpu(Context& context, runtime::Gpu& gpu, Element real);
-/// Three kernels with transforms of their own. It is empty unless both sides are powers of two that they
-/// take.
+/// Three kernels with transforms of their own.
+/// It is empty unless both sides are powers of two that they take.
 Engine fused_engine_on_gpu(runtime::Gpu& gpu, const Modes& modes, Element real);
 
 }  // namespace gridstride::flow

@@ -84,8 +84,8 @@ struct Row : Line<Real, nx> {
   using Line<Real, nx>::z, Line<Real, nx>::threads, Line<Real, nx>::place, Line<Real, nx>::shared,
       Line<Real, nx>::barrier;
 
-  /// Slot 0 is joined with slot 1. The mirror images go through shared memory, so that each mode is read
-  /// once.
+  /// Slot 0 is joined with slot 1.
+  /// The mirror images go through shared memory, so that each mode is read once.
   template <bool velocity>
   __device__ __forceinline__ void to_grid(const Turned<Real>& spread, int slot) {
     const Complex<Real>* const from = spread.at(slot, threadIdx.x, line_of_thread());

@@ -1,5 +1,5 @@
-/// A time step but for its nonlinear terms: Lawson's integrating-factor form of the classical Runge–Kutta
-/// rule.
+/// A time step but for its nonlinear terms:
+/// Lawson's integrating-factor form of the classical Runge–Kutta rule.
 ///
 /// Over half a step the linear terms and the steady forcing give exactly Φ(ω) = ω + e ω + p, and E = 1 + e:
 ///

@@ -1,5 +1,5 @@
-/// Checkpoints, as docs/flow.md describes them. A change of format needs a new version and a reader for the
-/// old.
+/// Checkpoints, as docs/flow.md describes them.
+/// A change of format needs a new version and a reader for the old.
 #pragma once
 
 #include "io/flow_job.hpp"

@@ -228,8 +228,8 @@ std::vector<double> NetcdfRun::check_same_run(const std::string& identity) const
   return times;
 }
 
-/// The library cannot drop records. Their count follows the four bytes of the format's name, most significant
-/// first.
+/// The library cannot drop records.
+/// Their count follows the four bytes of the format's name, most significant first.
 void NetcdfRun::set_record_count() {
   std::array<unsigned char, 12> start{};
   const int descriptor = fileno(stream_.get());

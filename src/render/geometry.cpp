@@ -1,5 +1,5 @@
-/// A mesh that is placed more than once keeps one tree of its own. Any other, and any that emits, is copied
-/// into the world's, which is quicker to trace.
+/// A mesh that is placed more than once keeps one tree of its own. Any other, and any that emits or has only
+/// a few triangles, is copied into the world's, which is quicker to trace.
 #include <algorithm>
 
 #include "core/require.hpp"
@@ -35,8 +35,8 @@ class GeometryBuilder {
       // A map that is nearly flat has no inverse to take a ray by.
       const Matrix<double> map = linear_part(instance.transform);
       const double size = std::max({length(map.x), length(map.y), length(map.z)});
-      return uses[instance.mesh] > 1 && !emits(instance.material) &&
-             std::abs(determinant(map)) > 1e-6 * size * size * size;
+      return uses[instance.mesh] > 1 && scene_.meshes[instance.mesh].triangles.size() > 8 &&
+             !emits(instance.material) && std::abs(determinant(map)) > 1e-6 * size * size * size;
     };
     std::size_t shapes = scene_.spheres.size();
     std::vector<bool> counted(uses.size());

@@ -27,8 +27,8 @@ struct Shot {
   int width;
   int height;
   int depth;
-  /// If set, a sample is this at the first hit, and not radiance. Depth has the coverage in its second
-  /// channel.
+  /// If set, a sample is this at the first hit, and not radiance.
+  /// Depth has the coverage in its second channel.
   bool is_pass;
   RenderPass pass;
 };

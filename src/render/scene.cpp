@@ -185,8 +185,8 @@ Camera framing(const Scene& scene, double aspect) {
   const Bounds<double> box = box_about(points);
   Camera camera;
   if (box.empty() || length(box.high - box.low) == 0) return camera;
-  // A room is open to its front, and a panel faces it. Anything else looks best from a corner, along its
-  // length.
+  // A room is open to its front, and a panel faces it.
+  // Anything else looks best from a corner, along its length.
   const Exact size = box.high - box.low;
   const bool head_on = size.z < 0.05 * std::min(size.x, size.y) ||
                        (lights_itself(scene, box) && size.y > 0.05 * size.z && size.x > 0.05 * size.z);

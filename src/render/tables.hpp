@@ -13,8 +13,8 @@ struct Rebase {
   /// Of the camera from the origin, in the scene.
   double view_distance = HUGE_VAL;
 
-  /// For whatever lies within `reach` of `origin`. Cubes of lengths then fit in f32 over twelve powers of
-  /// ten.
+  /// For whatever lies within `reach` of `origin`.
+  /// Cubes of lengths then fit in f32 over twelve powers of ten.
   static Rebase about(Exact origin, double reach) {
     return {origin, std::ldexp(1.0, 16 - std::ilogb(std::max(reach, 1e-40)))};
   }

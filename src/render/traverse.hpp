@@ -51,8 +51,8 @@ class Traversal {
     }
   }
 
-  /// Most of a CPU's time would go on waiting for the lower nodes. This starts before it knows which it
-  /// needs.
+  /// Most of a CPU's time would go on waiting for the lower nodes.
+  /// This starts before it knows which it needs.
   GS_INLINE void fetch([[maybe_unused]] Reference child) const {
 #ifndef __CUDA_ARCH__
     const bool is_node = kind_of(child) == node_kind;

@@ -75,8 +75,8 @@ struct alignas(32) Ball {
   std::uint32_t material;
   /// That a light sample picks it.
   float chance;
-  /// It dwarfs what the camera looks at, as a ground does, so it is traced in f64 with a radius greater by
-  /// `rest`.
+  /// It dwarfs what the camera looks at, as a ground does,
+  /// so it is traced in f64 with a radius greater by `rest`.
   bool huge;
   float rest;
 };

@@ -1,5 +1,5 @@
-/// A glTF file's numbers. tinygltf checks few of its indices and none of its offsets, so all access is
-/// through these.
+/// A glTF file's numbers. tinygltf checks few of its indices and none of its offsets,
+/// so all access is through these.
 #pragma once
 
 #include <tiny_gltf.h>

@@ -41,8 +41,8 @@ bool is_black(const Rgb& rgb) {
   return std::ranges::max(rgb) == 0;
 }
 
-/// MTL describes highlights and not surfaces, so this goes by what exporters mean. docs/render.md has the
-/// table.
+/// MTL describes highlights and not surfaces, so this goes by what exporters mean.
+/// docs/render.md has the table.
 Material classified(const tinyobj::material_t& given, Material made) {
   const double ior = given.ior == -1 ? 1.5 : given.ior;
   const bool clear = (given.illum == 4 || given.illum == 9) && made.opacity <= 0.5F && given.ior > 1;
