@@ -143,8 +143,9 @@ struct Flow::Solver {
     for (std::int64_t done = 0;
          steps_left() > 0 && done < limit.steps && (done == 0 || stopwatch.seconds() < limit.seconds);) {
       // The host looks in every few hundredths of a second.
-      // A first step makes cuFFT's plans, outside any graph.
-      const double affordable = replay || done > 0 ? std::ceil(0.03 / step_seconds) : 1;
+      // A first step alone makes cuFFT's plans outside any graph, and shows the length that CFL gives.
+      const double affordable =
+          done > 0 || (replay && system.control.cfl == 0) ? std::ceil(0.03 / step_seconds) : 1;
       const auto count =
           std::min(static_cast<std::int64_t>(std::min(steps_left(), affordable)), limit.steps - done);
       if (!replay && count > 3) replay = runtime::recorded(context, [this] { step(); });

@@ -11,6 +11,7 @@
 
 namespace gridstride::io {
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): Section::Node holds one
 struct Document {
   std::string text;
   toml::table top;
