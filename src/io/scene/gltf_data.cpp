@@ -75,6 +75,18 @@ bool keep_undecoded(tinygltf::Image* image, int /*index*/, std::string* /*error*
   return true;
 }
 
+/// Releases after Debian 12's have this one too, and may refuse a set without it.
+template <class Callbacks>
+void add_size_callback([[maybe_unused]] Callbacks& callbacks) {
+  if constexpr (requires { callbacks.GetFileSizeInBytes; }) {
+    callbacks.GetFileSizeInBytes = [](std::size_t* size, std::string*, const std::string& name, void*) {
+      std::error_code failure;
+      *size = std::filesystem::file_size(name, failure);
+      return !failure;
+    };
+  }
+}
+
 }  // namespace
 
 tinygltf::Model parse(const std::filesystem::path& file, Assets& assets) {
@@ -101,7 +113,14 @@ tinygltf::Model parse(const std::filesystem::path& file, Assets& assets) {
     std::error_code absent;
     return std::filesystem::exists(name, absent) ? name : other;
   };
-  loader.SetFsCallbacks({exists, restore_pluses, read, nullptr, &assets});
+  tinygltf::FsCallbacks callbacks{};
+  callbacks.FileExists = exists;
+  callbacks.ExpandFilePath = restore_pluses;
+  callbacks.ReadWholeFile = read;
+  callbacks.WriteWholeFile = tinygltf::WriteWholeFile;
+  callbacks.user_data = &assets;
+  add_size_callback(callbacks);
+  loader.SetFsCallbacks(callbacks);
   tinygltf::Model model;
   std::string errors;
   std::string warnings;
