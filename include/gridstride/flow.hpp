@@ -148,6 +148,7 @@ struct FlowDiagnostics {
   double edge_time = 0;
 
   [[nodiscard]] bool under_resolved() const { return edge_share > 1e-3; }
+  [[nodiscard]] bool may_be_unstable() const { return courant > stable_courant * (1 + 1e-9); }
 };
 
 /// The members' mean, with the least time and the most steps, and the worst Courant number and edge.

@@ -121,16 +121,15 @@ void FlowFiles::write(io::Checkpoint checkpoint) {
     io::write_checkpoint(checkpoint_, identity_, saved);
   });
   on_trial_.reset();
-  checkpointed_ = std::chrono::steady_clock::now();
+  since_checkpoint_ = {};
 }
 
 void FlowFiles::tend(Flow& flow) {
   if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) wait();
-  const std::chrono::duration<double> since = std::chrono::steady_clock::now() - checkpointed_;
   // A run that asked for no file is not to fail for want of a place to put one.
-  if (since.count() < job_.checkpoint_seconds || (!named_ && access(".", W_OK) != 0)) return;
+  if (since_checkpoint_.seconds() < job_.checkpoint_seconds || (!named_ && access(".", W_OK) != 0)) return;
   const FlowDiagnostics now = ensemble_mean(flow.diagnostics());
-  if (now.courant <= stable_courant * (1 + 1e-9) && !on_trial_) {
+  if (!now.may_be_unstable() && !on_trial_) {
     checkpoint(flow);
   } else if (!on_trial_) {
     on_trial_ = {mark_, flow.state()};

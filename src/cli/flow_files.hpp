@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "io/flow_checkpoint.hpp"
 #include "io/flow_netcdf.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace gridstride::cli {
 
@@ -46,7 +47,7 @@ class FlowFiles {
   std::filesystem::path checkpoint_;
   std::vector<FlowField> drawn_;
   io::OutputMark mark_;
-  std::chrono::steady_clock::time_point checkpointed_ = std::chrono::steady_clock::now();
+  runtime::Stopwatch since_checkpoint_;
   /// One taken past the limit of stability may be spoilt already, so it waits until the run has outlived it.
   std::optional<io::Checkpoint> on_trial_;
   std::int64_t trial_ends_ = 0;

@@ -22,15 +22,15 @@ struct Flow::Solver {
   /// The random numbers count no further.
   static constexpr double max_steps = 0x1p40;
 
-  Solver(Context& context, const FlowProblem& problem)
-      : context(context), system(system_of(problem)), clocks(system.modes.members) {
+  Solver(Context& context, const System& checked, const FlowForcing& forcing)
+      : context(context), system(checked), clocks(system.modes.members) {
     const Modes& modes = system.modes;
     for (void** array : {&system.state, &system.stage, &system.sum, &system.decay})
       *array = allocate_modes(modes);
     system.clocks = static_cast<Clock*>(allocate(modes.members, sizeof(Clock)));
     system.column_sums =
         static_cast<Sums*>(allocate(std::int64_t{modes.members} * modes.columns(), sizeof(Sums)));
-    set_forcing(problem.forcing);
+    set_forcing(forcing);
     engine = runtime::Workspace(context).choose(
         [&](auto& gpu) {
           Engine fused = fused_engine_on_gpu(gpu, modes, system.real);
@@ -180,8 +180,9 @@ Flow& Flow::operator=(Flow&& other) noexcept = default;
 Flow::~Flow() = default;
 
 Flow::Flow(Context& context, const FlowProblem& problem, const FlowStart& start) {
-  check_start(system_of(problem), start);
-  solver_ = std::make_unique<Solver>(context, problem);
+  const System checked = system_of(problem);
+  check_start(checked, start);
+  solver_ = std::make_unique<Solver>(context, checked, problem.forcing);
   const System& system = solver_->system;
   if (start.vorticity.size() > 0)
     solver_->take_field(system, vorticity, "the initial vorticity", start.vorticity);
@@ -196,7 +197,7 @@ Flow::Flow(Context& context, const FlowProblem& problem, const FlowStart& start)
 }
 
 Flow Flow::resume(Context& context, const FlowProblem& problem, const FlowState& state) {
-  auto solver = std::make_unique<Solver>(context, problem);
+  auto solver = std::make_unique<Solver>(context, system_of(problem), problem.forcing);
   constexpr std::size_t each = sizeof(Ledger) / sizeof(double);
   require(std::ssize(state.modes) == solver->dense_bytes() &&
               state.ledgers.size() == each * solver->clocks.size(),

@@ -24,11 +24,6 @@ std::optional<std::array<double, 2>> read_pair(const Section& section, std::stri
   return std::array{values.front(), values.back()};
 }
 
-void read_numbers(const Section& section,
-                  std::initializer_list<std::pair<std::string_view, double*>> targets) {
-  for (const auto& [key, target] : targets) *target = section.number(key).value_or(*target);
-}
-
 /// The first field to be read gives the grid its points, if the job does not.
 ConstView read_field(const Section& section, FlowJob& job, bool for_each_member) {
   const auto file = section.path("file");
@@ -71,10 +66,10 @@ void read_domain(const Section& section, FlowProblem& problem) {
 
 void read_physics(const Section& section, FlowProblem& problem) {
   section.allow({"viscosity", "hyperviscosity", "hyperviscosity_order", "drag", "beta"});
-  read_numbers(section, {{"viscosity", &problem.viscosity},
-                         {"hyperviscosity", &problem.hyperviscosity},
-                         {"drag", &problem.drag},
-                         {"beta", &problem.beta}});
+  section.read_number("viscosity", problem.viscosity);
+  section.read_number("hyperviscosity", problem.hyperviscosity);
+  section.read_number("drag", problem.drag);
+  section.read_number("beta", problem.beta);
   section.read("hyperviscosity_order", problem.hyperviscosity_order, parse_count<int>);
 }
 
@@ -97,16 +92,20 @@ void read_start(const Section& section, FlowJob& job) {
     table.allow({"x", "y", "circulation", "radius"});
     table.need({"x", "y", "circulation", "radius"});
     auto& [x, y, circulation, radius] = start.vortices.emplace_back();
-    read_numbers(table, {{"x", &x}, {"y", &y}, {"circulation", &circulation}, {"radius", &radius}});
+    table.read_number("x", x);
+    table.read_number("y", y);
+    table.read_number("circulation", circulation);
+    table.read_number("radius", radius);
   }
   if (const auto table = part(section, "taylor_green", {"speed", "mode"})) {
     TaylorGreen& cells = start.taylor_green.emplace();
-    read_numbers(*table, {{"speed", &cells.speed}});
+    table->read_number("speed", cells.speed);
     table->read("mode", cells.mode, parse_count<int>);
   }
   if (const auto table = part(section, "random", {"peak", "energy"}, {"peak"})) {
     RandomSpectrum& random = start.random.emplace();
-    read_numbers(*table, {{"peak", &random.peak}, {"energy", &random.energy}});
+    table->read_number("peak", random.peak);
+    table->read_number("energy", random.energy);
   }
 }
 
@@ -116,12 +115,13 @@ void read_forcing(const Section& section, FlowJob& job) {
   forcing.field = read_field(section, job, false);
   if (const auto table = part(section, "kolmogorov", {"amplitude", "mode"})) {
     KolmogorovForcing& shear = forcing.kolmogorov.emplace();
-    read_numbers(*table, {{"amplitude", &shear.amplitude}});
+    table->read_number("amplitude", shear.amplitude);
     table->read("mode", shear.mode, parse_count<int>);
   }
   if (const auto table = part(section, "ring", {"wavenumber", "width", "power"}, {"wavenumber", "power"})) {
     RingForcing& ring = forcing.ring.emplace();
-    read_numbers(*table, {{"wavenumber", &ring.wavenumber}, {"power", &ring.power}});
+    table->read_number("wavenumber", ring.wavenumber);
+    table->read_number("power", ring.power);
     ring.width = table->number("width");
   }
 }
@@ -131,10 +131,10 @@ void read_scalar(const Section& top, FlowJob& job) {
       part(top, "scalar", {"file", "diffusivity", "hyperdiffusivity", "gradient_x", "gradient_y"});
   if (!table) return;
   auto& [diffusivity, hyperdiffusivity, gradient_x, gradient_y] = job.problem.scalar.emplace();
-  read_numbers(*table, {{"diffusivity", &diffusivity},
-                        {"hyperdiffusivity", &hyperdiffusivity},
-                        {"gradient_x", &gradient_x},
-                        {"gradient_y", &gradient_y}});
+  table->read_number("diffusivity", diffusivity);
+  table->read_number("hyperdiffusivity", hyperdiffusivity);
+  table->read_number("gradient_x", gradient_x);
+  table->read_number("gradient_y", gradient_y);
   job.start.scalar = read_field(*table, job, true);
 }
 
@@ -159,7 +159,7 @@ std::vector<double> read_times(const Section& output, double end) {
 void read_output(const Section& section, double end, FlowJob& job) {
   section.allow({"every", "times", "fields", "checkpoint_seconds"});
   job.times = read_times(section, end);
-  read_numbers(section, {{"checkpoint_seconds", &job.checkpoint_seconds}});
+  section.read_number("checkpoint_seconds", job.checkpoint_seconds);
   require(job.checkpoint_seconds >= 0, "{}: checkpoint_seconds must be zero or more",
           section.place("checkpoint_seconds"));
   if (!section.has("fields")) {

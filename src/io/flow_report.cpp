@@ -43,7 +43,7 @@ std::string flow_table(const FlowProblem& problem, const FlowDiagnostics& mean) 
 
 std::vector<std::string> flow_warnings(const FlowProblem& problem, const FlowDiagnostics& flow) {
   std::vector<std::string> warnings;
-  if (flow.courant > stable_courant * (1 + 1e-9))
+  if (flow.may_be_unstable())
     warnings.push_back(fmt::format(
         "the Courant number is {:.3g}, and above {} a run may be unstable; shorten the step, or set cfl",
         flow.courant, stable_courant));

@@ -53,6 +53,11 @@ class Section {
     if (const auto typed = text(key)) target = located(place(key), [&] { return parse(key, *typed); });
   }
 
+  template <class Real>
+  void read_number(std::string_view key, Real& target) const {
+    if (const auto value = number(key)) target = static_cast<Real>(*value);
+  }
+
   template <class Enum>
   void read_choice(std::string_view key, Enum& target) const {
     read(key, target, [](std::string_view name, std::string_view word) { return choose<Enum>(name, word); });

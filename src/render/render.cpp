@@ -28,8 +28,7 @@ void check_options(const RenderOptions& options) {
 
 /// About what the camera looks at, or the nearest to that among the shapes.
 Rebase rebase_for(const Scene& scene, const Camera& camera) {
-  Bounds<double> box;
-  for (const Exact& point : outline(scene)) box.add(point);
+  Bounds<double> box = box_about(outline(scene));
   const Exact origin =
       box.empty() ? vector_of(camera.at) : lower(upper(vector_of(camera.at), box.low), box.high);
   box.add(vector_of(camera.from));

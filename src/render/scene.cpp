@@ -51,12 +51,6 @@ double lamp_power(const Scene& scene) {
   return power;
 }
 
-Bounds<double> box_about(const std::vector<Exact>& points) {
-  Bounds<double> box;
-  for (const Exact& point : points) box.add(point);
-  return box;
-}
-
 bool lights_itself(const Scene& scene, const Bounds<double>& box) {
   return !box.empty() && lamp_power(scene) > 0.04 * box.area();
 }
@@ -158,6 +152,12 @@ Bounds<double> bounds_of(const Mesh& mesh) {
   for (const auto& corners : mesh.triangles) {
     for (const std::uint32_t vertex : corners) box.add(position(mesh, vertex));
   }
+  return box;
+}
+
+Bounds<double> box_about(const std::vector<Exact>& points) {
+  Bounds<double> box;
+  for (const Exact& point : points) box.add(point);
   return box;
 }
 

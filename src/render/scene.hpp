@@ -23,6 +23,7 @@ inline Exact position(const Mesh& mesh, std::uint32_t vertex) {
 
 /// Of the positions that its triangles use.
 Bounds<double> bounds_of(const Mesh& mesh);
+Bounds<double> box_about(const std::vector<Exact>& points);
 /// The corners of a box about each instance and sphere.
 std::vector<Exact> outline(const Scene& scene);
 /// `aspect` is the picture's width over its height.

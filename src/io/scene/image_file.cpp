@@ -83,7 +83,7 @@ std::string exr_of(const ConstView& picture) {
   const std::size_t count = picture.rank() == 3 ? 3 : 1;
   // The format wants its channels apart, and in the order of their names.
   std::vector<std::vector<float>> planes(count);
-  for (std::int64_t k = 0; k < picture.size(); ++k)
+  for (std::int64_t k = 0, size = picture.size(); k < size; ++k)
     planes[count - 1 - (k % count)].push_back(picture.as<float>()[k]);
   std::vector<EXRChannelInfo> channels(count);
   std::vector<unsigned char*> starts;

@@ -26,11 +26,6 @@ void read_triple(const Section& section, std::string_view key, std::array<Real, 
   for (std::size_t k = 0; k < 3; ++k) target[k] = static_cast<Real>(values[k % values.size()]);
 }
 
-template <class Real>
-void read_real(const Section& section, std::string_view key, Real& target) {
-  if (const auto value = section.number(key)) target = static_cast<Real>(*value);
-}
-
 /// Scaled, then turned about x, y and z, then moved.
 Transform read_transform(const Section& section) {
   Point3 scale{1, 1, 1};
@@ -61,8 +56,8 @@ Camera read_camera(const Section& section) {
   read_triple(section, "from", camera.from);
   read_triple(section, "at", camera.at);
   read_triple(section, "up", camera.up);
-  read_real(section, "fov", camera.fov);
-  read_real(section, "aperture", camera.aperture);
+  section.read_number("fov", camera.fov);
+  section.read_number("aperture", camera.aperture);
   located(section.place(), [&] { tracing::check_camera(camera); });
   return camera;
 }
@@ -75,8 +70,8 @@ Sky read_sky(const Section& section, Assets& assets) {
   float strength = 1;
   read_triple(section, section.has("color") ? "color" : "top", sky.top);
   read_triple(section, section.has("color") ? "color" : "bottom", sky.bottom);
-  read_real(section, "strength", strength);
-  read_real(section, "rotation", sky.rotation);
+  section.read_number("strength", strength);
+  section.read_number("rotation", sky.rotation);
   for (int k = 0; k < 3; ++k) {
     sky.top[k] *= strength;
     sky.bottom[k] *= strength;
@@ -100,10 +95,10 @@ Sky sky_of_flag(const std::string& text, Assets& assets) {
 
 class SceneReader {
  public:
-  SceneReader(const Section& top, RenderJob& job)
-      : job_(job), assets_(job.assets), named_(top.table("materials")) {
+  SceneReader(const Section& top, RenderJob& job) : job_(job), assets_(job.assets) {
     top.allow({"camera", "sky", "image", "materials", "sphere", "mesh"});
-    for (const std::string& name : named_.keys()) indices_[name] = read_material(named_.table(name));
+    const Section named = top.table("materials");
+    for (const std::string& name : named.keys()) indices_[name] = read_material(named.table(name));
     for (const Section& table : top.tables("sphere")) add_sphere(table);
     for (const Section& table : top.tables("mesh")) add_mesh(table);
     if (top.has("camera")) assets_.scene.camera = read_camera(top.table("camera"));
@@ -127,7 +122,7 @@ class SceneReader {
     section.read("samples", options.samples, parse_count<std::int64_t>);
     section.read("depth", options.depth, parse_count<int>);
     section.read("seed", options.seed, parse_count<std::uint64_t>);
-    read_real(section, "exposure", job_.display.exposure);
+    section.read_number("exposure", job_.display.exposure);
     section.read_choice("tone_map", job_.display.tone_map);
   }
 
@@ -136,7 +131,7 @@ class SceneReader {
     section.need({"center", "radius"});
     Sphere sphere{.material = material_in(section)};
     read_triple(section, "center", sphere.center);
-    read_real(section, "radius", sphere.radius);
+    section.read_number("radius", sphere.radius);
     require(sphere.radius > 0, "{}: radius must be above zero, not {}", section.place("radius"),
             sphere.radius);
     assets_.scene.spheres.push_back(sphere);
@@ -183,8 +178,8 @@ class SceneReader {
                                       {"ior", &made.ior},
                                       {"opacity", &made.opacity},
                                       {"normal_scale", &made.normal_scale}})
-      read_real(section, key, *target);
-    if (section.has("cutoff")) read_real(section, "cutoff", made.cutoff.emplace());
+      section.read_number(key, *target);
+    if (section.has("cutoff")) section.read_number("cutoff", made.cutoff.emplace());
     const bool rough = made.type == MaterialType::metal || made.type == MaterialType::pbr;
     if ((made.roughness > 0 && !rough) || (made.metallic > 0 && made.type != MaterialType::pbr))
       assets_.warnings.push_back(fmt::format("{}: ignored: {} of a {} material", section.place(),
@@ -234,7 +229,6 @@ class SceneReader {
 
   RenderJob& job_;
   Assets& assets_;
-  Section named_;
   std::map<std::string, int> indices_;
 };
 
