@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp runtime/*.cpp parallel/*.cpp random/*.cpp fft/*.cpp linalg/*.cpp
-     finance/*.cpp finance/equity/*.cpp flow/*.cpp grid/*.cpp integration/*.cpp render/*.cpp
-     io/*.cpp io/scene/*.cpp)
+     finance/*.cpp finance/equity/*.cpp flow/*.cpp grid/*.cpp integration/*.cpp render/*.cpp probe/*.cpp
+     bench/*.cpp io/*.cpp io/scene/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_simd\\.cpp$")
 add_library(gridstride STATIC ${sources})
 add_library(gridstride::gridstride ALIAS gridstride)
@@ -10,6 +10,7 @@ gridstride_add_simd_source(gridstride grid/convolve_simd.cpp)
 gridstride_add_simd_source(gridstride grid/stencil_simd.cpp)
 gridstride_add_simd_source(gridstride integration/integrand_simd.cpp)
 gridstride_add_simd_source(gridstride parallel/sum_simd.cpp)
+gridstride_add_simd_source(gridstride probe/iteration_simd.cpp)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
 foreach(source ${kernels})
   if(GRIDSTRIDE_HAS_CUDA OR source MATCHES "_portable\\.cu$")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 SOLVERS = {"finance", "integration", "grid", "flow", "render", "probe"}
-TIERS = [{"gridstride"}, {"core"}, {"runtime"}, {"parallel", "random", "fft", "linalg"}, SOLVERS, {"io"}, {"cli"}]
+TIERS = [{"gridstride"}, {"core"}, {"runtime"}, {"parallel", "random", "fft", "linalg"}, SOLVERS]
+TIERS += [{"bench"}, {"io"}, {"cli"}]
 RANK = {part: rank for rank, parts in enumerate(TIERS) for part in parts}
 
 

@@ -112,6 +112,18 @@ struct RenderFlags {
   std::vector<std::string> passes;
 };
 
+/// Those of `probe` and `bench`.
+struct ProbeFlags {
+  std::vector<std::string> names;
+  bool list = false;
+  std::optional<std::string> repeats;
+  std::optional<std::string> memory;
+  std::optional<std::string> save;
+  std::optional<std::string> compare;
+  bool fail_if_slower = false;
+  std::optional<std::string> report;
+};
+
 ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags);
 ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags);
 ExitStatus run_curve(const CommonFlags& common, const CurveFlags& flags);
@@ -122,5 +134,8 @@ ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags);
 ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags);
 ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags);
 ExitStatus run_dot(const CommonFlags& common, const SumFlags& flags);
+ExitStatus run_devices(const CommonFlags& common);
+ExitStatus run_probe(const CommonFlags& common, const ProbeFlags& flags);
+ExitStatus run_bench(const CommonFlags& common, const ProbeFlags& flags);
 
 }  // namespace gridstride::cli

@@ -240,6 +240,51 @@ CLI::App& add_render(CLI::App& app, RenderFlags& flags) {
   return command;
 }
 
+CLI::App& add_devices(CLI::App& app) {
+  CLI::App& command = *app.add_subcommand("devices", "Describe this machine's GPUs and CPU");
+  command.footer(
+      "With --device gpu it fails unless that GPU can be used.\n\nExample:\n  gridstride devices --json");
+  return command;
+}
+
+void add_measuring_flags(CLI::App& command, ProbeFlags& flags) {
+  command.add_option("--repeats", flags.repeats, "Of each measurement, from 3 (default: 11)")->type_name("N");
+  command.add_option("--memory", flags.memory, "The most that arrays take (default: half of what is free)")
+      ->type_name("MiB");
+  command.add_option("--save", flags.save, "Keep this run as a baseline")->type_name("FILE.json");
+  command.add_option("--compare", flags.compare, "Flag what has become slower than in a baseline")
+      ->type_name("FILE.json");
+  command.add_flag("--fail-if-slower", flags.fail_if_slower, "With --compare, give status 1 if anything has");
+  command.add_option("--report", flags.report, "Also write an HTML page, with the solvers on a roofline")
+      ->type_name("FILE.html");
+}
+
+CLI::App& add_probe(CLI::App& app, ProbeFlags& flags) {
+  CLI::App& command =
+      *app.add_subcommand("probe", "Check that a device is healthy, and measure what makes code fast on it");
+  command.add_option("experiments", flags.names, "Default: all")->type_name("NAME")->delimiter(',');
+  command.add_flag("--list", flags.list, "Name the experiments");
+  add_measuring_flags(command, flags);
+  command.footer(
+      "A wrong result or a failed launch gives status 1.\n\n"
+      "Example:\n  gridstride probe --report probe.html --save baseline.json\n"
+      "  gridstride probe bandwidth stride --compare baseline.json");
+  return command;
+}
+
+CLI::App& add_bench(CLI::App& app, ProbeFlags& flags) {
+  CLI::App& command =
+      *app.add_subcommand("bench", "Time each solver, and say how close it comes to the machine's limit");
+  command
+      .add_option("solvers", flags.names,
+                  "Any of price, derivative, poisson, convolve, flow, render and sum (default: all)")
+      ->type_name("NAME")
+      ->delimiter(',');
+  add_measuring_flags(command, flags);
+  command.footer("Example:\n  gridstride bench price flow");
+  return command;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Monte Carlo pricing with adjoint Greeks, and solvers on grids, on a GPU or a CPU.",
                "gridstride");
@@ -256,6 +301,7 @@ int run(int argc, char** argv) {
   FlowFlags flow_flags;
   RenderFlags render_flags;
   SumFlags sum_flags;
+  ProbeFlags probe_flags;
   CLI::App& price = add_price(app, price_flags);
   CLI::App& curve = add_curve(app, curve_flags);
   CLI::App& calibrate = add_calibrate(app, calibrate_flags);
@@ -266,7 +312,10 @@ int run(int argc, char** argv) {
   CLI::App& render = add_render(app, render_flags);
   CLI::App& sum = add_sum(app, sum_flags);
   CLI::App& dot = add_dot(app, sum_flags);
-  for (CLI::App* command : {&price, &curve, &sum, &dot})
+  CLI::App& devices = add_devices(app);
+  CLI::App& probe = add_probe(app, probe_flags);
+  CLI::App& bench = add_bench(app, probe_flags);
+  for (CLI::App* command : {&price, &curve, &sum, &dot, &devices, &probe, &bench})
     add_common_flags(*command, common, "Also write the result as CSV, or as JSON if FILE ends in .json");
   add_common_flags(calibrate, common, "Save the model, for [model] file = \"FILE\"");
   add_common_flags(flow, common, "Write fields and diagnostics at each output time, as NetCDF");
@@ -295,6 +344,9 @@ int run(int argc, char** argv) {
   if (render.parsed()) return run_render(common, render_flags);
   if (sum.parsed()) return run_sum(common, sum_flags);
   if (dot.parsed()) return run_dot(common, sum_flags);
+  if (devices.parsed()) return run_devices(common);
+  if (probe.parsed()) return run_probe(common, probe_flags);
+  if (bench.parsed()) return run_bench(common, probe_flags);
   std::cerr << app.help();
   return bad_input;
 }

@@ -1,14 +1,17 @@
-/// Tables and charts as HTML with inline SVG. Every text that these functions are given stays text.
+/// Pages and tables as HTML. Every text that these functions are given stays text.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "gridstride/rates.hpp"
 #include "io/text_table.hpp"
 
 namespace gridstride::io::html {
+
+inline constexpr std::array<std::string_view, 6> colours{"#1f63b0", "#d9730d", "#2a8a57",
+                                                         "#9446a8", "#6b7685", "#b8323c"};
 
 std::string escaped(std::string_view text);
 
@@ -18,8 +21,11 @@ std::string page(std::string_view title, std::string_view body);
 /// `content` is HTML.
 std::string section(std::string_view title, std::string_view note, std::string_view content);
 
-/// The first row is the header.
-std::string table(const Rows& rows);
+/// `kind` is empty, "warning" or "small".
+std::string paragraph(std::string_view text, std::string_view kind = {});
+
+/// The first row is the header. With `bars`, each of the others ends in one of that length, from 0 to 1.
+std::string table(const Rows& rows, const std::vector<double>& bars = {});
 
 struct Cell {
   std::string row;
@@ -31,18 +37,5 @@ struct Cell {
 /// Blue for negative and orange for positive, at full strength from `scale` on.
 std::string heat_map(std::string_view corner, const std::vector<std::string>& columns,
                      const std::vector<Cell>& cells, double scale);
-
-struct Point {
-  double x;
-  Estimate y;
-};
-struct Series {
-  std::string name;
-  std::vector<Point> points;
-};
-/// Points that have an error get a marker, and a bar of two standard errors each way.
-std::string line_chart(std::string_view x_label, std::string_view y_label, const std::vector<Series>& series,
-                       bool log_x = false);
-std::string bar_chart(std::string_view x_label, std::string_view y_label, const std::vector<QuoteRisk>& bars);
 
 }  // namespace gridstride::io::html

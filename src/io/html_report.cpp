@@ -6,6 +6,7 @@
 
 #include "finance/calendar.hpp"
 #include "finance/lmm_model.hpp"
+#include "io/charts.hpp"
 #include "io/html.hpp"
 #include "io/price_tables.hpp"
 #include "io/reports.hpp"
@@ -49,7 +50,7 @@ std::string curve_section(const LiborMarketModel& given) {
   }
   return section(
       "Curve", (given.curve ? curve_name(*given.curve) : "The job's forwards") + ", continuously compounded.",
-      html::line_chart("Years", "%", {zero, forward}));
+      html::line_chart({"Years"}, {"%"}, {zero, forward}));
 }
 
 /// `fill(k, cell)` gives the value and texts for quote k.
@@ -120,9 +121,10 @@ std::string risk_sections(const PriceJob& job, const RateGreeks& greeks) {
 std::string ladder_section(const PriceResult& result) {
   html::Series changes;
   for (const LadderRung& rung : result.ladder) changes.points.push_back({1e4 * rung.shift, rung.change});
-  return section("Parallel shifts",
-                 "The book repriced on the same draws. Gamma is the change in DV01 for each basis point.",
-                 html::line_chart("Shift (bp)", "Price change", {changes}) + html::table(shift_rows(result)));
+  return section(
+      "Parallel shifts",
+      "The book repriced on the same draws. Gamma is the change in DV01 for each basis point.",
+      html::line_chart({"Shift (bp)"}, {"Price change"}, {changes}) + html::table(shift_rows(result)));
 }
 
 }  // namespace

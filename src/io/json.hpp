@@ -5,6 +5,7 @@
 #include <string>
 
 #include "gridstride/context.hpp"
+#include "gridstride/devices.hpp"
 #include "gridstride/simulation.hpp"
 #include "io/reports.hpp"
 #include "io/run_report.hpp"
@@ -14,9 +15,35 @@ namespace gridstride::io {
 
 using Json = nlohmann::ordered_json;
 
-inline Json to_json(const Estimate& estimate) {
-  return {{"value", estimate.value}, {"error", estimate.error ? Json(*estimate.error) : Json()}};
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
 }
+
+inline Json to_json(const Estimate& estimate) {
+  return {{"value", estimate.value}, {"error", or_null(estimate.error)}};
+}
+
+inline Json to_json(const Rates& rates) {
+  return {{"bandwidth", rates.bandwidth},
+          {"fp32", rates.fp32},
+          {"fp64", rates.fp64},
+          {"special", rates.special},
+          {"tf32", or_null(rates.tf32)}};
+}
+
+/// Of a file that users keep.
+struct StoredFormat {
+  std::string_view name;
+  int version;
+  /// For messages: "this is not ...".
+  std::string_view meaning;
+};
+/// Whole or not at all, with the format's name and version in front.
+void save_json(const std::filesystem::path& file, const StoredFormat& format, const Json& content);
+/// Whatever is wrong, for `read` too, is an InputError that names the file.
+void load_json(const std::filesystem::path& file, const StoredFormat& format,
+               const std::function<void(const Json&)>& read);
 
 inline Json run_json(const std::string& device, Precision precision, double seconds) {
   return {

@@ -5,7 +5,6 @@
 #include "finance/swaption_fit.hpp"
 #include "gridstride/files.hpp"
 #include "io/dates.hpp"
-#include "io/file.hpp"
 #include "io/json.hpp"
 #include "io/words.hpp"
 
@@ -14,8 +13,7 @@ namespace {
 
 using namespace io;
 
-constexpr std::string_view format_name = "gridstride-lmm";
-constexpr int format_version = 1;
+constexpr StoredFormat model_format{"gridstride-lmm", 1, "a model that `gridstride calibrate` saved"};
 
 int whole(const Json& saved, const char* key) {
   const Json& value = saved.at(key);
@@ -24,11 +22,6 @@ int whole(const Json& saved, const char* key) {
 }
 
 LiborMarketModel from_json(const Json& saved, const Curve& curve) {
-  require(saved.is_object() && saved.value("format", "") == format_name,
-          "this is not a model that `gridstride calibrate` saved");
-  require(whole(saved, "version") == format_version,
-          "its format version is {}, and this gridstride reads version {}; upgrade gridstride",
-          whole(saved, "version"), format_version);
   Calibration fit{.volatility = saved.at("volatility"),
                   .times = saved.at("times"),
                   .times_left = saved.at("times_left"),
@@ -66,9 +59,7 @@ void save_model(const std::filesystem::path& file, const LiborMarketModel& model
                       {"market", quote.volatility},
                       {"model", fit.fitted.at(k)}});
   }
-  const Json saved{{"format", format_name},
-                   {"version", format_version},
-                   {"index", index_name(fit.index)},
+  const Json saved{{"index", index_name(fit.index)},
                    {"date", iso(fit.date)},
                    {"periods", model.periods},
                    {"accrual", model.accrual.at(0)},
@@ -81,22 +72,13 @@ void save_model(const std::filesystem::path& file, const LiborMarketModel& model
                    {"volatility", fit.volatility},
                    {"quotes", quotes},
                    {"discounts", fit.discounts}};
-  write_whole(file, saved.dump(1) + '\n');
+  save_json(file, model_format, saved);
 }
 
 LiborMarketModel load_model(const std::filesystem::path& file, const Curve& curve) {
-  const std::string text = read_text(file);
-  const auto shallow = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-    require(depth < 16, "it is nested too deeply to be a saved model");
-    return true;
-  };
-  return located(file.string(), [&] {
-    try {
-      return from_json(Json::parse(text, shallow), curve);
-    } catch (const Json::exception& error) {
-      refuse("this is not a whole saved model: {}", error.what());
-    }
-  });
+  LiborMarketModel model;
+  load_json(file, model_format, [&](const Json& saved) { model = from_json(saved, curve); });
+  return model;
 }
 
 }  // namespace gridstride

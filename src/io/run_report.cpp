@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/charts.hpp"
 #include "io/csv.hpp"
 #include "io/html.hpp"
 #include "io/words.hpp"
@@ -35,16 +36,14 @@ std::string csv_row(std::string_view kind, std::string_view label, const Estimat
 
 std::string html_summary(const std::string& run_summary, const Run& run, const std::vector<Figure>& figures,
                          std::initializer_list<const std::vector<std::string>*> warnings) {
-  std::string text = fmt::format("<p{}>{}</p>\n<div class=\"figures\">",
-                                 run.partial ? R"( class="warning")" : "", html::escaped(run_summary));
+  std::string text = html::paragraph(run_summary, run.partial ? "warning" : "") + R"(<div class="figures">)";
   for (const auto& [name, estimate] : figures) {
     const auto [value, error] = rounded(estimate);
     text += fmt::format("<div><small>{}</small><b>{}</b> ± {}</div>", name, value, error);
   }
   text += "</div>\n<p>Figures are given with one standard error. Error bars reach two each way.</p>\n";
   for (const auto* list : warnings) {
-    for (const std::string& warning : *list)
-      text += fmt::format("<p class=\"warning\">{}</p>\n", html::escaped(printable(warning)));
+    for (const std::string& warning : *list) text += html::paragraph(printable(warning), "warning");
   }
   return text;
 }
@@ -53,7 +52,7 @@ std::string html_convergence(const std::vector<PartialPrice>& convergence) {
   html::Series prices;
   for (const auto& [paths, price] : convergence) prices.points.push_back({static_cast<double>(paths), price});
   return html::section("Convergence", "The book's price from a growing share of the paths.",
-                       html::line_chart("Paths", "Price", {prices}, true));
+                       html::line_chart({"Paths", html::Scale::doublings}, {"Price"}, {prices}));
 }
 
 }  // namespace gridstride::io

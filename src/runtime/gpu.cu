@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gridstride/error.hpp"
+#include "runtime/survey.hpp"
 #include "runtime/trace.hpp"
 
 namespace gridstride::runtime {
@@ -10,16 +11,6 @@ namespace {
 
 /// Loading it shows whether this build has code for a card.
 __global__ void probe_kernel() {}
-
-int count_gpus() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaErrorInsufficientDriver) {
-    throw RunError("no usable GPU: the NVIDIA driver is missing, or older than this build's CUDA");
-  }
-  check(status, "looking for a GPU");
-  return count;
-}
 
 }  // namespace
 

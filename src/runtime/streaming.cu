@@ -1,43 +1,25 @@
 #include <array>
 #include <cstring>
 
-#include "runtime/gpu.hpp"
+#include "runtime/events.hpp"
 #include "runtime/streaming.hpp"
 #include "runtime/threads.hpp"
 
 namespace gridstride::runtime {
 namespace {
 
-/// A point in a stream that other streams, or the host, can wait for.
-class Event {
- public:
-  Event() {
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-    event_.reset(event, cudaEventDestroy);
-  }
-  void record(const Gpu& lane) { check(cudaEventRecord(event_.get(), lane.stream()), "recording an event"); }
-  void hold(const Gpu& lane) { check(cudaStreamWaitEvent(lane.stream(), event_.get()), "ordering streams"); }
-  void wait() { check(cudaEventSynchronize(event_.get()), "streaming an array"); }
-
- private:
-  std::shared_ptr<std::remove_pointer_t<cudaEvent_t>> event_;
-};
-
 class PinnedBuffer {
  public:
   std::byte* at_least(std::size_t bytes) {
     if (bytes > bytes_) {
-      void* memory = nullptr;
-      check(cudaMallocHost(&memory, bytes), "pinning host memory");
-      memory_.reset(memory, cudaFreeHost);
+      memory_ = allocate_pinned<std::byte>(bytes);
       bytes_ = bytes;
     }
-    return static_cast<std::byte*>(memory_.get());
+    return memory_.get();
   }
 
  private:
-  std::shared_ptr<void> memory_;
+  std::shared_ptr<std::byte> memory_;
   std::size_t bytes_ = 0;
 };
 
@@ -87,15 +69,15 @@ void stream_through(Gpu& gpu, int threads, std::span<const Piece> pieces,
       if (Slot& slot = slots[k % 3]; k < pieces.size()) {
         copy_on_host(threads, slot.host, pieces[k].input.data(), pieces[k].input.size());
         up.copy(slot.device, slot.host, pieces[k].input.size());
-        slot.done.record(up);
+        slot.done.record(up.stream());
       }
       if (Slot& slot = slots[(k + 2) % 3]; k >= 1 && k <= pieces.size()) {
-        slot.done.hold(gpu);
+        slot.done.hold(gpu.stream());
         compute(k - 1, slot.device, slot.device + half);
-        slot.done.record(gpu);
-        slot.done.hold(down);
+        slot.done.record(gpu.stream());
+        slot.done.hold(down.stream());
         down.copy(slot.host + half, slot.device + half, pieces[k - 1].output.size());
-        slot.done.record(down);
+        slot.done.record(down.stream());
       }
       if (Slot& slot = slots[(k + 1) % 3]; k >= 2) {
         slot.done.wait();

@@ -1,0 +1,128 @@
+/// A problem's work, over a ceiling, is the least time that it could take. The largest such time names the
+/// limit.
+#include <algorithm>
+#include <array>
+
+#include "bench/problems.hpp"
+#include "core/require.hpp"
+#include "probe/experiments.hpp"
+#include "runtime/trace.hpp"
+
+namespace gridstride {
+namespace {
+
+using namespace standard;
+using probing::Lab;
+
+/// For one path, point or ray. tools/count_work.py counts them on a GPU; a CPU runs the same formulas.
+struct WorkCounts {
+  double bytes;
+  double fp32;
+  double fp64;
+  /// These two are a GPU's alone, with a place for every lane of a warp, busy or not.
+  double special;
+  double instructions;
+  /// A CPU's in place of those. It divides in hardware, and its adjoint stores what a GPU's recomputes.
+  double exponentials = 0;
+};
+
+struct StandardProblem {
+  const char* solver;
+  const char* label;
+  void (*run)(Trial&);
+  const char* unit;
+  WorkCounts work;
+};
+
+constexpr auto problems = std::to_array<StandardProblem>({
+    {"price", "Rates", rates_price, "Mpaths/s", {6, 23500, 0, 4080, 26200, 2380}},
+    {"price", "Rates, Greeks", rates_greeks, "Mpaths/s", {113, 83000, 6, 8170, 81700, 2380}},
+    {"price", "Heston, Greeks", heston_greeks, "Mpaths/s", {7, 56800, 0, 3290, 48000, 252}},
+    {"derivative", "Derivative", nine_point_derivative, "Mpoints/s", {8, 26, 0, 0.5, 48.6}},
+    {"poisson", "Poisson", electrodes, "Mnodes/s", {2530, 1640, 548, 253, 13400}},
+    {"convolve", "Convolution", long_filter, "Msamples/s", {9.59, 63, 0, 0, 86}},
+    {"flow", "Flow", merging_vortices, "Mpoint-steps/s", {292, 0, 600, 0, 1000}},
+    {"render", "Path tracer", many_spheres, "Mrays/s", {0, 500, 0, 20, 3000}},
+    {"sum", "Exact sum", exact_total, "Mterms/s", {8, 0, 12, 0, 20}},
+});
+
+SolverSpeed speed_of(Lab& lab, const StandardProblem& problem, const Rates& ceilings) {
+  Trial trial{lab, problem.label};
+  problem.run(trial);
+  const probing::Sample rate = trial.units / trial.seconds;
+  const WorkCounts& work = problem.work;
+  // A card's schedulers issue 128 lanes a clock, as many as it has FP32 units or twice as many.
+  const double issue = lab.card ? 128 * lab.info().clock_hz * lab.info().multiprocessors * ceilings.fp32 /
+                                      lab.info().theoretical.fp32
+                                : HUGE_VAL;
+  const auto [seconds, limit] = std::max<std::pair<double, std::string>>({
+      {work.bytes / ceilings.bandwidth, "memory bandwidth"},
+      {work.fp32 / ceilings.fp32, "FP32 arithmetic"},
+      {work.fp64 / ceilings.fp64, "FP64 arithmetic"},
+      {(lab.card ? work.special : work.exponentials) / ceilings.special, "special functions"},
+      {work.instructions / issue, "instruction issue"},
+  });
+  const auto units = static_cast<double>(trial.units);
+  const double share = seconds * rate.median;
+  const double millions = lab.record(problem.label, rate, {problem.unit, 1e6, Better::higher});
+  lab.conclude("{}: {}% of the ceiling on {}.", {problem.label, 100 * share, limit});
+  return {.throughput = {problem.label, millions, rate.spread, problem.unit},
+          .solver = problem.solver,
+          .description = trial.description,
+          .seconds = trial.seconds.median,
+          .flops = units * (work.fp32 + work.fp64),
+          .bytes = units * work.bytes,
+          .limit = limit,
+          .share = share};
+}
+
+}  // namespace
+
+void Trial::time(const Lab::Work& call) {
+  {
+    const runtime::TraceRange range(("counted " + label).c_str());
+    call();
+  }
+  seconds = lab.wall_time(call);
+}
+
+std::vector<std::string> bench_solvers() {
+  std::vector<std::string> names;
+  for (const StandardProblem& problem : problems) {
+    if (names.empty() || names.back() != problem.solver) names.emplace_back(problem.solver);
+  }
+  return names;
+}
+
+BenchResult bench(Context& context, const std::vector<std::string>& solvers, const ProbeOptions& options) {
+  const std::vector<std::string> all = bench_solvers();
+  for (const std::string& solver : solvers)
+    require(std::ranges::count(all, solver) > 0, "there is no solver '{}'", solver);
+  BenchResult result;
+  const Finding ceilings = Lab::run(context, options, "ceilings", [&](Lab& lab) {
+    result.ceilings = probing::arithmetic_ceilings(lab);
+    result.ceilings.bandwidth = probing::memory_ceiling(lab);
+  });
+  if (ceilings.outcome != Outcome::measured)
+    throw RunError("cannot measure the ceilings: " + ceilings.sentence);
+
+  for (const std::string& solver : solvers.empty() ? all : solvers) {
+    // A context of its own gives the solver's scratch memory back.
+    Context own({context.device(), context.resources().threads,
+                 std::string(name(context.resources().instruction_set))});
+    std::vector<SolverSpeed> speeds;
+    result.findings.push_back(Lab::run(own, options, solver, [&](Lab& lab) {
+      for (const StandardProblem& problem : problems) {
+        if (solver == problem.solver) speeds.push_back(speed_of(lab, problem, result.ceilings));
+      }
+    }));
+    if (result.findings.back().outcome == Outcome::measured)
+      result.speeds.insert(result.speeds.end(), speeds.begin(), speeds.end());
+    if (options.progress &&
+        !options.progress(std::ssize(result.findings), std::ssize(solvers.empty() ? all : solvers)))
+      break;
+  }
+  return result;
+}
+
+}  // namespace gridstride

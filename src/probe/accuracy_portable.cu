@@ -1,0 +1,119 @@
+/// With one accumulator, each term is rounded to the last place of all that came before it. Adding in pairs
+/// keeps the operands alike in size, and Kahan's method carries what was lost on to the next term.
+#include "gridstride/exact_sum.hpp"
+#include "probe/arrays.hpp"
+#include "probe/experiments.hpp"
+
+namespace gridstride::probing {
+namespace {
+
+enum class Problem { sum, dot, series };
+
+struct Terms {
+  Problem problem;
+
+  GS_INLINE float operator()(std::int64_t k) const {
+    if (problem != Problem::series) return problem == Problem::dot ? value_at(k) * value_at(k) : 0.1F;
+    const auto n = static_cast<float>(k + 1);
+    return 1 / (n * n);
+  }
+};
+
+GS_INLINE float in_one_accumulator(const Terms& term, std::int64_t count) {
+  float total = 0;
+  for (std::int64_t k = 0; k < count; ++k) total += term(k);
+  return total;
+}
+
+/// For a power of two. As in counting, two sums of 2^level terms carry into the next level.
+GS_INLINE float in_pairs(const Terms& term, std::int64_t count) {
+  std::array<float, 32> waiting{};
+  float total = 0;
+  for (std::int64_t k = 0; k < count; ++k) {
+    total = term(k);
+    int level = 0;
+    for (; ((k >> level) & 1) != 0; ++level) total += waiting[level];
+    waiting[level] = total;
+  }
+  return total;
+}
+
+template <class Real, class Term>
+GS_INLINE Real compensated(const Term& term, std::int64_t count) {
+  Real total = 0;
+  Real excess = 0;
+  for (std::int64_t k = 0; k < count; ++k) {
+    const Real wanted = term(k) - excess;
+    const Real next = total + wanted;
+    excess = (next - total) - wanted;
+    total = next;
+  }
+  return total;
+}
+
+constexpr std::array methods{"one accumulator", "in pairs", "Kahan's", "exact"};
+/// Far enough apart to be in different warps.
+constexpr int method_pitch = 32;
+
+/// Element k is the sum of one problem by one method.
+struct SerialSums {
+  std::int64_t count;
+
+  GS_INLINE float operator()(std::int64_t k) const {
+    if (k % method_pitch != 0) return 0;
+    const Terms terms{static_cast<Problem>(k / method_pitch / 3)};
+    const std::int64_t method = k / method_pitch % 3;
+    if (method == 0) return in_one_accumulator(terms, count);
+    return method == 1 ? in_pairs(terms, count) : compensated<float>(terms, count);
+  }
+};
+
+struct WideTerms {
+  Terms terms;
+
+  GS_INLINE double operator()(std::int64_t k) const {
+    return terms.problem == Problem::dot ? static_cast<double>(value_at(k)) * value_at(k) : terms(k);
+  }
+};
+
+double exact_total(Lab& lab, Problem problem, Array<float>& values) {
+  if (problem == Problem::dot) {
+    fill(lab, values);
+    return dot(lab.context, values, values);
+  }
+  fill(lab, values, Terms{problem});
+  return sum(lab.context, values);
+}
+
+}  // namespace
+
+void accuracy(Lab& lab) {
+  const std::int64_t count = lab.room_for(1, 16 * mib) / 4;
+  Array<float> values(lab.context, {count});
+  Array<float> sums(lab.context, {9 * method_pitch});
+  fill(lab, sums, SerialSums{count});
+  const std::vector<float> serial = sums.to_vector(lab.context);
+
+  std::array<double, methods.size()> worst{};
+  for (int p = 0; const char* name : {"Sum of tenths", "Dot product", "Series of 1/k^2"}) {
+    const auto problem = static_cast<Problem>(p);
+    const auto truth = compensated<double>(WideTerms{{problem}}, count);
+    const double last_place = std::ldexp(1.0, std::ilogb(truth) - 23);
+    // The classical bounds, for positive terms.
+    const std::array bounds{static_cast<double>(count), std::log2(count) + 2, 4.0, 0.5};
+    for (int m = 0; m < std::ssize(methods); ++m) {
+      const double total = m < 3 ? serial[((3 * p) + m) * method_pitch] : exact_total(lab, problem, values);
+      const std::string label = phrase("{}, {}", {name, methods[m]});
+      const double error = std::abs(total - truth) / last_place;
+      verify(error <= bounds[m], label);
+      worst[m] = std::max(worst[m], lab.record(label, {error}, {"ulp", 1, Better::neither}));
+    }
+    ++p;
+  }
+  lab.conclude(
+      "Over {} terms in f32, one accumulator is out by up to {} last places, pairs by {} and the exact sum "
+      "by {}.",
+      {static_cast<double>(count), worst[0], worst[1], worst[3]});
+}
+
+}  // namespace gridstride::probing

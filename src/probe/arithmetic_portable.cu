@@ -1,0 +1,78 @@
+/// The peak rate of each arithmetic unit, from the loop in iteration.hpp. Tensor cores reach theirs only in a
+/// large product of matrices.
+#include "gridstride/error.hpp"
+#include "gridstride/linalg.hpp"
+#include "probe/experiments.hpp"
+#include "probe/iterated.hpp"
+
+namespace gridstride::probing {
+namespace {
+
+/// Whole numbers from −4 to 3, which TF32 holds exactly.
+struct SmallWhole {
+  GS_INLINE float operator()(std::int64_t k) const { return static_cast<float>(word_at(k) >> 29U) - 4; }
+};
+
+/// Freivalds' check with a vector of ones: a row of the product adds up to that row of `a` times the sums of
+/// the rows of `b`.
+void verify_square(const std::vector<float>& a, const std::vector<float>& square, std::int64_t n) {
+  std::vector<double> row_sums(n);
+  for (std::int64_t k = 0; k < n * n; ++k) row_sums[k / n] += a[k];
+  for (std::int64_t row = 0; row < n; ++row) {
+    double miss = 0;
+    for (std::int64_t k = 0; k < n; ++k) miss += square[(row * n) + k] - (a[(row * n) + k] * row_sums[k]);
+    verify(miss == 0, "a product of matrices in TF32");
+  }
+}
+
+void tensor_cores(Lab& lab, double fp32) {
+  if (lab.info().compute_capability[0] < 8) {
+    lab.note("TF32 is not applicable: it needs compute capability 8.0.");
+    return;
+  }
+  const std::int64_t bytes = lab.room_for(2, 64 * mib);
+  const auto n = static_cast<std::int64_t>(std::sqrt(static_cast<double>(bytes) / 4)) / 64 * 64;
+  Array<float> a(lab.context, {n, n});
+  Array<float> square(lab.context, {n, n});
+  fill(lab, a, SmallWhole{});
+  const auto multiply = [&] { gemm(lab.context, a, a, square, {.tf32 = true}); };
+  try {
+    multiply();
+  } catch (const RunError& error) {
+    lab.note(phrase("TF32 was left out, since cuBLAS did not start: {}.", {error.what()}));
+    return;
+  }
+  poison(lab, square);
+  const Sample rate = 2 * n * n * n / lab.time(multiply);
+  verify_square(a.to_vector(lab.context), square.to_vector(lab.context), n);
+  lab.record("TF32, in a matrix product", rate, gigaflops, lab.info().theoretical.tf32);
+  lab.conclude("Tensor cores multiply matrices {} times as fast as FP32 can.", {rate.median / fp32});
+}
+
+}  // namespace
+
+Rates arithmetic_ceilings(Lab& lab) {
+  const std::int64_t bytes = busy_bytes(lab);
+  const auto measure = [&](const char* label, const Sample& rate, const Unit& unit, double Rates::* peak) {
+    lab.record(label, rate, unit, lab.theoretical(peak));
+    return rate.median;
+  };
+  Rates rates;
+  rates.fp32 = measure("FP32", IterationRig<float>(lab, bytes).rate({Operation::fused, 4096}), gigaflops,
+                       &Rates::fp32);
+  rates.fp64 = measure("FP64", IterationRig<double>(lab, bytes).rate({Operation::fused, 2048}), gigaflops,
+                       &Rates::fp64);
+  rates.special =
+      measure("Exponentials in f32", IterationRig<float>(lab, bytes).rate({Operation::exponential, 512}),
+              billions, &Rates::special);
+  return rates;
+}
+
+void arithmetic(Lab& lab) {
+  const Rates rates = arithmetic_ceilings(lab);
+  lab.conclude("FP64 costs {} times as much as FP32, and an exponential as much as {} multiply-adds.",
+               {rates.fp32 / rates.fp64, rates.fp32 / 2 / rates.special});
+  if (lab.card) tensor_cores(lab, rates.fp32);
+}
+
+}  // namespace gridstride::probing

@@ -1,0 +1,55 @@
+/// Nine neighbouring threads of a stencil want each element. An ordinary load, or one through the read-only
+/// path, finds it in the multiprocessor's own cache. One that is cached only globally goes to the second
+/// level each time.
+#include "probe/kernels.cuh"
+
+namespace gridstride::probing {
+namespace {
+
+enum class Load { ordinary, read_only, global_only };
+constexpr int stencil_points = 9;
+constexpr int outputs_a_thread = 4;
+
+template <Load load>
+__global__ void add_neighbours(const std::uint32_t* x, std::uint32_t* sums) {
+  std::array<std::uint32_t, outputs_a_thread> own{};
+  for (int part = 0; part < outputs_a_thread; ++part) {
+    const std::uint32_t* first = x + thread_index() + (part * thread_count());
+    for (int k = 0; k < stencil_points; ++k) {
+      if constexpr (load == Load::ordinary) own[part] += __ldca(first + k);
+      if constexpr (load == Load::read_only) own[part] += __ldg(first + k);
+      if constexpr (load == Load::global_only) own[part] += __ldcg(first + k);
+    }
+  }
+  for (int part = 0; part < outputs_a_thread; ++part)
+    sums[thread_index() + (part * thread_count())] = own[part];
+}
+
+/// The words rise evenly.
+struct NeighbourSums {
+  GS_INLINE std::uint32_t operator()(std::int64_t k) const {
+    return stencil_points * word_at(k + (stencil_points / 2));
+  }
+};
+
+}  // namespace
+
+void cached_loads(Lab& lab) {
+  const std::int64_t count = lab.room_beyond_caches(2) / 4;
+  const auto x = patterned<std::uint32_t>(lab, count + stencil_points);
+  Array<std::uint32_t> sums(lab.context, {count});
+  const auto measure = [&](const char* label, auto* kernel) {
+    const Sample seconds = checked_time(lab, label, sums, NeighbourSums{}, [&] {
+      lab.gpu().launch(label, kernel, threads_for(count / outputs_a_thread), x.data(), sums.data());
+    });
+    return lab.record(label, 8 * count / seconds, gigabytes, lab.theoretical(&Rates::bandwidth));
+  };
+  const double ordinary = measure("Ordinary loads", add_neighbours<Load::ordinary>);
+  const double read_only = measure("Read-only loads", add_neighbours<Load::read_only>);
+  const double global = measure("Past the first level", add_neighbours<Load::global_only>);
+  lab.conclude(
+      "The first level makes a nine-point stencil {} times as fast, and the read-only path {} times.",
+      {ordinary / global, read_only / global});
+}
+
+}  // namespace gridstride::probing

@@ -1,0 +1,51 @@
+/// What the GPU's own experiments share.
+#pragma once
+
+#include "gridstride/device/detail/lanes.hpp"
+#include "gridstride/error.hpp"
+#include "probe/arrays.hpp"
+#include "probe/experiments.hpp"
+#include "runtime/events.hpp"
+
+namespace gridstride::probing {
+
+inline constexpr int block_threads = 256;
+inline constexpr unsigned whole_warp = ~0U;
+
+__device__ inline std::int64_t thread_index() {
+  return (std::int64_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+}
+__device__ inline std::int64_t thread_count() {
+  return std::int64_t{gridDim.x} * blockDim.x;
+}
+
+/// The card's own clock, which all its multiprocessors share.
+__device__ inline std::uint64_t nanoseconds_now() {
+  std::uint64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+inline runtime::LaunchShape threads_for(std::int64_t count) {
+  return {runtime::blocks_for(count, block_threads), block_threads};
+}
+
+/// A grid small enough to leave just that many warps, a multiple of four, on each multiprocessor.
+inline runtime::LaunchShape resident_warps(const Lab& lab, int warps) {
+  return {static_cast<unsigned>(lab.info().multiprocessors * warps / 4), 4 * warp_size};
+}
+
+/// Threads enough to fill the card, or as many outputs of four bytes as there is room for.
+inline std::int64_t filling_threads(Lab& lab) {
+  return lab.room_for(1, 8 * mib) / 4;
+}
+
+template <class Kernel>
+cudaFuncAttributes attributes_of(Kernel* kernel) {
+  cudaFuncAttributes attributes{};
+  runtime::check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel)),
+                 "inspecting a kernel");
+  return attributes;
+}
+
+}  // namespace gridstride::probing

@@ -1,0 +1,205 @@
+#include "probe/lab.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/figures.hpp"
+#include "core/require.hpp"
+#include "runtime/host_memory.hpp"
+#include "runtime/nvml.hpp"
+#include "runtime/stopwatch.hpp"
+#include "runtime/trace.hpp"
+
+#if GRIDSTRIDE_CUDA
+#include "runtime/events.hpp"
+#include "runtime/survey.hpp"
+#endif
+
+namespace gridstride::probing {
+namespace {
+
+class NotApplicable : public Error {
+ public:
+  using Error::Error;
+};
+
+std::int64_t spare_bytes([[maybe_unused]] const Lab& lab) {
+#if GRIDSTRIDE_CUDA
+  if (lab.card) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    runtime::check(cudaMemGetInfo(&free, &total), "reading its free memory");
+    return static_cast<std::int64_t>(free / 2);
+  }
+#endif
+  return runtime::available_host_bytes() / 2;
+}
+
+}  // namespace
+
+Sample summarise(std::vector<double> values) {
+  std::ranges::sort(values);
+  const auto quantile = [&](double share) {
+    const double place = share * static_cast<double>(values.size() - 1);
+    return std::lerp(values[std::lround(std::floor(place))], values[std::lround(std::ceil(place))],
+                     place - std::floor(place));
+  };
+  const double median = quantile(0.5);
+  return {median, median > 0 ? (quantile(0.75) - quantile(0.25)) / median : 0};
+}
+
+Word::Word(double real) : text(figure(real)) {}
+
+std::string phrase(std::string_view pattern, std::initializer_list<Word> words) {
+  std::string text(pattern);
+  std::size_t at = 0;
+  for (const Word& word : words) {
+    at = text.find("{}", at);
+    text.replace(at, 2, word.text);
+    at += word.text.size();
+  }
+  return text;
+}
+
+void not_applicable(const std::string& why) {
+  throw NotApplicable(why);
+}
+
+void verify(bool right, std::string_view what) {
+  if (!right) throw RunError(fmt::format("wrong result: {}", what));
+}
+
+Lab::Lab(Context& context, const ProbeOptions& options) : context(context), options_(options) {
+  require(options.repeats >= 3 && options.repeats <= 1000, "repeats is {}; it must be from 3 to 1000",
+          options.repeats);
+  require(options.memory_bytes.value_or(mib) >= mib, "the probe needs at least 1 MiB of memory");
+}
+
+Finding Lab::run(Context& context, const ProbeOptions& options, std::string name,
+                 const std::function<void(Lab&)>& experiment) {
+  const runtime::TraceRange range(name.c_str());
+  const runtime::Stopwatch stopwatch;
+  Lab lab(context, options);
+  Finding& finding = lab.finding_;
+  const auto end = [&](Outcome outcome, const Error& error) {
+    finding = {.name = {}, .outcome = outcome, .sentence = error.what()};
+  };
+  try {
+#if GRIDSTRIDE_CUDA
+    if (context.resources().gpu) {
+      lab.gpu().select();
+      lab.card = runtime::describe_gpu(lab.gpu().index());
+    }
+#endif
+    experiment(lab);
+    context.wait();
+  } catch (const NotApplicable& error) {
+    end(Outcome::not_applicable, error);
+  } catch (const RunError& error) {
+    end(Outcome::failed, error);
+  }
+  finding.name = std::move(name);
+  finding.seconds = stopwatch.seconds();
+  return finding;
+}
+
+std::optional<double> Lab::theoretical(double Rates::* rate) const {
+  return card ? std::optional(card->theoretical.*rate) : std::nullopt;
+}
+
+std::int64_t Lab::room_for(int arrays, std::int64_t wanted) {
+  const std::int64_t room = std::min(spare_bytes(*this), options_.memory_bytes.value_or(INT64_MAX)) / arrays;
+  if (wanted <= room) return wanted;
+  if (room < 64 * kib) not_applicable("too little memory is free");
+  std::int64_t bytes = wanted;
+  while (bytes > room) bytes /= 2;
+  finding_.short_of_memory = true;
+  note(fmt::format("Memory is short, so arrays of {} stood in for {}. Caches and overheads count for more.",
+                   size_text(static_cast<double>(bytes)), size_text(static_cast<double>(wanted))));
+  return bytes;
+}
+
+std::int64_t Lab::room_beyond_caches(int arrays) {
+  return room_for(arrays, card ? gib : 256 * mib);
+}
+
+Sample Lab::repeat(const std::function<double()>& measure) {
+  measure();
+  const runtime::Stopwatch stopwatch;
+  std::vector<double> values;
+  while (std::ssize(values) < 3 ||
+         (std::ssize(values) < options_.repeats && stopwatch.seconds() < 0.1 * options_.repeats))
+    values.push_back(measure());
+  watch_clocks();
+  return summarise(values);
+}
+
+double Lab::seconds_of(const Work& work, int calls) {
+#if GRIDSTRIDE_CUDA
+  if (card) {
+    runtime::Event start(cudaEventDefault);
+    runtime::Event end(cudaEventDefault);
+    start.record(gpu().stream());
+    for (int call = 0; call < calls; ++call) work();
+    end.record(gpu().stream());
+    return end.seconds_since(start) / calls;
+  }
+#endif
+  const runtime::Stopwatch stopwatch;
+  for (int call = 0; call < calls; ++call) work();
+  return stopwatch.seconds() / calls;
+}
+
+Sample Lab::time(const Work& work) {
+  constexpr double run_seconds = 2e-3;
+  seconds_of(work, 1);  // loads the kernel
+  const auto calls = static_cast<int>(std::clamp(std::ceil(run_seconds / seconds_of(work, 1)), 1.0, 200.0));
+  return repeat([&] { return seconds_of(work, calls); });
+}
+
+Sample Lab::wall_time(const Work& work, const Work& prepare) {
+  return repeat([&] {
+    if (prepare) prepare();
+    context.wait();
+    const runtime::Stopwatch stopwatch;
+    work();
+    context.wait();
+    return stopwatch.seconds();
+  });
+}
+
+void Lab::watch_clocks() {
+  if (!card) return;
+  for (const std::string& reason : runtime::nvml::throttling(card->pci_id)) {
+    note(fmt::format("The card was throttled by {}.", reason));
+    finding_.throttled = true;
+  }
+}
+
+double Lab::record(std::string label, const Sample& sample, const Unit& unit,
+                   std::optional<double> theoretical) {
+  verify(std::isfinite(sample.median) && (sample.median > 0 || unit.better == Better::neither),
+         label + " has no valid time");
+  if (theoretical) *theoretical /= unit.size;
+  finding_.measurements.push_back({std::move(label), sample.median / unit.size, sample.spread,
+                                   std::string(unit.name), unit.better, theoretical});
+  return finding_.measurements.back().value;
+}
+
+double Lab::plot(const std::string& series, double x, const Sample& sample, const Unit& unit,
+                 std::optional<double> theoretical) {
+  const double value = record(fmt::format("{} at {}", series, x), sample, unit, theoretical);
+  finding_.measurements.back().series = series;
+  finding_.measurements.back().x = x;
+  return value;
+}
+
+void Lab::conclude(std::string_view pattern, std::initializer_list<Word> words) {
+  finding_.sentence += (finding_.sentence.empty() ? "" : " ") + phrase(pattern, words);
+}
+
+void Lab::note(const std::string& text) {
+  if (std::ranges::count(finding_.notes, text) == 0) finding_.notes.push_back(text);
+}
+
+}  // namespace gridstride::probing

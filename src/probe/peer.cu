@@ -1,0 +1,53 @@
+/// A copy between cards passes through host memory, unless one has been given access to the other. Then it
+/// goes straight over PCI Express or NVLink. That access belongs to this process, and is no setting of the
+/// card.
+#include "probe/kernels.cuh"
+#include "runtime/survey.hpp"
+
+namespace gridstride::probing {
+
+double peer_copies(Lab& lab, int other) {
+  const std::int64_t bytes = lab.room_for(2, 64 * mib);
+  const auto sent = patterned<std::uint32_t>(lab, bytes / 4);
+  Array<std::uint32_t> returned(lab.context, sent.shape());
+  std::optional<Array<std::uint32_t>> remote;
+  try {
+    Context there = Context::gpu(other);
+    remote.emplace(there, sent.shape());
+    there.wait();
+  } catch (const RunError& error) {
+    lab.note(phrase("gpu:{} was left out: {}.", {other, error.what()}));
+  }
+  lab.gpu().select();
+  if (!remote) return 0;
+
+  const auto measure = [&](const char* route) {
+    const std::string label = phrase("To gpu:{} and back, {}", {other, route});
+    lab.gpu().copy(remote->data(), returned.data(), bytes);
+    const Sample seconds = checked_time(lab, label, returned, Pattern<std::uint32_t>{}, [&] {
+      lab.gpu().copy(remote->data(), sent.data(), bytes);
+      lab.gpu().copy(returned.data(), remote->data(), bytes);
+    });
+    poison(lab, returned);
+    return lab.record(label, 2 * bytes / seconds, gigabytes);
+  };
+  const double staged = measure("without peer access");
+  const std::vector<int>& reachable = lab.info().peers;
+  if (std::count(reachable.begin(), reachable.end(), other) == 0) return staged;
+  runtime::check(cudaDeviceEnablePeerAccess(other, 0), "opening peer access");
+  const double direct = measure("with peer access");
+  runtime::check(cudaDeviceDisablePeerAccess(other), "closing peer access");
+  return std::max(staged, direct);
+}
+
+void peers(Lab& lab) {
+  if (runtime::count_gpus() == 1) not_applicable("there is only one GPU");
+  double best = 0;
+  for (int other = 0; other < runtime::count_gpus(); ++other) {
+    if (other != lab.gpu().index()) best = std::max(best, peer_copies(lab, other));
+  }
+  if (best == 0) not_applicable("no other GPU could be opened");
+  lab.conclude("Copies to the nearest other card run at {} GB/s.", {best});
+}
+
+}  // namespace gridstride::probing

@@ -1,0 +1,48 @@
+/// Shared memory has 32 banks, each a word wide. A warp's access takes as many turns as the most different
+/// words that it wants from one bank, so strides that share a factor with 32 are slow and odd ones are not.
+#include "probe/kernels.cuh"
+
+namespace gridstride::probing {
+namespace {
+
+constexpr int widest_step = 33;
+constexpr int reads_a_thread = 256;
+
+__global__ void read_banks(int step, std::uint32_t* sums) {
+  __shared__ std::array<std::uint32_t, (warp_size * widest_step) + reads_a_thread> words;
+  for (unsigned k = threadIdx.x; k < words.size(); k += blockDim.x) words[k] = word_at(k);
+  __syncthreads();
+  const volatile std::uint32_t* own = &words[threadIdx.x % warp_size * step];  // one load for each word
+  std::uint32_t sum = 0;
+#pragma unroll 64
+  for (int k = 0; k < reads_a_thread; ++k) sum += own[k];
+  sums[thread_index()] = sum;
+}
+
+struct BankSums {
+  int step;
+
+  GS_INLINE std::uint32_t operator()(std::int64_t k) const {
+    const std::int64_t first = k % warp_size * step;
+    return (reads_a_thread / 2) * (word_at(first) + word_at(first + reads_a_thread - 1));
+  }
+};
+
+}  // namespace
+
+void shared_memory(Lab& lab) {
+  Array<std::uint32_t> sums(lab.context, {filling_threads(lab)});
+  const double peak = 4 * warp_size * lab.info().clock_hz * lab.info().multiprocessors;
+  lab.axis("Stride");
+  std::array<double, widest_step + 1> rates{};
+  for (const int step : {1, 2, 3, 4, 8, 16, 17, 32, 33}) {
+    const Sample seconds = checked_time(lab, "reads of shared memory", sums, BankSums{step}, [&] {
+      lab.gpu().launch("read banks", read_banks, threads_for(sums.size()), step, sums.data());
+    });
+    rates[step] = lab.plot("Reads", step, 4 * sums.size() * reads_a_thread / seconds, gigabytes, peak);
+  }
+  lab.conclude("Shared memory reads {} GB/s. A stride of 32 takes {} times as long, and one of 33 takes {}.",
+               {rates[1], rates[1] / rates[32], rates[1] / rates[33]});
+}
+
+}  // namespace gridstride::probing

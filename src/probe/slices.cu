@@ -1,0 +1,52 @@
+/// Some columns of a matrix are many short runs. A copy for each pays a call's overhead each time. A
+/// two-dimensional copy describes them all in one, and so does packing them on the host first.
+#include "probe/host_words.cuh"
+
+namespace gridstride::probing {
+namespace {
+
+constexpr std::int64_t row_words = 2048;
+constexpr std::int64_t slice_words = 256;
+
+struct Sliced {
+  GS_INLINE std::uint32_t operator()(std::int64_t k) const {
+    return word_at((k / slice_words * row_words) + (k % slice_words));
+  }
+};
+
+}  // namespace
+
+void slices(Lab& lab) {
+  runtime::Gpu& gpu = lab.gpu();
+  constexpr std::int64_t run_bytes = 4 * slice_words;
+  const std::int64_t rows = lab.room_for(1, 4 * mib) / run_bytes;
+  const auto matrix = runtime::allocate_pinned<std::uint32_t>(rows * row_words);
+  const auto packed = runtime::allocate_pinned<std::uint32_t>(rows * slice_words);
+  Array<std::uint32_t> slice(lab.context, {rows * slice_words});
+  write_words(matrix.get(), rows * row_words);
+  const auto run = [&](std::int64_t row) { return matrix.get() + (row * row_words); };
+  const auto measure = [&](const char* label, const Lab::Work& work) {
+    const Sample seconds = lab.wall_time(work, [&] { poison(lab, slice); });
+    verify_each(lab, label, slice.data(), slice.size(), Sliced{});
+    return lab.record(label, rows * run_bytes / seconds, gigabytes, link_rate(lab));
+  };
+  const double each = measure("A copy for each row", [&] {
+    for (std::int64_t row = 0; row < rows; ++row)
+      gpu.copy(slice.data() + (row * slice_words), run(row), run_bytes);
+  });
+  const double whole = measure("One 2D copy", [&] {
+    runtime::check(cudaMemcpy2DAsync(slice.data(), run_bytes, run(0), 4 * row_words, run_bytes, rows,
+                                     cudaMemcpyDefault, gpu.stream()),
+                   "copying a slice");
+  });
+  const double packing = measure("Packed on the host", [&] {
+    for (std::int64_t row = 0; row < rows; ++row)
+      std::copy_n(run(row), slice_words, packed.get() + (row * slice_words));
+    gpu.copy(slice.data(), packed.get(), rows * run_bytes);
+  });
+  lab.conclude(
+      "For rows of 1 KiB, a 2D copy is {} times as fast as a copy for each, and packing them {} times.",
+      {whole / each, packing / each});
+}
+
+}  // namespace gridstride::probing
