@@ -1,6 +1,6 @@
 """Counts the work of each standard problem with Nsight Compute, for the table in src/bench/bench.cpp.
 
-Usage: python3 tools/count_work.py build/gridstride [SOLVER...]    (on a GPU, with ncu on the PATH)
+Usage: python3 tools/count_work.py build/gridstride [SOLVER...]    (on a GPU, with ncu on the PATH; it takes minutes)
 """
 
 import csv
@@ -28,7 +28,6 @@ def main() -> None:
     bench = [sys.argv[1], "bench", "--device", "gpu", "--repeats", "3"]
     metrics = ",".join(metric for weights in COUNTS.values() for metric in weights)
     ncu = ["ncu", "--csv", "--print-units", "base", "--cache-control", "none", "--nvtx", "--metrics", metrics]
-    ncu += ["--replay-mode", "application"]  # saving memory around each kernel takes minutes
     for speed in json.loads(output(*bench, "--json", *sys.argv[2:]))["solvers"]:
         label = speed["label"].replace(",", r"\,")
         lines = output(*ncu, "--nvtx-include", f"counted {label}/", *bench, speed["solver"]).splitlines()

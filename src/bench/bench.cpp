@@ -43,7 +43,7 @@ constexpr auto problems = std::to_array<StandardProblem>({
     {"convolve", "Convolution", long_filter, "Msamples/s", {9.59, 63, 0, 0, 86}},
     {"flow", "Flow", merging_vortices, "Mpoint-steps/s", {292, 0, 600, 0, 1000}},
     {"render", "Path tracer", many_spheres, "Mrays/s", {0, 500, 0, 20, 3000}},
-    {"sum", "Exact sum", exact_total, "Mterms/s", {8, 0, 12, 0, 20}},
+    {"sum", "Exact sum", exact_total, "Mterms/s", {8, 0, 14.1, 0, 18.7}},
 });
 
 SolverSpeed speed_of(Lab& lab, const StandardProblem& problem, const Rates& ceilings) {

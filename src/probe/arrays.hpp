@@ -1,4 +1,4 @@
-/// The experiments' data, and checks of their output. Any file that includes this is a .cu.
+/// The experiments' data, and checks of their output. On a GPU they need nvcc, as for_each() does.
 #pragma once
 
 #include <limits>
@@ -59,6 +59,8 @@ struct Compare {
   }
 };
 
+inline namespace GS_COMPILER_NAMESPACE {
+
 template <class T, class Make = Pattern<T>>
 void fill(Lab& lab, Array<T>& array, const Make& make = {}) {
   for_each(lab.context, array.size(), Fill<T, Make>{array.data(), make});
@@ -97,4 +99,5 @@ Sample checked_time(Lab& lab, const std::string& what, Array<T>& output, const E
   return seconds;
 }
 
+}  // namespace GS_COMPILER_NAMESPACE
 }  // namespace gridstride::probing
