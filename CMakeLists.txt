@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(gridstride VERSION 0.1.0 LANGUAGES CXX)
+project(gridstride VERSION 0.1.0 DESCRIPTION "Monte Carlo pricing with adjoint Greeks, and solvers on grids, on a GPU or a CPU"
+        LANGUAGES CXX)
 
 option(GRIDSTRIDE_CUDA "Build the GPU back end if nvcc is found" ON)
+option(GRIDSTRIDE_PYTHON "Build the Python module; pip sets this" OFF)
 option(GRIDSTRIDE_TESTS "Build the tests" OFF)
 option(GRIDSTRIDE_BENCH "Build the benchmarks and their peers" OFF)
 option(GRIDSTRIDE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
@@ -10,8 +12,11 @@ option(GRIDSTRIDE_WERROR "Treat compiler warnings as errors" OFF)
 include(cmake/Compilers.cmake)
 include(cmake/InstructionSets.cmake)
 
+find_package(CLI11 QUIET)
+if(NOT CLI11_FOUND)
+  message(FATAL_ERROR "Libraries are missing. On Debian or Ubuntu, run the source's `scripts/install-packages build`.")
+endif()
 find_package(Boost REQUIRED CONFIG)
-find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -24,6 +29,7 @@ foreach(name stb tinyexr tinygltf tinyobjloader_double)
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(QUANTLIB_ARCHIVE libQuantLib.a REQUIRED) # its calendars add 0.3 MB; loading it whole adds 8 ms
+find_library(QUANTLIB_SHARED QuantLib REQUIRED) # the archive is not position-independent
 find_library(NETCDF_LIBRARY netcdf REQUIRED) # loaded on first use, since it brings 60 MB of others with it
 file(REAL_PATH ${NETCDF_LIBRARY} NETCDF_SONAME)
 string(REGEX MATCH "libnetcdf\\.so\\.[0-9]+" NETCDF_SONAME ${NETCDF_SONAME})
@@ -37,7 +43,11 @@ target_compile_definitions(gridstride_internal INTERFACE GRIDSTRIDE_CUDA=$<BOOL:
 target_link_libraries(gridstride_internal INTERFACE fmt::fmt $<$<BOOL:${GRIDSTRIDE_HAS_CUDA}>:CUDA::cudart_static>)
 
 add_subdirectory(src)
+add_subdirectory(bindings)
 add_subdirectory(examples)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()
 if(GRIDSTRIDE_TESTS)
   enable_testing()
   add_subdirectory(tests)

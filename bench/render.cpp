@@ -48,7 +48,7 @@ double race_render(Race& race, const Scene& scene, const RenderOptions& options)
 }
 
 void race_example(Race& race, const std::string& name, std::int64_t samples) {
-  io::RenderJob job = io::read_render_job("examples/render/" + name + ".toml");
+  io::RenderJob job = io::read_render_job({"examples/render/" + name + ".toml"});
   job.options.samples = samples;
   [[maybe_unused]] const double mean = race_render(race, job.assets.scene, job.options);
 #if GRIDSTRIDE_CUDA
@@ -153,7 +153,7 @@ void race_loading(Race& race, int side) {
   io::write_whole(file, text);
   Context two = Context::cpu(2);
   race.time("gridstride", [&] {
-    render(two, io::read_render_job(file).assets.scene, {.width = 1, .height = 1, .samples = 1});
+    render(two, io::read_render_job({file}).assets.scene, {.width = 1, .height = 1, .samples = 1});
   });
   std::filesystem::remove(file);
 }

@@ -12,25 +12,31 @@ gridstride_add_simd_source(gridstride integration/integrand_simd.cpp)
 gridstride_add_simd_source(gridstride parallel/sum_simd.cpp)
 gridstride_add_simd_source(gridstride probe/iteration_simd.cpp)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
+if(NOT GRIDSTRIDE_HAS_CUDA)
+  list(FILTER kernels INCLUDE REGEX "_portable\\.cu$")
+endif()
+gridstride_join_kernels(kernels)
 foreach(source ${kernels})
-  if(GRIDSTRIDE_HAS_CUDA OR source MATCHES "_portable\\.cu$")
-    gridstride_add_portable_source(gridstride ${source})
-  endif()
+  gridstride_add_portable_source(gridstride ${source})
 endforeach()
 if(GRIDSTRIDE_HAS_CUDA)
   target_compile_options(gridstride PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>) # as -ffp-contract=off
   target_link_options(gridstride INTERFACE "LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR}") # for what is loaded on first use
 endif()
-target_include_directories(gridstride PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(gridstride PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(gridstride PUBLIC cxx_std_20)
 # What <gridstride/device/...> needs of a user's build.
 target_compile_options(gridstride PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
 target_compile_definitions(gridstride PRIVATE EIGEN_DONT_PARALLELIZE)
 set_source_files_properties(runtime/context.cpp PROPERTIES COMPILE_DEFINITIONS
                                                            GRIDSTRIDE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(io/flow_netcdf.cpp PROPERTIES COMPILE_DEFINITIONS GRIDSTRIDE_NETCDF="${NETCDF_SONAME}")
-target_link_libraries(gridstride PRIVATE gridstride_internal Boost::headers Eigen3::Eigen OpenMP::OpenMP_CXX
-                                         nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${CSV_LIBRARY}
-                                         ${QUANTLIB_ARCHIVE} ${ASSET_LIBRARIES} ZLIB::ZLIB ${CMAKE_DL_LIBS})
+foreach(headers gridstride_internal Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json)
+  target_link_libraries(gridstride PRIVATE $<BUILD_INTERFACE:${headers}>)
+endforeach()
+target_link_libraries(gridstride PRIVATE fmt::fmt OpenMP::OpenMP_CXX tomlplusplus::tomlplusplus ZLIB::ZLIB ${CSV_LIBRARY}
+                                         ${ASSET_LIBRARIES} ${CMAKE_DL_LIBS} $<$<BOOL:${GRIDSTRIDE_HAS_CUDA}>:CUDA::cudart_static>)
+target_link_libraries(gridstride INTERFACE $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${QUANTLIB_ARCHIVE},${QUANTLIB_SHARED}>)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(gridstride_cli ${commands})

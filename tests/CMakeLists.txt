@@ -14,7 +14,7 @@ target_compile_options(gridstride_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-
 target_precompile_headers(gridstride_tests PRIVATE <gmock/gmock.h> <rapidcheck.h> <chrono> <filesystem>)
 set_source_files_properties(support/reference_equity.cpp support/reference_lmm.cpp
                             PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
-target_link_libraries(gridstride_tests PRIVATE gridstride gridstride_internal Eigen3::Eigen GTest::gmock
+target_link_libraries(gridstride_tests PRIVATE gridstride gridstride_c gridstride_internal Eigen3::Eigen GTest::gmock
                                                GTest::gtest_main ${RAPIDCHECK_LIBRARY} ${QUANTLIB_ARCHIVE})
 gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

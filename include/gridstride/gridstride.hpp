@@ -22,3 +22,4 @@
 #include "gridstride/rates.hpp"
 #include "gridstride/render.hpp"
 #include "gridstride/simulation.hpp"
+#include "gridstride/streams.hpp"

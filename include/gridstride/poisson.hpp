@@ -1,6 +1,7 @@
 /// ∇²u = f on the nodes of a grid with one to three axes, by the three-, five- or seven-point stencil.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct PoissonOptions {
   PoissonMethod method = PoissonMethod::automatic;
   /// With no fixed node, subtracts the mean from a source that does not balance.
   bool balance = false;
+  /// Called before each iteration of multigrid. An exception from it ends the solve.
+  std::function<void()> on_iteration{};
 };
 
 struct PoissonResult {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,7 +10,6 @@
 
 #include "gridstride/context.hpp"
 #include "gridstride/devices.hpp"
-#include "gridstride/simulation.hpp"
 
 namespace gridstride {
 
@@ -43,7 +43,8 @@ struct Finding {
   /// Parts that were left out, and whatever makes the figures less than the machine's best.
   std::vector<std::string> notes{};
   bool throttled = false;
-  bool short_of_memory = false;
+  /// How many times its arrays were halved to fit in memory.
+  int halvings = 0;
   double seconds = 0;
 };
 
@@ -59,8 +60,8 @@ struct ProbeOptions {
   int repeats = 11;
   /// The most that an experiment's arrays take, at least 1 MiB. They never take over half of what is free.
   std::optional<std::int64_t> memory_bytes{};
-  /// bench() calls it after each solver.
-  ProgressCallback progress{};
+  /// Called between repeats. If it returns false, the experiment ends as not applicable.
+  std::function<bool()> go_on{};
 };
 
 std::vector<Experiment> experiments();
@@ -87,14 +88,14 @@ struct BenchResult {
   /// Measured just before the solvers.
   Rates ceilings;
   std::vector<SolverSpeed> speeds;
-  /// One for each solver, with the same throughputs. A wrong answer is Outcome::failed.
+  /// That of the ceilings and, if they were measured, one for each solver. A wrong answer is Outcome::failed.
   std::vector<Finding> findings;
 };
 
 /// The names that bench() takes.
 std::vector<std::string> bench_solvers();
 
-/// By default all of them. Throws RunError if the ceilings cannot be measured.
+/// By default all of them.
 BenchResult bench(Context& context, const std::vector<std::string>& solvers = {},
                   const ProbeOptions& options = {});
 

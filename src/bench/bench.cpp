@@ -99,28 +99,20 @@ BenchResult bench(Context& context, const std::vector<std::string>& solvers, con
   for (const std::string& solver : solvers)
     require(std::ranges::count(all, solver) > 0, "there is no solver '{}'", solver);
   BenchResult result;
-  const Finding ceilings = Lab::run(context, options, "ceilings", [&](Lab& lab) {
+  result.findings = {Lab::run(context, options, "ceilings", [&](Lab& lab) {
     result.ceilings = probing::arithmetic_ceilings(lab);
     result.ceilings.bandwidth = probing::memory_ceiling(lab);
-  });
-  if (ceilings.outcome != Outcome::measured)
-    throw RunError("cannot measure the ceilings: " + ceilings.sentence);
-
+  })};
+  if (result.findings[0].outcome != Outcome::measured) return result;
   for (const std::string& solver : solvers.empty() ? all : solvers) {
-    // A context of its own gives the solver's scratch memory back.
-    Context own({context.device(), context.resources().threads,
-                 std::string(name(context.resources().instruction_set))});
     std::vector<SolverSpeed> speeds;
-    result.findings.push_back(Lab::run(own, options, solver, [&](Lab& lab) {
+    result.findings.push_back(Lab::run(context, options, solver, [&](Lab& lab) {
       for (const StandardProblem& problem : problems) {
         if (solver == problem.solver) speeds.push_back(speed_of(lab, problem, result.ceilings));
       }
     }));
     if (result.findings.back().outcome == Outcome::measured)
       result.speeds.insert(result.speeds.end(), speeds.begin(), speeds.end());
-    if (options.progress &&
-        !options.progress(std::ssize(result.findings), std::ssize(solvers.empty() ? all : solvers)))
-      break;
   }
   return result;
 }

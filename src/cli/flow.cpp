@@ -54,7 +54,7 @@ bool run_through(const std::vector<double>& times, const io::FlowJob& job, Flow&
 }  // namespace
 
 ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
-  const io::FlowJob job = io::read_flow_job(flags.job, overrides_of(common, flags));
+  const io::FlowJob job = io::read_flow_job({flags.job}, overrides_of(common, flags));
   FlowFiles files(common, flags, job);
   static_cast<void>(
       std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then an error, like a full disk

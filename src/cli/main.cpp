@@ -4,6 +4,7 @@
 #include <new>
 
 #include "cli/commands.hpp"
+#include "cli/completion.hpp"
 #include "cli/output.hpp"
 #include "gridstride/error.hpp"
 #include "io/words.hpp"
@@ -285,6 +286,31 @@ CLI::App& add_bench(CLI::App& app, ProbeFlags& flags) {
   return command;
 }
 
+CLI::App& add_completion(CLI::App& app, std::string& shell) {
+  CLI::App& command =
+      *app.add_subcommand("completion", "Print a script that completes commands and flags in a shell");
+  command.add_option("shell", shell, "bash, zsh or fish")->required()->type_name("SHELL");
+  command.footer("Example:\n  source <(gridstride completion bash)");
+  return command;
+}
+
+/// What those scripts call.
+ExitStatus complete(const CLI::App& app, const std::vector<std::string>& typed) {
+  std::vector<CommandWords> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    CommandWords& words = commands.emplace_back(CommandWords{command->get_name(), {}, {"-o"}});
+    for (const CLI::Option* option : command->get_options()) {
+      for (const std::string& name : option->get_lnames()) {
+        words.flags.push_back("--" + name);
+        if (option->get_items_expected_max() > 0 && !option->get_type_name().empty())
+          words.flags_with_values.push_back("--" + name);
+      }
+    }
+  }
+  for (const std::string& word : completions(commands, typed)) std::cout << word << '\n';
+  return done;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Monte Carlo pricing with adjoint Greeks, and solvers on grids, on a GPU or a CPU.",
                "gridstride");
@@ -325,6 +351,9 @@ int run(int argc, char** argv) {
     add_common_flags(*command, common, "Write the result, as .npy");
     command->get_option("--output")->required(command != &poisson);
   }
+  std::string shell;
+  CLI::App& completion = add_completion(app, shell);
+  if (argc > 1 && std::string_view(argv[1]) == "__complete") return complete(app, {argv + 2, argv + argc});
   app.footer("Example:\n  gridstride price examples/rates/job.toml");
 
   try {
@@ -347,6 +376,7 @@ int run(int argc, char** argv) {
   if (devices.parsed()) return run_devices(common);
   if (probe.parsed()) return run_probe(common, probe_flags);
   if (bench.parsed()) return run_bench(common, probe_flags);
+  if (completion.parsed()) return std::cout << completion_script(shell) << std::flush ? done : run_failed;
   std::cerr << app.help();
   return bad_input;
 }

@@ -2,8 +2,8 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "core/require.hpp"
-#include "gridstride/gridstride.hpp"
 #include "io/file.hpp"
+#include "io/job_runs.hpp"
 #include "io/numbers.hpp"
 #include "io/words.hpp"
 
@@ -35,7 +35,7 @@ void apply(const CommonFlags& common, const PriceFlags& flags, Simulation& simul
     simulation.steps_per_year = io::parse_number("--steps-per-year", *flags.steps_per_year);
   simulation.antithetic = flags.antithetic.value_or(simulation.antithetic);
   simulation.control_variates = flags.control_variates.value_or(simulation.control_variates);
-  simulation.per_trade = flags.per_trade;
+  simulation.per_trade = simulation.per_trade || flags.per_trade;
   if (flags.ladder) simulation.ladder = {-0.01, -0.005, -0.0025, -0.001, 0.001, 0.0025, 0.005, 0.01};
 }
 
@@ -53,30 +53,14 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   warn(job.warnings, in_report);
 
   Context context(common.context);
-  ClosedForms exact;
-  const auto result = located(flags.job, [&] {
-    Progress progress;  // it also holds off a first Ctrl-C during the closed forms
-    auto found = price(context, job.model, job.book, progress.watching(job.simulation));
-    if constexpr (equity) exact = closed_forms(job.model, job.book);
-    return found;
+  const io::Reported result = io::run_price_job(context, std::move(job), flags.job, Progress().callback());
+  print(common, result.report, [&] {
+    write_output(common, result.report);
+    if (flags.report) io::write_whole(*flags.report, result.page());
   });
-  const auto show = [&](const auto&... found) {
-    const Report report = [&](io::Format format) {
-      return io::price_report(format, job, found..., context.description());
-    };
-    print(common, report, [&] {
-      write_output(common, report);
-      if (flags.report) io::write_whole(*flags.report, io::html_report(job, found..., context.description()));
-    });
-  };
-  if constexpr (equity) {
-    show(result, exact);
-  } else {
-    show(result);
-  }
   warn(result.warnings, in_report);
-  if (!result.run.partial) return done;
-  tell("warning", fmt::format("interrupted; the result is partial, from {} paths", result.run.paths));
+  if (!result.partial) return done;
+  tell("warning", "interrupted; the result is partial");
   return interrupted;
 }
 

@@ -28,7 +28,7 @@ ProbeOptions options_of(const ProbeFlags& flags) {
   ProbeOptions options;
   if (flags.repeats) options.repeats = io::parse_count<int>("--repeats", *flags.repeats);
   if (flags.memory)
-    options.memory_bytes = std::int64_t{io::parse_count<int>("--memory", *flags.memory)} << 20;
+    options.memory_bytes = std::int64_t{io::parse_count<int>("--memory, in MiB,", *flags.memory)} << 20;
   return options;
 }
 
@@ -48,22 +48,32 @@ std::optional<io::Baseline> checked_files(const CommonFlags& common, const Probe
   return flags.compare ? std::optional(io::load_baseline(*flags.compare)) : std::nullopt;
 }
 
-/// A passing load on the machine slows one try and not the next, so whatever looks slower gets two more.
-template <class Retry>
-void insist(const std::optional<io::Baseline>& baseline, const std::vector<Finding>& findings,
-            const Retry& retry) {
-  for (int tries = 0; baseline && tries < 2 && Progress::stopped_by() == 0; ++tries) {
-    if (!io::compare(*baseline, findings).slower.empty()) retry();
-  }
+bool any_failed(const std::vector<Finding>& findings) {
+  return std::ranges::count(findings, Outcome::failed, &Finding::outcome) > 0;
 }
 
-/// Keeps the better of each figure's two tries, and the later finding's words.
-void keep_best(Finding& finding, Finding again) {
-  for (Measurement& now : again.measurements) {
-    const auto before = std::ranges::find(finding.measurements, now.label, &Measurement::label);
-    if (before != finding.measurements.end() && io::Change{{}, *before, now}.slowdown() > 1) now = *before;
+/// A passing load on the machine slows one try and not the next, so what looks slower gets two more. It gives
+/// the try with the fewest slower figures, or one that failed.
+BenchResult best_try(const std::optional<io::Baseline>& baseline,
+                     const std::function<BenchResult()>& attempt) {
+  BenchResult best = attempt();
+  const auto slower = [&](const BenchResult& result) {
+    return baseline ? io::compare(*baseline, result.findings).slower.size() : 0;
+  };
+  for (int tries = 0; tries < 2 && slower(best) > 0 && !any_failed(best.findings); ++tries) {
+    BenchResult again = attempt();
+    if (any_failed(again.findings) || (Progress::stopped_by() == 0 && slower(again) < slower(best)))
+      best = std::move(again);
   }
-  finding = std::move(again);
+  return best;
+}
+
+void check_comparable(const io::Baseline& before, const io::Baseline& now) {
+  require((before.device == "cpu") == (now.device == "cpu"),
+          "the baseline is of {}, and this run is on {}; choose with --device", io::excerpt(before.device),
+          now.device);
+  if (before.hardware() != now.hardware())
+    tell("warning", fmt::format("the baseline is of {}, and this is {}", before.hardware(), now.hardware()));
 }
 
 io::ProbeRun measure(const CommonFlags& common, const ProbeOptions& options,
@@ -71,56 +81,59 @@ io::ProbeRun measure(const CommonFlags& common, const ProbeOptions& options,
                      const std::optional<io::Baseline>& baseline) {
   Context context(common.context);
   io::ProbeRun run{{context.device(), context.description(), Precision::f32, 0}, options, devices()};
-  if (baseline) {
-    require((baseline->device == "cpu") == (run.run.device == "cpu"),
-            "the baseline is of {}, and this run is on {}; choose with --device",
-            io::excerpt(baseline->device), run.run.device);
-    if (baseline->machine != run.run.machine)
-      tell("warning", fmt::format("the baseline is of {}, and this is {}", io::excerpt(baseline->machine),
-                                  run.run.machine));
-  }
+  if (baseline) check_comparable(*baseline, io::baseline_of(run));
   const runtime::Stopwatch stopwatch;
   Progress progress;
-  const auto go_on = [&](std::size_t done) {
-    return progress.update(static_cast<double>(done) / static_cast<double>(names.size() + solvers.size()));
+  ProbeOptions watched = options;
+  watched.go_on = [&] {
+    return progress.update(static_cast<double>(run.findings.size()) /
+                           static_cast<double>(names.size() + solvers.size()));
   };
-  for (std::size_t k = 0; k < names.size() && go_on(k); ++k) {
-    std::vector one{probe(context, names[k], options)};
-    insist(baseline, one, [&] { keep_best(one[0], probe(context, names[k], options)); });
-    run.findings.push_back(one[0]);
+  for (std::size_t k = 0; k < names.size() && watched.go_on(); ++k) {
+    const auto attempt = [&] { return BenchResult{{}, {}, {probe(context, names[k], watched)}}; };
+    run.findings.push_back(best_try(baseline, attempt).findings[0]);
   }
-  if (!solvers.empty() && go_on(names.size())) {
-    ProbeOptions watched = options;
-    watched.progress = [&](std::int64_t done, std::int64_t /*total*/) { return go_on(names.size() + done); };
-    BenchResult& result = run.bench.emplace(bench(context, solvers, watched));
-    insist(baseline, result.findings, [&] { result = bench(context, solvers, watched); });
-  }
-  run.partial = run.all_findings().size() < names.size() + solvers.size();
+  if (!solvers.empty() && watched.go_on())
+    run.bench = best_try(baseline, [&] { return bench(context, solvers, watched); });
+  run.partial = Progress::stopped_by() != 0;
   run.run.seconds = stopwatch.seconds();
   if (baseline) run.comparison = io::compare(*baseline, run.all_findings());
   return run;
 }
 
+/// Renewing a baseline keeps the figures that this run did not take.
+io::Baseline to_save(const ProbeFlags& flags, const io::ProbeRun& run, std::optional<io::Baseline> before) {
+  io::Baseline now = io::baseline_of(run);
+  std::error_code absent;
+  const bool renews =
+      std::filesystem::equivalent(flags.save.value_or(""), flags.compare.value_or(""), absent);
+  if (renews && before && before->hardware() == now.hardware()) now.figures.merge(before->figures);
+  return now;
+}
+
 ExitStatus run_measurements(const CommonFlags& common, const ProbeFlags& flags,
                             const std::vector<std::string>& names, const std::vector<std::string>& solvers) {
   const ProbeOptions options = options_of(flags);
-  const io::ProbeRun run = measure(common, options, names, solvers, checked_files(common, flags));
-  const bool failed = std::ranges::count(run.all_findings(), Outcome::failed, &Finding::outcome) > 0;
+  const std::optional<io::Baseline> baseline = checked_files(common, flags);
+  const io::ProbeRun run = measure(common, options, names, solvers, baseline);
   const bool slower = run.comparison && !run.comparison->slower.empty();
-  const bool keeps = !failed && !run.partial && !(slower && flags.fail_if_slower);
+  const bool unmatched = run.comparison && run.comparison->compared == 0;
+  const bool failed = any_failed(run.all_findings()) || (flags.fail_if_slower && (slower || unmatched));
+  const io::Baseline renewed = to_save(flags, run, baseline);
+  const bool keeps = !failed && !run.partial && !renewed.figures.empty();
   const Report report = [&](io::Format format) { return io::probe_report(format, run); };
   print(common, report, [&] {
     write_output(common, report);
     if (flags.report) io::write_whole(*flags.report, io::html_report(run));
-    if (flags.save && keeps) io::save_baseline(*flags.save, run);
+    if (flags.save && keeps) io::save_baseline(*flags.save, renewed);
   });
   warn(io::verdict_on(run).doubts);
-  if (flags.save && !keeps) tell("warning", "the baseline was not saved, since the run did not end well");
-  if (run.comparison && run.comparison->compared == 0)
-    tell("warning", "the baseline has none of this run's figures");
+  if (flags.save && !keeps)
+    tell("warning", "the baseline was not saved, since the run failed, was stopped or timed nothing");
+  if (unmatched) tell("warning", "the baseline has none of this run's figures, from arrays of the same size");
   if (slower) tell("warning", io::comparison_line(*run.comparison));
-  if (failed || (slower && flags.fail_if_slower)) return run_failed;
-  return run.partial ? interrupted : done;
+  if (run.partial) return interrupted;
+  return failed ? run_failed : done;
 }
 
 ExitStatus print_only(const CommonFlags& common, const Report& report) {
@@ -142,6 +155,8 @@ ExitStatus run_devices(const CommonFlags& common) {
 }
 
 ExitStatus run_probe(const CommonFlags& common, const ProbeFlags& flags) {
+  require(!flags.list || !(flags.save || flags.compare || flags.report),
+          "--list runs nothing, so it takes no baseline or report");
   if (flags.list) return print_only(common, io::experiments_report);
   std::vector<std::string> known;
   for (const Experiment& experiment : experiments()) known.push_back(experiment.name);

@@ -25,10 +25,6 @@ class Progress {
       return update(static_cast<double>(done) / static_cast<double>(total));
     };
   }
-  Simulation watching(Simulation simulation) {
-    simulation.progress = callback();
-    return simulation;
-  }
   /// Returns whether to go on.
   bool update(double share, std::string_view note = {});
   /// The signal that asked for a stop, or 0.

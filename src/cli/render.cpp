@@ -12,7 +12,7 @@ namespace {
 io::RenderJob job_of(const RenderFlags& flags) {
   io::SceneOverrides overrides{.sky = flags.sky};
   if (flags.camera) overrides.camera = io::parse_count<std::size_t>("--camera", *flags.camera);
-  io::RenderJob job = io::read_render_job(flags.scene, overrides);
+  io::RenderJob job = io::read_render_job({flags.scene}, overrides);
   RenderOptions& options = job.options;
   if (flags.size) io::read_size(*flags.size, options);
   if (flags.samples) options.samples = io::parse_count<std::int64_t>("--samples", *flags.samples);

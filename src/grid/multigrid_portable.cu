@@ -63,7 +63,7 @@ template <int rank, class Real>
 Iterate prepare(Context& context, runtime::Workspace& work, const PoissonProblem& problem) {
   const View memory = work.take(Element::f64, {problem.lattice.size()});
   return [&context, &work, &problem, memory, cycle = Cycle<rank, Real>(context, work, problem)](
-             double norm, double goal, int limit) mutable {
+             double norm, double goal, int limit, const std::function<void()>& on_iteration) mutable {
     const Laplacian<rank, double> laplacian(problem);
     auto* const direction = memory.as<double>();
     double gain = 0;
@@ -80,6 +80,7 @@ Iterate prepare(Context& context, runtime::Workspace& work, const PoissonProblem
     step(0);
     int iterations = 0;
     for (double before = HUGE_VAL; iterations < limit && norm > goal; ++iterations) {
+      if (on_iteration) on_iteration();
       const double product = cycle.run() / gain;
       sweep(context, problem.lattice,
             Turn<Real>{cycle.vectors().u, product / std::exchange(before, product), direction});

@@ -190,7 +190,8 @@ class Solver {
       return;
     }
     if (!iterate_) iterate_ = prepare_multigrid(context_, work_, problem_);
-    result_.iterations += iterate_(norm, goal, options_.max_iterations - result_.iterations);
+    result_.iterations +=
+        iterate_(norm, goal, options_.max_iterations - result_.iterations, options_.on_iteration);
   }
 
   [[noreturn]] void give_up() const {

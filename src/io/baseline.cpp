@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/require.hpp"
+#include "io/file.hpp"
 #include "io/json.hpp"
 
 namespace gridstride::io {
@@ -14,36 +15,44 @@ constexpr StoredFormat baseline_format{"gridstride-baseline", 1, "a baseline tha
 
 }  // namespace
 
-void save_baseline(const std::filesystem::path& file, const ProbeRun& run) {
-  Json figures = Json::array();
+Baseline baseline_of(const ProbeRun& run) {
+  Baseline baseline{run.run.device, run.run.machine, run.devices.cpu.name, run.devices.driver, {}};
   for (const Finding& finding : run.all_findings()) {
     for (const Measurement& m : finding.measurements) {
-      if (m.better == Better::neither) continue;
-      figures.push_back({{"experiment", finding.name},
-                         {"label", m.label},
-                         {"value", m.value},
-                         {"spread", m.spread},
-                         {"unit", m.unit}});
+      if (m.better != Better::neither) baseline.figures[{finding.name, m.label}] = {m, finding.halvings};
     }
   }
-  save_json(file, baseline_format,
-            {{"gridstride", version()},
-             {"device", run.run.device},
-             {"machine", run.run.machine},
-             {"driver", or_null(run.devices.driver)},
-             {"cpu", run.devices.cpu.name},
-             {"figures", figures}});
+  return baseline;
+}
+
+void save_baseline(const std::filesystem::path& file, const Baseline& baseline) {
+  Json figures = Json::array();
+  for (const auto& [key, m] : baseline.figures) {
+    figures.push_back({{"experiment", key.first},
+                       {"label", m.label},
+                       {"value", m.value},
+                       {"spread", m.spread},
+                       {"unit", m.unit},
+                       {"halvings", m.halvings}});
+  }
+  write_whole(file, stored_json(baseline_format, {{"gridstride", version()},
+                                                  {"device", baseline.device},
+                                                  {"machine", baseline.machine},
+                                                  {"cpu", baseline.cpu},
+                                                  {"driver", or_null(baseline.driver)},
+                                                  {"figures", figures}}));
 }
 
 Baseline load_baseline(const std::filesystem::path& file) {
   Baseline baseline;
   load_json(file, baseline_format, [&](const Json& saved) {
-    baseline = {saved.at("device"), saved.at("machine"), {}};
-    for (const Json& figure : saved.at("figures")) {
+    baseline = {saved.at("device"), saved.at("machine"), saved.at("cpu"), {}, {}};
+    if (saved.at("driver").is_string()) baseline.driver = saved["driver"];
+    for (const Json& figure : saved.at("figures").get_ref<const Json::array_t&>()) {
       const Measurement m{figure.at("label"), figure.at("value"), figure.at("spread"), figure.at("unit")};
       require(m.value > 0 && m.spread >= 0, "'{}' has a value or a spread that no run could give",
               excerpt(m.label));
-      baseline.figures[{figure.at("experiment"), m.label}] = m;
+      baseline.figures[{figure.at("experiment"), m.label}] = {m, figure.at("halvings")};
     }
   });
   return baseline;
@@ -54,9 +63,10 @@ Comparison compare(const Baseline& baseline, const std::vector<Finding>& finding
   for (const Finding& finding : findings) {
     for (const Measurement& now : finding.measurements) {
       const auto found = baseline.figures.find({finding.name, now.label});
-      if (found == baseline.figures.end() || found->second.unit != now.unit || now.better == Better::neither)
+      if (found == baseline.figures.end() || found->second.unit != now.unit ||
+          found->second.halvings != finding.halvings)
         continue;
-      const Change change{finding.name, found->second, now};
+      const Change change{finding.name, static_cast<const Measurement&>(found->second), now};
       // Runs differ by more than their own repeats do, so there is a floor.
       const double noise = 1.1 + (2 * std::hypot(change.before.spread, now.spread));
       ++comparison.compared;

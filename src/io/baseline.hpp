@@ -10,14 +10,25 @@
 namespace gridstride::io {
 
 struct Baseline {
+  struct Figure : Measurement {
+    /// Figures from arrays of different sizes are not compared.
+    int halvings = 0;
+  };
+
   std::string device;
   std::string machine;
+  std::string cpu;
+  std::optional<std::string> driver;
   /// By experiment and label.
-  std::map<std::pair<std::string, std::string>, Measurement> figures;
+  std::map<std::pair<std::string, std::string>, Figure> figures;
+
+  [[nodiscard]] std::string hardware() const { return machine + " with " + cpu; }
 };
 
+/// Its speeds.
+Baseline baseline_of(const ProbeRun& run);
 /// Whole or not at all.
-void save_baseline(const std::filesystem::path& file, const ProbeRun& run);
+void save_baseline(const std::filesystem::path& file, const Baseline& baseline);
 Baseline load_baseline(const std::filesystem::path& file);
 
 Comparison compare(const Baseline& baseline, const std::vector<Finding>& findings);

@@ -91,7 +91,7 @@ void read_rows(RowReader& reader, Table& table) {
 
   while (auto row = reader.next()) {
     require(reader.closed(), "{}:{}: a quotation mark opens here and never closes", file, row->line);
-    if (is_comment(*row) || row->cells == as_written) continue;
+    if ((is_comment(*row) && !table.from_program) || row->cells == as_written) continue;
     while (row->cells.size() > names.size() && row->cells.back().empty()) row->cells.pop_back();
     require(row->cells.size() <= names.size(),
             "{}:{}: this row has {} cells but the header has {}; put quotes around a cell that holds a '{}'",
@@ -104,9 +104,9 @@ void read_rows(RowReader& reader, Table& table) {
 
 }  // namespace
 
-Table read_table(const std::filesystem::path& file, const std::function<bool(const Row&)>& is_header,
+Table read_table(const Source& source, const std::function<bool(const Row&)>& is_header,
                  std::string_view expected) {
-  const std::string text = read_text(file);
+  const std::string text = read_text(source);
   for (const char separator : {',', ';', '\t', '|', ' '}) {
     std::string title;
     RowReader reader(text, separator);
@@ -117,16 +117,17 @@ Table read_table(const std::filesystem::path& file, const std::function<bool(con
         for (const std::string& cell : row->cells) title += cell + ' ';
         continue;
       }
-      Table table{.file = file.string(),
+      Table table{.file = source.name.string(),
                   .title = std::move(title),
                   .separator = separator,
                   .header = std::move(*row),
-                  .rows = {}};
+                  .rows = {},
+                  .from_program = source.text.has_value()};
       read_rows(reader, table);
       return table;
     }
   }
-  refuse("{}: expected {}", file.string(), expected);
+  refuse("{}: expected {}", source.name.string(), expected);
 }
 
 std::string csv_text(std::string_view text) {

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "io/source.hpp"
 
 namespace gridstride::io {
 
@@ -27,6 +28,8 @@ struct Table {
   Row header;
   /// None has text beyond the header's last column.
   std::vector<Row> rows;
+  /// As Source::text.
+  bool from_program = false;
 
   /// "file:line"
   [[nodiscard]] std::string place(const Row& row) const { return file + ':' + std::to_string(row.line); }
@@ -37,7 +40,7 @@ struct Table {
 /// Reads cells separated by commas, semicolons, tabs, bars or spaces: whichever first gives a row that
 /// `is_header`. Titles above that row, empty rows, comments that start with '#', and repeats of the header
 /// are dropped. `expected` describes the header, for the message when there is none.
-Table read_table(const std::filesystem::path& file, const std::function<bool(const Row&)>& is_header,
+Table read_table(const Source& source, const std::function<bool(const Row&)>& is_header,
                  std::string_view expected);
 
 /// Quoted if it has to be, and behind an apostrophe if a spreadsheet would run it as a formula.

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "core/require.hpp"
-#include "gridstride/files.hpp"
 #include "io/dates.hpp"
 #include "io/market_data.hpp"
 #include "io/numbers.hpp"
+#include "io/readers.hpp"
 #include "io/treasury.hpp"
 #include "io/words.hpp"
 
@@ -116,13 +116,13 @@ Curve overnight_curve(Table& table, std::optional<Date> wanted_date, std::option
 
 }  // namespace
 
-Curve read_curve(const std::filesystem::path& file, std::optional<Date> date, std::optional<Index> index) {
+Curve io::curve_from(const Source& source, std::optional<Date> date, std::optional<Index> index) {
   const auto is_header = [](const Row& row) {
     return is_treasury_header(row) || is_ore_line(row) || is_bare_quote(row) ||
            (tenor_column(row) && rate_column(row));
   };
   Table table = read_table(
-      file, is_header,
+      source, is_header,
       "the Treasury's daily par yield curve rates (a header with 'Date' and tenors like '1 Mo' and '10 Yr'), "
       "or overnight swaps as tenor,rate or as ORE's date,key,value lines");
   if (!is_treasury_header(table.header)) return overnight_curve(table, date, index);

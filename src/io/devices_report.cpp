@@ -44,6 +44,7 @@ Json gpu_json(const GpuInfo& gpu) {
             {"celsius", or_null(now.celsius)},
             {"power_limit_watts", or_null(now.power_limit_watts)},
             {"pcie_generation", or_null(now.pcie_generation)},
+            {"pcie_max_lanes", or_null(now.pcie_max_lanes)},
             {"pcie_lanes", or_null(now.pcie_lanes)},
             {"uncorrected_errors", or_null(now.uncorrected_errors)},
             {"throttling", now.throttling}}}};
@@ -137,7 +138,7 @@ std::string devices_report(Format format, const Devices& devices) {
     for (const auto& row : rows) {
       const bool first = &row == rows.data();
       text += format == Format::csv
-                  ? fmt::format("{},{},{}\n", rows[0][0], first ? "Name" : row[0], csv_text(row[1]))
+                  ? fmt::format("{},{},{}\n", rows[0][0], first ? "" : row[0], csv_text(row[1]))
                   : fmt::format("{:<22}{}\n", (first ? "" : "  ") + row[0], row[1]);
     }
   }

@@ -81,7 +81,9 @@ std::string read_bytes(const fs::path& file, std::uintmax_t limit) {
   }
 }
 
-std::string read_text(const fs::path& file) {
+std::string read_text(const Source& source) {
+  if (source.text) return *source.text;
+  const fs::path& file = source.name;
   std::string text = located(file.string(), [&] { return read_bytes(file, max_text_bytes); });
   const std::string_view valid(text.data(), utf8_length(text));
   require(valid.size() == text.size(), "{}:{}: this is not UTF-8 text; save the file with the UTF-8 encoding",

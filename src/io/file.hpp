@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "io/source.hpp"
+
 namespace gridstride::io {
 
 struct CloseFile {
@@ -34,7 +36,7 @@ class InputFile {
 std::string read_bytes(const std::filesystem::path& file, std::uintmax_t limit);
 
 /// A UTF-8 file of at most 64 MiB, without its byte-order mark.
-std::string read_text(const std::filesystem::path& file);
+std::string read_text(const Source& source);
 
 /// Throws InputError if write_whole() plainly cannot succeed, so that a long run is not wasted.
 void check_writable(const std::filesystem::path& file);

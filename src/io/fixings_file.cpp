@@ -1,8 +1,8 @@
 #include "core/require.hpp"
-#include "gridstride/files.hpp"
 #include "io/dates.hpp"
 #include "io/market_data.hpp"
 #include "io/numbers.hpp"
+#include "io/readers.hpp"
 #include "io/words.hpp"
 
 namespace gridstride {
@@ -31,10 +31,10 @@ std::optional<Columns> find_columns(const Row& row) {
 
 }  // namespace
 
-std::map<Date, double> read_fixings(const std::filesystem::path& file, Index index) {
+std::map<Date, double> io::fixings_from(const Source& source, Index index) {
   std::optional<Columns> found;
   Table table = read_table(
-      file, [&](const Row& row) { return (found = find_columns(row)).has_value(); },
+      source, [&](const Row& row) { return (found = find_columns(row)).has_value(); },
       "fixings as date,rate or as date,index,rate");
   const Columns columns = found.value_or(Columns{});
   const std::string_view heading = columns.has_header ? table.header.cell(columns.rate) : "";

@@ -26,10 +26,11 @@ std::optional<std::array<double, 2>> read_pair(const Section& section, std::stri
 
 /// The first field to be read gives the grid its points, if the job does not.
 ConstView read_field(const Section& section, FlowJob& job, bool for_each_member) {
-  const auto file = section.path("file");
+  const auto file = section.source("file", true);
   if (!file) return {};
-  const HostArray read = read_npy(job.sources.emplace_back(*file)).values;
-  return located(file->string(), [&]() -> ConstView {
+  const HostArray read =
+      file->array ? HostArray(*file->array) : read_npy(noted(*file, job.sources).name).values;
+  return located(file->name.string(), [&]() -> ConstView {
     ConstView field = job.arrays.emplace_back(converted(read, job.element()));
     if (field.rank() == 3 && field.shape[0] == 1) field.shape.erase(field.shape.begin());
     require(field.size() > 0 && (field.rank() == 2 || (for_each_member && field.rank() == 3)),
@@ -43,6 +44,7 @@ ConstView read_field(const Section& section, FlowJob& job, bool for_each_member)
     if (field.rank() == 3 && job.problem.members == 0) job.problem.members = field.shape[0];
     require(field.rank() == 2 || field.shape[0] == job.problem.members, "it has {} members, and the run {}",
             field.shape[0], job.problem.members);
+    if (field.on_gpu) return field;  // the solver checks it there
     with_real(field.element, [&]<class Real>() {
       const std::span values(field.as<Real>(), field.size());
       require(std::ranges::all_of(values, [](Real value) { return std::isfinite(value); }),
@@ -182,11 +184,11 @@ Shape FlowJob::shape() const {
   return extents;
 }
 
-FlowJob read_flow_job(const std::filesystem::path& file, const FlowOverrides& overrides) {
-  const Section top(file);
+FlowJob read_flow_job(const JobSource& source, const FlowOverrides& overrides) {
+  const Section top(source);
   top.allow({"domain", "physics", "initial", "forcing", "scalar", "time", "output", "simulation"});
   FlowJob job;
-  job.sources = {file};
+  job.sources = {source.name()};
   job.text = top.file_text();
   FlowProblem& problem = job.problem;
 
@@ -196,6 +198,11 @@ FlowJob read_flow_job(const std::filesystem::path& file, const FlowOverrides& ov
   simulation.read("members", members, parse_count<std::int64_t>);
   simulation.read("first_member", problem.first_member, parse_count<std::int64_t>);
   simulation.read("seed", problem.seed, parse_count<std::uint64_t>);
+  const auto is_f32 = [](const auto& entry) {
+    return entry.second.array && entry.second.array->element == Element::f32;
+  };
+  if (!source.attached.empty() && std::ranges::all_of(source.attached, is_f32))
+    problem.precision = Precision::f32;
   simulation.read_choice("precision", problem.precision);
   problem.precision = overrides.precision.value_or(problem.precision);
   problem.seed = overrides.seed.value_or(problem.seed);

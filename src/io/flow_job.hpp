@@ -7,6 +7,7 @@
 
 #include "gridstride/flow.hpp"
 #include "io/host_array.hpp"
+#include "io/source.hpp"
 
 namespace gridstride::io {
 
@@ -38,6 +39,7 @@ struct FlowJob {
   [[nodiscard]] Shape shape() const;
 };
 
-FlowJob read_flow_job(const std::filesystem::path& file, const FlowOverrides& overrides = {});
+/// Attached arrays that are all f32 make that the default precision.
+FlowJob read_flow_job(const JobSource& source, const FlowOverrides& overrides = {});
 
 }  // namespace gridstride::io

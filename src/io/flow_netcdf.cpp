@@ -10,6 +10,7 @@
 
 #include "core/require.hpp"
 #include "io/flow_checkpoint.hpp"
+#include "io/flow_series.hpp"
 #include "io/flow_words.hpp"
 #include "runtime/library.hpp"
 
@@ -21,38 +22,6 @@ namespace {
 /// The library buffers two of these. The records start further than that from the header, so that their count
 /// is never written along with them.
 constexpr std::size_t page_bytes = 16 << 10;
-
-struct Series {
-  std::string name;
-  std::string meaning;
-  bool by_shell;
-  std::function<std::vector<double>(const FlowDiagnostics&)> of;
-};
-
-std::vector<Series> series_of(const FlowProblem& problem) {
-  using Values = std::vector<double>;
-  using Member = const FlowDiagnostics&;
-  std::vector<Series> all{
-      {"steps", "time steps taken", false, [](Member own) { return Values{static_cast<double>(own.steps)}; }},
-      {"step", "length of the last step", false, [](Member own) { return Values{own.step}; }},
-      {"courant", "Courant number of the last step", false, [](Member own) { return Values{own.courant}; }},
-      {"edge_share", "largest share so far of enstrophy or variance in the outer tenth of the modes", false,
-       [](Member own) { return Values{own.edge_share}; }}};
-  for (const QuantityName& quantity : quantities_of(problem)) {
-    const std::string name = quantity.name;
-    const auto member = quantity.member;
-    all.push_back({name, quantity.meaning, false, [=](Member own) { return Values{(own.*member).value}; }});
-    for (const auto& term : budget_terms)
-      all.push_back({fmt::format("{}_{}", name, term.first),
-                     fmt::format("change of {} since time 0: {}", name, term.first), false,
-                     [=](Member own) { return Values{(own.*member).budget.*term.second}; }});
-    all.push_back({name + "_spectrum", name + " in each shell", true,
-                   [=](Member own) { return (own.*member).spectrum; }});
-    all.push_back({name + "_flux", "flux of " + name + " past each shell, to smaller scales", true,
-                   [=](Member own) { return (own.*member).flux; }});
-  }
-  return all;
-}
 
 int put_text(int id, int variable, const char* name, std::string_view text) {
   return GS_NETCDF(nc_put_att_text)(id, variable, name, text.size(), text.data());
@@ -156,13 +125,11 @@ std::string empty_netcdf(const FlowJob& job, const std::string& identity,
   const int y = grid_axis("y", 0);
   const int x = grid_axis("x", 1);
   const int shell = layout.axis("wavenumber", "middle of a shell of |k|", wavenumbers);
-  for (const Series& series : series_of(problem))
+  for (const FlowSeries& series : series_of(problem))
     layout.variable(series.name, NC_DOUBLE, series.by_shell ? with({shell}) : leading, series.meaning);
-  constexpr std::array meanings{"vorticity dv/dx - du/dy", "velocity along x", "velocity along y",
-                                "passive scalar"};
   for (const FlowField field : job.fields)
     layout.variable(std::string(name_of(field)), job.element() == Element::f32 ? NC_FLOAT : NC_DOUBLE,
-                    with({y, x}), meanings[static_cast<int>(field)]);
+                    with({y, x}), field_meanings[static_cast<int>(field)]);
   layout.attribute("source", fmt::format("gridstride {} on {}", version(), machine));
   layout.attribute("job", job.text);
   layout.attribute("run", identity);
@@ -243,7 +210,7 @@ void NetcdfRun::set_record_count() {
 void NetcdfRun::append(const Snapshot& snapshot) {
   whole_ = false;
   put("time", {}, &snapshot.members[0].time);
-  for (const Series& series : series_of(job_.problem)) {
+  for (const FlowSeries& series : series_of(job_.problem)) {
     std::vector<double> values;
     for (const FlowDiagnostics& member : snapshot.members)
       std::ranges::copy(series.of(member), std::back_inserter(values));

@@ -13,8 +13,13 @@ HostArray::HostArray(Element element, const Shape& shape)
   data = memory_.get();
 }
 
+HostArray::HostArray(const ConstView& borrowed)
+    : View(const_cast<void*>(borrowed.data), borrowed.element, borrowed.shape, borrowed.on_gpu) {}
+
 HostArray converted(const HostArray& array, Element element) {
   if (array.element == element) return array;
+  require(!array.on_gpu && is_real(real_of(array.element)), "it holds {}, and must hold {}",
+          name(array.element), name(element));
   require(is_real(array.element) || !is_real(element), "it holds complex numbers, and must hold real ones");
   HostArray result(element, array.shape);
   const std::int64_t parts = as_reals(array).size();

@@ -11,6 +11,8 @@ struct HostArray : View {
   HostArray() = default;
   /// Of zeros.
   HostArray(Element element, const Shape& shape);
+  /// Of memory that stays another's, and is only to be read.
+  explicit HostArray(const ConstView& borrowed);
 
  private:
   std::shared_ptr<void> memory_;

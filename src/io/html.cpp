@@ -17,7 +17,7 @@ p{margin:.3em 0 .7em;color:#4a5565} .warning{color:#8a4100;background:#fff3e3;pa
 table:has(.bar){width:100%} td,th{padding:.2em .8em;text-align:right;white-space:nowrap} th{color:#4a5565;font-weight:600}
 .rows tr{border-bottom:1px solid #edf0f3} .rows tr>:first-child{text-align:left;padding-left:0;white-space:normal;overflow-wrap:anywhere;min-width:8em}
 .heat{width:100%;font-size:.8em} .heat td,.heat th{padding:.15em .4em;border:1px solid #fff}
-.rows .bar{width:30%;min-width:5em} .bar div{height:.7em;min-width:1px;background:#1f63b0c0} .small{font-size:.85em;margin-top:.8em}
+.rows .bar{width:20%;min-width:3em} .bar div{height:.7em;background:#1f63b0c0} .small{font-size:.85em;margin-top:.8em}
 summary{color:#4a5565;cursor:pointer}
 svg{width:100%;min-width:560px;font-size:12px} svg text{fill:#4a5565}
 )";

@@ -6,8 +6,10 @@
 namespace gridstride::io {
 namespace {
 
-Normals read_normals(const std::filesystem::path& file) {
-  HostArray array = read_npy(file).values;
+Normals read_normals(const Source& source) {
+  const std::filesystem::path& file = source.name;
+  HostArray array = source.array ? HostArray(*source.array) : read_npy(file).values;
+  require(!array.on_gpu, "{}: normals must be in host memory", file.string());
   array = located(file.string(), [&] { return converted(array, Element::f64); });
   const Shape& shape = array.shape;
   require(
@@ -40,8 +42,9 @@ ModelType read_model_type(const Section& top) {
 
 Simulation read_simulation(const Section& section, std::initializer_list<std::string_view> own,
                            std::vector<std::filesystem::path>& sources) {
-  std::vector<std::string_view> keys{"paths",     "seed",           "sampler",      "normals",   "greeks",
-                                     "precision", "training_paths", "target_error", "antithetic"};
+  std::vector<std::string_view> keys{"paths",      "seed",      "sampler",        "normals",
+                                     "greeks",     "precision", "training_paths", "target_error",
+                                     "antithetic", "per_trade"};
   keys.insert(keys.end(), own);
   section.allow(keys);
   Simulation simulation;
@@ -53,8 +56,9 @@ Simulation read_simulation(const Section& section, std::initializer_list<std::st
   section.read_choice("greeks", simulation.greeks);
   section.read_choice("precision", simulation.precision);
   simulation.antithetic = section.flag("antithetic").value_or(simulation.antithetic);
-  if (const auto file = section.path("normals"))
-    simulation.normals = read_normals(sources.emplace_back(*file));
+  simulation.per_trade = section.flag("per_trade").value_or(simulation.per_trade);
+  if (const auto file = section.source("normals", true))
+    simulation.normals = read_normals(noted(*file, sources));
   return simulation;
 }
 

@@ -9,6 +9,7 @@
 #include "gridstride/simulation.hpp"
 #include "io/reports.hpp"
 #include "io/run_report.hpp"
+#include "io/source.hpp"
 #include "io/words.hpp"
 
 namespace gridstride::io {
@@ -32,6 +33,11 @@ inline Json to_json(const Rates& rates) {
           {"tf32", or_null(rates.tf32)}};
 }
 
+/// Without the library's number for it.
+std::string_view reason_of(const Json::exception& error);
+/// Refuses deep nesting, as something that is not `meaning`. Bad syntax throws Json::exception.
+Json parse_json(std::string_view text, std::string_view meaning);
+
 /// Of a file that users keep.
 struct StoredFormat {
   std::string_view name;
@@ -39,10 +45,10 @@ struct StoredFormat {
   /// For messages: "this is not ...".
   std::string_view meaning;
 };
-/// Whole or not at all, with the format's name and version in front.
-void save_json(const std::filesystem::path& file, const StoredFormat& format, const Json& content);
+/// With the format's name and version in front.
+std::string stored_json(const StoredFormat& format, const Json& content);
 /// Whatever is wrong, for `read` too, is an InputError that names the file.
-void load_json(const std::filesystem::path& file, const StoredFormat& format,
+void load_json(const Source& source, const StoredFormat& format,
                const std::function<void(const Json&)>& read);
 
 inline Json run_json(const std::string& device, Precision precision, double seconds) {

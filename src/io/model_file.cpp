@@ -3,9 +3,9 @@
 
 #include "core/require.hpp"
 #include "finance/swaption_fit.hpp"
-#include "gridstride/files.hpp"
 #include "io/dates.hpp"
 #include "io/json.hpp"
+#include "io/readers.hpp"
 #include "io/words.hpp"
 
 namespace gridstride {
@@ -48,7 +48,7 @@ LiborMarketModel from_json(const Json& saved, const Curve& curve) {
 
 }  // namespace
 
-void save_model(const std::filesystem::path& file, const LiborMarketModel& model) {
+std::string io::model_text(const LiborMarketModel& model) {
   if (!model.calibration) refuse("only a calibrated model can be saved");
   const Calibration& fit = *model.calibration;
   Json quotes = Json::array();
@@ -72,12 +72,12 @@ void save_model(const std::filesystem::path& file, const LiborMarketModel& model
                    {"volatility", fit.volatility},
                    {"quotes", quotes},
                    {"discounts", fit.discounts}};
-  save_json(file, model_format, saved);
+  return stored_json(model_format, saved);
 }
 
-LiborMarketModel load_model(const std::filesystem::path& file, const Curve& curve) {
+LiborMarketModel io::model_from(const Source& source, const Curve& curve) {
   LiborMarketModel model;
-  load_json(file, model_format, [&](const Json& saved) { model = from_json(saved, curve); });
+  load_json(source, model_format, [&](const Json& saved) { model = from_json(saved, curve); });
   return model;
 }
 

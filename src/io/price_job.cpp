@@ -3,11 +3,11 @@
 
 #include "finance/lmm_model.hpp"
 #include "gridstride/calibration.hpp"
-#include "gridstride/files.hpp"
 #include "io/book.hpp"
 #include "io/dates.hpp"
 #include "io/job_tables.hpp"
 #include "io/numbers.hpp"
+#include "io/readers.hpp"
 #include "io/section.hpp"
 
 namespace gridstride {
@@ -30,17 +30,17 @@ void read_market(const Section& section, PriceJob& job) {
             section.place(key), key);
   }
   job.model.forwards = section.numbers("forwards");
-  const auto file = section.path("file");
+  const auto file = section.source("file");
   if (!file) return;
   std::optional<Date> date;
   std::optional<Index> index;
   section.read("date", date, parse_date);
   section.read("index", index,
                [](std::string_view key, std::string_view word) { return choose<Index>(key, word); });
-  index = job.model.curve.emplace(read_curve(job.sources.emplace_back(*file), date, index)).index();
-  if (const auto fixings = section.path("fixings")) {
+  index = job.model.curve.emplace(curve_from(noted(*file, job.sources), date, index)).index();
+  if (const auto fixings = section.source("fixings")) {
     if (!index) refuse("{}: fixings need a curve of overnight swaps", section.place("fixings"));
-    job.model.fixings = read_fixings(job.sources.emplace_back(*fixings), *index);
+    job.model.fixings = fixings_from(noted(*fixings, job.sources), *index);
   }
 }
 
@@ -50,9 +50,9 @@ const Curve& dated_curve(const Section& section, std::string_view key, const Lib
   return *model.curve;
 }
 
-void calibrate_model(const Section& section, const std::filesystem::path& file, PriceJob& job) {
-  const auto quotes = read_swaption_quotes(job.sources.emplace_back(file),
-                                           dated_curve(section, "calibrate", job.model), job.warnings);
+void calibrate_model(const Section& section, const Source& file, PriceJob& job) {
+  const auto quotes =
+      quotes_from(noted(file, job.sources), dated_curve(section, "calibrate", job.model), job.warnings);
   const double smoothing = section.number("smoothing").value_or(1);
   CalibrationResult result =
       located(section.place("calibrate"), [&] { return calibrate(job.model, quotes, smoothing); });
@@ -78,9 +78,9 @@ void check_model_keys(const Section& section) {
 
 void read_model(const Section& section, PriceJob& job) {
   LiborMarketModel& model = job.model;
-  if (const auto file = section.path("file")) {
+  if (const auto file = section.source("file")) {
     auto fixings = std::move(model.fixings);
-    model = load_model(job.sources.emplace_back(*file), dated_curve(section, "file", model));
+    model = model_from(noted(*file, job.sources), dated_curve(section, "file", model));
     model.fixings = std::move(fixings);
     return;
   }
@@ -92,7 +92,7 @@ void read_model(const Section& section, PriceJob& job) {
   model.volatility = section.numbers("volatility");
   model.displacement = section.number("displacement").value_or(model.displacement);
   model.correlation_decay = section.number("correlation_decay").value_or(model.correlation_decay);
-  if (const auto file = section.path("calibrate")) calibrate_model(section, *file, job);
+  if (const auto file = section.source("calibrate")) calibrate_model(section, *file, job);
 }
 
 PriceJob read_all_but_trades(const std::filesystem::path& file, const Section& top) {
@@ -118,18 +118,18 @@ PriceJob read_rates_job(const std::filesystem::path& file, const Section& top) {
 
 }  // namespace
 
-PriceJob read_model_job(const std::filesystem::path& file) {
-  return read_all_but_trades(file, Section(file));
+PriceJob io::model_job_from(const JobSource& source) {
+  return read_all_but_trades(source.name(), Section(source));
 }
 
 PriceJob read_price_job(const std::filesystem::path& file) {
-  return read_rates_job(file, Section(file));
+  return read_rates_job(file, Section(JobSource(file)));
 }
 
-std::variant<PriceJob, EquityJob> read_job(const std::filesystem::path& file) {
-  const Section top(file);
-  if (read_model_type(top) == ModelType::lmm) return read_rates_job(file, top);
-  return read_equity_job(file, top);
+AnyJob io::job_from(const JobSource& source) {
+  const Section top(source);
+  if (read_model_type(top) == ModelType::lmm) return read_rates_job(source.name(), top);
+  return read_equity_job(source.name(), top);
 }
 
 }  // namespace gridstride

@@ -46,8 +46,8 @@ std::string bench_section(const BenchResult& bench) {
   return html::section(
       "The solvers",
       fmt::format(
-          "The ceilings of this run are {}. A solver under a slope is bound by memory. Those on the right "
-          "edge hardly touch it, and spend their time on more than arithmetic.",
+          "The ceilings of this run are {}. A roof is the most that a solver could reach at its ratio of "
+          "arithmetic to memory traffic. The table also weighs special functions and other instructions.",
           ceilings_line(bench.ceilings)),
       roofline(bench) + html::table(rows, shares) + html::paragraph(notes, "small"));
 }
@@ -78,7 +78,8 @@ std::vector<double> bar_lengths(const Finding& finding) {
     double largest = 1e-300;
     for (const Measurement& m : finding.measurements)
       largest = std::max(largest, m.unit == own.unit ? m.value : 0);
-    lengths.push_back(own.value / largest);
+    const bool alone = std::ranges::count(finding.measurements, own.unit, &Measurement::unit) == 1;
+    lengths.push_back(alone ? 0 : own.value / largest);
   }
   return lengths;
 }
@@ -106,7 +107,7 @@ std::string html_report(const ProbeRun& run) {
     body += html::section("Against the baseline", comparison_line(*comparison),
                           changes.size() > 1 ? html::table(changes) : "");
   }
-  if (run.bench) body += bench_section(*run.bench);
+  if (run.bench && !run.bench->speeds.empty()) body += bench_section(*run.bench);
   for (const Finding& finding : run.findings) {
     if (finding.outcome == Outcome::measured) body += finding_section(finding);
   }

@@ -36,7 +36,7 @@ Json measurement_json(const Measurement& figure) {
 Json finding_json(const Finding& finding) {
   Json json{{"name", finding.name},           {"outcome", name_of(finding.outcome)},
             {"sentence", finding.sentence},   {"notes", finding.notes},
-            {"throttled", finding.throttled}, {"short_of_memory", finding.short_of_memory},
+            {"throttled", finding.throttled}, {"halvings", finding.halvings},
             {"seconds", finding.seconds},     {"measurements", Json::array()}};
   if (!finding.axis.empty()) json["axis"] = finding.axis;
   for (const Measurement& figure : finding.measurements)
@@ -144,8 +144,9 @@ std::string finding_text(const Finding& finding) {
 }
 
 std::string bench_text(const BenchResult& bench) {
-  std::string text =
-      fmt::format("Ceilings: {}\n\n{}\n", ceilings_line(bench.ceilings), aligned(speed_rows(bench)));
+  std::string text = bench.speeds.empty() ? ""
+                                          : fmt::format("Ceilings: {}\n\n{}\n", ceilings_line(bench.ceilings),
+                                                        aligned(speed_rows(bench)));
   for (const SolverSpeed& speed : bench.speeds)
     text += fmt::format("{}: {}.\n", speed.throughput.label, speed.description);
   for (const Finding& finding : bench.findings) {
@@ -168,7 +169,7 @@ std::string probe_table(const ProbeRun& run) {
     const Rows changes = change_rows(*comparison);
     text += fmt::format("{}\n{}\n", comparison_line(*comparison), changes.size() > 1 ? aligned(changes) : "");
   }
-  return text + fmt::format("{}\nMedians of up to {} repeats, on {} ({}) in {:.3g} s\n",
+  return text + fmt::format("{}\nMedians of up to {} repeats, on {} ({}) in {:.1f} s\n",
                             verdict_on(run).summary, run.options.repeats, run.run.device, run.run.machine,
                             run.run.seconds);
 }

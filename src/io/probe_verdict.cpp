@@ -10,24 +10,24 @@ namespace gridstride::io {
 namespace {
 
 struct Yardstick {
-  std::string_view experiment;
   std::string_view label;
   /// The share of theory below which a card is suspect. A sound one reaches about nine tenths.
   double least;
 };
-constexpr auto yardsticks =
-    std::to_array<Yardstick>({{"bandwidth", "Copy", 0.7}, {"arithmetic", "FP32", 0.7}});
+constexpr auto yardsticks = std::to_array<Yardstick>({{"Copy", 0.7}, {"FP32", 0.7}});
 
 void weigh(const Finding& finding, Verdict& verdict, std::vector<std::string>& shares) {
   if (finding.outcome == Outcome::failed)
     verdict.doubts.push_back(fmt::format("{} failed: {}", finding.name, finding.sentence));
-  for (const auto& [experiment, label, least] : yardsticks) {
+  for (const auto& [label, least] : yardsticks) {
     const auto found = std::ranges::find(finding.measurements, label, &Measurement::label);
-    if (finding.name != experiment || found == finding.measurements.end()) continue;
+    const bool said =
+        std::ranges::any_of(shares, [&, start = label](const auto& text) { return text.starts_with(start); });
+    if (said || found == finding.measurements.end()) continue;
     const double share = found->value / found->theoretical.value_or(HUGE_VAL);
     if (share == 0) continue;
     shares.push_back(fmt::format("{} reaches {:.0f}%", label, 100 * share));
-    if (share < least && !finding.short_of_memory)
+    if (share < least && finding.halvings <= 3)  // smaller arrays would not fill the card
       verdict.doubts.push_back(shares.back() +
                                " of its theoretical rate; the card may be shared, throttled or faulty");
   }
@@ -59,7 +59,7 @@ Verdict verdict_on(const ProbeRun& run) {
     if (finding.throttled) throttled.push_back(finding.name);
   }
   verdict.summary =
-      fmt::format("{}{} gave right answers, {} did not apply and {} failed.",
+      fmt::format("{}Of the measurements, {} gave right answers, {} did not apply and {} failed.",
                   run.partial ? "PARTIAL: the run was interrupted. " : "", counts[0], counts[1], counts[2]);
   if (!shares.empty())
     verdict.summary += fmt::format(" {} of its theoretical rate.", fmt::join(shares, " and "));

@@ -1,52 +1,15 @@
 #include "io/section.hpp"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "io/dates.hpp"
-#include "io/file.hpp"
+#include "io/job_document.hpp"
 #include "io/numbers.hpp"
 
 namespace gridstride::io {
 
-// NOLINTNEXTLINE(misc-use-internal-linkage): Section::Node holds one
-struct Document {
-  std::string text;
-  toml::table top;
-};
-
 namespace {
-
-constexpr int max_key_parts = 256;
-
-/// toml++ limits the nesting of values, but recurses without limit on a key like a.b.c...
-void check_key_depth(const std::filesystem::path& file, std::string_view text) {
-  int dots = 0;
-  char quote = 0;
-  for (const char c : text) {
-    if (c == '\n' || c == quote) {
-      quote = 0;
-    } else if (quote == 0 && (c == '"' || c == '\'')) {
-      quote = c;
-    }
-    if (c == '\n' || (quote == 0 && (c == ',' || c == '='))) dots = 0;
-    if (c == '.') ++dots;
-    require(dots < max_key_parts, "{}: a key has more than {} dotted parts", file.string(), max_key_parts);
-  }
-}
-
-std::shared_ptr<const Document> parse(const std::filesystem::path& file) {
-  const std::string text = read_text(file);
-  check_key_depth(file, text);
-  try {
-    return std::make_shared<Document>(Document{text, toml::parse(text)});
-  } catch (const toml::parse_error& error) {
-    refuse("{}:{}: this is not valid TOML: {}", file.string(), error.source().begin.line,
-           error.description());
-  }
-}
 
 std::optional<std::string> scalar_text(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
@@ -62,18 +25,20 @@ std::optional<std::string> scalar_text(const toml::node& node) {
 }  // namespace
 
 struct Section::Node {
-  std::filesystem::path file;
-  std::shared_ptr<const Document> document;
+  std::shared_ptr<const JobDocument> document;
   const toml::table* table;  // null if the file lacks it
   std::string name;          // such as "[model]"
+  std::size_t position = 0;  // from 1, in a list of tables
 
   [[nodiscard]] const toml::node* find(std::string_view key) const {
     return table == nullptr ? nullptr : table->get(key);
   }
 
   [[nodiscard]] std::string place(const toml::node* node) const {
-    if (node == nullptr || node == &document->top) return file.string();
-    return fmt::format("{}:{}", file.string(), node->source().begin.line);
+    const std::string file = document->source.name().string();
+    if (node == nullptr || node == &document->top) return file;
+    if (const auto line = node->source().begin.line; line > 0) return fmt::format("{}:{}", file, line);
+    return position > 0 ? fmt::format("{}, {} {}", file, name, position) : file;
   }
 
   [[nodiscard]] double number(std::string_view key, const toml::node& node) const {
@@ -84,9 +49,9 @@ struct Section::Node {
   }
 };
 
-Section::Section(const std::filesystem::path& file) {
-  const auto document = parse(file);
-  node_ = std::make_shared<Node>(Node{file, document, &document->top, "the job"});
+Section::Section(const JobSource& source) {
+  const auto document = std::make_shared<const JobDocument>(source);
+  node_ = std::make_shared<Node>(Node{document, &document->top, "the job"});
 }
 
 std::string Section::place(std::string_view key) const {
@@ -133,8 +98,8 @@ Section Section::table(std::string_view key) const {
   const toml::node* node = node_->find(key);
   require(node == nullptr || node->is_table(), "{}: {} must be a table, under the line [{}]", place(key), key,
           key);
-  return Section(std::make_shared<Node>(Node{
-      node_->file, node_->document, node == nullptr ? nullptr : node->as_table(), fmt::format("[{}]", key)}));
+  return Section(std::make_shared<Node>(
+      Node{node_->document, node == nullptr ? nullptr : node->as_table(), fmt::format("[{}]", key)}));
 }
 
 std::vector<Section> Section::tables(std::string_view key) const {
@@ -147,7 +112,7 @@ std::vector<Section> Section::tables(std::string_view key) const {
   std::vector<Section> sections;
   for (const toml::node& element : *node->as_array()) {
     sections.push_back(Section(std::make_shared<Node>(
-        Node{node_->file, node_->document, element.as_table(), fmt::format("[[{}]]", key)})));
+        Node{node_->document, element.as_table(), fmt::format("[[{}]]", key), sections.size() + 1})));
   }
   return sections;
 }
@@ -190,12 +155,38 @@ std::vector<double> Section::numbers(std::string_view key) const {
   return values;
 }
 
+std::vector<std::array<double, 3>> Section::triples(std::string_view key) const {
+  std::vector<std::array<double, 3>> rows;
+  require(is_list(key), "{}: {} must be a list of lists of three numbers", place(key), key);
+  for (const toml::node& element : *node_->find(key)->as_array()) {
+    const toml::array* row = element.as_array();
+    if (row == nullptr || row->size() != 3)
+      refuse("{}: each of {} must be a list of three numbers", node_->place(&element), key);
+    rows.push_back(
+        {node_->number(key, (*row)[0]), node_->number(key, (*row)[1]), node_->number(key, (*row)[2])});
+  }
+  return rows;
+}
+
 std::optional<std::filesystem::path> Section::path(std::string_view key) const {
   const auto name = text(key);
   if (!name) return std::nullopt;
   require(!name->empty() && name->find('\0') == std::string::npos, "{}: {} must name a file", place(key),
           key);
-  return node_->file.parent_path() / *name;
+  const JobSource& job = node_->document->source;
+  require(!job.attached.contains(*name), "{}: {} must name a file here", place(key), key);
+  return node_->find(key)->source().begin.line > 0 ? job.name().parent_path() / *name
+                                                   : std::filesystem::path(*name);
+}
+
+std::optional<Source> Section::source(std::string_view key, bool array) const {
+  if (!has(key)) return std::nullopt;
+  const auto& attached = node_->document->source.attached;
+  const auto found = attached.find(text(key).value_or(""));
+  if (found == attached.end()) return path(key);
+  require(found->second.array.has_value() == array, "{}: {} must be a file or {}", place(key), key,
+          array ? "an array" : "a table");
+  return found->second;
 }
 
 }  // namespace gridstride::io

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/require.hpp"
+#include "io/source.hpp"
 #include "io/words.hpp"
 
 namespace gridstride::io {
@@ -18,8 +19,8 @@ namespace gridstride::io {
 /// A table in a TOML job file. Its readers refuse a wrong value with the file, line and key.
 class Section {
  public:
-  /// The file's top level.
-  explicit Section(const std::filesystem::path& file);
+  /// The top level.
+  explicit Section(const JobSource& source);
 
   /// Refuses any other key, and suggests the nearest of these.
   void allow(std::span<const std::string_view> keys) const;
@@ -44,8 +45,11 @@ class Section {
   [[nodiscard]] std::optional<bool> flag(std::string_view key) const;
   /// One number or a list of them; empty if the key is absent.
   [[nodiscard]] std::vector<double> numbers(std::string_view key) const;
+  [[nodiscard]] std::vector<std::array<double, 3>> triples(std::string_view key) const;
   /// Relative to the job file.
   [[nodiscard]] std::optional<std::filesystem::path> path(std::string_view key) const;
+  /// That file, or the text or array that is attached in its place.
+  [[nodiscard]] std::optional<Source> source(std::string_view key, bool array = false) const;
 
   /// Sets `target` to `parse(key, text)` if the key is present.
   template <class T, class Parse>

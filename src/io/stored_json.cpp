@@ -4,30 +4,45 @@
 
 namespace gridstride::io {
 
-void save_json(const std::filesystem::path& file, const StoredFormat& format, const Json& content) {
-  Json saved{{"format", format.name}, {"version", format.version}};
-  saved.update(content);
-  write_whole(file, saved.dump(1) + '\n');
+std::string_view reason_of(const Json::exception& error) {
+  const std::string_view text = error.what();
+  return text.substr(text.find(' ') + 1);
 }
 
-void load_json(const std::filesystem::path& file, const StoredFormat& format,
+Json parse_json(std::string_view text, std::string_view meaning) {
+  // The parser's own callback for this takes quadratic time in a long list of objects.
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t k = 0; k < text.size(); k += text[k] == '\\' ? 2 : 1) {
+    quoted = quoted != (text[k] == '"');
+    if (!quoted && (text[k] == '[' || text[k] == '{'))
+      require(++depth < 16, "it is nested too deeply to be {}", meaning);
+    if (!quoted && (text[k] == ']' || text[k] == '}')) --depth;
+  }
+  return Json::parse(text);
+}
+
+std::string stored_json(const StoredFormat& format, const Json& content) {
+  Json saved{{"format", format.name}, {"version", format.version}};
+  saved.update(content);
+  return saved.dump(1) + '\n';
+}
+
+void load_json(const Source& source, const StoredFormat& format,
                const std::function<void(const Json&)>& read) {
-  const std::string text = read_text(file);
-  const auto shallow = [&](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-    require(depth < 16, "it is nested too deeply to be {}", format.meaning);
-    return true;
-  };
-  located(file.string(), [&] {
+  const std::string text = read_text(source);
+  located(source.name.string(), [&] {
     try {
-      const Json saved = Json::parse(text, shallow);
+      const Json saved = parse_json(text, format.meaning);
       require(saved.is_object() && saved.value("format", "") == format.name, "this is not {}",
               format.meaning);
+      require(saved.at("version").is_number_unsigned() && saved["version"] > 0, "its version is not a count");
       require(saved.at("version") == format.version,
               "its format version is {}, and this gridstride reads version {}; upgrade gridstride",
               excerpt(saved.at("version").dump()), format.version);
       read(saved);
     } catch (const Json::exception& error) {
-      refuse("this is not the whole of {}: {}", format.meaning, error.what());
+      refuse("this is not the whole of {}: {}", format.meaning, reason_of(error));
     }
   });
 }

@@ -60,6 +60,7 @@ std::string_view cell(const Row& row, const Columns& columns, std::string_view k
 
 /// The marks that the file's own numbers allow for one like "1,250".
 std::string decimal_marks(const BookFormat& format, const Table& table, const Columns& columns) {
+  if (table.from_program) return ".";
   bool point = false;
   bool comma = false;
   for (const Row& row : table.rows) {
@@ -79,21 +80,21 @@ std::string decimal_marks(const BookFormat& format, const Table& table, const Co
   return point ? "." : ",";
 }
 
-void read_book_file(const std::filesystem::path& file, const BookFormat& format,
-                    std::vector<std::string>& warnings, const std::function<void(TradeFields&)>& add) {
+void read_book_file(const Source& source, const BookFormat& format, std::vector<std::string>& warnings,
+                    const std::function<void(TradeFields&)>& add) {
   const auto is_header = [&](const Row& row) {
     return std::ranges::count_if(row.cells,
                                  [&](const auto& name) { return key_named(format, name).has_value(); }) >= 3;
   };
   const auto usual = std::span(format.keys.begin(), std::ranges::find(format.keys, "notional"));
   const Table table = read_table(
-      file, is_header, fmt::format("a header with the columns {} and notional", fmt::join(usual, ", ")));
+      source, is_header, fmt::format("a header with the columns {} and notional", fmt::join(usual, ", ")));
   std::vector<std::string> ignored;
   const Columns columns =
       located(table.place(table.header), [&] { return find_columns(format, table.header, ignored); });
   for (const std::string& name : ignored)
-    warnings.push_back(fmt::format("{}: the column '{}' is ignored", file.string(), name));
-  require(!table.rows.empty(), "{}: it has a header but no trades", file.string());
+    warnings.push_back(fmt::format("{}: the column '{}' is ignored", table.file, name));
+  require(!table.rows.empty(), "{}: it has a header but no trades", table.file);
 
   TradeFields fields{format.keys, std::vector<std::string>(format.keys.size()),
                      decimal_marks(format, table, columns)};
@@ -163,8 +164,8 @@ void read_trades(const Section& top, const BookFormat& format, std::vector<std::
           fmt::format("trade {}", count);
     add(fields);
   };
-  if (const auto file = top.path("trades"))
-    read_book_file(sources.emplace_back(*file), format, warnings, add_next);
+  if (const auto file = top.source("trades"))
+    read_book_file(noted(*file, sources), format, warnings, add_next);
   for (const Section& trade : top.tables("trade")) {
     trade.allow(format.keys);
     TradeFields fields{format.keys, {}};

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "core/require.hpp"
-#include "gridstride/files.hpp"
 #include "io/dates.hpp"
 #include "io/market_data.hpp"
 #include "io/numbers.hpp"
+#include "io/readers.hpp"
 #include "io/words.hpp"
 
 namespace gridstride {
@@ -158,11 +158,11 @@ std::vector<SwaptionQuote> read_matrix(const Table& table, std::size_t corner) {
 
 }  // namespace
 
-std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve,
-                                                std::vector<std::string>& warnings) {
+std::vector<SwaptionQuote> io::quotes_from(const Source& source, const Curve& curve,
+                                           std::vector<std::string>& warnings) {
   require(curve.index().has_value(), "swaption quotes need a curve of overnight swaps, with an index");
   Table table = read_table(
-      file, [](const Row& row) { return is_ore_line(row) || list_columns(row) || corner_of(row); },
+      source, [](const Row& row) { return is_ore_line(row) || list_columns(row) || corner_of(row); },
       "swaption volatilities as ORE's date,key,value lines, as a matrix with a row for each expiry and "
       "tenors like 5Y across the top, or as expiry,tenor,volatility");
   if (is_ore_line(table.header)) return read_ore(table, finance::Calendar(curve), warnings);

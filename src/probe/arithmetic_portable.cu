@@ -13,14 +13,17 @@ struct SmallWhole {
   GS_INLINE float operator()(std::int64_t k) const { return static_cast<float>(word_at(k) >> 29U) - 4; }
 };
 
-/// Freivalds' check with a vector of ones: a row of the product adds up to that row of `a` times the sums of
-/// the rows of `b`.
+/// Freivalds' check: the square times a vector is `a` times `a` times it.
 void verify_square(const std::vector<float>& a, const std::vector<float>& square, std::int64_t n) {
-  std::vector<double> row_sums(n);
-  for (std::int64_t k = 0; k < n * n; ++k) row_sums[k / n] += a[k];
+  const auto weight = [](std::int64_t k) { return static_cast<double>(1 + (word_at(k) >> 24U)); };
+  std::vector<double> once(n);
+  for (std::int64_t row = 0; row < n; ++row) {
+    for (std::int64_t k = 0; k < n; ++k) once[row] += a[(row * n) + k] * weight(k);
+  }
   for (std::int64_t row = 0; row < n; ++row) {
     double miss = 0;
-    for (std::int64_t k = 0; k < n; ++k) miss += square[(row * n) + k] - (a[(row * n) + k] * row_sums[k]);
+    for (std::int64_t k = 0; k < n; ++k)
+      miss += (square[(row * n) + k] * weight(k)) - (a[(row * n) + k] * once[k]);
     verify(miss == 0, "a product of matrices in TF32");
   }
 }
@@ -62,6 +65,7 @@ Rates arithmetic_ceilings(Lab& lab) {
                        &Rates::fp32);
   rates.fp64 = measure("FP64", IterationRig<double>(lab, bytes).rate({Operation::fused, 2048}), gigaflops,
                        &Rates::fp64);
+  IterationRig<float>(lab, bytes).rate({Operation::exponential, 3});  // many steps forget where they started
   rates.special =
       measure("Exponentials in f32", IterationRig<float>(lab, bytes).rate({Operation::exponential, 512}),
               billions, &Rates::special);

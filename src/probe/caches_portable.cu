@@ -111,9 +111,12 @@ void caches(Lab& lab) {
                                        bytes < static_cast<double>(most) ? "up to" : "at", size_text(bytes)});
   }
   lab.conclude("A load waits {}.", {levels});
-  if (lab.card)
-    lab.conclude("The driver gives the second level as {}.",
-                 {size_text(static_cast<double>(lab.info().l2_bytes))});
+  std::string sizes;
+  for (const std::int64_t bytes : lab.card ? std::vector{lab.info().l2_bytes} : devices().cpu.cache_bytes)
+    sizes += (sizes.empty() ? "" : ", ") + size_text(static_cast<double>(bytes));
+  if (!sizes.empty())
+    lab.conclude(lab.card ? "The driver gives the second level as {}." : "The system gives the caches as {}.",
+                 {sizes});
 }
 
 }  // namespace gridstride::probing

@@ -24,6 +24,7 @@ double worst_cancellation(Lab& lab, bool fused) {
   for (std::int64_t k = 0; const float result : results.to_vector(lab.context)) {
     const double x = SquareLessOne::x(k++);
     const double exact = (x * x) - 1;
+    verify(std::isfinite(result), "x*x - 1 is not finite");
     worst = std::max(worst, std::abs(result - exact) / std::ldexp(1.0, std::ilogb(exact) - 23));
   }
   return worst;

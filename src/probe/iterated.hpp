@@ -8,22 +8,23 @@
 
 namespace gridstride::probing {
 
-/// What each value_at() becomes: it nears the map's fixed point geometrically.
+/// What each value_at() becomes. It nears the map's fixed point geometrically.
 struct Iterated {
-  explicit Iterated(const Iteration& iteration) {
-    if (iteration.operation == Operation::exponential) {
-      for (int step = 0; step < 100; ++step) limit = std::exp2(-limit);
-    } else {
-      limit = Iteration::b / (1.0 - Iteration::a);
-      remaining = std::pow(static_cast<double>(Iteration::a), iteration.steps);
-    }
-    // Each step rounds once or twice, and older errors shrink with the rest.
-    tolerance = 2e-7 * std::min(iteration.steps, iteration.operation == Operation::exponential ? 5 : 4096);
-  }
-  GS_INLINE double operator()(std::int64_t k) const { return limit + ((value_at(k) - limit) * remaining); }
+  explicit Iterated(const Iteration& iteration, double epsilon = 0x1p-23)
+      : exponentials(iteration.operation == Operation::exponential ? std::min(iteration.steps, 24) : 0),
+        remaining(std::pow(static_cast<double>(Iteration::a), iteration.steps)),
+        // Each step rounds once or twice, and older errors shrink with the rest.
+        tolerance(2 * epsilon * (exponentials > 0 ? 4 : std::min(iteration.steps + 2, 4096))) {}
 
-  double limit = 0;
-  double remaining = 0;
+  GS_INLINE double operator()(std::int64_t k) const {
+    constexpr double limit = Iteration::b / (1.0 - Iteration::a);
+    double x = value_at(k);
+    for (int step = 0; step < exponentials; ++step) x = std::exp2(-x);
+    return exponentials > 0 ? x : limit + ((x - limit) * remaining);
+  }
+
+  int exponentials;
+  double remaining;
   double tolerance;
 };
 
@@ -42,7 +43,7 @@ class IterationRig {
       device.choose([&](auto& gpu) { iterate_on_gpu(gpu, iteration, from_.data(), to_.data(), to_.size()); },
                     [&](const runtime::Resources& cpu) { on_cpu(cpu, iteration); });
     };
-    const Iterated expected(iteration);
+    const Iterated expected(iteration, std::numeric_limits<Real>::epsilon());
     return iteration.operations(to_.size()) /
            checked_time(lab_, "repeated arithmetic", to_, expected, work, expected.tolerance);
   }

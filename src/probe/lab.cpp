@@ -69,34 +69,31 @@ void verify(bool right, std::string_view what) {
   if (!right) throw RunError(fmt::format("wrong result: {}", what));
 }
 
-Lab::Lab(Context& context, const ProbeOptions& options) : context(context), options_(options) {
-  require(options.repeats >= 3 && options.repeats <= 1000, "repeats is {}; it must be from 3 to 1000",
-          options.repeats);
-  require(options.memory_bytes.value_or(mib) >= mib, "the probe needs at least 1 MiB of memory");
+Lab::Lab(Context& like, ProbeOptions options)
+    : context({like.device(), like.resources().threads, std::string(name(like.resources().instruction_set))}),
+      options_(std::move(options)) {
+#if GRIDSTRIDE_CUDA
+  if (context.resources().gpu) card = runtime::describe_gpu(gpu().index());
+#endif
 }
 
 Finding Lab::run(Context& context, const ProbeOptions& options, std::string name,
                  const std::function<void(Lab&)>& experiment) {
+  require(options.repeats >= 3 && options.repeats <= 1000, "repeats is {}; it must be from 3 to 1000",
+          options.repeats);
+  require(options.memory_bytes.value_or(mib) >= mib, "the probe needs at least 1 MiB of memory");
   const runtime::TraceRange range(name.c_str());
   const runtime::Stopwatch stopwatch;
-  Lab lab(context, options);
-  Finding& finding = lab.finding_;
-  const auto end = [&](Outcome outcome, const Error& error) {
-    finding = {.name = {}, .outcome = outcome, .sentence = error.what()};
-  };
+  Finding finding;
   try {
-#if GRIDSTRIDE_CUDA
-    if (context.resources().gpu) {
-      lab.gpu().select();
-      lab.card = runtime::describe_gpu(lab.gpu().index());
-    }
-#endif
+    Lab lab(context, options);
     experiment(lab);
-    context.wait();
+    lab.context.wait();
+    finding = std::move(lab.finding_);
   } catch (const NotApplicable& error) {
-    end(Outcome::not_applicable, error);
+    finding = {.name = {}, .outcome = Outcome::not_applicable, .sentence = error.what()};
   } catch (const RunError& error) {
-    end(Outcome::failed, error);
+    finding = {.name = {}, .outcome = Outcome::failed, .sentence = error.what()};
   }
   finding.name = std::move(name);
   finding.seconds = stopwatch.seconds();
@@ -113,7 +110,7 @@ std::int64_t Lab::room_for(int arrays, std::int64_t wanted) {
   if (room < 64 * kib) not_applicable("too little memory is free");
   std::int64_t bytes = wanted;
   while (bytes > room) bytes /= 2;
-  finding_.short_of_memory = true;
+  finding_.halvings = std::max(finding_.halvings, std::ilogb(wanted / bytes));
   note(fmt::format("Memory is short, so arrays of {} stood in for {}. Caches and overheads count for more.",
                    size_text(static_cast<double>(bytes)), size_text(static_cast<double>(wanted))));
   return bytes;
@@ -124,12 +121,16 @@ std::int64_t Lab::room_beyond_caches(int arrays) {
 }
 
 Sample Lab::repeat(const std::function<double()>& measure) {
-  measure();
+  const auto once = [&] {
+    if (options_.go_on && !options_.go_on()) not_applicable("the run was stopped");
+    return measure();
+  };
+  once();
   const runtime::Stopwatch stopwatch;
   std::vector<double> values;
   while (std::ssize(values) < 3 ||
          (std::ssize(values) < options_.repeats && stopwatch.seconds() < 0.1 * options_.repeats))
-    values.push_back(measure());
+    values.push_back(once());
   watch_clocks();
   return summarise(values);
 }

@@ -72,11 +72,12 @@ class Lab {
   static Finding run(Context& context, const ProbeOptions& options, std::string name,
                      const std::function<void(Lab&)>& experiment);
 
-  Context& context;
+  /// Its own, on the caller's device, so that no experiment's scratch memory crowds the next.
+  Context context;
   /// Empty on the CPU.
   std::optional<GpuInfo> card;
   /// These two are for a GPU.
-  [[nodiscard]] runtime::Gpu& gpu() const { return *context.resources().gpu; }
+  [[nodiscard]] runtime::Gpu& gpu() { return *context.resources().gpu; }
   [[nodiscard]] const GpuInfo& info() const { return card.value(); }  // NOLINT(*-unchecked-optional-access)
   [[nodiscard]] std::optional<double> theoretical(double Rates::* rate) const;
 
@@ -104,7 +105,7 @@ class Lab {
   void note(const std::string& text);
 
  private:
-  Lab(Context& context, const ProbeOptions& options);
+  Lab(Context& like, ProbeOptions options);
   double seconds_of(const Work& work, int calls);
   void watch_clocks();
 

@@ -34,10 +34,13 @@ double peer_copies(Lab& lab, int other) {
   const double staged = measure("without peer access");
   const std::vector<int>& reachable = lab.info().peers;
   if (std::count(reachable.begin(), reachable.end(), other) == 0) return staged;
-  runtime::check(cudaDeviceEnablePeerAccess(other, 0), "opening peer access");
-  const double direct = measure("with peer access");
-  runtime::check(cudaDeviceDisablePeerAccess(other), "closing peer access");
-  return std::max(staged, direct);
+  if (const cudaError_t status = cudaDeviceEnablePeerAccess(other, 0); status != cudaSuccess) {
+    cudaGetLastError();
+    lab.note(phrase("Access to gpu:{} was left as it is: {}.", {other, cudaGetErrorString(status)}));
+    return staged;
+  }
+  const std::shared_ptr<void> access(nullptr, [other](void*) { cudaDeviceDisablePeerAccess(other); });
+  return std::max(staged, measure("with peer access"));
 }
 
 void peers(Lab& lab) {

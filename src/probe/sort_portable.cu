@@ -29,12 +29,7 @@ void sorting(Lab& lab) {
   const auto shuffle = [&] { fill(lab, keys, Keys{}); };
   shuffle();
   const double total = exact_sum(lab.context, keys).to_double();
-  Context own(
-      {.device = lab.context.device(), .threads = lab.context.resources().threads});  // frees its scratch
-  const auto work = [&] {
-    sort(own, keys);
-    own.wait();
-  };
+  const auto work = [&] { sort(lab.context, keys); };
   const double rate = lab.record("Keys in f32", keys.size() / lab.wall_time(work, shuffle), billions);
   verify_each(lab, "the order of the keys", keys.data(), keys.size(), RunningMaximum{keys.data()});
   verify(exact_sum(lab.context, keys).to_double() == total, "the sorted keys are not those that were given");

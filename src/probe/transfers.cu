@@ -10,6 +10,10 @@ void transfers(Lab& lab) {
   Array<std::uint32_t> device(lab.context, {most / 4});
   std::vector<std::uint32_t> pageable(most / 4);
   const auto pinned = runtime::allocate_pinned<std::uint32_t>(most / 4);
+  const GpuCondition& card = lab.info().condition;
+  if (card.pcie_lanes < card.pcie_max_lanes)
+    lab.note(phrase("The link uses {} of its {} lanes.",
+                    {card.pcie_lanes.value_or(0), card.pcie_max_lanes.value_or(0)}));
   lab.axis("Bytes");
 
   const auto round_trip = [&](const std::string& kind, std::uint32_t* host, std::int64_t bytes) {

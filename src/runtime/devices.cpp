@@ -140,8 +140,13 @@ Devices devices() {
   found.driver_cuda = cuda_version(cudaDriverGetVersion);
   found.runtime_cuda = fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
   try {
-    for (int index = 0; index < runtime::count_gpus(); ++index)
-      found.gpus.push_back(runtime::describe_gpu(index));
+    for (int index = 0; index < runtime::count_gpus(); ++index) {
+      try {
+        found.gpus.push_back(runtime::describe_gpu(index));
+      } catch (const RunError& error) {
+        found.no_gpu = fmt::format("gpu:{}: {}", index, error.what());
+      }
+    }
   } catch (const RunError& error) {
     found.no_gpu = error.what();
   }

@@ -55,6 +55,7 @@ GpuCondition condition(const std::string& pci_id) {
                      .celsius = ask<int>("nvmlDeviceGetTemperature", *card, die_sensor),
                      .power_limit_watts = {},
                      .pcie_generation = ask<int>("nvmlDeviceGetMaxPcieLinkGeneration", *card),
+                     .pcie_max_lanes = ask<int>("nvmlDeviceGetMaxPcieLinkWidth", *card),
                      .pcie_lanes = ask<int>("nvmlDeviceGetCurrPcieLinkWidth", *card),
                      .uncorrected_errors =
                          ask<std::int64_t>("nvmlDeviceGetTotalEccErrors", *card, uncorrected, since_loading),

@@ -42,6 +42,13 @@ class Probe(CommandTest):
         self.run_command(line + " --save old.json")
         self.assertEqual(self.json(line)["comparison"]["compared"], 4)
 
+    def test_renewing_a_baseline_keeps_the_figures_that_were_not_run(self):
+        self.run_command(f"probe sort {QUICK} --save b.json")
+        self.run_command(f"probe bandwidth {QUICK} --compare b.json --fail-if-slower", status=1)  # none to compare
+        self.run_command(f"probe bandwidth {QUICK} --compare b.json --save b.json")
+        figures = json.loads(self.read("b.json"))["figures"]
+        self.assertEqual({figure["experiment"] for figure in figures}, {"sort", "bandwidth"})
+
     def test_the_page_stands_alone_and_places_the_solvers(self):
         (speed,) = self.json(f"bench sum {QUICK} --report bench.html")["solvers"]
         page = self.read("bench.html").decode()

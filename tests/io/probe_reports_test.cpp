@@ -23,7 +23,7 @@ io::ProbeRun run_with(double copy, double spread, double latency) {
 
 TEST(Baselines, FlagOnlyWhatMovesBeyondTheNoiseOfBothRuns) {
   const testing::Folder folder;
-  io::save_baseline(folder.path() / "b.json", run_with(2700, 0.01, 10));
+  io::save_baseline(folder.path() / "b.json", io::baseline_of(run_with(2700, 0.01, 10)));
   const io::Baseline baseline = io::load_baseline(folder.path() / "b.json");
   const auto counts = [&](double copy, double spread, double latency) {
     const io::Comparison comparison = io::compare(baseline, run_with(copy, spread, latency).findings);
@@ -52,7 +52,7 @@ TEST(Verdicts, DoubtASlowCardAFailureAndMemoryErrors) {
   EXPECT_THAT(io::verdict_on(run).summary, HasSubstr("throttled in bandwidth"));
   EXPECT_THAT(io::probe_report(io::Format::table, run), HasSubstr("FAILED: wrong result"));
 
-  run.findings[0].short_of_memory = true;
+  run.findings[0].halvings = 8;
   EXPECT_EQ(io::verdict_on(run).doubts.size(), 2);
 }
 

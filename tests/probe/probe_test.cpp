@@ -55,7 +55,7 @@ TEST_P(Experiments, RoundingErrorsAreThoseOfPlainLoops) {
   constexpr double truth = 0.1F * (1 << 20);
   EXPECT_EQ(figure_of(finding, "Sum of tenths, one accumulator"), std::abs(total - truth) * 128);
   EXPECT_EQ(figure_of(finding, "Sum of tenths, exact"), 0);
-  EXPECT_TRUE(finding.short_of_memory);
+  EXPECT_EQ(finding.halvings, 2);
 }
 
 class Labs : public testing::OnBackend {};
@@ -63,7 +63,7 @@ ON_BOTH_DEVICES(Labs);
 
 TEST_P(Labs, EverySolverPassesItsCheckUnderSomeCeiling) {
   const BenchResult result = bench(context(), {}, brief);
-  ASSERT_EQ(result.findings.size(), bench_solvers().size());
+  ASSERT_EQ(result.findings.size(), 1 + bench_solvers().size());
   for (const Finding& finding : result.findings)
     EXPECT_EQ(finding.outcome, Outcome::measured) << finding.sentence;
   for (const SolverSpeed& speed : result.speeds) {

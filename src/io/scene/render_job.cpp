@@ -104,8 +104,6 @@ class SceneReader {
     if (top.has("camera")) assets_.scene.camera = read_camera(top.table("camera"));
     if (top.has("sky")) assets_.scene.sky = read_sky(top.table("sky"), assets_);
     read_image(top.table("image"));
-    require(top.has("sphere") || top.has("mesh") || top.has("sky"),
-            "{}: the scene has no [[sphere]], [[mesh]] or [sky]", top.place());
   }
 
   std::vector<ModelCamera> cameras;
@@ -137,12 +135,31 @@ class SceneReader {
     assets_.scene.spheres.push_back(sphere);
   }
 
+  Model listed_model(const Section& section) {
+    section.need({"vertices", "triangles"});
+    Mesh mesh;
+    for (const auto& [x, y, z] : section.triples("vertices"))
+      mesh.positions.push_back({static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)});
+    for (const auto& corners : section.triples("triangles")) {
+      auto& triangle = mesh.triangles.emplace_back();
+      for (int k = 0; k < 3; ++k) {
+        if (!(corners[k] >= 0 && corners[k] < 4e9 && corners[k] == std::floor(corners[k])))
+          refuse("{}: triangles must count vertices from 0, not be {}", section.place("triangles"),
+                 corners[k]);
+        triangle[k] = static_cast<std::uint32_t>(corners[k]);
+      }
+    }
+    return {{{.mesh = located(section.place(), [&] { return assets_.add(std::move(mesh)); })}}};
+  }
+
   void add_mesh(const Section& section) {
-    section.allow({"file", "material", "scale", "rotate", "translate"});
-    section.need({"file"});
+    section.allow({"file", "vertices", "triangles", "material", "scale", "rotate", "translate"});
+    const bool listed = section.has("vertices") || section.has("triangles");
+    require(listed != section.has("file"), "{}: [[mesh]] needs 'file', or else 'vertices' and 'triangles'",
+            section.place());
     const Transform place = read_transform(section);
-    const int material = section.has("material") ? material_in(section) : -1;
-    const Model& model = assets_.model(section.path("file").value_or(""));
+    const int material = section.has("material") || listed ? material_in(section) : -1;
+    const Model model = listed ? listed_model(section) : assets_.model(section.path("file").value_or(""));
     auto& instances = assets_.scene.instances;
     require(instances.size() + model.parts.size() <= max_instances,
             "{}: the scene has more than the limit of {} instances", section.place(), max_instances);
@@ -242,21 +259,27 @@ void read_size(std::string_view text, RenderOptions& options) {
   options.height = parse_count<int>("the height", text.substr(cross + 1));
 }
 
-RenderJob read_render_job(const std::filesystem::path& file, const SceneOverrides& overrides) {
+RenderJob read_render_job(const JobSource& source, const SceneOverrides& overrides) {
   RenderJob job;
   Scene& scene = job.assets.scene;
+  const std::filesystem::path file = source.name();
+  const bool bare = source.file && folded(file.extension().string()) != ".toml";
+  JobSource tables = source;
   std::vector<ModelCamera> cameras;
-  bool has_size = false;
-  if (folded(file.extension().string()) == ".toml") {
-    const SceneReader reader(Section(job.assets.sources.emplace_back(file)), job);
-    cameras = reader.cameras;
-    has_size = reader.has_size;
-  } else {
+  if (bare) {
     const Model& model = job.assets.model(file);
     scene.instances = model.parts;
-    located(file.string(), [&] { add_default_sky(scene); });
     cameras = model.cameras;
+    tables.file.reset();
+  } else {
+    job.assets.sources.push_back(file);
   }
+  const Section top(tables);
+  require(bare || top.has("sphere") || top.has("mesh") || top.has("sky"),
+          "{}: the scene has no [[sphere]], [[mesh]] or [sky]", top.place());
+  const SceneReader reader(top, job);
+  cameras.insert(cameras.end(), reader.cameras.begin(), reader.cameras.end());
+  if (bare && !top.has("sky")) located(file.string(), [&] { add_default_sky(scene); });
   if (overrides.sky) scene.sky = sky_of_flag(*overrides.sky, job.assets);
   if (!overrides.camera && (scene.camera || cameras.empty())) return job;
   require(overrides.camera.value_or(0) < cameras.size(),
@@ -264,7 +287,7 @@ RenderJob read_render_job(const std::filesystem::path& file, const SceneOverride
           overrides.camera.value_or(0), cameras.size());
   const auto [camera, aspect] = cameras[overrides.camera.value_or(0)];
   scene.camera = camera;
-  if (!has_size && aspect > 0.1 && aspect < 10)
+  if (!reader.has_size && aspect > 0.1 && aspect < 10)
     job.options.width = static_cast<int>(std::lround(aspect * job.options.height));
   return job;
 }

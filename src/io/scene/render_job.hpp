@@ -2,6 +2,7 @@
 
 #include "io/scene/assets.hpp"
 #include "io/scene/image_file.hpp"
+#include "io/source.hpp"
 
 namespace gridstride::io {
 
@@ -19,8 +20,8 @@ struct SceneOverrides {
   std::optional<std::string> sky{};
 };
 
-/// A TOML scene, or a bare model.
-RenderJob read_render_job(const std::filesystem::path& file, const SceneOverrides& overrides = {});
+/// A TOML scene, or a bare model. Changes to a model may give it [camera], [sky] and [image].
+RenderJob read_render_job(const JobSource& source, const SceneOverrides& overrides = {});
 
 /// "WxH".
 void read_size(std::string_view text, RenderOptions& options);

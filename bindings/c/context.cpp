@@ -1,0 +1,76 @@
+#include <array>
+
+#include "gridstride/streams.hpp"
+#include "handles.hpp"
+
+namespace gridstride::c {
+namespace {
+
+/// Of a fixed size, so that reporting a lack of memory needs none.
+auto& last_error() {
+  thread_local std::array<char, 4096> text{};
+  return text;
+}
+
+int failed(int status, std::string_view message) {
+  last_error()[message.copy(last_error().data(), last_error().size() - 1)] = '\0';
+  return status;
+}
+
+}  // namespace
+
+int guarded(const std::function<void()>& call) noexcept {
+  try {
+    call();
+    return GRIDSTRIDE_OK;
+  } catch (const InputError& error) {
+    return failed(GRIDSTRIDE_INPUT_ERROR, error.what());
+  } catch (const std::bad_alloc&) {
+    return failed(GRIDSTRIDE_RUN_ERROR, "out of memory");
+  } catch (const std::exception& error) {
+    return failed(GRIDSTRIDE_RUN_ERROR, error.what());
+  }
+}
+
+}  // namespace gridstride::c
+
+using namespace gridstride;
+using namespace gridstride::c;
+
+const char* gridstride_version() {
+  return version().data();  // NOLINT(bugprone-suspicious-stringview-data-usage): of a literal
+}
+
+const char* gridstride_last_error() {
+  return last_error().data();
+}
+
+int gridstride_context_create(const char* device, int threads, gridstride_context** context) {
+  return guarded([&] {
+    given(context, "the place for the context") = nullptr;
+    const ContextOptions options{device != nullptr ? device : "auto", threads};
+    const runtime::KeepDevice kept(options.device != "cpu");
+    const auto made = std::make_shared<Context>(options);
+    *context = std::make_unique<gridstride_context>(made, made->device()).release();
+  });
+}
+
+void gridstride_context_destroy(gridstride_context* context) {
+  const std::unique_ptr<gridstride_context> owner(context);
+}
+
+const char* gridstride_context_device(const gridstride_context* context) {
+  return context != nullptr ? context->device.c_str() : "";
+}
+
+int gridstride_wait(gridstride_context* context) {
+  return on_context(context, [](Context& own) { own.wait(); });
+}
+
+int gridstride_run_after(gridstride_context* context, void* stream) {
+  return on_context(context, [&](Context& own) { run_after(own, stream); });
+}
+
+int gridstride_run_before(gridstride_context* context, void* stream) {
+  return on_context(context, [&](Context& own) { run_before(own, stream); });
+}

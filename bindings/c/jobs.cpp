@@ -1,0 +1,146 @@
+#include <cmath>
+
+#include "handles.hpp"
+#include "io/flow_run.hpp"
+#include "io/json.hpp"
+
+using namespace gridstride;
+using namespace gridstride::c;
+
+struct gridstride_result {
+  gridstride_result(const io::Reported& run, std::vector<std::string> earlier)
+      : json(run.report(io::Format::json)),
+        table(run.report(io::Format::table)),
+        parsed(io::Json::parse(json)) {
+    earlier.insert(earlier.end(), run.warnings.begin(), run.warnings.end());
+    for (const std::string& warning : earlier) warnings += io::printable(warning) + '\n';
+  }
+
+  [[nodiscard]] const io::Json& at(const char* path) const try {
+    return parsed.at(io::Json::json_pointer(fmt::format("/{}", &given(path, "the path"))));
+  } catch (const io::Json::exception& error) {
+    refuse("the result has no '{}': {}", path, io::reason_of(error));
+  }
+
+  std::string json;
+  std::string table;
+  std::string warnings;
+  io::Json parsed;
+};
+
+struct gridstride_flow {
+  gridstride_flow(const gridstride_context& on, const io::JobSource& source)
+      : context(on), run(*on.context, io::read_flow_job(source, {.end = 0}), source.name()) {}
+
+  gridstride_context context;
+  io::FlowRun run;
+};
+
+namespace {
+
+io::JobSource source_of(const char* file, const char* text) {
+  io::JobSource source;
+  if (file != nullptr) source.file = file;
+  if (text != nullptr) source.changes = {text};
+  return source;
+}
+
+template <class Call>
+int on_flow(gridstride_flow* flow, const Call& call) {
+  if (flow == nullptr) return guarded([&] { given(flow, "the flow"); });
+  return on_context(&flow->context, [&](Context& /*own*/) { call(flow->run); });
+}
+
+}  // namespace
+
+void gridstride_result_destroy(gridstride_result* result) {
+  const std::unique_ptr<gridstride_result> owner(result);
+}
+
+const char* gridstride_result_json(const gridstride_result* result) {
+  return result != nullptr ? result->json.c_str() : "";
+}
+
+const char* gridstride_result_table(const gridstride_result* result) {
+  return result != nullptr ? result->table.c_str() : "";
+}
+
+const char* gridstride_result_warnings(const gridstride_result* result) {
+  return result != nullptr ? result->warnings.c_str() : "";
+}
+
+int gridstride_result_value(const gridstride_result* result, const char* path, double* value, double* error) {
+  return guarded([&] {
+    const io::Json& found = given(result, "the result").at(path);
+    const bool estimate = found.contains("value");
+    require(estimate || found.is_number(), "'{}' in the result is not a number, but of the type {}", path,
+            found.type_name());
+    given(value, "the place for the value") = estimate ? found["value"] : found;
+    if (error != nullptr)
+      *error = estimate && found["error"].is_number() ? found["error"].get<double>() : NAN;
+  });
+}
+
+int gridstride_result_count(const gridstride_result* result, const char* path, int64_t* count) {
+  return guarded([&] {
+    const io::Json& found = given(result, "the result").at(path);
+    require(found.is_array(), "'{}' in the result is not a list", path);
+    given(count, "the place for the count") = std::ssize(found);
+  });
+}
+
+int gridstride_price(gridstride_context* context, const char* file, const char* text,
+                     gridstride_result** result) {
+  if (result != nullptr) *result = nullptr;
+  return on_context(context, [&](Context& own) {
+    given(result, "the place for the result");
+    const io::JobSource source = source_of(file, text);
+    io::AnyJob job = io::job_from(source);
+    auto warnings = std::visit([](const auto& read) { return read.warnings; }, job);
+    *result = std::make_unique<gridstride_result>(io::run_price_job(own, std::move(job), source.name(), {}),
+                                                  std::move(warnings))
+                  .release();
+  });
+}
+
+int gridstride_flow_create(gridstride_context* context, const char* file, const char* text,
+                           const gridstride_array* vorticity, gridstride_flow** flow) {
+  if (flow != nullptr) *flow = nullptr;
+  return on_context(context, [&](Context& /*own*/) {
+    given(flow, "the place for the flow");
+    io::JobSource source = source_of(file, text);
+    if (vorticity != nullptr) {
+      io::Source& field = source.attached["the vorticity"];
+      field.name = "the vorticity";
+      field.array = view_of(vorticity, "the vorticity");
+      source.changes.emplace_back("initial.file = 'the vorticity'");
+    }
+    *flow = std::make_unique<gridstride_flow>(*context, source).release();
+  });
+}
+
+void gridstride_flow_destroy(gridstride_flow* flow) {
+  const std::unique_ptr<gridstride_flow> owner(flow);
+}
+
+int gridstride_flow_advance(gridstride_flow* flow, double time) {
+  return on_flow(flow, [&](io::FlowRun& run) { run.advance(time, {}, [] { return true; }); });
+}
+
+int gridstride_flow_step(gridstride_flow* flow, int64_t steps) {
+  return on_flow(flow, [&](io::FlowRun& run) { run.advance({}, steps, [] { return true; }); });
+}
+
+int gridstride_flow_read(gridstride_flow* flow, int field, const gridstride_array* into) {
+  return on_flow(flow, [&](io::FlowRun& run) {
+    run.flow.read(choice_of<FlowField>(field, 4, "the field"), view_of(into, "the array"));
+  });
+}
+
+int gridstride_flow_result(gridstride_flow* flow, gridstride_result** result) {
+  if (result != nullptr) *result = nullptr;
+  return on_flow(flow, [&](io::FlowRun& run) {
+    given(result, "the place for the result");
+    *result = std::make_unique<gridstride_result>(run.reported(), run.flow.warnings()).release();
+  });
+}

@@ -1,0 +1,60 @@
+import threading
+from typing import TypeAlias
+
+from . import _native
+from ._errors import InputError
+
+NO_STREAM = -1
+
+
+class Context:
+    """Where calls run, and the stream and scratch memory that they reuse.
+
+    `device` is "auto" (a usable GPU, else the CPU), "cpu", "gpu" or "gpu:N". With 0 `threads` there is one a core.
+    Calls on one context take turns. Where a function is given only a device's name, it uses a context that belongs to
+    the calling thread.
+    """
+
+    def __init__(self, device: str = "auto", threads: int = 0, instruction_set: str = "auto") -> None:
+        self._session = _native.Session(device, threads, instruction_set)
+        self.device: str = self._session.device
+        """Either "cpu" or "gpu:N"."""
+        self.description: str = self._session.description
+        """The GPU's name, or the CPU's instruction set and threads."""
+        self._gpu = int(self.device.partition(":")[2] or -1)
+
+    def wait(self) -> None:
+        """Returns when all its work has ended. Only a timer needs this."""
+        _native.wait(self._session, NO_STREAM)
+
+    def __repr__(self) -> str:
+        return f"<gridstride.Context on {self.device} ({self.description})>"
+
+
+Device: TypeAlias = str | Context | None
+
+
+class _Defaults(threading.local):
+    def __init__(self) -> None:
+        self.contexts: dict[str, Context] = {}
+
+
+_defaults = _Defaults()
+
+
+def _default(device: str) -> Context:
+    contexts = _defaults.contexts
+    if device not in contexts:
+        made = Context(device)
+        contexts[device] = contexts.setdefault(made.device, made)
+    return contexts[device]
+
+
+def context_for(device: Device, gpu: int = -1, otherwise: str = "auto") -> Context:
+    """`gpu` is the one that the call's arrays are on, if any."""
+    if gpu >= 0 and device in (None, "auto", "gpu"):
+        return _default(f"gpu:{gpu}")
+    context = device if isinstance(device, Context) else _default(otherwise if device is None else str(device))
+    if gpu >= 0 and context._gpu != gpu:
+        raise InputError(f"an array is on gpu:{gpu}, and the call is on {context.device}")
+    return context

@@ -1,0 +1,150 @@
+"""Two-dimensional turbulence in a periodic box."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from . import _native
+from ._call import Call
+from ._context import Device
+from ._errors import InputError, warn
+from ._jobs import Job, Path, prepared, settings
+from ._libraries import Array, library_of
+from ._records import Report
+
+
+class Flow:
+    """A run that you step yourself.
+
+    `job` is a TOML file or a dictionary with the same tables, and needs no end. Further `tables`, such as
+    `physics={"viscosity": 1e-3}`, are laid over it. `vorticity` is short for `initial={"file": array}`, and fields are
+    read back to its library and device. With `resume` the run goes on from that checkpoint.
+    """
+
+    _needs_end = False
+
+    def __init__(
+        self,
+        job: Job | None = None,
+        *,
+        vorticity: Array = None,
+        resume: Path | None = None,
+        device: Device = None,
+        **tables: Mapping[str, Any],
+    ) -> None:
+        start = {} if vorticity is None else {"initial": {"file": vorticity}}
+        # The compiled run holds neither the job's arrays nor the context.
+        call, self._job = prepared(job, device, settings(**tables), start)
+        self._run: _native.FlowRun = call(_native.flow_run, self._job, self._needs_end, resume)
+        self._context = call.context
+        self._like = call.result(call.output([1], "float32"))
+        warn(self._run.warnings)
+
+    @property
+    def time(self) -> float:
+        """That of the member furthest behind."""
+        return self._run.time
+
+    def advance(self, time: float | None = None, *, steps: int | None = None) -> None:
+        """To just that time, or by that many steps if they end first. After Ctrl-C the run can still go on."""
+        Call(self._context)(_native.flow_advance, self._run, time, steps)
+
+    def read(self, field: Literal["vorticity", "u", "v", "scalar"] = "vorticity", *, out: Array = None) -> Array:
+        """[y, x], or [member, y, x] for an ensemble."""
+        call = Call(self._context, self._like, out)
+        values = call.output(self._run.shape, self._run.dtype, out)
+        call(_native.flow_read, self._run, field, values.handle)
+        return call.result(values)
+
+    def diagnostics(self) -> Report:
+        """The keys of `gridstride flow --json`: `time`, `steps`, `energy`, `enstrophy`, budgets and spectra."""
+        report = Report(Call(self._context)(_native.flow_report, self._run))
+        warn(report.warnings)
+        return report
+
+    def save(self, file: Path) -> None:
+        """Writes a checkpoint, which the command can resume too. It names the job's arrays by their checksums."""
+        Call(self._context)(_native.flow_save, self._run, file)
+
+
+class _WholeFlow(Flow):
+    _needs_end = True
+
+
+class FlowResult(Report):
+    """The keys of `gridstride flow --json` at the end, with what was kept at each of the job's output `times`.
+
+    `vorticity` is the last field, and `fields` has a list for each that the job's [output] asks for.
+    """
+
+    time: float
+    steps: int
+    energy: float
+    enstrophy: float
+
+    def __init__(self, run: Flow) -> None:
+        native = run._run
+        if native.time > native.times[-1]:
+            raise InputError(f"the run is already at time {native.time:g}, past its end at {native.times[-1]:g}")
+        self.times = [time for time in native.times if time >= native.time]
+        self.fields: dict[str, list[Array]] = {name: [] for name in native.fields}
+        self._series = []
+        for time in self.times:
+            run.advance(time)
+            self._series.append(Call(run._context)(_native.flow_series, native))
+            for name, kept in self.fields.items():
+                kept.append(run.read(name))  # type: ignore[arg-type]
+        super().__init__(Call(run._context)(_native.flow_report, native))
+        self.vorticity: Array = self.fields["vorticity"][-1] if "vorticity" in self.fields else run.read()
+        self._meanings = native.fields
+        self._size = native.size
+        self._first_member = native.first_member
+
+    def to_xarray(self) -> Any:
+        """A Dataset with the variables and coordinates of the command's NetCDF file."""
+        import numpy
+        import xarray
+
+        members = self.run.members
+        leading = ["time", "member"]
+        variables = {}
+        for k, (name, meaning, by_shell, _) in enumerate(self._series[0]):
+            values = numpy.array([series[k][3] for series in self._series])
+            parts = ([*leading, "wavenumber"], values) if by_shell else (leading, values[..., 0])
+            variables[name] = (*parts, {"long_name": meaning})
+        for name, kept in self.fields.items():
+            values = numpy.stack([library_of(field).to_numpy(field) for field in kept])
+            values = values.reshape(len(kept), members, *self.run.points)
+            variables[name] = ([*leading, "y", "x"], values, {"long_name": self._meanings[name]})
+        axes = {
+            axis: numpy.arange(n) * (size / n) for axis, n, size in zip("yx", self.run.points, self._size, strict=True)
+        }
+        axes |= {"member": self._first_member + numpy.arange(members), "wavenumber": self.spectra.wavenumber}
+        dataset = xarray.Dataset(variables, {"time": self.times, **axes})
+        return dataset if members > 1 else dataset.squeeze("member", drop=True)
+
+    def to_pandas(self) -> Any:
+        """The diagnostics that are one number, by `time` and for an ensemble by `member`."""
+        import pandas
+
+        rows = [
+            {"time": time, "member": self._first_member + member}
+            | {name: values[member][0] for name, _, by_shell, values in series if not by_shell}
+            for time, series in zip(self.times, self._series, strict=True)
+            for member in range(self.run.members)
+        ]
+        table = pandas.DataFrame(rows).set_index(["time", "member"])
+        return table if self.run.members > 1 else table.droplevel("member")
+
+
+def flow(
+    job: Job | None = None,
+    *,
+    vorticity: Array = None,
+    resume: Path | None = None,
+    device: Device = None,
+    **tables: Mapping[str, Any],
+) -> FlowResult:
+    """Runs a job to its end, with the arguments of Flow. The output stays in memory."""
+    result = FlowResult(_WholeFlow(job, vorticity=vorticity, resume=resume, device=device, **tables))
+    warn(result.warnings)
+    return result

@@ -1,0 +1,218 @@
+"""Derivatives, Poisson's equation, convolution and Fourier transforms."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from . import _native
+from ._call import Call
+from ._context import Device
+from ._errors import InputError
+from ._libraries import Array, library_of
+
+Method: TypeAlias = Literal["stencil", "spectral"]
+Sides: TypeAlias = Literal["neumann", "periodic"]
+
+_COMPLEX = {"float32": "complex64", "float64": "complex128"}
+_REAL = {"complex64": "float32", "complex128": "float64"}
+
+
+def _axis(spacing: float | Array, periodic: bool, period: float | None) -> tuple[Any, ...]:
+    if not isinstance(spacing, float | int):
+        spacing = library_of(spacing).to_numpy(library_of(spacing).array(spacing)).tolist()
+    if not isinstance(spacing, list):
+        return spacing, [], bool(periodic), period
+    if not spacing:
+        raise InputError("the coordinates are empty")
+    return 1.0, spacing, bool(periodic), period
+
+
+def _each(value: Any) -> list[Any]:
+    """One for all axes, or one for each."""
+    return (
+        [value]
+        if isinstance(value, str) or not hasattr(value, "__len__") or not getattr(value, "ndim", 1)
+        else list(value)
+    )
+
+
+def derivative(
+    f: Array,
+    spacing: float | Array = 1.0,
+    *,
+    axis: int = -1,
+    order: int = 1,
+    accuracy: int = 8,
+    periodic: bool = False,
+    period: float | None = None,
+    method: Method = "stencil",
+    out: Array = None,
+    device: Device = None,
+) -> Array:
+    """The derivative of `order` 1 to 4 along one axis.
+
+    `spacing` is the distance between points, or their coordinates; periodic ones that are uneven also need their
+    `period`. A stencil's error falls as the power `accuracy` of the spacing, 2 to 12. "spectral" is periodic.
+    """
+    call = Call(device, f, out)
+    (x,) = call.floats(f)
+    y = call.output(x.shape, x.dtype, out)
+    call(_native.derivative, x.handle, y.handle, axis, [_axis(spacing, periodic, period)], order, accuracy, method)
+    return call.result(y)
+
+
+def _over_all_axes(
+    function: Callable[..., Any],
+    f: Array,
+    grid: tuple[Any, Any, Any],
+    accuracy: int,
+    method: str,
+    out: Array,
+    device: Device,
+) -> Array:
+    call = Call(device, f, out)
+    (x,) = call.floats(f)
+    y = call.output((len(x.shape), *x.shape) if function is _native.gradient else x.shape, x.dtype, out)
+    lists = [_each(part) for part in grid]
+    count = max(map(len, lists))
+    if any(len(part) not in (1, count) for part in lists):
+        raise InputError("spacing, periodic and period must each have one entry, or one for each axis")
+    axes = [_axis(*(part[k % len(part)] for part in lists)) for k in range(count)]
+    call(function, x.handle, y.handle, axes, accuracy, method)
+    return call.result(y)
+
+
+def gradient(
+    f: Array,
+    spacing: float | Sequence[float | Array] = 1.0,
+    *,
+    accuracy: int = 8,
+    periodic: bool | Sequence[bool] = False,
+    period: float | Sequence[float | None] | None = None,
+    method: Method = "stencil",
+    out: Array = None,
+    device: Device = None,
+) -> Array:
+    """result[k] is derivative() along axis k. `spacing`, `periodic` and `period` are for all axes, or for each."""
+    return _over_all_axes(_native.gradient, f, (spacing, periodic, period), accuracy, method, out, device)
+
+
+def laplacian(
+    f: Array,
+    spacing: float | Sequence[float | Array] = 1.0,
+    *,
+    accuracy: int = 8,
+    periodic: bool | Sequence[bool] = False,
+    period: float | Sequence[float | None] | None = None,
+    method: Method = "stencil",
+    out: Array = None,
+    device: Device = None,
+) -> Array:
+    """The sum of the second derivatives along every axis, with the arguments of gradient()."""
+    return _over_all_axes(_native.laplacian, f, (spacing, periodic, period), accuracy, method, out, device)
+
+
+class PoissonResult(NamedTuple):
+    """`residual` is relative, over the free nodes. If `singular`, no node was fixed and the mean of `u` is zero."""
+
+    u: Array
+    method: str
+    iterations: int
+    residual: float
+    singular: bool
+
+
+def poisson(
+    fixed: Array = None,
+    source: Array = None,
+    *,
+    spacing: float | Sequence[float] = 1.0,
+    sides: Sides | Sequence[Sides] = "neumann",
+    tolerance: float | None = None,
+    max_iterations: int = 200,
+    method: Literal["auto", "multigrid", "transforms"] = "auto",
+    balance: bool = False,
+    out: Array = None,
+    device: Device = None,
+) -> PoissonResult:
+    """Solves laplacian(u) = source on the nodes of a grid with up to three axes.
+
+    `fixed` holds u where that is given and NaN where it is free; without it all nodes are free. A free node on a side
+    has zero slope there, unless its axis is periodic. `balance` subtracts the mean of a source that no fixed node
+    could absorb. Raises NotConverged.
+    """
+    given = [array for array in (fixed, source) if array is not None]
+    if not given:
+        raise InputError("give fixed, source or both")
+    call = Call(device, *given, out)
+    operands = call.floats(*given)
+    first = operands[0]
+    if fixed is None:
+        operands.insert(0, call.output(first.shape, first.dtype))
+        call(_native.spread, call.take([math.nan], first.dtype).handle, operands[0].handle)
+        operands[0] = call.take(call.result(operands[0]))
+    u = call.output(first.shape, first.dtype, out)
+    arrays = operands[0].handle, None if source is None else operands[1].handle, u.handle
+    facts = call(_native.poisson, *arrays, _each(spacing), _each(sides), tolerance, max_iterations, method, balance)
+    return PoissonResult(call.result(u), *facts)
+
+
+def convolve(
+    x: Array,
+    h: Array,
+    mode: Literal["full", "same", "valid"] = "full",
+    method: Literal["auto", "direct", "overlap", "whole"] = "auto",
+    *,
+    out: Array = None,
+    device: Device = None,
+) -> Array:
+    """As scipy.signal.convolve, for arrays with one axis or two."""
+    call = Call(device, x, h, out)
+    a, b = call.floats(x, h)
+    y = call.output(_native.convolved_shape(a.shape, b.shape, mode), a.dtype, out)
+    call(_native.convolve, a.handle, b.handle, y.handle, mode, method)
+    return call.result(y)
+
+
+def _complex_transform(function: Callable[..., Any], x: Array, dimensions: int, out: Array, device: Device) -> Array:
+    call = Call(device, x, out)
+    (given,) = call.floats(x, complex_=True)
+    y = call.output(given.shape, given.dtype, out)
+    call(function, given.handle, y.handle, dimensions)
+    return call.result(y)
+
+
+def fft(x: Array, *, dimensions: int = 1, out: Array = None, device: Device = None) -> Array:
+    """As NumPy's fft, fft2 or fftn, over the last `dimensions` axes, 1 to 3. Any before them are a batch."""
+    return _complex_transform(_native.fft, x, dimensions, out, device)
+
+
+def ifft(x: Array, *, dimensions: int = 1, out: Array = None, device: Device = None) -> Array:
+    """Undoes fft()."""
+    return _complex_transform(_native.inverse_fft, x, dimensions, out, device)
+
+
+def rfft(x: Array, *, dimensions: int = 1, out: Array = None, device: Device = None) -> Array:
+    """fft() of reals, with n // 2 + 1 elements along the last axis."""
+    call = Call(device, x, out)
+    (given,) = call.floats(x)
+    if given.dtype not in _COMPLEX:
+        raise InputError("rfft() takes reals; use fft()")
+    y = call.output((*given.shape[:-1], *(n // 2 + 1 for n in given.shape[-1:])), _COMPLEX[given.dtype], out)
+    call(_native.fft, given.handle, y.handle, dimensions)
+    return call.result(y)
+
+
+def irfft(x: Array, n: int | None = None, *, dimensions: int = 1, out: Array = None, device: Device = None) -> Array:
+    """Undoes rfft() of `n` reals along the last axis, by default an even number."""
+    call = Call(device, x, out)
+    (given,) = call.floats(x, complex_=True)
+    last = (max(2 * (m - 1) if n is None else n, 0) for m in given.shape[-1:])
+    y = call.output((*given.shape[:-1], *last), _REAL[given.dtype], out)
+    call(_native.inverse_fft, given.handle, y.handle, dimensions)
+    return call.result(y)
+
+
+def fast_length(least: int) -> int:
+    """The first even length from `least` on with no prime factor above 5. These transform fastest."""
+    return _native.fast_length(least)

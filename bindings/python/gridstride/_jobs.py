@@ -1,0 +1,157 @@
+"""Python objects in the place of a job's files. They reach the same readers as the files do."""
+
+import csv
+import dataclasses
+import datetime
+import enum
+import io
+import json
+import math
+import numbers
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeAlias
+
+from . import _native
+from ._call import Call
+from ._context import Device
+from ._errors import InputError
+from ._libraries import library_of
+
+Path: TypeAlias = str | os.PathLike[str]
+Job: TypeAlias = Path | Mapping[str, Any]
+"""A TOML file, or a dictionary with the same tables."""
+
+_Keys: TypeAlias = tuple[str, ...]
+
+# Where a job names a file: of an array, or of a table with these columns if it is given as a dictionary.
+_ARRAYS = {("initial", "file"), ("forcing", "file"), ("scalar", "file"), ("simulation", "normals")}
+_TABLES = {
+    ("trades",): (),
+    ("curve", "file"): ("tenor", "rate"),
+    ("curve", "fixings"): ("date", "rate"),
+    ("model", "calibrate"): ("expiry", "tenor", "volatility"),
+    ("model", "file"): (),
+}
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """What JSON can hold. A missing value is None."""
+    if depth > 16:
+        raise InputError("the job is nested too deeply")
+    if isinstance(value, enum.Enum):
+        return plain(value.value, depth + 1)
+    if value is None or isinstance(value, str | bool):
+        return value
+    if isinstance(value, numbers.Integral):
+        return int(value) if abs(int(value)) < 2**63 else str(value)
+    if isinstance(value, numbers.Real):
+        number = float(str(value)) if hasattr(value, "dtype") else float(value)  # an f32 as it prints
+        return number if math.isfinite(number) else str(number)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, datetime.date):
+        return value.isoformat()[:10]
+    if type(value).__name__ in ("datetime64", "Decimal"):
+        return str(value).partition("T")[0]
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return plain({field.name: getattr(value, field.name) for field in dataclasses.fields(value)}, depth)
+    if isinstance(value, Mapping) or hasattr(value, "_asdict"):
+        pairs = value if isinstance(value, Mapping) else value._asdict()
+        return {str(key): plain(each, depth + 1) for key, each in pairs.items()}
+    if hasattr(value, "tolist"):
+        return plain(value.tolist(), depth + 1)
+    if isinstance(value, list | tuple | range | Iterator):
+        return [plain(each, depth + 1) for each in value]
+    raise InputError(f"a job cannot hold a {type(value).__name__}")
+
+
+def _cell(value: Any) -> Any:
+    cell = plain(value)
+    if isinstance(cell, list):
+        return " ".join(map(str, cell))
+    return "" if cell == "nan" and not isinstance(value, str) else cell
+
+
+def table_text(table: Any, header: _Keys) -> str:
+    """CSV, from a pandas frame or series, or from a dictionary of the last column by the others."""
+    if hasattr(table, "to_frame"):
+        table = table.to_dict() if header else table.to_frame().T
+    if hasattr(table, "itertuples"):
+        labelled = table.index.names != [None] or table.index.dtype.kind not in "iu" or len(header) == 3
+        labelled &= not set(table.index.names) & set(table.columns)
+        first = header[0] if header else "id"
+        if table.index.dtype.kind == "M":
+            first = "date"
+        if table.index.names == [None] and first in (str(name).strip().lower() for name in table.columns):
+            labelled = False
+        names = [name or first for name in table.index.names] if labelled else []
+        rows = [[*names, *table.columns], *table.reset_index(drop=not labelled).itertuples(index=False, name=None)]
+    elif isinstance(table, Mapping) and header:
+        rows = [header, *((*(key if isinstance(key, tuple) else [key]), last) for key, last in table.items())]
+    else:
+        raise InputError(f"a table must be a file or a pandas frame, not a {type(table).__name__}")
+    text = io.StringIO()
+    csv.writer(text).writerows([map(_cell, row) for row in rows])
+    return text.getvalue()
+
+
+def _laid_over(tables: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(tables)
+    for key, value in changes.items():
+        own = merged.get(key)
+        both = isinstance(own, Mapping) and isinstance(value, Mapping) and key not in ("file", "fixings", "calibrate")
+        merged[key] = _laid_over(own, value) if both else value  # type: ignore[arg-type]
+    return merged
+
+
+def _without(tables: dict[str, Any], keys: _Keys, name: str) -> Any:
+    """Takes out what stands for a file under those keys, if anything does, and leaves its name."""
+    holder = tables if len(keys) == 1 else tables.get(keys[0])
+    if not isinstance(holder, Mapping) or holder.get(keys[-1]) is None or is_path(holder[keys[-1]]):
+        return None
+    found = holder[keys[-1]]
+    if len(keys) == 1:
+        tables[keys[0]] = name
+    else:
+        tables[keys[0]] = {**holder, keys[1]: name}
+    return found
+
+
+def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tuple[Call, _native.Job]:
+    """The job with each of `changes` laid over it in turn, where None removes a key."""
+    if not (job is None or is_path(job) or isinstance(job, Mapping)):
+        raise InputError(f"a job must be a file or a dictionary, not a {type(job).__name__}")
+    tables = dict(job) if isinstance(job, Mapping) else {}
+    for each in changes:
+        tables = _laid_over(tables, each)
+    if isinstance(tables.get("trades"), list | tuple | Iterator):
+        tables["trade"], tables["trades"] = [*tables["trades"], *(tables.get("trade") or ())], None
+
+    texts, arrays = {}, {}
+    for keys, header in _TABLES.items():
+        name = f"<{'.'.join(keys)}>"
+        if (table := _without(tables, keys, name)) is not None:
+            texts[name] = getattr(table, "_saved", None) if keys == ("model", "file") else table_text(table, header)
+            if texts[name] is None:
+                raise InputError("[model] file must be a file, or the result of calibrate()")
+    for keys in sorted(_ARRAYS, key=lambda keys: keys[0] != "initial"):
+        name = f"<{'.'.join(keys)}>"
+        if (array := _without(tables, keys, name)) is not None:
+            arrays[name] = library_of(array).to_numpy(array) if keys[1] == "normals" else array
+
+    call = Call(device, *arrays.values(), otherwise="auto")
+    handles = {name: call.floats(array)[0].handle for name, array in arrays.items()}
+    file = None if job is None or isinstance(job, Mapping) else job
+    return call, _native.Job(file, json.dumps(plain(tables)), texts, handles)  # type: ignore[arg-type]
+
+
+def settings(**given: Any) -> dict[str, Any]:
+    """Those that were given."""
+    return {key: value for key, value in given.items() if value is not None}

@@ -1,0 +1,178 @@
+"""Prices, Greeks, calibration and curves."""
+
+import datetime
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Literal, TypeAlias
+
+from . import _native
+from ._context import Device
+from ._errors import warn
+from ._jobs import Job, Path, is_path, plain, prepared, settings, table_text
+from ._records import Estimate, PagedReport, Record, Report, frame
+
+Progress: TypeAlias = Callable[[int, int], bool | None]
+"""Called several times a second with the work done and the work in all. False stops the run, with its result so far."""
+
+
+class Greeks(Record):
+    """Derivatives of a price, each per unit of the input that it is named after.
+
+    For rates, `forwards`, `volatility`, `curve_quotes` and `vol_quotes` are lists of estimates, and `parallel_delta`
+    and `parallel_vega` their sums. For equity there is one estimate for `gamma` and for each parameter of the model.
+    """
+
+    def to_pandas(self) -> Any:
+        """`value` and `error`, by `greek` and by `label`: a quote's, a position in a list, or empty."""
+        rows = [
+            {"greek": greek, "label": position} | estimate
+            for greek, found in self._data.items()
+            for position, estimate in (enumerate(found) if isinstance(found, list) else [("", found)])
+        ]
+        return frame(rows, ["greek", "label"], ["greek", "label", "value", "error"])
+
+
+class TradePrice(Record):
+    """It has `greeks` with per_trade, and `closed_form` where there is one."""
+
+    _kinds: ClassVar[dict[str, type[Record]]] = {"greeks": Greeks}
+    id: str
+    price: Estimate
+    greeks: Greeks
+
+
+class PriceResult(PagedReport):
+    """The keys of `gridstride price --json`. `run` has the device, paths, seed and seconds."""
+
+    _kinds: ClassVar[dict[str, type[Record]]] = {"greeks": Greeks, "trades": TradePrice}
+    price: Estimate
+    trades: list[TradePrice]
+    greeks: Greeks
+    run: Record
+
+    def to_pandas(self, table: Literal["trades", "greeks", "ladder"] = "trades") -> Any:
+        """A frame of each trade's price by `id`, of the book's Greeks, or of the ladder by `shift`.
+
+        With per_trade, the trades also have a column for each Greek that is one number.
+        """
+        if table == "greeks":
+            return self.greeks.to_pandas()
+        if table == "trades":
+            return frame([trade | trade.get("greeks", {}) for trade in self._data["trades"]], "id")
+        return frame([rung._data for rung in getattr(self, table)], "shift")
+
+
+def price(
+    job: Job | None = None,
+    *,
+    book: Any = None,
+    paths: float | None = None,
+    seed: int | None = None,
+    greeks: Literal["none", "delta", "all"] | None = None,
+    precision: Literal["f32", "f64"] | None = None,
+    sampler: Literal["philox", "sobol"] | None = None,
+    target_error: float | None = None,
+    antithetic: bool | None = None,
+    per_trade: bool | None = None,
+    ladder: Sequence[float] | None = None,
+    curve: Mapping[str, Any] | None = None,
+    model: Mapping[str, Any] | None = None,
+    simulation: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+    device: Device = None,
+) -> PriceResult:
+    """Prices a rates or equity book by Monte Carlo, with its Greeks.
+
+    `job` is a TOML file or a dictionary with the same tables. `curve`, `model` and `simulation` are laid over its
+    tables of those names, and the arguments from `paths` to `ladder` are short for keys of `simulation`. `book` takes
+    the place of all its trades: a pandas frame, a list of dictionaries or a CSV file.
+
+    >>> model = {"type": "black-scholes", "spot": 100, "rate": 0.03, "volatility": 0.2}
+    >>> result = price(model=model, book=[{"type": "european", "side": "call", "expiry": 1, "strike": 100}])
+    >>> round(result.price.value, 1), round(result.greeks.spot.value, 1)
+    (9.4, 0.6)
+    """
+    own = settings(paths=paths, seed=seed, greeks=greeks, precision=precision, sampler=sampler)
+    own |= settings(target_error=target_error, antithetic=antithetic, per_trade=per_trade, ladder=ladder)
+    # As with the command's flags, these two set aside what they replace.
+    replaced = {key: None for key, by in (("paths", "target_error"), ("normals", "sampler")) if by in own}
+    call, native = prepared(
+        job,
+        device,
+        {"simulation": replaced},
+        settings(curve=curve, model=model, simulation=simulation),
+        {"simulation": own},
+        {} if book is None else {"trades": book, "trade": None},
+    )
+    result = PriceResult(call(_native.price, native, progress))
+    warn(result.warnings)
+    return result
+
+
+class Calibration(Report):
+    """The keys of `gridstride calibrate --json`. It can stand for a saved model, as `model={"file": fit}`."""
+
+    rms: float
+    quotes: list[Record]
+
+    def __init__(self, reported: _native.Reported, saved: str) -> None:
+        super().__init__(reported)
+        self._saved = saved
+
+    def save(self, file: Path) -> None:
+        """Writes the model as `gridstride calibrate -o` does."""
+        _native.write_text(file, self._saved)
+
+    def to_pandas(self) -> Any:
+        """Market, model and simulated volatilities, by `label`."""
+        return frame(self._data["quotes"], "label")
+
+
+def calibrate(
+    job: Job | None = None,
+    *,
+    curve: Mapping[str, Any] | None = None,
+    model: Mapping[str, Any] | None = None,
+    paths: int | None = None,
+    device: Device = None,
+) -> Calibration:
+    """Fits a job's model to the swaptions of its `calibrate` key, and checks it on `paths`: by default 65,536, or 0."""
+    call, native = prepared(job, device, settings(curve=curve, model=model))
+    result = Calibration(*call(_native.calibrate, native, None if paths is None else int(paths)))
+    warn(result.warnings)
+    return result
+
+
+class Curve(Report):
+    """The keys of `gridstride curve --json`."""
+
+    date: str
+    pillars: list[Record]
+
+    def __init__(self, *source: Any) -> None:
+        reported, self._curve = _native.curve(*source)
+        super().__init__(reported)
+        self._source = source
+
+    def discount(self, time: float) -> float:
+        """At that many years on."""
+        return self._curve.discount(time)
+
+    def to_pandas(self) -> Any:
+        """The pillars, by `tenor`."""
+        return frame(self._data["pillars"], "tenor")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Curve, self._source
+
+
+def curve(
+    quotes: Any, *, date: datetime.date | str | None = None, index: Literal["SOFR", "ESTR"] | None = None
+) -> Curve:
+    """Bootstraps discount factors from the US Treasury's par yields or from overnight swaps.
+
+    `quotes` is a file, a pandas frame of the same layout, or swap rates by tenor such as {"1Y": 0.042, "2Y": "4.1%"}.
+    `date` defaults to the newest that they have.
+    """
+    if is_path(quotes):
+        return Curve(quotes, None, plain(date), index)
+    return Curve("<quotes>", table_text(quotes, ("tenor", "rate")), plain(date), index)

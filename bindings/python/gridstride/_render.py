@@ -1,0 +1,66 @@
+"""The path tracer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from . import _native
+from ._context import Device
+from ._errors import warn
+from ._jobs import Job, Path, prepared, settings
+from ._libraries import Array
+from ._pricing import Progress
+from ._records import Report
+
+
+class Picture(Report):
+    """The keys of `gridstride render --json`, with `radiance` and `passes` as NumPy's [row, column, rgb].
+
+    Radiance is linear and unclamped, with the top row first. The depth pass is [row, column].
+    """
+
+    width: int
+    height: int
+    samples: int
+    noise: float | None
+
+    def __init__(self, reported: _native.Reported, picture: _native.Picture, passes: Sequence[str]) -> None:
+        super().__init__(reported)
+        self._picture = picture
+        self.radiance: Array = self._values(None)
+        self.passes: dict[str, Array] = {name: self._values(name) for name in passes}
+
+    def _values(self, name: str | None) -> Array:
+        values = self._picture.values(name).reshape(self.height, self.width, -1)
+        return values[..., 0] if values.shape[2] == 1 else values
+
+    def save(self, file: Path) -> None:
+        """As .png or .ppm in sRGB, with the scene's exposure and tone map, or as .exr or .npy in radiance."""
+        self._picture.save(file)
+
+
+def render(
+    scene: Job | None = None,
+    *,
+    size: tuple[int, int] | None = None,
+    samples: int | None = None,
+    depth: int | None = None,
+    seed: int | None = None,
+    passes: Sequence[Literal["normal", "albedo", "depth"]] = (),
+    camera: int | Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+    device: Device = None,
+    **tables: Any,
+) -> Picture:
+    """Traces a .toml scene, a dictionary with the same tables, or a .obj, .gltf or .glb model.
+
+    `size` is the width and the height. `camera` is a table, or the number of one of a glTF model's. Further `tables`,
+    such as `sky={"color": 1}` or `image={"tone_map": "aces"}`, are laid over the scene's.
+    """
+    numbered = None if isinstance(camera, Mapping) else camera
+    tables = settings(**tables, camera=camera if numbered is None else None)
+    image = settings(size=size, samples=samples, depth=depth, seed=seed)
+    names = [passes] if isinstance(passes, str) else list(passes)
+    call, native = prepared(scene, device, tables, {"image": image})
+    reported, picture = call(_native.render, native, names, numbered, progress)
+    warn(reported.warnings)
+    return Picture(reported, picture, names)

@@ -1,0 +1,121 @@
+/// A context as Python holds it, and how a call crosses to it.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "gridstride/array.hpp"
+#include "io/words.hpp"
+#include "runtime/keep_device.hpp"
+
+namespace gridstride::python {
+
+namespace nb = nanobind;
+
+/// The cudaStream_t that the caller's arrays are ordered on. Without one, a call returns when its work has
+/// ended.
+using Stream = std::intptr_t;
+inline constexpr Stream no_stream = -1;
+
+struct Session {
+  explicit Session(const ContextOptions& options) : context(options) {}
+
+  Context context;
+  std::mutex mutex;
+  std::atomic<std::thread::id> user;
+};
+
+/// The scope of a call: without the GIL, alone on the context, and in order with the caller's stream.
+class Turn {
+ public:
+  Turn(Session& session, Stream stream);
+  ~Turn() noexcept(false);
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+
+ private:
+  nb::gil_scoped_release released_;
+  Session& session_;
+  Stream stream_;
+  std::unique_lock<std::mutex> lock_;
+  runtime::KeepDevice kept_;
+  int exceptions_ = std::uncaught_exceptions();
+};
+
+/// Lets Python's signal handlers, and a user's callback, stop a solver that runs in a Turn.
+class Watch {
+ public:
+  explicit Watch(nb::handle progress = nb::none()) : progress_(progress) {}
+  bool go_on(std::int64_t done = 0, std::int64_t total = 0);
+  /// Raises whatever stopped it.
+  void finish() const;
+
+ private:
+  nb::handle progress_;
+  std::exception_ptr raised_;
+};
+
+/// By NumPy's name.
+Element element_named(std::string_view dtype);
+
+/// An array of any library, held for as long as this is. None is an empty view.
+struct Imported {
+  Imported(nb::handle array, bool writable);
+
+  nb::ndarray<nb::ro> held;
+  View view;
+};
+
+/// What a parameter of the type T is in Python, and its value while the call lasts.
+template <class T>
+struct Passed {
+  using Python = T;
+  explicit Passed(T given) : value(std::forward<T>(given)) {}
+  T value;
+};
+
+template <class Enum>
+  requires std::is_enum_v<Enum>
+struct Passed<Enum> {
+  using Python = std::string_view;
+  explicit Passed(std::string_view word) : value(io::choose<Enum>("the choice", word)) {}
+  Enum value;
+};
+
+template <class Void>
+struct Passed<const BasicView<Void>&> {
+  using Python = nb::handle;
+  explicit Passed(nb::handle array) : imported(array, !std::is_const_v<Void>), value(imported.view) {}
+  Imported imported;
+  BasicView<Void> value;
+};
+
+/// Makes function(context, ...) a Python function of (session, stream, ...).
+template <class Result, class... Parameters>
+void define(nb::module_& module, const char* name, Result (*function)(Context&, Parameters...)) {
+  const auto call = [function](Session& session, Stream stream, Passed<Parameters>::Python... given) {
+    return [&](const Passed<Parameters>&... passed) {
+      const Turn turn(session, stream);
+      return function(session.context, passed.value...);
+    }(Passed<Parameters>(given)...);
+  };
+  module.def(name, call, nb::arg(), nb::arg(), (static_cast<void>(sizeof(Parameters)), nb::arg().none())...);
+}
+
+void define_session(nb::module_& module);
+void define_arrays(nb::module_& module);
+void define_jobs(nb::module_& module);
+
+}  // namespace gridstride::python

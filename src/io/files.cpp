@@ -1,0 +1,37 @@
+#include "gridstride/files.hpp"
+
+#include "io/file.hpp"
+#include "io/readers.hpp"
+
+namespace gridstride {
+
+std::variant<PriceJob, EquityJob> read_job(const std::filesystem::path& file) {
+  return io::job_from({file});
+}
+
+PriceJob read_model_job(const std::filesystem::path& file) {
+  return io::model_job_from({file});
+}
+
+Curve read_curve(const std::filesystem::path& file, std::optional<Date> date, std::optional<Index> index) {
+  return io::curve_from(file, date, index);
+}
+
+std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve,
+                                                std::vector<std::string>& warnings) {
+  return io::quotes_from(file, curve, warnings);
+}
+
+std::map<Date, double> read_fixings(const std::filesystem::path& file, Index index) {
+  return io::fixings_from(file, index);
+}
+
+void save_model(const std::filesystem::path& file, const LiborMarketModel& model) {
+  io::write_whole(file, io::model_text(model));
+}
+
+LiborMarketModel load_model(const std::filesystem::path& file, const Curve& curve) {
+  return io::model_from(file, curve);
+}
+
+}  // namespace gridstride

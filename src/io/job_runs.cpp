@@ -1,0 +1,76 @@
+#include "io/job_runs.hpp"
+
+#include "core/require.hpp"
+#include "gridstride/calibration.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace gridstride::io {
+namespace {
+
+template <class Job, class... Found>
+Reported reported(std::string machine, Job job, auto result, Found... more) {
+  const auto kept = std::make_shared<const std::tuple<Job, decltype(result), Found..., std::string>>(
+      std::move(job), std::move(result), std::move(more)..., std::move(machine));
+  return {
+      .report =
+          [kept](Format format) {
+            return std::apply([&](const auto&... parts) { return price_report(format, parts...); }, *kept);
+          },
+      .warnings = std::get<1>(*kept).warnings,
+      .partial = std::get<1>(*kept).run.partial,
+      .page =
+          [kept] { return std::apply([](const auto&... parts) { return html_report(parts...); }, *kept); }};
+}
+
+}  // namespace
+
+Reported run_price_job(Context& context, AnyJob job, const std::string& name,
+                       const ProgressCallback& progress) {
+  const auto run = [&]<class Job>(Job& given) {
+    given.simulation.progress = progress;
+    auto result = price(context, given.model, given.book, given.simulation);
+    given.simulation.progress = {};
+    if constexpr (std::is_same_v<Job, EquityJob>) {
+      ClosedForms exact = closed_forms(given.model, given.book);
+      return reported(context.description(), std::move(given), std::move(result), std::move(exact));
+    } else {
+      return reported(context.description(), std::move(given), std::move(result));
+    }
+  };
+  return located(name, [&] { return std::visit(run, job); });
+}
+
+void prepare_calibration(PriceJob& job, const std::string& name) {
+  require(job.model.calibration.has_value(), "{}: [model] needs 'calibrate', a file of swaption volatilities",
+          name);
+  // The job's own settings are for its book.
+  job.simulation = {.paths = 65'536,
+                    .seed = job.simulation.seed,
+                    .scheme = job.simulation.scheme,
+                    .sampler = Sampler::sobol,
+                    .precision = job.simulation.precision};
+}
+
+Reported check_calibration(Context& context, const PriceJob& job, const std::string& name,
+                           const ProgressCallback& progress) {
+  const Calibration fit = job.model.calibration.value_or(Calibration{});
+  const runtime::Stopwatch stopwatch;
+  bool stopped = false;
+  Simulation simulation = job.simulation;
+  simulation.progress = [&](std::int64_t done, std::int64_t total) {
+    stopped = stopped || !progress(done, total);
+    return !stopped;
+  };
+  std::vector<Estimate> simulated;
+  if (simulation.paths != 0)
+    simulated =
+        located(name, [&] { return simulate_volatilities(context, job.model, fit.quotes, simulation); });
+  if (stopped) simulated.clear();
+  const Run run{.device = context.device(),
+                .paths = simulated.empty() ? 0 : simulation.paths.value_or(0),
+                .seconds = job.calibration_seconds + stopwatch.seconds()};
+  return {.report = [=](Format format) { return calibration_report(format, job, fit, simulated, run); },
+          .partial = stopped};
+}
+
+}  // namespace gridstride::io

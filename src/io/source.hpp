@@ -1,0 +1,43 @@
+/// Input from files, or from a program's memory in their place.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gridstride/array.hpp"
+
+namespace gridstride::io {
+
+/// A file, unless it has a text or an array. Its name is then only for messages.
+struct Source {
+  Source(std::filesystem::path name = {}) : name(std::move(name)) {}
+
+  std::filesystem::path name;
+  /// A program wrote it, so its decimal mark is a point and no row is a comment.
+  std::optional<std::string> text;
+  std::optional<ConstView> array;
+};
+
+/// Adds it to the files that a run has read.
+inline const Source& noted(const Source& source, std::vector<std::filesystem::path>& files) {
+  files.push_back(source.name);
+  return source;
+}
+
+struct JobSource {
+  JobSource(std::optional<std::filesystem::path> file = {}) : file(std::move(file)) {}
+
+  std::optional<std::filesystem::path> file;
+  /// Each is TOML or a JSON object, laid over what came before. A JSON null removes a key. Their paths are
+  /// relative to the working folder.
+  std::vector<std::string> changes;
+  /// By the name that the job gives in place of a file's.
+  std::map<std::string, Source> attached;
+
+  [[nodiscard]] std::filesystem::path name() const { return file.value_or("job"); }
+};
+
+}  // namespace gridstride::io

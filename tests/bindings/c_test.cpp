@@ -1,0 +1,151 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+#include "gridstride.h"
+#include "support/backends.hpp"
+
+namespace gridstride {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Pointwise;
+
+template <class T>
+struct Described : gridstride_array {
+  Described(std::vector<T>& values, const Shape& extents = {})
+      : gridstride_array{
+            values.data(), sizeof(T) == 8 ? GRIDSTRIDE_F64 : GRIDSTRIDE_C128, 1, {std::ssize(values)}, 0} {
+    if (!extents.empty())
+      rank = static_cast<int>(std::ranges::copy(extents, std::begin(shape)).out - std::begin(shape));
+  }
+};
+
+class CInterface : public testing::OnBackend {
+ protected:
+  void SetUp() override {
+    OnBackend::SetUp();
+    if (IsSkipped()) return;
+    ASSERT_EQ(gridstride_context_create(context().device().c_str(), 0, &handle), GRIDSTRIDE_OK);
+  }
+  void TearDown() override { gridstride_context_destroy(handle); }
+
+  gridstride_context* handle = nullptr;
+};
+ON_BOTH_DEVICES(CInterface);
+
+double value_in(const gridstride_result* result, const char* path) {
+  double value = NAN;
+  EXPECT_EQ(gridstride_result_value(result, path, &value, nullptr), GRIDSTRIDE_OK) << gridstride_last_error();
+  return value;
+}
+
+TEST_P(CInterface, PricesAJobOfTomlOrJson) {
+  for (const char* text :
+       {"model = {type = 'black-scholes', spot = 100, rate = 0.03, volatility = 0.2}\n"
+        "trade = [{type = 'european', side = 'call', expiry = 1, strike = 100}]",
+        R"({"model": {"type": "black-scholes", "spot": 100, "rate": 0.03, "volatility": 0.2},
+                               "trade": [{"type": "european", "side": "call", "expiry": 1, "strike": 100}]})"}) {
+    gridstride_result* result = nullptr;
+    ASSERT_EQ(gridstride_price(handle, nullptr, text, &result), GRIDSTRIDE_OK) << gridstride_last_error();
+    double value = 0;
+    double error = 0;
+    EXPECT_EQ(gridstride_result_value(result, "trades/0/price", &value, &error), GRIDSTRIDE_OK);
+    EXPECT_NEAR(value, 9.4134, 4 * error);
+    EXPECT_NEAR(value_in(result, "greeks/spot"), 0.5987, 0.01);
+    EXPECT_EQ(value_in(result, "run/paths"), 100'000);
+    EXPECT_THAT(gridstride_result_table(result), HasSubstr("Book price"));
+    for (const char* path : {"trades/1", "trades/x", "run/device", "", "~"})
+      EXPECT_EQ(gridstride_result_value(result, path, &value, nullptr), GRIDSTRIDE_INPUT_ERROR) << path;
+    gridstride_result_destroy(result);
+  }
+}
+
+TEST_P(CInterface, SumsTransformsAndConvolves) {
+  std::vector<double> x{1e100, 1, -1e100, 2};
+  std::vector<double> h{1, 2, 3, 4};
+  std::vector<double> y(7);
+  std::vector<std::complex<double>> spectrum(3);
+  const Described xs(x);
+  const Described hs(h);
+  const Described ys(y);
+  const Described modes(spectrum);
+  double total = 0;
+  EXPECT_EQ(gridstride_sum(handle, &xs, &total), GRIDSTRIDE_OK);
+  EXPECT_EQ(total, 3);
+  EXPECT_EQ(gridstride_dot(handle, &hs, &hs, &total), GRIDSTRIDE_OK);
+  EXPECT_EQ(total, 30);
+  EXPECT_EQ(gridstride_convolve(handle, &hs, &hs, &ys, GRIDSTRIDE_FULL), GRIDSTRIDE_OK);
+  EXPECT_THAT(y, Pointwise(DoubleNear(1e-12), {1, 4, 10, 20, 25, 24, 16}));
+  EXPECT_EQ(gridstride_fft(handle, &hs, &modes, 1), GRIDSTRIDE_OK);
+  EXPECT_THAT(spectrum, ElementsAre(10.0, std::complex(-2.0, 2.0), -2.0));
+  EXPECT_EQ(gridstride_inverse_fft(handle, &modes, &xs, 1), GRIDSTRIDE_OK);
+  EXPECT_EQ(x, h);
+}
+
+TEST_P(CInterface, DifferentiatesAnArrayInTheDevicesMemory) {
+  const std::vector<double> points{0, 1, 3, 7};
+  auto f = Array<double>::from(context(), std::vector<double>{0, 1, 9, 49});
+  Array<double> slope(context(), {4});
+  const gridstride_array from{f.data(), GRIDSTRIDE_F64, 1, {4}, is_gpu() ? 1 : 0};
+  const gridstride_array to{slope.data(), GRIDSTRIDE_F64, 1, {4}, 0};
+  EXPECT_EQ(gridstride_run_after(handle, context().stream()), GRIDSTRIDE_OK);
+  EXPECT_EQ(gridstride_derivative(handle, &from, &to, -1, 0, points.data(), 1, 2, 0), GRIDSTRIDE_OK);
+  EXPECT_EQ(gridstride_run_before(handle, context().stream()), GRIDSTRIDE_OK);
+  EXPECT_THAT(slope.to_vector(context()), Pointwise(DoubleNear(1e-12), {0, 2, 6, 14}));
+}
+
+TEST_P(CInterface, AFlowDecaysAndOutlivesItsContext) {
+  std::vector<double> field(8 * 16);
+  for (int k = 0; k < 8 * 16; ++k) field[k] = std::sin(k % 16 * std::numbers::pi / 8);
+  const Described vorticity(field, {8, 16});
+  gridstride_flow* flow = nullptr;
+  ASSERT_EQ(gridstride_flow_create(handle, nullptr, "physics.viscosity = 0.5\ntime.step = 0.125", &vorticity,
+                                   &flow),
+            GRIDSTRIDE_OK)
+      << gridstride_last_error();
+  gridstride_context_destroy(std::exchange(handle, nullptr));
+  EXPECT_EQ(gridstride_flow_step(flow, 5), GRIDSTRIDE_OK);
+  EXPECT_EQ(gridstride_flow_advance(flow, 0.5), GRIDSTRIDE_INPUT_ERROR);
+  EXPECT_EQ(gridstride_flow_advance(flow, 1), GRIDSTRIDE_OK);
+  EXPECT_EQ(gridstride_flow_read(flow, GRIDSTRIDE_V, &vorticity), GRIDSTRIDE_OK);
+  EXPECT_NEAR(field[0], -std::exp(-0.5), 1e-12);
+  gridstride_result* result = nullptr;
+  EXPECT_EQ(gridstride_flow_result(flow, &result), GRIDSTRIDE_OK);
+  EXPECT_EQ(value_in(result, "steps"), 8);
+  gridstride_result_destroy(result);
+  gridstride_flow_destroy(flow);
+}
+
+TEST_P(CInterface, BadArgumentsGiveAStatusAndAText) {
+  const auto refused = [](int status, const char* words) {
+    EXPECT_EQ(status, GRIDSTRIDE_INPUT_ERROR) << words;
+    EXPECT_THAT(gridstride_last_error(), HasSubstr(words));
+  };
+  double total = 0;
+  gridstride_array array{};
+  gridstride_result* result = nullptr;
+  refused(gridstride_sum(nullptr, &array, &total), "context is NULL");
+  refused(gridstride_sum(handle, &array, &total), "element 0");
+  array = {nullptr, GRIDSTRIDE_F64, 16, {3}, 0};
+  refused(gridstride_sum(handle, &array, &total), "rank 16");
+  array.rank = 1;
+  refused(gridstride_sum(handle, &array, &total), "null pointer");
+  refused(gridstride_convolve(handle, &array, &array, &array, 3), "mode");
+  refused(gridstride_flow_step(nullptr, 1), "flow is NULL");
+  refused(gridstride_price(handle, "absent.toml", nullptr, &result), "absent.toml");
+  refused(gridstride_price(handle, nullptr, "{\"model\": ", &result), "JSON");
+  refused(gridstride_price(handle, nullptr, ("{\"a\": " + std::string(100'000, '[')).c_str(), &result),
+          "nested");
+  refused(gridstride_price(handle, nullptr, "\nmodel.perods = 3", &result), "job:2");
+  gridstride_context* other = handle;
+  EXPECT_EQ(gridstride_context_create("gpu:999", 0, &other), GRIDSTRIDE_RUN_ERROR);
+  EXPECT_EQ(other, nullptr);
+}
+
+}  // namespace
+}  // namespace gridstride

@@ -1,0 +1,161 @@
+import dataclasses
+import datetime
+import doctest
+import pickle
+import subprocess
+import tempfile
+import tomllib
+from pathlib import Path
+
+import gridstride as gs
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose, assert_array_equal
+from support import COMMAND, EXAMPLES, Quiet, command, library
+
+SHARE = {"type": "black-scholes", "spot": 100, "rate": 0.03, "volatility": 0.2}
+CALL = {"type": "european", "side": "call", "expiry": 1, "strike": 100}
+
+
+def numbers(document):
+    return {key: value for key, value in document.items() if key not in ("run", "calibration")}
+
+
+class Jobs(Quiet):
+    def setUp(self):
+        super().setUp()
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def test_a_file_and_its_objects_give_the_commands_bits(self):
+        for name in "rates", "equity", "desk":
+            file = EXAMPLES / name / "job.toml"
+            expected = numbers(command("price", file, "--paths", 512, "--seed", 2**63 + 1))
+            self.assertEqual(numbers(gs.price(file, paths=512, seed=2**63 + 1).to_dict()), expected)
+            job = tomllib.loads(file.read_text())
+            job["trades"] = pd.read_csv(file.with_name(job["trades"]))
+            if "curve" in job:
+                job["curve"]["file"] = pd.read_csv(
+                    file.with_name(job["curve"]["file"]), comment="#", skiprows=int(name == "desk")
+                )
+            if name == "desk":
+                job["curve"]["fixings"] = pd.read_csv(
+                    file.with_name("fixings.csv"), skiprows=1, index_col=0, parse_dates=True
+                )
+                job["model"]["calibrate"] = (
+                    pd.read_csv(file.with_name("vols.csv"), skiprows=1, index_col=0).astype(str) + "bp"
+                )
+            self.assertEqual(numbers(gs.price(job, paths=512.0, seed=2**63 + 1).to_dict()), expected)
+
+    def test_a_book_may_be_of_any_plain_objects(self):
+        trade = dataclasses.make_dataclass("Trade", [*CALL, "notional", "id"])(
+            **CALL, notional=np.float32(1.125), id="# 1"
+        )
+        frame = pd.DataFrame([CALL | {"notional": 1.125, "dates": pd.NA}], index=["# 1"])
+        found = [gs.price(model=SHARE, book=book, paths=99).trades for book in ([trade], frame, iter([vars(trade)]))]
+        self.assertEqual(found, [found[0]] * 3)
+        self.assertAlmostEqual(found[0][0].closed_form.price, 1.125 * 9.4134, 3)
+        asian = CALL | {"type": "asian", "dates": 2, "fixings": [97.25, 101]}
+        prices = [gs.price(model=SHARE, book=book, paths=99).price for book in ([asian], pd.DataFrame([asian]))]
+        self.assertEqual(*prices)
+
+    def test_given_draws_are_replayed(self):
+        draws = self.random.normal(size=(50, 1))
+        result = gs.price(model=SHARE, book=[CALL], precision="f64", simulation={"normals": draws})
+        paid = np.exp(-0.03) * np.maximum(100 * np.exp(0.01 + 0.2 * draws) - 100, 0)
+        self.assertAlmostEqual(float(result.price), paid.mean(), 9)
+
+    def test_results_convert_and_pickle(self):
+        result = gs.price(EXAMPLES / "rates/job.toml", paths=256, per_trade=True, ladder=[-1e-3, 1e-3])
+        trades, greeks = result.to_pandas(), result.to_pandas("greeks")
+        assert_allclose(trades.price.sum(), result.price.value, rtol=1e-6)
+        assert_allclose(trades.parallel_delta.sum(), greeks.loc["curve_quotes"].value.sum(), rtol=1e-4)
+        self.assertEqual(greeks.loc["forwards", 3].error, result.greeks.forwards[3].error)
+        self.assertEqual(list(result.to_pandas("ladder").index), [-1e-3, 0, 1e-3])
+        again = pickle.loads(pickle.dumps(result))
+        self.assertEqual((again, again.to_html(), str(again)), (result, result.to_html(), str(result)))
+        self.assertTrue(gs.price(model=SHARE, book=[CALL], paths=9, greeks="none").greeks.to_pandas().empty)
+
+    def test_a_fit_stands_for_its_file(self):
+        quotes = {"index": "SOFR", "date": datetime.date(2025, 2, 10), "file": {"1Y": 0.042, "5Y": "4%", "10Y": 0.041}}
+        volatilities = {(expiry, tenor): 0.009 for expiry in ("1Y", "2Y") for tenor in ("1Y", "5Y")}
+        model = {"calibrate": volatilities, "displacement": 0.03}
+        fit = gs.calibrate(curve=quotes, model=model, paths=0)
+        assert_allclose(fit.to_pandas().model, 0.009, atol=1e-4)
+        fit.save(self.folder / "model.json")
+        book = [{"type": "swaption", "side": "payer", "expiry": "1Y", "tenor": "5Y", "strike": "atm"}]
+        models = model, {"file": fit}, {"file": self.folder / "model.json"}
+        prices = [gs.price(curve=quotes, model=each, book=book, paths=64).price for each in models]
+        self.assertEqual(prices, [prices[0]] * 3)
+        curve = pickle.loads(pickle.dumps(gs.curve(pd.Series(quotes["file"]), date=quotes["date"], index="SOFR")))
+        self.assertAlmostEqual(curve.discount(curve.pillars[1].time), curve.to_pandas().discount["5Y"], 14)
+
+    def test_errors_name_their_cause_and_doubts_warn(self):
+        self.assert_refused("did you mean 'volatility'", gs.price, model=SHARE | {"volatilty": 1}, book=[CALL])
+        self.assert_refused(r"\[\[trade\]\] 2.*strike", gs.price, model=SHARE, book=[CALL, CALL | {"strike": "high"}])
+        self.assert_refused("finite", gs.price, model=SHARE | {"rate": float("nan")}, book=[CALL])
+        self.assert_refused("absent.toml", gs.price, "absent.toml")
+        self.assert_refused("cannot hold a object", gs.price, model=SHARE | {"rate": object()})
+        loop = {}
+        loop["model"] = loop
+        self.assert_refused("nested", gs.price, loop)
+        with self.assertWarnsRegex(gs.GridstrideWarning, "desk") as caught:
+            gs.price(model=SHARE, book=pd.DataFrame([CALL | {"notional": 1, "desk": "A"}]), paths=9)
+        self.assertEqual(caught.filename, __file__)
+
+    def test_a_flow_has_the_variables_of_the_commands_file(self):
+        xarray = library("xarray")
+        library("scipy")
+        for members in 1, 2:
+            job = self.folder / "job.toml"
+            job.write_text(
+                "domain = {points = [16, 24], size = [3, 5]}\ninitial.random.peak = 4\nscalar.gradient_y = 1\n"
+                f"time.end = 0.2\noutput.every = 0.1\nphysics.viscosity = 0.05\nsimulation.members = {members}\n"
+            )
+            expected = command("flow", job, "-o", self.folder / f"{members}.nc")
+            result = gs.flow(job)
+            self.assertEqual(result.energy, expected["energy"])
+            xarray.testing.assert_equal(result.to_xarray(), xarray.load_dataset(self.folder / f"{members}.nc"))
+            self.assertEqual(result.to_pandas().energy.loc[0.2].mean(), result.energy)
+
+    def test_checkpoints_pass_between_python_and_the_command(self):
+        np.save(self.folder / "start.npy", start := self.random.normal(size=(16, 16)))
+        job = self.folder / "job.toml"
+        job.write_text("initial.file = 'start.npy'\nphysics.viscosity = 0.1\ntime = {end = 0.5, step = 0.0625}\n")
+        flow = gs.Flow(job, vorticity=start)
+        flow.advance(0.5, steps=3)
+        self.assertEqual(flow.diagnostics().steps, 3)
+        flow.save(saved := self.folder / "run.checkpoint")
+        flow.advance(0.5)
+        assert_array_equal(gs.flow(job, resume=saved).vorticity, flow.read())
+        command("flow", job, "--resume", "--checkpoint", saved, "--final", self.folder / "end.npy")
+        assert_array_equal(np.load(self.folder / "end.npy"), flow.read())
+        self.assert_refused("viscosity", gs.Flow, job, resume=saved, physics={"viscosity": 1})
+
+    def test_a_scene_may_be_a_file_or_objects(self):
+        picture = gs.render(EXAMPLES / "render/box.toml", size=(8, 6), samples=2, passes=["depth"])
+        picture.save(self.folder / "own.npy")
+        command("render", EXAMPLES / "render/box.toml", "--size", "8x6", "--samples", 2, "-o", self.folder / "box.npy")
+        for file in "own.npy", "box.npy":
+            assert_array_equal(picture.radiance, np.load(self.folder / file))
+        self.assertEqual(picture.passes["depth"].shape, (6, 8))
+        lamp = {"vertices": np.array([[0, -9, 0], [0, 9, 0], [9, 0, 0]]), "triangles": [[0, 1, 2]]}
+        lamp["material"] = {"color": 0, "emission": [1, 2, 3]}
+        radiance = gs.render(mesh=[lamp], camera={"from": (0, 0, 5)}, size=(2, 1), samples=4).radiance
+        assert_array_equal(radiance, [[[0, 0, 0], [1, 2, 3]]])
+        self.assert_refused("vertex 3", gs.render, mesh=[lamp | {"triangles": [[0, 1, 3]]}])
+        dark = gs.render(EXAMPLES / "render/vase.obj", sky={"color": 0}, size=(4, 4), samples=1)
+        self.assertEqual(dark.radiance.max(), 0)
+
+    def test_the_machine_is_described_and_measured(self):
+        self.assertEqual(gs.devices().cpu.name, command("devices")["cpu"]["name"])
+        result = gs.probe("accuracy", memory_bytes=1 << 20)
+        self.assertEqual(result.to_pandas().value["accuracy", "Sum of tenths, exact"], 0)
+        self.assertEqual(gs.bench("sum", repeats=3, memory_bytes=1 << 20).solvers[0].solver, "sum")
+
+    def test_the_package_ships_its_documents_types_and_command(self):
+        for name in gs.__all__:
+            self.assertTrue(getattr(gs, name).__doc__, name)
+        self.assertEqual(doctest.testmod(gs._pricing), (0, 3))
+        for file in "py.typed", "_native.pyi":
+            self.assertTrue(Path(gs.__file__).with_name(file).exists())
+        self.assertIn(gs.__version__, subprocess.check_output([COMMAND, "--version"], text=True))
