@@ -37,12 +37,12 @@ def bases(file: str, x: Any, y: Any) -> tuple[float, float]:
     if library.gridstride_context_create(b"gpu", 0, ctypes.byref(context)) or library.gridstride_sum(context, f, total):
         sys.exit("the C interface cannot use a GPU")
     nothing = library.gridstride_version
-    derivative = (context, f, slope, 0, spacing, None, 1, 8, 0)
-    return (
-        microseconds(lambda: library.gridstride_derivative(*derivative)) - microseconds(lambda: nothing(*derivative)),
-        microseconds(lambda: library.gridstride_sum(context, f, total))
-        - microseconds(lambda: nothing(context, f, total)),
-    )
+
+    def less_ctypes(function: Any, *arguments: object) -> float:
+        return microseconds(lambda: function(*arguments)) - microseconds(lambda: nothing(*arguments))
+
+    derivative = less_ctypes(library.gridstride_derivative, context, f, slope, 0, spacing, None, 1, 8, 0)
+    return derivative, less_ctypes(library.gridstride_sum, context, f, total)
 
 
 def added(x: Any, y: Any, derivative: float, total: float) -> list[str]:
