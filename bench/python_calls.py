@@ -63,9 +63,15 @@ def main() -> None:
     tensors = [torch.ones(POINTS, device="cuda") for _ in range(2)]
     for name, (given, out) in {"CuPy": (x, y), "PyTorch": tensors, "JAX": (jax.ones(POINTS), None)}.items():
         print("|", " | ".join([name, *added(given, out, derivative, total)]), "|")
+    own, stream = jax.ones(POINTS), cupy.cuda.Stream()
+    print(
+        f"\nJAX itself takes {microseconds(lambda: own.__dlpack__(stream=stream.ptr)):.0f} us to export an array,",
+        end=" ",
+    )
+    print(f"and {microseconds(lambda: jax.from_dlpack(x)):.0f} us to import one.")
     timed = "import time; start = time.perf_counter(); import gridstride; print(time.perf_counter() - start)"
     imports = [float(subprocess.check_output([sys.executable, "-c", timed])) for _ in range(11)]
-    print(f"\nimport gridstride takes {1e3 * statistics.median(imports):.0f} ms.")
+    print(f"import gridstride takes {1e3 * statistics.median(imports):.0f} ms.")
 
 
 if __name__ == "__main__":

@@ -41,8 +41,8 @@ constexpr auto problems = std::to_array<StandardProblem>({
     {"derivative", "Derivative", nine_point_derivative, "Mpoints/s", {8, 26, 0, 0.5, 48.6}},
     {"poisson", "Poisson", electrodes, "Mnodes/s", {2530, 1640, 548, 253, 13400}},
     {"convolve", "Convolution", long_filter, "Msamples/s", {9.59, 63, 0, 0, 86}},
-    {"flow", "Flow", merging_vortices, "Mpoint-steps/s", {292, 0, 600, 0, 1000}},
-    {"render", "Path tracer", many_spheres, "Mrays/s", {0, 500, 0, 20, 3000}},
+    {"flow", "Flow", merging_vortices, "Mpoint-steps/s", {290, 0, 814, 12.2, 1130}},
+    {"render", "Path tracer", many_spheres, "Mrays/s", {38.1, 438, 5.3, 50.1, 2380}},
     {"sum", "Exact sum", exact_total, "Mterms/s", {8, 0, 14.1, 0, 18.7}},
 });
 

@@ -1,3 +1,4 @@
+import ctypes.util
 import dataclasses
 import datetime
 import doctest
@@ -105,6 +106,8 @@ class Jobs(Quiet):
     def test_a_flow_has_the_variables_of_the_commands_file(self):
         xarray = library("xarray")
         library("scipy")
+        if not ctypes.util.find_library("netcdf"):
+            self.skipTest("there is no netCDF")
         for members in 1, 2:
             job = self.folder / "job.toml"
             job.write_text(

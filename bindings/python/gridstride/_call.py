@@ -5,7 +5,7 @@ from typing import Any
 
 from ._context import NO_STREAM, Device, context_for
 from ._errors import InputError
-from ._libraries import Array, library_of
+from ._libraries import Array, Library, library_of
 
 _NARROW = {"float16", "bfloat16", "float32", "complex64"}
 _FLOATS = {(False, False): "float32", (True, False): "float64", (False, True): "complex64", (True, True): "complex128"}
@@ -29,11 +29,12 @@ class Operand:
 class Call:
     """Results are of the library and device of the first array that is on a GPU, or else of the first array."""
 
-    __slots__ = ("context", "gpu", "library", "stream")
+    __slots__ = ("_lead", "context", "gpu", "library", "stream")
 
     def __init__(self, device: Device, *arrays: Array, otherwise: str = "cpu") -> None:
         self.library = library_of(arrays[0] if arrays else None)
         self.gpu = -1
+        self._lead = None
         mixed = False
         for array in arrays:
             if array is None:
@@ -43,16 +44,15 @@ class Call:
             if gpu < 0:
                 continue
             if self.gpu < 0:
-                self.library, self.gpu = library, gpu
+                self.library, self.gpu, self._lead = library, gpu, array
             elif gpu != self.gpu:
                 raise InputError(f"one array is on gpu:{self.gpu}, and another on gpu:{gpu}")
             mixed |= library is not self.library
         self.context = context_for(device, self.gpu, otherwise)
         self.stream = NO_STREAM if mixed or self.gpu < 0 else self.library.stream(self.gpu)
 
-    def _exported(self, array: Array) -> object:
-        library = library_of(array)
-        if library.gpu_of(array) < 0:
+    def _exported(self, library: Library, array: Array, on_gpu: bool = False) -> object:
+        if not (on_gpu or array is self._lead) and (self.gpu < 0 or library.gpu_of(array) < 0):
             return library.exported(array, None)
         # With one stream the compiled part orders the work both ways. Otherwise DLPack does, and the call waits.
         return library.exported(array, self.context._session.stream if self.stream == NO_STREAM else NO_STREAM)
@@ -68,7 +68,7 @@ class Call:
         if own.startswith("complex") and not dtype.startswith("complex"):
             raise InputError("an array holds complex numbers, and must hold real ones")
         array = library.converted(array, dtype)
-        return Operand(array, self._exported(array), array.shape, dtype)
+        return Operand(array, self._exported(library, array), array.shape, dtype)
 
     def floats(self, *given: Array, complex_: bool = False) -> list[Operand]:
         """All in the widest precision among them. Integers count as f64, and a list has no say beside an array."""
@@ -102,14 +102,13 @@ class Call:
         """The solver checks the shape and type of the caller's own."""
         if out is None:
             array = self.library.empty(self.context, self.gpu, shape, dtype)
-            return Operand(array, self._exported(array) if self.library.writable else array, shape, dtype, made=True)
+            handle = self._exported(self.library, array, self.gpu >= 0) if self.library.writable else array
+            return Operand(array, handle, shape, dtype, made=True)
         library = library_of(out)
-        if (
-            not library.writable
-            or library.converted(library.array(out), library.dtype_of(library.array(out))) is not out
-        ):
+        own = library.array(out)
+        if not library.writable or library.converted(own, library.dtype_of(own)) is not out:
             raise InputError("out must be a NumPy, CuPy or PyTorch array in C order, with no gaps")
-        return Operand(out, self._exported(out), shape, dtype)
+        return Operand(out, self._exported(library, out), shape, dtype)
 
     def result(self, output: Operand) -> Array:
         return self.library.finished(output.array) if output.made else output.array

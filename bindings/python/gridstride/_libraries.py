@@ -110,7 +110,7 @@ class PyTorch(Library):
         return array.contiguous()
 
     def stream(self, gpu: int) -> int:
-        return int(self.module.cuda.current_stream(gpu).cuda_stream)
+        return int(self.module._C._cuda_getCurrentRawStream(gpu))  # as Triton does; the public call makes an object
 
     def exported(self, array: Array, stream: int | None) -> object:
         if stream in (NO_STREAM, None):
@@ -141,6 +141,8 @@ class ArrayApi(Library):
 
     def supported(self, dtype: str) -> str:
         """JAX has no 64-bit types unless it is told to."""
+        if dtype in ("float32", "complex64"):
+            return dtype
         return str(self.module.result_type(getattr(self.module, dtype))).rpartition(".")[2]
 
     def converted(self, array: Array, dtype: str) -> Array:

@@ -45,12 +45,14 @@ std::unique_lock<std::mutex> locked(Session& session) {
   return std::unique_lock(session.mutex);
 }
 
-/// For libraries whose arrays cannot be written to.
+/// For libraries whose arrays cannot be written to. Freeing it waits for the card, since JAX may drop an
+/// array that its kernels are still reading.
 auto new_array(Session& session, bool on_gpu, const Shape& shape, std::string_view name) {
   const Dtype& dtype = dtype_with(name, &Dtype::name);
   auto memory = std::make_unique<std::shared_ptr<void>>();
   {
-    const Turn turn(session, no_stream);
+    const Turn turn(session,
+                    std::bit_cast<Stream>(session.context.stream()));  // the call that fills it waits
     *memory = on_gpu ? detail::allocate(session.context, count_of(shape), size_of(dtype.element))
                      : runtime::allocate_on_host(count_of(shape) * size_of(dtype.element));
   }
@@ -68,7 +70,8 @@ auto new_array(Session& session, bool on_gpu, const Shape& shape, std::string_vi
 
 Turn::Turn(Session& session, Stream stream)
     : session_(session), stream_(stream), lock_(locked(session)), kept_(session.context.stream() != nullptr) {
-  if (stream != no_stream) run_after(session.context, std::bit_cast<void*>(stream));
+  if (stream != no_stream && std::bit_cast<void*>(stream) != session.context.stream())
+    run_after(session.context, std::bit_cast<void*>(stream));
   session.user = std::this_thread::get_id();
 }
 
@@ -78,7 +81,7 @@ Turn::~Turn() noexcept(false) {
   try {
     if (stream_ == no_stream) {
       session_.context.wait();
-    } else {
+    } else if (std::bit_cast<void*>(stream_) != session_.context.stream()) {
       run_before(session_.context, std::bit_cast<void*>(stream_));
     }
   } catch (const RunError&) {
