@@ -7,7 +7,7 @@
 #include "noise.hpp"
 #include "race.hpp"
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 namespace {
 
 template <class Real>
@@ -30,4 +30,4 @@ const bool added = [] {
 }();
 
 }  // namespace
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

@@ -10,7 +10,7 @@
 #include "runtime/gpu.hpp"
 #include "runtime/resources.hpp"
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 namespace {
 
 constexpr int count = 1 << 28;
@@ -206,4 +206,4 @@ const bool added = [] {
 }();
 
 }  // namespace
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

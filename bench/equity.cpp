@@ -62,6 +62,6 @@ std::vector<Work> all_work() {
           {"bs-american", lognormal, {american}}};
 }
 
-[[maybe_unused]] const bool registered = bench::register_prices(all_work());
+[[maybe_unused]] const bool registered = benchmarks::register_prices(all_work());
 
 }  // namespace

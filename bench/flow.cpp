@@ -5,7 +5,7 @@
 
 #include "race.hpp"
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 namespace {
 
 void race_flow(Race& race, std::int64_t n, Precision precision, std::int64_t members, int steps) {
@@ -37,4 +37,4 @@ const bool added = [] {
 }();
 
 }  // namespace
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

@@ -7,7 +7,7 @@
 #include "gridstride/gridstride.hpp"
 #include "race.hpp"
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 namespace {
 
 /// As the peers make it.
@@ -118,4 +118,4 @@ const bool added = [] {
 }();
 
 }  // namespace
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

@@ -5,7 +5,7 @@
 #include "race.hpp"
 #include "runtime/resources.hpp"
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 namespace {
 
 using linalg::check;
@@ -169,4 +169,4 @@ const bool added = [] {
 }();
 
 }  // namespace
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

@@ -6,7 +6,7 @@
 
 #include "gridstride/device/for_each.hpp"
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 
 /// MurmurHash3's finaliser, which maps different words to different words.
 GRIDSTRIDE_HOST_DEVICE inline std::uint32_t scrambled(std::uint32_t word) {
@@ -47,4 +47,4 @@ Array<T> noise(Context& context, const Shape& shape, int reach = 0) {
 }
 
 }  // namespace GS_COMPILER_NAMESPACE
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

@@ -76,6 +76,6 @@ std::vector<Work> all_work() {
           {"10000-trades", three, mixed_book(10'000)}};
 }
 
-[[maybe_unused]] const bool registered = bench::register_prices(all_work());
+[[maybe_unused]] const bool registered = benchmarks::register_prices(all_work());
 
 }  // namespace

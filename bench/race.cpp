@@ -10,7 +10,7 @@
 #include "gridstride/error.hpp"
 #include "runtime/stopwatch.hpp"
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 
 void Race::time(const std::string& engine, const Call& call, const Call& prepare) {
   std::vector<double> seconds;
@@ -47,4 +47,4 @@ void add_race(const std::string& device, const std::string& work, const std::fun
       ->Repetitions(1);
 }
 
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

@@ -7,7 +7,7 @@
 
 #include "gridstride/context.hpp"
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 
 struct Race {
   using Call = std::function<void()>;
@@ -27,4 +27,4 @@ struct Race {
 /// Its name is arrays/device/work. The CPU has one thread.
 void add_race(const std::string& device, const std::string& work, const std::function<void(Race&)>& body);
 
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

@@ -19,7 +19,7 @@
 
 #define GS_EMBREE(function) GS_LOADED("libembree3.so.3", function)
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 namespace {
 
 using namespace tracing;
@@ -181,4 +181,4 @@ const bool added = [] {
 }();
 
 }  // namespace
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

@@ -12,7 +12,7 @@
 #include "io/words.hpp"
 #include "report.hpp"
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 
 /// Enough paths for a quarter of a second, and for ten times the call's fixed cost. It warms the device up
 /// too.
@@ -71,4 +71,4 @@ bool register_prices(const std::vector<Work>& all_work) {
   return true;
 }
 
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

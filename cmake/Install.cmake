@@ -16,13 +16,14 @@ install(DIRECTORY docs TYPE DOC)
 install(FILES README.md LICENSE TYPE DOC)
 
 configure_package_config_file(cmake/gridstride-config.cmake.in gridstride-config.cmake
-                              INSTALL_DESTINATION ${package_folder} PATH_VARS fortran_folder NO_SET_AND_CHECK_MACRO
-                              NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+                              INSTALL_DESTINATION ${package_folder} PATH_VARS fortran_folder NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(gridstride-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/gridstride-config.cmake ${PROJECT_BINARY_DIR}/gridstride-config-version.cmake
         DESTINATION ${package_folder})
 
-foreach(place bash-completion/completions/gridstride zsh/vendor-completions/_gridstride fish/vendor_completions.d/gridstride.fish)
+# Debian's zsh looks in the first of its two under /usr, and in the second under /usr/local.
+foreach(place bash-completion/completions/gridstride zsh/vendor-completions/_gridstride zsh/site-functions/_gridstride
+              fish/vendor_completions.d/gridstride.fish)
   string(REGEX MATCH "^[a-z]+" shell ${place})
   cmake_path(GET place PARENT_PATH folder)
   cmake_path(GET place FILENAME name)

@@ -6,7 +6,7 @@
 #include "runtime/gpu.hpp"
 #include "runtime/resources.hpp"
 
-namespace gridstride::bench {
+namespace gridstride::benchmarks {
 namespace {
 
 using namespace tracing;
@@ -141,4 +141,4 @@ double trace_every_sphere(Context& context, const Scene& scene, const RenderOpti
   return sum(context, {picture, {pixels}}) / static_cast<double>(pixels);
 }
 
-}  // namespace gridstride::bench
+}  // namespace gridstride::benchmarks

@@ -9,7 +9,7 @@ module gridstride_base
   use, intrinsic :: iso_fortran_env, only: error_unit
   implicit none
 
-  integer, parameter :: gs_run_error = 1, gs_input_error = 2
+  integer(c_int), parameter :: gs_run_error = 1, gs_input_error = 2
   integer, parameter :: gs_full = 0, gs_same = 1, gs_valid = 2
   integer, parameter :: gs_vorticity = 0, gs_u = 1, gs_v = 2, gs_scalar = 3
 
@@ -279,6 +279,10 @@ contains
     axis = f%rank - or_else(dim, 1)
     if (axis < 0 .or. axis >= f%rank) then
       call conclude(gs_input_error, stat, errmsg, "dim must be from 1 to the rank of f")
+      return
+    end if
+    if (merge(present(spacing), present(period), present(coordinates))) then
+      call conclude(gs_input_error, stat, errmsg, "give a spacing, or else coordinates and any period")
       return
     end if
     length = 1

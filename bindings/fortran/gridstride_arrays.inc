@@ -209,5 +209,5 @@ subroutine read_reals(flow, field, into, stat, errmsg)
   real(wp), contiguous, target, intent(inout) :: into(..)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  call conclude(gridstride_flow_read(flow%handle, field, array_of(into)), stat, errmsg)
+  call conclude(gridstride_flow_read(flow%handle, int(field, c_int), array_of(into)), stat, errmsg)
 end subroutine

@@ -79,7 +79,9 @@ void electrodes(Trial& trial) {
   trial.time([&] { poisson(context, fixed, {}, u, {.tolerance = 1e-10}); });
   // Midway between the plates the field is nearly even.
   const std::int64_t row = (n / 3) + (n / 12);
-  const double even = static_cast<double>((n / 2) - row) / static_cast<double>((n / 2) - (n / 3));
+  const std::int64_t middle = n / 2;
+  const std::int64_t plate = n / 3;
+  const double even = static_cast<double>(middle - row) / static_cast<double>(middle - plate);
   verify(std::abs(sum(context, u.view().part((row * n) + (n / 2), 1)) - even) < 0.01,
          "the potential between the plates");
 }

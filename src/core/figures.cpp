@@ -9,7 +9,7 @@ namespace gridstride {
 
 std::string figure(double value) {
   const double size = std::abs(value);
-  if (!(size >= 1e-4 && size < 1e15)) return fmt::format("{:.3g}", value);
+  if (!std::isnormal(size) || size < 1e-4 || size >= 1e15) return fmt::format("{:.3g}", value);
   if (size >= 99.95) return fmt::format("{}{}", value < 0 ? "-" : "", fmt::group_digits(std::llround(size)));
   return fmt::format("{:.{}f}", value, 2 - static_cast<int>(std::floor(std::log10(size * 1.0005))));
 }

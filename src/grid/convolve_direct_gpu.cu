@@ -13,7 +13,7 @@ namespace {
 
 using runtime::Packet;
 using runtime::widest;
-constexpr int threads = 256;
+constexpr int direct_threads = 256;
 /// Of results, for each thread. An odd number spreads the threads' loads over the banks.
 constexpr int packets = 5;
 
@@ -77,7 +77,7 @@ __device__ __forceinline__ void correlate(std::array<Packet<T>, packets>& sums, 
 }
 
 template <class T>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(direct_threads)
     direct_kernel(const __grid_constant__ Convolution problem, const Chunk chunk, unsigned across) {
   constexpr int width = widest<T>;
   extern __shared__ int4 memory[];  // NOLINT(*-avoid-c-arrays)
@@ -135,8 +135,8 @@ void convolve_directly_on_gpu(runtime::Gpu& gpu, const Convolution& problem) {
     constexpr int each = packets * widest<T>;
     const bool one_row = problem.y_size[0] == 1;
     const unsigned width =
-        one_row ? threads : std::bit_ceil(std::min(runtime::blocks_for(problem.y_size[1], each), 32U));
-    const dim3 block(std::max(width, 8U), threads / std::max(width, 8U));
+        one_row ? direct_threads : std::bit_ceil(std::min(runtime::blocks_for(problem.y_size[1], each), 32U));
+    const dim3 block(std::max(width, 8U), direct_threads / std::max(width, 8U));
     const Chunk chunk{static_cast<int>(std::min<std::int64_t>(problem.h_size[0], one_row ? 1 : 16)),
                       static_cast<int>(std::min<std::int64_t>(
                           divide_up<std::int64_t>(problem.h_size[1], widest<T>), one_row ? 256 : 16))};

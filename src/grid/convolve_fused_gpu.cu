@@ -9,9 +9,9 @@ namespace gridstride::grid {
 namespace {
 
 constexpr int radix = 16;
-constexpr int threads = fused_length / radix;
+constexpr int fused_threads = fused_length / radix;
 /// One spare place in 17 spreads a thread's neighbours over the banks.
-constexpr int shared_points = fused_length + threads;
+constexpr int shared_points = fused_length + fused_threads;
 
 using fourier::transform;
 
@@ -24,9 +24,9 @@ using Points = std::array<Complex<Real>, radix>;
 /// Each has a row for each register, and a column for each thread that differs in it.
 template <class Real>
 struct Tables {
-  std::array<std::array<Point<Real>, threads>, radix> outer_twiddles;
+  std::array<std::array<Point<Real>, fused_threads>, radix> outer_twiddles;
   std::array<std::array<Point<Real>, radix>, radix> inner_twiddles;
-  std::array<std::array<Point<Real>, threads>, radix> spectrum;
+  std::array<std::array<Point<Real>, fused_threads>, radix> spectrum;
 };
 
 /// A thread's 16 points, and the three ways in which they lie among the block's.
@@ -39,9 +39,9 @@ struct Segment {
     unsigned first;
     int step;
   };
-  __device__ static Layout outer() { return {threadIdx.x + (threadIdx.x / radix), threads + radix}; }
+  __device__ static Layout outer() { return {threadIdx.x + (threadIdx.x / radix), fused_threads + radix}; }
   __device__ static Layout middle() {
-    return {(threadIdx.x / radix * (threads + radix)) + (threadIdx.x % radix), radix + 1};
+    return {(threadIdx.x / radix * (fused_threads + radix)) + (threadIdx.x % radix), radix + 1};
   }
   __device__ static Layout inner() { return {threadIdx.x * (radix + 1), 1}; }
 
@@ -49,7 +49,7 @@ struct Segment {
   /// warp's.
   template <bool whole_block>
   __device__ __forceinline__ void exchange(Layout from, Layout to) {
-    extern __shared__ int4 memory[];  // NOLINT(*-avoid-c-arrays)
+    extern __shared__ int4 memory[];  // NOLINT(*-avoid-c-arrays,*-redundant-declaration)
     auto* const shared = reinterpret_cast<Point<Real>*>(memory);
     GS_UNROLL
     for (int k = 0; k < radix; ++k) shared[from.first + (k * from.step)] = {z[k]};
@@ -99,11 +99,11 @@ __global__ void twiddle_kernel(Tables<Real>* tables) {
 }
 
 template <class T, class Real>
-__global__ void __launch_bounds__(threads) spectrum_kernel(const T* h, int taps, Tables<Real>* tables) {
+__global__ void __launch_bounds__(fused_threads) spectrum_kernel(const T* h, int taps, Tables<Real>* tables) {
   Segment<Real> segment{{}, *tables};
   GS_UNROLL
   for (int k = 0; k < radix; ++k) {
-    if (const int tap = static_cast<int>(threadIdx.x) + (k * threads); tap < taps)
+    if (const int tap = static_cast<int>(threadIdx.x) + (k * fused_threads); tap < taps)
       segment.z[k] = Complex<Real>{h[tap] * (Real{1} / fused_length)};
   }
   segment.forward();
@@ -136,7 +136,7 @@ struct Within {
 };
 
 template <class T, class Real>
-__global__ void __launch_bounds__(threads, sizeof(Real) == 4 ? 3 : 2)
+__global__ void __launch_bounds__(fused_threads, sizeof(Real) == 4 ? 3 : 2)
     fused_kernel(const __grid_constant__ Convolution problem, const Tables<Real>* __restrict__ tables) {
   constexpr int parts = std::is_same_v<T, Real> ? 2 : 1;
   const int overlap = fused_overlap(problem);
@@ -151,7 +151,7 @@ __global__ void __launch_bounds__(threads, sizeof(Real) == 4 ? 3 : 2)
     const T* x = static_cast<const T*>(problem.x) + problem.origin[1] + start(part) + threadIdx.x;
     GS_UNROLL
     for (int k = 0; k < radix; ++k)
-      part_of<T>(segment.z[k], part) = within(threadIdx.x + (k * threads)) ? x[k * threads] : T{};
+      part_of<T>(segment.z[k], part) = within(threadIdx.x + (k * fused_threads)) ? x[k * fused_threads] : T{};
   }
   segment.forward();
   segment.multiply(tables->spectrum, 0);
@@ -163,14 +163,14 @@ __global__ void __launch_bounds__(threads, sizeof(Real) == 4 ? 3 : 2)
     T* y = static_cast<T*>(problem.y) + start(part) + threadIdx.x;
     GS_UNROLL
     for (int k = 0; k < radix; ++k) {
-      if (within(threadIdx.x + (k * threads))) y[k * threads] = part_of<T>(segment.z[k], part);
+      if (within(threadIdx.x + (k * fused_threads))) y[k * fused_threads] = part_of<T>(segment.z[k], part);
       spoiled |= !is_finite(part_of<T>(segment.z[k], part));
     }
   }
   for (int part = 0; spoiled && part < parts; ++part) {
     const Within within(start(part), problem.y_size[1], overlap);
     GS_NO_UNROLL
-    for (unsigned point = threadIdx.x; point < fused_length; point += threads) {
+    for (unsigned point = threadIdx.x; point < fused_length; point += fused_threads) {
       if (within(point))
         static_cast<T*>(problem.y)[start(part) + point] = problem.at<T>(0, start(part) + point);
     }
@@ -185,12 +185,12 @@ void convolve_fused_on_gpu(runtime::Gpu& gpu, const Convolution& signal) {
     auto* tables = scratch.take<Tables<Real>>(1);
     constexpr std::size_t bytes = shared_points * sizeof(Point<Real>);
     const auto taps = static_cast<int>(signal.h_size[1]);
-    gpu.launch("making twiddles", twiddle_kernel<Real>, {radix, threads}, tables);
-    gpu.launch("transforming taps", spectrum_kernel<T, Real>, {1, threads, bytes},
+    gpu.launch("making twiddles", twiddle_kernel<Real>, {radix, fused_threads}, tables);
+    gpu.launch("transforming taps", spectrum_kernel<T, Real>, {1, fused_threads, bytes},
                static_cast<const T*>(signal.h), taps, tables);
     const int each = (fused_length - fused_overlap(signal)) * (is_real(signal.element) ? 2 : 1);
     gpu.launch("convolving by segments", fused_kernel<T, Real>,
-               {runtime::blocks_for(signal.y_size[1], each), threads, bytes}, signal, tables);
+               {runtime::blocks_for(signal.y_size[1], each), fused_threads, bytes}, signal, tables);
   });
 }
 

@@ -14,7 +14,7 @@ namespace {
 using runtime::Packet;
 using runtime::widest;
 /// Twice as many are 2% slower.
-constexpr int threads = 128;
+constexpr int stencil_threads = 128;
 
 /// A thread's elements in a row: one packet, or where rows are not aligned for that, as many a warp apart.
 template <class Real, int width, bool packed>
@@ -70,7 +70,7 @@ constexpr int run_of(int most) {
 
 /// For a wide `inner`: a thread takes 16 bytes of it, and a run of points.
 template <class Real, bool packed, int most>
-__global__ void __launch_bounds__(threads, 4)
+__global__ void __launch_bounds__(stencil_threads, 4)
     across_kernel(const Stencil stencil, const Real* __restrict__ f, Real* __restrict__ result,
                   unsigned along, unsigned across) {
   constexpr int width = widest<Real>;
@@ -224,7 +224,7 @@ __device__ __forceinline__ void apply_to_lines(const Stencil& stencil, const Rea
 /// For a narrow `inner`, which is 1 unless `width` and `lines` are. A thread takes one packet in each of
 /// several lines, which share its weights.
 template <class Real, int width, int most, int lines>
-__global__ void __launch_bounds__(threads, width == 1 && most == 4 ? 8 : 4)
+__global__ void __launch_bounds__(stencil_threads, width == 1 && most == 4 ? 8 : 4)
     along_kernel(const __grid_constant__ Stencil stencil, const Real* __restrict__ f,
                  Real* __restrict__ result, unsigned across) {
   const std::int64_t length = stencil.points * stencil.inner;
@@ -245,7 +245,7 @@ __global__ void __launch_bounds__(threads, width == 1 && most == 4 ? 8 : 4)
 /// As wide as the packets need, up to `most`.
 dim3 block_for(std::int64_t packets, int most) {
   const unsigned width = std::bit_ceil(static_cast<unsigned>(std::min<std::int64_t>(packets, most)));
-  return {width, threads / width};
+  return {width, stencil_threads / width};
 }
 
 template <class Real, bool packed>
@@ -253,7 +253,7 @@ void launch_across(runtime::Gpu& gpu, const Stencil& stencil, const Real* f, Rea
   constexpr int width = widest<Real>;
   const int run = run_of(stencil.reach);
   const dim3 block = block_for(std::max<std::int64_t>(stencil.inner / width, packed ? 1 : 32),
-                               stencil.points >= 4 * run ? 32 : threads);
+                               stencil.points >= 4 * run ? 32 : stencil_threads);
   const unsigned along = runtime::blocks_for(stencil.points, block.y * run);
   const unsigned across = runtime::blocks_for(stencil.inner, block.x * width);
   gpu.launch("differentiating",
@@ -267,7 +267,7 @@ void launch_along(runtime::Gpu& gpu, const Stencil& stencil, const Real* f, Real
   constexpr int many = width > 1 ? 4 : 64 / sizeof(Real);
   const std::int64_t length = stencil.points * stencil.inner;
   const int lines = stencil.reach <= 4 && stencil.inner == 1 && 2 * stencil.outer > many ? many : 1;
-  const dim3 block = block_for(length / width, threads);
+  const dim3 block = block_for(length / width, stencil_threads);
   const unsigned across = runtime::blocks_for(length, block.x * width);
   auto* kernel = lines > 1 ? along_kernel<Real, width, 4, many> : along_kernel<Real, width, 4, 1>;
   gpu.launch("differentiating", stencil.reach <= 4 ? kernel : along_kernel<Real, width, most_reach, 1>,

@@ -42,7 +42,7 @@ std::string read_line(InputFile& file) {
 }
 
 template <class T>
-void read_list(InputFile& file, std::size_t count, std::vector<T>& list) {
+void read_numbers(InputFile& file, std::size_t count, std::vector<T>& list) {
   require(count <= file.left().value_or(0) / sizeof(T), "it is cut short");
   list.resize(count);
   for (std::size_t done = 0; done < count * sizeof(T);) {
@@ -66,9 +66,9 @@ Checkpoint parse_checkpoint(InputFile& file, const std::string& identity) {
   Checkpoint checkpoint{{header.at("output_time"), header.at("outputs")}, {}};
   auto& [modes, ledgers] = checkpoint.state;
   std::vector<std::uint32_t> sum;
-  read_list(file, header.at("ledger_numbers"), ledgers);
-  read_list(file, header.at("mode_bytes"), modes);
-  read_list(file, 1, sum);
+  read_numbers(file, header.at("ledger_numbers"), ledgers);
+  read_numbers(file, header.at("mode_bytes"), modes);
+  read_numbers(file, 1, sum);
   require(sum[0] == checksum({run, second, bytes_of(ledgers), bytes_of(modes)}),
           "it is damaged: its checksum is wrong");
   require_same_run(run, identity);

@@ -29,7 +29,7 @@ ConstView read_field(const Section& section, FlowJob& job, bool for_each_member)
   const auto file = section.source("file", true);
   if (!file) return {};
   const HostArray read =
-      file->array ? HostArray(*file->array) : read_npy(noted(*file, job.sources).name).values;
+      file->array ? HostArray(*file->array) : read_npy(job.sources.emplace_back(file->name)).values;
   return located(file->name.string(), [&]() -> ConstView {
     ConstView field = job.arrays.emplace_back(converted(read, job.element()));
     if (field.rank() == 3 && field.shape[0] == 1) field.shape.erase(field.shape.begin());

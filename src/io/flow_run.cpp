@@ -19,18 +19,21 @@ std::string identity_on_host(Context& context, FlowJob job) {
   return identity_of(job);
 }
 
-Flow started(Context& context, const FlowJob& job, const std::string& name,
+Flow started(Context& context, const FlowJob& job, const std::string& identity, const std::string& name,
              const std::optional<std::filesystem::path>& checkpoint) {
   if (!checkpoint) return located(name, [&] { return Flow(context, job.problem, job.start); });
-  const Checkpoint saved = read_checkpoint(*checkpoint, identity_on_host(context, job));
+  const Checkpoint saved = read_checkpoint(*checkpoint, identity);
   return located(name, [&] { return Flow::resume(context, job.problem, saved.state); });
 }
 
 }  // namespace
 
-FlowRun::FlowRun(Context& context, FlowJob given, const std::string& name,
+FlowRun::FlowRun(Context& context, FlowJob given, const std::string& name, bool saves,
                  const std::optional<std::filesystem::path>& checkpoint)
-    : job(std::move(given)), flow(started(context, job, name, checkpoint)), context_(context) {}
+    : job(std::move(given)),
+      identity(saves || checkpoint ? identity_on_host(context, job) : ""),
+      flow(started(context, job, identity, name, checkpoint)),
+      context_(context) {}
 
 void FlowRun::advance(std::optional<double> time, std::optional<std::int64_t> steps,
                       const std::function<bool()>& go_on) {
@@ -67,7 +70,7 @@ Reported FlowRun::reported() {
 
 void FlowRun::save(const std::filesystem::path& checkpoint) {
   check_writable(checkpoint);
-  write_checkpoint(checkpoint, identity_on_host(context_, job), {{}, flow.state()});
+  write_checkpoint(checkpoint, identity, {{}, flow.state()});
 }
 
 }  // namespace gridstride::io

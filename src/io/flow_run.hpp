@@ -9,17 +9,18 @@ namespace gridstride::io {
 class FlowRun {
  public:
   /// `name` is the job's, for messages. A checkpoint takes the place of its start.
-  FlowRun(Context& context, FlowJob given, const std::string& name,
+  /// If it `saves`, it takes the checksums of the job's arrays now, so that they need not last.
+  FlowRun(Context& context, FlowJob given, const std::string& name, bool saves = false,
           const std::optional<std::filesystem::path>& checkpoint = {});
 
   /// To `time`, or by `steps` if that comes first, or until `go_on` says not to. It needs one of the two.
   void advance(std::optional<double> time, std::optional<std::int64_t> steps,
                const std::function<bool()>& go_on);
   Reported reported();
-  /// It reads any arrays that were attached to the job, so they must still be there.
   void save(const std::filesystem::path& checkpoint);
 
   const FlowJob job;
+  const std::string identity;
   Flow flow;
 
  private:

@@ -35,7 +35,7 @@ struct Section::Node {
   }
 
   [[nodiscard]] std::string place(const toml::node* node) const {
-    const std::string file = document->source.name().string();
+    std::string file = document->source.name().string();
     if (node == nullptr || node == &document->top) return file;
     if (const auto line = node->source().begin.line; line > 0) return fmt::format("{}:{}", file, line);
     return position > 0 ? fmt::format("{}, {} {}", file, name, position) : file;

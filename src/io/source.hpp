@@ -22,7 +22,7 @@ struct Source {
 };
 
 /// Adds it to the files that a run has read.
-inline const Source& noted(const Source& source, std::vector<std::filesystem::path>& files) {
+inline Source noted(Source source, std::vector<std::filesystem::path>& files) {
   files.push_back(source.name);
   return source;
 }

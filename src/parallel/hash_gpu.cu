@@ -4,16 +4,17 @@
 namespace gridstride::parallel {
 namespace {
 
-constexpr int threads = 256;
+constexpr int hash_threads = 256;
 
 template <class Slots>
-__global__ void __launch_bounds__(threads) pass_kernel(Pass pass, const __grid_constant__ HashBatch batch,
-                                                       std::int64_t count, unsigned long long* total) {
+__global__ void __launch_bounds__(hash_threads)
+    pass_kernel(Pass pass, const __grid_constant__ HashBatch batch, std::int64_t count,
+                unsigned long long* total) {
   const Slots slots(batch);
   unsigned own = 0;
   const auto sweep = [&](Pass chosen) GS_INLINE_LAMBDA {
-    for (std::int64_t k = (std::int64_t{blockIdx.x} * threads) + threadIdx.x; k < count;
-         k += std::int64_t{gridDim.x} * threads) {
+    for (std::int64_t k = (std::int64_t{blockIdx.x} * hash_threads) + threadIdx.x; k < count;
+         k += std::int64_t{gridDim.x} * hash_threads) {
       own += slots.run(chosen, k) ? 1 : 0;
     }
   };
@@ -36,8 +37,9 @@ std::int64_t run_pass_on_gpu(runtime::Gpu& gpu, Pass pass, const HashBatch& batc
   auto* total = scratch.zeros<unsigned long long>(1);
   const int keys_a_thread = count > 1 << 24 ? 16 : 1;
   with_slots(batch, [&]<class Slots>() {
-    gpu.launch("hashing", pass_kernel<Slots>, {runtime::blocks_for(count, keys_a_thread * threads), threads},
-               pass, batch, count, total);
+    gpu.launch("hashing", pass_kernel<Slots>,
+               {runtime::blocks_for(count, keys_a_thread * hash_threads), hash_threads}, pass, batch, count,
+               total);
   });
   return static_cast<std::int64_t>(gpu.download(total));
 }

@@ -8,7 +8,7 @@
 namespace gridstride::parallel {
 namespace {
 
-constexpr int threads = 256;
+constexpr int scan_threads = 256;
 constexpr int rows = 4;
 /// A lane's neighbours in each row.
 constexpr int run = 4;
@@ -16,7 +16,7 @@ constexpr int run = 4;
 constexpr std::int64_t tile_size = 32 * rows * run;
 
 __device__ std::int64_t own_tile() {
-  return ((std::int64_t{blockIdx.x} * threads) + threadIdx.x) / 32;
+  return ((std::int64_t{blockIdx.x} * scan_threads) + threadIdx.x) / 32;
 }
 
 /// Calls visit(element, index, packet) for a lane's part of its tile, in whole packets where it can.
@@ -46,7 +46,7 @@ __device__ std::array<Real, rows * run> load_tile(const Real* values, std::int64
 }
 
 template <class Real>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(scan_threads)
     total_kernel(const Real* values, std::int64_t count, double* totals) {
   double total = 0;
   for (const Real value : load_tile(values, count)) total += value;
@@ -55,8 +55,9 @@ __global__ void __launch_bounds__(threads)
 }
 
 template <class Real>
-__global__ void __launch_bounds__(threads) scan_kernel(const Real* values, Real* sums, std::int64_t count,
-                                                       const double* before_tile, bool inclusive) {
+__global__ void __launch_bounds__(scan_threads)
+    scan_kernel(const Real* values, Real* sums, std::int64_t count, const double* before_tile,
+                bool inclusive) {
   const int lane = static_cast<int>(threadIdx.x % 32);
   if (own_tile() * tile_size >= count) return;
   auto own = load_tile(values, count);
@@ -90,7 +91,7 @@ template <class Real>
 void scan(runtime::Gpu& gpu, const Real* values, Real* sums, std::int64_t count, bool inclusive) {
   runtime::Scratch scratch(gpu);
   const std::int64_t tiles = divide_up(count, tile_size);
-  const runtime::LaunchShape shape{runtime::blocks_for(tiles, threads / 32), threads};
+  const runtime::LaunchShape shape{runtime::blocks_for(tiles, scan_threads / 32), scan_threads};
   double* totals = nullptr;
   if (tiles > 1) {
     totals = scratch.take<double>(tiles);

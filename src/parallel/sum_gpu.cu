@@ -8,7 +8,7 @@ using detail::LongSegments;
 using detail::Segments;
 using detail::SegmentSums;
 using detail::SumKernels;
-constexpr int threads = detail::sum_block_threads;
+constexpr int sum_threads = detail::sum_block_threads;
 
 template <class Real>
 struct Values {
@@ -43,12 +43,12 @@ __global__ void round_kernel(const LongSegments list, const SegmentSums sums) {
 }
 
 __global__ void survey_kernel(const Segments segments, OffsetSurvey* survey) {
-  const std::int64_t first = (std::int64_t{blockIdx.x} * threads) + threadIdx.x;
+  const std::int64_t first = (std::int64_t{blockIdx.x} * sum_threads) + threadIdx.x;
   if (first == 0) {
     survey->first = segments.offsets[0];
     survey->last = segments.offsets[segments.count];
   }
-  for (std::int64_t k = first; k < segments.count; k += std::int64_t{gridDim.x} * threads) {
+  for (std::int64_t k = first; k < segments.count; k += std::int64_t{gridDim.x} * sum_threads) {
     if (segments.offsets[k + 1] < segments.offsets[k])
       atomicMin(reinterpret_cast<long long*>(&survey->falling), k);
   }
@@ -58,9 +58,9 @@ ExactSum sum_whole(runtime::Gpu& gpu, const SumKernels& kernels, std::int64_t co
   runtime::Scratch scratch(gpu);
   auto* total = scratch.zeros<ExactSum>(1);
   std::array<void*, 3> arguments{kernels.terms, &count, static_cast<void*>(&total)};
-  const unsigned blocks = std::min<unsigned>(runtime::blocks_for(count, 4 * threads),
-                                             gpu.resident_blocks(kernels.whole, threads));
-  gpu.launch("summing", kernels.whole, {blocks, threads}, arguments.data());
+  const unsigned blocks = std::min<unsigned>(runtime::blocks_for(count, 4 * sum_threads),
+                                             gpu.resident_blocks(kernels.whole, sum_threads));
+  gpu.launch("summing", kernels.whole, {blocks, sum_threads}, arguments.data());
   return gpu.download(total);
 }
 
@@ -75,15 +75,16 @@ void sum_segments(runtime::Gpu& gpu, const SumKernels& kernels, Segments segment
                     scratch.take<LongSegments::Piece>(most_long + (total / piece_length)),
                     scratch.zeros<int>(2)};
 
-  const int resident = gpu.resident_blocks(kernels.segments, threads);
-  auto group = static_cast<int>(std::clamp<std::int64_t>(segments.count / (resident * threads / 8), 1, 32));
+  const int resident = gpu.resident_blocks(kernels.segments, sum_threads);
+  auto group =
+      static_cast<int>(std::clamp<std::int64_t>(segments.count / (resident * sum_threads / 8), 1, 32));
   std::array<void*, 5> arguments{kernels.terms, &segments, &group, &sums, &list};
   gpu.launch("summing segments", kernels.segments,
-             {runtime::blocks_for(segments.count, group * threads / 32), threads}, arguments.data());
+             {runtime::blocks_for(segments.count, group * sum_threads / 32), sum_threads}, arguments.data());
   if (!any_long) return;
   arguments[2] = &list;
-  gpu.launch("summing long segments", kernels.pieces, {gpu.resident_blocks(kernels.pieces, threads), threads},
-             arguments.data());
+  gpu.launch("summing long segments", kernels.pieces,
+             {gpu.resident_blocks(kernels.pieces, sum_threads), sum_threads}, arguments.data());
   gpu.launch("rounding long segments", round_kernel, {runtime::blocks_for(most_long, 32), 32}, list, sums);
 }
 
@@ -116,8 +117,8 @@ OffsetSurvey survey_on_gpu(runtime::Gpu& gpu, const Segments& segments) {
   runtime::Scratch scratch(gpu);
   const OffsetSurvey start{.falling = segments.count};
   OffsetSurvey* survey = scratch.upload(std::span<const OffsetSurvey>(&start, 1));
-  gpu.launch("checking offsets", survey_kernel, {runtime::blocks_for(segments.count, 4 * threads), threads},
-             segments, survey);
+  gpu.launch("checking offsets", survey_kernel,
+             {runtime::blocks_for(segments.count, 4 * sum_threads), sum_threads}, segments, survey);
   return gpu.download(survey);
 }
 

@@ -6,7 +6,7 @@
 namespace gridstride::parallel {
 namespace {
 
-constexpr int threads = 256;
+constexpr int transpose_threads = 256;
 constexpr int thread_bits = 8;
 
 /// A tile is 16 KB, which keeps enough loads in flight to fill the memory's pipes.
@@ -53,7 +53,8 @@ __device__ __forceinline__ void move_tile(const T* __restrict__ source, T* __res
                                           const StridedCopy& copy, int along_bits, int rows, int begin,
                                           int end) {
   constexpr int turns = 1 << (tile_bits<T> - thread_bits);
-  constexpr int read_turns = turns + divide_up(lead<T, kind> << (tile_bits<T> - (tile_bits<T> / 2)), threads);
+  constexpr int read_turns =
+      turns + divide_up(lead<T, kind> << (tile_bits<T> - (tile_bits<T> / 2)), transpose_threads);
   const int down_bits = tile_bits<T> - along_bits;
   const int pitch = (1 << down_bits) + 1;  // one spare place spreads a row over the banks
   std::array<T, read_turns> held;
@@ -87,7 +88,7 @@ __device__ __forceinline__ void move_tile(const T* __restrict__ source, T* __res
 }
 
 template <class T, Tile kind>
-__global__ void __launch_bounds__(threads, 4)
+__global__ void __launch_bounds__(transpose_threads, 4)
     tile_kernel(const T* __restrict__ from, T* __restrict__ to, const __grid_constant__ StridedCopy copy,
                 const Tiling tiling) {
   constexpr bool square = kind == Tile::square || kind == Tile::skewed;
@@ -114,12 +115,13 @@ __global__ void __launch_bounds__(threads, 4)
 
 /// For planes that would leave a tile nearly empty.
 template <class T>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(transpose_threads)
     point_kernel(const T* __restrict__ from, T* __restrict__ to, const __grid_constant__ StridedCopy copy) {
   const auto width = static_cast<unsigned>(copy.along.extent);
   const auto area = static_cast<unsigned>(width * copy.down.extent);
-  for (std::uint64_t index = (std::uint64_t{blockIdx.x} * threads) + threadIdx.x;
-       index < area * static_cast<std::uint64_t>(copy.planes); index += std::uint64_t{gridDim.x} * threads) {
+  for (std::uint64_t index = (std::uint64_t{blockIdx.x} * transpose_threads) + threadIdx.x;
+       index < area * static_cast<std::uint64_t>(copy.planes);
+       index += std::uint64_t{gridDim.x} * transpose_threads) {
     const StridedAxis start = copy.start(index / area);
     const unsigned row = static_cast<unsigned>(index % area) / width;
     const unsigned column = static_cast<unsigned>(index % area) % width;
@@ -137,8 +139,9 @@ void copy_as(runtime::Gpu& gpu, const StridedCopy& copy, const T* from, T* to) {
   constexpr int bits = tile_bits<T>;
   const std::int64_t area = copy.along.extent * copy.down.extent;
   if (area <= 1 << (bits - 3)) {
-    gpu.launch("copying", point_kernel<T>, {runtime::blocks_for(area * copy.planes, 4 * threads), threads},
-               from, to, copy);
+    gpu.launch("copying", point_kernel<T>,
+               {runtime::blocks_for(area * copy.planes, 4 * transpose_threads), transpose_threads}, from, to,
+               copy);
     return;
   }
   const int wanted = copy.turns() ? std::max(bits / 2, bits - bits_to_hold(copy.down.extent)) : bits;
@@ -155,8 +158,8 @@ void copy_as(runtime::Gpu& gpu, const StridedCopy& copy, const T* from, T* to) {
                       runtime::blocks_for(copy.down.extent, 1 << (bits - along_bits))};
   // Tiles average over 128 points, so no card has the memory for more tiles than a grid has blocks.
   gpu.launch("transposing", kernel,
-             {static_cast<unsigned>(copy.planes) * tiling.across * tiling.down, threads}, from, to, copy,
-             tiling);
+             {static_cast<unsigned>(copy.planes) * tiling.across * tiling.down, transpose_threads}, from, to,
+             copy, tiling);
 }
 
 }  // namespace

@@ -6,14 +6,14 @@
 namespace gridstride::parallel {
 namespace {
 
-constexpr int threads = 256;
+constexpr int vector_threads = 256;
 
 template <class T, int width>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(vector_threads)
     axpy_kernel(T a, const T* x, const T* y, T* sum, std::int64_t count) {
   using Packet = runtime::Packet<T, width>;
-  const std::int64_t first = (std::int64_t{blockIdx.x} * threads) + threadIdx.x;
-  for (std::int64_t k = first; k < count / width; k += std::int64_t{gridDim.x} * threads) {
+  const std::int64_t first = (std::int64_t{blockIdx.x} * vector_threads) + threadIdx.x;
+  for (std::int64_t k = first; k < count / width; k += std::int64_t{gridDim.x} * vector_threads) {
     const Packet scaled = Packet::at(x)[k];
     Packet result = Packet::at(y)[k];
     for (int lane = 0; lane < width; ++lane) result[lane] += a * scaled[lane];
@@ -29,8 +29,8 @@ void axpy_on_gpu(runtime::Gpu& gpu, double a, const ConstView& x, const ConstVie
     constexpr int width = runtime::widest<T>;
     const bool wide = runtime::packet_aligned({x.data, y.data, sum.data});
     gpu.launch("axpy", wide ? axpy_kernel<T, width> : axpy_kernel<T, 1>,
-               {runtime::blocks_for(x.size(), threads * width), threads}, static_cast<T>(a), x.as<T>(),
-               y.as<T>(), sum.as<T>(), x.size());
+               {runtime::blocks_for(x.size(), vector_threads * width), vector_threads}, static_cast<T>(a),
+               x.as<T>(), y.as<T>(), sum.as<T>(), x.size());
   });
 }
 

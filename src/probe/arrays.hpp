@@ -55,7 +55,8 @@ struct Compare {
 
   GS_INLINE void operator()(std::int64_t index) const {
     const double miss = static_cast<double>(values[index]) - static_cast<double>(expected(index));
-    if (!(miss <= tolerance && -miss <= tolerance)) *wrong = index + 1;
+    const bool right = miss <= tolerance && -miss <= tolerance;  // and so not for a NaN
+    if (!right) *wrong = index + 1;
   }
 };
 

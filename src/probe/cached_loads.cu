@@ -16,9 +16,9 @@ __global__ void add_neighbours(const std::uint32_t* x, std::uint32_t* sums) {
   for (int part = 0; part < outputs_a_thread; ++part) {
     const std::uint32_t* first = x + thread_index() + (part * thread_count());
     for (int k = 0; k < stencil_points; ++k) {
-      if constexpr (load == Load::ordinary) own[part] += __ldca(first + k);
+      if constexpr (load == Load::ordinary) own[part] += first[k];
       if constexpr (load == Load::read_only) own[part] += __ldg(first + k);
-      if constexpr (load == Load::global_only) own[part] += __ldcg(first + k);
+      if constexpr (load == Load::global_only) own[part] += load_past_first_level(first + k);
     }
   }
   for (int part = 0; part < outputs_a_thread; ++part)

@@ -16,37 +16,41 @@
 namespace gridstride::probing {
 namespace {
 
-/// A link is the first word of a cache line, and holds the address of the next. Calling it for each k joins
-/// them.
+/// A link is the first word of a cache line, and holds the address of the next.
+struct Link {
+  const Link* next;
+};
+
+/// Calling it for each k joins the links.
 struct Ring {
-  const void** links;
+  Link* links;
   std::int64_t lines;
   int words_a_line;
   /// The lines as they are visited, on the device.
   const std::uint32_t* order;
 
-  [[nodiscard]] GS_INLINE const void** link(std::int64_t line) const { return links + (line * words_a_line); }
-  GS_INLINE void operator()(std::int64_t k) const { *link(order[k]) = link(order[(k + 1) % lines]); }
+  [[nodiscard]] GS_INLINE Link* link(std::int64_t line) const { return links + (line * words_a_line); }
+  GS_INLINE void operator()(std::int64_t k) const { link(order[k])->next = link(order[(k + 1) % lines]); }
 };
 
 struct Walk {
-  const void* at;
+  const Link* at;
   double seconds;
 };
 
 #if GRIDSTRIDE_CUDA
-__device__ const void* follow(const void* link) {
-  const void* next = nullptr;
+__device__ const Link* follow(const Link* link) {
+  const Link* next = nullptr;
   asm volatile("ld.global.ca.u64 %0, [%1];" : "=l"(next) : "l"(link));
   return next;
 }
 
 /// A launch empties the first-level cache. So the block goes once round the ring, quickly, which leaves the
 /// caches as a long chase would. Then one thread is timed.
-__global__ void chase(Ring ring, std::int64_t done, const void* at, int hops, Walk* walk) {
+__global__ void chase(Ring ring, std::int64_t done, const Link* at, int hops, Walk* walk) {
   bool broken = false;
   for (std::int64_t k = threadIdx.x; k < ring.lines; k += blockDim.x)
-    broken |= follow(ring.link(__ldcg(ring.order + ((done + k) % ring.lines)))) == nullptr;
+    broken |= follow(ring.link(load_past_first_level(ring.order + ((done + k) % ring.lines)))) == nullptr;
   if (__syncthreads_or(static_cast<int>(broken)) != 0 || threadIdx.x > 0) return;
   const std::uint64_t start = nanoseconds_now();
   for (int hop = 0; hop < hops; ++hop) at = follow(at);
@@ -55,7 +59,7 @@ __global__ void chase(Ring ring, std::int64_t done, const void* at, int hops, Wa
 #endif
 
 Walk walk_on([[maybe_unused]] Lab& lab, [[maybe_unused]] const Ring& ring, [[maybe_unused]] std::int64_t done,
-             const void* at, int hops) {
+             const Link* at, int hops) {
 #if GRIDSTRIDE_CUDA
   if (lab.card) {
     runtime::Scratch scratch(lab.gpu());
@@ -65,7 +69,7 @@ Walk walk_on([[maybe_unused]] Lab& lab, [[maybe_unused]] const Ring& ring, [[may
   }
 #endif
   const runtime::Stopwatch stopwatch;
-  for (int hop = 0; hop < hops; ++hop) at = *static_cast<const void* const volatile*>(at);
+  for (int hop = 0; hop < hops; ++hop) at = static_cast<const volatile Link*>(at)->next;
   return {at, stopwatch.seconds()};
 }
 
@@ -77,7 +81,7 @@ Sample latency(Lab& lab, Ring ring) {
   ring.order = on_device.data();
   for_each(lab.context, ring.lines, ring);
 
-  const void* at = ring.link(order[0]);
+  const Link* at = ring.link(order[0]);
   std::int64_t done = 0;
   const auto hop = [&](int hops) {
     const Walk walk = walk_on(lab, ring, done, at, hops);
@@ -95,7 +99,7 @@ Sample latency(Lab& lab, Ring ring) {
 void caches(Lab& lab) {
   const std::int64_t most = lab.room_for(2, 256 * mib);
   const int line_bytes = lab.card ? 128 : 64;
-  Array<const void*> links(lab.context, {most / 8});
+  Array<Link> links(lab.context, {most / 8});
   lab.axis("Bytes");
   std::vector<std::array<double, 2>> curve;
   for (std::int64_t power = 8 * kib; power <= most; power *= 2) {

@@ -19,6 +19,13 @@ __device__ inline std::int64_t thread_count() {
   return std::int64_t{gridDim.x} * blockDim.x;
 }
 
+/// It is cached only in the second level.
+__device__ inline std::uint32_t load_past_first_level(const std::uint32_t* word) {
+  std::uint32_t value = 0;
+  asm("ld.global.cg.u32 %0, [%1];" : "=r"(value) : "l"(word));
+  return value;
+}
+
 /// The card's own clock, which all its multiprocessors share.
 __device__ inline std::uint64_t nanoseconds_now() {
   std::uint64_t now = 0;

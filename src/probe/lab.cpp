@@ -196,7 +196,8 @@ double Lab::plot(const std::string& series, double x, const Sample& sample, cons
 }
 
 void Lab::conclude(std::string_view pattern, std::initializer_list<Word> words) {
-  finding_.sentence += (finding_.sentence.empty() ? "" : " ") + phrase(pattern, words);
+  if (!finding_.sentence.empty()) finding_.sentence += ' ';
+  finding_.sentence += phrase(pattern, words);
 }
 
 void Lab::note(const std::string& text) {

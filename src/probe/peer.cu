@@ -33,7 +33,7 @@ double peer_copies(Lab& lab, int other) {
   };
   const double staged = measure("without peer access");
   const std::vector<int>& reachable = lab.info().peers;
-  if (std::count(reachable.begin(), reachable.end(), other) == 0) return staged;
+  if (std::ranges::count(reachable, other) == 0) return staged;
   if (const cudaError_t status = cudaDeviceEnablePeerAccess(other, 0); status != cudaSuccess) {
     cudaGetLastError();
     lab.note(phrase("Access to gpu:{} was left as it is: {}.", {other, cudaGetErrorString(status)}));

@@ -68,7 +68,7 @@ void offset(Lab& lab) {
                              lab.theoretical(&Rates::bandwidth)));
   }
   lab.conclude("The worst start keeps {}% of the speed of an aligned one.",
-               {100 * *std::min_element(rates.begin(), rates.end()) / rates[0]});
+               {100 * std::ranges::min(rates) / rates[0]});
 }
 
 }  // namespace gridstride::probing

@@ -35,8 +35,7 @@ void transfers(Lab& lab) {
                     round_trip("Pageable", pageable.data(), bytes)});
   }
   const auto [largest, from_pinned, from_pageable] = rows.back();
-  const auto half =
-      std::find_if(rows.begin(), rows.end(), [&](const auto& row) { return 2 * row[1] >= rows.back()[1]; });
+  const auto half = std::ranges::find_if(rows, [&](const auto& row) { return 2 * row[1] >= rows.back()[1]; });
   lab.conclude(
       "Pinned memory goes to the card at {} GB/s, {} times as fast as pageable. A copy needs {} to reach "
       "half of that.",

@@ -4,7 +4,7 @@ import pickle
 import gridstride as gs
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
-from support import Quiet, on_every_library
+from support import Quiet, library, on_every_library
 
 
 class Arrays:
@@ -59,7 +59,7 @@ class Arrays:
         assert_array_equal(self.get(gs.segmented_sum(self.put(x.reshape(2, -1))))[1], math.fsum(x[500:]))
         first = pickle.loads(pickle.dumps(gs.ExactSum().add(self.put(x[:300]))))
         self.assertEqual(float(first + gs.ExactSum().add(self.put(x[300:]))), math.fsum(x))
-        self.assert_refused("rounded", gs.sum, self.put([2**53 + 1, -(2**53)]))
+        self.assert_refused("float64 cannot", gs.sum, self.put([2**53 + 1, -(2**53)]))
 
     def test_blocks_agree_with_numpy(self):
         keys, x = self.random.integers(-50, 50, 999), self.random.normal(size=999)
@@ -139,6 +139,32 @@ class HostArrays(Quiet):
         self.addCleanup(tracemalloc.stop)
         gs.scan(x, out=y)
         self.assertLess(tracemalloc.get_traced_memory()[1], 100_000)
+
+    def test_lists_are_not_rounded_on_the_way(self):
+        table = gs.HashTable(9, "uint64")
+        table.insert([2**63 + 1, 1], [1, 2])
+        self.assertEqual(table.items()[0].tolist(), [1, 2**63 + 1])
+        self.assertEqual(gs.dot(np.ones(2, np.float32), [2.0**24 + 1, -(2**24)]), 1)
+        self.assert_refused("cannot", gs.sum, [2**60 + 1, 0.0])
+        self.assert_refused("cannot", gs.sum, np.array([1, 3], np.longdouble) / 3)
+        self.assertTrue(math.isnan(gs.sum([math.nan, 1])))
+
+    def test_jax_without_64_bits_cuts_nothing(self):
+        jax = library("jax")
+        with jax.enable_x64(False):
+            ones, table = jax.numpy.ones(2), gs.HashTable(9)
+            self.assertEqual(gs.dot(ones, np.array([1e8 + 1, -1e8])), 1)
+            self.assertEqual(gs.segmented_sum(ones, jax.numpy.array([0, 2])).tolist(), [2])
+            self.assertEqual(gs.histogram(ones, 2, (0, 4)).tolist(), [2, 0])
+            table.insert(keys := jax.numpy.array([1]), [2**40])
+            self.assert_refused("jax_enable_x64", table.find, keys)
+
+    def test_autograd_notices_an_output(self):
+        torch = library("torch")
+        x = torch.ones(3)
+        loss = (torch.ones(3, requires_grad=True) * x).sum()
+        gs.axpy(5, x, x, out=x)
+        self.assertRaisesRegex(RuntimeError, "modified", loss.backward)
 
     def test_bad_input_is_an_ordinary_exception(self):
         x = np.zeros(20)

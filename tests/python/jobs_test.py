@@ -59,6 +59,22 @@ class Jobs(Quiet):
         prices = [gs.price(model=SHARE, book=book, paths=99).price for book in ([asian], pd.DataFrame([asian]))]
         self.assertEqual(*prices)
 
+    def test_what_pandas_makes_keeps_its_meaning(self):
+        book = pd.read_csv(EXAMPLES / "equity/book.csv")
+        books = book, book.to_dict("records"), book.rename(columns={"id": "trade_id"}).set_index("trade_id")
+        found = [gs.price(EXAMPLES / "equity/job.toml", book=each, paths=64).trades for each in books]
+        self.assertEqual(found, [found[0]] * 3)
+        for year in np.timedelta64(12, "M"), np.timedelta64(365, "D"), pd.Timedelta(days=365):
+            self.assertAlmostEqual(
+                gs.price(model=SHARE, book=[CALL | {"expiry": year}], paths=9).closed_form.price, 9.4134, 4
+            )
+        day = {"date": "2025-02-10", "index": "ESTR"}
+        self.assertEqual(gs.curve(pd.Series([0.15], ["1Y"], name="rate (%)"), **day).pillars[0].quote, 0.0015)
+        self.assert_refused("earlier line", gs.curve, pd.Series([0.01, 0.02], ["1Y", "1Y"]), **day)
+        turned = pd.Series([0.009], pd.MultiIndex.from_tuples([("1Y", "3Y")], names=["tenor", "expiry"]))
+        fit = gs.calibrate(curve=day | {"file": {"5Y": 0.03}}, model={"calibrate": turned}, paths=0)
+        self.assertEqual(fit.quotes[0].label, "3Yx1Y")
+
     def test_given_draws_are_replayed(self):
         draws = self.random.normal(size=(50, 1))
         result = gs.price(model=SHARE, book=[CALL], precision="f64", simulation={"normals": draws})
@@ -127,6 +143,7 @@ class Jobs(Quiet):
         flow = gs.Flow(job, vorticity=start)
         flow.advance(0.5, steps=3)
         self.assertEqual(flow.diagnostics().steps, 3)
+        flow.read(out=start)
         flow.save(saved := self.folder / "run.checkpoint")
         flow.advance(0.5)
         assert_array_equal(gs.flow(job, resume=saved).vorticity, flow.read())
@@ -136,7 +153,7 @@ class Jobs(Quiet):
 
     def test_a_scene_may_be_a_file_or_objects(self):
         picture = gs.render(EXAMPLES / "render/box.toml", size=(8, 6), samples=2, passes=["depth"])
-        picture.save(self.folder / "own.npy")
+        pickle.loads(pickle.dumps(picture)).save(self.folder / "own.npy")
         command("render", EXAMPLES / "render/box.toml", "--size", "8x6", "--samples", 2, "-o", self.folder / "box.npy")
         for file in "own.npy", "box.npy":
             assert_array_equal(picture.radiance, np.load(self.folder / file))

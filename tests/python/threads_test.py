@@ -35,7 +35,17 @@ class Threads(Quiet):
         result = gs.price(RATES, paths=1e11, progress=lambda done, total: done == 0)
         self.assertTrue(result.run.partial)
         self.assertRaises(ZeroDivisionError, gs.price, RATES, paths=1e11, progress=lambda done, total: 1 / 0)
-        self.assert_refused("callback", gs.price, RATES, paths=1e11, device="cpu", progress=lambda *_: gs.sum([1.0]))
+        self.assertTrue(
+            gs.price(RATES, paths=1e11, device="cpu", progress=lambda *_: np.bool(gs.sum([0.0]))).run.partial
+        )
+        own = gs.Context()
+        self.assert_refused("callback", gs.price, RATES, paths=1e11, device=own, progress=lambda *_: own.wait())
+
+    def test_a_daemon_thread_in_a_call_lets_python_exit(self):
+        script = """import threading, time, gridstride as gs, numpy as np
+threading.Thread(target=lambda: all(gs.sum(np.ones(10**5)) for _ in range(10**9)), daemon=True).start()
+time.sleep(0.2)"""
+        self.assertEqual(subprocess.run([sys.executable, "-c", script], check=False).returncode, 0)
 
     def test_threads_may_share_a_context_or_have_their_own(self):
         rows = self.random.normal(size=(64, 5000))

@@ -4,26 +4,32 @@ import math
 from collections.abc import Sequence
 
 from . import _native
-from ._call import Call
+from ._call import Call, Operand
 from ._context import Device
 from ._errors import InputError
 from ._libraries import Array
+
+
+def _shared_shape(x: Operand, y: Operand) -> Sequence[int]:
+    if x.shape != y.shape:
+        raise InputError(f"the shapes {tuple(x.shape)} and {tuple(y.shape)} differ, and nothing is broadcast")
+    return x.shape
 
 
 def axpy(a: float, x: Array, y: Array, *, out: Array = None, device: Device = None) -> Array:
     """a * x + y, for reals. With `out=y` it is one pass."""
     call = Call(device, x, y, out)
     first, second = call.floats(x, y)
-    result = call.output(second.shape, second.dtype, out)
+    result = call.output(_shared_shape(first, second), second.dtype, out)
     call(_native.axpy, a, first.handle, second.handle, result.handle)
     return call.result(result)
 
 
 def add(x: Array, y: Array, *, out: Array = None, device: Device = None) -> Array:
-    """x + y, of one type and size. Integers wrap."""
+    """x + y, of one type and shape. Integers wrap."""
     call = Call(device, x, y, out)
     first, second = call.take(x), call.take(y)
-    result = call.output(first.shape, first.dtype, out)
+    result = call.output(_shared_shape(first, second), first.dtype, out)
     call(_native.add, first.handle, second.handle, result.handle)
     return call.result(result)
 
@@ -67,7 +73,7 @@ def sort_by_key(keys: Array, values: Array, *, device: Device = None) -> tuple[A
 def histogram(values: Array, bins: int, range: tuple[float, float], *, device: Device = None) -> Array:
     """The counts of numpy.histogram, for equal bins."""
     call = Call(device, values)
-    counts = call.output([max(bins, 0)], "int64")
+    counts = call.output([max(bins, 0)], "int64", narrowing=True)
     call(_native.histogram, call.take(values).handle, *range, counts.handle)
     return call.result(counts)
 

@@ -1,14 +1,16 @@
 """One call on arrays: where it runs, in which type, and whose arrays it returns."""
 
+import numbers
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._context import NO_STREAM, Device, context_for
 from ._errors import InputError
-from ._libraries import Array, Library, library_of
+from ._libraries import Array, Library, dtype_of, library_of
 
 _NARROW = {"float16", "bfloat16", "float32", "complex64"}
 _FLOATS = {(False, False): "float32", (True, False): "float64", (False, True): "complex64", (True, True): "complex128"}
+_COMPLEX = ("complex64", "complex128")
 _WIDENED = {"float16": "float32", "bfloat16": "float32", "int8": "int32", "int16": "int32", "uint16": "uint32"}
 _NUMBERS = ("float", "bfloat", "complex", "int", "uint", "bool")
 
@@ -67,40 +69,52 @@ class Call:
         dtype = dtype or _WIDENED.get(own, own)
         if own.startswith("complex") and not dtype.startswith("complex"):
             raise InputError("an array holds complex numbers, and must hold real ones")
+        if library.supported(dtype) != dtype:
+            array, library = library.to_numpy(array), library_of(None)
         array = library.converted(array, dtype)
         return Operand(array, self._exported(library, array), array.shape, dtype)
 
     def floats(self, *given: Array, complex_: bool = False) -> list[Operand]:
-        """All in the widest precision among them. Integers count as f64, and a list has no say beside an array."""
-        wide = None
-        for each in given:
-            library = library_of(each)
-            own = library.dtype_of(library.array(each))
-            complex_ |= own.startswith("complex")
-            if not isinstance(each, list | tuple):
-                wide = wide or own not in _NARROW
-        dtype = self.library.supported(_FLOATS[wide is not False, complex_])
+        """All in the widest precision among them. A list has no say beside an array, and integers ask for the most."""
+        own = [dtype_of(each) for each in given]
+        if len(own) == 1 and own[0] in (_COMPLEX if complex_ else _FLOATS.values()):
+            return [self.take(given[0], own[0])]
+        saying = [name for name, each in zip(own, given, strict=True) if not isinstance(each, list | tuple)]
+        wide = not saying or any(name not in _NARROW for name in saying)
+        dtype = _FLOATS[wide, complex_ or any(name.startswith("complex") for name in own)]
+        if not any(name.startswith(("float", "complex")) and name not in _NARROW for name in saying):
+            dtype = self.library.supported(dtype)
         return [self.take(each, dtype) for each in given]
 
-    def whole_numbers(self, given: Array, dtype: str) -> Operand:
-        """As take(), but it refuses what that would truncate or wrap."""
+    def unchanged(self, given: Array, dtype: str) -> Operand:
+        """As take(), but it refuses what that would round, truncate or wrap."""
         library = library_of(given)
-        array = library.array(given)
-        own = library.dtype_of(array)
-        operand = self.take(array, dtype)
-        if (
-            own != dtype
-            and "int" in dtype
-            and not bool(
-                ((library.converted(operand.array, own) == array) & ((operand.array < 0) == (array < 0))).all()
-            )
-        ):
-            raise InputError(f"an array holds {own} values that {dtype} cannot")
+        if isinstance(given, list | tuple):  # NumPy would round large integers beside others
+            array, own = library.module.array(given, dtype=object), "Python"
+            try:
+                operand = self.take(array.astype(dtype), dtype)
+            except (ValueError, TypeError, OverflowError) as error:
+                raise InputError(f"a list must hold numbers that {dtype} can: {error}") from None
+            back = operand.array.astype(object)
+            same = back == array
+        else:
+            array = library.array(given)
+            own = library.dtype_of(array)
+            operand = self.take(array, dtype)
+            if own == dtype or (own in _NARROW and "float" in dtype):
+                return operand
+            array = array if library is library_of(operand.array) else library.to_numpy(array)
+            back = library_of(array).converted(operand.array, own)
+            same = (back == array) & ((operand.array < 0) == (array < 0))
+        if not bool((same | ((array != array) & (back != back))).all()):
+            raise InputError(f"an array holds {own} values that {dtype} cannot; convert them if that is meant")
         return operand
 
-    def output(self, shape: Sequence[int], dtype: str, out: Array = None) -> Operand:
-        """The solver checks the shape and type of the caller's own."""
+    def output(self, shape: Sequence[int], dtype: str, out: Array = None, narrowing: bool = False) -> Operand:
+        """The solver checks the shape and type of the caller's own. `narrowing` lets JAX cut it to 32 bits."""
         if out is None:
+            if not narrowing and self.library.supported(dtype) != dtype:
+                raise InputError(f"the result is of {dtype}, which JAX has only with jax_enable_x64")
             array = self.library.empty(self.context, self.gpu, shape, dtype)
             handle = self._exported(self.library, array, self.gpu >= 0) if self.library.writable else array
             return Operand(array, handle, shape, dtype, made=True)
@@ -111,7 +125,13 @@ class Call:
         return Operand(out, self._exported(library, out), shape, dtype)
 
     def result(self, output: Operand) -> Array:
-        return self.library.finished(output.array) if output.made else output.array
+        return self.library.finished(output.array) if output.made else library_of(output.array).changed(output.array)
 
     def __call__(self, function: Callable[..., Any], *arguments: object) -> Any:
-        return function(self.context._session, self.stream, *arguments)
+        try:
+            return function(self.context._session, self.stream, *arguments)
+        except TypeError as error:
+            if "incompatible function arguments" not in str(error):
+                raise
+            simple = [each for each in arguments if isinstance(each, numbers.Number | str)]
+            raise TypeError(f"an argument is of the wrong type or out of range, perhaps among {simple}") from None

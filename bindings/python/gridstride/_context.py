@@ -1,4 +1,5 @@
 import threading
+from collections.abc import Callable
 from typing import TypeAlias
 
 from . import _native
@@ -32,6 +33,8 @@ class Context:
 
 
 Device: TypeAlias = str | Context | None
+Progress: TypeAlias = Callable[[int, int], object]
+"""Called several times a second with the work done and the work in all. False stops the run, with its result so far."""
 
 
 class _Defaults(threading.local):
@@ -58,3 +61,20 @@ def context_for(device: Device, gpu: int = -1, otherwise: str = "auto") -> Conte
     if gpu >= 0 and context._gpu != gpu:
         raise InputError(f"an array is on gpu:{gpu}, and the call is on {context.device}")
     return context
+
+
+def as_callback(progress: Progress | None) -> Progress | None:
+    """While it runs, the thread has other default contexts, since one of its own is in use."""
+    if progress is None:
+        return None
+    own: dict[str, Context] = {}
+
+    def callback(done: int, total: int) -> bool:
+        outer, _defaults.contexts = _defaults.contexts, own
+        try:
+            answer = progress(done, total)
+        finally:
+            _defaults.contexts = outer
+        return answer is None or bool(answer)
+
+    return callback

@@ -32,10 +32,9 @@ class Flow:
         **tables: Mapping[str, Any],
     ) -> None:
         start = {} if vorticity is None else {"initial": {"file": vorticity}}
-        # The compiled run holds neither the job's arrays nor the context.
-        call, self._job = prepared(job, device, settings(**tables), start)
-        self._run: _native.FlowRun = call(_native.flow_run, self._job, self._needs_end, resume)
-        self._context = call.context
+        call, native = prepared(job, device, settings(**tables), start)
+        self._run: _native.FlowRun = call(_native.flow_run, native, self._needs_end, resume)
+        self._context = call.context  # the compiled run does not keep it alive
         self._like = call.result(call.output([1], "float32"))
         warn(self._run.warnings)
 
@@ -62,7 +61,7 @@ class Flow:
         return report
 
     def save(self, file: Path) -> None:
-        """Writes a checkpoint, which the command can resume too. It names the job's arrays by their checksums."""
+        """Writes a checkpoint, which the command can resume too."""
         Call(self._context)(_native.flow_save, self._run, file)
 
 

@@ -19,7 +19,10 @@ _REAL = {"complex64": "float32", "complex128": "float64"}
 
 def _axis(spacing: float | Array, periodic: bool, period: float | None) -> tuple[Any, ...]:
     if not isinstance(spacing, float | int):
-        spacing = library_of(spacing).to_numpy(library_of(spacing).array(spacing)).tolist()
+        points = library_of(spacing).to_numpy(library_of(spacing).array(spacing))
+        if points.dtype.kind not in "iuf" or points.ndim > 1:
+            raise InputError(f"spacing must be a number or a list of them, not {points.dtype} of shape {points.shape}")
+        spacing = points.tolist()
     if not isinstance(spacing, list):
         return spacing, [], bool(periodic), period
     if not spacing:
@@ -74,6 +77,8 @@ def _over_all_axes(
     (x,) = call.floats(f)
     y = call.output((len(x.shape), *x.shape) if function is _native.gradient else x.shape, x.dtype, out)
     lists = [_each(part) for part in grid]
+    if len(x.shape) == 1 and len(lists[0]) > 1:
+        lists[0] = [grid[0]]  # the coordinates of the one axis
     count = max(map(len, lists))
     if any(len(part) not in (1, count) for part in lists):
         raise InputError("spacing, periodic and period must each have one entry, or one for each axis")

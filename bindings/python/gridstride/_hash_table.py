@@ -1,7 +1,7 @@
 from typing import Any
 
 from . import _native
-from ._call import Call
+from ._call import Call, Operand
 from ._context import Device, context_for
 from ._libraries import Array, library_of
 
@@ -26,6 +26,9 @@ class HashTable:
         self._value = _dtype_name(value)
         self._table: _native.HashTable = Call(self._context)(_native.hash_table, self._key, self._value, capacity, load)
 
+    def _values(self, call: Call, values: Array) -> Operand:
+        return call.unchanged(values, self._value) if "int" in self._value else call.take(values, self._value)
+
     def __len__(self) -> int:
         return self._table.size
 
@@ -37,13 +40,13 @@ class HashTable:
     def insert(self, keys: Array, values: Array, *, add: bool = False) -> int:
         """Sets each key's value, or with `add` adds to its integer. Returns how many keys are new. Raises TableFull."""
         call = Call(self._context, keys, values)
-        pairs = call.whole_numbers(keys, self._key), call.whole_numbers(values, self._value)
+        pairs = call.unchanged(keys, self._key), self._values(call, values)
         return int(call(_native.hash_insert, self._table, pairs[0].handle, pairs[1].handle, add))
 
     def find(self, keys: Array, default: float = 0) -> tuple[Array, Array]:
         """Each key's value, or else `default`; and whether each is there."""
         call = Call(self._context, keys)
-        wanted, absent = call.whole_numbers(keys, self._key), call.whole_numbers([default], self._value)
+        wanted, absent = call.unchanged(keys, self._key), self._values(call, [default])
         values, found = call.output(wanted.shape, self._value), call.output(wanted.shape, "bool")
         call(_native.hash_find, self._table, wanted.handle, absent.handle, values.handle, found.handle)
         return call.result(values), call.result(found)
@@ -51,7 +54,7 @@ class HashTable:
     def erase(self, keys: Array) -> int:
         """Returns how many pairs it removed."""
         call = Call(self._context, keys)
-        return int(call(_native.hash_erase, self._table, call.whole_numbers(keys, self._key).handle))
+        return int(call(_native.hash_erase, self._table, call.unchanged(keys, self._key).handle))
 
     def clear(self) -> None:
         """Removes every pair."""

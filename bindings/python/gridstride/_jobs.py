@@ -9,6 +9,7 @@ import json
 import math
 import numbers
 import os
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -47,6 +48,11 @@ def plain(value: Any, depth: int = 0) -> Any:
         return plain(value.value, depth + 1)
     if value is None or isinstance(value, str | bool):
         return value
+    if isinstance(value, datetime.timedelta):
+        return f"{value / datetime.timedelta(days=1):g}D"
+    if type(value).__name__ == "timedelta64":
+        months = value.dtype.name.endswith(("[M]", "[Y]"))
+        return f"{value.astype('m8[M]').astype(int)}M" if months else plain(value.astype("m8[us]").item())
     if isinstance(value, numbers.Integral):
         return int(value) if abs(int(value)) < 2**63 else str(value)
     if isinstance(value, numbers.Real):
@@ -73,32 +79,44 @@ def plain(value: Any, depth: int = 0) -> Any:
 
 
 def _cell(value: Any) -> Any:
+    """pandas makes a missing value NaN, and the whole numbers beside it reals."""
     cell = plain(value)
-    if isinstance(cell, list):
-        return " ".join(map(str, cell))
-    return "" if cell == "nan" and not isinstance(value, str) else cell
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return int(cell)
+    return None if cell == "nan" and not isinstance(value, str) else cell
+
+
+def _index_names(frame: Any, header: _Keys) -> list[str]:
+    """Those of the columns that a frame's index stands for. It has none if it only counts the rows."""
+    names = list(frame.index.names)
+    columns = {str(name).strip().lower() for name in frame.columns}
+    if frame.index.dtype.kind == "M":
+        header = ("date",)
+    elif not header:
+        header = ("id",)
+        names = [None if re.search(r"(^|[ _]|trade)(id|name)$|^trade$", str(name).lower()) else name for name in names]
+    counts = frame.index.names == [None] and frame.index.dtype.kind in "iu" and len(header) < 3
+    found = [str(name or (header[k] if k < len(header) else "")) for k, name in enumerate(names)]
+    return [] if counts or "" in found or columns & {name.lower() for name in found} else found
 
 
 def table_text(table: Any, header: _Keys) -> str:
     """CSV, from a pandas frame or series, or from a dictionary of the last column by the others."""
-    if hasattr(table, "to_frame"):
-        table = table.to_dict() if header else table.to_frame().T
+    if hasattr(table, "to_frame") and header:
+        table = table.to_frame(table.name if isinstance(table.name, str) else header[-1])
     if hasattr(table, "itertuples"):
-        labelled = table.index.names != [None] or table.index.dtype.kind not in "iu" or len(header) == 3
-        labelled &= not set(table.index.names) & set(table.columns)
-        first = header[0] if header else "id"
-        if table.index.dtype.kind == "M":
-            first = "date"
-        if table.index.names == [None] and first in (str(name).strip().lower() for name in table.columns):
-            labelled = False
-        names = [name or first for name in table.index.names] if labelled else []
-        rows = [[*names, *table.columns], *table.reset_index(drop=not labelled).itertuples(index=False, name=None)]
+        names = _index_names(table, header)
+        rows = [[*names, *table.columns]]
+        for label, *cells in table.itertuples(name=None):
+            rows.append([*(label if len(names) > 1 else [label] * len(names)), *cells])
     elif isinstance(table, Mapping) and header:
-        rows = [header, *((*(key if isinstance(key, tuple) else [key]), last) for key, last in table.items())]
+        rows = [[*header], *([*(key if isinstance(key, tuple) else [key]), last] for key, last in table.items())]
     else:
         raise InputError(f"a table must be a file or a pandas frame, not a {type(table).__name__}")
     text = io.StringIO()
-    csv.writer(text).writerows([map(_cell, row) for row in rows])
+    csv.writer(text).writerows(
+        [" ".join(map(str, cell)) if isinstance(cell, list) else cell for cell in map(_cell, row)] for row in rows
+    )
     return text.getvalue()
 
 
@@ -132,7 +150,11 @@ def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tu
     for each in changes:
         tables = _laid_over(tables, each)
     if isinstance(tables.get("trades"), list | tuple | Iterator):
-        tables["trade"], tables["trades"] = [*tables["trades"], *(tables.get("trade") or ())], None
+        listed = [
+            {key: _cell(value) for key, value in trade.items()} if isinstance(trade, Mapping) else trade
+            for trade in tables["trades"]
+        ]
+        tables["trade"], tables["trades"] = [*listed, *(tables.get("trade") or ())], None
 
     texts, arrays = {}, {}
     for keys, header in _TABLES.items():

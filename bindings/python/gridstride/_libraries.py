@@ -62,6 +62,10 @@ class Library:
         """Of what empty() made, once it is written."""
         return output
 
+    def changed(self, output: Array) -> Array:
+        """Of the caller's own, once it is written."""
+        return output
+
     def to_numpy(self, array: Array) -> Array:
         return array
 
@@ -121,6 +125,10 @@ class PyTorch(Library):
     def empty(self, context: Context, gpu: int, shape: Sequence[int], dtype: str) -> Array:
         return self.module.empty(shape, dtype=getattr(self.module, dtype), device=gpu if gpu >= 0 else "cpu")
 
+    def changed(self, output: Array) -> Array:
+        self.module.autograd.graph.increment_version(output)  # so that a graph that saved it notices
+        return output
+
     def to_numpy(self, array: Array) -> Array:
         return array.numpy(force=True)
 
@@ -141,7 +149,7 @@ class ArrayApi(Library):
 
     def supported(self, dtype: str) -> str:
         """JAX has no 64-bit types unless it is told to."""
-        if dtype in ("float32", "complex64"):
+        if not dtype.endswith(("int64", "float64", "128")):
             return dtype
         return str(self.module.result_type(getattr(self.module, dtype))).rpartition(".")[2]
 
@@ -180,3 +188,8 @@ def _recognised(array: Array) -> Library:
 def library_of(array: Array) -> Library:
     """NumPy's for anything that no other library owns."""
     return _by_type.get(type(array)) or _by_type.setdefault(type(array), _recognised(array))
+
+
+def dtype_of(given: Array) -> str:
+    library = library_of(given)
+    return library.dtype_of(library.array(given))

@@ -80,7 +80,7 @@ class SparseMatrix:
         call = Call(device, values, offsets, indices)
         (entries,) = call.floats(values)
         places = call.take(indices)
-        starts = call.whole_numbers(offsets, places.dtype)
+        starts = call.unchanged(offsets, places.dtype)
         self._matrix = call(_native.sparse_matrix, columns, starts.handle, places.handle, entries.handle)
         self._context = call.context
         self._dtype = entries.dtype

@@ -1,17 +1,14 @@
 """Prices, Greeks, calibration and curves."""
 
 import datetime
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Literal, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal
 
 from . import _native
-from ._context import Device
-from ._errors import warn
+from ._context import Device, Progress, as_callback
+from ._errors import InputError, warn
 from ._jobs import Job, Path, is_path, plain, prepared, settings, table_text
 from ._records import Estimate, PagedReport, Record, Report, frame
-
-Progress: TypeAlias = Callable[[int, int], bool | None]
-"""Called several times a second with the work done and the work in all. False stops the run, with its result so far."""
 
 
 class Greeks(Record):
@@ -58,7 +55,9 @@ class PriceResult(PagedReport):
             return self.greeks.to_pandas()
         if table == "trades":
             return frame([trade | trade.get("greeks", {}) for trade in self._data["trades"]], "id")
-        return frame([rung._data for rung in getattr(self, table)], "shift")
+        if table != "ladder" or table not in self:
+            raise InputError(f"the tables are trades, greeks and, if it was asked for, ladder; not {table!r}")
+        return frame(self._data[table], "shift")
 
 
 def price(
@@ -103,7 +102,7 @@ def price(
         {"simulation": own},
         {} if book is None else {"trades": book, "trade": None},
     )
-    result = PriceResult(call(_native.price, native, progress))
+    result = PriceResult(call(_native.price, native, as_callback(progress)))
     warn(result.warnings)
     return result
 
@@ -148,10 +147,9 @@ class Curve(Report):
     date: str
     pillars: list[Record]
 
-    def __init__(self, *source: Any) -> None:
-        reported, self._curve = _native.curve(*source)
+    def __init__(self, reported: _native.Reported, curve: _native.Curve) -> None:
         super().__init__(reported)
-        self._source = source
+        self._curve = curve
 
     def discount(self, time: float) -> float:
         """At that many years on."""
@@ -160,9 +158,6 @@ class Curve(Report):
     def to_pandas(self) -> Any:
         """The pillars, by `tenor`."""
         return frame(self._data["pillars"], "tenor")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Curve, self._source
 
 
 def curve(
@@ -174,5 +169,5 @@ def curve(
     `date` defaults to the newest that they have.
     """
     if is_path(quotes):
-        return Curve(quotes, None, plain(date), index)
-    return Curve("<quotes>", table_text(quotes, ("tenor", "rate")), plain(date), index)
+        return Curve(*_native.curve(quotes, None, plain(date), index))
+    return Curve(*_native.curve("<quotes>", table_text(quotes, ("tenor", "rate")), plain(date), index))

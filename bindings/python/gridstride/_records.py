@@ -1,6 +1,7 @@
 """Results, as the command's JSON with attributes for its keys."""
 
 import json
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from . import _native
@@ -28,6 +29,12 @@ class Record:
     def __getitem__(self, key: str) -> Any:
         return self.__dict__[key]
 
+    def keys(self) -> list[str]:
+        return list(self._data)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._data)
+
     def __contains__(self, key: str) -> bool:
         return key in self._data
 
@@ -52,6 +59,9 @@ class Estimate(Record):
 
     def __float__(self) -> float:
         return float(self.value)
+
+    def __format__(self, form: str) -> str:
+        return format(self.value, form) if form else repr(self)
 
     def __repr__(self) -> str:
         label = f"{self.label}: " if "label" in self else ""

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from . import _native
-from ._context import Device
+from ._context import Device, Progress, as_callback
 from ._errors import warn
 from ._jobs import Job, Path, prepared, settings
 from ._libraries import Array
-from ._pricing import Progress
 from ._records import Report
 
 
@@ -25,17 +24,18 @@ class Picture(Report):
 
     def __init__(self, reported: _native.Reported, picture: _native.Picture, passes: Sequence[str]) -> None:
         super().__init__(reported)
-        self._picture = picture
-        self.radiance: Array = self._values(None)
-        self.passes: dict[str, Array] = {name: self._values(name) for name in passes}
 
-    def _values(self, name: str | None) -> Array:
-        values = self._picture.values(name).reshape(self.height, self.width, -1)
-        return values[..., 0] if values.shape[2] == 1 else values
+        def taken(name: str | None) -> Array:
+            values = picture.take(name).reshape(self.height, self.width, -1)
+            return values[..., 0] if values.shape[2] == 1 else values
+
+        self._display = picture.display
+        self.radiance: Array = taken(None)
+        self.passes: dict[str, Array] = {name: taken(name) for name in passes}
 
     def save(self, file: Path) -> None:
         """As .png or .ppm in sRGB, with the scene's exposure and tone map, or as .exr or .npy in radiance."""
-        self._picture.save(file)
+        _native.save_picture(file, self.radiance, *self._display)
 
 
 def render(
@@ -59,8 +59,8 @@ def render(
     numbered = None if isinstance(camera, Mapping) else camera
     tables = settings(**tables, camera=camera if numbered is None else None)
     image = settings(size=size, samples=samples, depth=depth, seed=seed)
-    names = [passes] if isinstance(passes, str) else list(passes)
+    names = list(dict.fromkeys(name.strip().lower() for name in ([passes] if isinstance(passes, str) else passes)))
     call, native = prepared(scene, device, tables, {"image": image})
-    reported, picture = call(_native.render, native, names, numbered, progress)
+    reported, picture = call(_native.render, native, names, numbered, as_callback(progress))
     warn(reported.warnings)
     return Picture(reported, picture, names)

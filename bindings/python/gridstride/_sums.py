@@ -5,20 +5,14 @@ from typing import Literal
 from . import _native
 from ._call import Call, Operand
 from ._context import Device
-from ._errors import InputError
-from ._libraries import Array, library_of
+from ._libraries import Array, dtype_of
 
 
 def _terms(call: Call, *given: Array) -> list[Operand]:
     """The solvers take reals, which must not round what was given."""
-    operands = call.floats(*given)
-    for each, operand in zip(given, operands, strict=True):
-        array = library_of(each).array(each)
-        if "int" in library_of(each).dtype_of(array) and 0 not in operand.shape:
-            bits = 53 if operand.dtype == "float64" else 24
-            if float(abs(operand.array).max()) >= 2**bits:
-                raise InputError(f"integers from 2**{bits} on would be rounded; convert them if that is meant")
-    return operands
+    kinds = {"float64" if isinstance(each, list | tuple) else dtype_of(each) for each in given}
+    dtype = "float32" if kinds <= {"float32", "float16", "bfloat16"} else "float64"
+    return [call.unchanged(each, dtype) for each in given]
 
 
 def sum(values: Array, *, device: Device = None) -> float:
@@ -43,7 +37,7 @@ def segmented_sum(values: Array, offsets: Array = None, *, out: Array = None, de
         sums = call.output(x.shape[:-1], x.dtype, out)
         call(_native.row_sums, x.handle, sums.handle)
     else:
-        starts = call.whole_numbers(offsets, "int64")
+        starts = call.unchanged(offsets, "int64")
         sums = call.output([max(n - 1, 0) for n in starts.shape], x.dtype, out)
         call(_native.segmented_sum, x.handle, starts.handle, sums.handle)
     return call.result(sums)
@@ -67,10 +61,15 @@ class ExactSum:
         return self._total.rounded(dtype)
 
     def __add__(self, other: "ExactSum") -> "ExactSum":
+        if not isinstance(other, ExactSum):
+            return NotImplemented
         both = ExactSum()
         both._total.merge(self._total)
         both._total.merge(other._total)
         return both
+
+    def __copy__(self) -> "ExactSum":
+        return self + ExactSum()
 
     def __float__(self) -> float:
         return self.rounded()

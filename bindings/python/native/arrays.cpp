@@ -7,6 +7,10 @@
 #include "session.hpp"
 
 namespace gridstride::python {
+
+template <>
+inline constexpr std::string_view argument_of<ConvolveMode> = "mode";
+
 namespace {
 
 using In = const ConstView&;
@@ -17,6 +21,7 @@ using Axes = const std::vector<std::tuple<double, std::vector<double>, bool, std
 
 std::vector<GridAxis> grid_of(Axes axes) {
   std::vector<GridAxis> grid;
+  grid.reserve(axes.size());
   for (const auto& axis : axes) grid.push_back(std::make_from_tuple<GridAxis>(axis));
   return grid;
 }

@@ -13,6 +13,10 @@
 #include "session.hpp"
 
 namespace gridstride::python {
+
+template <>
+inline constexpr std::string_view argument_of<FlowField> = "field";
+
 namespace {
 
 using io::Format;
@@ -62,7 +66,7 @@ auto calibrate_job(Context& context, const Job& given, std::optional<std::int64_
   PriceJob job = io::model_job_from(given.source);
   io::prepare_calibration(job, given.source.name());
   if (paths) job.simulation.paths = paths;
-  return watched(nb::none(), [&](const ProgressCallback& callback) {
+  return watched({}, [&](const ProgressCallback& callback) {
     return std::tuple(
         with_warnings(io::check_calibration(context, job, given.source.name(), callback), job.warnings),
         io::model_text(job.model));
@@ -83,17 +87,51 @@ auto bootstrap(const Path& name, std::optional<std::string> text, const std::opt
                     curve);
 }
 
+/// Its index or else "", its date, and its tenors with their rates.
+using CurveState = std::tuple<std::string, std::string, std::vector<std::tuple<double, double>>>;
+
+CurveState state_of(const Curve& curve) {
+  const std::optional<Index> index = curve.index();
+  CurveState state{index ? io::name_of(*index) : "", io::iso(curve.date().value_or(Date{})), {}};
+  for (const Curve::Pillar& pillar : curve.pillars())
+    std::get<2>(state).emplace_back(pillar.quote.tenor, pillar.quote.rate);
+  return state;
+}
+
+void restore(Curve& curve, const CurveState& state) {
+  const auto& [index, day, pairs] = state;
+  const Date date = io::parse_date("date", day);
+  std::vector<CurveQuote> quotes(pairs.size());
+  std::ranges::transform(pairs, quotes.begin(),
+                         [](const auto& pair) { return std::make_from_tuple<CurveQuote>(pair); });
+  new (&curve)
+      Curve(index.empty() ? Curve::from_par_yields(quotes, date)
+                          : Curve::from_overnight_swaps(io::choose<Index>("index", index), date, quotes));
+}
+
+/// NumPy takes over the list.
+auto as_numpy(std::vector<float>& values) {
+  auto list = std::make_unique<std::vector<float>>(std::move(values));
+  const std::span<float> all(*list);
+  return nb::ndarray<nb::numpy, float>(all.data(), {all.size()}, owning(std::move(list)));
+}
+
 struct Picture {
   RenderResult result;
-  int width;
   io::Display display;
-
-  [[nodiscard]] auto values(const std::optional<std::string>& pass) {
-    std::vector<float>& list =
-        pass ? result.passes.at(io::choose<RenderPass>("pass", *pass)) : result.radiance;
-    return nb::ndarray<nb::numpy, float>(list.data(), {list.size()});
-  }
 };
+
+void save_picture(
+    const Path& file,
+    const nb::ndarray<const float, nb::shape<-1, -1, 3>, nb::c_contig, nb::device::cpu>& radiance,
+    double exposure, std::string_view tone_map) {
+  const Released released;
+  require(radiance.size() > 0, "the picture is empty");
+  RenderResult result;
+  result.radiance.assign(radiance.data(), radiance.data() + radiance.size());
+  io::write_image(file, result, {}, static_cast<int>(radiance.shape(1)),
+                  {exposure, io::choose<io::ToneMap>("tone_map", tone_map)});
+}
 
 auto render_job(Context& context, const Job& given, const Words& passes, std::optional<std::size_t> camera,
                 nb::handle progress) {
@@ -112,7 +150,7 @@ auto render_job(Context& context, const Job& given, const Words& passes, std::op
                       return format == Format::json ? json : table;
                     },
                     job.assets.warnings};
-  return std::tuple(std::move(reported), Picture{std::move(result), job.options.width, job.display});
+  return std::tuple(std::move(reported), Picture{std::move(result), job.display});
 }
 
 /// For each series: its name, its meaning, whether it is by shell, and its values for each member.
@@ -149,7 +187,7 @@ void define_flow(nb::module_& module) {
       +[](Context& context, const Job& job, bool needs_end, const std::optional<Path>& checkpoint) {
         const io::FlowOverrides overrides{.end = needs_end ? std::nullopt : std::optional(0.0)};
         return std::make_shared<Run>(context, io::read_flow_job(job.source, overrides), job.source.name(),
-                                     checkpoint);
+                                     !needs_end, checkpoint);
       });
   define(
       module, "flow_advance",
@@ -186,7 +224,7 @@ Reported measure(Context& context, const Words& names, const Words& solvers, int
 }  // namespace
 
 void define_jobs(nb::module_& module) {
-  const nb::call_guard<nb::gil_scoped_release> released;
+  const nb::call_guard<Released> released;
   nb::class_<Job>(module, "Job")
       .def(nb::init<std::optional<Path>, const std::string&, const std::map<std::string, std::string>&,
                     const nb::dict&>(),
@@ -204,19 +242,26 @@ void define_jobs(nb::module_& module) {
 
   define(module, "price", price_job);
   define(module, "calibrate", calibrate_job);
-  nb::class_<Curve>(module, "Curve").def("discount", &Curve::discount);
+  nb::class_<Curve>(module, "Curve")
+      .def("discount", &Curve::discount)
+      .def("__getstate__", state_of)
+      .def("__setstate__", restore);
   module.def("curve", bootstrap, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), released);
 
   define_flow(module);
 
   nb::class_<Picture>(module, "Picture")
-      .def("values", &Picture::values, nb::arg().none(), nb::rv_policy::reference_internal)
       .def(
-          "save",
-          [](const Picture& picture, const Path& file) {
-            io::write_image(file, picture.result, {}, picture.width, picture.display);
+          "take",
+          [](Picture& picture, const std::optional<std::string>& pass) {
+            return as_numpy(pass ? picture.result.passes.at(io::choose<RenderPass>("pass", *pass))
+                                 : picture.result.radiance);
           },
-          released);
+          nb::arg().none())
+      .def_prop_ro("display", [](const Picture& picture) {
+        return std::tuple(picture.display.exposure, io::name_of(picture.display.tone_map));
+      });
+  module.def("save_picture", save_picture);
   define(module, "render", render_job);
 
   module.def(

@@ -40,9 +40,21 @@ const Dtype& dtype_with(const Key& key, Projection projection) {
   return *found;
 }
 
-std::unique_lock<std::mutex> locked(Session& session) {
+/// Python ends such a thread by unwinding it, which would abort at the first destructor.
+template <class Take>
+auto taking_the_gil(const Take& take) try {
+  return take();
+} catch (...) {
+  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
+std::unique_lock<std::timed_mutex> locked(Session& session) {
   require(session.user != std::this_thread::get_id(), "a callback cannot use the context that called it");
-  return std::unique_lock(session.mutex);
+  std::unique_lock lock(session.mutex, std::try_to_lock);
+  while (!lock && !lock.try_lock_for(std::chrono::milliseconds(100))) {
+    if (Watch watch; !watch.go_on()) watch.finish();
+  }
+  return lock;
 }
 
 /// For libraries whose arrays cannot be written to. Freeing it waits for the card, since JAX may drop an
@@ -57,9 +69,7 @@ auto new_array(Session& session, bool on_gpu, const Shape& shape, std::string_vi
                      : runtime::allocate_on_host(count_of(shape) * size_of(dtype.element));
   }
   void* data = memory->get();
-  const nb::capsule owner(memory.release(), [](void* own) noexcept {
-    const std::unique_ptr<std::shared_ptr<void>> freed(static_cast<std::shared_ptr<void>*>(own));
-  });
+  const nb::capsule owner = owning(std::move(memory));
   const std::vector<std::size_t> extents(shape.begin(), shape.end());
   return nb::ndarray<nb::array_api>(data, extents.size(), extents.data(), owner, nullptr, dtype.dlpack(),
                                     on_gpu ? nb::device::cuda::value : nb::device::cpu::value,
@@ -67,6 +77,10 @@ auto new_array(Session& session, bool on_gpu, const Shape& shape, std::string_vi
 }
 
 }  // namespace
+
+Released::~Released() {
+  taking_the_gil([&] { PyEval_RestoreThread(thread_); });
+}
 
 Turn::Turn(Session& session, Stream stream)
     : session_(session), stream_(stream), lock_(locked(session)), kept_(session.context.stream() != nullptr) {
@@ -90,15 +104,17 @@ Turn::~Turn() noexcept(false) {
 }
 
 bool Watch::go_on(std::int64_t done, std::int64_t total) {
-  const nb::gil_scoped_acquire held;
+  if (raised_) return false;
+  const PyGILState_STATE before = taking_the_gil(PyGILState_Ensure);
+  bool going = false;
   try {
-    if (raised_) return false;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    return progress_.is_none() || !progress_(done, total).is(Py_False);
+    going = !progress_.is_valid() || progress_.is_none() || progress_(done, total).is(Py_True);
   } catch (const nb::python_error&) {
     raised_ = std::current_exception();  // a solver may call from inside a parallel region
-    return false;
   }
+  PyGILState_Release(before);
+  return going;
 }
 
 void Watch::finish() const {
@@ -133,7 +149,7 @@ void define_session(nb::module_& module) {
   nb::class_<Session>(module, "Session")
       .def("__init__",
            [](Session* self, const std::string& device, int threads, const std::string& instruction_set) {
-             const nb::gil_scoped_release released;
+             const Released released;
              const runtime::KeepDevice kept(device != "cpu");
              new (self) Session({io::folded(device), threads, instruction_set});
            })

@@ -33,8 +33,21 @@ struct Session {
   explicit Session(const ContextOptions& options) : context(options) {}
 
   Context context;
-  std::mutex mutex;
+  std::timed_mutex mutex;
   std::atomic<std::thread::id> user;
+};
+
+/// A scope without the GIL.
+/// A daemon thread that wants it back after Python has begun to exit waits for the process to end.
+class Released {
+ public:
+  Released() = default;
+  ~Released();
+  Released(const Released&) = delete;
+  Released& operator=(const Released&) = delete;
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
 };
 
 /// The scope of a call: without the GIL, alone on the context, and in order with the caller's stream.
@@ -46,10 +59,10 @@ class Turn {
   Turn& operator=(const Turn&) = delete;
 
  private:
-  nb::gil_scoped_release released_;
+  Released released_;
   Session& session_;
   Stream stream_;
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<std::timed_mutex> lock_;
   runtime::KeepDevice kept_;
   int exceptions_ = std::uncaught_exceptions();
 };
@@ -57,7 +70,7 @@ class Turn {
 /// Lets Python's signal handlers, and a user's callback, stop a solver that runs in a Turn.
 class Watch {
  public:
-  explicit Watch(nb::handle progress = nb::none()) : progress_(progress) {}
+  explicit Watch(nb::handle progress = {}) : progress_(progress) {}
   bool go_on(std::int64_t done = 0, std::int64_t total = 0);
   /// Raises whatever stopped it.
   void finish() const;
@@ -66,6 +79,11 @@ class Watch {
   nb::handle progress_;
   std::exception_ptr raised_;
 };
+
+template <class T>
+nb::capsule owning(std::unique_ptr<T> owned) {
+  return {owned.release(), [](void* own) noexcept { std::default_delete<T>()(static_cast<T*>(own)); }};
+}
 
 /// By NumPy's name.
 Element element_named(std::string_view dtype);
@@ -86,11 +104,21 @@ struct Passed {
   T value;
 };
 
+template <>
+struct Passed<bool> {
+  using Python = nb::handle;
+  explicit Passed(nb::handle given) : value(nb::bool_(given)) {}
+  bool value;
+};
+
+template <class Enum>
+inline constexpr std::string_view argument_of = "method";
+
 template <class Enum>
   requires std::is_enum_v<Enum>
 struct Passed<Enum> {
   using Python = std::string_view;
-  explicit Passed(std::string_view word) : value(io::choose<Enum>("the choice", word)) {}
+  explicit Passed(std::string_view word) : value(io::choose<Enum>(argument_of<Enum>, word)) {}
   Enum value;
 };
 

@@ -143,7 +143,7 @@ class SceneReader {
     for (const auto& corners : section.triples("triangles")) {
       auto& triangle = mesh.triangles.emplace_back();
       for (int k = 0; k < 3; ++k) {
-        if (!(corners[k] >= 0 && corners[k] < 4e9 && corners[k] == std::floor(corners[k])))
+        if (corners[k] < 0 || corners[k] >= 4e9 || corners[k] != std::floor(corners[k]))
           refuse("{}: triangles must count vertices from 0, not be {}", section.place("triangles"),
                  corners[k]);
         triangle[k] = static_cast<std::uint32_t>(corners[k]);
