@@ -92,7 +92,7 @@ using CurveState = std::tuple<std::string, std::string, std::vector<std::tuple<d
 
 CurveState state_of(const Curve& curve) {
   const std::optional<Index> index = curve.index();
-  CurveState state{index ? io::name_of(*index) : "", io::iso(curve.date().value_or(Date{})), {}};
+  CurveState state{std::string(index ? io::name_of(*index) : ""), io::iso(curve.date().value_or(Date{})), {}};
   for (const Curve::Pillar& pillar : curve.pillars())
     std::get<2>(state).emplace_back(pillar.quote.tenor, pillar.quote.rate);
   return state;
