@@ -6,6 +6,8 @@ set_target_properties(_native PROPERTIES UNITY_BUILD ON)
 target_link_libraries(_native PRIVATE gridstride gridstride_internal)
 # Other modules in the process have a CUDA runtime of their own.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+# A RUNPATH would hide the interpreter's own path, and in conda load an older libstdc++ than later imports need.
+target_link_options(_native PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS _native DESTINATION gridstride COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS gridstride_cli DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python EXCLUDE_FROM_ALL)
