@@ -121,8 +121,8 @@ Rows cpu_rows(const CpuInfo& cpu) {
 
 std::string devices_report(Format format, const Devices& devices) {
   if (format == Format::json) return devices_json(devices).dump(2) + "\n";
-  std::vector<Rows> groups;
-  for (const GpuInfo& gpu : devices.gpus) groups.push_back(gpu_rows(gpu));
+  std::vector<Rows> groups(devices.gpus.size());
+  std::ranges::transform(devices.gpus, groups.begin(), gpu_rows);
   if (devices.no_gpu) groups.push_back({{"gpu", *devices.no_gpu}});
   groups.push_back(cpu_rows(devices.cpu));
   groups.push_back({{"gridstride", std::string(version())},
