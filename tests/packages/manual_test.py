@@ -18,6 +18,7 @@ SHORTER = {
     "price": "--paths 1024",
     "calibrate": "--paths 256",
     "flow": "--end 0.002",
+    "probe": "--memory 2 --repeats 3",
     "render": "--size 8x8 --samples 1",
 }
 # The command that a page's jobs are for, and the example whose files they name.
