@@ -71,13 +71,17 @@ void define_grids(nb::module_& module) {
 }
 
 void define_sums(nb::module_& module) {
+  static constexpr int pickle_version = 1;
   nb::class_<ExactSum>(module, "ExactSum")
       .def(nb::init<>())
       .def("merge", [](ExactSum& self, const ExactSum& other) { self += ExactSum(other); })
       .def("rounded", [](const ExactSum& self, Text dtype) { return self.rounded(element_named(dtype)); })
-      .def("__getstate__", [](const ExactSum& self) { return nb::bytes(&self, sizeof(self)); })
-      .def("__setstate__", [](ExactSum& self, const nb::bytes& state) {
-        require(state.size() == sizeof(self), "this is not a pickled ExactSum");
+      .def("__getstate__",
+           [](const ExactSum& self) { return std::tuple(pickle_version, nb::bytes(&self, sizeof(self))); })
+      .def("__setstate__", [](ExactSum& self, const std::tuple<int, nb::bytes>& pickled) {
+        const auto& [version, state] = pickled;
+        require(version == pickle_version && state.size() == sizeof(self),
+                "this ExactSum is of a newer gridstride");
         std::memcpy(static_cast<void*>(&self), state.data(), sizeof(self));
       });
   define(module, "exact_sum", exact_sum);
