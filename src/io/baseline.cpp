@@ -11,7 +11,8 @@
 namespace gridstride::io {
 namespace {
 
-constexpr StoredFormat baseline_format{"gridstride-baseline", 1, "a baseline that `gridstride probe` saved"};
+constexpr StoredFormat baseline_format{"gridstride-baseline", 1, "baseline",
+                                       "a baseline that `gridstride probe` saved"};
 
 }  // namespace
 

@@ -42,7 +42,8 @@ Json parse_json(std::string_view text, std::string_view meaning);
 struct StoredFormat {
   std::string_view name;
   int version;
-  /// For messages: "this is not ...".
+  /// For messages: "this is not a whole ...", and "this is not ...".
+  std::string_view noun;
   std::string_view meaning;
 };
 /// With the format's name and version in front.

@@ -13,7 +13,8 @@ namespace {
 
 using namespace io;
 
-constexpr StoredFormat model_format{"gridstride-lmm", 1, "a model that `gridstride calibrate` saved"};
+constexpr StoredFormat model_format{"gridstride-lmm", 1, "saved model",
+                                    "a model that `gridstride calibrate` saved"};
 
 int whole(const Json& saved, const char* key) {
   const Json& value = saved.at(key);

@@ -42,7 +42,7 @@ void load_json(const Source& source, const StoredFormat& format,
               excerpt(saved.at("version").dump()), format.version);
       read(saved);
     } catch (const Json::exception& error) {
-      refuse("this is not the whole of {}: {}", format.meaning, reason_of(error));
+      refuse("this is not a whole {}: {}", format.noun, reason_of(error));
     }
   });
 }
