@@ -21,7 +21,7 @@ class Probe(CommandTest):
         listed = self.json("probe --list")["experiments"]
         ran = self.json(f"probe {QUICK} -o probe.csv")["experiments"]
         self.assertEqual(
-            [(e["name"], e["on_cpu"]) for e in listed], [(e["name"], bool(e["measurements"])) for e in ran]
+            [(e["name"], e["on_cpu"]) for e in listed], [(e["name"], e["sentence"] != "it needs a GPU") for e in ran]
         )
         rows = list(csv.DictReader(self.read("probe.csv").decode().splitlines()))
         values = [m["value"] for e in ran for m in e["measurements"]]
