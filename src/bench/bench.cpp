@@ -1,5 +1,4 @@
-/// A problem's work, over a ceiling, is the least time that it could take. The largest such time names the
-/// limit.
+/// A problem's work, over a ceiling, is the least time that it could take. The longest names the limit.
 #include <algorithm>
 #include <array>
 

@@ -45,8 +45,7 @@ void FlowRun::advance(std::optional<double> time, std::optional<std::int64_t> st
       flow.time() + ((static_cast<double>(steps.value_or(0)) + 2) * job.problem.step.value_or(0)));
   const runtime::Stopwatch stopwatch;
   if (steps) {
-    // A call that stops on the clock does not say how many steps it took, so the batches grow to a tenth of a
-    // second.
+    // A call that stops on the clock does not count its steps, so batches grow to a tenth of a second.
     for (std::int64_t left = *steps, batch = 1; left > 0 && go_on();) {
       const runtime::Stopwatch own;
       const std::int64_t count = std::min(batch, left);

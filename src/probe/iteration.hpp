@@ -13,8 +13,7 @@ enum class Operation { fused, separate, exponential };
 struct Iteration {
   Operation operation = Operation::fused;
   int steps = 0;
-  /// So near 1, the count of steps shows in the result. As constants they spare a GPU a read of its
-  /// registers.
+  /// So near 1, the count of steps shows in the result. Constants spare a GPU a register read.
   static constexpr float a = 1 - 0x1p-12F;
   static constexpr float b = 0x1p-11F;
 

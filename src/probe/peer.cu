@@ -1,6 +1,5 @@
 /// A copy between cards passes through host memory, unless one has been given access to the other. Then it
-/// goes straight over PCI Express or NVLink. That access belongs to this process, and is no setting of the
-/// card.
+/// goes straight over PCI Express or NVLink. That access is this process's, and no setting of the card.
 #include "probe/kernels.cuh"
 #include "runtime/survey.hpp"
 

@@ -22,8 +22,7 @@ __global__ void meet_by_ballot(Meeting meeting) {
   meeting.results[threadIdx.x] = turn == 1U << (meeting.rounds % warp_size) ? meeting.rounds : 0;
 }
 
-/// From here on, a count starts at its thread's place in a ring and is handed round it, gaining one each
-/// time.
+/// From here on, a count starts at its thread's place in a ring and goes round it, gaining one a turn.
 __device__ void hand_in(const Meeting& meeting, unsigned count, unsigned place, unsigned places) {
   meeting.results[thread_index()] = count - ((place + meeting.rounds) % places);
 }

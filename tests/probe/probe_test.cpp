@@ -1,5 +1,4 @@
-/// The experiments check their own output, so these tests check that checking, and what is made of the
-/// figures.
+/// The experiments check their own output, so these test that checking, and the use of the figures.
 #include <gmock/gmock.h>
 
 #include <set>

@@ -34,7 +34,7 @@ class Flow:
         start = {} if vorticity is None else {"initial": {"file": vorticity}}
         call, native = prepared(job, device, settings(**tables), start)
         self._run: _native.FlowRun = call(_native.flow_run, native, self._needs_end, resume)
-        self._context = call.context  # the compiled run does not keep it alive
+        self._context = call.context
         self._like = call.result(call.output([1], "float32"))
         warn(self._run.warnings)
 

@@ -162,7 +162,8 @@ void define_linalg(nb::module_& module) {
       module, "sparse_matrix",
       +[](Context& context, std::int64_t columns, In offsets, In indices, In values) {
         return SparseMatrix(context, columns, offsets, indices, values);
-      });
+      },
+      keeping_session);
   define(
       module, "sparse_multiply",
       +[](Context& context, SparseMatrix& matrix, In x, Out y, double alpha, double beta) {

@@ -188,7 +188,8 @@ void define_flow(nb::module_& module) {
         const io::FlowOverrides overrides{.end = needs_end ? std::nullopt : std::optional(0.0)};
         return std::make_shared<Run>(context, io::read_flow_job(job.source, overrides), job.source.name(),
                                      !needs_end, checkpoint);
-      });
+      },
+      keeping_session);
   define(
       module, "flow_advance",
       +[](Context& /*context*/, Run& run, std::optional<double> time, std::optional<std::int64_t> steps) {

@@ -24,8 +24,7 @@ namespace gridstride::python {
 
 namespace nb = nanobind;
 
-/// The cudaStream_t that the caller's arrays are ordered on. Without one, a call returns when its work has
-/// ended.
+/// The cudaStream_t that the caller's arrays are ordered on. Without one, a call waits for its work.
 using Stream = std::intptr_t;
 inline constexpr Stream no_stream = -1;
 
@@ -131,16 +130,21 @@ struct Passed<const BasicView<Void>&> {
 };
 
 /// Makes function(context, ...) a Python function of (session, stream, ...).
-template <class Result, class... Parameters>
-void define(nb::module_& module, const char* name, Result (*function)(Context&, Parameters...)) {
+template <class Result, class... Parameters, class... Policies>
+void define(nb::module_& module, const char* name, Result (*function)(Context&, Parameters...),
+            Policies... policies) {
   const auto call = [function](Session& session, Stream stream, Passed<Parameters>::Python... given) {
     return [&](const Passed<Parameters>&... passed) {
       const Turn turn(session, stream);
       return function(session.context, passed.value...);
     }(Passed<Parameters>(given)...);
   };
-  module.def(name, call, nb::arg(), nb::arg(), (static_cast<void>(sizeof(Parameters)), nb::arg().none())...);
+  module.def(name, call, nb::arg(), nb::arg(), (static_cast<void>(sizeof(Parameters)), nb::arg().none())...,
+             policies...);
 }
+
+/// For a result that refers to its context.
+inline constexpr nb::keep_alive<0, 1> keeping_session;
 
 void define_session(nb::module_& module);
 void define_arrays(nb::module_& module);

@@ -64,8 +64,7 @@ class Lock {
 
   GRIDSTRIDE_HOST_DEVICE static void pause([[maybe_unused]] unsigned tries) {
 #ifdef __CUDA_ARCH__
-    // Sleepers wake together, so a long sleep leaves the lock idle. It pays only in a crowd, where waits are
-    // long.
+    // Sleepers wake together, so a long sleep leaves the lock idle. It pays only in a crowd.
     __nanosleep(32U << (tries < 4096 ? min(tries, 3U) : tries % 9));
 #else
     std::this_thread::yield();
