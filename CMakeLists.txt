@@ -3,6 +3,7 @@ project(gridstride VERSION 0.1.0 DESCRIPTION "Monte Carlo pricing with adjoint G
         LANGUAGES CXX)
 
 option(GRIDSTRIDE_CUDA "Build the GPU back end if nvcc is found" ON)
+option(GRIDSTRIDE_MPI "Run on several ranks, if MPI is found" ON)
 option(GRIDSTRIDE_PYTHON "Build the Python module; pip sets this" OFF)
 option(GRIDSTRIDE_TESTS "Build the tests" OFF)
 option(GRIDSTRIDE_BENCH "Build the benchmarks and their peers" OFF)
@@ -11,6 +12,7 @@ option(GRIDSTRIDE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Compilers.cmake)
 include(cmake/InstructionSets.cmake)
+include(cmake/Mpi.cmake)
 
 find_package(CLI11 QUIET)
 if(NOT CLI11_FOUND)

@@ -22,6 +22,20 @@ add_test(NAME layers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/la
 add_test(NAME command_line COMMAND Python3::Interpreter -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/cli -p *_test.py)
 set_tests_properties(command_line PROPERTIES ENVIRONMENT GRIDSTRIDE=$<TARGET_FILE:gridstride_cli>)
 
+# The tests of Ranks run on threads above, and here again on processes.
+if(MPI_SONAME AND NOT GRIDSTRIDE_SANITIZE)
+  set(mpirun ${PROJECT_SOURCE_DIR}/scripts/mpirun-here)
+  foreach(count 2 3 5)
+    add_test(NAME ranks_${count} COMMAND ${mpirun} -n ${count} $<TARGET_FILE:gridstride_tests> --gtest_filter=Ranks*/cpu)
+    add_test(NAME ranks_${count}_gpu COMMAND ${mpirun} -n ${count} $<TARGET_FILE:gridstride_tests> --gtest_filter=Ranks*/gpu)
+    set_tests_properties(ranks_${count}_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests")
+  endforeach()
+  add_test(NAME ranks_long_message COMMAND ${mpirun} -n 2 $<TARGET_FILE:gridstride_tests> --gtest_filter=LongMessage.*/cpu)
+  add_test(NAME ranks_commands COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/ranks/commands_test.py)
+  set_tests_properties(ranks_commands PROPERTIES ENVIRONMENT
+                       "GRIDSTRIDE=$<TARGET_FILE:gridstride_cli>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli")
+endif()
+
 # On a processor with SSE2 alone, any wider instruction that leaked into shared code is fatal.
 if(NOT GRIDSTRIDE_SANITIZE)
   add_test(NAME oldest_cpu COMMAND qemu-x86_64 -cpu qemu64 $<TARGET_FILE:gridstride_cli> price

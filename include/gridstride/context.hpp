@@ -14,12 +14,16 @@ struct Resources;
 std::string_view version();
 
 struct ContextOptions {
-  /// "auto" (a usable GPU, else the CPU), "cpu", "gpu" or "gpu:N".
+  /// "auto" (a usable GPU, else the CPU), "cpu", "gpu" or "gpu:N". A list such as "gpu:0,1" makes each a
+  /// rank (ranks.hpp), and work that does not spread runs on the first.
   std::string device = "auto";
   /// CPU threads; 0 takes OpenMP's default, one a core.
   int threads = 0;
   /// "auto" (the widest that the CPU has), "sse2", "avx2" or "avx512".
   std::string instruction_set = "auto";
+  /// Makes each process of MPI_COMM_WORLD a rank, and starts MPI unless the program has. The ranks of a node
+  /// take its GPUs, or those listed, in turn, and share its cores.
+  bool mpi = false;
 };
 
 /// Where solvers run, and the stream and scratch memory that they reuse between calls.
@@ -38,10 +42,13 @@ class Context {
   static Context cpu(int threads = 0);
   static Context gpu(int index = 0);
 
-  /// "cpu" or "gpu:N".
+  /// "cpu", "gpu:N", or a list such as "gpu:0,1".
   [[nodiscard]] std::string device() const;
   /// For people: the GPU's name, or the CPU's instruction set and thread count.
   [[nodiscard]] std::string description() const;
+  /// The number of ranks, and which this is. A list of devices answers as its first.
+  [[nodiscard]] int ranks() const;
+  [[nodiscard]] int rank() const;
 
   /// Returns when all work given to this context has ended. Throws RunError if a kernel failed.
   void wait();

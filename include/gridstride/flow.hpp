@@ -171,7 +171,8 @@ struct FlowLimit {
 };
 
 /// A run, on a context that must outlive it and stay where it is.
-/// The constructors copy what they need of any view.
+/// The constructors copy what they need of any view. Under MPI, whole fields and a state's modes are rank
+/// 0's: on other ranks a field that is given needs only its type and shape, and none is filled.
 class Flow {
  public:
   Flow(Context& context, const FlowProblem& problem, const FlowStart& start);

@@ -19,6 +19,7 @@
 #include "gridstride/parallel.hpp"
 #include "gridstride/poisson.hpp"
 #include "gridstride/probe.hpp"
+#include "gridstride/ranks.hpp"
 #include "gridstride/rates.hpp"
 #include "gridstride/render.hpp"
 #include "gridstride/simulation.hpp"

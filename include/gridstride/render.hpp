@@ -148,7 +148,8 @@ struct RenderOptions {
 };
 
 struct RenderResult {
-  /// [row, column, rgb], top row first. It does not depend on how the work was shared out.
+  /// [row, column, rgb], top row first. It does not depend on how the work was shared out. Under MPI only
+  /// rank 0 has it.
   std::vector<float> radiance;
   /// Likewise, but depth has one channel.
   std::map<RenderPass, std::vector<float>> passes;

@@ -73,6 +73,8 @@ struct Run {
   bool partial = false;
   /// Wall time in the solver.
   double seconds = 0;
+  /// As Context::ranks().
+  int ranks = 1;
 };
 
 /// The book's price from only some of the paths.

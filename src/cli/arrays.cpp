@@ -11,9 +11,12 @@ ArrayJob::ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path>
     : common(common), paths(std::move(inputs)), context(common.context) {
   if (common.precision && io::choose<Precision>("--precision", *common.precision) == Precision::f64)
     precision = Element::f64;
-  check_output(common.output, paths);
+  if (common.leads()) check_output(common.output, paths);
+  io::Share share;
+  if (!common.ranks->alone()) share = [&](std::int64_t count) { return slab_of(context, count); };
   for (const auto& path : paths) {
-    if (real_of(files.emplace_back(io::read_npy(path)).values.element) == Element::f64) widest = Element::f64;
+    if (real_of(files.emplace_back(io::read_npy(path, share)).values.element) == Element::f64)
+      widest = Element::f64;
   }
   if (!common.precision) precision = widest;
 }
@@ -52,8 +55,7 @@ void ArrayJob::deliver(const ConstView& result, const io::Facts& facts, double s
 }
 
 io::ArrayRun ArrayJob::run(double seconds) const {
-  return {context.device(), context.description(),
-          precision == Element::f32 ? Precision::f32 : Precision::f64, seconds};
+  return io::ArrayRun::on(context, precision == Element::f32 ? Precision::f32 : Precision::f64, seconds);
 }
 
 }  // namespace gridstride::cli

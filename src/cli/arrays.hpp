@@ -14,7 +14,7 @@ namespace gridstride::cli {
 
 /// The inputs of one run, and where and in what precision it works.
 struct ArrayJob {
-  /// Checks the flags and the output file, and then reads the inputs.
+  /// Checks the flags and the output file, and then reads the inputs: under MPI, this rank's share of each.
   ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path> inputs);
 
   /// One that has no say in the precision. Returns its number.

@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/launch.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "io/job_runs.hpp"
@@ -9,7 +10,8 @@ ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags) {
   PriceJob job = read_model_job(flags.job);
   io::prepare_calibration(job, flags.job);
   flags.apply(common, job.simulation);
-  check_output(common.output, job.sources);
+  require_same_files(common, job.sources);
+  if (common.leads()) check_output(common.output, job.sources);
   warn(job.warnings);
 
   Context context(common.context);

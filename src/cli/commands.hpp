@@ -7,6 +7,7 @@
 #include "gridstride/context.hpp"
 #include "gridstride/poisson.hpp"
 #include "gridstride/simulation.hpp"
+#include "runtime/ranks.hpp"
 
 namespace gridstride::cli {
 
@@ -18,6 +19,10 @@ struct CommonFlags {
   std::optional<std::string> precision;
   bool json = false;
   std::optional<std::string> output;
+  /// The processes that run the command. Only the one that leads prints, and checks and writes files.
+  std::shared_ptr<runtime::Ranks> ranks;
+
+  [[nodiscard]] bool leads() const { return ranks->leads(); }
 };
 
 /// Those of `price` and `calibrate`.

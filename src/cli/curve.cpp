@@ -20,10 +20,9 @@ ExitStatus run_curve(const CommonFlags& common, const CurveFlags& flags) {
   const Curve curve = read_curve(flags.file, date, index);
   const double seconds = stopwatch.seconds();
 
-  ContextOptions options = common.context;
-  if (options.device == "auto") options.device = "cpu";
-  const Context checked(options);
-  const Report report = [&](io::Format format) { return io::curve_report(format, curve, seconds); };
+  check_device(common);
+  const auto run = io::ArrayRun::on(Context::cpu(1), Precision::f64, seconds);
+  const Report report = [&](io::Format format) { return io::curve_report(format, curve, run); };
   print(common, report, [&] { write_output(common, report); });
   return done;
 }

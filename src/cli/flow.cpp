@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "cli/flow_files.hpp"
+#include "cli/launch.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "core/require.hpp"
@@ -14,7 +15,7 @@ namespace gridstride::cli {
 namespace {
 
 io::FlowOverrides overrides_of(const CommonFlags& common, const FlowFlags& flags) {
-  io::FlowOverrides overrides;
+  io::FlowOverrides overrides{.shapes_only = !common.leads()};
   if (common.precision) overrides.precision = io::choose<Precision>("--precision", *common.precision);
   if (flags.end) overrides.end = io::parse_number("--end", *flags.end);
   if (flags.seed) overrides.seed = io::parse_count<std::uint64_t>("--seed", *flags.seed);
@@ -33,14 +34,14 @@ std::vector<double> times_ahead(const io::FlowJob& job, const FlowFiles& files, 
 }
 
 /// Returns whether it reached the last time, and adds the solver's own time to `seconds`.
-bool run_through(const std::vector<double>& times, const io::FlowJob& job, Flow& flow, FlowFiles& files,
-                 Progress& progress, double& seconds) {
+bool run_through(runtime::Ranks& ranks, const std::vector<double>& times, const io::FlowJob& job, Flow& flow,
+                 FlowFiles& files, Progress& progress, double& seconds) {
   const double start = flow.time();
   for (const double time : times) {
     for (bool there = false; !there;) {
-      if (!progress.update((flow.time() - start) / (times.back() - start),
-                           fmt::format("t = {:.4g} of {:g}  ", flow.time(), times.back())))
-        return false;
+      const bool go_on = progress.update((flow.time() - start) / (times.back() - start),
+                                         fmt::format("t = {:.4g} of {:g}  ", flow.time(), times.back()));
+      if (ranks.any(!go_on)) return false;
       const runtime::Stopwatch stopwatch;
       there = flow.advance(time, {.seconds = std::min(0.1, job.checkpoint_seconds)});
       seconds += stopwatch.seconds();
@@ -55,6 +56,7 @@ bool run_through(const std::vector<double>& times, const io::FlowJob& job, Flow&
 
 ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
   const io::FlowJob job = io::read_flow_job({flags.job}, overrides_of(common, flags));
+  require_same_files(common, std::span(job.sources).first(1));
   FlowFiles files(common, flags, job);
   static_cast<void>(
       std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then an error, like a full disk
@@ -75,7 +77,7 @@ ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
   files.begin(flow, context.description());
 
   double seconds = 0;
-  const bool ended = run_through(times, job, flow, files, *progress, seconds);
+  const bool ended = run_through(*common.ranks, times, job, flow, files, *progress, seconds);
   if (!ended || files.keeps_checkpoint()) files.checkpoint(flow);
   progress.reset();
 
@@ -83,16 +85,15 @@ ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
   const FlowDiagnostics mean = ensemble_mean(members);
   const Report report = [&](io::Format format) {
     return io::flow_report(format, job.problem, members, flow.wavenumbers(),
-                           {context.device(), context.description(), job.problem.precision, seconds}, !ended);
+                           io::ArrayRun::on(context, job.problem.precision, seconds), !ended);
   };
+  const bool keeps_field = ended && flags.final;
+  const io::HostArray vorticity = keeps_field ? files.read(flow, FlowField::vorticity) : io::HostArray();
   print(common, report, [&] {
     files.wait();
     if (ended && flags.spectrum)
       io::write_whole(*flags.spectrum, io::spectrum_plot(mean, flow.wavenumbers()));
-    if (!ended || !flags.final) return;
-    const io::HostArray vorticity(job.element(), job.shape());
-    flow.read(FlowField::vorticity, vorticity);
-    io::write_npy(*flags.final, vorticity);
+    if (keeps_field) io::write_npy(flags.final.value_or(""), vorticity);
   });
   warn(io::flow_warnings(job.problem, mean));
   if (ended) return done;

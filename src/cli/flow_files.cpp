@@ -12,56 +12,67 @@ namespace gridstride::cli {
 namespace fs = std::filesystem;
 
 FlowFiles::FlowFiles(const CommonFlags& common, const FlowFlags& flags, const io::FlowJob& job)
-    : flags_(flags),
+    : ranks_(*common.ranks),
+      flags_(flags),
       job_(job),
       output_(common.output),
-      identity_(io::identity_of(job)),
+      identity_(common.leads() ? io::identity_of(job) : ""),
       named_(output_ || flags.checkpoint) {
   checkpoint_ = flags.checkpoint.value_or(
       (output_ ? fs::path(*output_).replace_extension() : fs::path(flags.job).filename()).string() +
       ".checkpoint");
+  if (flags.frames) drawn_.push_back(FlowField::vorticity);
+  if (flags.frames && job.problem.scalar) drawn_.push_back(FlowField::scalar);
+  if (ranks_.leads()) check_files();
+}
+
+void FlowFiles::check_files() const {
   check_ending("-o", output_, ".nc");
-  check_ending("--final", flags.final, ".npy");
-  check_ending("--spectrum", flags.spectrum, ".png");
-  for (const auto& file : {output_, flags.final, flags.spectrum}) check_output(file, job.sources);
-  if (keeps_checkpoint()) check_output(checkpoint_.string(), job.sources);
+  check_ending("--final", flags_.final, ".npy");
+  check_ending("--spectrum", flags_.spectrum, ".png");
+  for (const auto& file : {output_, flags_.final, flags_.spectrum}) check_output(file, job_.sources);
+  if (has_checkpoint()) check_output(checkpoint_.string(), job_.sources);
   check_apart({{"-o", output_},
                {"--checkpoint", checkpoint_.string()},
-               {"--final", flags.final},
-               {"--spectrum", flags.spectrum},
-               {"--frames", flags.frames}});
+               {"--final", flags_.final},
+               {"--spectrum", flags_.spectrum},
+               {"--frames", flags_.frames}});
   std::vector<fs::path> run{checkpoint_};
   if (output_) run.emplace_back(*output_);
-  if (flags.frames) {
-    drawn_ = {FlowField::vorticity};
-    if (job.problem.scalar) drawn_.push_back(FlowField::scalar);
+  if (flags_.frames) {
     run.push_back(frame(FlowField::vorticity, 0));
-    require(!flags.frames->empty() && (!fs::exists(*flags.frames) || fs::is_directory(*flags.frames)),
-            "--frames must name a folder, not '{}'", *flags.frames);
-    io::check_writable(fs::exists(*flags.frames) ? run.back() : run.back().parent_path());
+    require(!flags_.frames->empty() && (!fs::exists(*flags_.frames) || fs::is_directory(*flags_.frames)),
+            "--frames must name a folder, not '{}'", *flags_.frames);
+    io::check_writable(fs::exists(*flags_.frames) ? run.back() : run.back().parent_path());
   }
   for (const fs::path& file : run) {
     require(!fs::is_other(file), "{}: a run needs a plain file, not a pipe or a device", file.string());
-    require(flags.resume || flags.overwrite || !fs::exists(file),
+    require(flags_.resume || flags_.overwrite || !fs::exists(file),
             "{}: a run is already there; give --resume to go on with it, or --overwrite to replace it",
             file.string());
   }
 }
 
 FlowState FlowFiles::resume() {
-  require(fs::exists(checkpoint_), "{}: there is no checkpoint to resume from", checkpoint_.string());
-  io::Checkpoint found = io::read_checkpoint(checkpoint_, identity_);
-  mark_ = found.mark;
+  io::Checkpoint found;
+  if (ranks_.leads()) {
+    require(fs::exists(checkpoint_), "{}: there is no checkpoint to resume from", checkpoint_.string());
+    found = io::read_checkpoint(checkpoint_, identity_);
+  }
+  mark_ = ranks_.gathered(found.mark)[0];
   return std::move(found.state);
 }
 
 void FlowFiles::begin(Flow& flow, const std::string& machine) {
+  const bool saves = named_ && !flags_.resume;
+  FlowState first = saves ? flow.state() : FlowState{};
+  if (!ranks_.leads()) return;
   const bool fresh = output_ && (!flags_.resume || !fs::exists(*output_));
   const std::string empty = fresh ? io::empty_netcdf(job_, identity_, flow.wavenumbers(), machine) : "";
   if (flags_.overwrite) remove_old_run();
   if (flags_.frames) fs::create_directory(*flags_.frames);
   // The checkpoint comes first, so that whatever a kill leaves can be resumed.
-  if (named_ && !flags_.resume) io::write_checkpoint(checkpoint_, identity_, {mark_, flow.state()});
+  if (saves) io::write_checkpoint(checkpoint_, identity_, {mark_, std::move(first)});
   if (fresh) io::write_whole(*output_, empty);
   if (output_ && netcdf_.emplace(*output_, job_, identity_, mark_.time).reached() < mark_.time)
     tell("warning", fmt::format("{} lacks some of the output up to time {:g}, where the run resumes",
@@ -94,16 +105,21 @@ void FlowFiles::draw(const io::Snapshot& snapshot, std::int64_t number) const {
   }
 }
 
+io::HostArray FlowFiles::read(Flow& flow, FlowField field) const {
+  io::HostArray values = ranks_.leads() ? io::HostArray(job_.element(), job_.shape()) : io::HostArray();
+  flow.read(field, values);
+  return values;
+}
+
 void FlowFiles::output(Flow& flow) {
   mark_.time = flow.time();
   const std::int64_t number = mark_.outputs++;
-  if (!netcdf_ && drawn_.empty()) return;
+  if (!output_ && drawn_.empty()) return;
   io::Snapshot snapshot{flow.diagnostics(), {}};
   std::vector<FlowField> fields = drawn_;
-  if (netcdf_) fields.insert(fields.end(), job_.fields.begin(), job_.fields.end());
+  if (output_) fields.insert(fields.end(), job_.fields.begin(), job_.fields.end());
   for (const FlowField field : fields) {
-    if (const auto [place, added] = snapshot.fields.try_emplace(field, job_.element(), job_.shape()); added)
-      flow.read(field, place->second);
+    if (!snapshot.fields.contains(field)) snapshot.fields[field] = read(flow, field);
   }
   queue([this, number, snapshot = std::move(snapshot)] {
     if (netcdf_) netcdf_->append(snapshot);
@@ -127,7 +143,9 @@ void FlowFiles::write(io::Checkpoint checkpoint) {
 void FlowFiles::tend(Flow& flow) {
   if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) wait();
   // A run that asked for no file is not to fail for want of a place to put one.
-  if (since_checkpoint_.seconds() < job_.checkpoint_seconds || (!named_ && access(".", W_OK) != 0)) return;
+  const bool due =
+      since_checkpoint_.seconds() >= job_.checkpoint_seconds && (named_ || access(".", W_OK) == 0);
+  if (!ranks_.any(ranks_.leads() && due)) return;
   const FlowDiagnostics now = ensemble_mean(flow.diagnostics());
   if (!now.may_be_unstable() && !on_trial_) {
     checkpoint(flow);
@@ -140,6 +158,7 @@ void FlowFiles::tend(Flow& flow) {
 }
 
 void FlowFiles::queue(std::function<void()> write) {
+  if (!ranks_.leads()) return;
   wait();
   writing_ = std::async(std::launch::async, std::move(write));
 }

@@ -10,6 +10,7 @@
 namespace gridstride::cli {
 
 /// The files that a run writes as it goes. One thread writes them in order, while the run goes on.
+/// Every rank makes each call, and rank 0 alone touches the files.
 class FlowFiles {
  public:
   /// Checks every output, and changes nothing.
@@ -24,8 +25,10 @@ class FlowFiles {
   [[nodiscard]] double time() const { return mark_.time; }
   [[nodiscard]] const std::filesystem::path& checkpoint_file() const { return checkpoint_; }
   /// A short run that names no file leaves none.
-  [[nodiscard]] bool keeps_checkpoint() const { return named_ || std::filesystem::exists(checkpoint_); }
+  [[nodiscard]] bool keeps_checkpoint() const { return ranks_.any(ranks_.leads() && has_checkpoint()); }
 
+  /// It is empty but on rank 0.
+  [[nodiscard]] io::HostArray read(Flow& flow, FlowField field) const;
   void output(Flow& flow);
   void checkpoint(Flow& flow);
   /// Writes a checkpoint if one is due, and throws the failure of a write that has ended.
@@ -33,12 +36,15 @@ class FlowFiles {
   void wait();
 
  private:
+  void check_files() const;
+  [[nodiscard]] bool has_checkpoint() const { return named_ || std::filesystem::exists(checkpoint_); }
   [[nodiscard]] std::filesystem::path frame(FlowField field, std::int64_t number) const;
   void draw(const io::Snapshot& snapshot, std::int64_t number) const;
   void remove_old_run() const;
   void write(io::Checkpoint checkpoint);
   void queue(std::function<void()> write);
 
+  runtime::Ranks& ranks_;
   const FlowFlags& flags_;
   const io::FlowJob& job_;
   std::optional<std::string> output_;

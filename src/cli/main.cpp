@@ -1,20 +1,26 @@
 #include <CLI/CLI.hpp>
-#include <exception>
 #include <iostream>
-#include <new>
 
 #include "cli/commands.hpp"
 #include "cli/completion.hpp"
-#include "cli/output.hpp"
+#include "cli/launch.hpp"
 #include "gridstride/error.hpp"
 #include "io/words.hpp"
 
 namespace gridstride::cli {
 namespace {
 
+/// Whether it shares its work among ranks.
+bool spreads(const CLI::App& command) {
+  constexpr std::array names{"price", "calibrate", "flow", "render", "sum", "dot", "probe"};
+  return std::ranges::count(names, command.get_name()) > 0;
+}
+
 void add_common_flags(CLI::App& command, CommonFlags& flags, const std::string& output_help) {
   command
-      .add_option("--device", flags.context.device, "auto (a usable GPU, else the CPU), cpu, gpu or gpu:N")
+      .add_option("--device", flags.context.device,
+                  spreads(command) ? "auto (a usable GPU, else the CPU), cpu, gpu, gpu:N or gpu:0,1"
+                                   : "auto (a usable GPU, else the CPU), cpu, gpu or gpu:N")
       ->type_name("DEVICE")
       ->transform([](const std::string& word) { return io::folded(word); });
   command.add_option("--threads", flags.context.threads, "CPU threads (default: one a core)")->type_name("N");
@@ -311,13 +317,28 @@ ExitStatus complete(const CLI::App& app, const std::vector<std::string>& typed) 
   return done;
 }
 
-int run(int argc, char** argv) {
+/// Returns whether this process has a part in the command.
+bool take_part(const CLI::App& command, CommonFlags& common) {
+  std::string line = std::string(version()) + command.get_name();
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_name() == "--device" || option->get_name() == "--threads") continue;
+    for (const std::string& word : option->results()) line += option->get_name() + '=' + word + '\0';
+  }
+  common.ranks->require_same(std::hash<std::string>()(line),
+                             "have different commands; to run each by itself, set GRIDSTRIDE_MPI=off");
+  if (!spreads(command)) return run_alone(common, command.get_name());
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_positional() && option->get_required()) require_shared(common, option->results()[0]);
+  }
+  return true;
+}
+
+ExitStatus run(int argc, char** argv, CommonFlags& common) {
   CLI::App app("Monte Carlo pricing with adjoint Greeks, and solvers on grids, on a GPU or a CPU.",
                "gridstride");
   app.set_version_flag("--version", "gridstride " + std::string(version()));
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(28);
-  CommonFlags common;
   PriceFlags price_flags;
   JobFlags calibrate_flags;
   CurveFlags curve_flags;
@@ -354,15 +375,19 @@ int run(int argc, char** argv) {
   std::string shell;
   CLI::App& completion = add_completion(app, shell);
   if (argc > 1 && std::string_view(argv[1]) == "__complete") return complete(app, {argv + 2, argv + argc});
-  app.footer("Example:\n  gridstride price examples/rates/job.toml");
+  app.footer(
+      "Under mpirun or srun, price, calibrate, flow, render, sum and dot spread over the ranks.\n\n"
+      "Example:\n  gridstride price examples/rates/job.toml");
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {
-    return app.exit(help);
+    app.exit(help);
+    return done;
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string(error.what()) + "; see --help");
   }
+  if (!app.get_subcommands().empty() && !take_part(*app.get_subcommands()[0], common)) return done;
   if (price.parsed()) return run_price(common, price_flags);
   if (calibrate.parsed()) return run_calibrate(common, calibrate_flags);
   if (curve.parsed()) return run_curve(common, curve_flags);
@@ -386,15 +411,5 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace gridstride::cli;
-  try {
-    return run(argc, argv);
-  } catch (const gridstride::InputError& error) {
-    tell("error", error.what());
-    return bad_input;
-  } catch (const std::bad_alloc&) {
-    tell("error", "out of memory");
-  } catch (const std::exception& error) {
-    tell("error", error.what());
-  }
-  return run_failed;
+  return launch([&](CommonFlags& common) { return run(argc, argv, common); });
 }

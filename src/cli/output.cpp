@@ -36,7 +36,14 @@ void check_ending(std::string_view flag, const std::optional<std::string>& file,
   require(found.empty() || found == ending, "{} writes {}, not {}", flag, ending, found);
 }
 
+void check_device(const CommonFlags& flags) {
+  ContextOptions wanted = flags.context;
+  if (wanted.device == "auto") wanted.device = "cpu";
+  const Context usable(wanted);
+}
+
 void print(const CommonFlags& flags, const Report& report, const std::function<void()>& write_files) {
+  if (!flags.leads()) return;
   const auto show = [&] {
     std::cout << report(flags.json ? io::Format::json : io::Format::table) << std::flush;
   };

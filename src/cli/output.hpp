@@ -20,6 +20,9 @@ void check_apart(std::initializer_list<NamedFile> files);
 /// Refuses a name whose ending is another format's.
 void check_ending(std::string_view flag, const std::optional<std::string>& file, std::string_view ending);
 
+/// For a command that needs no device: a GPU that is asked for by name must still be usable.
+void check_device(const CommonFlags& flags);
+
 using Report = std::function<std::string(io::Format)>;
 
 /// Calls `write_files`, and prints the report even if that fails.

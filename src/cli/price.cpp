@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/launch.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "core/require.hpp"
@@ -47,8 +48,11 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   require(equity || (!flags.steps_per_year && !flags.control_variates.value_or(false)),
           "--steps-per-year and --control-variates are for equity, and this is a rates job");
   apply(common, flags, job.simulation);
-  check_output(common.output, job.sources);
-  check_output(flags.report, job.sources);
+  require_same_files(common, job.sources);
+  if (common.leads()) {
+    check_output(common.output, job.sources);
+    check_output(flags.report, job.sources);
+  }
   check_apart({{"-o", common.output}, {"--report", flags.report}});
   warn(job.warnings, in_report);
 

@@ -8,9 +8,13 @@
 #include "io/file.hpp"
 #include "io/numbers.hpp"
 #include "io/words.hpp"
+#include "runtime/resources.hpp"
 
 namespace gridstride::cli {
 namespace {
+
+/// Rank 0 runs the others alone, so that nothing disturbs them, and calls the other ranks in for this one.
+constexpr std::string_view collective_experiment = "ranks";
 
 /// In the spelling of `known`, each once. By default all.
 std::vector<std::string> chosen(std::string_view kind, const std::vector<std::string>& typed,
@@ -76,11 +80,9 @@ void check_comparable(const io::Baseline& before, const io::Baseline& now) {
     tell("warning", fmt::format("the baseline is of {}, and this is {}", before.hardware(), now.hardware()));
 }
 
-io::ProbeRun measure(const CommonFlags& common, const ProbeOptions& options,
-                     const std::vector<std::string>& names, const std::vector<std::string>& solvers,
-                     const std::optional<io::Baseline>& baseline) {
-  Context context(common.context);
-  io::ProbeRun run{{context.device(), context.description(), Precision::f32, 0}, options, devices()};
+io::ProbeRun measure(Context& context, const ProbeOptions& options, const std::vector<std::string>& names,
+                     const std::vector<std::string>& solvers, const std::optional<io::Baseline>& baseline) {
+  io::ProbeRun run{io::ArrayRun::on(context, Precision::f32, 0), options, devices()};
   if (baseline) check_comparable(*baseline, io::baseline_of(run));
   const runtime::Stopwatch stopwatch;
   Progress progress;
@@ -90,11 +92,15 @@ io::ProbeRun measure(const CommonFlags& common, const ProbeOptions& options,
                            static_cast<double>(names.size() + solvers.size()));
   };
   for (std::size_t k = 0; k < names.size() && watched.go_on(); ++k) {
-    const auto attempt = [&] { return BenchResult{{}, {}, {probe(context, names[k], watched)}}; };
+    const auto attempt = [&] {
+      if (names[k] == collective_experiment) context.resources().ranks->any(true);
+      return BenchResult{{}, {}, {probe(context, names[k], watched)}};
+    };
     run.findings.push_back(best_try(baseline, attempt).findings[0]);
   }
   if (!solvers.empty() && watched.go_on())
     run.bench = best_try(baseline, [&] { return bench(context, solvers, watched); });
+  context.resources().ranks->any(false);
   run.partial = Progress::stopped_by() != 0;
   run.run.seconds = stopwatch.seconds();
   if (baseline) run.comparison = io::compare(*baseline, run.all_findings());
@@ -114,8 +120,13 @@ io::Baseline to_save(const ProbeFlags& flags, const io::ProbeRun& run, std::opti
 ExitStatus run_measurements(const CommonFlags& common, const ProbeFlags& flags,
                             const std::vector<std::string>& names, const std::vector<std::string>& solvers) {
   const ProbeOptions options = options_of(flags);
-  const std::optional<io::Baseline> baseline = checked_files(common, flags);
-  const io::ProbeRun run = measure(common, options, names, solvers, baseline);
+  const std::optional<io::Baseline> baseline = common.leads() ? checked_files(common, flags) : std::nullopt;
+  Context context(common.context);
+  if (!common.leads()) {
+    while (common.ranks->any(false)) probe(context, collective_experiment, options);
+    return done;
+  }
+  const io::ProbeRun run = measure(context, options, names, solvers, baseline);
   const bool slower = run.comparison && !run.comparison->slower.empty();
   const bool unmatched = run.comparison && run.comparison->compared == 0;
   const bool failed = any_failed(run.all_findings()) || (flags.fail_if_slower && (slower || unmatched));
@@ -137,7 +148,7 @@ ExitStatus run_measurements(const CommonFlags& common, const ProbeFlags& flags,
 }
 
 ExitStatus print_only(const CommonFlags& common, const Report& report) {
-  check_output(common.output, {});
+  if (common.leads()) check_output(common.output, {});
   print(common, report, [&] { write_output(common, report); });
   return done;
 }
@@ -146,10 +157,7 @@ ExitStatus print_only(const CommonFlags& common, const Report& report) {
 
 ExitStatus run_devices(const CommonFlags& common) {
   if (common.precision) io::choose<Precision>("--precision", *common.precision);
-  // Asking for a device is a way to test that it can be used.
-  ContextOptions wanted = common.context;
-  if (wanted.device == "auto") wanted.device = "cpu";
-  const Context usable(wanted);
+  check_device(common);
   const Devices found = devices();
   return print_only(common, [&](io::Format format) { return io::devices_report(format, found); });
 }

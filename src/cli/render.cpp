@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/launch.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "core/require.hpp"
@@ -42,8 +43,12 @@ ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
     tell("warning", "rays are always traced in f32, and summed in f64");
   io::RenderJob job = job_of(flags);
   const Scene& scene = job.assets.scene;
-  check_output(output, job.assets.sources);
-  for (const RenderPass pass : job.options.passes) check_output(pass_file(output, pass), job.assets.sources);
+  require_same_files(common, job.assets.sources);
+  if (common.leads()) {
+    check_output(output, job.assets.sources);
+    for (const RenderPass pass : job.options.passes)
+      check_output(pass_file(output, pass), job.assets.sources);
+  }
   warn(job.assets.warnings);
 
   Context context(common.context);
@@ -55,14 +60,14 @@ ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
   });
   const Report report = [&](io::Format format) {
     return io::render_report(format, scene, job.options, result,
-                             {context.device(), context.description(), Precision::f32, result.seconds});
+                             io::ArrayRun::on(context, Precision::f32, result.seconds));
   };
   print(common, report, [&] {
     io::write_image(output, result, {}, job.options.width, job.display);
     for (const RenderPass pass : job.options.passes)
       io::write_image(pass_file(output, pass), result, pass, job.options.width, {});
   });
-  if (std::ranges::max(result.radiance) == 0)
+  if (common.leads() && std::ranges::max(result.radiance) == 0)
     tell("warning", "the picture is black; it needs a sky, or a lamp that the camera's paths can reach");
   if (result.samples == job.options.samples) return done;
   tell("warning",

@@ -23,11 +23,15 @@ Shape squeezed(Shape shape) {
   return shape;
 }
 
-ExitStatus report_sum(const CommonFlags& common, const ArrayJob& job, const ExactSum& total, double seconds) {
-  double value = total.rounded(job.precision);
+ExitStatus report_sum(const CommonFlags& common, ArrayJob& job, const ExactSum& own,
+                      const runtime::Stopwatch& stopwatch) {
+  const std::int64_t terms = count_of(job.files[0].shape);
+  common.ranks->require_same((2 * terms) + (job.precision == Element::f32 ? 1 : 0), "read different arrays");
+  double value = merged(job.context, own).rounded(job.precision);
+  const double seconds = stopwatch.seconds();
   auto single = static_cast<float>(value);
   const Report report = [&](io::Format format) {
-    return io::sum_report(format, value, job.files[0].values.size(), job.run(seconds));
+    return io::sum_report(format, value, terms, job.run(seconds));
   };
   print(common, report, [&] {
     if (io::folded(common.output.value_or("")).ends_with(".npy")) {
@@ -48,22 +52,22 @@ ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags) {
   const runtime::Stopwatch stopwatch;
   ExactSum total;
   for (const io::HostArray& part : parts) total += exact_sum(job.context, part);
-  return report_sum(common, job, total, stopwatch.seconds());
+  return report_sum(common, job, total, stopwatch);
 }
 
 ExitStatus run_dot(const CommonFlags& common, const SumFlags& flags) {
   ArrayJob job(common, {flags.x, flags.y});
   const auto xs = parts_of(job, 0);
   const auto ys = parts_of(job, 1);
-  require(squeezed(xs[0].shape) == squeezed(ys[0].shape),
-          "{} has the shape {} and {} has {}; they must be the same", flags.x, shape_text(xs[0].shape),
-          flags.y, shape_text(ys[0].shape));
+  require(squeezed(job.files[0].shape) == squeezed(job.files[1].shape),
+          "{} has the shape {} and {} has {}; they must be the same", flags.x, shape_text(job.files[0].shape),
+          flags.y, shape_text(job.files[1].shape));
   const runtime::Stopwatch stopwatch;
   ExactSum total = exact_dot(job.context, xs[0], ys[0]);
   // A remainder of zero times an infinity would give NaN.
   for (std::size_t pair = 1; pair < xs.size() * ys.size() && total.is_finite(); ++pair)
     total += exact_dot(job.context, xs[pair % xs.size()], ys[pair / xs.size()]);
-  return report_sum(common, job, total, stopwatch.seconds());
+  return report_sum(common, job, total, stopwatch);
 }
 
 }  // namespace gridstride::cli

@@ -40,6 +40,7 @@ bool usable(const runtime::Workspace& work, const ConstView& view) {
 void fourier::transform(Context& context, Direction direction, const ConstView& from, const View& to,
                         int axes) {
   const ConstView values = direction == Direction::forward ? from : ConstView(to);
+  if (values.size() == 0) return;
   const Shape lengths(values.shape.end() - axes, values.shape.end());
   const Problem problem{direction,
                         values.element,

@@ -49,6 +49,17 @@ struct ExerciseRule {
 /// What a training path records at each decision, in this order.
 enum Sample : std::uint8_t { exercise_value, other_variable, value_deflator, sample_size };
 
+/// Where training paths put what they record: [tile][value][path % 32]. Other paths record no values.
+template <class Real>
+struct Recording {
+  Real* samples;
+  std::int64_t first_tile;
+
+  [[nodiscard]] GS_INLINE Real* of(std::int64_t tile, int values) const {
+    return samples + ((tile - first_tile) * values * warp_size);
+  }
+};
+
 /// One decision of one option. A date between two steps has a decision at each, for a share of the holding.
 struct Decision {
   double share;

@@ -11,6 +11,6 @@ namespace gridstride::finance {
 /// For simulate().
 template <class Real>
 void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths,
-                     const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples);
+                     const ProgressCallback& progress, parallel::BatchSums& sums, Recording<Real> samples);
 
 }  // namespace gridstride::finance

@@ -19,8 +19,7 @@ struct Workspace {
   Real* history;
   /// The same, or null if the state is in shared memory.
   Real* state;
-  /// TrainingSet::samples, for a plan that records them.
-  Real* samples;
+  Recording<Real> samples;
 };
 
 /// The price has its own kernel, which needs fewer registers. State that is off chip has one for both,
@@ -54,11 +53,11 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
     if (row >= round.tiles.count) return;
     parallel::WarpSums<Real> sums(round.rows + (std::size_t{row} * program.outputs), lane);
     const Path<Real, parallel::WarpSums<Real>> path(program, {state + lane}, {history + lane}, sums);
-    const random::LanePaths paths{.first = parallel::path_of(round.tiles.first + row, lane), .spacing = 0};
+    const random::LanePaths paths{.first = parallel::path_of(round.tiles[row], lane), .spacing = 0};
     sweep_forward<Variant>(path, paths, round.paths, greeks);
     GS_NO_UNROLL
     for (int k = 0; k < program.sample_values; ++k) {
-      space.samples[((((round.tiles.first + row) * program.sample_values) + k) * warp_size) + lane] =
+      space.samples.of(round.tiles[row], program.sample_values)[(k * warp_size) + lane] =
           path.history[program.samples + k];
     }
     if constexpr (kernel != Kernel::price) {
@@ -101,7 +100,7 @@ Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>
 
 template <class Real>
 void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths,
-                     const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples) {
+                     const ProgressCallback& progress, parallel::BatchSums& sums, Recording<Real> samples) {
   runtime::Scratch scratch(gpu);
   const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
   const std::int64_t tiles = parallel::tile_count(paths);

@@ -3,6 +3,6 @@
 namespace gridstride::finance {
 
 template void simulate_on_gpu(runtime::Gpu&, const Plan<double>&, std::int64_t, const ProgressCallback&,
-                              parallel::BatchSums&, double*);
+                              parallel::BatchSums&, Recording<double>);
 
 }  // namespace gridstride::finance

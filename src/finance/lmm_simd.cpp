@@ -16,7 +16,7 @@ class SimdRunner final : public parallel::TileRunner {
   using Lane = Simd<Real>;
 
  public:
-  SimdRunner(const Program<Real>& program, std::int64_t paths, Real* samples)
+  SimdRunner(const Program<Real>& program, std::int64_t paths, Recording<Real> samples)
       : program_(program),
         paths_(paths),
         samples_(samples),
@@ -32,8 +32,8 @@ class SimdRunner final : public parallel::TileRunner {
       sweep_forward<Variant>(path, paths, paths_, program_.greeks != Greeks::none);
       if (program_.greeks != Greeks::none) sweep_back<Variant>(path);
       for (int k = 0; k < program_.sample_values; ++k) {
-        history_[program_.samples + k].store(
-            samples_ + (((tile * program_.sample_values) + k) * parallel::tile_paths) + slot);
+        history_[program_.samples + k].store(samples_.of(tile, program_.sample_values) +
+                                             (k * parallel::tile_paths) + slot);
       }
     }
     sums_.flush(batch);
@@ -42,7 +42,7 @@ class SimdRunner final : public parallel::TileRunner {
  private:
   Program<Real> program_;
   std::int64_t paths_;
-  Real* samples_;
+  Recording<Real> samples_;
   std::vector<Lane> state_;
   std::vector<Lane> history_;
   parallel::SimdSums<Lane> sums_;
@@ -52,7 +52,7 @@ class SimdRunner final : public parallel::TileRunner {
 
 template <runtime::InstructionSet set, class Real>
 std::unique_ptr<parallel::TileRunner> simd_entry(const Program<Real>& program, std::int64_t paths,
-                                                 Real* samples) {
+                                                 Recording<Real> samples) {
   std::unique_ptr<parallel::TileRunner> runner;
   with_variant(program, [&]<class Variant>(Variant) {
     runner = std::make_unique<SimdRunner<Real, Variant>>(program, paths, samples);
@@ -62,8 +62,8 @@ std::unique_ptr<parallel::TileRunner> simd_entry(const Program<Real>& program, s
 
 constexpr auto this_set = runtime::InstructionSet::GRIDSTRIDE_INSTRUCTION_SET;
 template std::unique_ptr<parallel::TileRunner> simd_entry<this_set>(const Program<float>&, std::int64_t,
-                                                                    float*);
+                                                                    Recording<float>);
 template std::unique_ptr<parallel::TileRunner> simd_entry<this_set>(const Program<double>&, std::int64_t,
-                                                                    double*);
+                                                                    Recording<double>);
 
 }  // namespace gridstride::finance

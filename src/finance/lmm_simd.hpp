@@ -3,16 +3,16 @@
 #include <cstdint>
 #include <memory>
 
+#include "finance/exercise_rule.hpp"
 #include "finance/lmm_program.hpp"
 #include "parallel/cpu_tiles.hpp"
 #include "runtime/instruction_set.hpp"
 
 namespace gridstride::finance {
 
-/// lmm_simd.cpp is compiled once for each instruction set, and exports only this. A plan for training fills
-/// TrainingSet's `samples`.
+/// lmm_simd.cpp is compiled once for each instruction set, and exports only this.
 template <runtime::InstructionSet set, class Real>
 std::unique_ptr<parallel::TileRunner> simd_entry(const Program<Real>& program, std::int64_t paths,
-                                                 Real* samples);
+                                                 Recording<Real> samples);
 
 }  // namespace gridstride::finance

@@ -6,6 +6,7 @@
 #include "finance/valuation.hpp"
 #include "finance/warnings.hpp"
 #include "gridstride/rates.hpp"
+#include "runtime/ranks.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/trace.hpp"
 
@@ -53,7 +54,7 @@ LiborMarketModel shifted(const LiborMarketModel& given, double shift) {
 
 /// Empty if the caller ends the run, since rungs on different paths do not compare. A shift that the model
 /// cannot take is left out, so that it does not cost the rest of the run.
-std::vector<LadderRung> climb_ladder(const runtime::Resources& resources, const LiborMarketModel& given,
+std::vector<LadderRung> climb_ladder(runtime::Resources& resources, const LiborMarketModel& given,
                                      const Valuation& base, const Simulation& simulation,
                                      const std::vector<double>& wanted, std::int64_t paths, Passes& passes,
                                      std::vector<std::string>& warnings) {
@@ -92,10 +93,8 @@ std::vector<LadderRung> climb_ladder(const runtime::Resources& resources, const 
   return ladder;
 }
 
-}  // namespace
-
-PriceResult price(Context& context, const LiborMarketModel& model, std::span<const Trade> book,
-                  const Simulation& simulation) {
+PriceResult price_on_rank(Context& context, const LiborMarketModel& model, std::span<const Trade> book,
+                          const Simulation& simulation) {
   const runtime::TraceRange range("gridstride::price");
   const runtime::Stopwatch stopwatch;
   require(!simulation.per_trade || simulation.greeks != Greeks::none,
@@ -106,7 +105,8 @@ PriceResult price(Context& context, const LiborMarketModel& model, std::span<con
                             simulation, simulation.greeks);
   warn_of_slips(model, valuation.model(), book, valuation.book(), result.warnings);
 
-  Passes passes(simulation.progress, 1 + std::ssize(shifts) + (simulation.per_trade ? std::ssize(book) : 0));
+  const ProgressCallback progress = context.resources().ranks->agreed(simulation.progress);
+  Passes passes(progress, 1 + std::ssize(shifts) + (simulation.per_trade ? std::ssize(book) : 0));
   const Pass whole = valuation.run(valuation.book(), valuation.goal(), passes);
   const std::int64_t paths = whole.prices.paths();
   const std::vector<Estimate> prices = whole.prices.estimates();
@@ -122,12 +122,17 @@ PriceResult price(Context& context, const LiborMarketModel& model, std::span<con
     result.trades[t].greeks =
         valuation.greeks(valuation.run(valuation.book().subspan(t, 1), {paths}, passes));
   }
-  result.run = {.device = context.device(),
-                .paths = paths,
-                .partial = !passes.complete(),
-                .seconds = stopwatch.seconds()};
+  result.run = {.device = {}, .paths = paths, .partial = !passes.complete(), .seconds = stopwatch.seconds()};
   parallel::warn_if_missed(simulation.target_error, result.price, result.run, result.warnings);
   return result;
+}
+
+}  // namespace
+
+PriceResult price(Context& context, const LiborMarketModel& model, std::span<const Trade> book,
+                  const Simulation& simulation) {
+  return runtime::spread_run(context,
+                             [&](Context& own) { return price_on_rank(own, model, book, simulation); });
 }
 
 }  // namespace gridstride

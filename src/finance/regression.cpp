@@ -4,8 +4,10 @@
 
 #include "core/require.hpp"
 #include "finance/rule_fitting.hpp"
+#include "parallel/transposer.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/trace.hpp"
+#include "runtime/workspace.hpp"
 
 namespace gridstride::finance {
 namespace {
@@ -17,6 +19,46 @@ struct OneThread {
   static int size() { return 1; }
   static void sum(auto& /*values*/) {}
 };
+
+/// Whole options, with about as many decisions for each rank.
+runtime::Split split_decisions(const Decisions& decisions, int ranks) {
+  std::vector<std::int64_t> counts(ranks);
+  for (std::size_t option = 0; option + 1 < decisions.starts.size(); ++option) {
+    const std::int64_t first = decisions.starts[option];
+    const std::int64_t end = decisions.starts[option + 1];
+    counts[(first + end) * ranks / (2 * decisions.starts.back())] += end - first;
+  }
+  return runtime::Split::of(counts);
+}
+
+Decisions part_of(const Decisions& decisions, Slab slab) {
+  Decisions part{{decisions.all.begin() + slab.first, decisions.all.begin() + slab.end()}};
+  for (const int start : decisions.starts) {
+    if (start > slab.first && start <= slab.end())
+      part.starts.push_back(start - static_cast<int>(slab.first));
+  }
+  return part;
+}
+
+template <class Real>
+void fit_rules(const runtime::Resources& resources, const Decisions& decisions, int paths,
+               const Real* samples, std::span<ExerciseRule<double>> rules) {
+  if constexpr (GRIDSTRIDE_CUDA) {
+    if (resources.gpu) return fit_rules_on_gpu(*resources.gpu, decisions, paths, samples, rules);
+  }
+  const int options = static_cast<int>(decisions.starts.size()) - 1;
+  std::vector<double> values(std::size_t{2} * options * paths);
+  const TrainingSet<Real> set{.samples = samples,
+                              .paths = paths,
+                              .decision_count = static_cast<int>(rules.size()),
+                              .decisions = decisions.all.data(),
+                              .starts = decisions.starts.data(),
+                              .values = values.data(),
+                              .rules = rules.data()};
+  runtime::share_each(resources.threads, options, [&](std::int64_t option) {
+    fit_exercise_rules(OneThread{}, set, static_cast<int>(option));
+  });
+}
 
 }  // namespace
 
@@ -37,33 +79,36 @@ double trial_share(const Simulation& pricing) {
 }
 
 template <class Real>
-Rules learn_rules(const runtime::Resources& resources, const Decisions& decisions, int paths,
-                  const std::function<void(Real*)>& simulate) {
+Rules learn_rules(runtime::Resources& resources, const Decisions& decisions, int paths,
+                  const Record<Real>& record) {
   const runtime::TraceRange range("learning exercise rules");
-  if constexpr (GRIDSTRIDE_CUDA) {
-    if (resources.gpu) return learn_rules_on_gpu(*resources.gpu, decisions, paths, simulate);
+  runtime::Ranks& ranks = *resources.ranks;
+  // The samples are a matrix of tiles by decisions.
+  constexpr std::int64_t each = std::int64_t{sample_size} * parallel::tile_paths;
+  const parallel::SlabLayout layout{ranks.split(paths / parallel::tile_paths),
+                                    split_decisions(decisions, ranks.count()),
+                                    each * std::int64_t{sizeof(Real)}};
+  const Slab tiles = layout.rows[ranks.rank()];
+  const Slab own = layout.columns[ranks.rank()];
+  runtime::Workspace work(resources);
+  Real* samples =
+      work.take(element_of<Real>, {tiles.count, layout.columns.total(), each}).template as<Real>();
+  record(tiles, samples);
+  if (!ranks.alone()) {
+    Real* const of_all_paths =
+        work.take(element_of<Real>, {layout.rows.total(), own.count, each}).template as<Real>();
+    parallel::Transposer(ranks, resources.gpu.get(), layout).to_columns(samples, of_all_paths);
+    samples = of_all_paths;
   }
-  const int options = static_cast<int>(decisions.starts.size()) - 1;
   Rules rules(decisions.all.size());
-  std::vector<Real> samples(rules.size() * sample_size * paths);
-  std::vector<double> values(std::size_t{2} * options * paths);
-  simulate(samples.data());
-  const TrainingSet<Real> set{.samples = samples.data(),
-                              .paths = paths,
-                              .decision_count = static_cast<int>(rules.size()),
-                              .decisions = decisions.all.data(),
-                              .starts = decisions.starts.data(),
-                              .values = values.data(),
-                              .rules = rules.data()};
-  runtime::share_each(resources.threads, options, [&](std::int64_t option) {
-    fit_exercise_rules(OneThread{}, set, static_cast<int>(option));
-  });
+  if (own.count > 0)
+    fit_rules(resources, part_of(decisions, own), paths, samples,
+              std::span(rules).subspan(own.first, own.count));
+  ranks.share(rules.data(), sizeof(rules[0]), layout.columns);
   return rules;
 }
 
-template Rules learn_rules(const runtime::Resources&, const Decisions&, int,
-                           const std::function<void(float*)>&);
-template Rules learn_rules(const runtime::Resources&, const Decisions&, int,
-                           const std::function<void(double*)>&);
+template Rules learn_rules(runtime::Resources&, const Decisions&, int, const Record<float>&);
+template Rules learn_rules(runtime::Resources&, const Decisions&, int, const Record<double>&);
 
 }  // namespace gridstride::finance

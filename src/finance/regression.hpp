@@ -8,6 +8,7 @@
 
 #include "finance/exercise_rule.hpp"
 #include "gridstride/device/detail/tiles.hpp"
+#include "gridstride/ranks.hpp"
 #include "gridstride/simulation.hpp"
 #include "runtime/resources.hpp"
 
@@ -31,13 +32,18 @@ struct Decisions {
   std::vector<int> starts{0};
 };
 
-/// Returns a rule for each decision. `simulate` fills TrainingSet's `samples`, in the back end's own memory.
+/// Fills TrainingSet's `samples` with some of the tiles, from its start on, in the back end's own memory.
 template <class Real>
-Rules learn_rules(const runtime::Resources& resources, const Decisions& decisions, int paths,
-                  const std::function<void(Real*)>& simulate);
+using Record = std::function<void(Slab tiles, Real* samples)>;
+
+/// Returns a rule for each decision. Each rank records some of the paths, and then fits some of the options
+/// on all of them, so the rules do not depend on the number of ranks.
 template <class Real>
-Rules learn_rules_on_gpu(runtime::Gpu& gpu, const Decisions& decisions, int paths,
-                         const std::function<void(Real*)>& simulate);
+Rules learn_rules(runtime::Resources& resources, const Decisions& decisions, int paths,
+                  const Record<Real>& record);
+template <class Real>
+void fit_rules_on_gpu(runtime::Gpu& gpu, const Decisions& decisions, int paths, const Real* samples,
+                      std::span<ExerciseRule<double>> rules);
 
 /// Gives `rules` to each option in `book` that has decisions, in groups that bound the memory. `learn` takes
 /// a group, and returns the rules of one option after another.

@@ -40,13 +40,10 @@ __global__ void __launch_bounds__(BlockTeam::threads) regression_kernel(const Tr
 }  // namespace
 
 template <class Real>
-Rules learn_rules_on_gpu(runtime::Gpu& gpu, const Decisions& decisions, int paths,
-                         const std::function<void(Real*)>& simulate) {
+void fit_rules_on_gpu(runtime::Gpu& gpu, const Decisions& decisions, int paths, const Real* samples,
+                      std::span<ExerciseRule<double>> rules) {
   const std::size_t options = decisions.starts.size() - 1;
-  Rules rules(decisions.all.size());
   runtime::Scratch scratch(gpu);
-  Real* samples = scratch.take<Real>(rules.size() * sample_size * paths);
-  simulate(samples);
   const TrainingSet<Real> set{.samples = samples,
                               .paths = paths,
                               .decision_count = static_cast<int>(rules.size()),
@@ -56,11 +53,12 @@ Rules learn_rules_on_gpu(runtime::Gpu& gpu, const Decisions& decisions, int path
                               .rules = scratch.take<ExerciseRule<double>>(rules.size())};
   gpu.launch("fitting exercise rules", regression_kernel<Real>,
              {.blocks = dim3(options), .threads = dim3(BlockTeam::threads)}, set);
-  gpu.download(set.rules, std::span(rules));
-  return rules;
+  gpu.download(set.rules, rules);
 }
 
-template Rules learn_rules_on_gpu(runtime::Gpu&, const Decisions&, int, const std::function<void(float*)>&);
-template Rules learn_rules_on_gpu(runtime::Gpu&, const Decisions&, int, const std::function<void(double*)>&);
+template void fit_rules_on_gpu(runtime::Gpu&, const Decisions&, int, const float*,
+                               std::span<ExerciseRule<double>>);
+template void fit_rules_on_gpu(runtime::Gpu&, const Decisions&, int, const double*,
+                               std::span<ExerciseRule<double>>);
 
 }  // namespace gridstride::finance

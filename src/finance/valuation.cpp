@@ -17,8 +17,8 @@ bool is_bermudan(const Position& position) {
 
 }  // namespace
 
-Valuation::Valuation(const runtime::Resources& resources, const LiborMarketModel& given,
-                     std::vector<Position> book, const Simulation& simulation, Greeks greeks)
+Valuation::Valuation(runtime::Resources& resources, const LiborMarketModel& given, std::vector<Position> book,
+                     const Simulation& simulation, Greeks greeks)
     : resources_(resources),
       given_(given),
       simulation_(simulation),
@@ -48,8 +48,9 @@ void Valuation::train_in(std::span<Position> book, int trial) const {
     const Plan<Real> plan(
         {given_, model_, factors_, timeline_, group}, training,
         {.paths = paths, .greeks = Greeks::none, .on_gpu = resources_.gpu != nullptr, .training = true});
-    return learn_rules<Real>(resources_, plan.payoffs().decisions, paths, [&](Real* samples) {
+    return learn_rules<Real>(resources_, plan.payoffs().decisions, paths, [&](Slab tiles, Real* samples) {
       parallel::BatchSums unused(plan.layout().count, parallel::batch_count);
+      unused.keep_to(tiles);
       finance::simulate(resources_, plan, paths, {}, unused, samples);
     });
   });
@@ -63,6 +64,7 @@ Valuation::Outputs Valuation::simulate_in(std::span<const Position> part, const 
                          .greeks = risk_ ? risk_->needed() : Greeks::none,
                          .on_gpu = resources_.gpu != nullptr});
   Outputs outputs{plan.layout(), {plan.layout().count, random::replications(simulation_)}};
+  outputs.sums.share_among(*resources_.ranks);
   const auto advance = [&](std::int64_t paths, const ProgressCallback& progress) {
     finance::simulate(resources_, plan, paths, progress, outputs.sums);
   };

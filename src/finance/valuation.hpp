@@ -30,7 +30,7 @@ struct Pass {
 class Valuation {
  public:
   /// Keeps references to all but `book`.
-  Valuation(const runtime::Resources& resources, const LiborMarketModel& given, std::vector<Position> book,
+  Valuation(runtime::Resources& resources, const LiborMarketModel& given, std::vector<Position> book,
             const Simulation& simulation, Greeks greeks);
   Valuation(const Valuation&) = delete;
   Valuation& operator=(const Valuation&) = delete;
@@ -59,7 +59,7 @@ class Valuation {
   [[nodiscard]] Outputs simulate(std::span<const Position> part, const parallel::Goal& goal,
                                  Passes& passes) const;
 
-  const runtime::Resources& resources_;
+  runtime::Resources& resources_;
   const LiborMarketModel& given_;
   const Simulation& simulation_;
   std::vector<Position> book_;

@@ -4,6 +4,8 @@
 /// 2. rows: u + iv is transformed along x as one complex line, multiplied, and transformed back;
 /// 3. gather: each column of the product's two parts is transformed back along y, and differentiated.
 ///
+/// A rank takes its own columns through the first and last, and its own rows through the second.
+///
 /// The product is (u + iv) c for a carried field c, which gives ∇·(u c). For vorticity in f64 it is
 /// (u + iv)², by Basdevant's identity u·∇ω = ∂x∂y (v² − u²) + (∂x² − ∂y²) uv. That needs no ω on the grid,
 /// but its second derivatives would magnify the rounding of f32.
@@ -107,10 +109,10 @@ struct Advection : Pass {
 using Engine = std::function<void(const Pass&)>;
 
 Engine engine_on_cpu(runtime::Resources& cpu, const Modes& modes, Element real);
-/// By cuFFT, for any grid. It uses the context's scratch memory.
+/// By cuFFT, for any grid and any number of ranks. It uses the context's scratch memory.
 Engine engine_on_gpu(Context& context, runtime::Gpu& gpu, Element real);
 /// Three kernels with transforms of their own.
-/// It is empty unless both sides are powers of two that they take.
+/// It is for one rank, and is empty unless both sides are powers of two that they take.
 Engine fused_engine_on_gpu(runtime::Gpu& gpu, const Modes& modes, Element real);
 
 }  // namespace gridstride::flow

@@ -1,10 +1,11 @@
 /// A thread takes a column, or a few rows, through all that happens to it while it is in the cache. Every
-/// line has the same plan, so the bits do not depend on the threads or the batch.
+/// line has the same plan, so the bits do not depend on the threads, the ranks or the batch.
 #include <algorithm>
 #include <atomic>
 
 #include "fft/plan.hpp"
 #include "flow/advection.hpp"
+#include "parallel/transposer.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/workspace.hpp"
 
@@ -19,32 +20,54 @@ class CpuEngine {
   static constexpr int band = 128 / sizeof(Mode);
 
  public:
-  CpuEngine(int threads, const Modes& modes)
-      : threads_(threads),
+  CpuEngine(const runtime::Resources& cpu, const Modes& modes)
+      : threads_(cpu.threads),
+        ranks_(*cpu.ranks),
         modes_(modes),
-        slots_(Terms::slot_of(modes.fields) + (modes.fields > 1 ? 1 : 0)),
+        own_rows_(static_cast<int>(ranks_.split(modes.ny)[ranks_.rank()].count)),
+        slots_(std::max(Terms::slot_of(modes.fields), 2 * modes.fields)),
         column_pitch_(padded(modes.ny)),
         row_pitch_(padded(modes.nx + 1)),
         half_pitch_(padded(modes.columns())),
-        memory_(runtime::allocate_on_host(sizeof(Mode) * column_pitch_ * modes.columns() * slots_ *
-                                          modes.members)),
+        by_columns_(columns_of(modes.own_columns, column_pitch_)),
+        by_rows_(ranks_.alone() ? by_columns_ : columns_of(modes.columns(), padded(own_rows_))),
+        transposer_(ranks_, nullptr,
+                    {ranks_.split(modes.columns()), ranks_.split(modes.ny), sizeof(Mode), modes.members,
+                     column_pitch_, padded(own_rows_)}),
         along_y_(plans(modes.ny)),
         along_x_(plans(modes.nx)) {}
 
   void operator()(const Pass& pass) const {
     const Terms terms{pass};
-    each(terms, modes_.columns(), 2 * column_pitch_,
-         [&](int member, int mx, Mode* work) { spread(terms, member, mx, work); });
-    each(terms, divide_up(modes_.ny, band), (4 * row_pitch_) + (slots_ * band * half_pitch_),
+    each(terms, modes_.own_columns, 2 * column_pitch_,
+         [&](int member, int column, Mode* work) { spread(terms, member, column, work); });
+    for (int slot = 0; slot < Terms::slot_of(modes_.fields) && !ranks_.alone(); ++slot)
+      transposer_.to_columns(by_columns_.at(0, slot, 0), by_rows_.at(0, slot, 0));
+    each(terms, divide_up(own_rows_, band), (4 * row_pitch_) + (slots_ * band * half_pitch_),
          [&](int member, int k, Mode* work) { rows(terms, member, k * band, work); });
-    each(terms, modes_.columns(), 2 * column_pitch_,
-         [&](int member, int mx, Mode* work) { gather(terms, member, mx, work); });
+    for (int slot = 0; slot < 2 * modes_.fields && !ranks_.alone(); ++slot)
+      transposer_.to_rows(by_rows_.at(0, slot, 0), by_columns_.at(0, slot, 0));
+    each(terms, modes_.own_columns, 2 * column_pitch_,
+         [&](int member, int column, Mode* work) { gather(terms, member, column, work); });
   }
 
  private:
   struct Plans {
     fourier::Plan forward;
     fourier::Plan inverse;
+  };
+
+  /// Columns, as values along y. The two parts of each product take the places of what they were made from.
+  struct Columns {
+    std::shared_ptr<void> memory;
+    std::int64_t slot_stride;
+    std::int64_t member_stride;
+    std::int64_t stride;
+
+    [[nodiscard]] Mode* at(int member, int slot, int column) const {
+      return static_cast<Mode*>(memory.get()) + (slot * slot_stride) + (member * member_stride) +
+             (column * stride);
+    }
   };
 
   /// An odd number of bands, so that neighbouring lines fall in different sets of the cache.
@@ -74,13 +97,11 @@ class CpuEngine {
                        });
   }
 
-  /// A column, as values along y. The products take the places of what they were made from.
-  [[nodiscard]] Mode* mixed(int member, int slot, int mx) const {
-    return static_cast<Mode*>(memory_.get()) +
-           (((((std::int64_t{member} * slots_) + slot) * modes_.columns()) + mx) * column_pitch_);
-  }
-  static int product_slot(int field, int part) {
-    return (field == vorticity ? 0 : Terms::slot_of(scalar)) + part;
+  /// The transposer wants a column's members side by side. Alone, a member's columns are, for the cache.
+  [[nodiscard]] Columns columns_of(int count, std::int64_t pitch) const {
+    const std::int64_t slot_size = pitch * count * modes_.members;
+    return {runtime::allocate_on_host(sizeof(Mode) * slot_size * slots_), slot_size,
+            ranks_.alone() ? count * pitch : pitch, ranks_.alone() ? pitch : modes_.members * pitch};
   }
 
   template <class Body>
@@ -93,18 +114,20 @@ class CpuEngine {
     for (int my = -reach; my < 0; ++my) body(my, ny + my);
   }
 
-  void spread(const Terms terms, int member, int mx, Mode* line) const {
+  void spread(const Terms terms, int member, int own, Mode* line) const {
+    const int mx = modes_.first_column + own;
     for (int slot = 0; slot < Terms::slot_of(modes_.fields); ++slot) {
       const Mode* column = terms.column(member, slot, mx);
       each_mode([&](int my, int place) { line[place] = terms.spread(column[my], slot, mx, my); });
-      along_y_.inverse(line, mixed(member, slot, mx));
+      along_y_.inverse(line, by_columns_.at(member, slot, own));
     }
   }
 
-  void gather(const Terms terms, int member, int mx, Mode* lines) const {
+  void gather(const Terms terms, int member, int own, Mode* lines) const {
+    const int mx = modes_.first_column + own;
     for (int field = modes_.fields - 1; field >= 0; --field) {
       for (int part = 0; part < 2; ++part)
-        along_y_.forward(mixed(member, product_slot(field, part), mx), lines + (part * column_pitch_));
+        along_y_.forward(by_columns_.at(member, (2 * field) + part, own), lines + (part * column_pitch_));
       const auto column = terms.gather(member, field, mx);
       const Mode* const second = lines + column_pitch_;
       each_mode([&](int my, int place) {
@@ -117,11 +140,12 @@ class CpuEngine {
   /// Calls move(place in a column, place in a half row) over a band of one slot.
   template <class Move>
   void turn(Mode* first_column, Mode* halves, const Move& move) const {
+    const std::int64_t stride = by_rows_.stride;
     for (int mx = 0; mx < modes_.columns(); ++mx) {
-      Mode* column = first_column + (mx * column_pitch_);
+      Mode* column = first_column + (mx * stride);
       if (constexpr int ahead = 8; mx + ahead < modes_.columns()) {  // the stride defeats the hardware's own
-        __builtin_prefetch(column + (ahead * column_pitch_));
-        __builtin_prefetch(column + (ahead * column_pitch_) + (band / 2));
+        __builtin_prefetch(column + (ahead * stride));
+        __builtin_prefetch(column + (ahead * stride) + (band / 2));
       }
       for (int row = 0; row < band; ++row) move(column[row], halves[(row * half_pitch_) + mx]);
     }
@@ -131,16 +155,14 @@ class CpuEngine {
     Mode* const halves = work + (4 * row_pitch_);
     const std::int64_t slot_size = band * half_pitch_;
     for (int slot = 0; slot < Terms::slot_of(modes_.fields); ++slot)
-      turn(mixed(member, slot, 0) + first, halves + (slot * slot_size),
+      turn(by_rows_.at(member, slot, 0) + first, halves + (slot * slot_size),
            [](Mode& from, Mode& to) { to = from; });
     double speed = 0;
-    for (int k = 0; k < std::min(band, modes_.ny - first); ++k)
+    for (int k = 0; k < std::min(band, own_rows_ - first); ++k)
       speed = std::max<double>(speed, row(terms, halves + (k * half_pitch_), slot_size, work));
-    for (int slot = 0; slot < 2 * modes_.fields; ++slot) {
-      const int place = product_slot(slot / 2, slot % 2);
-      turn(mixed(member, place, 0) + first, halves + (place * slot_size),
+    for (int slot = 0; slot < 2 * modes_.fields; ++slot)
+      turn(by_rows_.at(member, slot, 0) + first, halves + (slot * slot_size),
            [](Mode& to, Mode& from) { to = from; });
-    }
     const std::atomic_ref most(terms.clocks[member].speed);
     for (double seen = most; speed > seen && !most.compare_exchange_weak(seen, speed);) {
     }
@@ -174,7 +196,7 @@ class CpuEngine {
         for (int x = 0; x < nx; ++x) product[x] = w[x] * product[x].re;
       }
       along_x_.forward(product, spectrum);
-      Mode* const parts = halves + (product_slot(field, 0) * slot_size);
+      Mode* const parts = halves + (2 * field * slot_size);
       spectrum[nx] = spectrum[0];
 #pragma omp simd
       for (int mx = 0; mx <= reach; ++mx) {
@@ -191,12 +213,17 @@ class CpuEngine {
   }
 
   int threads_;
+  runtime::Ranks& ranks_;
   Modes modes_;
+  int own_rows_;
   int slots_;
   std::int64_t column_pitch_;
   std::int64_t row_pitch_;
   std::int64_t half_pitch_;
-  std::shared_ptr<void> memory_;
+  /// All of this rank's columns, and its own rows of all the columns. Alone they are the same.
+  Columns by_columns_;
+  Columns by_rows_;
+  parallel::Transposer transposer_;
   Plans along_y_;
   Plans along_x_;
 };
@@ -204,7 +231,7 @@ class CpuEngine {
 }  // namespace
 
 Engine engine_on_cpu(runtime::Resources& cpu, const Modes& modes, Element real) {
-  return with_real(real, [&]<class Real>() -> Engine { return CpuEngine<Real>(cpu.threads, modes); });
+  return with_real(real, [&]<class Real>() -> Engine { return CpuEngine<Real>(cpu, modes); });
 }
 
 }  // namespace gridstride::flow

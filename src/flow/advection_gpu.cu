@@ -1,6 +1,8 @@
 /// Any grid on a GPU: cuFFT on contiguous lines, between kernels that turn columns into rows and back.
+/// Among ranks, columns are transformed a few at a time, while others travel.
 #include "fft/transform.hpp"
 #include "flow/advection.hpp"
+#include "parallel/transposer.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/workspace.hpp"
 
@@ -17,27 +19,44 @@ struct Place {
   int member = static_cast<int>(blockIdx.z);
 };
 
+/// [column][member][slot][y], for `count` columns from `first_column` and a rank's `height` rows, or all.
 template <class Real>
 struct Columns {
   Complex<Real>* first;
+  int first_column;
+  int count;
+  int members;
   int slots;
+  int height;
 
-  [[nodiscard]] __device__ Complex<Real>& at(const Modes& modes, int member, int slot, int mx, int y) const {
-    return first[(((((std::int64_t{member} * slots) + slot) * modes.columns()) + mx) * modes.ny) + y];
+  [[nodiscard]] __device__ Complex<Real>& at(int member, int slot, int column, int y) const {
+    return first[(((((std::int64_t{column} * members) + member) * slots) + slot) * height) + y];
+  }
+  [[nodiscard]] __device__ std::int64_t row_start(const Modes& modes, int member, int y) const {
+    return ((std::int64_t{member} * height) + y) * modes.nx;
+  }
+
+  [[nodiscard]] Columns part(Slab slab) const {
+    return {first + (slab.first * members * slots * height),
+            first_column + static_cast<int>(slab.first),
+            static_cast<int>(slab.count),
+            members,
+            slots,
+            height};
+  }
+  [[nodiscard]] View view() const {
+    return {first, complex_of(element_of<Real>), {count, members, slots, height}};
   }
 };
 
-__device__ std::int64_t row_start(const Modes& modes, int member, int y) {
-  return ((std::int64_t{member} * modes.ny) + y) * modes.nx;
-}
-
 template <class Real>
 __global__ void pad_kernel(const Advection<Real> terms, const Columns<Real> columns) {
-  const auto [place, mx, member] = Place{};
-  if (place >= terms.modes.ny || mx >= terms.modes.columns()) return;
+  const auto [place, column, member] = Place{};
+  if (place >= terms.modes.ny || column >= columns.count) return;
+  const int mx = columns.first_column + column;
   const int my = terms.modes.my_at(place);
   for (int slot = 0; slot < columns.slots; ++slot)
-    columns.at(terms.modes, member, slot, mx, place) =
+    columns.at(member, slot, column, place) =
         terms.modes.keeps_y(my) ? terms.spread(terms.column(member, slot, mx)[my], slot, mx, my)
                                 : Complex<Real>{};
 }
@@ -46,23 +65,24 @@ __global__ void pad_kernel(const Advection<Real> terms, const Columns<Real> colu
 template <class Real>
 __global__ void join_kernel(const Modes modes, const Columns<Real> columns, int slot, Complex<Real>* rows) {
   const auto [x, y, member] = Place{};
-  if (x >= modes.nx || y >= modes.ny) return;
+  if (x >= modes.nx || y >= columns.height) return;
   Complex<Real> z{};
   if (const int mx = min(x, modes.nx - x); mx <= modes.reach_x()) {
-    const Complex<Real> a = columns.at(modes, member, slot, mx, y);
-    const Complex<Real> b = slot == 0 ? columns.at(modes, member, 1, mx, y) : Complex<Real>{};
+    const Complex<Real> a = columns.at(member, slot, mx, y);
+    const Complex<Real> b = slot == 0 ? columns.at(member, 1, mx, y) : Complex<Real>{};
     z = mx == x ? Advection<Real>::joined(a, b, mx) : Advection<Real>::joined_mirror(a, b);
   }
-  rows[row_start(modes, member, y) + x] = z;
+  rows[columns.row_start(modes, member, y) + x] = z;
 }
 
 /// `product` holds the carried field, or is `w` itself.
 template <class Real>
-__global__ void product_kernel(const Advection<Real> terms, const Complex<Real>* w, Complex<Real>* product) {
+__global__ void product_kernel(const Advection<Real> terms, const Columns<Real> columns,
+                               const Complex<Real>* w, Complex<Real>* product) {
   const auto [x, y, member] = Place{};
   Complex<Real> velocity{};
-  if (x < terms.modes.nx && y < terms.modes.ny) {
-    const std::int64_t at = row_start(terms.modes, member, y) + x;
+  if (x < terms.modes.nx && y < columns.height) {
+    const std::int64_t at = columns.row_start(terms.modes, member, y) + x;
     velocity = w[at];
     product[at] = product == w ? velocity * velocity : velocity * product[at].re;
   }
@@ -73,25 +93,58 @@ __global__ void product_kernel(const Advection<Real> terms, const Complex<Real>*
 template <class Real>
 __global__ void part_kernel(const Modes modes, const Complex<Real>* rows, const Columns<Real> parts) {
   const auto [y, mx, member] = Place{};
-  if (y >= modes.ny || mx >= modes.columns()) return;
-  const Complex<Real>* row = rows + row_start(modes, member, y);
+  if (y >= parts.height || mx >= modes.columns()) return;
+  const Complex<Real>* row = rows + parts.row_start(modes, member, y);
   const Complex<Real> own = row[mx];
   const Complex<Real> mirror = row[mx == 0 ? 0 : modes.nx - mx];
   for (int part = 0; part < 2; ++part)
-    parts.at(modes, member, part, mx, y) = Advection<Real>::parted(part, own, mirror);
+    parts.at(member, part, mx, y) = Advection<Real>::parted(part, own, mirror);
 }
 
 template <class Real>
 __global__ void differentiate_kernel(const Advection<Real> terms, const Columns<Real> parts, int field) {
-  const auto [place, mx, member] = Place{};
+  const auto [place, own, member] = Place{};
   const int my = terms.modes.my_at(place);
-  if (place >= terms.modes.ny || mx >= terms.modes.columns() || !terms.modes.keeps_y(my) ||
-      terms.skips(member))
+  if (place >= terms.modes.ny || own >= parts.count || !terms.modes.keeps_y(my) || terms.skips(member))
     return;
-  const auto column = terms.gather(member, field, mx);
-  column.to[my] = column.source(my) + column.term(0, parts.at(terms.modes, member, 0, mx, place), my) +
-                  column.term(1, parts.at(terms.modes, member, 1, mx, place), my);
+  const auto column = terms.gather(member, field, parts.first_column + own);
+  column.to[my] = column.source(my) + column.term(0, parts.at(member, 0, own, place), my) +
+                  column.term(1, parts.at(member, 1, own, place), my);
 }
+
+/// Some slots of every column, in the two ways that a rank holds them. Alone, those are the same.
+template <class Real>
+struct Slabs {
+  Slabs(Context& context, runtime::Workspace& work, const Modes& modes, int slots)
+      : ranks(*context.resources().ranks),
+        transposer(ranks, context.resources().gpu.get(),
+                   {ranks.split(modes.columns()), ranks.split(modes.ny), sizeof(Complex<Real>),
+                    std::int64_t{modes.members} * slots}),
+        own_columns{nullptr, modes.first_column, modes.own_columns, modes.members, slots, modes.ny},
+        own_rows{nullptr,       0,     modes.columns(),
+                 modes.members, slots, static_cast<int>(slab_of(context, modes.ny).count)} {
+    const auto take = [&](const View& like) {
+      return work.take(like.element, like.shape).as<Complex<Real>>();
+    };
+    own_columns.first = take(own_columns.view());
+    own_rows.first = ranks.alone() ? own_columns.first : take(own_rows.view());
+  }
+
+  void send(const std::function<void(const Columns<Real>&)>& make) const {
+    if (ranks.alone()) return make(own_columns);
+    transposer.to_columns(own_columns.first, own_rows.first,
+                          [&](Slab some) { make(own_columns.part(some)); });
+  }
+  void fetch(const std::function<void(const Columns<Real>&)>& use) const {
+    if (ranks.alone()) return use(own_columns);
+    transposer.to_rows(own_rows.first, own_columns.first, [&](Slab some) { use(own_columns.part(some)); });
+  }
+
+  runtime::Ranks& ranks;
+  parallel::Transposer transposer;
+  Columns<Real> own_columns;
+  Columns<Real> own_rows;
+};
 
 template <class Real>
 void advect(Context& context, runtime::Gpu& gpu, const Advection<Real>& terms) {
@@ -108,34 +161,36 @@ void advect(Context& context, runtime::Gpu& gpu, const Advection<Real>& terms) {
     fourier::transform(context, direction, lines, lines, 1);
   };
   runtime::Workspace work(context);
-  const Element element = complex_of(element_of<Real>);
   const int slots = terms.slot_of(modes.fields);
-  const View spread = work.take(element, {modes.members, slots, modes.columns(), modes.ny});
-  const View parted = work.take(element, {modes.members, 2, modes.columns(), modes.ny});
-  const View w = work.take(element, {modes.members, modes.ny, modes.nx});
-  const View carried = slots > 2 ? work.take(element, w.shape) : w;
-  const Columns<Real> columns{spread.as<Mode>(), slots};
-  const Columns<Real> parts{parted.as<Mode>(), 2};
-  const auto to_grid = [&](int slot, const View& rows) {
-    gpu.launch("joining rows", join_kernel<Real>, over(modes.nx, modes.ny, tile), modes, columns, slot,
-               rows.as<Mode>());
-    transform(Direction::inverse, rows);
+  const Slabs<Real> spread(context, work, modes, slots);
+  const Slabs<Real> parts(context, work, modes, 2);
+  const int rows = spread.own_rows.height;
+  const View w = work.take(complex_of(element_of<Real>), {modes.members, rows, modes.nx});
+  const View carried = slots > 2 ? work.take(w.element, w.shape) : w;
+  const auto to_grid = [&](int slot, const View& lines) {
+    gpu.launch("joining rows", join_kernel<Real>, over(modes.nx, rows, tile), modes, spread.own_rows, slot,
+               lines.as<Mode>());
+    transform(Direction::inverse, lines);
   };
 
-  gpu.launch("padding columns", pad_kernel<Real>, over(modes.ny, modes.columns(), 64), terms, columns);
-  transform(Direction::inverse, spread);
+  spread.send([&](const Columns<Real>& some) {
+    gpu.launch("padding columns", pad_kernel<Real>, over(modes.ny, some.count, 64), terms, some);
+    transform(Direction::inverse, some.view());
+  });
   to_grid(0, w);
   for (int field = modes.fields - 1; field >= 0; --field) {
     const View& product = terms.squares(field) ? w : carried;
     if (!terms.squares(field)) to_grid(terms.slot_of(field), carried);
-    gpu.launch("multiplying", product_kernel<Real>, over(modes.nx, modes.ny, 64), terms, w.as<Mode>(),
-               product.as<Mode>());
+    gpu.launch("multiplying", product_kernel<Real>, over(modes.nx, rows, 64), terms, spread.own_rows,
+               w.as<Mode>(), product.as<Mode>());
     transform(Direction::forward, product);
-    gpu.launch("parting rows", part_kernel<Real>, over(modes.ny, modes.columns(), tile), modes,
-               product.as<Mode>(), parts);
-    transform(Direction::forward, parted);
-    gpu.launch("differentiating", differentiate_kernel<Real>, over(modes.ny, modes.columns(), 64), terms,
-               parts, field);
+    gpu.launch("parting rows", part_kernel<Real>, over(rows, modes.columns(), tile), modes,
+               product.as<Mode>(), parts.own_rows);
+    parts.fetch([&](const Columns<Real>& some) {
+      transform(Direction::forward, some.view());
+      gpu.launch("differentiating", differentiate_kernel<Real>, over(modes.ny, some.count, 64), terms, some,
+                 field);
+    });
   }
 }
 

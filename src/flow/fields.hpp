@@ -1,7 +1,5 @@
-/// Between a run's modes and what callers give and take.
+/// Between a run's modes and the whole arrays that callers give and take, which are rank 0's.
 #pragma once
-
-#include <span>
 
 #include "flow/step.hpp"
 #include "gridstride/flow.hpp"
@@ -15,9 +13,10 @@ void add_start(Context& context, const System& system, const FlowStart& start);
 void add_kolmogorov(Context& context, const Modes& modes, Element real, void* steady,
                     const KolmogorovForcing& forcing);
 
-/// As FlowState has them, in host memory.
-void set_modes(Context& context, const System& system, std::span<const std::byte> dense);
-void get_modes(Context& context, const System& system, std::span<std::byte> dense);
+/// As FlowState has them.
+Shape dense_shape(const Modes& modes);
+void set_modes(Context& context, const System& system, const ConstView& dense);
+void get_modes(Context& context, const System& system, const View& dense);
 
 void read_field(Context& context, const System& system, FlowField field, const View& values);
 

@@ -3,7 +3,9 @@
 #include "fft/transform.hpp"
 #include "flow/fields.hpp"
 #include "gridstride/device/for_each.hpp"
-#include "runtime/workspace.hpp"
+#include "gridstride/parallel.hpp"
+#include "parallel/scatter.hpp"
+#include "parallel/transposer.hpp"
 
 namespace gridstride::flow {
 namespace {
@@ -27,19 +29,21 @@ struct AddModes {
 
 template <class Real, class Make>
 void add_modes(Context& context, const Modes& modes, void* array, int field, const Make& make) {
-  for_each(context, modes.members, modes.columns(), {-modes.reach_y(), modes.reach_y() + 1},
+  for_each(context, modes.members, {modes.first_column, modes.end_column()},
+           {-modes.reach_y(), modes.reach_y() + 1},
            AddModes<Real, Make>{modes, static_cast<Complex<Real>*>(array), field, make});
 }
 
+/// From [own column][member][y], where one member may stand for all.
 template <class Real>
 struct FromSpectrum {
   Modes modes;
   const Complex<Real>* spectrum;
-  bool shared;
+  std::int64_t members;
 
   GS_INLINE Complex<double> operator()(int member, int mx, int my) const {
-    const std::int64_t row = ((shared ? 0 : std::int64_t{member}) * modes.ny) + modes.place_of(my);
-    return cast<double>(spectrum[(row * ((modes.nx / 2) + 1)) + mx]) * (1.0 / modes.nx / modes.ny);
+    const std::int64_t line = ((mx - modes.first_column) * members) + (member % members);
+    return cast<double>(spectrum[(line * modes.ny) + modes.place_of(my)]) * (1.0 / modes.nx / modes.ny);
   }
 };
 
@@ -87,6 +91,7 @@ void add_formulas(Context& context, Element real, void* array, const Formulas& f
             [&]<class Real>() { add_modes<Real>(context, formulas.modes, array, vorticity, formulas); });
 }
 
+/// To [own column][member][y].
 template <class Real>
 struct ToSpectrum {
   Modes modes;
@@ -94,14 +99,28 @@ struct ToSpectrum {
   FlowField field;
   Complex<Real>* spectrum;
 
-  GRIDSTRIDE_HOST_DEVICE void operator()(int member, int row, int mx) const {
+  GRIDSTRIDE_HOST_DEVICE void operator()(int mx, int member, int row) const {
     Complex<Real> mode{};
-    if (const int my = modes.my_at(row); mx <= modes.reach_x() && modes.keeps_y(my)) {
+    if (const int my = modes.my_at(row); modes.keeps_y(my)) {
       mode = state[modes.index(member, field == FlowField::scalar ? scalar : vorticity, mx) + my];
       if (field == FlowField::u) mode = Wave<Real>(modes, mx, my).velocity(mode, 1, 0);
       if (field == FlowField::v) mode = Wave<Real>(modes, mx, my).velocity(mode, 0, 1);
     }
-    spectrum[(((std::int64_t{member} * modes.ny) + row) * ((modes.nx / 2) + 1)) + mx] = mode;
+    spectrum[(((std::int64_t{mx - modes.first_column} * modes.members) + member) * modes.ny) + row] = mode;
+  }
+};
+
+/// From [kept column][line] to [line][every column].
+template <class Real>
+struct PadRows {
+  const Complex<Real>* columns;
+  std::int64_t kept;
+  std::int64_t lines;
+  Complex<Real>* rows;
+  std::int64_t width;
+
+  GRIDSTRIDE_HOST_DEVICE void operator()(std::int64_t line, std::int64_t mx) const {
+    rows[(line * width) + mx] = mx < kept ? columns[(mx * lines) + line] : Complex<Real>{};
   }
 };
 
@@ -141,7 +160,7 @@ struct SumShell {
 
   GRIDSTRIDE_HOST_DEVICE void operator()(int member, int shell) const {
     Shell sums{};
-    for (int mx = 0; mx < system.modes.columns(); ++mx) {
+    for (int mx = system.modes.first_column; mx < system.modes.end_column(); ++mx) {
       const int end = first_in(shell + 1, mx);
       if (end == 0) break;
       for (int my = first_in(shell, mx); my < end; ++my) {
@@ -181,28 +200,63 @@ void copy_columns(Context& context, const System& system, const void* from, void
   });
 }
 
+/// Between [own column][member][y] and [column][member][own y], of `members` fields.
+parallel::Transposer turner(Context& context, const Modes& modes, const ConstView& spectrum,
+                            std::int64_t members) {
+  runtime::Ranks& ranks = *context.resources().ranks;
+  return {ranks,
+          context.resources().gpu.get(),
+          {ranks.split(modes.columns()), ranks.split(modes.ny),
+           static_cast<std::int64_t>(size_of(spectrum.element)), members}};
+}
+
 }  // namespace
 
-void set_modes(Context& context, const System& system, std::span<const std::byte> dense) {
+Shape dense_shape(const Modes& modes) {
+  return {std::int64_t{modes.members} * modes.fields, modes.columns(), modes.height()};
+}
+
+void set_modes(Context& context, const System& system, const ConstView& dense) {
   runtime::Workspace work(context);
-  copy_columns(context, system, work.in({dense.data(), Element::u8, {std::ssize(dense)}}).data, system.state);
+  const ConstView own =
+      parallel::scatter(context, work, dense, context.resources().ranks->split(dense.shape[1]));
+  copy_columns(context, system, own.data, system.state);
   work.finish();
 }
 
-void get_modes(Context& context, const System& system, std::span<std::byte> dense) {
+void get_modes(Context& context, const System& system, const View& dense) {
   runtime::Workspace work(context);
-  copy_columns(context, system, system.state,
-               work.out({dense.data(), Element::u8, {std::ssize(dense)}}).data);
-  work.finish();
+  const bool in_place = context.ranks() == 1 && work.holds(dense);
+  const View own =
+      in_place ? dense : work.take(dense.element, {dense.shape[0], system.modes.own_columns, dense.shape[2]});
+  copy_columns(context, system, system.state, own.data);
+  parallel::gather(context, own, dense, context.resources().ranks->split(dense.shape[1]));
 }
 
 void set_field(Context& context, const Modes& modes, void* array, Field field, const ConstView& values) {
   runtime::Workspace work(context);
-  const View spectrum = work.take(complex_of(values.element), fourier::spectrum_shape(values));
-  fft(context, values, spectrum, 2);
+  const std::int64_t members = values.rank() == 2 ? 1 : modes.members;
+  const std::int64_t rows = slab_of(context, modes.ny).count;
+  const Element complex = complex_of(values.element);
+  View columns = work.take(complex, {modes.columns(), members, rows});
+  {
+    runtime::Workspace along_x(context);
+    const ConstView own = parallel::scatter(context, along_x, values.reshaped({members, modes.ny, modes.nx}),
+                                            context.resources().ranks->split(modes.ny));
+    const View spectrum = along_x.take(complex, fourier::spectrum_shape(own));
+    fft(context, own, spectrum, 1);
+    copy_strided(context, spectrum, {1, rows * spectrum.shape[2], spectrum.shape[2]}, columns);
+    along_x.finish();
+  }
+  if (context.ranks() > 1) {
+    const View own = work.take(complex, {modes.own_columns, members, modes.ny});
+    turner(context, modes, own, members).to_rows(columns.data, own.data);
+    columns = own;
+  }
+  fourier::transform(context, fourier::Direction::forward, columns, columns, 1);
   with_real(values.element, [&]<class Real>() {
     add_modes<Real>(context, modes, array, field,
-                    FromSpectrum<Real>{modes, spectrum.as<Complex<Real>>(), values.rank() == 2});
+                    FromSpectrum<Real>{modes, columns.as<Complex<Real>>(), members});
   });
 }
 
@@ -231,15 +285,29 @@ void add_kolmogorov(Context& context, const Modes& modes, Element real, void* st
 void read_field(Context& context, const System& system, FlowField field, const View& values) {
   const Modes& modes = system.modes;
   runtime::Workspace work(context);
-  const View grid = work.take(system.real, {modes.members, modes.ny, modes.nx});
-  const View spectrum = work.take(complex_of(system.real), fourier::spectrum_shape(grid));
+  const Element complex = complex_of(system.real);
+  const std::int64_t rows = slab_of(context, modes.ny).count;
+  View columns = work.take(complex, {modes.own_columns, modes.members, modes.ny});
+  const View grid = work.take(system.real, {modes.members, rows, modes.nx});
+  const View spectrum = work.take(complex, fourier::spectrum_shape(grid));
   with_real(system.real, [&]<class Real>() {
-    for_each(context, modes.members, modes.ny, spectrum.shape.back(),
-             ToSpectrum<Real>{modes, static_cast<const Complex<Real>*>(system.state), field,
-                              spectrum.as<Complex<Real>>()});
+    using Mode = Complex<Real>;
+    for_each(context, {modes.first_column, modes.end_column()}, modes.members, modes.ny,
+             ToSpectrum<Real>{modes, static_cast<const Mode*>(system.state), field, columns.as<Mode>()});
+    fourier::transform(context, fourier::Direction::inverse, columns, columns, 1);
+    if (context.ranks() > 1) {
+      const View all = work.take(complex, {modes.columns(), modes.members, rows});
+      turner(context, modes, all, modes.members).to_columns(columns.data, all.data);
+      columns = all;
+    }
+    for_each(context, modes.members * rows, spectrum.shape[2],
+             PadRows<Real>{columns.as<Mode>(), modes.columns(), modes.members * rows, spectrum.as<Mode>(),
+                           spectrum.shape[2]});
   });
-  fourier::transform(context, fourier::Direction::inverse, spectrum, grid, 2);
-  copy(context, grid, values);
+  fourier::transform(context, fourier::Direction::inverse, spectrum, grid, 1);
+  parallel::gather(context, grid,
+                   {values.data, system.real, {modes.members, modes.ny, modes.nx}, values.on_gpu},
+                   context.resources().ranks->split(modes.ny));
 }
 
 int shell_count(const Modes& modes) {
@@ -257,6 +325,8 @@ std::vector<Shell> sum_shells(Context& context, const System& system) {
     for_each(context, system.modes.members, count, SumShell<Real>{system, count, sums.as<Shell>()});
   });
   work.finish();
+  context.resources().ranks->reduce({shells[0][0].data(), shells.size() * sizeof(Shell) / sizeof(double)},
+                                    runtime::Reduction::sum);
   return shells;
 }
 

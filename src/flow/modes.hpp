@@ -11,7 +11,7 @@ namespace gridstride::flow {
 enum Field { vorticity, scalar };
 
 /// A field is Σ c exp(i k·x), and only m_x ≥ 0 is stored. An array is [member][field][m_x][m_y]. Each of its
-/// columns is padded, so that m_y = 0 starts a sector of memory.
+/// columns is padded, so that m_y = 0 starts a sector of memory. A rank holds only its own columns.
 struct Modes {
   int nx;
   int ny;
@@ -20,18 +20,22 @@ struct Modes {
   /// The wavenumbers of m_x = 1 and of m_y = 1.
   double unit_x;
   double unit_y;
+  int first_column = 0;
+  int own_columns = columns();
 
   [[nodiscard]] GS_INLINE int reach_x() const { return (nx - 1) / 3; }
   [[nodiscard]] GS_INLINE int reach_y() const { return (ny - 1) / 3; }
   [[nodiscard]] GS_INLINE int columns() const { return reach_x() + 1; }
+  [[nodiscard]] GS_INLINE int end_column() const { return first_column + own_columns; }
   [[nodiscard]] GS_INLINE int height() const { return (2 * reach_y()) + 1; }
   [[nodiscard]] GS_INLINE int origin() const { return round_up(reach_y(), 4); }
   [[nodiscard]] GS_INLINE int pitch() const { return origin() + round_up(reach_y() + 1, 4); }
   /// Of m_y = 0.
   [[nodiscard]] GS_INLINE std::int64_t index(int member, int field, int mx) const {
-    return ((((std::int64_t{member} * fields) + field) * columns()) + mx) * pitch() + origin();
+    return ((((std::int64_t{member} * fields) + field) * own_columns) + mx - first_column) * pitch() +
+           origin();
   }
-  [[nodiscard]] std::int64_t count() const { return index(members, 0, 0) - origin(); }
+  [[nodiscard]] std::int64_t count() const { return index(members, 0, first_column) - origin(); }
 
   /// The m_y at a place in a transform along y, and back.
   [[nodiscard]] GS_INLINE int my_at(int place) const { return 2 * place < ny ? place : place - ny; }

@@ -66,7 +66,7 @@ struct System {
   /// For one member and field.
   const void* steady;
   Clock* clocks;
-  /// For each member and column.
+  /// [column][member], for the columns of all ranks.
   Sums* column_sums;
 };
 
@@ -182,7 +182,8 @@ class Tally {
     add(enstrophy, vorticity, weight * norm(omega), work);
     add(energy, vorticity, weight * norm(omega) * inverse, work * inverse);
     if (modes.fields == 1 || k.squared() == 0) return;
-    const Mode theta = cast<double>(load(place + (modes.index(0, scalar, 0) - modes.origin())));
+    const Mode theta =
+        cast<double>(load(place + (modes.index(0, scalar, mx_) - modes.index(0, vorticity, mx_))));
     add(variance, scalar, weight * norm(theta),
         2 * weight * inner(theta, k.velocity(omega, -system_.gradient_x, -system_.gradient_y)));
   }

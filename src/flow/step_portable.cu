@@ -1,7 +1,7 @@
-/// The loops of step.hpp. Sums run over a column and then over the columns, in an order that the grid fixes.
-#include <span>
-
+/// The loops of step.hpp. Sums run over a column and then over the columns, in an order that the grid fixes,
+/// whatever the ranks.
 #include "flow/step.hpp"
+#include "runtime/ranks.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/workspace.hpp"
 
@@ -22,14 +22,19 @@ GS_INLINE void close(const System& system, int member, const Sums& sums, bool af
   system.clocks[member] = clock;
 }
 
+GS_INLINE Sums& column_sums(const System& system, int member, int mx) {
+  return system.column_sums[(std::int64_t{mx} * system.modes.members) + member];
+}
+
 /// Calls body(member, mx).
 template <class Body>
 void share_columns(int threads, const Modes& modes, const Body& body) {
   const auto grain = divide_up<std::int64_t>(runtime::light_grain / 4, modes.height());
-  runtime::share_out(threads, std::int64_t{modes.members} * modes.columns(), grain,
+  runtime::share_out(threads, std::int64_t{modes.members} * modes.own_columns, grain,
                      [&](std::int64_t k, std::int64_t end) {
                        for (; k < end; ++k)
-                         body(static_cast<int>(k / modes.columns()), static_cast<int>(k % modes.columns()));
+                         body(static_cast<int>(k / modes.own_columns),
+                              modes.first_column + static_cast<int>(k % modes.own_columns));
                      });
 }
 
@@ -45,7 +50,7 @@ void stage_on_cpu(int threads, const System& shared) {
 }
 
 template <class Real>
-void tally_on_cpu(int threads, const System& shared, bool after_step) {
+void tally_on_cpu(int threads, runtime::Ranks& ranks, const System& shared, bool after_step) {
   const Modes& modes = shared.modes;
   share_columns(threads, modes, [&](int member, int mx) {
     if (!takes_part(shared, member, after_step)) return;
@@ -53,14 +58,14 @@ void tally_on_cpu(int threads, const System& shared, bool after_step) {
     const Tally<Real> tally(system, member, mx, after_step);
     Sums sums;
     for (int my = -modes.reach_y(); my <= modes.reach_y(); ++my) tally(my, sums);
-    system.column_sums[(std::int64_t{member} * modes.columns()) + mx] = sums;
+    column_sums(system, member, mx) = sums;
   });
+  ranks.share(shared.column_sums, modes.members * sizeof(Sums), ranks.split(modes.columns()));
   for (int member = 0; member < modes.members; ++member) {
     if (!takes_part(shared, member, after_step)) continue;
     Sums sums;
-    for (const Sums& column :
-         std::span(shared.column_sums + (std::int64_t{member} * modes.columns()), modes.columns())) {
-      for (int k = 0; k < Sums::count; ++k) sums.all[k] += column.all[k];
+    for (int mx = 0; mx < modes.columns(); ++mx) {
+      for (int k = 0; k < Sums::count; ++k) sums.all[k] += column_sums(shared, member, mx).all[k];
     }
     close(shared, member, sums, after_step);
   }
@@ -78,7 +83,8 @@ __global__ void __launch_bounds__(column_threads) stage_kernel(const __grid_cons
   const auto member = static_cast<int>(blockIdx.z);
   if (!system.clocks[member].running()) return;
   const auto line = static_cast<int>(blockIdx.y);
-  const Stage<Real, stage> update(system, member, line / modes.columns(), line % modes.columns());
+  const Stage<Real, stage> update(system, member, line / modes.own_columns,
+                                  modes.first_column + (line % modes.own_columns));
   const int first = static_cast<int>(blockIdx.x * stretch) - modes.origin();
   // The padding is zero and stays so. Writing it too fills every sector.
   const int end = min(first + stretch, modes.pitch() - modes.origin());
@@ -107,13 +113,14 @@ __global__ void __launch_bounds__(column_threads)
     tally_kernel(const __grid_constant__ System system, bool after_step) {
   const auto member = static_cast<int>(blockIdx.y);
   if (!takes_part(system, member, after_step)) return;
-  const Tally<Real> tally(system, member, static_cast<int>(blockIdx.x), after_step);
+  const int mx = system.modes.first_column + static_cast<int>(blockIdx.x);
+  const Tally<Real> tally(system, member, mx, after_step);
   const int reach = system.modes.reach_y();
   Sums sums;
   for (int my = static_cast<int>(threadIdx.x) - reach; my <= reach; my += static_cast<int>(blockDim.x))
     tally(my, sums);
   add_over_block(sums);
-  if (threadIdx.x == 0) system.column_sums[(std::int64_t{member} * gridDim.x) + blockIdx.x] = sums;
+  if (threadIdx.x == 0) column_sums(system, member, mx) = sums;
 }
 
 __global__ void __launch_bounds__(column_threads)
@@ -125,7 +132,7 @@ __global__ void __launch_bounds__(column_threads)
   for (unsigned mx = threadIdx.x; mx < columns; mx += blockDim.x) {
     GS_UNROLL
     for (int k = 0; k < Sums::count; ++k)
-      sums.all[k] += system.column_sums[(std::int64_t{member} * columns) + mx].all[k];
+      sums.all[k] += column_sums(system, member, static_cast<int>(mx)).all[k];
   }
   add_over_block(sums);
   if (threadIdx.x == 0) close(system, member, sums, after_step);
@@ -138,18 +145,29 @@ unsigned threads_for(int count) {
 template <class Real, int stage>
 void stage_on_gpu(runtime::Gpu& gpu, const System& system) {
   const Modes& modes = system.modes;
-  const dim3 blocks(runtime::blocks_for(modes.pitch(), stretch), modes.columns() * modes.fields,
+  const dim3 blocks(runtime::blocks_for(modes.pitch(), stretch), modes.own_columns * modes.fields,
                     modes.members);
+  if (modes.own_columns == 0) return;
   gpu.launch("finishing a stage", stage_kernel<Real, stage>, {blocks, threads_for(modes.pitch())}, system);
 }
 
 template <class Real>
-void tally_on_gpu(runtime::Gpu& gpu, const System& system, bool after_step) {
+void tally_on_gpu(runtime::Gpu& gpu, runtime::Ranks& ranks, const System& system, bool after_step) {
   const Modes& modes = system.modes;
-  gpu.launch(
-      "summing columns", tally_kernel<Real>,
-      {dim3(modes.columns(), modes.members), std::min(threads_for(divide_up(modes.height(), 2)), 128U)},
-      system, after_step);
+  if (modes.own_columns > 0) {
+    gpu.launch(
+        "summing columns", tally_kernel<Real>,
+        {dim3(modes.own_columns, modes.members), std::min(threads_for(divide_up(modes.height(), 2)), 128U)},
+        system, after_step);
+  }
+  if (!ranks.alone()) {
+    std::vector<Sums> all(std::int64_t{modes.columns()} * modes.members);
+    const std::int64_t first = std::int64_t{modes.first_column} * modes.members;
+    gpu.download(system.column_sums + first,
+                 std::span(all).subspan(first, std::int64_t{modes.own_columns} * modes.members));
+    ranks.share(all.data(), modes.members * sizeof(Sums), ranks.split(modes.columns()));
+    gpu.copy(system.column_sums, all.data(), all.size() * sizeof(Sums));
+  }
   gpu.launch("keeping time", clock_kernel, {dim3(modes.members), threads_for(modes.columns())}, system,
              after_step);
 }
@@ -159,9 +177,9 @@ void tally(Context& context, const System& system, bool after_step) {
   const runtime::Resources& resources = context.resources();
   with_real(system.real, [&]<class Real>() {
 #ifdef __CUDACC__
-    if (resources.gpu) return tally_on_gpu<Real>(*resources.gpu, system, after_step);
+    if (resources.gpu) return tally_on_gpu<Real>(*resources.gpu, *resources.ranks, system, after_step);
 #endif
-    return tally_on_cpu<Real>(resources.threads, system, after_step);
+    return tally_on_cpu<Real>(resources.threads, *resources.ranks, system, after_step);
   });
 }
 

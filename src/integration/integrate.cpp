@@ -4,6 +4,7 @@
 #include "integration/integrand_simd.hpp"
 #include "parallel/target_error.hpp"
 #include "random/draw_tables.hpp"
+#include "runtime/ranks.hpp"
 #include "runtime/resources.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/trace.hpp"
@@ -50,9 +51,7 @@ void run_on_gpu(runtime::Gpu& gpu, const Integrand& integrand, std::uint64_t see
 }
 #endif
 
-}  // namespace
-
-Integral integrate(Context& context, const Integrand& integrand, const Integration& integration) {
+Integral integrate_on_rank(Context& context, const Integrand& integrand, const Integration& integration) {
   const runtime::TraceRange range("gridstride::integrate");
   const runtime::Stopwatch stopwatch;
   const runtime::Resources& resources = context.resources();
@@ -66,6 +65,7 @@ Integral integrate(Context& context, const Integrand& integrand, const Integrati
   const bool on_card = resources.gpu && integrand.kernel != nullptr;
 
   parallel::BatchSums sums(1, random::replications(simulation), integrand.layout.tile_size());
+  sums.share_among(*resources.ranks);
   const auto advance = [&](std::int64_t samples, const ProgressCallback& progress) {
     const parallel::Workload work{samples, 40.0 * integrand.layout.dimensions, progress, true};
 #if GRIDSTRIDE_CUDA
@@ -80,16 +80,23 @@ Integral integrate(Context& context, const Integrand& integrand, const Integrati
       throw RunError("the integrand gave NaN or an infinity, or values too large to sum");
     }
   };
-  const bool finished =
-      run_to_goal(goal, sums, integration.progress, advance, [&] { return parallel::Reading{measure()}; });
+  const bool finished = run_to_goal(goal, sums, resources.ranks->agreed(integration.progress), advance,
+                                    [&] { return parallel::Reading{measure()}; });
   Integral integral{measure(),
-                    {.device = on_card ? context.device() : "cpu",
+                    {.device = on_card || !resources.gpu ? "" : "cpu",
                      .paths = sums.paths(),
                      .partial = !finished,
                      .seconds = stopwatch.seconds()},
                     {}};
   parallel::warn_if_missed(integration.target_error, integral, integral.run, integral.warnings);
   return integral;
+}
+
+}  // namespace
+
+Integral integrate(Context& context, const Integrand& integrand, const Integration& integration) {
+  return runtime::spread_run(context,
+                             [&](Context& own) { return integrate_on_rank(own, integrand, integration); });
 }
 
 }  // namespace gridstride::detail

@@ -68,6 +68,12 @@ std::string_view InputFile::read(std::size_t count) {
   return {buffer_.data(), count};
 }
 
+void InputFile::skip(std::size_t count) {
+  if (fseeko(stream_.get(), static_cast<off_t>(count), SEEK_CUR) != 0)
+    refuse("cannot read it: {}", system_reason());
+  if (left_) *left_ -= std::min<std::uintmax_t>(*left_, count);
+}
+
 std::string read_bytes(const fs::path& file, std::uintmax_t limit) {
   InputFile input(file);
   std::string bytes;

@@ -25,6 +25,8 @@ class InputFile {
   [[nodiscard]] std::optional<std::uintmax_t> left() const { return left_; }
   /// Fewer than `count` only at the end. They last until the next call.
   std::string_view read(std::size_t count);
+  /// Not in a pipe.
+  void skip(std::size_t count);
 
  private:
   std::unique_ptr<std::FILE, CloseFile> stream_;

@@ -25,11 +25,16 @@ std::optional<std::array<double, 2>> read_pair(const Section& section, std::stri
 }
 
 /// The first field to be read gives the grid its points, if the job does not.
+HostArray read_file(const std::filesystem::path& file, const FlowJob& job) {
+  if (!job.shapes_only) return read_npy(file).values;
+  return HostArray({nullptr, job.element(), read_npy(file, [](std::int64_t) { return Slab{}; }).shape});
+}
+
 ConstView read_field(const Section& section, FlowJob& job, bool for_each_member) {
   const auto file = section.source("file", true);
   if (!file) return {};
   const HostArray read =
-      file->array ? HostArray(*file->array) : read_npy(job.sources.emplace_back(file->name)).values;
+      file->array ? HostArray(*file->array) : read_file(job.sources.emplace_back(file->name), job);
   return located(file->name.string(), [&]() -> ConstView {
     ConstView field = job.arrays.emplace_back(converted(read, job.element()));
     if (field.rank() == 3 && field.shape[0] == 1) field.shape.erase(field.shape.begin());
@@ -44,7 +49,7 @@ ConstView read_field(const Section& section, FlowJob& job, bool for_each_member)
     if (field.rank() == 3 && job.problem.members == 0) job.problem.members = field.shape[0];
     require(field.rank() == 2 || field.shape[0] == job.problem.members, "it has {} members, and the run {}",
             field.shape[0], job.problem.members);
-    if (field.on_gpu) return field;  // the solver checks it there
+    if (field.on_gpu || job.shapes_only) return field;  // the solver or rank 0 checks it
     with_real(field.element, [&]<class Real>() {
       const std::span values(field.as<Real>(), field.size());
       require(std::ranges::all_of(values, [](Real value) { return std::isfinite(value); }),
@@ -205,6 +210,7 @@ FlowJob read_flow_job(const JobSource& source, const FlowOverrides& overrides) {
     problem.precision = Precision::f32;
   simulation.read_choice("precision", problem.precision);
   problem.precision = overrides.precision.value_or(problem.precision);
+  job.shapes_only = overrides.shapes_only;
   problem.seed = overrides.seed.value_or(problem.seed);
   if (overrides.members) members = overrides.members;
   require(members != 0, "{}: members must be at least 1", simulation.place("members"));

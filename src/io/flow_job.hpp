@@ -17,6 +17,8 @@ struct FlowOverrides {
   std::optional<double> end{};
   std::optional<std::uint64_t> seed{};
   std::optional<std::int64_t> members{};
+  /// For ranks other than the first, whose fields have a type and a shape but no values.
+  bool shapes_only = false;
 };
 
 struct FlowJob {
@@ -29,6 +31,7 @@ struct FlowJob {
   std::string text;
   /// Every file that was read, the job first.
   std::vector<std::filesystem::path> sources;
+  bool shapes_only = false;
   /// What the views show.
   std::vector<HostArray> arrays;
 

@@ -61,7 +61,7 @@ void FlowRun::advance(std::optional<double> time, std::optional<std::int64_t> st
 
 Reported FlowRun::reported() {
   const std::vector<FlowDiagnostics> members = flow.diagnostics();
-  const ArrayRun run{context_.device(), context_.description(), job.problem.precision, seconds_};
+  const auto run = ArrayRun::on(context_, job.problem.precision, seconds_);
   return {.report = [=, problem = job.problem, shells = flow.wavenumbers()](
                         Format format) { return flow_report(format, problem, members, shells, run, false); },
           .warnings = flow_warnings(job.problem, ensemble_mean(members))};

@@ -2,6 +2,8 @@
 
 #include "core/require.hpp"
 #include "gridstride/calibration.hpp"
+#include "runtime/ranks.hpp"
+#include "runtime/resources.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace gridstride::io {
@@ -65,12 +67,17 @@ Reported check_calibration(Context& context, const PriceJob& job, const std::str
   if (simulation.paths != 0)
     simulated =
         located(name, [&] { return simulate_volatilities(context, job.model, fit.quotes, simulation); });
+  stopped = context.resources().ranks->any(stopped);
   if (stopped) simulated.clear();
   const Run run{.device = context.device(),
                 .paths = simulated.empty() ? 0 : simulation.paths.value_or(0),
-                .seconds = job.calibration_seconds + stopwatch.seconds()};
-  return {.report = [=](Format format) { return calibration_report(format, job, fit, simulated, run); },
-          .partial = stopped};
+                .partial = stopped,
+                .seconds = job.calibration_seconds + stopwatch.seconds(),
+                .ranks = context.ranks()};
+  return {
+      .report = [=, machine = context.description()](
+                    Format format) { return calibration_report(format, job, fit, simulated, run, machine); },
+      .partial = stopped};
 }
 
 }  // namespace gridstride::io

@@ -52,25 +52,22 @@ std::string stored_json(const StoredFormat& format, const Json& content);
 void load_json(const Source& source, const StoredFormat& format,
                const std::function<void(const Json&)>& read);
 
-inline Json run_json(const std::string& device, Precision precision, double seconds) {
-  return {
-      {"version", version()}, {"device", device}, {"precision", name_of(precision)}, {"seconds", seconds}};
-}
-
 inline Json run_json(const ArrayRun& run) {
-  Json json = run_json(run.device, run.precision, run.seconds);
-  json["machine"] = run.machine;
-  return json;
+  return {{"version", version()},
+          {"device", run.device},
+          {"machine", run.machine},
+          {"ranks", run.ranks},
+          {"precision", name_of(run.precision)},
+          {"seconds", run.seconds}};
 }
 
 inline Json run_json(const Simulation& simulation, const Run& run, const std::string& machine) {
-  Json json = run_json(run.device, simulation.precision, run.seconds);
+  Json json = run_json({run.device, machine, simulation.precision, run.seconds, run.ranks});
   json.update({{"seed", simulation.seed},
                {"paths", run.paths},
                {"partial", run.partial},
                {"sampler", draws_name(simulation)},
-               {"antithetic", simulation.antithetic},
-               {"machine", machine}});
+               {"antithetic", simulation.antithetic}});
   if (simulation.target_error) json["target_error"] = *simulation.target_error;
   return json;
 }

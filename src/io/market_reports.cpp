@@ -11,7 +11,7 @@
 
 namespace gridstride::io {
 
-std::string curve_report(Format format, const Curve& curve, double seconds) {
+std::string curve_report(Format format, const Curve& curve, const ArrayRun& run) {
   const std::optional<Index> index = curve.index();
   Json pillars = Json::array();
   std::string csv = "tenor,date,time,quote,discount,zero_rate\n";
@@ -34,15 +34,14 @@ std::string curve_report(Format format, const Curve& curve, double seconds) {
   if (format == Format::csv) return csv;
   if (format == Format::table)
     return fmt::format("{}\n{}. Zero rates are continuously compounded.\n", aligned(rows), curve_name(curve));
-  Json document{{"date", iso(curve.date().value_or(Date{}))},
-                {"pillars", pillars},
-                {"run", run_json("cpu", Precision::f64, seconds)}};
+  Json document{{"date", iso(curve.date().value_or(Date{}))}, {"pillars", pillars}, {"run", run_json(run)}};
   if (index) document["index"] = index_name(*index);
   return document.dump(2) + '\n';
 }
 
 std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit,
-                               const std::vector<Estimate>& simulated, const Run& run) {
+                               const std::vector<Estimate>& simulated, const Run& run,
+                               const std::string& machine) {
   Json quotes = Json::array();
   Rows rows{{"Swaption", "Market", "Model", "Difference"}};
   if (!simulated.empty()) rows[0].insert(rows[0].end(), {"Simulated", "Error"});
@@ -73,7 +72,7 @@ std::string calibration_report(Format format, const PriceJob& job, const Calibra
   Json document{{"rms", rms_miss(fit)},
                 {"simulated_rms", simulated.empty() ? Json() : Json(simulated_miss)},
                 {"quotes", quotes},
-                {"run", run_json(run.device, job.simulation.precision, run.seconds)}};
+                {"run", run_json(job.simulation, run, machine)}};
   document["run"].update({{"seed", job.simulation.seed}, {"paths", run.paths}});
   return document.dump(2) + '\n';
 }

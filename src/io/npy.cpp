@@ -136,7 +136,13 @@ HostArray reversed_axes(const HostArray& array) {
   return turned;
 }
 
-NpyFile read_array(InputFile& file) {
+HostArray part_of(const HostArray& array, Slab slab) {
+  HostArray part(array.element, {slab.count});
+  std::copy_n(array.part(slab.first, slab.count).as<std::byte>(), part.bytes(), part.as<std::byte>());
+  return part;
+}
+
+NpyFile read_array(InputFile& file, const Share& share) {
   const std::string header = read_header(file);
   const std::string_view descr = entry(header, "descr", "'\"[", "'\"");
   const auto* const type = std::ranges::find(
@@ -158,31 +164,42 @@ NpyFile read_array(InputFile& file) {
   require(promised <= max_data_bytes, "its header promises {:.0f} bytes of data; the limit is 1 TiB",
           promised);
 
-  if (fortran == "True") std::ranges::reverse(shape);
-  NpyFile read{HostArray(type->element, shape), {}, type->code[0] != 'f' && type->code[0] != 'c'};
+  const Slab wanted = share ? share(count_of(shape)) : Slab{};
+  const bool turns = fortran == "True" && shape.size() > 1;
+  const bool seeks = share && (!turns || wanted.count == 0);
+  const Shape stored = turns ? Shape(shape.rbegin(), shape.rend()) : shape;
+  NpyFile read{HostArray(type->element, seeks ? Shape{wanted.count} : stored),
+               {},
+               type->code[0] != 'f' && type->code[0] != 'c',
+               shape};
+  if (seeks) file.skip(wanted.first * type->bytes);
   const std::size_t real_bytes = type->bytes / (is_real(type->element) ? 1 : 2);
   for (std::size_t done = 0, all = read.values.size() * type->bytes; done < all;) {
-    const std::size_t wanted = std::min<std::size_t>(all - done, 1U << 18U);
-    const std::string_view bytes = file.read(wanted);
-    if (bytes.size() < wanted) require_bytes(done + bytes.size());
+    const std::size_t piece = std::min<std::size_t>(all - done, 1U << 18U);
+    const std::string_view bytes = file.read(piece);
+    if (bytes.size() < piece) require_bytes(done + bytes.size());
     type->decode(bytes, descr[0] == '>', static_cast<std::int64_t>(done / real_bytes), read);
-    done += wanted;
+    done += piece;
   }
+  if (seeks) return read;
   require(file.read(1).empty(), "it goes on after the {:.0f} bytes of data that its header promises",
           promised);
-  if (fortran == "True" && shape.size() > 1) {
-    read.values = reversed_axes(read.values);
-    if (read.remainders) read.remainders = reversed_axes(*read.remainders);
+  if (turns) {
+    const auto turned = [&](const HostArray& array) {
+      return share ? part_of(reversed_axes(array), wanted) : reversed_axes(array);
+    };
+    read.values = turned(read.values);
+    if (read.remainders) read.remainders = turned(*read.remainders);
   }
   return read;
 }
 
 }  // namespace
 
-NpyFile read_npy(const std::filesystem::path& file) {
+NpyFile read_npy(const std::filesystem::path& file, const Share& share) {
   return located(file.string(), [&] {
     InputFile input(file);
-    return read_array(input);
+    return read_array(input, share);
   });
 }
 

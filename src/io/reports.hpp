@@ -27,19 +27,25 @@ std::string price_report(Format format, const EquityJob& job, const EquityResult
 std::string html_report(const EquityJob& job, const EquityResult& result, const ClosedForms& exact,
                         const std::string& machine);
 
-std::string curve_report(Format format, const Curve& curve, double seconds);
-
 /// `simulated` has a volatility for each quote, or is empty. There is no CSV form.
 std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit,
-                               const std::vector<Estimate>& simulated, const Run& run);
+                               const std::vector<Estimate>& simulated, const Run& run,
+                               const std::string& machine);
 
-/// Of a command on arrays.
+/// Of any command but `price`.
 struct ArrayRun {
+  static ArrayRun on(const Context& context, Precision precision, double seconds) {
+    return {context.device(), context.description(), precision, seconds, context.ranks()};
+  }
+
   std::string device;
   std::string machine;
   Precision precision;
   double seconds;
+  int ranks = 1;
 };
+
+std::string curve_report(Format format, const Curve& curve, const ArrayRun& run);
 
 /// The end of a table.
 std::string run_line(const ArrayRun& run);

@@ -5,6 +5,7 @@
 
 #include "gridstride/error.hpp"
 #include "parallel/control_variate.hpp"
+#include "runtime/ranks.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/threads.hpp"
 
@@ -28,15 +29,46 @@ std::int64_t BatchSums::paths(int replications) const {
   return total;
 }
 
+Slab BatchSums::own_batches() const {
+  return ranks_ != nullptr ? ranks_->split(batch_count)[ranks_->rank()] : Slab{0, batch_count};
+}
+
+void BatchSums::collect() {
+  if (ranks_ != nullptr) ranks_->share(values_.data(), outputs_ * sizeof(double), ranks_->split(batch_count));
+}
+
+void BatchSums::run_own(std::int64_t first, std::int64_t end, std::int64_t most,
+                        const std::function<void(TileRange)>& run) const {
+  const Slab own = own_batches();
+  const auto own_before = [&](std::int64_t tile) {
+    return (tile / batch_count * own.count) +
+           std::clamp<std::int64_t>((tile % batch_count) - own.first, 0, own.count);
+  };
+  for (first = own_before(first), end = own_before(end); first < end; first += most)
+    run({first, std::min(most, end - first), static_cast<int>(own.first), static_cast<int>(own.count)});
+}
+
 void BatchSums::run_rounds(const Workload& work, std::int64_t workers, std::int64_t tiles_per_round,
                            const std::function<void(TileRange)>& run) {
+  if (only_) return run_own(only_->first, only_->end(), tiles_per_round, run);
+  runtime::Ranks alone;
+  runtime::Ranks& ranks = ranks_ != nullptr ? *ranks_ : alone;
+  // The ranks must end their rounds at the same tiles, and have equal shares of each: so in whole layers.
+  const auto of_all = [&](std::int64_t own_tiles) {
+    if (ranks.alone()) return own_tiles;
+    const std::int64_t layers = own_tiles / ranks.split(batch_count).largest();
+    return batch_count *
+           std::max<std::int64_t>(-std::llround(ranks.greatest(-static_cast<double>(layers))), 1);
+  };
   const std::int64_t tiles = tile_count(work.paths, tile_size_);
-  std::int64_t timely = work.cost_is_a_floor && work.progress ? workers : tiles_per_round;
+  const std::int64_t longest = of_all(tiles_per_round);
+  const bool timed = work.cost_is_a_floor && work.progress;
+  std::int64_t timely = timed ? of_all(workers) : longest;
   for (std::int64_t done = paths() / tile_size_; done < tiles;) {
-    const std::int64_t count = std::min({timely, tiles_per_round, tiles - done});
+    const std::int64_t count = std::min({timely, longest, tiles - done});
     const runtime::Stopwatch stopwatch;
-    run({.first = done, .count = count});
-    if (stopwatch.seconds() < 0.05) timely = 4 * count;
+    run_own(done, done + count, tiles_per_round, run);
+    if (timed && !ranks.any(stopwatch.seconds() >= 0.05)) timely = 4 * count;
     done += count;
     for (int index = 0; index < batch_count; ++index) {
       const auto share = [&](std::int64_t total) {

@@ -2,11 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "gridstride/device/detail/tiles.hpp"
+#include "gridstride/ranks.hpp"
 #include "gridstride/simulation.hpp"
+#include "runtime/resources.hpp"
 
 namespace gridstride::parallel {
 
@@ -31,9 +34,18 @@ class BatchSums {
   [[nodiscard]] std::span<double> values() { return values_; }
   [[nodiscard]] std::span<double> batch(int index);
 
+  /// From now on this rank runs only its own batches, each in its usual order.
+  void share_among(runtime::Ranks& ranks) { ranks_ = &ranks; }
+  /// Runs only these tiles, for what they record. The sums are then of no use.
+  void keep_to(Slab tiles) { only_ = tiles; }
+  [[nodiscard]] std::int64_t first_tile() const { return only_ ? only_->first : 0; }
+  [[nodiscard]] Slab own_batches() const;
+  /// After run_rounds(), fetches the other ranks' batches.
+  void collect();
+
   /// Calls `run` on successive ranges of at most `tiles_per_round` tiles, until the work's paths are done or
   /// its `progress` says to stop. It goes on from where an earlier call ended, which must be at a whole
-  /// layer.
+  /// layer. Among ranks, `progress` must give each the same answer.
   void run_rounds(const Workload& work, std::int64_t workers, std::int64_t tiles_per_round,
                   const std::function<void(TileRange)>& run);
 
@@ -60,6 +72,9 @@ class BatchSums {
   [[nodiscard]] std::int64_t paths(int replications = batch_count) const;
 
  private:
+  /// Runs this rank's part of the tiles from `first` up to `end`, at most `most` at a time.
+  void run_own(std::int64_t first, std::int64_t end, std::int64_t most,
+               const std::function<void(TileRange)>& run) const;
   /// Fills `outputs` with the sums over one replication, and returns its number of paths.
   double gather(int replication, std::vector<double>& outputs) const;
 
@@ -68,6 +83,8 @@ class BatchSums {
   int tile_size_;
   std::vector<double> values_;
   std::vector<std::int64_t> paths_;  // in each batch
+  runtime::Ranks* ranks_ = nullptr;
+  std::optional<Slab> only_;
 };
 
 }  // namespace gridstride::parallel

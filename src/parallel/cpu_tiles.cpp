@@ -10,7 +10,8 @@ namespace gridstride::parallel {
 
 void run_tiles_on_cpu(int threads, const Workload& work, BatchSums& sums,
                       const std::function<std::unique_ptr<TileRunner>()>& make_runner) {
-  threads = static_cast<int>(std::min<std::int64_t>({threads, batch_count, work.paths}));
+  threads =
+      static_cast<int>(std::clamp<std::int64_t>(std::min(sums.own_batches().count, work.paths), 1, threads));
   std::vector<std::unique_ptr<TileRunner>> runners(threads);
   std::ranges::generate(runners, make_runner);
 
@@ -20,14 +21,14 @@ void run_tiles_on_cpu(int threads, const Workload& work, BatchSums& sums,
     std::exception_ptr failure;
     // One thread takes all of a batch's tiles, in order.
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int batch = 0; batch < batch_count; ++batch) {
+    for (int batch = tiles.first_batch; batch < tiles.first_batch + tiles.batches; ++batch) {
       try {
         // Neighbouring batches share cache lines, so the thread adds to a copy.
         const std::span<double> shared = sums.batch(batch);
         if (tiles.offset_of(batch) >= tiles.count) continue;
         std::vector<double> own(shared.begin(), shared.end());
-        for (std::int64_t k = tiles.offset_of(batch); k < tiles.count; k += batch_count)
-          runners[omp_get_thread_num()]->run(tiles.first + k, own);
+        for (std::int64_t k = tiles.offset_of(batch); k < tiles.count; k += tiles.batches)
+          runners[omp_get_thread_num()]->run(tiles[k], own);
         std::ranges::copy(own, shared.begin());
       } catch (...) {
 #pragma omp critical
@@ -36,6 +37,7 @@ void run_tiles_on_cpu(int threads, const Workload& work, BatchSums& sums,
     }
     if (failure) std::rethrow_exception(failure);
   });
+  sums.collect();
 }
 
 }  // namespace gridstride::parallel

@@ -5,6 +5,7 @@
 #include "gridstride/device/sum.hpp"
 #include "parallel/loop.hpp"
 #include "parallel/sum_backends.hpp"
+#include "runtime/ranks.hpp"
 #include "runtime/workspace.hpp"
 
 namespace gridstride {
@@ -50,7 +51,7 @@ ExactSum sum_terms(const Workspace& work, const Terms& terms, std::int64_t count
                      [&](auto& cpu) { return sum_on_cpu(cpu, terms, {.end = count}); });
 }
 
-ExactSum sum_arrays(Context& context, const ConstView& x, const ConstView* y) {
+ExactSum sum_on_one_device(Context& context, const ConstView& x, const ConstView* y) {
   const Workspace probe(context);
   const std::int64_t count = x.size();
   const std::int64_t piece = probe.holds(x) && (y == nullptr || probe.holds(*y)) ? count : 1 << 24;
@@ -65,6 +66,18 @@ ExactSum sum_arrays(Context& context, const ConstView& x, const ConstView* y) {
                        size);
   }
   return total;
+}
+
+/// A list of devices shares out arrays, unless they are on the first GPU already.
+ExactSum sum_arrays(Context& context, const ConstView& x, const ConstView* y) {
+  if (context.resources().crew.empty() || (context.stream() != nullptr && Workspace(context).holds(x)))
+    return sum_on_one_device(context, x, y);
+  return runtime::spread(context, [&](Context& own) {
+    const Slab slab = slab_of(own, x.size());
+    const ConstView other = y != nullptr ? y->part(slab.first, slab.count) : ConstView();
+    return merged(own,
+                  sum_on_one_device(own, x.part(slab.first, slab.count), y != nullptr ? &other : nullptr));
+  });
 }
 
 /// Returns how many terms the segments have in all. They may reach as far as `limit`.
@@ -119,6 +132,15 @@ ExactSum exact_dot(Context& context, const ConstView& x, const ConstView& y) {
   require_real("x", x);
   require_list("y", y, x.element, x.size());
   return sum_arrays(context, x, &y);
+}
+
+ExactSum merged(Context& context, const ExactSum& own) {
+  runtime::Ranks& ranks = *context.resources().ranks;
+  ExactSum total;
+  ranks.together([&] {
+    for (const ExactSum& part : ranks.gathered(own)) total += part;
+  });
+  return total;
 }
 
 double sum(Context& context, const ConstView& values) {

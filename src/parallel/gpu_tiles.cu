@@ -10,14 +10,16 @@ namespace {
 template <class Real>
 __global__ void __launch_bounds__(warp_size, 1)
     gather_kernel(TileRange tiles, int outputs, const Real* __restrict__ rows, double* batches) {
-  const std::int64_t column = (std::int64_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  const std::int64_t own_column = (std::int64_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  if (own_column >= std::int64_t{tiles.batches} * outputs) return;
+  const std::int64_t column = own_column + (std::int64_t{tiles.first_batch} * outputs);
   const std::int64_t output = column % outputs;
   constexpr std::int64_t ahead = 32;
   const auto load = [&](std::int64_t first) {
     std::array<Real, ahead> values;
 #pragma unroll
     for (int k = 0; k < ahead; ++k) {
-      const std::int64_t row = first + (std::int64_t{k} * batch_count);
+      const std::int64_t row = first + (std::int64_t{k} * tiles.batches);
       values[k] = row < tiles.count ? rows[(row * outputs) + output] : Real(0);
     }
     return values;
@@ -27,7 +29,7 @@ __global__ void __launch_bounds__(warp_size, 1)
   double total = batches[column];
   std::int64_t first = tiles.offset_of(static_cast<int>(column / outputs));
   for (auto values = load(first); first < tiles.count;) {
-    first += ahead * batch_count;
+    first += ahead * tiles.batches;
     const auto next = load(first);
 #pragma unroll
     for (int k = 0; k < ahead; ++k) total += values[k];
@@ -72,11 +74,13 @@ void run_tiles_on_gpu(runtime::Gpu& gpu, const Workload& work, std::int64_t warp
     launch(round);
     constexpr int threads = warp_size;
     gpu.launch("gathering tile sums", gather_kernel<Real>,
-               {.blocks = dim3(batch_count / threads * outputs), .threads = dim3(threads)}, tiles, outputs,
-               round.rows, batches);
+               {.blocks = runtime::blocks_for(std::int64_t{tiles.batches} * outputs, threads),
+                .threads = dim3(threads)},
+               tiles, outputs, round.rows, batches);
     if (work.progress) gpu.wait();
   });
   gpu.download(batches, sums.values());
+  sums.collect();
 }
 
 template void run_tiles_on_gpu(runtime::Gpu&, const Workload&, std::int64_t, BatchSums&,

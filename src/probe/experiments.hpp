@@ -12,6 +12,8 @@ void fused_multiply_add(Lab& lab);
 void intensity(Lab& lab);
 void caches(Lab& lab);
 void sorting(Lab& lab);
+/// Every rank runs this one.
+void rank_messages(Lab& lab);
 
 void stride(Lab& lab);
 void offset(Lab& lab);

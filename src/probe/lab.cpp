@@ -70,7 +70,9 @@ void verify(bool right, std::string_view what) {
 }
 
 Lab::Lab(Context& like, ProbeOptions options)
-    : context({like.device(), like.resources().threads, std::string(name(like.resources().instruction_set))}),
+    : caller(like),
+      context({like.device().substr(0, like.device().find(',')), like.resources().threads,
+               std::string(name(like.resources().instruction_set))}),
       options_(std::move(options)) {
 #if GRIDSTRIDE_CUDA
   if (context.resources().gpu) card = runtime::describe_gpu(gpu().index());

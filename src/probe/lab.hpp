@@ -72,7 +72,9 @@ class Lab {
   static Finding run(Context& context, const ProbeOptions& options, std::string name,
                      const std::function<void(Lab&)>& experiment);
 
-  /// Its own, on the caller's device, so that no experiment's scratch memory crowds the next.
+  /// It has the ranks.
+  Context& caller;
+  /// Its own, on the caller's first device, so that no experiment's scratch memory crowds the next.
   Context context;
   /// Empty on the CPU.
   std::optional<GpuInfo> card;
@@ -86,6 +88,7 @@ class Lab {
   /// The same for arrays that must be far larger than the caches.
   std::int64_t room_beyond_caches(int arrays);
 
+  [[nodiscard]] const ProbeOptions& options() const { return options_; }
   /// Of what `measure` returns, after a warm-up.
   Sample repeat(const std::function<double()>& measure);
   /// By the device's clock, in runs long enough to hide the launch. So `work` must bear repeating.

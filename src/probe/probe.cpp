@@ -53,6 +53,7 @@ constexpr auto entries = std::to_array<Entry>({
     {"overlap", GS_ON_GPU(overlap), "How much of a transfer can streams hide?"},
     {"streams", GS_ON_GPU(streams), "What waits for what?"},
     {"peer", GS_ON_GPU(peers), "How fast do cards copy to each other?"},
+    {"ranks", GS_ANYWHERE(rank_messages), "How fast do ranks send to each other?"},
 });
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace gridstride::tracing {
 std::int64_t expose_on_cpu(int threads, const Shot& shot, Pixel* film, std::uint32_t first,
                            std::uint32_t count) {
   std::atomic<std::int64_t> rays = 0;
-  runtime::share_out(threads, std::int64_t{shot.width} * shot.height, 1,
+  runtime::share_out(threads, std::int64_t{shot.width} * shot.own_rows(), 1,
                      [&](std::int64_t pixel, std::int64_t end) {
                        std::int64_t traced = 0;
                        for (Path<true> path; pixel < end; ++pixel) {

@@ -64,7 +64,7 @@ __global__ void develop_kernel(const Tile tile, Pixel* film) {
 
 std::int64_t expose_on_gpu(runtime::Gpu& gpu, const Shot& shot, Pixel* film, std::uint32_t first,
                            std::uint32_t count) {
-  const auto pixels = static_cast<std::uint32_t>(shot.width * shot.height);
+  const auto pixels = static_cast<std::uint32_t>(shot.width * shot.own_rows());
   // A launch ends with its longest paths running alone, so tiles are large.
   const auto room = static_cast<std::uint32_t>(
       std::clamp<std::size_t>(gpu.limits().scratch_bytes / 4 / sizeof(Vec), 1024, 1 << 25));

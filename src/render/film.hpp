@@ -1,6 +1,7 @@
 #pragma once
 
 #include "render/path.hpp"
+#include "runtime/ranks.hpp"
 #include "runtime/workspace.hpp"
 
 namespace gridstride::tracing {
@@ -17,7 +18,7 @@ struct Pixel {
   }
 };
 
-/// The sums of one picture, on the device.
+/// The sums of a rank's rows of one picture, on the device.
 class Film {
  public:
   Film(Context& context, const Shot& shot);
@@ -26,7 +27,8 @@ class Film {
   std::int64_t expose(std::int64_t count);
   [[nodiscard]] std::int64_t samples() const { return samples_; }
 
-  /// As RenderResult has them. Throws RunError if a pixel is not finite.
+  /// As RenderResult has them, so the picture is empty but on rank 0. Throws RunError if a pixel is not
+  /// finite.
   [[nodiscard]] std::vector<float> picture() const;
   [[nodiscard]] double noise() const;
 

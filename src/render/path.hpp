@@ -31,6 +31,11 @@ struct Shot {
   /// Depth has the coverage in its second channel.
   bool is_pass;
   RenderPass pass;
+  /// A rank takes every so many rows, so that each gets a like share of the costly parts.
+  int first_row = 0;
+  int row_step = 1;
+
+  [[nodiscard]] int own_rows() const { return divide_up(height - first_row, row_step); }
 };
 
 /// Veach's power heuristic, for the strategy whose density is `own`.
@@ -45,15 +50,18 @@ class Path {
   Vec radiance;
   unsigned rays = 0;
 
+  /// `pixel` counts through the shot's own rows.
   GS_INLINE void start(const Shot& shot, std::uint32_t pixel, std::uint32_t sample) {
-    index_ = (std::uint64_t{sample} << 32U) | pixel;
+    const std::uint32_t own_row = pixel / shot.width;
+    const std::uint32_t column = pixel - (own_row * shot.width);
+    const std::uint32_t row = shot.first_row + (own_row * shot.row_step);
+    index_ = (std::uint64_t{sample} << 32U) | ((row * shot.width) + column);
     const auto words = draw(shot, 0);
     const Lens& lens = shot.lens;
-    const std::uint32_t row = pixel / shot.width;
     const auto offset = [](std::uint32_t place, int size, std::uint32_t word) {
       return (static_cast<float>(place) - (0.5F * static_cast<float>(size))) + uniform(word);
     };
-    const Vec aside = along(lens.right * offset(pixel - (row * shot.width), shot.width, words[0]), lens.down,
+    const Vec aside = along(lens.right * offset(column, shot.width, words[0]), lens.down,
                             offset(row, shot.height, words[1]));
     const Vec disc = on_circle(uniform(words[2]), lens.radius * root(uniform(words[3])), 0);
     const Vec shift = along(lens.right * disc.x, lens.down, disc.y);

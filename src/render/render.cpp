@@ -1,6 +1,7 @@
 #include "gridstride/render.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/require.hpp"
 #include "render/film.hpp"
@@ -55,25 +56,26 @@ Lens lens_of(const Camera& camera, const Rebase& rebase, int rows) {
 }
 
 void render_radiance(Context& context, const Shot& shot, const RenderOptions& options, RenderResult& result) {
+  runtime::Ranks& ranks = *context.resources().ranks;
+  const ProgressCallback progress = ranks.agreed(options.progress);
   Film film(context, shot);
   // Every pixel has the same samples after each round, and rounds grow until one takes a tenth of a second.
   for (std::int64_t round = 1; film.samples() < options.samples;) {
     const runtime::Stopwatch stopwatch;
     result.rays += film.expose(std::min(round, options.samples - film.samples()));
-    round = std::max<std::int64_t>(
-        1, std::llround(static_cast<double>(round) * std::min(0.1 / stopwatch.seconds(), 256.0)));
-    if (options.progress && !options.progress(film.samples(), options.samples)) break;
+    round =
+        std::max<std::int64_t>(1, std::llround(static_cast<double>(round) *
+                                               std::min(0.1 / ranks.greatest(stopwatch.seconds()), 256.0)));
+    if (progress && !progress(film.samples(), options.samples)) break;
   }
+  const std::vector rays = ranks.gathered(result.rays);
+  result.rays = std::reduce(rays.begin(), rays.end());
   result.samples = film.samples();
   result.radiance = film.picture();
   if (result.samples > 1) result.noise = film.noise();
 }
 
-}  // namespace
-}  // namespace tracing
-
-RenderResult render(Context& context, const Scene& scene, const RenderOptions& options) {
-  using namespace tracing;
+RenderResult render_on_rank(Context& context, const Scene& scene, const RenderOptions& options) {
   const runtime::TraceRange range("render");
   const runtime::Stopwatch stopwatch;
   check_options(options);
@@ -93,7 +95,9 @@ RenderResult render(Context& context, const Scene& scene, const RenderOptions& o
             options.height,
             options.depth,
             false,
-            {}};
+            {},
+            context.rank(),
+            context.ranks()};
   result.build_seconds = stopwatch.seconds();
   render_radiance(context, shot, options, result);
   shot.is_pass = true;
@@ -105,6 +109,13 @@ RenderResult render(Context& context, const Scene& scene, const RenderOptions& o
   }
   result.seconds = stopwatch.seconds();
   return result;
+}
+
+}  // namespace
+}  // namespace tracing
+
+RenderResult render(Context& context, const Scene& scene, const RenderOptions& options) {
+  return runtime::spread(context, [&](Context& own) { return tracing::render_on_rank(own, scene, options); });
 }
 
 }  // namespace gridstride

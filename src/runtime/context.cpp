@@ -1,10 +1,9 @@
 #include "gridstride/context.hpp"
 
-#include <omp.h>
+#include <fmt/format.h>
 
-#include <charconv>
-
-#include "core/require.hpp"
+#include "runtime/placement.hpp"
+#include "runtime/ranks.hpp"
 #include "runtime/resources.hpp"
 
 #if GRIDSTRIDE_CUDA
@@ -12,45 +11,13 @@
 #endif
 
 namespace gridstride {
-namespace {
-
-constexpr int max_threads = 4096;
-
-/// The index in "gpu" or "gpu:N".
-int gpu_index(std::string_view device) {
-  if (device == "gpu") return 0;
-  int index = -1;
-  if (device.starts_with("gpu:")) {
-    const char* end = device.data() + device.size();
-    if (std::from_chars(device.data() + 4, end, index).ptr != end) index = -1;
-  }
-  require(index >= 0, "unknown device '{}': use auto, cpu, gpu or gpu:N", device);
-  return index;
-}
-
-std::shared_ptr<runtime::Gpu> open_gpu(std::string_view device) {
-  if (device == "cpu") return nullptr;
-#if GRIDSTRIDE_CUDA
-  if (device == "auto") return runtime::Gpu::first_usable();
-  return std::make_shared<runtime::Gpu>(gpu_index(device));
-#else
-  if (device == "auto") return nullptr;
-  throw RunError(fmt::format("cannot use GPU {}: this gridstride was built without CUDA", gpu_index(device)));
-#endif
-}
-
-}  // namespace
 
 std::string_view version() {
   return GRIDSTRIDE_VERSION;
 }
 
 Context::Context(const ContextOptions& options) : resources_(std::make_unique<runtime::Resources>()) {
-  require(options.threads >= 0 && options.threads <= max_threads,
-          "threads is {}; it must be from 1 to {}, or 0 for one a core", options.threads, max_threads);
-  resources_->threads = options.threads > 0 ? options.threads : omp_get_max_threads();
-  resources_->instruction_set = runtime::choose_instruction_set(options.instruction_set);
-  resources_->gpu = open_gpu(options.device);
+  runtime::place(*this, options);
 }
 
 Context::Context(Context&&) noexcept = default;
@@ -70,10 +37,22 @@ Context Context::gpu(int index) {
 }
 
 std::string Context::device() const {
+  std::string list;
+  for (const Context& member : resources_->crew)
+    list += list.empty() ? member.device() : "," + member.device().substr(resources_->gpu ? 4 : 0);
+  if (!list.empty()) return list;
 #if GRIDSTRIDE_CUDA
   if (resources_->gpu) return fmt::format("gpu:{}", resources_->gpu->index());
 #endif
   return "cpu";
+}
+
+int Context::ranks() const {
+  return resources_->crew.empty() ? resources_->ranks->count() : static_cast<int>(resources_->crew.size());
+}
+
+int Context::rank() const {
+  return resources_->ranks->rank();
 }
 
 // NOLINTBEGIN(*-convert-member-functions-to-static,*-make-member-function-const): only without CUDA
@@ -92,11 +71,14 @@ void* Context::stream() const {
 // NOLINTEND(*-convert-member-functions-to-static,*-make-member-function-const)
 
 std::string Context::description() const {
+  const runtime::Resources& own = resources_->crew.empty() ? *resources_ : *resources_->crew[0].resources_;
 #if GRIDSTRIDE_CUDA
-  if (resources_->gpu) return resources_->gpu->name();
+  if (own.gpu)
+    return (ranks() > 1 ? fmt::format("{} ranks on {} x ", ranks(), own.cards) : "") + own.gpu->name();
 #endif
-  return fmt::format("{}, {} thread{}", name(resources_->instruction_set), resources_->threads,
-                     resources_->threads == 1 ? "" : "s");
+  return fmt::format("{}, {}{} thread{}", name(own.instruction_set),
+                     ranks() > 1 ? fmt::format("{} ranks of ", ranks()) : "", own.threads,
+                     own.threads == 1 ? "" : "s");
 }
 
 }  // namespace gridstride

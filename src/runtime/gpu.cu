@@ -5,6 +5,7 @@
 #include "gridstride/error.hpp"
 #include "runtime/survey.hpp"
 #include "runtime/trace.hpp"
+#include "runtime/transport.hpp"
 
 namespace gridstride::runtime {
 namespace {
@@ -43,6 +44,7 @@ Gpu::Gpu(int index) : index_(index) {
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "reading its free memory");
   name_ = properties.name;
+  identity_ = std::to_array(properties.uuid.bytes);
   limits_ = {.multiprocessors = properties.multiProcessorCount,
              .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
              .scratch_bytes = free / 2};
@@ -52,12 +54,12 @@ Gpu::Gpu(int index) : index_(index) {
   stream_.reset(stream);
 }
 
-std::shared_ptr<Gpu> Gpu::first_usable() {
+std::shared_ptr<Gpu> Gpu::first_usable(int start) {
   int count = 0;
   if (cudaGetDeviceCount(&count) != cudaSuccess) return nullptr;
   for (int index = 0; index < count; ++index) {
     try {
-      return std::make_shared<Gpu>(index);
+      return std::make_shared<Gpu>((start + index) % count);
     } catch (const RunError&) {
       continue;  // busy, or of an architecture that this build lacks
     }
@@ -67,6 +69,13 @@ std::shared_ptr<Gpu> Gpu::first_usable() {
 
 void Gpu::select() const {
   check(cudaSetDevice(index_), "selecting it");
+}
+
+void Gpu::reach(const Gpu& other) const {
+  if (other.index_ == index_) return;
+  select();
+  // It fails where there is no link, or the access is already there.
+  if (cudaDeviceEnablePeerAccess(other.index_, 0) != cudaSuccess) cudaGetLastError();
 }
 
 bool Gpu::holds(const void* pointer) const {
@@ -83,6 +92,24 @@ void Gpu::wait() {
 // A copy from pageable memory has read its source by the time the call returns.
 void Gpu::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()), "copying memory");
+}
+
+void copy_block(cudaStream_t stream, const void* from, const Block& read, void* to, const Block& written) {
+  if (read.bytes() == 0) return;
+  constexpr const char* action = "copying a slab";
+  const auto* source = static_cast<const std::byte*>(from) + read.offset;
+  auto* target = static_cast<std::byte*>(to) + written.offset;
+  const std::int64_t pitch = std::max(read.pitch, written.pitch);
+  if (pitch == read.width || read.lines == 1) {
+    check(cudaMemcpyAsync(target, source, read.bytes(), cudaMemcpyDefault, stream), action);
+  } else if (pitch <= INT32_MAX) {  // the limit of a copy in two dimensions
+    check(cudaMemcpy2DAsync(target, written.pitch, source, read.pitch, read.width, read.lines,
+                            cudaMemcpyDefault, stream),
+          action);
+  } else {
+    for (std::int64_t line = 0; line < read.lines; ++line, source += read.pitch, target += written.pitch)
+      check(cudaMemcpyAsync(target, source, read.width, cudaMemcpyDefault, stream), action);
+  }
 }
 
 void Gpu::launch(const char* name, const void* kernel, const LaunchShape& shape, void** arguments) {

@@ -63,16 +63,20 @@ class Gpu {
  public:
   /// Throws RunError, saying why, if that card cannot run this build's kernels.
   explicit Gpu(int index);
-  /// Null if there is none.
-  static std::shared_ptr<Gpu> first_usable();
+  /// Counting round the cards from number `start`. Null if there is none.
+  static std::shared_ptr<Gpu> first_usable(int start);
 
   [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// The card's UUID, which no other card on any machine has.
+  [[nodiscard]] const std::array<char, 16>& identity() const { return identity_; }
   [[nodiscard]] GpuLimits& limits() { return limits_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
   /// Makes it the thread's current device.
   void select() const;
+  /// Lets it read the other card's memory directly, if it can. Otherwise copies pass through the host.
+  void reach(const Gpu& other) const;
   /// Whether that is this card's memory, or managed memory.
   [[nodiscard]] bool holds(const void* pointer) const;
   /// Queues a copy between any two memories.
@@ -133,6 +137,7 @@ class Gpu {
 
   int index_;
   std::string name_;
+  std::array<char, 16> identity_{};
   GpuLimits limits_;
   std::unique_ptr<std::remove_pointer_t<cudaStream_t>, DestroyStream> stream_;
   std::vector<Buffer> arena_;

@@ -79,7 +79,7 @@ void copy(Context& context, const ConstView& from, const View& to) {
 
 namespace runtime {
 
-Workspace::Workspace(Context& context) : resources_(context.resources()) {
+Workspace::Workspace(Resources& resources) : resources_(resources) {
 #if GRIDSTRIDE_CUDA
   if (resources_.gpu) scratch_ = std::make_shared<Scratch>(*resources_.gpu);
 #endif

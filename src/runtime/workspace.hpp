@@ -19,7 +19,8 @@ std::shared_ptr<void> allocate_on_host(std::size_t bytes);
 /// and work arrays.
 class Workspace {
  public:
-  explicit Workspace(Context& context);
+  explicit Workspace(Resources& resources);
+  explicit Workspace(Context& context) : Workspace(context.resources()) {}
   ~Workspace();
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;

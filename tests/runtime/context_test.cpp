@@ -12,7 +12,8 @@ namespace {
 using testing::Refuses;
 
 TEST(Context, RefusesMalformedOptions) {
-  for (const char* device : {"tpu", "gpu:", "gpu:-1", "gpu:1x"}) {
+  for (const char* device :
+       {"tpu", "gpu:", "gpu:-1", "gpu:1x", "gpu:0,", "gpu:0,cpu", "cpu,gpu:0", "cpu,0", "gpu,gpu", ""}) {
     EXPECT_THAT([&] { Context({.device = device}); }, Refuses(device));
   }
   EXPECT_THAT([] { Context::cpu(-1); }, Refuses("threads"));
@@ -27,6 +28,9 @@ TEST(Context, SaysWhereItRuns) {
   const Context context({.device = "cpu", .threads = 3, .instruction_set = "sse2"});
   EXPECT_EQ(context.device(), "cpu");
   EXPECT_EQ(context.description(), "sse2, 3 threads");
+  const Context two({.device = "cpu,cpu", .threads = 6, .instruction_set = "sse2"});
+  EXPECT_EQ(two.device(), "cpu,cpu");
+  EXPECT_EQ(two.description(), "sse2, 2 ranks of 3 threads");
 }
 
 #if GRIDSTRIDE_CUDA

@@ -15,8 +15,8 @@
 
 namespace gridstride::testing {
 
-/// A test with a context on one back end: "gpu" or an instruction set. It is skipped if the machine lacks
-/// that, unless that is the GPU and GRIDSTRIDE_REQUIRE_GPU is set.
+/// A test with a context on one back end: "gpu", "cpu" or an instruction set. It is skipped if the machine
+/// lacks that, unless that is the GPU and GRIDSTRIDE_REQUIRE_GPU is set.
 class OnBackend : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
@@ -32,7 +32,8 @@ class OnBackend : public ::testing::TestWithParam<std::string> {
   static bool is_gpu() { return GetParam() == "gpu"; }
   static ContextOptions options(int threads = 0) {
     if (is_gpu()) return {.device = "gpu"};
-    return {.device = "cpu", .threads = threads, .instruction_set = GetParam()};
+    return {
+        .device = "cpu", .threads = threads, .instruction_set = GetParam() == "cpu" ? "auto" : GetParam()};
   }
   /// Another context, that shares out work differently: on a GPU few warps, short rounds, and at 7 `ways` no
   /// shared memory at all.

@@ -11,7 +11,8 @@ NO_STREAM = -1
 class Context:
     """Where calls run, and the stream and scratch memory that they reuse.
 
-    `device` is "auto" (a usable GPU, else the CPU), "cpu", "gpu" or "gpu:N". With 0 `threads` there is one a core.
+    `device` is "auto" (a usable GPU, else the CPU), "cpu", "gpu" or "gpu:N". A list such as "gpu:0,1" spreads prices,
+    flows, pictures and sums over those GPUs, and does all else on the first. With 0 `threads` there is one a core.
     Calls on one context take turns. Where a function is given only a device's name, it uses a context that belongs to
     the calling thread.
     """
@@ -19,10 +20,10 @@ class Context:
     def __init__(self, device: str = "auto", threads: int = 0, instruction_set: str = "auto") -> None:
         self._session = _native.Session(device, threads, instruction_set)
         self.device: str = self._session.device
-        """Either "cpu" or "gpu:N"."""
+        """Either "cpu", "gpu:N" or a list."""
         self.description: str = self._session.description
         """The GPU's name, or the CPU's instruction set and threads."""
-        self._gpu = int(self.device.partition(":")[2] or -1)
+        self._gpu = int(self.device.partition(":")[2].partition(",")[0] or -1)
 
     def wait(self) -> None:
         """Returns when all its work has ended. Only a timer needs this."""

@@ -81,10 +81,10 @@ auto bootstrap(const Path& name, std::optional<std::string> text, const std::opt
   const Curve curve =
       io::curve_from(source, date ? std::optional(io::parse_date("date", *date)) : std::nullopt,
                      index ? std::optional(io::choose<Index>("index", *index)) : std::nullopt);
-  return std::tuple(Reported{[curve, seconds = stopwatch.seconds()](Format format) {
-                      return io::curve_report(format, curve, seconds);
-                    }},
-                    curve);
+  return std::tuple(
+      Reported{[curve, run = io::ArrayRun::on(Context::cpu(1), Precision::f64, stopwatch.seconds())](
+                   Format format) { return io::curve_report(format, curve, run); }},
+      curve);
 }
 
 /// Its index or else "", its date, and its tenors with their rates.
@@ -142,7 +142,7 @@ auto render_job(Context& context, const Job& given, const Words& passes, std::op
     options.progress = callback;
     return located(given.source.name().string(), [&] { return render(context, job.assets.scene, options); });
   });
-  const io::ArrayRun run{context.device(), context.description(), Precision::f32, result.seconds};
+  const auto run = io::ArrayRun::on(context, Precision::f32, result.seconds);
   const auto text = [&](Format format) {
     return io::render_report(format, job.assets.scene, job.options, result, run);
   };
@@ -208,8 +208,7 @@ void define_flow(nb::module_& module) {
 Reported measure(Context& context, const Words& names, const Words& solvers, int repeats,
                  std::optional<std::int64_t> memory_bytes) {
   const runtime::Stopwatch stopwatch;
-  io::ProbeRun run{
-      {context.device(), context.description(), Precision::f32, 0}, {repeats, memory_bytes}, devices()};
+  io::ProbeRun run{io::ArrayRun::on(context, Precision::f32, 0), {repeats, memory_bytes}, devices()};
   Watch watch;
   const ProbeOptions options{repeats, memory_bytes, [&] { return watch.go_on(); }};
   for (std::size_t k = 0; k < names.size() && watch.go_on(); ++k)

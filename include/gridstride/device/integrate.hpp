@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(integrand_block_warps* warp_size)
   constexpr int size = layout.group_size();
   const std::int64_t index = (std::int64_t{blockIdx.x} * integrand_block_warps) + threadIdx.y;
   if (index >= tiles.count) return;
-  const SampleTile tile(source, layout, tiles.first + index);
+  const SampleTile tile(source, layout, tiles[index]);
   const int count = tile.size();
   double sum = 0;
   if (count == layout.tile_size()) {

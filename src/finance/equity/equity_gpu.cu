@@ -21,7 +21,7 @@ struct Workspace {
   Real* state;
   /// [warp][draw][lane]
   Real* draws;
-  Real* samples;
+  Recording<Real> samples;
   /// The tiles that a warp takes at once, a power of two. Short ones would otherwise queue for the counter.
   unsigned share;
 };
@@ -49,9 +49,9 @@ __global__ void __launch_bounds__(block_warps* warp_size, (resident_blocks<Model
   for (unsigned row = 0;; ++row) {
     if ((row & (space.share - 1)) == 0) row = parallel::take_rows(round.taken, space.share, lane);
     if (row >= round.tiles.count) return;
-    const std::int64_t tile = round.tiles.first + row;
+    const std::int64_t tile = round.tiles[row];
     Sink<Real> sink{{round.rows + (std::size_t{row} * program.outputs), lane},
-                    space.samples + (tile * program.sample_values * warp_size) + lane};
+                    space.samples.of(tile, program.sample_values) + lane};
     sweep<Model>(program, {.first = parallel::path_of(tile, lane), .spacing = 0}, round.paths,
                  Column<Real>{state + lane}, Column<Real>{draws + lane}, sink);
   }
@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(block_warps* warp_size, (resident_blocks<Model
 
 template <class Real>
 void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t paths,
-                     const ProgressCallback& progress, parallel::BatchSums& sums, Real* samples) {
+                     const ProgressCallback& progress, parallel::BatchSums& sums, Recording<Real> samples) {
   runtime::Scratch scratch(gpu);
   const runtime::GpuLimits& limits = gpu.limits();
   const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
@@ -99,8 +99,8 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, std::int64_t pat
 }
 
 template void simulate_on_gpu(runtime::Gpu&, const Plan<float>&, std::int64_t, const ProgressCallback&,
-                              parallel::BatchSums&, float*);
+                              parallel::BatchSums&, Recording<float>);
 template void simulate_on_gpu(runtime::Gpu&, const Plan<double>&, std::int64_t, const ProgressCallback&,
-                              parallel::BatchSums&, double*);
+                              parallel::BatchSums&, Recording<double>);
 
 }  // namespace gridstride::finance::equity

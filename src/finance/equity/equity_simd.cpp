@@ -27,7 +27,7 @@ class SimdRunner final : public parallel::TileRunner {
   using Real = Model::Real;
 
  public:
-  SimdRunner(const Program<Real>& program, std::int64_t paths, Real* samples)
+  SimdRunner(const Program<Real>& program, std::int64_t paths, Recording<Real> samples)
       : program_(program),
         paths_(paths),
         samples_(samples),
@@ -39,8 +39,7 @@ class SimdRunner final : public parallel::TileRunner {
     for (int slot = 0; slot < parallel::tile_paths; slot += Lane::size) {
       const random::LanePaths paths{.first = parallel::path_of(tile, slot), .spacing = parallel::batch_count};
       if (paths.first >= paths_) break;
-      if (samples_ != nullptr)
-        sink_.samples = samples_ + (tile * program_.sample_values * parallel::tile_paths) + slot;
+      if (program_.sample_values > 0) sink_.samples = samples_.of(tile, program_.sample_values) + slot;
       sweep<Model>(program_, paths, paths_, Column<Lane>{state_.data()}, Column<Lane>{draws_.data()}, sink_);
     }
     sink_.flush(batch);
@@ -49,7 +48,7 @@ class SimdRunner final : public parallel::TileRunner {
  private:
   Program<Real> program_;
   std::int64_t paths_;
-  Real* samples_;
+  Recording<Real> samples_;
   std::vector<Lane> state_;
   std::vector<Lane> draws_;
   Sink<Lane> sink_;
@@ -59,7 +58,7 @@ class SimdRunner final : public parallel::TileRunner {
 
 template <runtime::InstructionSet set, class Real>
 std::unique_ptr<parallel::TileRunner> simd_entry(const Program<Real>& program, std::int64_t paths,
-                                                 Real* samples) {
+                                                 Recording<Real> samples) {
   return with_model<Simd<Real>>(program, [&]<class Model>() -> std::unique_ptr<parallel::TileRunner> {
     return std::make_unique<SimdRunner<Model>>(program, paths, samples);
   });
@@ -67,8 +66,8 @@ std::unique_ptr<parallel::TileRunner> simd_entry(const Program<Real>& program, s
 
 constexpr auto this_set = runtime::InstructionSet::GRIDSTRIDE_INSTRUCTION_SET;
 template std::unique_ptr<parallel::TileRunner> simd_entry<this_set>(const Program<float>&, std::int64_t,
-                                                                    float*);
+                                                                    Recording<float>);
 template std::unique_ptr<parallel::TileRunner> simd_entry<this_set>(const Program<double>&, std::int64_t,
-                                                                    double*);
+                                                                    Recording<double>);
 
 }  // namespace gridstride::finance::equity

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "finance/equity/program.hpp"
+#include "finance/exercise_rule.hpp"
 #include "parallel/cpu_tiles.hpp"
 #include "runtime/instruction_set.hpp"
 
@@ -12,6 +13,6 @@ namespace gridstride::finance::equity {
 /// equity_simd.cpp is compiled once for each instruction set, and exports only this.
 template <runtime::InstructionSet set, class Real>
 std::unique_ptr<parallel::TileRunner> simd_entry(const Program<Real>& program, std::int64_t paths,
-                                                 Real* samples);
+                                                 Recording<Real> samples);
 
 }  // namespace gridstride::finance::equity

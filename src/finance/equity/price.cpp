@@ -2,13 +2,15 @@
 #include "finance/equity/valuation.hpp"
 #include "finance/equity/warnings.hpp"
 #include "gridstride/equity.hpp"
+#include "runtime/ranks.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/trace.hpp"
 
 namespace gridstride {
+namespace {
 
-EquityResult price(Context& context, const EquityModel& model, std::span<const Option> book,
-                   const Simulation& simulation) {
+EquityResult price_on_rank(Context& context, const EquityModel& model, std::span<const Option> book,
+                           const Simulation& simulation) {
   using namespace finance::equity;
   const runtime::TraceRange range("gridstride::price");
   const runtime::Stopwatch stopwatch;
@@ -18,7 +20,8 @@ EquityResult price(Context& context, const EquityModel& model, std::span<const O
           "a ladder shifts a curve of rates, and an equity model has none; its Greeks include gamma");
   const Valuation valuation(context.resources(), model, make_contracts(model, book), simulation);
 
-  finance::Passes passes(simulation.progress,
+  const ProgressCallback progress = context.resources().ranks->agreed(simulation.progress);
+  finance::Passes passes(progress,
                          valuation.pass_count() * (1 + (simulation.per_trade ? std::ssize(book) : 0)));
   Values whole = valuation.run(0, book.size(), valuation.goal(), passes);
   EquityResult result;
@@ -31,13 +34,19 @@ EquityResult price(Context& context, const EquityModel& model, std::span<const O
     if (simulation.per_trade && passes.go_on())
       trade.greeks = valuation.run(t, 1, {whole.paths}, passes).greeks;
   }
-  result.run = {.device = context.device(),
-                .paths = whole.paths,
-                .partial = !passes.complete(),
-                .seconds = stopwatch.seconds()};
+  result.run = {
+      .device = {}, .paths = whole.paths, .partial = !passes.complete(), .seconds = stopwatch.seconds()};
   warn_of_slips(model, book, valuation.book(), simulation.steps_per_year, result);
   parallel::warn_if_missed(simulation.target_error, result.price, result.run, result.warnings);
   return result;
+}
+
+}  // namespace
+
+EquityResult price(Context& context, const EquityModel& model, std::span<const Option> book,
+                   const Simulation& simulation) {
+  return runtime::spread_run(context,
+                             [&](Context& own) { return price_on_rank(own, model, book, simulation); });
 }
 
 }  // namespace gridstride

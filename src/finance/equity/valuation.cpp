@@ -81,8 +81,8 @@ void add_known_trades(std::span<const Contract> part, double spot, Values& value
 
 }  // namespace
 
-Valuation::Valuation(const runtime::Resources& resources, const EquityModel& model,
-                     std::vector<Contract> book, const Simulation& simulation)
+Valuation::Valuation(runtime::Resources& resources, const EquityModel& model, std::vector<Contract> book,
+                     const Simulation& simulation)
     : resources_(resources),
       simulation_(simulation),
       model_(simulated(model)),
@@ -124,8 +124,9 @@ void Valuation::train_in(std::span<Contract> book, int trial) const {
   train_in_groups(book, paths, count_decisions, [&](std::span<const Contract> group) {
     const Plan<Real> plan(model_, timeline_, group, training,
                           {.paths = paths, .greeks = Greeks::none, .training = true});
-    return learn_rules<Real>(resources_, plan.agenda().decisions, paths, [&](Real* samples) {
+    return learn_rules<Real>(resources_, plan.agenda().decisions, paths, [&](Slab tiles, Real* samples) {
       BatchSums unused(plan.outputs(), parallel::batch_count);
+      unused.keep_to(tiles);
       finance::simulate(resources_, plan, paths, {}, unused, samples);
     });
   });
@@ -137,6 +138,7 @@ Valuation::Sums Valuation::simulate_in(const EquityModel& model, std::span<const
   const Plan<Real> plan(model, timeline_, part, simulation_, {.paths = goal.paths, .greeks = greeks});
   const Agenda<Real>& agenda = plan.agenda();
   BatchSums outputs(plan.outputs(), random::replications(simulation_));
+  outputs.share_among(*resources_.ranks);
   const auto measure = [&] {
     return read_prices(part, to_prices(model, part, agenda.trades, outputs, is_controlled(simulation_)),
                        goal.target_error.value_or(0));

@@ -24,7 +24,7 @@ struct Values {
 class Valuation {
  public:
   /// Keeps references to `resources` and `simulation`.
-  Valuation(const runtime::Resources& resources, const EquityModel& model, std::vector<Contract> book,
+  Valuation(runtime::Resources& resources, const EquityModel& model, std::vector<Contract> book,
             const Simulation& simulation);
 
   [[nodiscard]] std::span<const Contract> book() const { return book_; }
@@ -59,7 +59,7 @@ class Valuation {
                                                std::vector<EquityGreek>& wanted, Passes& passes) const;
   [[nodiscard]] bool bumps() const;
 
-  const runtime::Resources& resources_;
+  runtime::Resources& resources_;
   const Simulation& simulation_;
   EquityModel model_;
   std::vector<Contract> book_;

@@ -27,13 +27,21 @@ constexpr std::int64_t tile_count(std::int64_t paths, int tile_size = tile_paths
   return (paths / layer * batch_count) + (rest < batch_count ? rest : batch_count);
 }
 
+/// Some of the tiles of `batches` batches from `first_batch` on, which are numbered in their own order.
 struct TileRange {
   std::int64_t first = 0;
   std::int64_t count = 0;
+  int first_batch = 0;
+  int batches = batch_count;
 
-  /// The position in the range of the first tile of `batch`; later ones follow every batch_count.
+  /// The tile at a position in the range.
+  [[nodiscard]] GS_INLINE std::int64_t operator[](std::int64_t position) const {
+    const std::int64_t own = first + position;
+    return batches == batch_count ? own : (own / batches * batch_count) + first_batch + (own % batches);
+  }
+  /// The position of the first tile of `batch`; later ones follow every `batches`.
   [[nodiscard]] GS_INLINE int offset_of(int batch) const {
-    return static_cast<int>((batch + batch_count - (first % batch_count)) % batch_count);
+    return static_cast<int>((batch - first_batch + batches - (first % batches)) % batches);
   }
 };
 

@@ -1,0 +1,23 @@
+/// A command among the processes that mpirun or srun started, or by itself.
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "cli/commands.hpp"
+
+namespace gridstride::cli {
+
+/// Joins the other processes, if there are any, and runs `command` with flags that say so. It reports an
+/// error on any of them once, and gives each the same status.
+ExitStatus launch(const std::function<ExitStatus(CommonFlags&)>& command);
+
+/// For a command that does not spread its work. Returns whether this process is the one to run it.
+bool run_alone(CommonFlags& flags, const std::string& command);
+
+/// Refuses a pipe, which only one of several processes could read.
+void require_shared(const CommonFlags& flags, const std::filesystem::path& file);
+/// Refuses inputs that differ between the processes, as copies on each node may.
+void require_same_files(const CommonFlags& flags, std::span<const std::filesystem::path> files);
+
+}  // namespace gridstride::cli

@@ -1,0 +1,79 @@
+/// Messages between ranks, by the route that the solvers' transposes take: host memory on the CPU, and on
+/// GPUs peer copies, device pointers or pinned staging.
+#include <algorithm>
+#include <numeric>
+
+#include "parallel/transposer.hpp"
+#include "probe/experiments.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace gridstride::probing {
+namespace {
+
+using runtime::Split;
+
+/// Of a matrix of words, from being held by `rows` to being held by `columns`. The slowest rank sets the
+/// time.
+Sample time_exchange(Context& own, const Split& rows, const Split& columns, int repeats) {
+  runtime::Ranks& ranks = *own.resources().ranks;
+  const auto words = [&](Slab down, Slab across) {
+    std::vector<std::uint32_t> values(down.count * across.count);
+    for (auto row = values.begin(); row != values.end(); row += across.count)
+      std::iota(row, row + across.count, (down.first++ * columns.total()) + across.first + 1);
+    return values;
+  };
+  const auto sent = Array<std::uint32_t>::from(own, words(rows[own.rank()], {0, columns.total()}));
+  Array<std::uint32_t> received(own, {rows.total(), columns[own.rank()].count});
+  const parallel::Transposer transposer(ranks, own.resources().gpu.get(),
+                                        {rows, columns, sizeof(std::uint32_t)});
+  std::vector<double> seconds;
+  for (int repeat = 0; repeat <= repeats; ++repeat) {
+    ranks.any(false);  // to start together
+    const runtime::Stopwatch stopwatch;
+    transposer.to_columns(sent.data(), received.data());
+    own.wait();
+    seconds.push_back(ranks.greatest(stopwatch.seconds()));
+  }
+  verify(received.to_vector(own) == words({0, rows.total()}, columns[own.rank()]), "a message between ranks");
+  return summarise({seconds.begin() + 1, seconds.end()});
+}
+
+const char* route_name(Context& own) {
+  if (own.stream() == nullptr) return "host memory";
+  constexpr std::array names{"pinned host memory", "device pointers", "peer copies"};
+  return names.at(static_cast<int>(own.resources().ranks->route()));
+}
+
+}  // namespace
+
+void rank_messages(Lab& lab) {
+  const int count = lab.caller.ranks();
+  if (count == 1) not_applicable("there is only one rank; use mpirun, or --device gpu:0,1");
+  on_every_rank(lab.caller, [&](Context& own) {
+    const bool records = own.rank() == lab.caller.rank();
+    const int repeats = lab.options().repeats;
+    const auto room = static_cast<double>(records ? lab.room_for(4, 32 * mib) : 32 * mib);
+    const auto bytes = static_cast<std::int64_t>(-own.resources().ranks->greatest(-room));
+    constexpr std::int64_t width = 4096;
+    const std::int64_t lines = bytes / (4 * width);
+    // Neighbours are likely to share a node, and the last rank to be furthest away.
+    for (int other = 1; other < count; other = other + 1 == count ? count : std::min(2 * other, count - 1)) {
+      const Sample seconds =
+          time_exchange(own, Split::all_to(0, lines, count), Split::all_to(other, width, count), repeats);
+      if (records) lab.record(phrase("Rank 0 to rank {}", {other}), bytes / seconds, gigabytes);
+    }
+    const Sample least =
+        time_exchange(own, Split::even(count, count), Split::even(count, count), 10 * repeats);
+    const Sample all =
+        time_exchange(own, Split::even(lines * count, count), Split::even(width, count), repeats);
+    if (!records) return;
+    const double latency =
+        lab.record(phrase("A word between every pair of {}", {count}), least, microseconds);
+    const double rate = lab.record(phrase("From each rank in a transpose over {}", {count}),
+                                   bytes * (count - 1) / count / all, gigabytes);
+    lab.conclude("In a transpose each of {} ranks sends {} GB/s, by {}, and the smallest takes {} us.",
+                 {count, rate, route_name(own), latency});
+  });
+}
+
+}  // namespace gridstride::probing
