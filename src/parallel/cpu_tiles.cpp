@@ -13,7 +13,6 @@ void run_tiles_on_cpu(int threads, const Workload& work, BatchSums& sums,
   threads =
       static_cast<int>(std::clamp<std::int64_t>(std::min(sums.own_batches().count, work.paths), 1, threads));
   std::vector<std::unique_ptr<TileRunner>> runners(threads);
-  std::ranges::generate(runners, make_runner);
 
   constexpr double round_cost = 3e9;  // about a tenth of a second of one core
   const auto tiles_each = static_cast<std::int64_t>(round_cost / (work.cost * sums.tile_size())) + 1;
@@ -26,9 +25,12 @@ void run_tiles_on_cpu(int threads, const Workload& work, BatchSums& sums,
         // Neighbouring batches share cache lines, so the thread adds to a copy.
         const std::span<double> shared = sums.batch(batch);
         if (tiles.offset_of(batch) >= tiles.count) continue;
+        // A thread makes its own runner, so that no other's memory lies beside it.
+        std::unique_ptr<TileRunner>& runner = runners[omp_get_thread_num()];
+        if (!runner) runner = make_runner();
         std::vector<double> own(shared.begin(), shared.end());
         for (std::int64_t k = tiles.offset_of(batch); k < tiles.count; k += tiles.batches)
-          runners[omp_get_thread_num()]->run(tiles[k], own);
+          runner->run(tiles[k], own);
         std::ranges::copy(own, shared.begin());
       } catch (...) {
 #pragma omp critical

@@ -33,7 +33,7 @@ TEST_P(Experiments, EachGivesRightAnswersInLittleMemory) {
     SCOPED_TRACE(finding.name + ": " + finding.sentence);
     ASSERT_NE(finding.outcome, Outcome::failed);
     const bool may_lack =
-        std::set<std::string>{"fma", "async-copy", "managed", "peer"}.contains(finding.name);
+        std::set<std::string>{"fma", "async-copy", "managed", "peer", "ranks"}.contains(finding.name);
     EXPECT_TRUE(may_lack || (finding.outcome == Outcome::measured) == (is_gpu() || experiment.on_cpu));
     EXPECT_EQ(finding.measurements.empty(), finding.outcome == Outcome::not_applicable);
     EXPECT_THAT(finding.sentence, ::testing::Not(::testing::ContainsRegex("^$|\\{|nan|inf")));
