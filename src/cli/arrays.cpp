@@ -49,6 +49,7 @@ void ArrayJob::deliver(const ConstView& result, const io::Facts& facts, double s
     return io::array_report(format, result.shape, facts, run(seconds));
   };
   print(common, report, [&] {
+    doubt_ending("-o", common.output, ".npy");
     if (common.output) io::write_npy(*common.output, result);
     write_others();
   });

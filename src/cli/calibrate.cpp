@@ -17,6 +17,7 @@ ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags) {
   Context context(common.context);
   const io::Reported result = io::check_calibration(context, job, flags.job, Progress().callback());
   print(common, result.report, [&] {
+    doubt_ending("-o", common.output, ".json");
     if (common.output) save_model(*common.output, job.model);
   });
   if (!result.partial) return done;

@@ -18,6 +18,7 @@ io::FlowOverrides overrides_of(const CommonFlags& common, const FlowFlags& flags
   io::FlowOverrides overrides{.shapes_only = !common.leads()};
   if (common.precision) overrides.precision = io::choose<Precision>("--precision", *common.precision);
   if (flags.end) overrides.end = io::parse_number("--end", *flags.end);
+  require(overrides.end.value_or(0) >= 0, "--end must be zero or more, not {}", flags.end.value_or(""));
   if (flags.seed) overrides.seed = io::parse_count<std::uint64_t>("--seed", *flags.seed);
   if (flags.members) overrides.members = io::parse_count<std::int64_t>("--members", *flags.members);
   return overrides;

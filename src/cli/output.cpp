@@ -12,6 +12,7 @@ namespace gridstride::cli {
 void check_output(const std::optional<std::string>& file, std::span<const std::filesystem::path> inputs) {
   if (!file) return;
   require(!file->empty(), "an output file needs a name");
+  require(*file != "-", "for standard output, name the file /dev/stdout");
   for (const auto& input : inputs) {
     std::error_code absent;
     require(!std::filesystem::equivalent(*file, input, absent),
@@ -34,6 +35,14 @@ void check_apart(std::initializer_list<NamedFile> files) {
 void check_ending(std::string_view flag, const std::optional<std::string>& file, std::string_view ending) {
   const std::string found = io::folded(std::filesystem::path(file.value_or("")).extension().string());
   require(found.empty() || found == ending, "{} writes {}, not {}", flag, ending, found);
+}
+
+void doubt_ending(std::string_view flag, const std::optional<std::string>& file, std::string_view endings) {
+  constexpr std::array formats{".csv", ".json", ".npy", ".npz",  ".nc",  ".png",
+                               ".jpg", ".html", ".pdf", ".xlsx", ".toml"};
+  const std::string found = io::folded(std::filesystem::path(file.value_or("")).extension().string());
+  if (std::ranges::count(formats, found) > 0 && endings.find(found) == std::string_view::npos)
+    tell("warning", fmt::format("{} writes {}, whatever the name {} says", flag, endings, file.value_or("")));
 }
 
 void check_device(const CommonFlags& flags) {
@@ -60,6 +69,7 @@ void print(const CommonFlags& flags, const Report& report, const std::function<v
 
 void write_output(const CommonFlags& flags, const Report& report) {
   if (!flags.output) return;
+  doubt_ending("-o", flags.output, ".csv or .json");
   io::write_whole(*flags.output,
                   report(io::folded(*flags.output).ends_with(".json") ? io::Format::json : io::Format::csv));
 }

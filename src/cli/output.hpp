@@ -20,6 +20,10 @@ void check_apart(std::initializer_list<NamedFile> files);
 /// Refuses a name whose ending is another format's.
 void check_ending(std::string_view flag, const std::optional<std::string>& file, std::string_view ending);
 
+/// Warns of a name whose ending is that of a format other than those that `flag` writes, such as ".csv
+/// .json".
+void doubt_ending(std::string_view flag, const std::optional<std::string>& file, std::string_view endings);
+
 /// For a command that needs no device: a GPU that is asked for by name must still be usable.
 void check_device(const CommonFlags& flags);
 

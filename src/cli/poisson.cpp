@@ -24,6 +24,8 @@ PoissonOptions options_of(const PoissonFlags& flags) {
     options.spacing.push_back(io::parse_number("--spacing", text));
   for (const std::string& text : flags.sides) options.sides.push_back(io::choose<Sides>("--sides", text));
   if (flags.tolerance) options.tolerance = io::parse_number("--tolerance", *flags.tolerance);
+  require(options.tolerance.value_or(1) > 0, "--tolerance must be above 0, not {}",
+          flags.tolerance.value_or(""));
   return options;
 }
 

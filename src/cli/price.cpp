@@ -60,6 +60,7 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   const io::Reported result = io::run_price_job(context, std::move(job), flags.job, Progress().callback());
   print(common, result.report, [&] {
     write_output(common, result.report);
+    doubt_ending("--report", flags.report, ".html");
     if (flags.report) io::write_whole(*flags.report, result.page());
   });
   warn(result.warnings, in_report);

@@ -135,6 +135,8 @@ ExitStatus run_measurements(const CommonFlags& common, const ProbeFlags& flags,
   const Report report = [&](io::Format format) { return io::probe_report(format, run); };
   print(common, report, [&] {
     write_output(common, report);
+    doubt_ending("--report", flags.report, ".html");
+    doubt_ending("--save", flags.save, ".json");
     if (flags.report) io::write_whole(*flags.report, io::html_report(run));
     if (flags.save && keeps) io::save_baseline(*flags.save, renewed);
   });

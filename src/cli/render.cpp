@@ -38,7 +38,8 @@ std::string pass_file(const std::filesystem::path& picture, RenderPass pass) {
 
 ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
   const std::string output = common.output.value_or("");
-  io::image_format(output);
+  if (io::image_format(output) >= io::ImageFormat::exr && (flags.exposure || flags.tone_map))
+    tell("warning", "--exposure and --tone-map are for .png and .ppm; this file holds the radiance as it is");
   if (common.precision && io::choose<Precision>("--precision", *common.precision) == Precision::f64)
     tell("warning", "rays are always traced in f32, and summed in f64");
   io::RenderJob job = job_of(flags);

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <functional>
 
+#include "core/require.hpp"
 #include "gridstride/simulation.hpp"
+#include "runtime/ranks.hpp"
 
 namespace gridstride::finance {
 
@@ -12,8 +14,14 @@ class Passes {
  public:
   /// Passes that nobody watches.
   Passes() = default;
-  Passes(const ProgressCallback& progress, std::int64_t count)
-      : progress_(progress ? std::cref(progress) : ProgressCallback()), count_(count) {}
+  /// `each` for the whole book, and as many again for each trade if it wants its own Greeks.
+  Passes(runtime::Ranks& ranks, const Simulation& simulation, std::int64_t each, std::int64_t trades,
+         std::int64_t more = 0)
+      : progress_(ranks.agreed(simulation.progress)),
+        count_((each * (1 + (simulation.per_trade ? trades : 0))) + more) {
+    require(!simulation.per_trade || simulation.greeks != Greeks::none,
+            "risk per trade needs greeks to be delta or all");
+  }
 
   /// `body` takes a ProgressCallback, and returns whether it ran to its end. So does this.
   template <class Body>

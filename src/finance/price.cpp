@@ -97,16 +97,13 @@ PriceResult price_on_rank(Context& context, const LiborMarketModel& model, std::
                           const Simulation& simulation) {
   const runtime::TraceRange range("gridstride::price");
   const runtime::Stopwatch stopwatch;
-  require(!simulation.per_trade || simulation.greeks != Greeks::none,
-          "risk per trade needs greeks to be delta or all");
   const std::vector<double> shifts = ladder_shifts(simulation.ladder);
   PriceResult result;
   const Valuation valuation(context.resources(), model, make_positions(model, book, result.warnings),
                             simulation, simulation.greeks);
   warn_of_slips(model, valuation.model(), book, valuation.book(), result.warnings);
 
-  const ProgressCallback progress = context.resources().ranks->agreed(simulation.progress);
-  Passes passes(progress, 1 + std::ssize(shifts) + (simulation.per_trade ? std::ssize(book) : 0));
+  Passes passes(*context.resources().ranks, simulation, 1, std::ssize(book), std::ssize(shifts));
   const Pass whole = valuation.run(valuation.book(), valuation.goal(), passes);
   const std::int64_t paths = whole.prices.paths();
   const std::vector<Estimate> prices = whole.prices.estimates();

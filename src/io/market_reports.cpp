@@ -73,7 +73,7 @@ std::string calibration_report(Format format, const PriceJob& job, const Calibra
                 {"simulated_rms", simulated.empty() ? Json() : Json(simulated_miss)},
                 {"quotes", quotes},
                 {"run", run_json(job.simulation, run, machine)}};
-  document["run"].update({{"seed", job.simulation.seed}, {"paths", run.paths}});
+  document["run"]["scheme"] = name_of(job.simulation.scheme);
   return document.dump(2) + '\n';
 }
 

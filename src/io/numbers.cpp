@@ -72,7 +72,11 @@ std::optional<double> parse_decimal(std::string_view text) {
 }
 
 double parse_number(std::string_view key, std::string_view text) {
-  if (const auto number = parse_decimal(text)) return *number;
+  const auto number = parse_decimal(text);
+  const auto amount = parse_amount(text, '.');
+  if (number && amount && *number != *amount)
+    refuse("{} is '{}', which could be {} or {}; write one of those", key, excerpt(text), *number, *amount);
+  if (number || amount) return number ? *number : *amount;
   refuse("{} is '{}'; it must be a finite number", key, excerpt(text));
 }
 

@@ -11,7 +11,7 @@ namespace gridstride::io {
 /// A finite number with a point or a comma as its decimal mark, and no separators between thousands.
 std::optional<double> parse_decimal(std::string_view text);
 
-/// The same, and refuses anything else as a value of `key`.
+/// The same, or with separators between thousands. Refuses anything else, and "1,000", as a value of `key`.
 double parse_number(std::string_view key, std::string_view text);
 
 /// An amount that may have separators between thousands, a currency sign, and brackets for a negative.

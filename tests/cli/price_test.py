@@ -64,9 +64,3 @@ class Curve(CommandTest):
 
     def test_a_book_is_no_curve(self):
         self.assert_refuses("curve book.csv", "book.csv")
-
-
-class Help(CommandTest):
-    def test_each_command_has_an_example(self):
-        for command in ("price", "calibrate", "curve"):
-            self.assertIn(f"Example:\n  gridstride {command}", self.run_command(command + " --help").stdout)

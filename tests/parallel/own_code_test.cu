@@ -1,4 +1,6 @@
 /// The blocks that run a caller's code.
+#include <gmock/gmock.h>
+
 #include "gridstride/device/for_each.hpp"
 #include "gridstride/device/lock.hpp"
 #include "gridstride/device/sum.hpp"
@@ -114,6 +116,35 @@ TEST_P(LargeArrays, IndicesPassTwoToThe31) {
   sort(context(), x);
   EXPECT_EQ(total(x.view().part(2 * rows, rows)), 2 * rows);
 }
+
+#ifdef __CUDACC__
+using GpuErrors = OnBackend;
+
+__global__ void trapping_kernel() {
+  __trap();
+}
+
+/// Ends the process, which could no longer use the card.
+[[noreturn]] void report_fault(Context& context) {
+  context.resources().gpu->launch("trapping", trapping_kernel, {1, 1});
+  try {
+    context.wait();
+  } catch (const RunError& error) {
+    std::cerr << error.what();
+  }
+  std::_Exit(0);
+}
+
+TEST_P(GpuErrors, ABadLaunchFailsAtOnceAndAFaultAtTheNextWait) {
+  EXPECT_THAT([&] { context().resources().gpu->launch("too wide", trapping_kernel, {1, 2048}); },
+              ::testing::ThrowsMessage<RunError>(::testing::HasSubstr("too wide")));
+  context().wait();
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a forked child cannot use CUDA
+  EXPECT_EXIT(report_fault(context()), ::testing::ExitedWithCode(0), "while running a kernel");
+}
+
+INSTANTIATE_TEST_SUITE_P(, GpuErrors, ::testing::Values("gpu"), backend_name);
+#endif
 
 ON_BOTH_DEVICES(OwnCode);
 INSTANTIATE_TEST_SUITE_P(, LargeArrays, ::testing::Values("gpu"), backend_name);

@@ -73,7 +73,7 @@ TEST_P(Labs, EverySolverPassesItsCheckUnderSomeCeiling) {
   EXPECT_THROW(bench(context(), {"nothing"}), InputError);
 }
 
-TEST_P(Labs, AFailedLaunchIsAFailedExperiment) {
+TEST_P(Labs, AnErrorIsAFailedExperiment) {
   const Finding finding = Lab::run(context(), brief, "broken", [](Lab& lab) {
     lab.record("Before", {1}, probing::gigabytes);
     const Array<float> vast(lab.context, {std::int64_t{1} << 55});
@@ -174,6 +174,12 @@ TEST(Devices, SayWhyThereIsNoGpuOrAgreeWithTheContext) {
     EXPECT_THROW(Context::gpu(), RunError);
   } else {
     EXPECT_EQ(Context::gpu().description(), found.gpus[0].name);
+    const GpuInfo& card = found.gpus[0];
+    EXPECT_THAT(card.pci_id, ::testing::ContainsRegex("^[0-9A-Fa-f]+:[0-9A-Fa-f]+:[0-9A-Fa-f]+\\.[0-9]$"));
+    if (card.name != "NVIDIA H100 80GB HBM3") return;
+    EXPECT_NEAR(card.theoretical.bandwidth, 3.35e12, 1e10);  // its data sheet's
+    EXPECT_NEAR(static_cast<double>(card.memory_bytes), 85e9, 1e9);
+    EXPECT_NEAR(card.theoretical.fp32, 67e12, 0.5e12);
   }
 }
 

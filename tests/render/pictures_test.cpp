@@ -247,6 +247,15 @@ Scene medley() {
           .sky = {white, white, 0}};
 }
 
+TEST_P(Pictures, APixelIsTheMeanOverItsArea) {
+  const Scene scene{.materials = {lamp}, .meshes = {square(0.5F)}, .instances = {{}}, .camera = overhead};
+  const auto picture = render(context(), scene, {.width = 3, .height = 3, .samples = 16'384}).radiance;
+  // The lamp fills the middle pixel, a quarter of those beside it, and a sixteenth of the corners.
+  EXPECT_EQ(picture[3 * 4], 1);
+  EXPECT_NEAR(picture[3 * 1], 0.25, 0.015);
+  EXPECT_NEAR(picture[3 * 8], 0.0625, 0.008);
+}
+
 TEST_P(Pictures, TheBitsDoNotDependOnHowTheWorkIsSplit) {
   RenderOptions options{.width = 37, .height = 23, .samples = 70};
   const RenderResult whole = render(context(), medley(), options);

@@ -14,15 +14,11 @@ EquityResult price_on_rank(Context& context, const EquityModel& model, std::span
   using namespace finance::equity;
   const runtime::TraceRange range("gridstride::price");
   const runtime::Stopwatch stopwatch;
-  require(!simulation.per_trade || simulation.greeks != Greeks::none,
-          "risk per trade needs greeks to be delta or all");
   require(simulation.ladder.empty(),
           "a ladder shifts a curve of rates, and an equity model has none; its Greeks include gamma");
   const Valuation valuation(context.resources(), model, make_contracts(model, book), simulation);
 
-  const ProgressCallback progress = context.resources().ranks->agreed(simulation.progress);
-  finance::Passes passes(progress,
-                         valuation.pass_count() * (1 + (simulation.per_trade ? std::ssize(book) : 0)));
+  finance::Passes passes(*context.resources().ranks, simulation, valuation.pass_count(), std::ssize(book));
   Values whole = valuation.run(0, book.size(), valuation.goal(), passes);
   EquityResult result;
   result.price = whole.prices[0];

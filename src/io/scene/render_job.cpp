@@ -275,9 +275,9 @@ RenderJob read_render_job(const JobSource& source, const SceneOverrides& overrid
     job.assets.sources.push_back(file);
   }
   const Section top(tables);
+  const SceneReader reader(top, job);
   require(bare || top.has("sphere") || top.has("mesh") || top.has("sky"),
           "{}: the scene has no [[sphere]], [[mesh]] or [sky]", top.place());
-  const SceneReader reader(top, job);
   cameras.insert(cameras.end(), reader.cameras.begin(), reader.cameras.end());
   if (bare && !top.has("sky")) located(file.string(), [&] { add_default_sky(scene); });
   if (overrides.sky) scene.sky = sky_of_flag(*overrides.sky, job.assets);
