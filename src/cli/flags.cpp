@@ -158,7 +158,7 @@ CLI::App& add_derivative(CLI::App& app, DerivativeFlags& flags) {
       ->excludes(spacing);
   add_whole(command, "--order", flags.order, "Of the derivative, 1 (the default) to 4")->check(from(1, 4));
   add_whole(command, "--accuracy", flags.accuracy,
-            "The power of the spacing in the error, 2 to 12 (default: 8)");
+            "The power of the spacing in a stencil's error, 2 to 12 (default: 8)");
   command.add_flag("--periodic", flags.periodic, "The point after the last is the first again");
   command.add_option("--period", flags.period, "Of periodic coordinates that are not evenly spaced")
       ->type_name("L");

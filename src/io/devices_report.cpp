@@ -138,7 +138,7 @@ std::string devices_report(Format format, const Devices& devices) {
     for (const auto& row : rows) {
       const bool first = &row == rows.data();
       text += format == Format::csv
-                  ? fmt::format("{},{},{}\n", rows[0][0], first ? "" : row[0], csv_text(row[1]))
+                  ? fmt::format("{},{},{}\n", rows[0][0], first ? "Description" : row[0], csv_text(row[1]))
                   : fmt::format("{:<22}{}\n", (first ? "" : "  ") + row[0], row[1]);
     }
   }

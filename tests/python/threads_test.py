@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import gridstride as gs
 import numpy as np
-from support import EXAMPLES, Quiet
+from support import EXAMPLES, HAS_GPU, Quiet
 
 RATES = EXAMPLES / "rates/job.toml"
 
@@ -24,6 +24,7 @@ class Threads(Quiet):
 
     def test_ctrl_c_stops_calls_that_would_take_hours(self):
         self.interrupted(lambda: gs.price(RATES, paths=1e11))
+        self.interrupted(lambda: gs.price(RATES, paths=1e11, device="cpu,cpu"))
         self.interrupted(lambda: gs.render(EXAMPLES / "render/box.toml", size=(64, 64), samples=10**9))
         flow = gs.Flow(domain={"points": 32}, initial={"taylor_green": {}}, time={"step": 1e-3})
         self.interrupted(lambda: flow.advance(1e6))
@@ -53,6 +54,23 @@ time.sleep(0.2)"""
             with ThreadPoolExecutor(4) as pool:
                 found = list(pool.map(lambda row, device=device: gs.sort(row, device=device), rows))
             np.testing.assert_array_equal(found, np.sort(rows))
+
+    def test_a_list_of_devices_gives_the_answers_of_one(self):
+        values = self.random.normal(size=1001)
+        job = {"domain": {"points": 24}, "initial": {"random": {"peak": 3}}, "time": {"step": 1e-2}}
+
+        def answers(device):
+            flow = gs.Flow(job, device=device)
+            flow.advance(steps=3)
+            picture = gs.render(EXAMPLES / "render/box.toml", size=(8, 7), samples=2, device=device)
+            price = gs.price(RATES, paths=1000, device=device).price
+            return flow.read(), (picture.radiance.tobytes(), price, gs.sum(values, device=device))
+
+        for one, several in [("cpu", "cpu,cpu,cpu"), ("gpu", "gpu:0,0,0")][: 1 + HAS_GPU]:
+            (field, exact), (spread_field, spread_exact) = answers(one), answers(several)
+            self.assertEqual(spread_exact, exact)
+            np.testing.assert_allclose(spread_field, field, atol=1e-12)
+            self.assertEqual(gs.price(RATES, paths=8, device=several).run.ranks, 3)
 
     def test_importing_loads_no_library_of_arrays(self):
         loaded = subprocess.check_output(
