@@ -47,8 +47,8 @@ const char* route_name(Context& own) {
 }  // namespace
 
 void rank_messages(Lab& lab) {
-  const int count = lab.caller.ranks();
-  if (count == 1) not_applicable("there is only one rank; use mpirun, or --device gpu:0,1");
+  const int parts = lab.caller.ranks();
+  if (parts == 1) not_applicable("there is only one rank; use mpirun, or --device gpu:0,1");
   on_every_rank(lab.caller, [&](Context& own) {
     const bool records = own.rank() == lab.caller.rank();
     const int repeats = lab.options().repeats;
@@ -57,22 +57,22 @@ void rank_messages(Lab& lab) {
     constexpr std::int64_t width = 4096;
     const std::int64_t lines = bytes / (4 * width);
     // Neighbours are likely to share a node, and the last rank to be furthest away.
-    for (int other = 1; other < count; other = other + 1 == count ? count : std::min(2 * other, count - 1)) {
+    for (int other = 1; other < parts; other = other + 1 == parts ? parts : std::min(2 * other, parts - 1)) {
       const Sample seconds =
-          time_exchange(own, Split::all_to(0, lines, count), Split::all_to(other, width, count), repeats);
+          time_exchange(own, Split::all_to(0, lines, parts), Split::all_to(other, width, parts), repeats);
       if (records) lab.record(phrase("Rank 0 to rank {}", {other}), bytes / seconds, gigabytes);
     }
     const Sample least =
-        time_exchange(own, Split::even(count, count), Split::even(count, count), 10 * repeats);
+        time_exchange(own, Split::even(parts, parts), Split::even(parts, parts), 10 * repeats);
     const Sample all =
-        time_exchange(own, Split::even(lines * count, count), Split::even(width, count), repeats);
+        time_exchange(own, Split::even(lines * parts, parts), Split::even(width, parts), repeats);
     if (!records) return;
     const double latency =
-        lab.record(phrase("A word between every pair of {}", {count}), least, microseconds);
-    const double rate = lab.record(phrase("From each rank in a transpose over {}", {count}),
-                                   bytes * (count - 1) / count / all, gigabytes);
+        lab.record(phrase("A word between every pair of {}", {parts}), least, microseconds);
+    const double rate = lab.record(phrase("From each rank in a transpose over {}", {parts}),
+                                   bytes * (parts - 1) / parts / all, gigabytes);
     lab.conclude("In a transpose each of {} ranks sends {} GB/s, by {}, and the smallest takes {} us.",
-                 {count, rate, route_name(own), latency});
+                 {parts, rate, route_name(own), latency});
   });
 }
 

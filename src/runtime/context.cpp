@@ -39,7 +39,8 @@ Context Context::gpu(int index) {
 std::string Context::device() const {
   std::string list;
   for (const Context& member : resources_->crew)
-    list += list.empty() ? member.device() : "," + member.device().substr(resources_->gpu ? 4 : 0);
+    list +=
+        list.empty() ? member.device() : fmt::format(",{}", member.device().substr(resources_->gpu ? 4 : 0));
   if (!list.empty()) return list;
 #if GRIDSTRIDE_CUDA
   if (resources_->gpu) return fmt::format("gpu:{}", resources_->gpu->index());

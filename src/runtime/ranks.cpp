@@ -107,7 +107,8 @@ void Ranks::spread_error(int source, const std::exception_ptr& own) {
   Complaint complaint = rank() == source ? complaint_of(own) : Complaint{};
   transport_->share(&complaint, sizeof(complaint), Split::all_to(source, 1, count()));
   if (source == 0 && leads()) std::rethrow_exception(own);
-  const std::string message = (source > 0 ? fmt::format("rank {}: ", source) : "") + complaint.text.data();
+  const char* const text = complaint.text.data();
+  const std::string message = source > 0 ? fmt::format("rank {}: {}", source, text) : text;
   if (complaint.bad_input) throw InputError(message);
   throw RunError(message);
 }
