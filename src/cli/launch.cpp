@@ -1,9 +1,9 @@
 #include "cli/launch.hpp"
 
-#include <unistd.h>
-
+#include <chrono>
 #include <iostream>
 #include <new>
+#include <thread>
 
 #include "cli/output.hpp"
 #include "core/require.hpp"
@@ -27,7 +27,7 @@ std::shared_ptr<runtime::Ranks> join(const runtime::Launch& launch) {
   try {
     return runtime::mpi_world().ranks;
   } catch (const RunError&) {
-    if (launch.rank != 0) sleep(2);
+    if (launch.rank != 0) std::this_thread::sleep_for(std::chrono::seconds(2));
     throw;
   }
 }

@@ -99,14 +99,14 @@ struct ToSpectrum {
   FlowField field;
   Complex<Real>* spectrum;
 
-  GRIDSTRIDE_HOST_DEVICE void operator()(int mx, int member, int row) const {
+  GRIDSTRIDE_HOST_DEVICE void operator()(int mx, int member, int slot) const {
     Complex<Real> mode{};
-    if (const int my = modes.my_at(row); modes.keeps_y(my)) {
+    if (const int my = modes.my_at(slot); modes.keeps_y(my)) {
       mode = state[modes.index(member, field == FlowField::scalar ? scalar : vorticity, mx) + my];
       if (field == FlowField::u) mode = Wave<Real>(modes, mx, my).velocity(mode, 1, 0);
       if (field == FlowField::v) mode = Wave<Real>(modes, mx, my).velocity(mode, 0, 1);
     }
-    spectrum[(((std::int64_t{mx - modes.first_column} * modes.members) + member) * modes.ny) + row] = mode;
+    spectrum[(((std::int64_t{mx - modes.first_column} * modes.members) + member) * modes.ny) + slot] = mode;
   }
 };
 

@@ -50,7 +50,10 @@ void BatchSums::run_own(std::int64_t first, std::int64_t end, std::int64_t most,
 
 void BatchSums::run_rounds(const Workload& work, std::int64_t workers, std::int64_t tiles_per_round,
                            const std::function<void(TileRange)>& run) {
-  if (only_) return run_own(only_->first, only_->end(), tiles_per_round, run);
+  if (only_) {
+    run_own(only_->first, only_->end(), tiles_per_round, run);
+    return;
+  }
   runtime::Ranks alone;
   runtime::Ranks& ranks = ranks_ != nullptr ? *ranks_ : alone;
   // The ranks must end their rounds at the same tiles, and have equal shares of each: so in whole layers.

@@ -36,7 +36,10 @@ ConstView scatter(Context& context, runtime::Workspace& work, const ConstView& w
 
 void gather(Context& context, const ConstView& own, const View& whole, const runtime::Split& split) {
   runtime::Ranks& ranks = *context.resources().ranks;
-  if (ranks.alone()) return copy(context, own, whole);
+  if (ranks.alone()) {
+    copy(context, own, whole);
+    return;
+  }
   const auto from = stand_in(context, own);
   const auto to = ranks.leads() ? stand_in(context, whole) : nullptr;
   if (from) copy(context, own, {from.get(), own.element, own.shape});

@@ -58,7 +58,10 @@ Transposer::Piece Transposer::piece(const Move& move, std::int64_t number, std::
 void Transposer::run(const Move& move) const {
   const runtime::TraceRange range("exchanging slabs");
 #if GRIDSTRIDE_CUDA
-  if (gpu_ != nullptr && (route != runtime::Route::direct || ranks_.alone())) return run_in_pieces(move);
+  if (gpu_ != nullptr && (route != runtime::Route::direct || ranks_.alone())) {
+    run_in_pieces(move);
+    return;
+  }
 #endif
   const Piece all = piece(move, 0, 1);
   if (move.make && all.own_rows.count > 0) move.make(all.own_rows);
@@ -86,7 +89,10 @@ void distributed_transpose(Context& context, const ConstView& from, const View& 
     require(from.shape[1] == columns.total() && to.shape[1] == rows.total(),
             "the slabs make a matrix of {} by {}, which those of shapes {} and {} do not fit", rows.total(),
             columns.total(), shape_text(from.shape), shape_text(to.shape));
-    if (ranks.alone()) return transpose(context, from, to);
+    if (ranks.alone()) {
+      transpose(context, from, to);
+      return;
+    }
     runtime::Workspace work(context);
     const View out = work.out(to);
     const View between = work.take(from.element, {rows.total(), to.shape[0]});

@@ -38,14 +38,18 @@ Context Context::gpu(int index) {
 
 std::string Context::device() const {
   std::string list;
-  for (const Context& member : resources_->crew)
-    list +=
-        list.empty() ? member.device() : fmt::format(",{}", member.device().substr(resources_->gpu ? 4 : 0));
-  if (!list.empty()) return list;
+  for ([[maybe_unused]] const Context& member :
+       resources_->crew.empty() ? std::span(this, 1) : resources_->crew) {
+    if (!list.empty()) list += ',';
 #if GRIDSTRIDE_CUDA
-  if (resources_->gpu) return fmt::format("gpu:{}", resources_->gpu->index());
+    if (const auto& gpu = member.resources_->gpu) {
+      list += fmt::format("{}{}", list.empty() ? "gpu:" : "", gpu->index());
+      continue;
+    }
 #endif
-  return "cpu";
+    list += "cpu";
+  }
+  return list;
 }
 
 int Context::ranks() const {

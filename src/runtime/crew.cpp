@@ -117,7 +117,10 @@ Slab slab_of(const Context& context, std::int64_t count) {
 
 void on_every_rank(Context& context, const std::function<void(Context&)>& body) {
   std::vector<Context>& crew = context.resources().crew;
-  if (crew.empty()) return context.resources().ranks->together([&] { body(context); });
+  if (crew.empty()) {
+    context.resources().ranks->together([&] { body(context); });
+    return;
+  }
   context.wait();  // the others' streams may read what it wrote
   // The threads start only once all exist, since those that did would wait for one that could not be made.
   std::vector<std::future<void>> threads;

@@ -60,13 +60,14 @@ class Types {
 
  private:
   MPI_Datatype repeated(std::int64_t count, MPI_Aint stride, MPI_Datatype item) {
-    constexpr std::int64_t most = 1 << 30;
-    if (count <= most) {
-      GS_MPI(Type_create_hvector)(static_cast<int>(count), 1, stride, item, &made_.emplace_back());
+    const auto vector = [this](std::int64_t times, MPI_Aint step, MPI_Datatype type) {
+      GS_MPI(Type_create_hvector)(static_cast<int>(times), 1, step, type, &made_.emplace_back());
       return made_.back();
-    }
-    const std::array parts{repeated(count / most, most * stride, repeated(most, stride, item)),
-                           repeated(count % most, stride, item)};
+    };
+    constexpr std::int64_t most = 1 << 30;
+    if (count <= most) return vector(count, stride, item);
+    const std::array parts{vector(count / most, most * stride, vector(most, stride, item)),
+                           vector(count % most, stride, item)};
     const std::array<MPI_Aint, 2> offsets{0, count / most * most * stride};
     GS_MPI(Type_create_struct)(2, std::array{1, 1}.data(), offsets.data(), parts.data(),
                                &made_.emplace_back());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <memory>
 #include <set>
 
 #include "core/require.hpp"
@@ -37,8 +38,8 @@ std::vector<int> parse_devices(std::string_view name) {
     bool known = word == "cpu";
     if (name.starts_with("gpu:")) {
       if (word.starts_with("gpu:")) word.remove_prefix(4);
-      const char* const end = word.data() + word.size();
-      known = std::from_chars(word.data(), end, index).ptr == end && index >= 0;
+      const char* const end = std::to_address(word.end());
+      known = std::from_chars(std::to_address(word.begin()), end, index).ptr == end && index >= 0;
     }
     require(known, "unknown device '{}': use auto, cpu, gpu, gpu:N, or a list such as gpu:0,1", name);
     require(devices.size() < max_devices, "a list may name {} devices", max_devices);

@@ -83,7 +83,10 @@ void Ranks::vote(Step step, std::int64_t size) {
 }
 
 void Ranks::together(const std::function<void()>& body) {
-  if (alone()) return body();
+  if (alone()) {
+    body();
+    return;
+  }
   ++depth_;
   const std::shared_ptr<void> leave(nullptr, [this](void*) { --depth_; });
   std::exception_ptr own;
@@ -131,7 +134,10 @@ void Ranks::share(void* items, std::size_t item_bytes, const Split& split) {
 }
 
 void Ranks::exchange(const Blocks& sent, const Blocks& received) {
-  if (alone()) return copy_block(sent.memory, sent.of_rank[0], received.memory, received.of_rank[0]);
+  if (alone()) {
+    copy_block(sent.memory, sent.of_rank[0], received.memory, received.of_rank[0]);
+    return;
+  }
   vote(Step::exchange);
   transport_->exchange(sent, received);
 }

@@ -135,7 +135,7 @@ TEST_P(RanksExchange, AnErrorOnOneReachesAllWhereverTheyAre) {
                 ::testing::ThrowsMessage<RunError>(::testing::HasSubstr("out of step")));
     on_every_rank(team, [](Context& own) {
       ExactSum part;
-      part.add(own.rank() == 0 ? 1e100 : (own.rank() == 1 ? -1e100 : 0));
+      if (own.rank() < 2) part.add(own.rank() == 0 ? 1e100 : -1e100);
       part.add(1);
       EXPECT_EQ(merged(own, part).to_double(), own.ranks());
     });
