@@ -16,7 +16,10 @@ set_source_files_properties(support/reference_equity.cpp support/reference_lmm.c
                             PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(gridstride_tests PRIVATE gridstride gridstride_c gridstride_internal Eigen3::Eigen GTest::gmock
                                                GTest::gtest_main ${RAPIDCHECK_LIBRARY} ${QUANTLIB_ARCHIVE})
-gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+# These take much or all of a card's memory, and would fail the tests beside them.
+set(greedy "*.ACardThatIsNearlyFull*:LargeArrays.*")
+gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-${greedy}")
+gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "${greedy}" PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME layers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
 add_test(NAME command_line COMMAND Python3::Interpreter -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/cli -p *_test.py)

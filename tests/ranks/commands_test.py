@@ -142,7 +142,8 @@ class UnderMpi(CommandTest):
         self.save("x.npy", "<f8", [1, 2, 3])
         self.assertEqual(self.launch((2, "sum x.npy"), GRIDSTRIDE_MPI="off")[0].count("The exact sum"), 2)
         words = [GRIDSTRIDE, "sum", "x.npy"]
-        loaded = subprocess.run(words, cwd=self.folder, env={"LD_DEBUG": "files"}, capture_output=True, check=True)
+        environment = os.environ | {"LD_DEBUG": "files"}
+        loaded = subprocess.run(words, cwd=self.folder, env=environment, capture_output=True, check=True)
         self.assertIn(b"libfmt", loaded.stderr)
         self.assertNotIn(b"libmpi", loaded.stderr)
 
