@@ -17,6 +17,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Only an explicit fma fuses, so a formula has the same bits wherever it is inlined.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-semantic-interposition;-Wall;-Wextra;-Wpedantic>")
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>) # GCC 12 sees overlaps in std::string that are not there
+# fmt 9 turns on optimisation by a pragma, after which GCC takes intrinsics that do not compile without it.
+add_compile_options("$<$<AND:$<CONFIG:Debug>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-DFMT_GCC_PRAGMA(text)=>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${GRIDSTRIDE_WERROR})
 
 if(GRIDSTRIDE_SANITIZE)

@@ -6,6 +6,8 @@ set(GRIDSTRIDE_FLAGS_avx2 -mavx2 -mfma)
 set(GRIDSTRIDE_FLAGS_avx512 ${GRIDSTRIDE_FLAGS_avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # GCC 12 warns about its own AVX-512 intrinsics
   list(APPEND GRIDSTRIDE_FLAGS_avx512 -Wno-maybe-uninitialized -Wno-uninitialized)
+  # Unoptimised, they are macros, and xsimd's calls of them do not compile.
+  list(APPEND GRIDSTRIDE_FLAGS_avx512 $<$<CONFIG:Debug>:-Og>)
 endif()
 
 # Checking every register-sized temporary of an unrolled kernel takes the compiler many minutes. Its tables and
