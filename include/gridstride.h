@@ -29,11 +29,12 @@ const char* gridstride_last_error(void);
 
 typedef struct gridstride_context gridstride_context;
 
-/* `device` is "auto" (or NULL), "cpu", "gpu" or "gpu:N". With 0 threads there is one a core. */
+/* `device` is "auto" (or NULL), "cpu", "gpu", "gpu:N", or a list such as "gpu:0,1", over which prices, sums
+   and flows are spread. With 0 threads there is one a core. */
 int gridstride_context_create(const char* device, int threads, gridstride_context** context);
 /* Every destroy function takes NULL too. A flow keeps its context alive. */
 void gridstride_context_destroy(gridstride_context* context);
-/* "cpu" or "gpu:N". */
+/* "cpu", "gpu:N" or a list. */
 const char* gridstride_context_device(const gridstride_context* context);
 /* A call on arrays in a GPU's memory may return before its work ends. This waits for all of it. */
 int gridstride_wait(gridstride_context* context);

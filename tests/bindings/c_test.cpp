@@ -65,6 +65,25 @@ TEST_P(CInterface, PricesAJobOfTomlOrJson) {
   }
 }
 
+TEST_P(CInterface, AListOfDevicesGivesThePriceOfOne) {
+  const std::string twice = context().device() + "," + context().device();
+  gridstride_context* list = nullptr;
+  ASSERT_EQ(gridstride_context_create(twice.c_str(), 0, &list), GRIDSTRIDE_OK) << gridstride_last_error();
+  const char* job =
+      "model = {type = 'black-scholes', spot = 100, rate = 0.03, volatility = 0.2}\n"
+      "trade = [{type = 'european', side = 'put', expiry = 1, strike = 100}]";
+  gridstride_result* one = nullptr;
+  gridstride_result* two = nullptr;
+  ASSERT_EQ(gridstride_price(handle, nullptr, job, &one), GRIDSTRIDE_OK) << gridstride_last_error();
+  ASSERT_EQ(gridstride_price(list, nullptr, job, &two), GRIDSTRIDE_OK) << gridstride_last_error();
+  EXPECT_EQ(value_in(two, "run/ranks"), 2);
+  for (const char* path : {"trades/0/price", "greeks/spot"})
+    EXPECT_EQ(value_in(two, path), value_in(one, path)) << path;
+  gridstride_result_destroy(one);
+  gridstride_result_destroy(two);
+  gridstride_context_destroy(list);
+}
+
 TEST_P(CInterface, SumsTransformsAndConvolves) {
   std::vector<double> x{1e100, 1, -1e100, 2};
   std::vector<double> h{1, 2, 3, 4};
