@@ -30,8 +30,6 @@ foreach(name stb tinyexr tinygltf tinyobjloader_double)
   list(APPEND ASSET_LIBRARIES ${${name}_LIBRARY})
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
-find_library(QUANTLIB_ARCHIVE libQuantLib.a REQUIRED) # its calendars add 0.3 MB; loading it whole adds 8 ms
-find_library(QUANTLIB_SHARED QuantLib REQUIRED) # the archive is not position-independent
 find_library(NETCDF_LIBRARY netcdf REQUIRED) # loaded on first use, since it brings 60 MB of others with it
 file(REAL_PATH ${NETCDF_LIBRARY} NETCDF_SONAME)
 string(REGEX MATCH "libnetcdf\\.so\\.[0-9]+" NETCDF_SONAME ${NETCDF_SONAME})
@@ -49,6 +47,9 @@ add_subdirectory(bindings)
 add_subdirectory(examples)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)
+endif()
+if(GRIDSTRIDE_TESTS OR GRIDSTRIDE_BENCH)
+  find_library(QUANTLIB_ARCHIVE libQuantLib.a REQUIRED) # a source of independent answers, and a peer
 endif()
 if(GRIDSTRIDE_TESTS)
   enable_testing()

@@ -72,7 +72,7 @@ Work large_book() {
 
 /// The part of a run that takes the model's Greeks to the quotes.
 double seconds_for_quotes(const LiborMarketModel& model, const Work& work, int threads) {
-  std::vector<std::string> warnings;
+  finance::GroupedWarnings warnings;
   std::vector<finance::Position> book;
   book.reserve(work.book.size());
   const finance::Model whole(model, 30.1);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "gridstride/gridstride.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 #include "report.hpp"
 
 namespace gridstride::benchmarks {

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp runtime/*.cpp parallel/*.cpp random/*.cpp fft/*.cpp linalg/*.cpp
      finance/*.cpp finance/equity/*.cpp flow/*.cpp grid/*.cpp integration/*.cpp render/*.cpp probe/*.cpp
-     bench/*.cpp io/*.cpp io/scene/*.cpp)
+     bench/*.cpp io/*.cpp io/*/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_simd\\.cpp$")
 add_library(gridstride STATIC ${sources})
 add_library(gridstride::gridstride ALIAS gridstride)
@@ -40,7 +40,6 @@ foreach(headers gridstride_internal Boost::headers Eigen3::Eigen nlohmann_json::
 endforeach()
 target_link_libraries(gridstride PRIVATE fmt::fmt OpenMP::OpenMP_CXX tomlplusplus::tomlplusplus ZLIB::ZLIB ${CSV_LIBRARY}
                                          ${ASSET_LIBRARIES} ${CMAKE_DL_LIBS} $<$<BOOL:${GRIDSTRIDE_HAS_CUDA}>:CUDA::cudart_static>)
-target_link_libraries(gridstride INTERFACE $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${QUANTLIB_ARCHIVE},${QUANTLIB_SHARED}>)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(gridstride_cli ${commands})

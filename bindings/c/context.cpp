@@ -2,6 +2,7 @@
 
 #include "gridstride/streams.hpp"
 #include "handles.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::c {
 namespace {
@@ -24,7 +25,7 @@ int guarded(const std::function<void()>& call) noexcept {
     call();
     return GRIDSTRIDE_OK;
   } catch (const InputError& error) {
-    return failed(GRIDSTRIDE_INPUT_ERROR, error.what());
+    return failed(GRIDSTRIDE_INPUT_ERROR, io::printable(error.what()));
   } catch (const std::bad_alloc&) {
     return failed(GRIDSTRIDE_RUN_ERROR, "out of memory");
   } catch (const std::exception& error) {

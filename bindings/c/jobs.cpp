@@ -8,12 +8,11 @@ using namespace gridstride;
 using namespace gridstride::c;
 
 struct gridstride_result {
-  gridstride_result(const io::Reported& run, std::vector<std::string> earlier)
+  explicit gridstride_result(const io::Reported& run)
       : json(run.report(io::Format::json)),
         table(run.report(io::Format::table)),
         parsed(io::Json::parse(json)) {
-    earlier.insert(earlier.end(), run.warnings.begin(), run.warnings.end());
-    for (const std::string& warning : earlier) warnings += io::printable(warning) + '\n';
+    for (const std::string& warning : run.warnings) warnings += io::printable(warning) + '\n';
   }
 
   [[nodiscard]] const io::Json& at(const char* path) const try {
@@ -95,11 +94,9 @@ int gridstride_price(gridstride_context* context, const char* file, const char* 
   return on_context(context, [&](Context& own) {
     given(result, "the place for the result");
     const io::JobSource source = source_of(file, text);
-    io::AnyJob job = io::job_from(source);
-    auto warnings = std::visit([](const auto& read) { return read.warnings; }, job);
-    *result = std::make_unique<gridstride_result>(io::run_price_job(own, std::move(job), source.name(), {}),
-                                                  std::move(warnings))
-                  .release();
+    *result =
+        std::make_unique<gridstride_result>(io::run_price_job(own, io::job_from(source), source.name(), {}))
+            .release();
   });
 }
 
@@ -141,6 +138,6 @@ int gridstride_flow_result(gridstride_flow* flow, gridstride_result** result) {
   if (result != nullptr) *result = nullptr;
   return on_flow(flow, [&](io::FlowRun& run) {
     given(result, "the place for the result");
-    *result = std::make_unique<gridstride_result>(run.reported(), run.flow.warnings()).release();
+    *result = std::make_unique<gridstride_result>(run.reported()).release();
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,10 +14,32 @@ using Date = std::chrono::year_month_day;
 /// An overnight rate, which brings its calendar and the conventions of its quoted swaps.
 enum class Index { sofr, estr };
 
-/// A par yield or par swap rate, as a decimal. A `tenor` is in years: months / 12, or days / 365.
+/// What a quote on an overnight curve is the rate of. A `future` settles on the index compounded over its
+/// period, as three-month contracts do, and an `average_future` on its mean, as one-month contracts do.
+enum class QuoteKind { swap, deposit, future, average_future };
+
+/// A par yield, or the rate of an instrument on an overnight index.
 struct CurveQuote {
+  /// In years: months / 12, or days / 365.
   double tenor = 0;
+  /// A decimal. For a future it is (100 - price) / 100.
   double rate = 0;
+
+  /// The rest is for overnight curves. This one says that `tenor` counts days, which tells 365D from 1Y.
+  bool tenor_in_days = false;
+  QuoteKind kind = QuoteKind::swap;
+  /// By default a swap starts at spot and a deposit today. A future needs both dates.
+  std::optional<Date> start_date{};
+  /// It takes the place of `tenor`.
+  std::optional<Date> end_date{};
+};
+
+struct BootstrapOptions {
+  /// The index's past rates. Without them, a future or swap whose period has begun is left out.
+  std::map<Date, double> fixings{};
+  /// The normal volatility of the short rate, for the futures' convexity under Ho and Lee's model. At 0 a
+  /// future's rate is taken for the forward rate.
+  double futures_volatility = 0;
 };
 
 /// Discount factors bootstrapped from quotes, with their derivatives by those quotes.
@@ -24,42 +47,53 @@ struct CurveQuote {
 /// Quotes may come in any order. Making a curve throws InputError if none fits them.
 class Curve {
  public:
+  static constexpr std::size_t max_quotes = 200;
+
   struct Pillar {
-    /// Such as "10Y".
+    /// Such as "10Y", "ON" or "3M future 2024-09".
     std::string label;
     CurveQuote quote;
     double time = 0;
     double discount = 1;
-    /// For an overnight swap, its last payment.
+    /// On an overnight curve, the instrument's last payment; or its maturity, if the next one matures by
+    /// then.
     std::optional<Date> date{};
   };
 
   /// Up to six months the discount factor is 1 / (1 + y t); beyond, a bond with half-yearly coupons of
   /// y / 2 is worth par. Time is the tenor.
   static Curve from_par_yields(std::span<const CurveQuote> yields, std::optional<Date> date = {});
-  /// From swaps that start at spot, as docs/model.md describes. Time runs Act/365 from `date`.
-  static Curve from_overnight_swaps(Index index, Date date, std::span<const CurveQuote> rates);
+  /// From swaps, deposits and futures, as docs/model.md describes. Time runs Act/365 from `date`.
+  static Curve from_overnight_swaps(Index index, Date date, std::span<const CurveQuote> rates,
+                                    const BootstrapOptions& options = {});
 
-  /// The curve with `shift` added to every quote.
+  /// The curve with `shift` added to every quote's rate.
   [[nodiscard]] Curve shifted(double shift) const;
 
   /// Trades on a curve with an index are dated.
   [[nodiscard]] std::optional<Index> index() const { return index_; }
   [[nodiscard]] std::optional<Date> date() const { return date_; }
-  /// One for each quote, shortest first.
+  [[nodiscard]] const BootstrapOptions& options() const { return options_; }
+  /// One for each quote that was used, shortest first.
   [[nodiscard]] const std::vector<Pillar>& pillars() const { return pillars_; }
   [[nodiscard]] double discount(double time) const;
   /// Adds `scale` times the derivative of log discount(time) by each pillar's quote to `gradient`.
   void add_log_gradient(double time, double scale, std::span<double> gradient) const;
 
+  /// Quotes that were left out and why, and other doubts.
+  std::vector<std::string> warnings;
+
  private:
-  Curve(std::optional<Index> index, std::optional<Date> date, std::span<const CurveQuote> quotes);
-  void add_pillar(const CurveQuote& quote, std::size_t quotes);
+  class Bootstrap;
+  Curve(std::optional<Index> index, std::optional<Date> date, std::span<const CurveQuote> quotes,
+        BootstrapOptions options);
 
   std::optional<Index> index_;
   std::optional<Date> date_;
+  BootstrapOptions options_;
   std::vector<Pillar> pillars_;
-  std::vector<std::vector<double>> gradients_;  // of the log discount factor at each pillar
+  /// The derivatives of each pillar's log discount factor by the quotes, up to the last that is not zero.
+  std::vector<std::vector<double>> gradients_;
 };
 
 }  // namespace gridstride

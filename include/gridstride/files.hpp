@@ -10,11 +10,21 @@
 
 #include "gridstride/curve.hpp"
 #include "gridstride/equity.hpp"
+#include "gridstride/file_layout.hpp"
 #include "gridstride/model.hpp"
 #include "gridstride/rates.hpp"
 #include "gridstride/simulation.hpp"
 
 namespace gridstride {
+
+/// What became of the lines of one kind, such as "IR_SWAP/RATE", in one of ORE's market files.
+struct MarketLines {
+  std::string file;
+  std::string kind;
+  std::int64_t used = 0;
+  /// Those of other currencies, indices, days and strikes are among these.
+  std::int64_t skipped = 0;
+};
 
 /// The arguments of price(), as a job file gives them.
 struct PriceJob {
@@ -23,9 +33,10 @@ struct PriceJob {
   std::vector<Trade> book;
   Simulation simulation;
   double calibration_seconds = 0;
-  /// Every file that was read, the job first.
+  /// Every file that the job names, after the job itself.
   std::vector<std::filesystem::path> sources;
   std::vector<std::string> warnings;
+  std::vector<MarketLines> market_lines{};
 };
 
 /// The same for a job on one share.
@@ -44,16 +55,19 @@ PriceJob read_price_job(const std::filesystem::path& file);
 /// The same without the trades, which the job need not have.
 PriceJob read_model_job(const std::filesystem::path& file);
 
-/// Bootstraps the US Treasury's daily par yields or overnight-swap quotes: those of `date`, or else the
-/// newest. A file that does not name its date or its index needs them here.
+/// Bootstraps the US Treasury's daily par yields or the quotes of an overnight index: those of `date`, or
+/// else the newest. A file that does not name its date or its index needs them here.
 Curve read_curve(const std::filesystem::path& file, std::optional<Date> date = {},
-                 std::optional<Index> index = {});
+                 std::optional<Index> index = {}, const FileLayout& layout = {},
+                 const BootstrapOptions& options = {});
 
 /// The at-the-money normal volatilities for a curve's index and date.
 std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve,
-                                                std::vector<std::string>& warnings);
+                                                std::vector<std::string>& warnings,
+                                                const FileLayout& layout = {});
 
-std::map<Date, double> read_fixings(const std::filesystem::path& file, Index index);
+std::map<Date, double> read_fixings(const std::filesystem::path& file, Index index,
+                                    const FileLayout& layout = {});
 
 /// Saves a calibrated model, whole or not at all. The curve and the fixings are not part of it.
 void save_model(const std::filesystem::path& file, const LiborMarketModel& model);

@@ -20,6 +20,7 @@ enum class DayCount { act_360, act_365, act_act, thirty_360, thirty_e_360 };
 
 /// A trade on the periods from `expiry` to `expiry + tenor`, both in years on the model's grid. If the curve
 /// has an index the trade is dated (docs/model.md), and they are whole months / 12 or whole days / 365.
+/// One that has expired or matured by the curve's date is worth 0, with a warning.
 struct Trade {
   static constexpr int max_per_book = 200'000;
 
@@ -43,6 +44,12 @@ struct Trade {
   std::optional<Frequency> frequency{};
   /// Of the fixed leg.
   DayCount day_count = DayCount::act_360;
+  /// These say that `expiry` or `tenor` counts days, which tells 365D from 1Y.
+  bool expiry_in_days = false;
+  bool tenor_in_days = false;
+
+  /// For any trade with no `strike`: how far above the money it is struck.
+  double strike_offset = 0;
 };
 
 struct QuoteRisk {

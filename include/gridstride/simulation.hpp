@@ -61,6 +61,9 @@ struct Simulation {
   bool control_variates = true;
   /// Equity only: Heston's time steps, and an American's exercise dates.
   double steps_per_year = 50;
+  /// As `progress`, while exercise rules are trained; its two numbers give the share of that which is done.
+  /// If it returns false before there is any estimate, price() throws RunError.
+  ProgressCallback training_progress{};
 };
 
 /// What a simulation did.

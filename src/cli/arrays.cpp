@@ -3,7 +3,7 @@
 #include "cli/output.hpp"
 #include "core/require.hpp"
 #include "core/views.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::cli {
 
@@ -35,7 +35,8 @@ std::string ArrayJob::names() const {
 }
 
 io::HostArray ArrayJob::working(std::size_t input, bool complex) const {
-  if (files[input].remainders) tell("warning", paths[input].string() + ": integers past 2^53 were rounded");
+  if (files[input].remainders)
+    common.warnings.warn(paths[input].string() + ": integers past 2^53 were rounded");
   return as(input, complex ? complex_of(precision) : precision);
 }
 
@@ -48,15 +49,16 @@ void ArrayJob::deliver(const ConstView& result, const io::Facts& facts, double s
   const Report report = [&](io::Format format) {
     return io::array_report(format, result.shape, facts, run(seconds));
   };
+  doubt_ending(common, "-o", common.output, ".npy");
   print(common, report, [&] {
-    doubt_ending("-o", common.output, ".npy");
     if (common.output) io::write_npy(*common.output, result);
     write_others();
   });
 }
 
 io::ArrayRun ArrayJob::run(double seconds) const {
-  return io::ArrayRun::on(context, precision == Element::f32 ? Precision::f32 : Precision::f64, seconds);
+  return io::ArrayRun::on(context, precision == Element::f32 ? Precision::f32 : Precision::f64, seconds,
+                          common.warnings.all());
 }
 
 }  // namespace gridstride::cli

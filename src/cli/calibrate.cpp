@@ -12,17 +12,20 @@ ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags) {
   flags.apply(common, job.simulation);
   require_same_files(common, job.sources);
   if (common.leads()) check_output(common.output, job.sources);
-  warn(job.warnings);
+  doubt_ending(common, "-o", common.output, ".json");
+  common.warnings.warn(job.warnings);
+  job.warnings = common.warnings.all();
 
   Context context(common.context);
-  const io::Reported result = io::check_calibration(context, job, flags.job, Progress().callback());
-  print(common, result.report, [&] {
-    doubt_ending("-o", common.output, ".json");
+  const io::Reported result = [&] {
+    Progress progress;
+    progress.update(0);  // the fit is worth keeping
+    return io::check_calibration(context, job, flags.job, progress.callback());
+  }();
+  print(common, result, [&] {
     if (common.output) save_model(*common.output, job.model);
   });
-  if (!result.partial) return done;
-  tell("warning", "interrupted; the fit is whole, but was not checked by simulation");
-  return interrupted;
+  return result.partial ? interrupted : done;
 }
 
 }  // namespace gridstride::cli

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "cli/warning_log.hpp"
 #include "gridstride/context.hpp"
+#include "gridstride/file_layout.hpp"
 #include "gridstride/poisson.hpp"
 #include "gridstride/simulation.hpp"
 #include "runtime/ranks.hpp"
@@ -21,6 +23,7 @@ struct CommonFlags {
   std::optional<std::string> output;
   /// The processes that run the command. Only the one that leads prints, and checks and writes files.
   std::shared_ptr<runtime::Ranks> ranks;
+  mutable WarningLog warnings;
 
   [[nodiscard]] bool leads() const { return ranks->leads(); }
 };
@@ -52,6 +55,10 @@ struct CurveFlags {
   std::string file;
   std::optional<std::string> date;
   std::optional<std::string> index;
+  std::optional<std::string> fixings;
+  std::optional<std::string> futures_volatility;
+  std::optional<std::string> column;
+  FileLayout layout;
 };
 
 /// Those of `sum` and `dot`.

@@ -50,6 +50,7 @@ Words values_of(const std::string& command, const std::string& flag) {
       {"--scheme", names<Scheme>()},        {"--sampler", names<Sampler>()},
       {"--index", names<Index>()},          {"--sides", names<Sides>()},
       {"--mode", names<ConvolveMode>()},    {"--tone-map", names<io::ToneMap>()},
+      {"--unit", {"%", "bp", "decimal"}},   {"--dates", {"day-first", "month-first"}},
       {"--passes", names<RenderPass>()}};
   return values[flag];
 }

@@ -1,29 +1,31 @@
-#include <array>
-
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "gridstride/files.hpp"
-#include "io/dates.hpp"
-#include "io/words.hpp"
-#include "runtime/stopwatch.hpp"
+#include "core/require.hpp"
+#include "io/job_runs.hpp"
+#include "io/text/dates.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::cli {
 
 ExitStatus run_curve(const CommonFlags& common, const CurveFlags& flags) {
   // A bootstrap always runs on the CPU in f64, but the flags must be as valid as for any command.
   if (common.precision) io::choose<Precision>("--precision", *common.precision);
-  check_output(common.output, std::array{std::filesystem::path(flags.file)});
-  const auto date = flags.date ? std::optional(io::parse_date("--date", *flags.date)) : std::nullopt;
+  std::vector<std::filesystem::path> inputs{flags.file};
+  io::CurveRequest request;
+  if (flags.fixings) request.fixings = inputs.emplace_back(*flags.fixings);
+  check_report_output(common, inputs);
+  if (flags.date) request.date = io::parse_date("--date", *flags.date);
+  if (flags.index) request.index = io::choose<Index>("--index", *flags.index);
+  const auto volatility = io::parse_rate(flags.futures_volatility.value_or("0"));
+  if (!volatility) refuse("--futures-volatility must be a normal volatility, such as 0.01 or 100bp");
+  request.options.futures_volatility = *volatility;
+  io::Source file(flags.file, flags.layout);
+  if (flags.column) file.layout.columns["rate"] = *flags.column;
 
-  const auto index = flags.index ? std::optional(io::choose<Index>("--index", *flags.index)) : std::nullopt;
-  const runtime::Stopwatch stopwatch;
-  const Curve curve = read_curve(flags.file, date, index);
-  const double seconds = stopwatch.seconds();
-
+  const io::Reported result = io::run_curve_file(file, request, common.warnings.all()).first;
   check_device(common);
-  const auto run = io::ArrayRun::on(Context::cpu(1), Precision::f64, seconds);
-  const Report report = [&](io::Format format) { return io::curve_report(format, curve, run); };
-  print(common, report, [&] { write_output(common, report); });
+  print(common, result, [&] { write_output(common, result.report); });
   return done;
 }
 

@@ -4,7 +4,7 @@
 #include "core/require.hpp"
 #include "core/views.hpp"
 #include "io/grid_words.hpp"
-#include "io/numbers.hpp"
+#include "io/text/numbers.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace gridstride::cli {

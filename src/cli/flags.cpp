@@ -1,8 +1,8 @@
 #include "cli/flags.hpp"
 
 #include "core/require.hpp"
-#include "io/numbers.hpp"
-#include "io/words.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::cli {
 namespace {
@@ -118,12 +118,31 @@ CLI::App& add_calibrate(CLI::App& app, JobFlags& flags) {
 
 CLI::App& add_curve(CLI::App& app, CurveFlags& flags) {
   CLI::App& command =
-      *app.add_subcommand("curve", "Bootstrap discount factors from Treasury yields or overnight swaps");
-  command.add_option("file", flags.file, "The Treasury's daily par yields, or SOFR or ESTR swap quotes")
+      *app.add_subcommand("curve", "Bootstrap discount factors from Treasury yields or overnight quotes");
+  command
+      .add_option("file", flags.file,
+                  "The Treasury's daily par yields, or SOFR or ESTR swaps, deposits and futures")
       ->required()
       ->type_name("FILE.csv");
   command.add_option("--index", flags.index, "SOFR or ESTR, where the file does not say")->type_name("NAME");
   command.add_option("--date", flags.date, "The day to use (default: the newest)")->type_name("YYYY-MM-DD");
+  command.add_option("--fixings", flags.fixings, "The index's past rates, for futures that have begun")
+      ->type_name("FILE.csv");
+  command
+      .add_option("--futures-volatility", flags.futures_volatility,
+                  "For the futures' convexity, such as 100bp (default: none)")
+      ->type_name("VOL");
+  command.add_option("--column", flags.column, "The heading of the rates, where several could be meant")
+      ->type_name("NAME");
+  command.add_option("--ignore", flags.layout.ignore, "The headings of columns to leave out")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--unit", flags.layout.unit, "Of rates that have none: %, bp or decimal")
+      ->type_name("UNIT");
+  command
+      .add_option("--dates", flags.layout.dates, "day-first or month-first, where the file could be either")
+      ->type_name("ORDER");
   command.footer(
       "The bootstrap always runs on the CPU, in f64.\n\n"
       "Example:\n  gridstride curve examples/rates/treasury.csv --date 2023-10-06");

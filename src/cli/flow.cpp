@@ -5,11 +5,12 @@
 #include "cli/launch.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
+#include "cli/signals.hpp"
 #include "core/require.hpp"
 #include "io/flow_report.hpp"
 #include "io/npy.hpp"
-#include "io/numbers.hpp"
-#include "io/words.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::cli {
 namespace {
@@ -59,9 +60,8 @@ ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
   const io::FlowJob job = io::read_flow_job({flags.job}, overrides_of(common, flags));
   require_same_files(common, std::span(job.sources).first(1));
   FlowFiles files(common, flags, job);
-  static_cast<void>(
-      std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then an error, like a full disk
-  std::optional<Progress> progress(true);
+  stop_on_terminate();  // a scheduler expects a checkpoint, however early it comes
+  std::optional<Progress> progress(std::in_place);
   Context context(common.context);
   Flow flow = [&] {
     const FlowState saved = flags.resume ? files.resume() : FlowState{};
@@ -69,7 +69,7 @@ ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
       return flags.resume ? Flow::resume(context, job.problem, saved) : Flow(context, job.problem, job.start);
     });
   }();
-  warn(flow.warnings());
+  common.warnings.warn(flow.warnings());
   const std::vector<double> times = located(flags.job, [&] {
     auto ahead = times_ahead(job, files, flow);
     flow.advance(job.times.back(), {.steps = 0});  // refuses an end out of reach before any file changes
@@ -84,9 +84,16 @@ ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
 
   const std::vector<FlowDiagnostics> members = flow.diagnostics();
   const FlowDiagnostics mean = ensemble_mean(members);
+  common.warnings.warn_later(io::flow_warnings(job.problem, mean));
+  if (!ended) {
+    common.warnings.warn_later(fmt::format("stopped at time {:g}; --resume{} goes on from {}", mean.time,
+                                           files.took_another_name() ? " with --checkpoint" : "",
+                                           files.checkpoint_file().string()));
+  }
   const Report report = [&](io::Format format) {
     return io::flow_report(format, job.problem, members, flow.wavenumbers(),
-                           io::ArrayRun::on(context, job.problem.precision, seconds), !ended);
+                           io::ArrayRun::on(context, job.problem.precision, seconds, common.warnings.all()),
+                           !ended);
   };
   const bool keeps_field = ended && flags.final;
   const io::HostArray vorticity = keeps_field ? files.read(flow, FlowField::vorticity) : io::HostArray();
@@ -96,11 +103,8 @@ ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
       io::write_whole(*flags.spectrum, io::spectrum_plot(mean, flow.wavenumbers()));
     if (keeps_field) io::write_npy(flags.final.value_or(""), vorticity);
   });
-  warn(io::flow_warnings(job.problem, mean));
   if (ended) return done;
-  tell("warning", fmt::format("stopped at time {:g}; --resume goes on from {}", mean.time,
-                              files.checkpoint_file().string()));
-  return Progress::stopped_by() == SIGTERM ? terminated : interrupted;
+  return stop_requested_by() == SIGTERM ? terminated : interrupted;
 }
 
 }  // namespace gridstride::cli

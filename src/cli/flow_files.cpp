@@ -13,17 +13,22 @@ namespace fs = std::filesystem;
 
 FlowFiles::FlowFiles(const CommonFlags& common, const FlowFlags& flags, const io::FlowJob& job)
     : ranks_(*common.ranks),
+      warnings_(common.warnings),
       flags_(flags),
       job_(job),
       output_(common.output),
       identity_(common.leads() ? io::identity_of(job) : ""),
-      named_(output_ || flags.checkpoint) {
+      named_(output_ || flags.checkpoint),
+      owns_checkpoint_(named_ || flags.resume || flags.overwrite) {
   checkpoint_ = flags.checkpoint.value_or(
       (output_ ? fs::path(*output_).replace_extension() : fs::path(flags.job).filename()).string() +
       ".checkpoint");
   if (flags.frames) drawn_.push_back(FlowField::vorticity);
   if (flags.frames && job.problem.scalar) drawn_.push_back(FlowField::scalar);
-  if (ranks_.leads()) check_files();
+  if (!ranks_.leads()) return;
+  check_files();
+  lock_files();
+  refuse_old_run();
 }
 
 void FlowFiles::check_files() const {
@@ -37,14 +42,37 @@ void FlowFiles::check_files() const {
                {"--final", flags_.final},
                {"--spectrum", flags_.spectrum},
                {"--frames", flags_.frames}});
+  if (!flags_.frames) return;
+  require(!flags_.frames->empty() && (!fs::exists(*flags_.frames) || fs::is_directory(*flags_.frames)),
+          "--frames must name a folder, not '{}'", *flags_.frames);
+  const fs::path first = frame(FlowField::vorticity, 0);
+  io::check_writable(fs::exists(*flags_.frames) ? first : first.parent_path());
+}
+
+void FlowFiles::lock_files() {
+  const auto checkpoint = owns_checkpoint_ ? std::optional(checkpoint_.string()) : std::nullopt;
+  for (const auto& file : {output_, checkpoint, flags_.final, flags_.spectrum, flags_.frames}) {
+    if (!file || fs::is_other(*file)) continue;
+    require(!locks_.emplace_back(*file).held_by_another(), "{}: another run is writing to it", *file);
+  }
+}
+
+/// Runs of one job may go on side by side, as over several seeds, so a later one takes the next free name.
+void FlowFiles::lock_spare_checkpoint() {
+  const fs::path usual = checkpoint_;
+  for (int number = 2; locks_.emplace_back(checkpoint_).held_by_another() || fs::exists(checkpoint_);
+       ++number) {
+    locks_.pop_back();
+    checkpoint_ = fs::path(usual).replace_extension(fmt::format(".{}.checkpoint", number));
+  }
+  owns_checkpoint_ = true;
+  took_another_name_ = checkpoint_ != usual;
+}
+
+void FlowFiles::refuse_old_run() const {
   std::vector<fs::path> run{checkpoint_};
   if (output_) run.emplace_back(*output_);
-  if (flags_.frames) {
-    run.push_back(frame(FlowField::vorticity, 0));
-    require(!flags_.frames->empty() && (!fs::exists(*flags_.frames) || fs::is_directory(*flags_.frames)),
-            "--frames must name a folder, not '{}'", *flags_.frames);
-    io::check_writable(fs::exists(*flags_.frames) ? run.back() : run.back().parent_path());
-  }
+  if (flags_.frames) run.push_back(frame(FlowField::vorticity, 0));
   for (const fs::path& file : run) {
     require(!fs::is_other(file), "{}: a run needs a plain file, not a pipe or a device", file.string());
     require(flags_.resume || flags_.overwrite || !fs::exists(file),
@@ -75,12 +103,11 @@ void FlowFiles::begin(Flow& flow, const std::string& machine) {
   if (saves) io::write_checkpoint(checkpoint_, identity_, {mark_, std::move(first)});
   if (fresh) io::write_whole(*output_, empty);
   if (output_ && netcdf_.emplace(*output_, job_, identity_, mark_.time).reached() < mark_.time)
-    tell("warning", fmt::format("{} lacks some of the output up to time {:g}, where the run resumes",
-                                *output_, mark_.time));
+    warnings_.warn(fmt::format("{} lacks some of the output up to time {:g}, where the run resumes", *output_,
+                               mark_.time));
 }
 
 void FlowFiles::remove_old_run() const {
-  if (output_ && fs::exists(*output_)) io::claim(*output_);
   // Through any link, as writing goes.
   fs::remove(fs::weakly_canonical(checkpoint_));
   if (output_) fs::remove(fs::weakly_canonical(*output_));
@@ -132,6 +159,7 @@ void FlowFiles::checkpoint(Flow& flow) {
 }
 
 void FlowFiles::write(io::Checkpoint checkpoint) {
+  if (ranks_.leads() && !owns_checkpoint_) lock_spare_checkpoint();
   queue([this, saved = std::move(checkpoint)] {
     if (netcdf_) netcdf_->flush();
     io::write_checkpoint(checkpoint_, identity_, saved);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <future>
+#include <list>
 
 #include "cli/commands.hpp"
+#include "io/file_lock.hpp"
 #include "io/flow_checkpoint.hpp"
 #include "io/flow_netcdf.hpp"
 #include "runtime/stopwatch.hpp"
@@ -13,7 +15,7 @@ namespace gridstride::cli {
 /// Every rank makes each call, and rank 0 alone touches the files.
 class FlowFiles {
  public:
-  /// Checks every output, and changes nothing.
+  /// Checks every output and keeps other runs from it, but changes none.
   FlowFiles(const CommonFlags& common, const FlowFlags& flags, const io::FlowJob& job);
 
   /// Reads the checkpoint.
@@ -24,6 +26,8 @@ class FlowFiles {
   /// The last output time.
   [[nodiscard]] double time() const { return mark_.time; }
   [[nodiscard]] const std::filesystem::path& checkpoint_file() const { return checkpoint_; }
+  /// Whether another run had the default checkpoint when this one needed it.
+  [[nodiscard]] bool took_another_name() const { return took_another_name_; }
   /// A short run that names no file leaves none.
   [[nodiscard]] bool keeps_checkpoint() const { return ranks_.any(ranks_.leads() && has_checkpoint()); }
 
@@ -37,7 +41,12 @@ class FlowFiles {
 
  private:
   void check_files() const;
-  [[nodiscard]] bool has_checkpoint() const { return named_ || std::filesystem::exists(checkpoint_); }
+  void lock_files();
+  void refuse_old_run() const;
+  void lock_spare_checkpoint();
+  [[nodiscard]] bool has_checkpoint() const {
+    return named_ || (owns_checkpoint_ && std::filesystem::exists(checkpoint_));
+  }
   [[nodiscard]] std::filesystem::path frame(FlowField field, std::int64_t number) const;
   void draw(const io::Snapshot& snapshot, std::int64_t number) const;
   void remove_old_run() const;
@@ -45,12 +54,17 @@ class FlowFiles {
   void queue(std::function<void()> write);
 
   runtime::Ranks& ranks_;
+  WarningLog& warnings_;
   const FlowFlags& flags_;
   const io::FlowJob& job_;
   std::optional<std::string> output_;
   std::string identity_;
   bool named_;
   std::filesystem::path checkpoint_;
+  /// A new run that names no checkpoint takes one only when it first has one to write.
+  bool owns_checkpoint_;
+  bool took_another_name_ = false;
+  std::list<io::FileLock> locks_;
   std::vector<FlowField> drawn_;
   io::OutputMark mark_;
   runtime::Stopwatch since_checkpoint_;

@@ -1,14 +1,16 @@
 #include "cli/launch.hpp"
 
 #include <chrono>
+#include <csignal>
 #include <iostream>
 #include <new>
 #include <thread>
 
 #include "cli/output.hpp"
+#include "cli/signals.hpp"
 #include "core/require.hpp"
 #include "io/file.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 #include "runtime/mpi.hpp"
 #include "runtime/placement.hpp"
 
@@ -50,6 +52,7 @@ ExitStatus run_together(const std::function<ExitStatus(CommonFlags&)>& command) 
 }  // namespace
 
 ExitStatus launch(const std::function<ExitStatus(CommonFlags&)>& command) {
+  handle_signals();
   try {
     return run_together(command);
   } catch (const InputError& error) {
@@ -60,7 +63,8 @@ ExitStatus launch(const std::function<ExitStatus(CommonFlags&)>& command) {
   } catch (const std::exception& error) {
     tell("error", error.what());
   }
-  return run_failed;
+  // Training that is asked to stop has no result, and ends by an exception.
+  return stop_requested_by() == SIGINT ? interrupted : run_failed;
 }
 
 bool run_alone(CommonFlags& flags, const std::string& command) {
@@ -69,7 +73,7 @@ bool run_alone(CommonFlags& flags, const std::string& command) {
     require(runtime::count_devices(flags.context.device) == 1,
             "{} runs on one device, and '{}' names several", command, flags.context.device);
     if (!flags.ranks->alone())
-      tell("warning", command + " does not spread its work, so rank 0 runs it alone");
+      flags.warnings.warn(command + " does not spread its work, so rank 0 runs it alone");
   }
   flags.context.mpi = false;
   flags.ranks = std::make_shared<runtime::Ranks>();

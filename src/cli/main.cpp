@@ -4,7 +4,7 @@
 #include "cli/flags.hpp"
 #include "cli/launch.hpp"
 #include "core/require.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::cli {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/require.hpp"
 #include "io/file.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::cli {
 
@@ -19,6 +19,11 @@ void check_output(const std::optional<std::string>& file, std::span<const std::f
             "{}: it is an input of this run; write to another file", *file);
   }
   io::check_writable(*file);
+}
+
+void check_report_output(const CommonFlags& flags, std::span<const std::filesystem::path> inputs) {
+  if (flags.leads()) check_output(flags.output, inputs);
+  doubt_ending(flags, "-o", flags.output, ".csv or .json");
 }
 
 void check_apart(std::initializer_list<NamedFile> files) {
@@ -37,12 +42,14 @@ void check_ending(std::string_view flag, const std::optional<std::string>& file,
   require(found.empty() || found == ending, "{} writes {}, not {}", flag, ending, found);
 }
 
-void doubt_ending(std::string_view flag, const std::optional<std::string>& file, std::string_view endings) {
+void doubt_ending(const CommonFlags& flags, std::string_view flag, const std::optional<std::string>& file,
+                  std::string_view endings) {
   constexpr std::array formats{".csv", ".json", ".npy", ".npz",  ".nc",  ".png",
                                ".jpg", ".html", ".pdf", ".xlsx", ".toml"};
   const std::string found = io::folded(std::filesystem::path(file.value_or("")).extension().string());
   if (std::ranges::count(formats, found) > 0 && endings.find(found) == std::string_view::npos)
-    tell("warning", fmt::format("{} writes {}, whatever the name {} says", flag, endings, file.value_or("")));
+    flags.warnings.warn(
+        fmt::format("{} writes {}, whatever the name {} says", flag, endings, file.value_or("")));
 }
 
 void check_device(const CommonFlags& flags) {
@@ -55,6 +62,7 @@ void print(const CommonFlags& flags, const Report& report, const std::function<v
   if (!flags.leads()) return;
   const auto show = [&] {
     std::cout << report(flags.json ? io::Format::json : io::Format::table) << std::flush;
+    flags.warnings.show();
   };
   // Files come first, since a reader such as `head` may end the process.
   try {
@@ -67,21 +75,16 @@ void print(const CommonFlags& flags, const Report& report, const std::function<v
   if (!std::cout) throw RunError("cannot write to standard output");
 }
 
+void print(const CommonFlags& flags, const io::Reported& result, const std::function<void()>& write_files) {
+  flags.warnings.warn_later(
+      std::vector(result.warnings.begin() + std::ssize(flags.warnings.all()), result.warnings.end()));
+  print(flags, result.report, write_files);
+}
+
 void write_output(const CommonFlags& flags, const Report& report) {
   if (!flags.output) return;
-  doubt_ending("-o", flags.output, ".csv or .json");
   io::write_whole(*flags.output,
                   report(io::folded(*flags.output).ends_with(".json") ? io::Format::json : io::Format::csv));
-}
-
-void warn(const std::vector<std::string>& warnings, std::string_view where) {
-  constexpr std::size_t most = 20;
-  for (std::size_t k = 0; k < std::min(warnings.size(), most); ++k) tell("warning", warnings[k]);
-  if (warnings.size() > most) tell("warning", fmt::format("and {} more{}", warnings.size() - most, where));
-}
-
-void tell(std::string_view kind, std::string_view message) {
-  std::cerr << fmt::format("gridstride: {}: {}\n", kind, io::printable(message));
 }
 
 }  // namespace gridstride::cli

@@ -8,12 +8,14 @@
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "io/reports.hpp"
+#include "io/job_runs.hpp"
 
 namespace gridstride::cli {
 
 /// Refuses an output file that cannot be written, or that is one of the inputs.
 void check_output(const std::optional<std::string>& file, std::span<const std::filesystem::path> inputs);
+/// The same for the -o of a command that writes its report there.
+void check_report_output(const CommonFlags& flags, std::span<const std::filesystem::path> inputs);
 /// Refuses two flags that name the same file.
 using NamedFile = std::pair<std::string_view, std::optional<std::string>>;
 void check_apart(std::initializer_list<NamedFile> files);
@@ -22,22 +24,20 @@ void check_ending(std::string_view flag, const std::optional<std::string>& file,
 
 /// Warns of a name whose ending is that of a format other than those that `flag` writes, such as ".csv
 /// .json".
-void doubt_ending(std::string_view flag, const std::optional<std::string>& file, std::string_view endings);
+void doubt_ending(const CommonFlags& flags, std::string_view flag, const std::optional<std::string>& file,
+                  std::string_view endings);
 
 /// For a command that needs no device: a GPU that is asked for by name must still be usable.
 void check_device(const CommonFlags& flags);
 
 using Report = std::function<std::string(io::Format)>;
 
-/// Calls `write_files`, and prints the report even if that fails.
+/// Calls `write_files`, and prints the report even if that fails. Warnings that were kept for later follow
+/// it.
 void print(const CommonFlags& flags, const Report& report, const std::function<void()>& write_files);
+/// The same for a result whose warnings start with all that the log has.
+void print(const CommonFlags& flags, const io::Reported& result, const std::function<void()>& write_files);
 /// Writes the report to the output file, if there is one.
 void write_output(const CommonFlags& flags, const Report& report);
-
-/// The first few, and how many more there are, followed by `where`.
-void warn(const std::vector<std::string>& warnings, std::string_view where = {});
-
-/// One line on standard error, such as "gridstride: warning: ...".
-void tell(std::string_view kind, std::string_view message);
 
 }  // namespace gridstride::cli

@@ -8,7 +8,7 @@
 #include "io/field_plot.hpp"
 #include "io/file.hpp"
 #include "io/grid_words.hpp"
-#include "io/numbers.hpp"
+#include "io/text/numbers.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace gridstride::cli {

@@ -5,8 +5,8 @@
 #include "core/require.hpp"
 #include "io/file.hpp"
 #include "io/job_runs.hpp"
-#include "io/numbers.hpp"
-#include "io/words.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::cli {
 
@@ -22,8 +22,6 @@ void JobFlags::apply(const CommonFlags& common, Simulation& simulation) const {
 }
 
 namespace {
-
-constexpr std::string_view in_report = ", which --report lists";
 
 void apply(const CommonFlags& common, const PriceFlags& flags, Simulation& simulation) {
   if (flags.target_error) {
@@ -49,24 +47,24 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
           "--steps-per-year and --control-variates are for equity, and this is a rates job");
   apply(common, flags, job.simulation);
   require_same_files(common, job.sources);
-  if (common.leads()) {
-    check_output(common.output, job.sources);
-    check_output(flags.report, job.sources);
-  }
+  check_report_output(common, job.sources);
+  if (common.leads()) check_output(flags.report, job.sources);
   check_apart({{"-o", common.output}, {"--report", flags.report}});
-  warn(job.warnings, in_report);
+  doubt_ending(common, "--report", flags.report, ".html");
+  common.warnings.warn(job.warnings);
+  job.warnings = common.warnings.all();
 
   Context context(common.context);
-  const io::Reported result = io::run_price_job(context, std::move(job), flags.job, Progress().callback());
-  print(common, result.report, [&] {
+  const io::Reported result = [&] {
+    Progress progress;
+    return io::run_price_job(context, std::move(job), flags.job, progress.callback(),
+                             progress.training_callback());
+  }();
+  print(common, result, [&] {
     write_output(common, result.report);
-    doubt_ending("--report", flags.report, ".html");
     if (flags.report) io::write_whole(*flags.report, result.page());
   });
-  warn(result.warnings, in_report);
-  if (!result.partial) return done;
-  tell("warning", "interrupted; the result is partial");
-  return interrupted;
+  return result.partial ? interrupted : done;
 }
 
 }  // namespace

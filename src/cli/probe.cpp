@@ -3,11 +3,12 @@
 
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
+#include "cli/signals.hpp"
 #include "core/require.hpp"
 #include "io/baseline.hpp"
 #include "io/file.hpp"
-#include "io/numbers.hpp"
-#include "io/words.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/words.hpp"
 #include "runtime/resources.hpp"
 
 namespace gridstride::cli {
@@ -40,14 +41,16 @@ std::optional<io::Baseline> checked_files(const CommonFlags& common, const Probe
   // A baseline may be compared with and then renewed, but no report may take its place.
   std::vector<std::filesystem::path> inputs;
   if (flags.compare) inputs.emplace_back(*flags.compare);
-  check_output(common.output, inputs);
+  check_report_output(common, inputs);
   check_output(flags.report, inputs);
   check_output(flags.save, {});
   check_apart({{"-o", common.output}, {"--report", flags.report}, {"--save", flags.save}});
+  doubt_ending(common, "--report", flags.report, ".html");
+  doubt_ending(common, "--save", flags.save, ".json");
   require(flags.compare || !flags.fail_if_slower, "--fail-if-slower needs --compare");
   if (common.precision) {
     io::choose<Precision>("--precision", *common.precision);
-    tell("warning", "--precision has no effect here: each experiment and problem has its own");
+    common.warnings.warn("--precision has no effect here: each experiment and problem has its own");
   }
   return flags.compare ? std::optional(io::load_baseline(*flags.compare)) : std::nullopt;
 }
@@ -66,24 +69,25 @@ BenchResult best_try(const std::optional<io::Baseline>& baseline,
   };
   for (int tries = 0; tries < 2 && slower(best) > 0 && !any_failed(best.findings); ++tries) {
     BenchResult again = attempt();
-    if (any_failed(again.findings) || (Progress::stopped_by() == 0 && slower(again) < slower(best)))
+    if (any_failed(again.findings) || (stop_requested_by() == 0 && slower(again) < slower(best)))
       best = std::move(again);
   }
   return best;
 }
 
-void check_comparable(const io::Baseline& before, const io::Baseline& now) {
+void check_comparable(const io::Baseline& before, const io::Baseline& now, WarningLog& warnings) {
   require((before.device == "cpu") == (now.device == "cpu"),
           "the baseline is of {}, and this run is on {}; choose with --device", io::excerpt(before.device),
           now.device);
   if (before.hardware() != now.hardware())
-    tell("warning", fmt::format("the baseline is of {}, and this is {}", before.hardware(), now.hardware()));
+    warnings.warn(fmt::format("the baseline is of {}, and this is {}", before.hardware(), now.hardware()));
 }
 
 io::ProbeRun measure(Context& context, const ProbeOptions& options, const std::vector<std::string>& names,
-                     const std::vector<std::string>& solvers, const std::optional<io::Baseline>& baseline) {
+                     const std::vector<std::string>& solvers, const std::optional<io::Baseline>& baseline,
+                     WarningLog& warnings) {
   io::ProbeRun run{io::ArrayRun::on(context, Precision::f32, 0), options, devices()};
-  if (baseline) check_comparable(*baseline, io::baseline_of(run));
+  if (baseline) check_comparable(*baseline, io::baseline_of(run), warnings);
   const runtime::Stopwatch stopwatch;
   Progress progress;
   ProbeOptions watched = options;
@@ -101,7 +105,7 @@ io::ProbeRun measure(Context& context, const ProbeOptions& options, const std::v
   if (!solvers.empty() && watched.go_on())
     run.bench = best_try(baseline, [&] { return bench(context, solvers, watched); });
   context.resources().ranks->any(false);
-  run.partial = Progress::stopped_by() != 0;
+  run.partial = stop_requested_by() != 0;
   run.run.seconds = stopwatch.seconds();
   if (baseline) run.comparison = io::compare(*baseline, run.all_findings());
   return run;
@@ -126,31 +130,32 @@ ExitStatus run_measurements(const CommonFlags& common, const ProbeFlags& flags,
     while (common.ranks->any(false)) probe(context, collective_experiment, options);
     return done;
   }
-  const io::ProbeRun run = measure(context, options, names, solvers, baseline);
+  io::ProbeRun run = measure(context, options, names, solvers, baseline, common.warnings);
   const bool slower = run.comparison && !run.comparison->slower.empty();
   const bool unmatched = run.comparison && run.comparison->compared == 0;
   const bool failed = any_failed(run.all_findings()) || (flags.fail_if_slower && (slower || unmatched));
   const io::Baseline renewed = to_save(flags, run, baseline);
   const bool keeps = !failed && !run.partial && !renewed.figures.empty();
+  WarningLog& warnings = common.warnings;
+  warnings.warn_later(io::verdict_on(run).doubts);
+  if (flags.save && !keeps)
+    warnings.warn_later("the baseline was not saved, since the run failed, was stopped or timed nothing");
+  if (unmatched)
+    warnings.warn_later("the baseline has none of this run's figures, from arrays of the same size");
+  if (slower) warnings.warn_later(io::comparison_line(*run.comparison));
+  run.run.warnings = warnings.all();
   const Report report = [&](io::Format format) { return io::probe_report(format, run); };
   print(common, report, [&] {
     write_output(common, report);
-    doubt_ending("--report", flags.report, ".html");
-    doubt_ending("--save", flags.save, ".json");
     if (flags.report) io::write_whole(*flags.report, io::html_report(run));
     if (flags.save && keeps) io::save_baseline(*flags.save, renewed);
   });
-  warn(io::verdict_on(run).doubts);
-  if (flags.save && !keeps)
-    tell("warning", "the baseline was not saved, since the run failed, was stopped or timed nothing");
-  if (unmatched) tell("warning", "the baseline has none of this run's figures, from arrays of the same size");
-  if (slower) tell("warning", io::comparison_line(*run.comparison));
   if (run.partial) return interrupted;
   return failed ? run_failed : done;
 }
 
 ExitStatus print_only(const CommonFlags& common, const Report& report) {
-  if (common.leads()) check_output(common.output, {});
+  check_report_output(common, {});
   print(common, report, [&] { write_output(common, report); });
   return done;
 }

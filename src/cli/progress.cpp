@@ -3,63 +3,54 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <ctime>
 #include <iostream>
 #include <string>
 
+#include "cli/signals.hpp"
+
 namespace gridstride::cli {
-namespace {
-
-// NOLINTBEGIN(*-non-const-global-variables): a signal handler can reach no other
-/// When the first signal came, in seconds on the monotonic clock; 0 until then.
-std::atomic<double> interrupted_at = 0;
-std::atomic<int> last_signal = 0;
-// NOLINTEND(*-non-const-global-variables)
-
-extern "C" void on_interrupt(int signal) {
-  timespec clock{};
-  clock_gettime(CLOCK_MONOTONIC, &clock);
-  const double now = static_cast<double>(clock.tv_sec) + (1e-9 * static_cast<double>(clock.tv_nsec));
-  double first = 0;
-  last_signal = signal;
-  // Wrappers such as `timeout` deliver one interrupt twice, which is not a second key press.
-  if (interrupted_at.compare_exchange_strong(first, now) || now - first < 0.2) return;
-  static_cast<void>(std::signal(signal, SIG_DFL));
-  static_cast<void>(std::raise(signal));
-}
-
-}  // namespace
-
-Progress::Progress(bool and_terminate) {
-  struct sigaction action{};
-  action.sa_handler = on_interrupt;
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, &previous_[SIGINT]);
-  if (and_terminate) sigaction(SIGTERM, &action, &previous_[SIGTERM]);
-}
 
 Progress::~Progress() {
-  for (const auto& [signal, action] : previous_) {
-    if (stopped_by() == 0) sigaction(signal, &action, nullptr);
-  }
+  set_stops_by_itself(started_ && stop_requested_by() != 0);
   if (drawn_at_ > 0) std::cerr << "\r\x1b[K";
 }
 
-bool Progress::update(double share, std::string_view note) {
-  const double elapsed = stopwatch_.seconds();
-  if (share > 0 && elapsed > 1 && elapsed > drawn_at_ + 0.1 && isatty(STDERR_FILENO) != 0) {
-    constexpr int width = 30;
-    std::cerr << fmt::format("\r[{:<{}}] {:3.0f}%  {}{:.0f} s left  (Ctrl-C stops early)\x1b[K",
-                             std::string(static_cast<int>(share * width), '#'), width, 100 * share, note,
-                             elapsed * (1 - share) / share);
-    drawn_at_ = elapsed;
-  }
-  return stopped_by() == 0;
+ProgressCallback Progress::callback() {
+  return [this](std::int64_t done, std::int64_t total) {
+    return update(static_cast<double>(done) / static_cast<double>(total));
+  };
 }
 
-int Progress::stopped_by() {
-  return last_signal;
+ProgressCallback Progress::training_callback() {
+  return [this](std::int64_t done, std::int64_t total) {
+    // Later training, for a ladder's rungs, is a part of the run's own bar.
+    if (!started_) started_at_ = stopwatch_.seconds();
+    if (!started_ && is_time_to_draw())
+      draw(static_cast<double>(done) / static_cast<double>(total), "training exercise rules");
+    return stop_requested_by() == 0;
+  };
+}
+
+bool Progress::update(double share, std::string_view note) {
+  started_ = true;
+  set_stops_by_itself(true);
+  if (share > 0 && is_time_to_draw()) {
+    const double left = (stopwatch_.seconds() - started_at_) * (1 - share) / share;
+    draw(share, fmt::format("{}{:.0f} s left  (Ctrl-C stops early)", note, left));
+  }
+  return stop_requested_by() == 0;
+}
+
+bool Progress::is_time_to_draw() const {
+  const double elapsed = stopwatch_.seconds();
+  return elapsed > 1 && elapsed > drawn_at_ + 0.1 && isatty(STDERR_FILENO) != 0;
+}
+
+void Progress::draw(double share, std::string_view text) {
+  constexpr int width = 30;
+  std::cerr << fmt::format("\r[{:<{}}] {:3.0f}%  {}\x1b[K", std::string(static_cast<int>(share * width), '#'),
+                           width, 100 * share, text);
+  drawn_at_ = stopwatch_.seconds();
 }
 
 }  // namespace gridstride::cli

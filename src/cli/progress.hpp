@@ -1,8 +1,6 @@
 #pragma once
 
-#include <csignal>
 #include <cstdint>
-#include <map>
 #include <string_view>
 
 #include "gridstride/simulation.hpp"
@@ -10,31 +8,30 @@
 
 namespace gridstride::cli {
 
-/// While it lives, draws a bar on a terminal once a run has taken a second, and turns a first Ctrl-C into a
-/// request to stop. A second one ends the process as usual. `and_terminate` treats SIGTERM in the same way.
+/// Draws a bar on a terminal once a run has taken a second. The first update() says that the run has a
+/// result worth keeping, so that Ctrl-C waits for it.
 class Progress {
  public:
-  explicit Progress(bool and_terminate = false);
+  Progress() = default;
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  /// It reports to this.
-  ProgressCallback callback() {
-    return [this](std::int64_t done, std::int64_t total) {
-      return update(static_cast<double>(done) / static_cast<double>(total));
-    };
-  }
+  /// These two report to this object.
+  ProgressCallback callback();
+  ProgressCallback training_callback();
   /// Returns whether to go on.
   bool update(double share, std::string_view note = {});
-  /// The signal that asked for a stop, or 0.
-  [[nodiscard]] static int stopped_by();
 
  private:
+  [[nodiscard]] bool is_time_to_draw() const;
+  void draw(double share, std::string_view text);
+
   runtime::Stopwatch stopwatch_;
-  /// What each signal did before.
-  std::map<int, struct sigaction> previous_;
   double drawn_at_ = 0;
+  /// When training ended, since the time that it took says nothing of the time that is left.
+  double started_at_ = 0;
+  bool started_ = false;
 };
 
 }  // namespace gridstride::cli

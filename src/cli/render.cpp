@@ -4,8 +4,8 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "core/require.hpp"
-#include "io/numbers.hpp"
 #include "io/scene/render_job.hpp"
+#include "io/text/numbers.hpp"
 
 namespace gridstride::cli {
 namespace {
@@ -39,9 +39,10 @@ std::string pass_file(const std::filesystem::path& picture, RenderPass pass) {
 ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
   const std::string output = common.output.value_or("");
   if (io::image_format(output) >= io::ImageFormat::exr && (flags.exposure || flags.tone_map))
-    tell("warning", "--exposure and --tone-map are for .png and .ppm; this file holds the radiance as it is");
+    common.warnings.warn(
+        "--exposure and --tone-map are for .png and .ppm; this file holds the radiance as it is");
   if (common.precision && io::choose<Precision>("--precision", *common.precision) == Precision::f64)
-    tell("warning", "rays are always traced in f32, and summed in f64");
+    common.warnings.warn("rays are always traced in f32, and summed in f64");
   io::RenderJob job = job_of(flags);
   const Scene& scene = job.assets.scene;
   require_same_files(common, job.assets.sources);
@@ -50,7 +51,7 @@ ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
     for (const RenderPass pass : job.options.passes)
       check_output(pass_file(output, pass), job.assets.sources);
   }
-  warn(job.assets.warnings);
+  common.warnings.warn(job.assets.warnings);
 
   Context context(common.context);
   const RenderResult result = located(flags.scene, [&] {
@@ -59,21 +60,25 @@ ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
     watched.progress = progress.callback();
     return render(context, scene, watched);
   });
+  if (common.leads() && std::ranges::max(result.radiance) == 0)
+    common.warnings.warn_later(
+        "the picture is black; it needs a sky, or a lamp that the camera's paths can reach");
+  const bool partial = result.samples < job.options.samples;
+  if (partial) {
+    common.warnings.warn_later(fmt::format("interrupted; the picture has {} of its {} samples",
+                                           result.samples, job.options.samples));
+  }
   const Report report = [&](io::Format format) {
-    return io::render_report(format, scene, job.options, result,
-                             io::ArrayRun::on(context, Precision::f32, result.seconds));
+    return io::render_report(
+        format, scene, job.options, result,
+        io::ArrayRun::on(context, Precision::f32, result.seconds, common.warnings.all()));
   };
   print(common, report, [&] {
     io::write_image(output, result, {}, job.options.width, job.display);
     for (const RenderPass pass : job.options.passes)
       io::write_image(pass_file(output, pass), result, pass, job.options.width, {});
   });
-  if (common.leads() && std::ranges::max(result.radiance) == 0)
-    tell("warning", "the picture is black; it needs a sky, or a lamp that the camera's paths can reach");
-  if (result.samples == job.options.samples) return done;
-  tell("warning",
-       fmt::format("interrupted; the picture has {} of its {} samples", result.samples, job.options.samples));
-  return interrupted;
+  return partial ? interrupted : done;
 }
 
 }  // namespace gridstride::cli

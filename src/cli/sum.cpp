@@ -4,7 +4,7 @@
 #include "core/require.hpp"
 #include "core/views.hpp"
 #include "gridstride/exact_sum.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace gridstride::cli {
@@ -33,8 +33,10 @@ ExitStatus report_sum(const CommonFlags& common, ArrayJob& job, const ExactSum& 
   const Report report = [&](io::Format format) {
     return io::sum_report(format, value, terms, job.run(seconds));
   };
+  const bool as_array = io::folded(common.output.value_or("")).ends_with(".npy");
+  if (!as_array) doubt_ending(common, "-o", common.output, ".csv or .json");
   print(common, report, [&] {
-    if (io::folded(common.output.value_or("")).ends_with(".npy")) {
+    if (as_array) {
       io::write_npy(common.output.value_or(""),
                     job.precision == Element::f32 ? ConstView(&single, {}) : ConstView(&value, {}));
     } else {

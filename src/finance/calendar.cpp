@@ -2,55 +2,36 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cmath>
 #include <optional>
-#include <ql/time/calendars/target.hpp>
-#include <ql/time/calendars/unitedstates.hpp>
-#include <ql/time/daycounters/actual360.hpp>
-#include <ql/time/daycounters/actual365fixed.hpp>
-#include <ql/time/daycounters/actualactual.hpp>
-#include <ql/time/daycounters/thirty360.hpp>
-#include <ql/time/schedule.hpp>
 
 #include "core/require.hpp"
 
 namespace gridstride::finance {
 namespace {
 
-namespace ql = QuantLib;
+using std::chrono::days;
+using std::chrono::months;
 using std::chrono::sys_days;
 
 constexpr int spot_days = 2;
 constexpr int max_years = 100;
 
-ql::Date to_quantlib(Date date) {
+/// In the order of Index.
+constexpr auto index_conventions = std::to_array<IndexConventions>(
+    {{"SOFR", "USD", Holidays::us_government_securities, Holidays::sofr_publication, 2},
+     {"ESTR", "EUR", Holidays::target, Holidays::target, 1}});
+
+Date checked(Date date) {
   const int year{date.year()};
   if (!date.ok() || year < 1902 || year > 2198) refuse("{} is not a date from 1902 to 2198", iso(date));
-  return {static_cast<ql::Day>(unsigned{date.day()}), static_cast<ql::Month>(unsigned{date.month()}), year};
+  return date;
 }
 
-Date from_quantlib(const ql::Date& date) {
-  return std::chrono::year(date.year()) / static_cast<int>(date.month()) / date.dayOfMonth();
-}
-
-ql::Calendar holidays(Index index) {
-  if (index == Index::estr) return ql::TARGET();
-  return ql::UnitedStates(ql::UnitedStates::GovernmentBond);
-}
-
-/// QuantLib takes a microsecond to say, and a book asks about each day many times. So each answer is
-/// remembered.
-bool is_business_day(Index index, sys_days day) {
-  constexpr sys_days first = std::chrono::year(1902) / 1 / 1;
-  constexpr std::size_t days = std::size_t{366} * 298;
-  enum Answer : std::uint8_t { unknown, no, yes };
-  static std::array<std::array<std::atomic<Answer>, days>, 2> answers;
-  const auto offset = static_cast<std::size_t>((day - first).count());
-  std::atomic<Answer>& answer = answers[static_cast<int>(index)][std::min(offset, days - 1)];
-  // The last entry stays unknown, since to_quantlib() refuses every day that lands there.
-  if (answer == unknown) answer = holidays(index).isBusinessDay(to_quantlib(day)) ? yes : no;
-  return answer == yes;
+/// The first business day met in going from `day` by `step`, which may be `day` itself.
+Date roll(Holidays holidays, sys_days day, days step) {
+  while (!is_business_day(holidays, day)) day += step;
+  return day;
 }
 
 std::optional<int> whole(double count) {
@@ -58,30 +39,58 @@ std::optional<int> whole(double count) {
   return std::nullopt;
 }
 
-/// Unadjusted. Months keep the day, or take the month's last.
-Date add(Date date, double years) {
-  require(std::abs(years) <= max_years, "{:g} years is beyond the limit of {}", years, max_years);
-  if (const auto months = whole(12 * years)) {
-    const Date moved = date + std::chrono::months(*months);
-    return moved.ok() ? moved : Date(moved.year() / moved.month() / std::chrono::last);
-  }
-  if (const auto days = whole(365 * years)) return sys_days(date) + std::chrono::days(*days);
+std::optional<int> months_in(Tenor tenor) {
+  return tenor.in_days ? std::nullopt : whole(12 * tenor.years);
+}
+
+/// It keeps the day of the month, or takes the month's last.
+Date add_months(Date date, int count) {
+  const Date moved = date + months(count);
+  return moved.ok() ? moved : Date(moved.year() / moved.month() / std::chrono::last);
+}
+
+Date add(Date date, Tenor tenor) {
+  require(std::abs(tenor.years) <= max_years, "{:g} years is beyond the limit of {}", tenor.years, max_years);
+  if (const auto count = months_in(tenor)) return add_months(checked(date), *count);
+  if (const auto count = whole(365 * tenor.years)) return sys_days(checked(date)) + days(*count);
   refuse("{:g} years is neither whole months nor whole days; write a tenor such as 18M or 45D, or a date",
-         years);
+         tenor.years);
+}
+
+double days_between(Date start, Date end) {
+  return static_cast<double>((sys_days(end) - sys_days(start)).count());
+}
+
+/// ISDA's 2006 definitions, section 4.16(b): the days in each year count over the length of that year.
+double actual_actual(Date start, Date end) {
+  const auto share_of_year = [](Date date) {
+    return days_between(date.year() / 1 / 1, date) / (date.year().is_leap() ? 366 : 365);
+  };
+  return static_cast<double>((end.year() - start.year()).count()) + share_of_year(end) - share_of_year(start);
+}
+
+/// Sections 4.16(f) and (g). They differ in when an end on the 31st counts as the 30th.
+double thirty_360(Date start, Date end, bool european) {
+  const unsigned first = std::min(unsigned{start.day()}, 30U);
+  const unsigned last = std::min(unsigned{end.day()}, european || first == 30 ? 30U : 31U);
+  const months apart = (end.year() / end.month()) - (start.year() / start.month());
+  return ((30 * static_cast<double>(apart.count())) + last - first) / 360;
 }
 
 }  // namespace
+
+const IndexConventions& conventions_of(Index index) {
+  return index_conventions.at(static_cast<std::size_t>(index));
+}
 
 std::string iso(Date date) {
   return fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()});
 }
 
-std::string tenor_label(double years) {
-  if (whole(years)) return fmt::format("{:g}Y", years);
-  if (const auto days = whole(365 * years); days && !whole(12 * years)) {
-    return *days % 7 == 0 ? fmt::format("{}W", *days / 7) : fmt::format("{}D", *days);
-  }
-  return fmt::format("{:g}M", 12 * years);
+std::string tenor_label(Tenor tenor) {
+  if (const auto count = whole(365 * tenor.years); count && !months_in(tenor))
+    return *count % 7 == 0 ? fmt::format("{}W", *count / 7) : fmt::format("{}D", *count);
+  return whole(tenor.years) ? fmt::format("{:g}Y", tenor.years) : fmt::format("{:g}M", 12 * tenor.years);
 }
 
 int payments_a_year(Frequency frequency) {
@@ -89,52 +98,55 @@ int payments_a_year(Frequency frequency) {
 }
 
 double year_fraction(DayCount day_count, Date start, Date end) {
-  const auto by = [&](const ql::DayCounter& counter) {
-    return counter.yearFraction(to_quantlib(start), to_quantlib(end));
-  };
   switch (day_count) {
     case DayCount::act_365:
-      return by(ql::Actual365Fixed());
+      return days_between(start, end) / 365;
     case DayCount::act_act:
-      return by(ql::ActualActual(ql::ActualActual::ISDA));
+      return actual_actual(start, end);
     case DayCount::thirty_360:
-      return by(ql::Thirty360(ql::Thirty360::BondBasis));
     case DayCount::thirty_e_360:
-      return by(ql::Thirty360(ql::Thirty360::European));
+      return thirty_360(start, end, day_count == DayCount::thirty_e_360);
     default:
-      return by(ql::Actual360());
+      return days_between(start, end) / 360;
   }
 }
 
-Calendar::Calendar(Index index, Date today) : index_(index), today_(today) {
-  to_quantlib(today);
-}
+Calendar::Calendar(Index index, Date today) : index_(index), today_(checked(today)) {}
 
 // NOLINTNEXTLINE(bugprone-unchecked-optional-access): value() throws if the caller has not checked
 Calendar::Calendar(const Curve& curve) : Calendar(curve.index().value(), curve.date().value()) {}
 
 double Calendar::time(Date date) const {
-  return static_cast<double>((sys_days(date) - sys_days(today_)).count()) / 365;
+  return days_between(today_, date) / 365;
 }
 
 Date Calendar::advance(Date date, int business_days) const {
-  const std::chrono::days step(business_days < 0 ? -1 : 1);
-  sys_days day = date;
-  for (int left = std::max(std::abs(business_days), 1); left > 0; --left) {
-    if (business_days != 0) day += step;
-    while (!is_business_day(index_, day)) day += step;
-  }
-  return day;
+  const Holidays holidays = conventions_of(index_).schedule_holidays;
+  const days step(business_days < 0 ? -1 : 1);
+  if (business_days == 0) return roll(holidays, checked(date), step);
+  for (int left = std::abs(business_days); left > 0; --left)
+    date = roll(holidays, sys_days(checked(date)) + step, step);
+  return date;
+}
+
+Date Calendar::last_business_day(std::chrono::year_month month) const {
+  return roll(conventions_of(index_).schedule_holidays, checked(month / std::chrono::last), days(-1));
+}
+
+bool Calendar::ends_month(Date date) const {
+  return date >= last_business_day(date.year() / date.month());
 }
 
 Date Calendar::adjust(Date date) const {
-  return from_quantlib(holidays(index_).adjust(to_quantlib(date), ql::ModifiedFollowing));
+  const Date following = advance(date, 0);
+  return following.month() == date.month() ? following : last_business_day(date.year() / date.month());
 }
 
-Date Calendar::expiry(double years) const {
-  const Date date = add(today_, years);
+Date Calendar::expiry(Tenor tenor) const {
+  if (tenor.years == 0) return today_;
+  const Date date = add(today_, tenor);
   // A few days must not roll back to today or before.
-  return years < 1.0 / 13 ? advance(date, 0) : adjust(date);
+  return tenor.years < 1.0 / 13 ? advance(date, 0) : adjust(date);
 }
 
 Date Calendar::spot(Date date) const {
@@ -146,28 +158,38 @@ Date Calendar::notice(Date start) const {
 }
 
 Date Calendar::payment(Date period_end) const {
-  return advance(period_end, index_ == Index::sofr ? 2 : 1);
+  return advance(period_end, conventions_of(index_).payment_lag);
 }
 
-Date Calendar::maturity(Date start, double years) const {
-  const Date end = add(start, years);
-  const bool end_of_month = whole(12 * years) && holidays(index_).isEndOfMonth(to_quantlib(start));
-  return end_of_month ? from_quantlib(holidays(index_).endOfMonth(to_quantlib(end))) : end;
+Date Calendar::fixing_day(Date date) const {
+  return roll(conventions_of(index_).fixing_holidays, date, days(-1));
+}
+
+Date Calendar::next_fixing_day(Date date) const {
+  return roll(conventions_of(index_).fixing_holidays, sys_days(date) + days(1), days(1));
+}
+
+Date Calendar::maturity(Date start, Tenor tenor) const {
+  const Date end = add(start, tenor);
+  if (months_in(tenor)) return ends_month(start) ? last_business_day(end.year() / end.month()) : end;
+  // At a month's end, modified following would take a swap of a day or two back to its start.
+  return adjust(end) <= adjust(start) ? advance(end, 0) : end;
 }
 
 std::vector<Date> Calendar::schedule(Date start, Date maturity, Frequency frequency) const {
-  if (adjust(maturity) <= adjust(start))
-    refuse("it ends on {}, which is not after its start on {}", iso(adjust(maturity)), iso(adjust(start)));
-  const ql::Calendar calendar = holidays(index_);
-  const bool end_of_month =
-      calendar.isEndOfMonth(to_quantlib(start)) && calendar.isEndOfMonth(to_quantlib(maturity));
-  const ql::Schedule schedule(
-      to_quantlib(start), to_quantlib(maturity), ql::Period(12 / payments_a_year(frequency), ql::Months),
-      calendar, ql::ModifiedFollowing, ql::ModifiedFollowing, ql::DateGeneration::Backward, end_of_month);
+  const Date first = adjust(start);
+  if (adjust(maturity) <= first)
+    refuse("it ends on {}, which is not after its start on {}", iso(adjust(maturity)), iso(first));
+  const bool on_month_ends = ends_month(start) && ends_month(maturity);
   std::vector<Date> dates;
-  for (const ql::Date& date : schedule) {
-    if (dates.empty() || from_quantlib(date) > dates.back()) dates.push_back(from_quantlib(date));
+  for (int months_back = 0;; months_back += 12 / payments_a_year(frequency)) {
+    const Date rolled = add_months(maturity, -months_back);
+    const Date date = on_month_ends ? last_business_day(rolled.year() / rolled.month()) : adjust(rolled);
+    if (date <= first) break;
+    dates.push_back(date);
   }
+  dates.push_back(first);
+  std::ranges::reverse(dates);
   return dates;
 }
 

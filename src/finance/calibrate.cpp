@@ -42,7 +42,7 @@ double choose_quotes(const Calendar& calendar, double reach, std::vector<Swaptio
   double horizon = 0;
   const auto left_out = std::erase_if(quotes, [&](const SwaptionQuote& quote) {
     const double end = located(quote.label(), [&] {
-      return quoted_swap(calendar, calendar.expiry(quote.expiry), quote.tenor).annuity.back().time;
+      return quoted_swap(calendar, calendar.expiry({quote.expiry}), quote.tenor).annuity.back().time;
     });
     if (end <= reach) horizon = std::max(horizon, end);
     return end > reach;
@@ -149,7 +149,7 @@ std::vector<Estimate> simulate_volatilities(Context& context, const LiborMarketM
   std::vector<Trade> book;
   for (const SwaptionQuote& quote : swaptions) {
     // At the money, Bachelier's price is annuity × volatility × √(t / 2π). Receivers have the thinner tail.
-    const Date expiry = calendar.expiry(quote.expiry);
+    const Date expiry = calendar.expiry({quote.expiry});
     const double annuity = present_value(curve, quoted_swap(calendar, expiry, quote.tenor).annuity);
     book.push_back({.id = quote.label(),
                     .side = Side::receiver,

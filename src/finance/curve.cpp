@@ -4,26 +4,12 @@
 #include <cmath>
 
 #include "core/require.hpp"
-#include "finance/flows.hpp"
+#include "finance/curve_instruments.hpp"
 
 namespace gridstride {
 namespace {
 
 using namespace finance;
-
-constexpr double max_tenor = 100;
-constexpr std::size_t max_quotes = 200;
-
-/// A bill or a bond at par is a swap: its price less its principal pays for its coupons, which roll back from
-/// maturity.
-SwapLegs par_bond(double tenor) {
-  SwapLegs legs{.floating = {{1, 0}, {-1, tenor}}, .annuity = {}};
-  for (int coupon = 0; coupon == 0 || tenor - (0.5 * coupon) > 1e-9; ++coupon) {
-    const double time = tenor - (0.5 * coupon);
-    legs.annuity.push_back({std::min(time, 0.5), time});
-  }
-  return legs;
-}
 
 /// log discount(time) is `weight` times that of pillar `after`, plus the rest times that of the one before.
 struct Bracket {
@@ -40,35 +26,106 @@ Bracket bracket(const std::vector<Curve::Pillar>& pillars, double time) {
 
 }  // namespace
 
-Curve::Curve(std::optional<Index> index, std::optional<Date> date, std::span<const CurveQuote> quotes)
-    : index_(index), date_(date) {
+/// Fits one pillar after another. Where a swap pays after its own pillar, it depends slightly on the next,
+/// and the sweep over the pillars is repeated (the Gauss-Seidel method).
+class Curve::Bootstrap {
+ public:
+  Bootstrap(Curve& curve, std::vector<CurveInstrument> instruments)
+      : curve_(curve), instruments_(std::move(instruments)) {
+    const auto pays_after_pillar = [](const CurveInstrument& instrument) {
+      return instrument.annuity.back().time > instrument.pillar;
+    };
+    // Each sweep shrinks the error by about the size of a coupon.
+    const int sweeps = std::ranges::any_of(instruments_, pays_after_pillar) ? 16 : 1;
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+      for (std::size_t k = 0; k < instruments_.size(); ++k) {
+        if (sweep == 0) add_pillar(instruments_[k]);
+        fit_pillar(k);
+      }
+    }
+    differentiate(sweeps);
+  }
+
+ private:
+  /// Until differentiate() ends, each pillar's own log discount factor stands in for its quote.
+  void add_pillar(const CurveInstrument& instrument) {
+    const double time = instrument.pillar;
+    Pillar& pillar = curve_.pillars_.emplace_back(
+        Pillar{instrument.label, instrument.quote, time, std::exp(-instrument.quote.rate * time)});
+    if (curve_.index_ && curve_.date_)
+      pillar.date = std::chrono::sys_days(*curve_.date_) + std::chrono::days(std::lround(365 * time));
+    curve_.gradients_.emplace_back(curve_.pillars_.size()).back() = 1;
+  }
+
+  /// The derivatives of an instrument's value by each pillar's log discount factor.
+  [[nodiscard]] std::vector<double> slopes_of(const CurveInstrument& instrument) const {
+    std::vector<double> slopes(instruments_.size());
+    add_gradient(curve_, instrument.flows, slopes);
+    return slopes;
+  }
+
+  /// Newton's method.
+  void fit_pillar(std::size_t k) {
+    const CurveInstrument& instrument = instruments_[k];
+    double change = 1;
+    for (int iteration = 0; iteration < 100 && !(std::abs(change) < 1e-12); ++iteration) {
+      change = std::clamp(-present_value(curve_, instrument.flows) / slopes_of(instrument)[k], -2.0, 2.0);
+      curve_.pillars_[k].discount *= std::exp(change);
+    }
+    require(std::abs(change) < 1e-12, "the {} quote: no positive discount factor fits {:g}%",
+            instrument.label, 100 * instrument.quote.rate);
+  }
+
+  /// Each instrument stays at par as the quotes move, which is a linear system for the pillars' gradients.
+  void differentiate(int sweeps) {
+    const std::size_t count = instruments_.size();
+    std::vector<std::vector<double>> slopes(count);
+    std::ranges::transform(instruments_, slopes.begin(), [&](const auto& each) { return slopes_of(each); });
+    std::vector<std::vector<double>> gradients(count);
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+      for (std::size_t k = 0; k < count; ++k) {
+        std::vector<double> row(count);
+        row[k] = present_value(curve_, instruments_[k].annuity);
+        for (std::size_t other = 0; other < count; ++other) {
+          for (std::size_t quote = 0; other != k && quote < gradients[other].size(); ++quote)
+            row[quote] -= slopes[k][other] * gradients[other][quote];
+        }
+        for (double& entry : row) entry /= slopes[k][k];
+        while (row.size() > k + 1 && row.back() == 0) row.pop_back();
+        gradients[k] = std::move(row);
+      }
+    }
+    curve_.gradients_ = std::move(gradients);
+  }
+
+  Curve& curve_;
+  std::vector<CurveInstrument> instruments_;
+};
+
+Curve::Curve(std::optional<Index> index, std::optional<Date> date, std::span<const CurveQuote> quotes,
+             BootstrapOptions options)
+    : index_(index), date_(date), options_(std::move(options)) {
   require(!quotes.empty() && quotes.size() <= max_quotes, "a curve needs from 1 to {} quotes, not {}",
           max_quotes, quotes.size());
-  for (const CurveQuote& quote : quotes) {
-    require(quote.tenor > 0 && quote.tenor <= max_tenor,
-            "a tenor is {:g} years; it must be above 0 and at most {}", quote.tenor, max_tenor);
-    require(std::isfinite(quote.rate), "the {} quote is not a finite number", tenor_label(quote.tenor));
-  }
-  std::vector<CurveQuote> sorted(quotes.begin(), quotes.end());
-  std::ranges::sort(sorted, {}, &CurveQuote::tenor);
-  for (const CurveQuote& quote : sorted) {
-    located(fmt::format("the {} quote", tenor_label(quote.tenor)), [&] { add_pillar(quote, sorted.size()); });
-  }
+  const Bootstrap fitted(
+      *this, index && date ? overnight_instruments(Calendar(*index, *date), quotes, options_, warnings)
+                           : par_bonds(quotes));
 }
 
 Curve Curve::from_par_yields(std::span<const CurveQuote> yields, std::optional<Date> date) {
-  return {std::nullopt, date, yields};
+  return {std::nullopt, date, yields, {}};
 }
 
-Curve Curve::from_overnight_swaps(Index index, Date date, std::span<const CurveQuote> rates) {
-  return {index, date, rates};
+Curve Curve::from_overnight_swaps(Index index, Date date, std::span<const CurveQuote> rates,
+                                  const BootstrapOptions& options) {
+  return {index, date, rates, options};
 }
 
 Curve Curve::shifted(double shift) const {
   std::vector<CurveQuote> quotes;
   quotes.reserve(pillars_.size());
-  for (const Pillar& pillar : pillars_) quotes.push_back({pillar.quote.tenor, pillar.quote.rate + shift});
-  return {index_, date_, quotes};
+  for (const Pillar& pillar : pillars_) quotes.emplace_back(pillar.quote).rate += shift;
+  return {index_, date_, quotes, options_};
 }
 
 double Curve::discount(double time) const {
@@ -78,41 +135,12 @@ double Curve::discount(double time) const {
 }
 
 void Curve::add_log_gradient(double time, double scale, std::span<double> gradient) const {
+  const auto add = [&](const std::vector<double>& row, double share) {
+    for (std::size_t k = 0; k < row.size(); ++k) gradient[k] += share * row[k];
+  };
   const auto [after, weight] = bracket(pillars_, time);
-  for (std::size_t k = 0; k <= after; ++k) {
-    gradient[k] += scale * ((weight * gradients_[after][k]) +
-                            (after == 0 ? 0 : (1 - weight) * gradients_[after - 1][k]));
-  }
-}
-
-void Curve::add_pillar(const CurveQuote& quote, std::size_t quotes) {
-  const SwapLegs legs =
-      index_ && date_ ? quoted_swap(Calendar(*this), *date_, quote.tenor) : par_bond(quote.tenor);
-  const Flows flows = legs.payer(quote.rate);
-  const double time = std::ranges::max(legs.annuity, {}, &Flow::time).time;
-  if (!pillars_.empty() && time - pillars_.back().time < 1e-9)
-    refuse("it has the same maturity as {}", pillars_.back().label);
-  const std::size_t last = pillars_.size();
-  Pillar& pillar =
-      pillars_.emplace_back(Pillar{tenor_label(quote.tenor), quote, time, std::exp(-quote.rate * time)});
-  if (index_ && date_)
-    pillar.date = std::chrono::sys_days(*date_) + std::chrono::days(std::lround(365 * time));
-
-  // Newton's method. While it runs, the new pillar's own log discount factor stands in for its quote.
-  gradients_.emplace_back(quotes)[last] = 1;
-  std::vector<double> slopes;
-  double change = 1;
-  for (int iteration = 0; iteration < 100 && !(std::abs(change) < 1e-12); ++iteration) {
-    slopes.assign(quotes, 0);
-    add_gradient(*this, flows, slopes);
-    change = std::clamp(-present_value(*this, flows) / slopes[last], -2.0, 2.0);
-    pillar.discount *= std::exp(change);
-  }
-  require(std::abs(change) < 1e-12, "no positive discount factor fits {:g}%", 100 * quote.rate);
-
-  // The swap stays at par as the quotes move.
-  for (std::size_t k = 0; k < last; ++k) gradients_[last][k] = -slopes[k] / slopes[last];
-  gradients_[last][last] = present_value(*this, legs.annuity) / slopes[last];
+  add(gradients_[after], scale * weight);
+  if (after > 0) add(gradients_[after - 1], scale * (1 - weight));
 }
 
 }  // namespace gridstride

@@ -12,24 +12,25 @@ namespace {
 class DatedTrade {
  public:
   DatedTrade(const Curve& curve, const std::map<Date, double>& fixings, const Trade& trade, double direction,
-             std::vector<std::string>& warnings)
+             GroupedWarnings& warnings)
       : curve_(curve), fixings_(fixings), trade_(trade), direction_(direction), calendar_(curve) {
     const auto business_day = [&](std::string_view what, Date date) {
       const Date adjusted = calendar_.adjust(date);
       if (adjusted != date) {
-        warnings.push_back(fmt::format("trade '{}': its {}, {}, is not a business day, so it is {}", trade.id,
-                                       what, iso(date), iso(adjusted)));
+        warnings.add(trade.id, fmt::format("the {} is not a business day, so it is moved", what),
+                     fmt::format("{} to {}", iso(date), iso(adjusted)));
       }
       return adjusted;
     };
-    expiry_ = trade.expiry_date ? business_day("expiry", *trade.expiry_date) : calendar_.expiry(trade.expiry);
+    expiry_ = trade.expiry_date ? business_day("expiry", *trade.expiry_date)
+                                : calendar_.expiry({trade.expiry, trade.expiry_in_days});
     const Date start = trade.start_date.value_or(calendar_.spot(expiry_));
     const bool has_expiry = trade.expiry_date || trade.expiry > 0 || trade.type == TradeType::swaption ||
                             trade.type == TradeType::bermudan;
     if (has_expiry && expiry_ > calendar_.adjust(start))
       refuse("it starts on {}, before its expiry on {}", iso(start), iso(expiry_));
-    const Date maturity =
-        trade.end_date ? unadjusted(start, *trade.end_date) : calendar_.maturity(start, trade.tenor);
+    const Date maturity = trade.end_date ? unadjusted(start, *trade.end_date)
+                                         : calendar_.maturity(start, {trade.tenor, trade.tenor_in_days});
     if (trade.start_date) business_day("start", start);
     if (trade.end_date) business_day("end", *trade.end_date);
     fixed_dates_ = calendar_.schedule(
@@ -39,12 +40,18 @@ class DatedTrade {
                           ? fixed_dates_
                           : calendar_.schedule(start, maturity, Frequency::annual);
     if (fixed_dates_.size() > 2 && calendar_.time(fixed_dates_[1]) - calendar_.time(fixed_dates_[0]) < 0.03) {
-      warnings.push_back(
-          fmt::format("trade '{}': its periods roll back from {}, which leaves a first one of only {} to {}",
-                      trade.id, iso(maturity), iso(fixed_dates_[0]), iso(fixed_dates_[1])));
+      warnings.add(trade.id, "periods roll back from the end, which leaves a very short first one",
+                   fmt::format("only {} to {}", iso(fixed_dates_[0]), iso(fixed_dates_[1])));
     }
-    if (end() <= 0)
-      refuse("it has matured: its last payment was on {}", iso(calendar_.payment(fixed_dates_.back())));
+  }
+
+  /// The day of its last exercise or payment, if that has passed. A payment due today counts as made.
+  [[nodiscard]] std::optional<Date> past_end() const {
+    if (trade_.type == TradeType::swaption || trade_.type == TradeType::bermudan) {
+      const Date last = exercise_date(trade_.type == TradeType::swaption ? 0 : fixed_dates_.size() - 2);
+      return last < calendar_.today() ? std::optional(last) : std::nullopt;
+    }
+    return end() <= 0 ? std::optional(calendar_.payment(fixed_dates_.back())) : std::nullopt;
   }
 
   [[nodiscard]] double end() const { return calendar_.time(calendar_.payment(fixed_dates_.back())); }
@@ -53,14 +60,12 @@ class DatedTrade {
   [[nodiscard]] std::vector<Right> swap() const { return {{0, legs_from(0).payer(strike(0), direction_)}}; }
 
   [[nodiscard]] std::vector<Right> swaption() const {
-    if (expiry_ < calendar_.today()) refuse("it expired on {}", iso(expiry_));
     return {{exercise_time(0), legs_from(0).payer(strike(0), direction_)}};
   }
 
   [[nodiscard]] std::vector<Right> bermudan() const {
     std::size_t first = 0;
-    while (first + 1 < fixed_dates_.size() && exercise_time(first) < 0) ++first;
-    require(first + 1 < fixed_dates_.size(), "its last exercise date has passed");
+    while (exercise_time(first) < 0) ++first;
     const double rate = strike(first);
     std::vector<Right> rights;
     for (std::size_t k = first; k + 1 < fixed_dates_.size(); ++k)
@@ -88,7 +93,7 @@ class DatedTrade {
   /// An end date is often given as adjusted. Rolling back from that would move every period, and add a stub.
   [[nodiscard]] Date unadjusted(Date start, Date end) const {
     const double months = std::round(12 * (calendar_.time(end) - calendar_.time(start)) * 365 / 365.25);
-    const Date regular = calendar_.maturity(start, std::clamp(months, 0.0, 1200.0) / 12);
+    const Date regular = calendar_.maturity(start, {std::clamp(months, 0.0, 1200.0) / 12});
     return calendar_.adjust(regular) == calendar_.adjust(end) ? regular : end;
   }
 
@@ -101,12 +106,13 @@ class DatedTrade {
   }
 
   [[nodiscard]] double strike(std::size_t k) const {
-    return trade_.strike ? *trade_.strike : legs_from(k).par_rate(curve_);
+    return trade_.strike ? *trade_.strike : legs_from(k).par_rate(curve_) + trade_.strike_offset;
   }
 
-  [[nodiscard]] double exercise_time(std::size_t k) const {
-    return calendar_.time(k == 0 ? expiry_ : std::max(expiry_, calendar_.notice(fixed_dates_[k])));
+  [[nodiscard]] Date exercise_date(std::size_t k) const {
+    return k == 0 ? expiry_ : std::max(expiry_, calendar_.notice(fixed_dates_[k]));
   }
+  [[nodiscard]] double exercise_time(std::size_t k) const { return calendar_.time(exercise_date(k)); }
 
   const Curve& curve_;
   const std::map<Date, double>& fixings_;
@@ -121,14 +127,15 @@ class DatedTrade {
 }  // namespace
 
 Position dated_position(const Curve& curve, const std::map<Date, double>& fixings, const Model& model,
-                        const Trade& trade, double direction, std::vector<std::string>& warnings) {
+                        const Trade& trade, double direction, GroupedWarnings& warnings) {
   const DatedTrade dated(curve, fixings, trade, direction, warnings);
+  if (const auto date = dated.past_end()) return expired_position(trade, *date, warnings);
   require(dated.end() <= model.reach(),
           "its last payment at {:.3f} years is past the model's last period, which ends at {:g}; {}",
           dated.end(), model.reach(),
           model.open_ended ? "a model has at most 400, so raise accrual or give this trade a job of its own"
                            : "raise periods, or leave it out");
-  Position position{.exercise = Exercise::each_if_worthwhile, .end = dated.end()};
+  Position position{.notional = trade.notional, .exercise = Exercise::each_if_worthwhile, .end = dated.end()};
   if (trade.type == TradeType::swap) {
     position.exercise = Exercise::always;
     position.rights = dated.swap();

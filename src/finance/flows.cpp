@@ -13,24 +13,32 @@ double value_of(const Curve& curve, const Flow& flow) {
   return flow.amount * curve.discount(flow.time) * lag;
 }
 
-/// What one unit grew to at the overnight rate.
+}  // namespace
+
+std::optional<Date> first_missing_fixing(const Calendar& calendar, const std::map<Date, double>& fixings,
+                                         Date start) {
+  for (Date day = start; day < calendar.today(); day = calendar.next_fixing_day(day)) {
+    if (!fixings.contains(calendar.fixing_day(day))) return calendar.fixing_day(day);
+  }
+  return std::nullopt;
+}
+
 double compounded(const Calendar& calendar, const std::map<Date, double>& fixings, Date start, Date end) {
   double growth = 1;
-  for (Date day = start; day < end; day = calendar.advance(day, 1)) {
-    const auto fixing = fixings.find(day);
+  for (Date day = start; day < end;) {
+    const auto fixing = fixings.find(calendar.fixing_day(day));
     if (fixing == fixings.end()) {
       refuse(
           "its period from {} has begun, and there is no fixing for {}; give the index's past rates as "
           "fixings",
-          iso(start), iso(day));
+          iso(start), iso(calendar.fixing_day(day)));
     }
-    growth *=
-        1 + (fixing->second * year_fraction(DayCount::act_360, day, std::min(calendar.advance(day, 1), end)));
+    const Date next = std::min(calendar.next_fixing_day(day), end);
+    growth *= 1 + (fixing->second * year_fraction(DayCount::act_360, day, next));
+    day = next;
   }
   return growth;
 }
-
-}  // namespace
 
 double present_value(const Curve& curve, const Flows& flows) {
   double value = 0;
@@ -82,9 +90,9 @@ SwapLegs swap_legs(const Calendar& calendar, std::span<const Date> floating_date
 }
 
 SwapLegs quoted_swap(const Calendar& calendar, Date date, double tenor) {
-  const Date start = calendar.spot(calendar.advance(date, 0));
+  const Date start = calendar.spot(date);
   const std::vector<Date> dates =
-      calendar.schedule(start, calendar.maturity(start, tenor), Frequency::annual);
+      calendar.schedule(start, calendar.maturity(start, {tenor}), Frequency::annual);
   return swap_legs(calendar, dates, dates);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,6 +23,12 @@ using Flows = std::vector<Flow>;
 double present_value(const Curve& curve, const Flows& flows);
 /// Adds the derivative of present_value() by each of the curve's quotes.
 void add_gradient(const Curve& curve, const Flows& flows, std::span<double> gradient);
+
+/// What one unit grew to at the index's past rates. Throws InputError if one of them is missing.
+double compounded(const Calendar& calendar, const std::map<Date, double>& fixings, Date start, Date end);
+/// The first day without a fixing, of those that compounding from `start` to today needs.
+std::optional<Date> first_missing_fixing(const Calendar& calendar, const std::map<Date, double>& fixings,
+                                         Date start);
 
 struct SwapLegs {
   Flows floating;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 
 #include "core/require.hpp"
+#include "finance/training_watch.hpp"
 #include "gridstride/simulation.hpp"
 #include "runtime/ranks.hpp"
 
@@ -12,15 +14,41 @@ namespace gridstride::finance {
 /// Shows several passes over the paths to the caller as one run, and remembers if the caller ended it.
 class Passes {
  public:
-  /// Passes that nobody watches.
-  Passes() = default;
-  /// `each` for the whole book, and as many again for each trade if it wants its own Greeks.
-  Passes(runtime::Ranks& ranks, const Simulation& simulation, std::int64_t each, std::int64_t trades,
-         std::int64_t more = 0)
+  /// Passes that are a part of training.
+  explicit Passes(const TrainingWatch& watch) : progress_(watch.callback()) {}
+  /// With plan() still to be called.
+  Passes(runtime::Ranks& ranks, const Simulation& simulation)
       : progress_(ranks.agreed(simulation.progress)),
-        count_((each * (1 + (simulation.per_trade ? trades : 0))) + more) {
+        training_progress_(ranks.calls_back() ? simulation.training_progress : nullptr),
+        per_trade_(simulation.per_trade) {
     require(!simulation.per_trade || simulation.greeks != Greeks::none,
             "risk per trade needs greeks to be delta or all");
+  }
+
+  /// There are `each` for the whole book, as many again for each trade if it wants its own Greeks, and
+  /// `more`.
+  void plan(std::int64_t each, std::int64_t trades, std::int64_t more = 0) {
+    count_ = (each * (1 + (per_trade_ ? trades : 0))) + more;
+  }
+
+  TrainingWatch training() {
+    return TrainingWatch([this](double share) {
+      constexpr std::int64_t whole = 1'000'000;
+      if (!training_progress_ || training_progress_(std::llround(share * whole), whole)) return;
+      stopped_in_training_ = true;
+      throw RunError("the run was stopped while exercise rules were trained, before it had an estimate");
+    });
+  }
+
+  /// For work that follows the book's own pass. If the caller ends the run while `body` trains, `body` is
+  /// abandoned on all ranks, and the estimates so far stand.
+  void keeping_results(runtime::Ranks& ranks, const std::function<void()>& body) {
+    try {
+      ranks.together(body);
+    } catch (const RunError&) {
+      if (!ranks.any(stopped_in_training_)) throw;
+      go_on_ = false;
+    }
   }
 
   /// `body` takes a ProgressCallback, and returns whether it ran to its end. So does this.
@@ -41,6 +69,9 @@ class Passes {
 
  private:
   ProgressCallback progress_;
+  ProgressCallback training_progress_;
+  bool per_trade_ = false;
+  bool stopped_in_training_ = false;
   std::int64_t count_ = 1;
   std::int64_t finished_ = 0;
   bool go_on_ = true;

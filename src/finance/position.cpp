@@ -45,9 +45,10 @@ Position grid_position(const Model& model, const Trade& trade, double direction)
   const int first = grid_index(model, trade.expiry, "expiry");
   const int last = grid_index(model, trade.expiry + trade.tenor, "end (expiry + tenor)");
   require(last > first, "a tenor of {} covers no period", trade.tenor);
-  const double strike = trade.strike ? *trade.strike : forward_par_rate(model, first, last);
+  const double strike =
+      trade.strike ? *trade.strike : forward_par_rate(model, first, last) + trade.strike_offset;
 
-  Position position{.end = model.times[last]};
+  Position position{.notional = trade.notional, .end = model.times[last]};
   if (trade.type != TradeType::bermudan) {
     position.on_grid = {
         .type = trade.type, .direction = direction, .first = first, .last = last, .strike = strike};
@@ -64,24 +65,41 @@ Position grid_position(const Model& model, const Trade& trade, double direction)
 
 }  // namespace
 
+std::optional<Date> past_end_on_grid(const LiborMarketModel& given, const Trade& trade) {
+  const std::optional<Date> today = given.curve ? given.curve->date() : std::nullopt;
+  if (trade.type == TradeType::swaption && trade.expiry_date && trade.expiry_date < today)
+    return trade.expiry_date;
+  return trade.end_date && trade.end_date <= today ? trade.end_date : std::nullopt;
+}
+
+Position expired_position(const Trade& trade, Date date, GroupedWarnings& warnings) {
+  const bool into_swap = trade.type == TradeType::swaption || trade.type == TradeType::bermudan;
+  warnings.add(trade.id,
+               into_swap ? "expired, and so worth 0; the swap from an exercise must be a trade of its own"
+                         : "matured, and so worth 0",
+               "on " + iso(date));
+  return {.notional = 0, .rights = {{0, {{0, 0}}}}};
+}
+
 Position make_position(const LiborMarketModel& given, const Model& model, const Trade& trade,
-                       std::vector<std::string>& warnings) {
+                       GroupedWarnings& warnings) {
   return located(fmt::format("trade '{}'", trade.id), [&] {
     require(trade.expiry >= 0, "expiry is {}; it must be 0 or more years", trade.expiry);
     require(trade.tenor > 0 || trade.end_date, "tenor is {}; it must be a positive number of years",
             trade.tenor);
     require(std::abs(trade.strike.value_or(0)) <= max_rate, "strike is {}, which is no rate",
             trade.strike.value_or(0));
+    require(trade.strike ? trade.strike_offset == 0 : std::abs(trade.strike_offset) <= max_rate,
+            "strike_offset is {}; it must be a rate, and goes with no strike", trade.strike_offset);
     require(std::abs(trade.notional) <= max_notional, "notional is {}; its size must be at most {}",
             trade.notional, max_notional);
 
     const bool pays_fixed = is_strip(trade.type) ? trade.type == TradeType::cap : trade.side == Side::payer;
     const double direction = pays_fixed ? 1 : -1;
-    Position position = given.curve && model.dated
-                            ? dated_position(*given.curve, given.fixings, model, trade, direction, warnings)
-                            : grid_position(model, trade, direction);
-    position.notional = trade.notional;
-    return position;
+    if (given.curve && model.dated)
+      return dated_position(*given.curve, given.fixings, model, trade, direction, warnings);
+    if (const auto date = past_end_on_grid(given, trade)) return expired_position(trade, *date, warnings);
+    return grid_position(model, trade, direction);
   });
 }
 

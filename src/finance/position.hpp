@@ -7,6 +7,7 @@
 
 #include "finance/exercise_rule.hpp"
 #include "finance/flows.hpp"
+#include "finance/grouped_warnings.hpp"
 #include "finance/lmm_model.hpp"
 #include "gridstride/rates.hpp"
 
@@ -47,9 +48,14 @@ inline bool is_strip(TradeType type) {
   return type == TradeType::cap || type == TradeType::floor;
 }
 
+/// For a curve with a date and no index: the day on which a trade expired or matured, if that has passed.
+std::optional<Date> past_end_on_grid(const LiborMarketModel& given, const Trade& trade);
+/// The position of a trade whose last exercise or payment was on `date`, which is worth nothing.
+Position expired_position(const Trade& trade, Date date, GroupedWarnings& warnings);
+
 /// Throws InputError naming the trade if it is malformed or does not suit the model. An open-ended `model`
-/// may have any horizon. Adds to `warnings` if a date is moved.
+/// may have any horizon. It warns if a date is moved, or the trade is over.
 Position make_position(const LiborMarketModel& given, const Model& model, const Trade& trade,
-                       std::vector<std::string>& warnings);
+                       GroupedWarnings& warnings);
 
 }  // namespace gridstride::finance

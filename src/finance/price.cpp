@@ -25,12 +25,14 @@ std::vector<Position> make_positions(const LiborMarketModel& given, std::span<co
           "the book has {} trades; it must have from 1 to {}", book.size(), Trade::max_per_book);
   const Model model(given);
   std::vector<Position> positions;
+  GroupedWarnings of_trades;
   std::size_t flows = 0;
   for (const Trade& trade : book) {
-    for (const Right& right : positions.emplace_back(make_position(given, model, trade, warnings)).rights)
+    for (const Right& right : positions.emplace_back(make_position(given, model, trade, of_trades)).rights)
       flows += right.flows.size();
     require(flows <= max_flows, "the book's options hold more than {} cash flows; split it", max_flows);
   }
+  of_trades.append_to(warnings);
   return positions;
 }
 
@@ -66,7 +68,7 @@ std::vector<LadderRung> climb_ladder(runtime::Resources& resources, const LiborM
     try {
       const LiborMarketModel model = shifted(given, shift);
       const Valuation valuation(resources, model, {base.book().begin(), base.book().end()}, simulation,
-                                Greeks::delta);
+                                Greeks::delta, passes.training());
       const Pass pass = valuation.run(valuation.book(), {paths}, passes);
       if (!pass.greeks || !pass.finished) return {};
       shifts.push_back(shift);
@@ -99,11 +101,13 @@ PriceResult price_on_rank(Context& context, const LiborMarketModel& model, std::
   const runtime::Stopwatch stopwatch;
   const std::vector<double> shifts = ladder_shifts(simulation.ladder);
   PriceResult result;
+  runtime::Ranks& ranks = *context.resources().ranks;
+  Passes passes(ranks, simulation);
   const Valuation valuation(context.resources(), model, make_positions(model, book, result.warnings),
-                            simulation, simulation.greeks);
+                            simulation, simulation.greeks, passes.training());
   warn_of_slips(model, valuation.model(), book, valuation.book(), result.warnings);
 
-  Passes passes(*context.resources().ranks, simulation, 1, std::ssize(book), std::ssize(shifts));
+  passes.plan(1, std::ssize(book), std::ssize(shifts));
   const Pass whole = valuation.run(valuation.book(), valuation.goal(), passes);
   const std::int64_t paths = whole.prices.paths();
   const std::vector<Estimate> prices = whole.prices.estimates();
@@ -113,12 +117,14 @@ PriceResult price_on_rank(Context& context, const LiborMarketModel& model, std::
   result.greeks = valuation.greeks(whole);
   result.convergence = whole.total().convergence();
 
-  result.ladder =
-      climb_ladder(context.resources(), model, valuation, simulation, shifts, paths, passes, result.warnings);
-  for (std::size_t t = 0; simulation.per_trade && t < book.size() && passes.go_on(); ++t) {
-    result.trades[t].greeks =
-        valuation.greeks(valuation.run(valuation.book().subspan(t, 1), {paths}, passes));
-  }
+  passes.keeping_results(ranks, [&] {
+    result.ladder = climb_ladder(context.resources(), model, valuation, simulation, shifts, paths, passes,
+                                 result.warnings);
+    for (std::size_t t = 0; simulation.per_trade && t < book.size() && passes.go_on(); ++t) {
+      result.trades[t].greeks =
+          valuation.greeks(valuation.run(valuation.book().subspan(t, 1), {paths}, passes));
+    }
+  });
   result.run = {.device = {}, .paths = paths, .partial = !passes.complete(), .seconds = stopwatch.seconds()};
   parallel::warn_if_missed(simulation.target_error, result.price, result.run, result.warnings);
   return result;

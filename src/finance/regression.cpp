@@ -42,9 +42,9 @@ Decisions part_of(const Decisions& decisions, Slab slab) {
 
 template <class Real>
 void fit_rules(const runtime::Resources& resources, const Decisions& decisions, int paths,
-               const Real* samples, std::span<ExerciseRule<double>> rules) {
+               const Real* samples, std::span<ExerciseRule<double>> rules, const TrainingWatch& watch) {
   if constexpr (GRIDSTRIDE_CUDA) {
-    if (resources.gpu) return fit_rules_on_gpu(*resources.gpu, decisions, paths, samples, rules);
+    if (resources.gpu) return fit_rules_on_gpu(*resources.gpu, decisions, paths, samples, rules, watch);
   }
   const int options = static_cast<int>(decisions.starts.size()) - 1;
   std::vector<double> values(std::size_t{2} * options * paths);
@@ -55,12 +55,28 @@ void fit_rules(const runtime::Resources& resources, const Decisions& decisions, 
                               .starts = decisions.starts.data(),
                               .values = values.data(),
                               .rules = rules.data()};
-  runtime::share_each(resources.threads, options, [&](std::int64_t option) {
-    fit_exercise_rules(OneThread{}, set, static_cast<int>(option));
+  constexpr std::int64_t samples_a_thread = 1 << 22;  // about a tenth of a second
+  const std::int64_t length = samples_a_thread / paths / divide_up(options, resources.threads);
+  fit_in_stretches(decisions, length, watch, [&](int first, int end) {
+    runtime::share_each(resources.threads, options, [&](std::int64_t option) {
+      fit_exercise_rules(OneThread{}, set, static_cast<int>(option), first, end);
+    });
   });
 }
 
 }  // namespace
+
+void fit_in_stretches(const Decisions& decisions, std::int64_t length, const TrainingWatch& watch,
+                      const std::function<void(int first, int end)>& fit) {
+  int most = 0;
+  for (std::size_t option = 1; option < decisions.starts.size(); ++option)
+    most = std::max(most, decisions.starts[option] - decisions.starts[option - 1]);
+  for (int first = 0, end = 0; first < most; first = end) {
+    end = static_cast<int>(std::clamp<std::int64_t>(first + length, first + 1, most));
+    fit(first, end);
+    watch(static_cast<double>(end) / most);
+  }
+}
 
 Simulation training_simulation(const Simulation& pricing, int trial) {
   const std::int64_t paths = pricing.training_paths;
@@ -80,7 +96,7 @@ double trial_share(const Simulation& pricing) {
 
 template <class Real>
 Rules learn_rules(runtime::Resources& resources, const Decisions& decisions, int paths,
-                  const Record<Real>& record) {
+                  const Record<Real>& record, const TrainingWatch& watch) {
   const runtime::TraceRange range("learning exercise rules");
   runtime::Ranks& ranks = *resources.ranks;
   // The samples are a matrix of tiles by decisions.
@@ -93,7 +109,7 @@ Rules learn_rules(runtime::Resources& resources, const Decisions& decisions, int
   runtime::Workspace work(resources);
   Real* samples =
       work.take(element_of<Real>, {tiles.count, layout.columns.total(), each}).template as<Real>();
-  record(tiles, samples);
+  record(tiles, samples, watch.part(0, 0.5).callback());
   if (!ranks.alone()) {
     Real* const of_all_paths =
         work.take(element_of<Real>, {layout.rows.total(), own.count, each}).template as<Real>();
@@ -103,12 +119,14 @@ Rules learn_rules(runtime::Resources& resources, const Decisions& decisions, int
   Rules rules(decisions.all.size());
   if (own.count > 0)
     fit_rules(resources, part_of(decisions, own), paths, samples,
-              std::span(rules).subspan(own.first, own.count));
+              std::span(rules).subspan(own.first, own.count), watch.part(0.5, 1));
   ranks.share(rules.data(), sizeof(rules[0]), layout.columns);
   return rules;
 }
 
-template Rules learn_rules(runtime::Resources&, const Decisions&, int, const Record<float>&);
-template Rules learn_rules(runtime::Resources&, const Decisions&, int, const Record<double>&);
+template Rules learn_rules(runtime::Resources&, const Decisions&, int, const Record<float>&,
+                           const TrainingWatch&);
+template Rules learn_rules(runtime::Resources&, const Decisions&, int, const Record<double>&,
+                           const TrainingWatch&);
 
 }  // namespace gridstride::finance

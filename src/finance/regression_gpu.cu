@@ -33,15 +33,16 @@ struct BlockTeam {
 
 /// A block for each option.
 template <class Real>
-__global__ void __launch_bounds__(BlockTeam::threads) regression_kernel(const TrainingSet<Real> set) {
-  fit_exercise_rules(BlockTeam{}, set, static_cast<int>(blockIdx.x));
+__global__ void __launch_bounds__(BlockTeam::threads)
+    regression_kernel(const TrainingSet<Real> set, int first, int end) {
+  fit_exercise_rules(BlockTeam{}, set, static_cast<int>(blockIdx.x), first, end);
 }
 
 }  // namespace
 
 template <class Real>
 void fit_rules_on_gpu(runtime::Gpu& gpu, const Decisions& decisions, int paths, const Real* samples,
-                      std::span<ExerciseRule<double>> rules) {
+                      std::span<ExerciseRule<double>> rules, const TrainingWatch& watch) {
   const std::size_t options = decisions.starts.size() - 1;
   runtime::Scratch scratch(gpu);
   const TrainingSet<Real> set{.samples = samples,
@@ -51,14 +52,18 @@ void fit_rules_on_gpu(runtime::Gpu& gpu, const Decisions& decisions, int paths, 
                               .starts = scratch.upload(decisions.starts),
                               .values = scratch.take<double>(2 * options * paths),
                               .rules = scratch.take<ExerciseRule<double>>(rules.size())};
-  gpu.launch("fitting exercise rules", regression_kernel<Real>,
-             {.blocks = dim3(options), .threads = dim3(BlockTeam::threads)}, set);
+  constexpr std::int64_t samples_a_block = 1 << 24;  // about a tenth of a second
+  fit_in_stretches(decisions, samples_a_block / paths, watch, [&](int first, int end) {
+    gpu.launch("fitting exercise rules", regression_kernel<Real>,
+               {.blocks = dim3(options), .threads = dim3(BlockTeam::threads)}, set, first, end);
+    gpu.wait();
+  });
   gpu.download(set.rules, rules);
 }
 
 template void fit_rules_on_gpu(runtime::Gpu&, const Decisions&, int, const float*,
-                               std::span<ExerciseRule<double>>);
+                               std::span<ExerciseRule<double>>, const TrainingWatch&);
 template void fit_rules_on_gpu(runtime::Gpu&, const Decisions&, int, const double*,
-                               std::span<ExerciseRule<double>>);
+                               std::span<ExerciseRule<double>>, const TrainingWatch&);
 
 }  // namespace gridstride::finance

@@ -102,17 +102,21 @@ GS_INLINE ExerciseRule<double> fit_rule(const Team& team, const TrainingSet<Real
   return rule;
 }
 
-/// Fits the rules of one option. The members of `team` share out the paths, and `team.sum(array)` gives each
-/// of them the sum of all their arrays.
+/// Fits the rules of one option's decisions from `first` up to `end`, counted back from its last. A call goes
+/// on from the one before. The members of `team` share out the paths, and `team.sum(array)` gives each of
+/// them the sum of all their arrays.
 template <class Team, class Real>
-GS_INLINE void fit_exercise_rules(const Team& team, const TrainingSet<Real>& set, int option) {
+GS_INLINE void fit_exercise_rules(const Team& team, const TrainingSet<Real>& set, int option, int first,
+                                  int end) {
   double* value = set.values + (std::int64_t{2} * option * set.paths);
   double* waiting = value + set.paths;
-  for (int path = team.member(); path < set.paths; path += team.size()) value[path] = 0;
+  for (int path = team.member(); first == 0 && path < set.paths; path += team.size()) value[path] = 0;
+  const int last = set.starts[option + 1] - 1;
   int dates = 0;
-  for (int decision = set.starts[option + 1] - 1; decision >= set.starts[option]; --decision) {
+  for (int decision = last; decision >= set.starts[option] && decision > last - end; --decision) {
+    if (set.decisions[decision].closes_date) ++dates;
+    if (decision > last - first) continue;
     if (set.decisions[decision].closes_date) {
-      ++dates;
       for (int path = team.member(); path < set.paths; path += team.size()) waiting[path] = value[path];
     }
     // On the last date there is nothing to wait for.

@@ -68,7 +68,7 @@ SwaptionFit::SwaptionFit(const LiborMarketModel& model, const Calibration& calib
 
   const Calendar calendar(calibration.index, calibration.date);
   for (const SwaptionQuote& quote : calibration.quotes) {
-    const Date expiry = calendar.expiry(quote.expiry);
+    const Date expiry = calendar.expiry({quote.expiry});
     const SwapLegs legs = quoted_swap(calendar, expiry, quote.tenor);
     require(calendar.time(expiry) > 0 && legs.annuity.back().time <= grid_.times.back(),
             "the calibration's {} quote is outside its grid", quote.label());

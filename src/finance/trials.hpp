@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "finance/training_watch.hpp"
+
 namespace gridstride::finance {
 
 /// A book's options with early exercise under other rules, each trained on one unit of paths, for
@@ -14,14 +16,17 @@ class Trials {
  public:
   Trials() = default;
 
-  /// `train(options, trial)` gives them the rules of a trial, counted from 1.
+  /// `train(options, trial, watch)` gives them the rules of a trial, counted from 1.
   template <class IsEarly, class Train>
-  Trials(const std::vector<Option>& book, const IsEarly& is_early, const Train& train) : before_{0} {
+  Trials(const std::vector<Option>& book, const IsEarly& is_early, const Train& train,
+         const TrainingWatch& watch)
+      : before_{0} {
     constexpr int trial_count = 4;
     for (const Option& option : book) before_.push_back(before_.back() + (is_early(option) ? 1 : 0));
     for (int trial = 1; before_.back() > 0 && trial <= trial_count; ++trial) {
       std::ranges::copy_if(book, std::back_inserter(trials_.emplace_back()), is_early);
-      train(trials_.back(), trial);
+      train(trials_.back(), trial,
+            watch.part((trial - 1.0) / trial_count, static_cast<double>(trial) / trial_count));
     }
   }
 

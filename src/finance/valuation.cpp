@@ -18,7 +18,7 @@ bool is_bermudan(const Position& position) {
 }  // namespace
 
 Valuation::Valuation(runtime::Resources& resources, const LiborMarketModel& given, std::vector<Position> book,
-                     const Simulation& simulation, Greeks greeks)
+                     const Simulation& simulation, Greeks greeks, const TrainingWatch& watch)
     : resources_(resources),
       given_(given),
       simulation_(simulation),
@@ -29,31 +29,33 @@ Valuation::Valuation(runtime::Resources& resources, const LiborMarketModel& give
       goal_(parallel::Goal::of(simulation,
                                random::checked_paths(simulation, timeline_.steps(), model_.factors))) {
   if (greeks != Greeks::none) risk_.emplace(given, model_, greeks, resources.threads);
-  const auto train = [&](std::span<Position> options, int trial) {
-    simulation.precision == Precision::f32 ? train_in<float>(options, trial)
-                                           : train_in<double>(options, trial);
+  const auto train = [&](std::span<Position> options, int trial, const TrainingWatch& part) {
+    simulation.precision == Precision::f32 ? train_in<float>(options, trial, part)
+                                           : train_in<double>(options, trial, part);
   };
-  train(book_, 0);
-  if (risk_) trials_ = {book_, is_bermudan, train};
+  train(book_, 0, watch.part(0, 0.5));
+  if (risk_) trials_ = {book_, is_bermudan, train, watch.part(0.5, 0.8)};
 }
 
 template <class Real>
-void Valuation::train_in(std::span<Position> book, int trial) const {
+void Valuation::train_in(std::span<Position> book, int trial, const TrainingWatch& watch) const {
   const Simulation training = training_simulation(simulation_, trial);
   const int paths = static_cast<int>(training.paths.value_or(0));
   const auto count_decisions = [&](const Position& position) {
     return is_bermudan(position) ? std::ssize(timeline_.observations(position)) : 0;
   };
-  train_in_groups(book, paths, count_decisions, [&](std::span<const Position> group) {
-    const Plan<Real> plan(
-        {given_, model_, factors_, timeline_, group}, training,
-        {.paths = paths, .greeks = Greeks::none, .on_gpu = resources_.gpu != nullptr, .training = true});
-    return learn_rules<Real>(resources_, plan.payoffs().decisions, paths, [&](Slab tiles, Real* samples) {
-      parallel::BatchSums unused(plan.layout().count, parallel::batch_count);
-      unused.keep_to(tiles);
-      finance::simulate(resources_, plan, paths, {}, unused, samples);
-    });
-  });
+  train_in_groups(
+      book, paths, count_decisions, watch, [&](std::span<const Position> group, const TrainingWatch& part) {
+        const Plan<Real> plan(
+            {given_, model_, factors_, timeline_, group}, training,
+            {.paths = paths, .greeks = Greeks::none, .on_gpu = resources_.gpu != nullptr, .training = true});
+        const auto record = [&](Slab tiles, Real* samples, const ProgressCallback& progress) {
+          parallel::BatchSums unused(plan.layout().count, parallel::batch_count);
+          unused.keep_to(tiles);
+          finance::simulate(resources_, plan, paths, progress, unused, samples);
+        };
+        return learn_rules<Real>(resources_, plan.payoffs().decisions, paths, record, part);
+      });
 }
 
 template <class Real>
@@ -82,17 +84,21 @@ Valuation::Outputs Valuation::simulate(std::span<const Position> part, const par
 }
 
 Pass Valuation::run(std::span<const Position> part, const parallel::Goal& goal, Passes& passes) const {
+  // The trials come first, so that a run which is ended early has them for its errors.
+  std::vector<parallel::BatchSums> trials;
+  const auto tried_parts = trials_.of(part.data() - book_.data(), part.size());
+  Passes trial_passes(passes.training().part(0.8, 1));
+  trial_passes.plan(std::ssize(tried_parts), 0);
+  for (const auto bermudans : tried_parts) {
+    const Outputs tried =
+        simulate(bermudans, {std::min<std::int64_t>(goal.paths, training_unit)}, trial_passes);
+    if (risk_) trials.push_back(risk_->apply(bermudans, tried.layout, tried.sums));
+  }
   const Outputs outputs = simulate(part, goal, passes);
   Pass pass{.prices = at_notionals(part, outputs.sums), .greeks = {}, .finished = outputs.finished};
-  if (!risk_) return pass;
-
-  GreekSums greeks{risk_->apply(part, outputs.layout, outputs.sums), {}, trial_share(simulation_)};
-  for (const auto bermudans : trials_.of(part.data() - book_.data(), part.size())) {
-    Passes unwatched;
-    const Outputs tried = simulate(bermudans, {std::min<std::int64_t>(goal.paths, training_unit)}, unwatched);
-    greeks.trials.push_back(risk_->apply(bermudans, tried.layout, tried.sums));
-  }
-  pass.greeks = std::move(greeks);
+  if (risk_)
+    pass.greeks = {risk_->apply(part, outputs.layout, outputs.sums), std::move(trials),
+                   trial_share(simulation_)};
   return pass;
 }
 

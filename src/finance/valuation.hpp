@@ -31,7 +31,7 @@ class Valuation {
  public:
   /// Keeps references to all but `book`.
   Valuation(runtime::Resources& resources, const LiborMarketModel& given, std::vector<Position> book,
-            const Simulation& simulation, Greeks greeks);
+            const Simulation& simulation, Greeks greeks, const TrainingWatch& watch);
   Valuation(const Valuation&) = delete;
   Valuation& operator=(const Valuation&) = delete;
   ~Valuation() = default;
@@ -52,7 +52,7 @@ class Valuation {
     bool finished = false;
   };
   template <class Real>
-  void train_in(std::span<Position> book, int trial) const;
+  void train_in(std::span<Position> book, int trial, const TrainingWatch& watch) const;
   template <class Real>
   [[nodiscard]] Outputs simulate_in(std::span<const Position> part, const parallel::Goal& goal,
                                     Passes& passes) const;

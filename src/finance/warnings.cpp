@@ -23,7 +23,7 @@ void warn_of_fixings(const Curve& curve, const std::map<Date, double>& fixings,
 }
 
 void warn_of_extrapolation(const Calibration& fit, std::span<const Trade> book,
-                           std::span<const Position> positions, std::vector<std::string>& warnings) {
+                           std::span<const Position> positions, GroupedWarnings& warnings) {
   constexpr double slack = 1;  // year
   double last_expiry = 0;
   double last_end = 0;
@@ -31,25 +31,54 @@ void warn_of_extrapolation(const Calibration& fit, std::span<const Trade> book,
     last_expiry = std::max(last_expiry, quote.expiry);
     last_end = std::max(last_end, quote.expiry + quote.tenor);
   }
-  const auto beyond = std::ranges::find_if(positions, [&](const Position& position) {
-    return position.exercise != Exercise::always &&
-           (position.rights.back().time > last_expiry + slack || position.end > last_end + slack);
-  });
-  if (beyond == positions.end()) return;
-  warnings.push_back(
-      fmt::format("trade '{}' reaches beyond the swaption quotes, which expire by {:g} years and end by "
-                  "{:g}; its volatility is extrapolated",
-                  book[beyond - positions.begin()].id, last_expiry, last_end));
+  const std::string kind = fmt::format(
+      "beyond the swaption quotes, which expire by {:g} years and end by {:g}, so the volatility is "
+      "extrapolated",
+      last_expiry, last_end);
+  for (std::size_t t = 0; t < book.size(); ++t) {
+    const Position& position = positions[t];
+    if (position.exercise != Exercise::always &&
+        (position.rights.back().time > last_expiry + slack || position.end > last_end + slack))
+      warnings.add(book[t].id, kind);
+  }
+}
+
+/// Before its first pillar a curve is flat, whatever the market does there. Quotes for a few days say little
+/// of the months after them, so they do not count as the first.
+void warn_of_unquoted_times(const Curve& curve, std::span<const Trade> book,
+                            std::span<const Position> positions, GroupedWarnings& warnings) {
+  constexpr double week = 0.02;
+  constexpr double three_weeks = 0.055;
+  constexpr double far = 0.3;
+  const std::vector<Curve::Pillar>& pillars = curve.pillars();
+  const Curve::Pillar& first =
+      *std::ranges::lower_bound(pillars.begin(), pillars.end() - 1, three_weeks, {}, &Curve::Pillar::time);
+  const auto is_early = [&](double time) { return time > three_weeks && time < first.time - far; };
+  const auto has_early_flow = [&](const Right& right) {
+    return std::ranges::any_of(right.flows, is_early, &Flow::time);
+  };
+  const std::string early = fmt::format(
+      "a cash flow falls far before the curve's first pillar, {}, where the forward rate is held flat; add "
+      "deposits, futures or shorter swaps",
+      first.label);
+  const std::string late =
+      fmt::format("a cash flow falls past the curve's last quote, {}, where the forward rate is held flat",
+                  pillars.back().label);
+  for (std::size_t t = 0; t < book.size(); ++t) {
+    const Position& position = positions[t];
+    const bool starts_early = position.on_grid && book[t].expiry < first.time - (2 * far);
+    if (starts_early || std::ranges::any_of(position.rights, has_early_flow)) warnings.add(book[t].id, early);
+    if (position.end > pillars.back().time + week) warnings.add(book[t].id, late);
+  }
 }
 
 }  // namespace
 
-bool warn_if_percent(std::string_view what, double value, double usual_limit,
+void warn_if_percent(std::string_view what, double value, double usual_limit,
                      std::vector<std::string>& warnings) {
-  if (std::abs(value) < usual_limit) return false;
+  if (std::abs(value) < usual_limit) return;
   warnings.push_back(fmt::format("{0} is {1:g}, which is read as {2:g}%; for {1:g}% write {3:g}", what, value,
                                  100 * value, value / 100));
-  return true;
 }
 
 void warn_of_slips(const LiborMarketModel& given, const Model& model, std::span<const Trade> book,
@@ -57,10 +86,6 @@ void warn_of_slips(const LiborMarketModel& given, const Model& model, std::span<
   warn_if_percent("a forward", std::ranges::max(model.forwards), 0.5, warnings);
   if (!given.volatility.empty())
     warn_if_percent("volatility", std::ranges::max(given.volatility), 3, warnings);
-  for (const Trade& trade : book) {
-    if (warn_if_percent(fmt::format("trade '{}': strike", trade.id), trade.strike.value_or(0), 0.5, warnings))
-      break;
-  }
   if (model.factors > 1 && model.correlation_decay == 0) {
     warnings.emplace_back(
         "with correlation_decay = 0 the forwards move as one, so only the first factor counts");
@@ -73,18 +98,17 @@ void warn_of_slips(const LiborMarketModel& given, const Model& model, std::span<
         "and curve risk holds them fixed",
         iso(given.calibration->date)));
   }
-  if (given.calibration) warn_of_extrapolation(*given.calibration, book, positions, warnings);
-  if (!given.curve) return;
-  warn_of_fixings(*given.curve, given.fixings, warnings);
-  constexpr double week = 0.02;
-  const Curve::Pillar& last = given.curve->pillars().back();
-  const auto beyond = std::ranges::find_if(
-      positions, [&](const Position& position) { return position.end > last.time + week; });
-  if (beyond != positions.end()) {
-    warnings.push_back(
-        fmt::format("trade '{}' runs past the curve's last quote, {}; the last forward rate is held flat",
-                    book[beyond - positions.begin()].id, last.label));
+  GroupedWarnings of_trades;
+  for (const Trade& trade : book) {
+    if (const double strike = trade.strike.value_or(0); std::abs(strike) >= 0.5)
+      of_trades.add(
+          trade.id, "the strike is a decimal, and is very large",
+          fmt::format("it is read as {:g}%; for {:g}% write {:g}", 100 * strike, strike, strike / 100));
   }
+  if (given.calibration) warn_of_extrapolation(*given.calibration, book, positions, of_trades);
+  if (given.curve) warn_of_unquoted_times(*given.curve, book, positions, of_trades);
+  of_trades.append_to(warnings);
+  if (given.curve) warn_of_fixings(*given.curve, given.fixings, warnings);
 }
 
 }  // namespace gridstride::finance

@@ -8,8 +8,8 @@
 
 namespace gridstride::finance {
 
-/// Warns, and returns true, if a decimal is so large that it was probably meant in percent.
-bool warn_if_percent(std::string_view what, double value, double usual_limit,
+/// Warns if a decimal is so large that it was probably meant in percent.
+void warn_if_percent(std::string_view what, double value, double usual_limit,
                      std::vector<std::string>& warnings);
 
 /// Adds a line for legal input that is probably a slip, such as a rate given in percent.

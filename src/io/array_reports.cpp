@@ -25,7 +25,7 @@ std::string run_line(const ArrayRun& run) {
 
 std::string sum_report(Format format, double value, std::int64_t terms, const ArrayRun& run) {
   if (format == Format::json)
-    return Json{{"value", number(value)}, {"terms", terms}, {"run", run_json(run)}}.dump(2) + "\n";
+    return result_json({{"value", number(value)}, {"terms", terms}, {"run", run_json(run)}}, run.warnings);
   if (format == Format::csv) return fmt::format("value,terms\n{},{}\n", value, terms);
   return fmt::format("{}\n\nThe exact sum of {} terms, rounded once to {}", value, terms, run_line(run));
 }
@@ -44,7 +44,7 @@ std::string array_report(Format format, const Shape& shape, const Facts& facts, 
         fact);
   }
   json["run"] = run_json(run);
-  return format == Format::json ? json.dump(2) + "\n" : table + "\n" + run_line(run);
+  return format == Format::json ? result_json(json, run.warnings) : table + "\n" + run_line(run);
 }
 
 }  // namespace gridstride::io

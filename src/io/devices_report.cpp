@@ -2,9 +2,9 @@
 #include <fmt/ranges.h>
 
 #include "core/figures.hpp"
-#include "io/csv.hpp"
 #include "io/json.hpp"
 #include "io/machine_report.hpp"
+#include "io/text/csv.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -120,7 +120,7 @@ Rows cpu_rows(const CpuInfo& cpu) {
 }
 
 std::string devices_report(Format format, const Devices& devices) {
-  if (format == Format::json) return devices_json(devices).dump(2) + "\n";
+  if (format == Format::json) return result_json(devices_json(devices), {});
   std::vector<Rows> groups(devices.gpus.size());
   std::ranges::transform(devices.gpus, groups.begin(), gpu_rows);
   if (devices.no_gpu) groups.push_back({{"gpu", *devices.no_gpu}});

@@ -1,8 +1,8 @@
 #include "finance/equity/model.hpp"
-#include "io/book.hpp"
+#include "io/books/book.hpp"
+#include "io/books/trade_fields.hpp"
 #include "io/job_tables.hpp"
-#include "io/numbers.hpp"
-#include "io/trade_fields.hpp"
+#include "io/text/numbers.hpp"
 
 namespace gridstride::io {
 namespace {

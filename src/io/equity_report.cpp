@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "finance/equity/model.hpp"
-#include "io/csv.hpp"
 #include "io/html.hpp"
 #include "io/json.hpp"
 #include "io/reports.hpp"
+#include "io/text/csv.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -52,7 +52,7 @@ std::string equity_json(const EquityJob& job, const EquityResult& result, const 
   run.update({{"control_variates", is_controlled(job.simulation)},
               {"steps_per_year", job.simulation.steps_per_year}});
   document["run"] = run;
-  return document.dump(2) + '\n';
+  return result_json(std::move(document), result.warnings);
 }
 
 std::string equity_csv(const EquityResult& result, const ClosedForms& exact) {
@@ -139,8 +139,7 @@ std::string html_report(const EquityJob& job, const EquityResult& result, const 
     if (result.greeks.contains(greek)) figures.push_back({name, result.greeks.at(greek)});
   }
   const Tables tables(result, exact);
-  std::string body =
-      html_summary(summary(job, result, machine), result.run, figures, {&job.warnings, &result.warnings});
+  std::string body = html_summary(summary(job, result, machine), result.run, figures, result.warnings);
   if (tables.greeks.size() > 1) body += html::section("Greeks", units_note, html::table(tables.greeks));
   body += html_convergence(result.convergence);
   body += html::section("Trades", fmt::format("{} in the book.", result.trades.size()),

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "core/require.hpp"
+#include "io/temporary_file.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -91,6 +92,12 @@ std::string read_text(const Source& source) {
   if (source.text) return *source.text;
   const fs::path& file = source.name;
   std::string text = located(file.string(), [&] { return read_bytes(file, max_text_bytes); });
+  // An .xlsx or .ods file is a zip archive, and an .xls file is a compound document.
+  require(!text.starts_with("PK\x03\x04") && !text.starts_with("\xD0\xCF\x11\xE0"),
+          "{}: this is a spreadsheet's workbook, such as .xlsx, or another archive; open it, and save the "
+          "sheet as "
+          "\"CSV UTF-8\"",
+          file.string());
   const std::string_view valid(text.data(), utf8_length(text));
   require(valid.size() == text.size(), "{}:{}: this is not UTF-8 text; save the file with the UTF-8 encoding",
           file.string(), std::ranges::count(valid, '\n') + 1);
@@ -122,14 +129,10 @@ void write_whole(const fs::path& file, Pieces content) {
     return;
   }
   const fs::path target = fs::weakly_canonical(fs::absolute(file));  // through any link
-  const fs::path draft = target.parent_path() / fmt::format(".gridstride-{:08x}", std::random_device()());
-  if (write_all(draft, "wbx", content)) {
-    if (fs::exists(target, ignored)) fs::permissions(draft, fs::status(target).permissions(), ignored);
-    if (std::rename(draft.c_str(), target.c_str()) == 0) return;
-  }
-  const std::string message = failure();
-  fs::remove(draft, ignored);
-  throw RunError(message);
+  const TemporaryFile draft(target.parent_path() / fmt::format(".gridstride-{:08x}", std::random_device()()));
+  if (!write_all(draft.path(), "wbx", content)) throw RunError(failure());
+  if (fs::exists(target, ignored)) fs::permissions(draft.path(), fs::status(target).permissions(), ignored);
+  if (std::rename(draft.path().c_str(), target.c_str()) != 0) throw RunError(failure());
 }
 
 }  // namespace gridstride::io

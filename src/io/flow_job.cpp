@@ -7,8 +7,8 @@
 #include "io/file.hpp"
 #include "io/flow_words.hpp"
 #include "io/npy.hpp"
-#include "io/numbers.hpp"
 #include "io/section.hpp"
+#include "io/text/numbers.hpp"
 
 namespace gridstride::io {
 namespace {

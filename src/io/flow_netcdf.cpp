@@ -2,7 +2,6 @@
 
 #include <netcdf.h>
 #include <netcdf_mem.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -137,17 +136,10 @@ std::string empty_netcdf(const FlowJob& job, const std::string& identity,
   return layout.bytes((2 * page_bytes) + (2 * job.text.size()));  // and room for a resumed job
 }
 
-std::unique_ptr<std::FILE, CloseFile> claim(const std::filesystem::path& file) {
-  std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(file.c_str(), "r+b"));
-  require(stream != nullptr, "{}: cannot open it to write", file.string());
-  require(flock(fileno(stream.get()), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK,
-          "{}: another run is writing to it", file.string());
-  return stream;
-}
-
 NetcdfRun::NetcdfRun(const std::filesystem::path& file, const FlowJob& job, const std::string& identity,
                      double time)
-    : file_(file), job_(job), stream_(claim(file)) {
+    : file_(file), job_(job), stream_(std::fopen(file.c_str(), "r+b")) {
+  require(stream_ != nullptr, "{}: cannot open it to write", file.string());
   const std::vector<double> times = located(file.string(), [&] { return check_same_run(identity); });
   records_ = std::ranges::upper_bound(times, time) - times.begin();
   if (records_ > 0) reached_ = times[records_ - 1];

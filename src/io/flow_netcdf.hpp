@@ -19,9 +19,6 @@ struct Snapshot {
 std::string empty_netcdf(const FlowJob& job, const std::string& identity,
                          const std::vector<double>& wavenumbers, const std::string& machine);
 
-/// Opens a file to write, and keeps other runs from it. Refuses one that another run has.
-std::unique_ptr<std::FILE, CloseFile> claim(const std::filesystem::path& file);
-
 class NetcdfRun {
  public:
   /// Opens a file of this job's run, and drops its records after `time`. `job` must outlive it.

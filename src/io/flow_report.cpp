@@ -4,7 +4,7 @@
 
 #include "io/flow_words.hpp"
 #include "io/json.hpp"
-#include "io/text_table.hpp"
+#include "io/text/text_table.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -79,7 +79,7 @@ std::string flow_report(Format format, const FlowProblem& problem,
                       {"points", problem.points},
                       {"members", problem.members},
                       {"partial", partial}});
-  return json.dump(2) + "\n";
+  return result_json(json, run.warnings);
 }
 
 }  // namespace gridstride::io

@@ -61,10 +61,12 @@ void FlowRun::advance(std::optional<double> time, std::optional<std::int64_t> st
 
 Reported FlowRun::reported() {
   const std::vector<FlowDiagnostics> members = flow.diagnostics();
-  const auto run = ArrayRun::on(context_, job.problem.precision, seconds_);
+  std::vector<std::string> warnings = flow.warnings();
+  std::ranges::copy(flow_warnings(job.problem, ensemble_mean(members)), std::back_inserter(warnings));
+  const auto run = ArrayRun::on(context_, job.problem.precision, seconds_, warnings);
   return {.report = [=, problem = job.problem, shells = flow.wavenumbers()](
                         Format format) { return flow_report(format, problem, members, shells, run, false); },
-          .warnings = flow_warnings(job.problem, ensemble_mean(members))};
+          .warnings = warnings};
 }
 
 void FlowRun::save(const std::filesystem::path& checkpoint) {

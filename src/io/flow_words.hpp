@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gridstride/flow.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 

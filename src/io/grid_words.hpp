@@ -4,7 +4,7 @@
 #include "gridstride/convolve.hpp"
 #include "gridstride/derivative.hpp"
 #include "gridstride/poisson.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/text_table.hpp"
+#include "io/text/text_table.hpp"
 
 namespace gridstride::io::html {
 

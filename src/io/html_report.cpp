@@ -22,8 +22,7 @@ std::string summary(const PriceJob& job, const PriceResult& result, const std::s
   if (const auto& delta = result.greeks.parallel_delta) figures.push_back({"DV01", per_basis_point(*delta)});
   if (const auto& vega = result.greeks.parallel_vega)
     figures.push_back({"Vega per bp", per_basis_point(*vega)});
-  return html_summary(run_summary(job, result, machine), result.run, figures,
-                      {&job.warnings, &result.warnings});
+  return html_summary(run_summary(job, result, machine), result.run, figures, result.warnings);
 }
 
 std::string curve_section(const LiborMarketModel& given) {
@@ -67,7 +66,7 @@ std::string quote_map(const std::vector<SwaptionQuote>& quotes, double least_sca
     scale = std::max(scale, std::abs(cell.value));
   }
   std::vector<std::string> columns(tenors.size());
-  std::ranges::transform(tenors, columns.begin(), finance::tenor_label);
+  std::ranges::transform(tenors, columns.begin(), [](double years) { return finance::tenor_label(years); });
   return html::heat_map("Expiry \\ tenor", columns, cells, scale);
 }
 
@@ -131,6 +130,12 @@ std::string ladder_section(const PriceResult& result) {
 
 std::string html_report(const PriceJob& job, const PriceResult& result, const std::string& machine) {
   std::string body = summary(job, result, machine) + curve_section(job.model);
+  if (!job.market_lines.empty()) {
+    body += section("Market lines",
+                    "What became of the lines in ORE's files. Those of other currencies, indices, days and "
+                    "strikes are skipped.",
+                    html::table(market_line_rows(job.market_lines)));
+  }
   if (job.model.calibration) body += calibration_section(*job.model.calibration);
   body += risk_sections(job, result.greeks);
   if (!result.ladder.empty()) body += ladder_section(result);

@@ -10,7 +10,7 @@ namespace gridstride::io {
 
 struct Reported {
   std::function<std::string(Format)> report;
-  /// The run's own, without those of reading its job.
+  /// As in the JSON: those of reading the job, and then those of the run.
   std::vector<std::string> warnings{};
   bool partial = false;
   /// HTML, where there is a page.
@@ -19,12 +19,16 @@ struct Reported {
 
 /// `name` is the job's, for messages.
 Reported run_price_job(Context& context, AnyJob job, const std::string& name,
-                       const ProgressCallback& progress);
+                       const ProgressCallback& progress, const ProgressCallback& training_progress = {});
+
+/// A curve from its file, with its report. `earlier` are warnings to go before its own.
+std::pair<Reported, Curve> run_curve_file(const Source& file, const CurveRequest& request,
+                                          std::vector<std::string> earlier = {});
 
 /// Refuses a job that calibrates nothing, and gives it the settings for a check of its fit.
 void prepare_calibration(PriceJob& job, const std::string& name);
 /// With no paths, or if it is stopped, the fit is reported without the check.
-Reported check_calibration(Context& context, const PriceJob& job, const std::string& name,
+Reported check_calibration(Context& context, PriceJob job, const std::string& name,
                            const ProgressCallback& progress);
 
 }  // namespace gridstride::io

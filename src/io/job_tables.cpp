@@ -1,7 +1,9 @@
 #include "io/job_tables.hpp"
 
 #include "io/npy.hpp"
-#include "io/numbers.hpp"
+#include "io/text/dates.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/units.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -25,7 +27,8 @@ Normals read_normals(const Source& source) {
 }  // namespace
 
 ModelType read_model_type(const Section& top) {
-  top.allow({"trades", "curve", "model", "simulation", "trade"});
+  top.allow({"trades", "curve", "model", "simulation", "trade", "layout"});
+  top.table("layout").allow({"trades", "curve", "fixings", "calibrate"});
   for (const std::string_view table : {"curve", "model", "simulation"}) {
     require(!top.table(table).has("trades"), "{}: trades is inside [{}] here; move it above the first table",
             top.table(table).place("trades"), table);
@@ -38,6 +41,33 @@ ModelType read_model_type(const Section& top) {
   model.read("type", type,
              [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
   return static_cast<ModelType>(type);
+}
+
+std::optional<Source> laid_out(std::optional<Source> file, const Section& top, std::string_view name) {
+  const Section section = top.table("layout").table(name);
+  section.allow({"columns", "ignore", "unit", "dates"});
+  if (!file) return file;
+  FileLayout& layout = file->layout;
+  const Section columns = section.table("columns");
+  for (const std::string& key : columns.keys()) layout.columns[key] = columns.text(key).value_or("");
+  layout.ignore = section.texts("ignore");
+  layout.unit = section.text("unit").value_or("");
+  layout.dates = section.text("dates").value_or("");
+  located(section.place("unit"), [&] { layout_unit(layout); });
+  located(section.place("dates"), [&] { return DateReader(layout); });
+  return file;
+}
+
+std::pair<Source, CurveRequest> read_curve_keys(const Section& top) {
+  const Section section = top.table("curve");
+  section.need({"file"});
+  CurveRequest request;
+  request.fixings = laid_out(section.source("fixings"), top, "fixings");
+  section.read("date", request.date, parse_date);
+  section.read("index", request.index,
+               [](std::string_view key, std::string_view word) { return choose<Index>(key, word); });
+  section.read_number("futures_volatility", request.options.futures_volatility);
+  return {laid_out(section.source("file"), top, "curve").value_or(Source()), request};
 }
 
 Simulation read_simulation(const Section& section, std::initializer_list<std::string_view> own,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gridstride/files.hpp"
+#include "io/readers.hpp"
 #include "io/section.hpp"
 
 namespace gridstride::io {
@@ -18,6 +19,12 @@ ModelType read_model_type(const Section& top);
 /// [simulation] may also have the model's `own` keys, which this leaves to the caller.
 Simulation read_simulation(const Section& section, std::initializer_list<std::string_view> own,
                            std::vector<std::filesystem::path>& sources);
+
+/// The file, with what the job's table [layout.`name`] says of it.
+std::optional<Source> laid_out(std::optional<Source> file, const Section& top, std::string_view name);
+
+/// The file that [curve] names, and what that table asks of it.
+std::pair<Source, CurveRequest> read_curve_keys(const Section& top);
 
 EquityJob read_equity_job(const std::filesystem::path& file, const Section& top);
 

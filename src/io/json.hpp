@@ -10,7 +10,7 @@
 #include "io/reports.hpp"
 #include "io/run_report.hpp"
 #include "io/source.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 
@@ -33,6 +33,9 @@ inline Json to_json(const Rates& rates) {
           {"tf32", or_null(rates.tf32)}};
 }
 
+/// A result as text, with its `warnings`. No control character is left in it.
+std::string result_json(Json document, const std::vector<std::string>& warnings);
+
 /// Without the library's number for it.
 std::string_view reason_of(const Json::exception& error);
 /// Refuses deep nesting, as something that is not `meaning`. Bad syntax throws Json::exception.
@@ -51,6 +54,12 @@ std::string stored_json(const StoredFormat& format, const Json& content);
 /// Whatever is wrong, for `read` too, is an InputError that names the file.
 void load_json(const Source& source, const StoredFormat& format,
                const std::function<void(const Json&)>& read);
+
+inline void add_market_lines(Json& document, const std::vector<MarketLines>& lines) {
+  for (const auto& [file, kind, used, skipped] : lines)
+    document["market_lines"].push_back(
+        {{"file", file}, {"kind", kind}, {"used", used}, {"skipped", skipped}});
+}
 
 inline Json run_json(const ArrayRun& run) {
   return {{"version", version()},

@@ -8,7 +8,7 @@
 
 #include "gridstride/probe.hpp"
 #include "io/reports.hpp"
-#include "io/text_table.hpp"
+#include "io/text/text_table.hpp"
 
 namespace gridstride::io {
 

@@ -1,21 +1,38 @@
 /// The reports of `curve` and `calibrate`.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "finance/curve_instruments.hpp"
 #include "gridstride/calibration.hpp"
-#include "io/dates.hpp"
 #include "io/json.hpp"
 #include "io/price_tables.hpp"
 #include "io/reports.hpp"
+#include "io/text/dates.hpp"
 
 namespace gridstride::io {
+namespace {
 
-std::string curve_report(Format format, const Curve& curve, const ArrayRun& run) {
+std::string futures_note(const Curve& curve) {
+  if (std::ranges::none_of(curve.pillars(),
+                           [](const auto& pillar) { return finance::is_future(pillar.quote); }))
+    return "";
+  const double volatility = curve.options().futures_volatility;
+  return fmt::format("A future's rate is 100 less its price. {}\n",
+                     volatility == 0
+                         ? "It is not adjusted for convexity."
+                         : fmt::format("Its convexity is Ho and Lee's, at {:g} bp.", 1e4 * volatility));
+}
+
+}  // namespace
+
+std::string curve_report(Format format, const Curve& curve, const std::vector<MarketLines>& lines,
+                         const ArrayRun& run) {
   const std::optional<Index> index = curve.index();
   Json pillars = Json::array();
   std::string csv = "tenor,date,time,quote,discount,zero_rate\n";
-  Rows rows{{"Tenor", index ? "Date" : "Years", index ? "Swap rate" : "Par yield", "Discount", "Zero rate"}};
+  Rows rows{{"Tenor", index ? "Date" : "Years", index ? "Rate" : "Par yield", "Discount", "Zero rate"}};
   for (const Curve::Pillar& pillar : curve.pillars()) {
     const double zero_rate = (0 - std::log(pillar.discount)) / pillar.time;
     const std::string date = pillar.date ? iso(*pillar.date) : "";
@@ -24,7 +41,7 @@ std::string curve_report(Format format, const Curve& curve, const ArrayRun& run)
                        {"quote", pillar.quote.rate},
                        {"discount", pillar.discount},
                        {"zero_rate", zero_rate}});
-    if (pillar.date) pillars.back()["date"] = date;
+    if (pillar.date) pillars.back().update({{"date", date}, {"kind", name_of(pillar.quote.kind)}});
     csv += fmt::format("{},{},{},{},{},{}\n", pillar.label, date, pillar.time, pillar.quote.rate,
                        pillar.discount, zero_rate);
     rows.push_back({pillar.label, pillar.date ? date : fmt::format("{:.3f}", pillar.time),
@@ -33,10 +50,13 @@ std::string curve_report(Format format, const Curve& curve, const ArrayRun& run)
   }
   if (format == Format::csv) return csv;
   if (format == Format::table)
-    return fmt::format("{}\n{}. Zero rates are continuously compounded.\n", aligned(rows), curve_name(curve));
+    return fmt::format("{}\n{}{}. Zero rates are continuously compounded.\n{}", aligned(rows),
+                       lines.empty() ? "" : aligned(market_line_rows(lines)) + '\n', curve_name(curve),
+                       futures_note(curve));
   Json document{{"date", iso(curve.date().value_or(Date{}))}, {"pillars", pillars}, {"run", run_json(run)}};
   if (index) document["index"] = index_name(*index);
-  return document.dump(2) + '\n';
+  add_market_lines(document, lines);
+  return result_json(std::move(document), run.warnings);
 }
 
 std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit,
@@ -74,7 +94,8 @@ std::string calibration_report(Format format, const PriceJob& job, const Calibra
                 {"quotes", quotes},
                 {"run", run_json(job.simulation, run, machine)}};
   document["run"]["scheme"] = name_of(job.simulation.scheme);
-  return document.dump(2) + '\n';
+  add_market_lines(document, job.market_lines);
+  return result_json(std::move(document), job.warnings);
 }
 
 }  // namespace gridstride::io

@@ -3,10 +3,10 @@
 
 #include "core/require.hpp"
 #include "finance/swaption_fit.hpp"
-#include "io/dates.hpp"
 #include "io/json.hpp"
 #include "io/readers.hpp"
-#include "io/words.hpp"
+#include "io/text/dates.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride {
 namespace {

@@ -11,8 +11,8 @@
 #include "core/views.hpp"
 #include "gridstride/parallel.hpp"
 #include "io/file.hpp"
-#include "io/numbers.hpp"
-#include "io/words.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 namespace {

@@ -3,12 +3,11 @@
 
 #include "finance/lmm_model.hpp"
 #include "gridstride/calibration.hpp"
-#include "io/book.hpp"
-#include "io/dates.hpp"
+#include "io/books/book.hpp"
 #include "io/job_tables.hpp"
-#include "io/numbers.hpp"
 #include "io/readers.hpp"
 #include "io/section.hpp"
+#include "io/text/numbers.hpp"
 
 namespace gridstride {
 namespace {
@@ -21,27 +20,23 @@ int parse_factors(std::string_view key, std::string_view text) {
   return parse_count<int>(key, text);
 }
 
-void read_market(const Section& section, PriceJob& job) {
-  section.allow({"forwards", "file", "date", "index", "fixings"});
+void read_market(const Section& top, PriceJob& job) {
+  const Section section = top.table("curve");
+  section.allow({"forwards", "file", "date", "index", "fixings", "futures_volatility"});
   require(section.has("forwards") != section.has("file"),
           "{}: [curve] needs either 'forwards' or 'file', and not both", section.place());
-  for (const std::string_view key : {"date", "index", "fixings"}) {
+  for (const std::string_view key : {"date", "index", "fixings", "futures_volatility"}) {
     require(section.has("file") || !section.has(key), "{}: {} goes with a curve file, but there is no 'file'",
             section.place(key), key);
   }
   job.model.forwards = section.numbers("forwards");
-  const auto file = section.source("file");
-  if (!file) return;
-  std::optional<Date> date;
-  std::optional<Index> index;
-  section.read("date", date, parse_date);
-  section.read("index", index,
-               [](std::string_view key, std::string_view word) { return choose<Index>(key, word); });
-  index = job.model.curve.emplace(curve_from(noted(*file, job.sources), date, index)).index();
-  if (const auto fixings = section.source("fixings")) {
-    if (!index) refuse("{}: fixings need a curve of overnight swaps", section.place("fixings"));
-    job.model.fixings = fixings_from(noted(*fixings, job.sources), *index);
-  }
+  if (!section.has("file")) return;
+  const auto [file, request] = read_curve_keys(top);
+  const Curve& curve =
+      job.model.curve.emplace(curve_from(noted(file, job.sources), request, job.market_lines));
+  if (request.fixings) job.sources.push_back(request.fixings->name);
+  job.model.fixings = curve.options().fixings;
+  job.warnings = curve.warnings;
 }
 
 const Curve& dated_curve(const Section& section, std::string_view key, const LiborMarketModel& model) {
@@ -51,8 +46,8 @@ const Curve& dated_curve(const Section& section, std::string_view key, const Lib
 }
 
 void calibrate_model(const Section& section, const Source& file, PriceJob& job) {
-  const auto quotes =
-      quotes_from(noted(file, job.sources), dated_curve(section, "calibrate", job.model), job.warnings);
+  const auto quotes = quotes_from(noted(file, job.sources), dated_curve(section, "calibrate", job.model),
+                                  job.warnings, job.market_lines);
   const double smoothing = section.number("smoothing").value_or(1);
   CalibrationResult result =
       located(section.place("calibrate"), [&] { return calibrate(job.model, quotes, smoothing); });
@@ -76,7 +71,8 @@ void check_model_keys(const Section& section) {
           section.place("smoothing"));
 }
 
-void read_model(const Section& section, PriceJob& job) {
+void read_model(const Section& top, PriceJob& job) {
+  const Section section = top.table("model");
   LiborMarketModel& model = job.model;
   if (const auto file = section.source("file")) {
     auto fixings = std::move(model.fixings);
@@ -92,7 +88,8 @@ void read_model(const Section& section, PriceJob& job) {
   model.volatility = section.numbers("volatility");
   model.displacement = section.number("displacement").value_or(model.displacement);
   model.correlation_decay = section.number("correlation_decay").value_or(model.correlation_decay);
-  if (const auto file = section.source("calibrate")) calibrate_model(section, *file, job);
+  if (const auto file = laid_out(section.source("calibrate"), top, "calibrate"))
+    calibrate_model(section, *file, job);
 }
 
 PriceJob read_all_but_trades(const std::filesystem::path& file, const Section& top) {
@@ -105,8 +102,8 @@ PriceJob read_all_but_trades(const std::filesystem::path& file, const Section& t
   job.simulation = read_simulation(settings, {"scheme", "ladder"}, job.sources);
   job.simulation.ladder = settings.numbers("ladder");
   settings.read_choice("scheme", job.simulation.scheme);
-  read_market(top.table("curve"), job);
-  read_model(top.table("model"), job);
+  read_market(top, job);
+  read_model(top, job);
   return job;
 }
 
@@ -119,7 +116,13 @@ PriceJob read_rates_job(const std::filesystem::path& file, const Section& top) {
 }  // namespace
 
 PriceJob io::model_job_from(const JobSource& source) {
-  return read_all_but_trades(source.name(), Section(source));
+  const Section top(source);
+  PriceJob job = read_all_but_trades(source.name(), top);
+  // The book is not read, but no output may take its place.
+  std::error_code absent;
+  if (const auto book = top.source("trades"); book && std::filesystem::is_regular_file(book->name, absent))
+    job.sources.push_back(book->name);
+  return job;
 }
 
 PriceJob read_price_job(const std::filesystem::path& file) {

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include "gridstride/calibration.hpp"
-#include "io/csv.hpp"
-#include "io/dates.hpp"
 #include "io/json.hpp"
 #include "io/price_tables.hpp"
 #include "io/reports.hpp"
+#include "io/text/csv.hpp"
+#include "io/text/dates.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -51,7 +51,8 @@ std::string price_json(const PriceJob& job, const PriceResult& result, const std
   if (const auto date = job.model.curve ? job.model.curve->date() : std::nullopt)
     run["curve_date"] = iso(*date);
   document["run"] = run;
-  return document.dump(2) + '\n';
+  add_market_lines(document, job.market_lines);
+  return result_json(std::move(document), result.warnings);
 }
 
 std::string price_csv(const PriceResult& result) {
@@ -98,6 +99,7 @@ std::string price_table(const PriceJob& job, const PriceResult& result, const st
   if (!result.ladder.empty()) text += aligned(shift_rows(result)) + '\n';
   if (greeks.parallel_delta)
     text += "DV01 and vega are the change in price for a rise of one basis point in that input.\n";
+  text += market_lines_summary(job.market_lines);
   if (job.model.calibration) text += fit_summary(*job.model.calibration) + '\n';
   // The summary comes last, where a terminal leaves it in view.
   const auto [value, error] = rounded(result.price);

@@ -1,15 +1,16 @@
 #include "io/price_tables.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "finance/lmm_model.hpp"
 #include "gridstride/calibration.hpp"
-#include "io/dates.hpp"
 #include "io/run_report.hpp"
-#include "io/words.hpp"
+#include "io/text/dates.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -38,6 +39,32 @@ std::string curve_name(const Curve& curve) {
   const auto index = curve.index();
   return fmt::format("{} of {}", index ? index_name(*index) + " swaps" : "Treasury par yields",
                      iso(curve.date().value_or(Date{})));
+}
+
+std::string market_lines_summary(const std::vector<MarketLines>& lines) {
+  std::string text;
+  for (auto first = lines.begin(), last = first; first != lines.end(); first = last) {
+    std::vector<std::string> used;
+    std::int64_t skipped = 0;
+    for (; last != lines.end() && last->file == first->file; ++last) {
+      if (last->used > 0) used.push_back(fmt::format("{} {}", last->used, last->kind));
+      skipped += last->skipped;
+    }
+    text += printable(fmt::format("Lines of {}: used {}; skipped {}.", first->file, fmt::join(used, ", "),
+                                  skipped)) +
+            '\n';
+  }
+  return text;
+}
+
+Rows market_line_rows(const std::vector<MarketLines>& lines) {
+  const bool one_file = lines.front().file == lines.back().file;
+  Rows rows{{"Kind of line", "Used", "Skipped"}};
+  for (const auto& [file, kind, used, skipped] : lines) {
+    rows.push_back({printable(one_file ? kind : fmt::format("{}: {}", file, kind)), std::to_string(used),
+                    std::to_string(skipped)});
+  }
+  return rows;
 }
 
 std::string fit_summary(const Calibration& fit) {

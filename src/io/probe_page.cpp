@@ -97,7 +97,7 @@ std::string finding_section(const Finding& finding) {
 std::string html_report(const ProbeRun& run) {
   const Verdict verdict = verdict_on(run);
   std::string body = html::paragraph(verdict.summary, run.partial ? "warning" : "");
-  for (const std::string& doubt : verdict.doubts) body += html::paragraph(doubt, "warning");
+  for (const std::string& warning : run.run.warnings) body += html::paragraph(warning, "warning");
   body += html::paragraph(fmt::format(
       "Each figure is the median of up to {} repeats. Its spread, and a point's bar, is the distance between "
       "their quartiles. gridstride {} took {:.3g} s on {} ({}).",

@@ -5,10 +5,10 @@
 #include <map>
 
 #include "core/figures.hpp"
-#include "io/csv.hpp"
 #include "io/json.hpp"
 #include "io/machine_report.hpp"
 #include "io/probe_words.hpp"
+#include "io/text/csv.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -253,11 +253,11 @@ std::string experiments_report(Format format) {
     text += format == Format::csv ? fmt::format("{},{},{}\n", name, devices, csv_text(question))
                                   : fmt::format("{:<14}{:<9}{}\n", name, devices, question);
   }
-  return format == Format::json ? Json{{"experiments", list}}.dump(2) + "\n" : text;
+  return format == Format::json ? result_json({{"experiments", list}}, {}) : text;
 }
 
 std::string probe_report(Format format, const ProbeRun& run) {
-  if (format == Format::json) return probe_json(run).dump(2) + "\n";
+  if (format == Format::json) return result_json(probe_json(run), run.run.warnings);
   return format == Format::csv ? probe_csv(run) : probe_table(run);
 }
 

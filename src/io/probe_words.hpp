@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gridstride/probe.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 

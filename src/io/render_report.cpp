@@ -37,7 +37,7 @@ std::string render_report(Format format, const Scene& scene, const RenderOptions
               {camera.height ? "height" : "fov", camera.height.value_or(camera.fov)}}},
             {"run", run_json(run)}};
   json["run"].update({{"seed", options.seed}, {"build_seconds", result.build_seconds}, {"partial", partial}});
-  return json.dump(2) + "\n";
+  return result_json(json, run.warnings);
 }
 
 }  // namespace gridstride::io

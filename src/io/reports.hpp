@@ -14,7 +14,7 @@ namespace gridstride::io {
 
 enum class Format { table, csv, json };
 
-/// `machine` is Context::description().
+/// `machine` is Context::description(). The reports show the result's warnings, and not the job's.
 std::string price_report(Format format, const PriceJob& job, const PriceResult& result,
                          const std::string& machine);
 
@@ -34,8 +34,10 @@ std::string calibration_report(Format format, const PriceJob& job, const Calibra
 
 /// Of any command but `price`.
 struct ArrayRun {
-  static ArrayRun on(const Context& context, Precision precision, double seconds) {
-    return {context.device(), context.description(), precision, seconds, context.ranks()};
+  static ArrayRun on(const Context& context, Precision precision, double seconds,
+                     std::vector<std::string> warnings = {}) {
+    return {context.device(), context.description(), precision,
+            seconds,          context.ranks(),       std::move(warnings)};
   }
 
   std::string device;
@@ -43,9 +45,11 @@ struct ArrayRun {
   Precision precision;
   double seconds;
   int ranks = 1;
+  std::vector<std::string> warnings{};
 };
 
-std::string curve_report(Format format, const Curve& curve, const ArrayRun& run);
+std::string curve_report(Format format, const Curve& curve, const std::vector<MarketLines>& lines,
+                         const ArrayRun& run);
 
 /// The end of a table.
 std::string run_line(const ArrayRun& run);

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "io/charts.hpp"
-#include "io/csv.hpp"
 #include "io/html.hpp"
-#include "io/words.hpp"
+#include "io/text/csv.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 
@@ -35,16 +35,14 @@ std::string csv_row(std::string_view kind, std::string_view label, const Estimat
 }
 
 std::string html_summary(const std::string& run_summary, const Run& run, const std::vector<Figure>& figures,
-                         std::initializer_list<const std::vector<std::string>*> warnings) {
+                         const std::vector<std::string>& warnings) {
   std::string text = html::paragraph(run_summary, run.partial ? "warning" : "") + R"(<div class="figures">)";
   for (const auto& [name, estimate] : figures) {
     const auto [value, error] = rounded(estimate);
     text += fmt::format("<div><small>{}</small><b>{}</b> ± {}</div>", name, value, error);
   }
   text += "</div>\n<p>Figures are given with one standard error. Error bars reach two each way.</p>\n";
-  for (const auto* list : warnings) {
-    for (const std::string& warning : *list) text += html::paragraph(printable(warning), "warning");
-  }
+  for (const std::string& warning : warnings) text += html::paragraph(printable(warning), "warning");
   return text;
 }
 

@@ -28,7 +28,7 @@ struct Figure {
 };
 /// The top of an HTML report.
 std::string html_summary(const std::string& run_summary, const Run& run, const std::vector<Figure>& figures,
-                         std::initializer_list<const std::vector<std::string>*> warnings);
+                         const std::vector<std::string>& warnings);
 std::string html_convergence(const std::vector<PartialPrice>& convergence);
 
 }  // namespace gridstride::io

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/dates.hpp"
 #include "io/job_document.hpp"
-#include "io/numbers.hpp"
+#include "io/text/dates.hpp"
+#include "io/text/numbers.hpp"
 
 namespace gridstride::io {
 

@@ -12,7 +12,7 @@
 
 #include "core/require.hpp"
 #include "io/source.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 

@@ -8,17 +8,20 @@
 #include <vector>
 
 #include "gridstride/array.hpp"
+#include "gridstride/file_layout.hpp"
 
 namespace gridstride::io {
 
 /// A file, unless it has a text or an array. Its name is then only for messages.
 struct Source {
-  Source(std::filesystem::path name = {}) : name(std::move(name)) {}
+  Source(std::filesystem::path name = {}, FileLayout layout = {})
+      : name(std::move(name)), layout(std::move(layout)) {}
 
   std::filesystem::path name;
   /// A program wrote it, so its decimal mark is a point and no row is a comment.
   std::optional<std::string> text;
   std::optional<ConstView> array;
+  FileLayout layout;
 };
 
 /// Adds it to the files that a run has read.

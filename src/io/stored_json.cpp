@@ -22,6 +22,13 @@ Json parse_json(std::string_view text, std::string_view meaning) {
   return Json::parse(text);
 }
 
+std::string result_json(Json document, const std::vector<std::string>& warnings) {
+  document["warnings"] = warnings;
+  // The library escapes only the controls below a space, unless it escapes all that is not ASCII. A file's
+  // name in a warning may not be UTF-8.
+  return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
 std::string stored_json(const StoredFormat& format, const Json& content) {
   Json saved{{"format", format.name}, {"version", format.version}};
   saved.update(content);

@@ -51,7 +51,12 @@ void BatchSums::run_own(std::int64_t first, std::int64_t end, std::int64_t most,
 void BatchSums::run_rounds(const Workload& work, std::int64_t workers, std::int64_t tiles_per_round,
                            const std::function<void(TileRange)>& run) {
   if (only_) {
-    run_own(only_->first, only_->end(), tiles_per_round, run);
+    std::int64_t done = 0;
+    run_own(only_->first, only_->end(), tiles_per_round, [&](TileRange tiles) {
+      run(tiles);
+      // Ranks have different numbers of rounds here, so only an exception can end the work.
+      if (work.progress) work.progress(done += tiles.count, only_->count);
+    });
     return;
   }
   runtime::Ranks alone;

@@ -150,7 +150,7 @@ void Ranks::require_same(std::size_t fingerprint, std::string_view complaint) {
 
 ProgressCallback Ranks::agreed(const ProgressCallback& progress) {
   if (alone()) return progress ? ProgressCallback(std::cref(progress)) : nullptr;
-  const bool calls = progress && (leads() || transport_->separate_processes);
+  const bool calls = progress && calls_back();
   return [this, &progress, calls](std::int64_t done, std::int64_t total) {
     return !any(calls && !progress(done, total));
   };

@@ -55,8 +55,9 @@ class Ranks {
 
   /// Throws InputError with `complaint` unless every rank has the same fingerprint.
   void require_same(std::size_t fingerprint, std::string_view complaint);
-  /// A callback that ends the work on all ranks if `progress` does on any. Of threads, only the first calls
-  /// it.
+  /// Whether this rank calls the user's callbacks. Every process does, but of threads only the first.
+  [[nodiscard]] bool calls_back() const { return leads() || transport_->separate_processes; }
+  /// A callback that ends the work on all ranks if `progress` does on any.
   ProgressCallback agreed(const ProgressCallback& progress);
 
  private:

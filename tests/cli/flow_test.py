@@ -129,6 +129,34 @@ class Flows(CommandTest):
             (self.folder / "run.checkpoint").write_bytes(damaged)
             self.assert_refuses("flow job.toml -o run.nc --resume", "run.checkpoint", words)
 
+    def wait_for(self, name, run):
+        while not (self.folder / name).exists() and run.poll() is None:
+            time.sleep(0.001)
+
+    def test_a_second_run_on_the_same_files_is_refused(self):
+        with self.start("flow job.toml -o run.nc --final w.npy --end 1000") as run:
+            self.wait_for("run.nc", run)
+            try:
+                for flags in "-o run.nc --checkpoint b", "--checkpoint ./run.checkpoint", "--final w.npy":
+                    for mode in "", "--overwrite", "--resume":
+                        self.assert_refuses(f"flow job.toml {flags} {mode}", "another run")
+            finally:
+                run.terminate()
+        self.run_command(f"flow job.toml -o run.nc --resume --end {self.dumped('run.nc', 'time')[-1] + 1}")
+        self.assertEqual(list(self.folder.glob(".*")), [])
+
+    def test_runs_that_name_no_checkpoint_keep_one_each(self):
+        self.write("job.toml", STIRRED.replace("checkpoint_seconds = 0.01", ""))
+        # Each has started once it has drawn a frame.
+        with self.start("flow job.toml --end 1000 --frames a") as first:
+            self.wait_for("a/vorticity_00000.png", first)
+            with self.start("flow job.toml --end 1000 --frames b --seed 2") as second:
+                self.wait_for("b/vorticity_00000.png", second)
+                for run, name in (first, "job.toml.checkpoint"), (second, "job.toml.2.checkpoint"):
+                    run.terminate()
+                    self.assertIn(f"goes on from {name}", run.communicate()[1])
+        self.assertEqual(len(list(self.folder.glob("*.checkpoint"))), 2)
+
     def test_a_second_output_costs_the_first_nothing(self):
         self.run_command("flow job.toml -o run.nc --end 0.2")
         self.run_command("flow job.toml -o more.nc --checkpoint run.checkpoint --resume --end 0.3")

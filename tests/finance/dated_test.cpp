@@ -92,6 +92,29 @@ TEST_P(Dated, APriceDoesNotDependOnTheRestOfTheBook) {
                      3e-3 * alone.value, 3 * alone.error.value_or(0)));
 }
 
+TEST_P(Dated, ATradeThatIsOverIsWorthNothingAndLeavesTheRestAlone) {
+  const Simulation few{.paths = 256, .training_paths = 1, .per_trade = true};
+  std::vector<Trade> book{{.expiry = 1, .tenor = 2}};
+  const PriceResult alone = price(context(), dated_model(), book, few);
+  book.insert(book.end(), {{.id = "expired", .tenor = 1, .notional = 1e9, .expiry_date = 2025y / 2 / 7},
+                           {.id = "uncalled", .type = bermudan, .tenor = 2, .expiry_date = 2023y / 6 / 7},
+                           {.id = "swap", .type = swap, .tenor = 1, .start_date = 2020y / 2 / 6},
+                           {.id = "cap", .type = cap, .tenor = 1, .start_date = 2024y / 2 / 6}});
+  const PriceResult result = price(context(), dated_model(), book, few);
+  EXPECT_NEAR(result.price.value, alone.price.value, 1e-8);
+  EXPECT_NEAR(result.greeks.parallel_delta.value_or(Estimate{}).value,
+              alone.greeks.parallel_delta.value_or(Estimate{}).value, 1e-6);
+  for (const TradePrice& trade : std::span(result.trades).subspan(1)) {
+    EXPECT_EQ(trade.price, (Estimate{0, 0})) << trade.id;
+    EXPECT_EQ(trade.greeks.parallel_delta, (Estimate{0, 0})) << trade.id;
+  }
+  using ::testing::AllOf, ::testing::HasSubstr;
+  EXPECT_THAT(
+      result.warnings,
+      ::testing::ElementsAre(AllOf(HasSubstr("2 trades: expired"), HasSubstr("'uncalled' (on 2024-06-06)")),
+                             AllOf(HasSubstr("2 trades: matured"), HasSubstr("'cap' (on 2025-02-10)"))));
+}
+
 ON_BOTH_DEVICES(Dated);
 
 PriceResult priced(const Trade& trade, const LiborMarketModel& model = dated_model()) {
@@ -130,14 +153,40 @@ TEST(DatedInput, TheLadderLeavesOutAShiftThatTheModelCannotTake) {
   EXPECT_THAT(result.warnings, ::testing::ElementsAre(::testing::HasSubstr("-1000 bp")));
 }
 
+TEST(DatedInput, AnOffsetCountsFromTheForwardRate) {
+  const auto value = [](std::optional<double> strike, double offset) {
+    return priced({.type = swap, .expiry = 1, .tenor = 3, .strike = strike, .strike_offset = offset})
+        .price.value;
+  };
+  EXPECT_NEAR(value({}, 0.01), value(0.05, 0) - value(0.04, 0), 1e-7);
+  EXPECT_THAT([&] { value(0.04, 0.01); }, Refuses("strike_offset"));
+}
+
+TEST(DatedInput, DaysAreNotYears) {
+  // The swap starts on 2027-06-03, and 2028 is a leap year.
+  const Trade by_date{.type = swap, .strike = 0.03, .end_date = 2028y / 6 / 2, .start_date = 2027y / 6 / 3};
+  Trade by_days = by_date;
+  by_days.end_date.reset();
+  by_days.tenor = 1;
+  EXPECT_NE(priced(by_days).price, priced(by_date).price);
+  by_days.tenor_in_days = true;
+  EXPECT_EQ(priced(by_days).price, priced(by_date).price);
+}
+
+TEST(DatedInput, WarnsOfACashFlowFarBeforeTheFirstPillar) {
+  const Trade one_year{.id = "short", .type = swap, .tenor = 1};
+  const CurveQuote overnight{1.0 / 365, 0.05, true, QuoteKind::deposit};
+  EXPECT_THAT(priced(one_year, dated_model({overnight, {2, 0.04}})).warnings,
+              ::testing::ElementsAre(::testing::AllOf(::testing::HasSubstr("'short'"),
+                                                      ::testing::HasSubstr("first pillar, 2Y"))));
+  EXPECT_THAT(priced(one_year).warnings, ::testing::IsEmpty());
+}
+
 TEST(DatedInput, NamesTheTradeAndTheCause) {
   EXPECT_THAT([] { priced({.type = swap, .expiry = 5, .tenor = 1, .start_date = 2026y / 2 / 6}); },
               Refuses("before its expiry"));
-  EXPECT_THAT([] { priced({.id = "a", .tenor = 1, .expiry_date = 2025y / 2 / 7}); },
-              Refuses("'a'", "expired"));
   EXPECT_THAT([] { priced({.type = swap, .tenor = 1, .start_date = 2025y / 2 / 6}); },
               Refuses("no fixing for 2025-02-06"));
-  EXPECT_THAT([] { priced({.type = swap, .tenor = 1, .start_date = 2020y / 2 / 6}); }, Refuses("matured"));
   EXPECT_THAT([] { priced({.expiry = 0.3, .tenor = 1}); }, Refuses("whole months"));
   EXPECT_THAT([] { priced({.expiry = 1, .end_date = 2025y / 6 / 2}); }, Refuses("not after its start"));
   EXPECT_THAT([] { priced({.expiry = 1, .end_date = 2500y / 6 / 2}); }, Refuses("2198"));

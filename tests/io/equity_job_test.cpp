@@ -69,6 +69,16 @@ TEST(EquityJob, NeverDropsATermUnseen) {
               ElementsAre(HasSubstr("steps_per_year")));
 }
 
+TEST(EquityJob, ReadsPositionsAndMultipliersOnOneShare) {
+  const std::string book =
+      "Underlying,type,Call/Put,expiry,strike,Qty,Multiplier,Buy/Sell\nAAA,european,put,1,1200,3,100,Sell\n";
+  EXPECT_EQ(read_options(book).book.at(0).notional, -300);
+  EXPECT_THAT([&] { read_options(book + "BBB,european,put,1,400,3,100,Buy\n"); },
+              Refuses("book.csv:3", "underlying", "BBB"));
+  EXPECT_THAT([] { read_options("type,side,expiry,Strike (%)\neuropean,put,1,95\n"); },
+              Refuses("strike '95%'"));
+}
+
 TEST(EquityJob, NamesAWrongKey) {
   const auto reading = [](const std::string& text) { return [=] { read_equity_job(text); }; };
   EXPECT_THAT(reading(black_scholes + "divident = 0.01\n"), Refuses("job.toml:6", "did you mean 'dividend'"));

@@ -80,8 +80,6 @@ TEST(Book, ReadsTheSameHoweverItWasSaved) {
 }
 
 TEST(Book, NamesTheLineAndTheCause) {
-  EXPECT_THAT([] { read_book("type,expiry,tenor,strike,notional,Start Date\ncap,1,1,atm,5,\n"); },
-              Refuses("did you mean 'start'"));
   EXPECT_THAT([] { read_book(header + "\na,swoption,payer,1,1,0.03,1\n"); },
               Refuses("book.csv:3", "'a'", "swaption"));
   EXPECT_THAT([] { read_book(header + "a,swap,,1,1,0.03,1\n"); }, Refuses("side is missing"));

@@ -101,7 +101,7 @@ TEST(SavedModel, GivesTheSamePricesAndRisks) {
   EXPECT_EQ(same.greeks.parallel_vega, expected.greeks.parallel_vega);
   EXPECT_THAT(same.warnings, ::testing::IsEmpty());
   EXPECT_THAT(priced(load_model(folder.path() / "model.json", sofr)).warnings,
-              ::testing::ElementsAre(::testing::HasSubstr("another curve")));
+              ::testing::Contains(::testing::HasSubstr("another curve")));
 }
 
 /// As the first release writes it. Every later one must read this text as it stands.

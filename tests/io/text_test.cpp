@@ -1,11 +1,12 @@
 /// Numbers, dates and words as people write them.
 #include <fmt/format.h>
 
-#include "io/csv.hpp"
-#include "io/dates.hpp"
-#include "io/numbers.hpp"
-#include "io/text_table.hpp"
-#include "io/words.hpp"
+#include "io/text/csv.hpp"
+#include "io/text/dates.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/text_table.hpp"
+#include "io/text/units.hpp"
+#include "io/text/words.hpp"
 #include "support/checks.hpp"
 
 namespace gridstride::io {
@@ -35,7 +36,9 @@ TEST(Numbers, AnyPrintedDoubleReadsBack) {
 }
 
 TEST(Numbers, TenorsAreInYears) {
-  for (const char* text : {"18M", "1.5 Yr", "1y6m", "18 months"}) EXPECT_EQ(parse_tenor(text), 1.5) << text;
+  for (const char* text : {"18M", "1.5 Yr", "1y6m", "18 months"})
+    EXPECT_EQ(parse_tenor(text), finance::Tenor{1.5}) << text;
+  EXPECT_EQ(parse_tenor("365D"), (finance::Tenor{1, true}));
   EXPECT_EQ(parse_tenor("18"), std::nullopt);
 }
 
@@ -58,12 +61,28 @@ TEST(Dates, AreNotGuessed) {
   EXPECT_THAT([] { parse_date("date", "2023-02-30"); }, Refuses("not a date"));
 }
 
+TEST(Units, AreStatedOnlyOfTheRates) {
+  for (const char* title :
+       {"Rates (%)", "SOFR swap rates, 10 Feb 2025, in percent", "Units: Percent", "All in %", "(%)"})
+    EXPECT_EQ(stated_rate_unit(title), Unit::percent) << title;
+  for (const char* title : {"Normal vols in bp (not market data)", "Vols [bps]", "Volatility (bp/yr)"})
+    EXPECT_EQ(stated_rate_unit(title), Unit::basis_points) << title;
+  for (const char* title : {"Vols (bp/day)", "Normal vols in basis points per day"})
+    EXPECT_EQ(stated_rate_unit(title), Unit::basis_points_a_day) << title;
+  for (const char* title :
+       {"Target range 4.25-4.50%", "Scenario +25bp", "SOFR rates up 25 bp", "Rate shift (bp)",
+        "Rates % change", "100% of the book", "Chance of a cut (%)", "BP plc"})
+    EXPECT_EQ(stated_rate_unit(title), Unit::none) << title;
+}
+
 TEST(Text, NoTextCrashesAParser) {
   testing::check_property(
       [] {
         const auto text = *rc::gen::container<std::string>(
             rc::gen::elementOf(std::string("0123456789.,-+/:() %eymOct\xE2")));
-        for (const auto value : {parse_rate(text), parse_amount(text, ','), parse_tenor(text)})
+        RC_ASSERT(std::isfinite(parse_tenor(text).value_or(finance::Tenor{}).years));
+        RC_ASSERT(parse_heading(text).name.size() <= text.size());
+        for (const auto value : {parse_rate(text), parse_amount(expand_magnitude(text), ',')})
           RC_ASSERT(std::isfinite(value.value_or(0)));
         const auto date = read_date(text).day_first;
         RC_ASSERT(!date || date->ok());
@@ -74,6 +93,7 @@ TEST(Text, NoTextCrashesAParser) {
 TEST(Text, NamesStayTextInSpreadsheetsAndTerminals) {
   EXPECT_EQ(csv_text("=1+1"), "'=1+1");
   EXPECT_EQ(csv_text("a,\"b\""), "\"a,\"\"b\"\"\"");
+  EXPECT_EQ(csv_text("a\x1b[2J\n"), "a\\x1b[2J\\x0a");
   EXPECT_EQ(printable("a\x1b[2J\n"), "a\\x1b[2J\\x0a");
 }
 

@@ -35,9 +35,25 @@ TEST(Treasury, TakesTheRowAskedFor) {
   EXPECT_THAT([&] { read(text, 2023y / 10 / 14); }, Refuses("no row for 2023-10-14", "2023-10-13"));
 }
 
+TEST(Treasury, NeverFindsARowByTurningDayAndMonth) {
+  const std::string text = tenors + "01/03/2024,3,3,3\n01/02/2024,2,2,2\n";
+  EXPECT_EQ(read(text, 2024y / 1 / 2).pillars()[0].quote.rate, 0.02);
+  EXPECT_THAT([&] { read(text, 2024y / 2 / 1); }, Refuses("no row for 2024-02-01"));
+  // These are three days of October, saved day first.
+  EXPECT_THAT([] { read(tenors + "04/10/2023,3,3,3\n03/10/2023,2,2,2\n02/10/2023,2,2,2\n"); },
+              Refuses("day first"));
+}
+
+TEST(Treasury, ComesFromFredToo) {
+  const Curve curve = read("observation_date,DGS3MO,DGS10\n2024-01-02,5.46,3.95\n");
+  EXPECT_EQ(std::tuple(curve.pillars()[0].label, curve.pillars()[1].label, curve.pillars()[1].quote.rate),
+            std::tuple("3M", "10Y", 0.0395));
+}
+
 TEST(Treasury, RefusesWhatItWouldHaveToGuess) {
   EXPECT_THAT([] { read(tenors + "01/02/2024,1,1,1\n02/01/2024,2,2,2\n"); },
               Refuses("month first", "day first"));
+  EXPECT_THAT([] { read(tenors + "2024-01-02,1,#N/A,1\n"); }, Refuses("6 Mo", "#N/A"));
   EXPECT_THAT([] { read("Date,10 Yr\n2024-01-02,0.045\n"); }, Refuses("percent"));
   EXPECT_THAT([] { read(tenors + "2024-01-02,1,1,1\n2024-01-02,1,2,1\n"); }, Refuses("lines 2 and 3"));
   EXPECT_THAT([] { read("Date,4 WEEKS BANK DISCOUNT\n2024-01-02,5\n"); }, Refuses("par yield"));

@@ -106,6 +106,29 @@ class Jobs(Quiet):
         curve = pickle.loads(pickle.dumps(gs.curve(pd.Series(quotes["file"]), date=quotes["date"], index="SOFR")))
         self.assertAlmostEqual(curve.discount(curve.pillars[1].time), curve.to_pandas().discount["5Y"], 14)
 
+    def test_a_curve_with_futures_pickles_and_so_does_one_of_the_first_release(self):
+        market = self.folder / "market.txt"
+        market.write_text(
+            "20250210 OI_FUTURE/PRICE/USD/2025-06/CME/3M 95.7\n20250210 IR_SWAP/RATE/USD/SOFR/0D/1D/365D 0.04"
+        )
+        curve = gs.curve(market, futures_volatility="100bp")
+        self.assertEqual(pickle.loads(pickle.dumps(curve)).discount(0.7), curve.discount(0.7))
+        first = pickle.loads(
+            b"\x80\x02cgridstride._native\nCurve\n)\x81X\x00\x00\x00\x00X\n\x00\x00\x002024-01-02"
+            b"]G?\xe0\x00\x00\x00\x00\x00\x00G?\xb0\x00\x00\x00\x00\x00\x00\x86a\x87b."
+        )
+        self.assertAlmostEqual(first.discount(0.5), 1 / (1 + 0.5 / 16), 14)
+
+    def test_a_frame_has_the_checks_and_the_layout_of_a_file(self):
+        book = pd.DataFrame([CALL | {"Face": 2.0}, CALL | {"Face": None}])
+        self.assert_refused("unknown column 'Face'", gs.price, model=SHARE, book=book)
+        layout = {"trades": {"columns": {"notional": "Face"}}}
+        self.assert_refused("notional is missing", gs.price, model=SHARE, book=book, layout=layout)
+        self.assert_refused("notional is missing", gs.price, model=SHARE, book=[CALL | {"notional": float("nan")}])
+        doubled = gs.price(model=SHARE, book=book[:1], layout=layout, paths=64)
+        self.assertEqual(doubled.price, gs.price(model=SHARE, book=[CALL | {"notional": 2}], paths=64).price)
+        self.assertEqual(doubled.to_dict()["warnings"], [])
+
     def test_errors_name_their_cause_and_doubts_warn(self):
         self.assert_refused("did you mean 'volatility'", gs.price, model=SHARE | {"volatilty": 1}, book=[CALL])
         self.assert_refused(r"\[\[trade\]\] 2.*strike", gs.price, model=SHARE, book=[CALL, CALL | {"strike": "high"}])

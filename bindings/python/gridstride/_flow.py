@@ -57,7 +57,7 @@ class Flow:
     def diagnostics(self) -> Report:
         """The keys of `gridstride flow --json`: `time`, `steps`, `energy`, `enstrophy`, budgets and spectra."""
         report = Report(Call(self._context)(_native.flow_report, self._run))
-        warn(report.warnings)
+        warn(report.warnings[len(self._run.warnings) :])  # those of the start were given then
         return report
 
     def save(self, file: Path) -> None:
@@ -144,6 +144,7 @@ def flow(
     **tables: Mapping[str, Any],
 ) -> FlowResult:
     """Runs a job to its end, with the arguments of Flow. The output stays in memory."""
-    result = FlowResult(_WholeFlow(job, vorticity=vorticity, resume=resume, device=device, **tables))
-    warn(result.warnings)
+    whole = _WholeFlow(job, vorticity=vorticity, resume=resume, device=device, **tables)
+    result = FlowResult(whole)
+    warn(result.warnings[len(whole._run.warnings) :])  # those of the start were given then
     return result

@@ -86,6 +86,12 @@ def _cell(value: Any) -> Any:
     return None if cell == "nan" and not isinstance(value, str) else cell
 
 
+def _term(key: str, value: Any) -> Any:
+    """One of a listed trade's. A notional that is missing from a frame's row is blank, and not the default."""
+    cell = _cell(value)
+    return "" if key == "notional" and cell is None and value is not None else cell
+
+
 def _index_names(frame: Any, header: _Keys) -> list[str]:
     """Those of the columns that a frame's index stands for. It has none if it only counts the rows."""
     names = list(frame.index.names)
@@ -151,7 +157,7 @@ def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tu
         tables = _laid_over(tables, each)
     if isinstance(tables.get("trades"), list | tuple | Iterator):
         listed = [
-            {key: _cell(value) for key, value in trade.items()} if isinstance(trade, Mapping) else trade
+            {key: _term(key, value) for key, value in trade.items()} if isinstance(trade, Mapping) else trade
             for trade in tables["trades"]
         ]
         tables["trade"], tables["trades"] = [*listed, *(tables.get("trade") or ())], None

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 from . import _native
 from ._context import Device, Progress, as_callback
 from ._errors import InputError, warn
-from ._jobs import Job, Path, is_path, plain, prepared, settings, table_text
+from ._jobs import Job, Path, prepared, settings
 from ._records import Estimate, PagedReport, Record, Report, frame
 
 
@@ -76,14 +76,15 @@ def price(
     curve: Mapping[str, Any] | None = None,
     model: Mapping[str, Any] | None = None,
     simulation: Mapping[str, Any] | None = None,
+    layout: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
     device: Device = None,
 ) -> PriceResult:
     """Prices a rates or equity book by Monte Carlo, with its Greeks.
 
-    `job` is a TOML file or a dictionary with the same tables. `curve`, `model` and `simulation` are laid over its
-    tables of those names, and the arguments from `paths` to `ladder` are short for keys of `simulation`. `book` takes
-    the place of all its trades: a pandas frame, a list of dictionaries or a CSV file.
+    `job` is a TOML file or a dictionary with the same tables. `curve`, `model`, `simulation` and `layout` are laid
+    over its tables of those names, and the arguments from `paths` to `ladder` are short for keys of `simulation`.
+    `book` takes the place of all its trades: a pandas frame, a list of dictionaries or a CSV file.
 
     >>> model = {"type": "black-scholes", "spot": 100, "rate": 0.03, "volatility": 0.2}
     >>> result = price(model=model, book=[{"type": "european", "side": "call", "expiry": 1, "strike": 100}])
@@ -98,7 +99,7 @@ def price(
         job,
         device,
         {"simulation": replaced},
-        settings(curve=curve, model=model, simulation=simulation),
+        settings(curve=curve, model=model, simulation=simulation, layout=layout),
         {"simulation": own},
         {} if book is None else {"trades": book, "trade": None},
     )
@@ -131,11 +132,12 @@ def calibrate(
     *,
     curve: Mapping[str, Any] | None = None,
     model: Mapping[str, Any] | None = None,
+    layout: Mapping[str, Any] | None = None,
     paths: int | None = None,
     device: Device = None,
 ) -> Calibration:
     """Fits a job's model to the swaptions of its `calibrate` key, and checks it on `paths`: by default 65,536, or 0."""
-    call, native = prepared(job, device, settings(curve=curve, model=model))
+    call, native = prepared(job, device, settings(curve=curve, model=model, layout=layout))
     result = Calibration(*call(_native.calibrate, native, None if paths is None else int(paths)))
     warn(result.warnings)
     return result
@@ -161,13 +163,20 @@ class Curve(Report):
 
 
 def curve(
-    quotes: Any, *, date: datetime.date | str | None = None, index: Literal["SOFR", "ESTR"] | None = None
+    quotes: Any,
+    *,
+    date: datetime.date | str | None = None,
+    index: Literal["SOFR", "ESTR"] | None = None,
+    fixings: Any = None,
+    futures_volatility: float | str | None = None,
+    layout: Mapping[str, Any] | None = None,
 ) -> Curve:
-    """Bootstraps discount factors from the US Treasury's par yields or from overnight swaps.
+    """Bootstraps discount factors from the US Treasury's par yields, or from overnight swaps, deposits and futures.
 
     `quotes` is a file, a pandas frame of the same layout, or swap rates by tenor such as {"1Y": 0.042, "2Y": "4.1%"}.
-    `date` defaults to the newest that they have.
+    The rest are the keys of a job's [curve], and its [layout] table. `date` defaults to the quotes' newest.
     """
-    if is_path(quotes):
-        return Curve(*_native.curve(quotes, None, plain(date), index))
-    return Curve(*_native.curve("<quotes>", table_text(quotes, ("tenor", "rate")), plain(date), index))
+    keys = settings(file=quotes, date=date, index=index, fixings=fixings, futures_volatility=futures_volatility)
+    result = Curve(*_native.curve(prepared(None, "cpu", settings(curve=keys, layout=layout))[1]))
+    warn(result.warnings)
+    return result

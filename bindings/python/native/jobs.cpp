@@ -2,13 +2,13 @@
 #include <algorithm>
 
 #include "core/require.hpp"
-#include "io/dates.hpp"
 #include "io/file.hpp"
 #include "io/flow_run.hpp"
 #include "io/flow_series.hpp"
 #include "io/flow_words.hpp"
 #include "io/machine_report.hpp"
 #include "io/scene/render_job.hpp"
+#include "job.hpp"
 #include "runtime/stopwatch.hpp"
 #include "session.hpp"
 
@@ -21,43 +21,29 @@ namespace {
 
 using io::Format;
 using io::Reported;
-using Path = std::filesystem::path;
 using Words = std::vector<std::string>;
-
-struct Job {
-  Job(std::optional<Path> file, const std::string& changes, const std::map<std::string, std::string>& texts,
-      const nb::dict& arrays)
-      : source(std::move(file)) {
-    source.changes = {changes};
-    for (const auto& [name, text] : texts) attach(name).text = text;
-    for (const auto& [name, array] : arrays)
-      attach(nb::cast<std::string>(name)).array = held.emplace_back(array, false).view;
-  }
-  io::Source& attach(const std::string& name) { return source.attached[name] = Path(name); }
-
-  io::JobSource source;
-  std::vector<Imported> held;
-};
-
-Reported with_warnings(Reported run, const Words& earlier) {
-  run.warnings.insert(run.warnings.begin(), earlier.begin(), earlier.end());
-  return run;
-}
 
 /// The result of solve(progress), unless Python raised meanwhile.
 template <class Solve>
 auto watched(nb::handle progress, const Solve& solve) {
   Watch watch(progress);
-  auto result = solve([&](std::int64_t done, std::int64_t total) { return watch.go_on(done, total); });
-  watch.finish();
-  return result;
+  try {
+    auto result = solve([&](std::int64_t done, std::int64_t total) { return watch.go_on(done, total); });
+    watch.finish();
+    return result;
+  } catch (const RunError&) {
+    watch.finish();
+    throw;
+  }
 }
 
 Reported price_job(Context& context, const Job& given, nb::handle progress) {
   io::AnyJob job = io::job_from(given.source);
-  const Words earlier = std::visit([](const auto& read) { return read.warnings; }, job);
-  return watched(progress, [&](const ProgressCallback& callback) {
-    return with_warnings(io::run_price_job(context, std::move(job), given.source.name(), callback), earlier);
+  // Training hears of Ctrl-C, but is no part of what the user's own callback counts.
+  return watched({}, [&](const ProgressCallback& in_training) {
+    return watched(progress, [&](const ProgressCallback& callback) {
+      return io::run_price_job(context, std::move(job), given.source.name(), callback, in_training);
+    });
   });
 }
 
@@ -67,46 +53,9 @@ auto calibrate_job(Context& context, const Job& given, std::optional<std::int64_
   io::prepare_calibration(job, given.source.name());
   if (paths) job.simulation.paths = paths;
   return watched({}, [&](const ProgressCallback& callback) {
-    return std::tuple(
-        with_warnings(io::check_calibration(context, job, given.source.name(), callback), job.warnings),
-        io::model_text(job.model));
+    return std::tuple(io::check_calibration(context, job, given.source.name(), callback),
+                      io::model_text(job.model));
   });
-}
-
-auto bootstrap(const Path& name, std::optional<std::string> text, const std::optional<std::string>& date,
-               const std::optional<std::string>& index) {
-  const runtime::Stopwatch stopwatch;
-  io::Source source(name);
-  source.text = std::move(text);
-  const Curve curve =
-      io::curve_from(source, date ? std::optional(io::parse_date("date", *date)) : std::nullopt,
-                     index ? std::optional(io::choose<Index>("index", *index)) : std::nullopt);
-  return std::tuple(
-      Reported{[curve, run = io::ArrayRun::on(Context::cpu(1), Precision::f64, stopwatch.seconds())](
-                   Format format) { return io::curve_report(format, curve, run); }},
-      curve);
-}
-
-/// Its index or else "", its date, and its tenors with their rates.
-using CurveState = std::tuple<std::string, std::string, std::vector<std::tuple<double, double>>>;
-
-CurveState state_of(const Curve& curve) {
-  const std::optional<Index> index = curve.index();
-  CurveState state{std::string(index ? io::name_of(*index) : ""), io::iso(curve.date().value_or(Date{})), {}};
-  for (const Curve::Pillar& pillar : curve.pillars())
-    std::get<2>(state).emplace_back(pillar.quote.tenor, pillar.quote.rate);
-  return state;
-}
-
-void restore(Curve& curve, const CurveState& state) {
-  const auto& [index, day, pairs] = state;
-  const Date date = io::parse_date("date", day);
-  std::vector<CurveQuote> quotes(pairs.size());
-  std::ranges::transform(pairs, quotes.begin(),
-                         [](const auto& pair) { return std::make_from_tuple<CurveQuote>(pair); });
-  new (&curve)
-      Curve(index.empty() ? Curve::from_par_yields(quotes, date)
-                          : Curve::from_overnight_swaps(io::choose<Index>("index", index), date, quotes));
 }
 
 /// NumPy takes over the list.
@@ -142,7 +91,7 @@ auto render_job(Context& context, const Job& given, const Words& passes, std::op
     options.progress = callback;
     return located(given.source.name().string(), [&] { return render(context, job.assets.scene, options); });
   });
-  const auto run = io::ArrayRun::on(context, Precision::f32, result.seconds);
+  const auto run = io::ArrayRun::on(context, Precision::f32, result.seconds, job.assets.warnings);
   const auto text = [&](Format format) {
     return io::render_report(format, job.assets.scene, job.options, result, run);
   };
@@ -216,8 +165,9 @@ Reported measure(Context& context, const Words& names, const Words& solvers, int
   if (!solvers.empty()) run.bench = bench(context, solvers, options);
   watch.finish();
   run.run.seconds = stopwatch.seconds();
+  run.run.warnings = io::verdict_on(run).doubts;
   return {.report = [run](Format format) { return io::probe_report(format, run); },
-          .warnings = io::verdict_on(run).doubts,
+          .warnings = run.run.warnings,
           .page = [run] { return io::html_report(run); }};
 }
 
@@ -236,18 +186,17 @@ void define_jobs(nb::module_& module) {
           "table", [](const Reported& run) { return run.report(Format::table); }, released)
       .def(
           "page", [](const Reported& run) { return run.page(); }, released)
-      .def_ro("warnings", &Reported::warnings);
+      .def_prop_ro("warnings", [](const Reported& run) {
+        Words shown(run.warnings.size());
+        std::ranges::transform(run.warnings, shown.begin(), io::printable);
+        return shown;
+      });
   module.def(
       "write_text", [](const Path& file, const std::string& text) { io::write_whole(file, text); }, released);
 
   define(module, "price", price_job);
   define(module, "calibrate", calibrate_job);
-  nb::class_<Curve>(module, "Curve")
-      .def("discount", &Curve::discount)
-      .def("__getstate__", state_of)
-      .def("__setstate__", restore);
-  module.def("curve", bootstrap, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), released);
-
+  define_curve(module);
   define_flow(module);
 
   nb::class_<Picture>(module, "Picture")

@@ -2,6 +2,7 @@
 #include "gridstride/hash_table.hpp"
 #include "gridstride/linalg.hpp"
 #include "gridstride/poisson.hpp"
+#include "io/text/words.hpp"
 #include "session.hpp"
 
 namespace gridstride::python {
@@ -11,7 +12,8 @@ template <class... Details>
 void raise_as(const char* name, const Error& error, const Details&... details) {
   const nb::object type = nb::module_::import_("gridstride._errors").attr(name);
   // A message may quote a file that is not UTF-8.
-  const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "backslashreplace");
+  const nb::object message =
+      nb::bytes(io::printable(error.what()).c_str()).attr("decode")("utf-8", "backslashreplace");
   PyErr_SetObject(type.ptr(), type(message, details...).ptr());
 }
 

@@ -17,7 +17,7 @@
 #include <thread>
 
 #include "gridstride/array.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 #include "runtime/keep_device.hpp"
 
 namespace gridstride::python {

@@ -16,9 +16,12 @@ EquityResult price_on_rank(Context& context, const EquityModel& model, std::span
   const runtime::Stopwatch stopwatch;
   require(simulation.ladder.empty(),
           "a ladder shifts a curve of rates, and an equity model has none; its Greeks include gamma");
-  const Valuation valuation(context.resources(), model, make_contracts(model, book), simulation);
+  runtime::Ranks& ranks = *context.resources().ranks;
+  finance::Passes passes(ranks, simulation);
+  const Valuation valuation(context.resources(), model, make_contracts(model, book), simulation,
+                            passes.training());
 
-  finance::Passes passes(*context.resources().ranks, simulation, valuation.pass_count(), std::ssize(book));
+  passes.plan(valuation.pass_count(), std::ssize(book));
   Values whole = valuation.run(0, book.size(), valuation.goal(), passes);
   EquityResult result;
   result.price = whole.prices[0];
@@ -26,10 +29,12 @@ EquityResult price_on_rank(Context& context, const EquityModel& model, std::span
   result.convergence = std::move(whole.convergence);
   result.trades.reserve(book.size());
   for (std::size_t t = 0; t < book.size(); ++t) {
-    OptionPrice& trade = result.trades.emplace_back(OptionPrice{book[t].id, whole.prices[1 + t]});
-    if (simulation.per_trade && passes.go_on())
-      trade.greeks = valuation.run(t, 1, {whole.paths}, passes).greeks;
+    result.trades.push_back({book[t].id, whole.prices[1 + t]});
   }
+  passes.keeping_results(ranks, [&] {
+    for (std::size_t t = 0; simulation.per_trade && t < book.size() && passes.go_on(); ++t)
+      result.trades[t].greeks = valuation.run(t, 1, {whole.paths}, passes).greeks;
+  });
   result.run = {
       .device = {}, .paths = whole.paths, .partial = !passes.complete(), .seconds = stopwatch.seconds()};
   warn_of_slips(model, book, valuation.book(), simulation.steps_per_year, result);

@@ -82,7 +82,7 @@ void add_known_trades(std::span<const Contract> part, double spot, Values& value
 }  // namespace
 
 Valuation::Valuation(runtime::Resources& resources, const EquityModel& model, std::vector<Contract> book,
-                     const Simulation& simulation)
+                     const Simulation& simulation, const TrainingWatch& watch)
     : resources_(resources),
       simulation_(simulation),
       model_(simulated(model)),
@@ -98,12 +98,12 @@ Valuation::Valuation(runtime::Resources& resources, const EquityModel& model, st
         "an option has {} exercise dates, which times {} training_paths is more than {}; lower one of them",
         choices, training_paths, max_training_samples);
   }
-  const auto train = [&](std::span<Contract> options, int trial) {
-    simulation.precision == Precision::f32 ? train_in<float>(options, trial)
-                                           : train_in<double>(options, trial);
+  const auto train = [&](std::span<Contract> options, int trial, const TrainingWatch& part) {
+    simulation.precision == Precision::f32 ? train_in<float>(options, trial, part)
+                                           : train_in<double>(options, trial, part);
   };
-  train(book_, 0);
-  if (simulation.greeks != Greeks::none) trials_ = {book_, is_early, train};
+  train(book_, 0, watch.part(0, 0.5));
+  if (simulation.greeks != Greeks::none) trials_ = {book_, is_early, train, watch.part(0.5, 0.8)};
 }
 
 bool Valuation::bumps() const {
@@ -115,21 +115,23 @@ int Valuation::pass_count() const {
 }
 
 template <class Real>
-void Valuation::train_in(std::span<Contract> book, int trial) const {
+void Valuation::train_in(std::span<Contract> book, int trial, const TrainingWatch& watch) const {
   const Simulation training = training_simulation(simulation_, trial);
   const int paths = static_cast<int>(training.paths.value_or(0));
   const auto count_decisions = [&](const Contract& contract) {
     return std::ssize(timeline_.choices(contract));
   };
-  train_in_groups(book, paths, count_decisions, [&](std::span<const Contract> group) {
-    const Plan<Real> plan(model_, timeline_, group, training,
-                          {.paths = paths, .greeks = Greeks::none, .training = true});
-    return learn_rules<Real>(resources_, plan.agenda().decisions, paths, [&](Slab tiles, Real* samples) {
-      BatchSums unused(plan.outputs(), parallel::batch_count);
-      unused.keep_to(tiles);
-      finance::simulate(resources_, plan, paths, {}, unused, samples);
-    });
-  });
+  train_in_groups(book, paths, count_decisions, watch,
+                  [&](std::span<const Contract> group, const TrainingWatch& part) {
+                    const Plan<Real> plan(model_, timeline_, group, training,
+                                          {.paths = paths, .greeks = Greeks::none, .training = true});
+                    const auto record = [&](Slab tiles, Real* samples, const ProgressCallback& progress) {
+                      BatchSums unused(plan.outputs(), parallel::batch_count);
+                      unused.keep_to(tiles);
+                      finance::simulate(resources_, plan, paths, progress, unused, samples);
+                    };
+                    return learn_rules<Real>(resources_, plan.agenda().decisions, paths, record, part);
+                  });
 }
 
 template <class Real>
@@ -164,7 +166,8 @@ Valuation::Sums Valuation::simulate(const EquityModel& model, std::span<const Co
 }
 
 BatchSums Valuation::greek_sums(std::span<const Contract> part, const Sums& sums,
-                                std::vector<EquityGreek>& wanted, Passes& passes) const {
+                                const std::vector<EquityGreek>& wanted, Passes& passes,
+                                std::set<EquityGreek>& unfinished) const {
   std::map<EquityGreek, BatchSums> differences;
   for (const auto& [greek, parameter] : variance_parameters) {
     if (!bumps() || std::ranges::count(wanted, greek) == 0) continue;
@@ -178,7 +181,7 @@ BatchSums Valuation::greek_sums(std::span<const Contract> part, const Sums& sums
     if (values.size() == 2) {
       differences.emplace(greek, values[1].less(values[0], 1 / (ends[1].*parameter - ends[0].*parameter)));
     } else {
-      std::erase(wanted, greek);
+      unfinished.insert(greek);
     }
   }
   BatchSums all = sums.sensitivities.mapped(std::ssize(wanted), [&](auto sensitivities, auto results) {
@@ -196,20 +199,28 @@ BatchSums Valuation::greek_sums(std::span<const Contract> part, const Sums& sums
 Values Valuation::run(std::size_t first, std::size_t count, const parallel::Goal& goal,
                       Passes& passes) const {
   const auto part = book().subspan(first, count);
+  const std::vector<EquityGreek> wanted = greeks_of(model_, simulation_.greeks);
+  std::set<EquityGreek> unfinished;
+  // The trials come first, so that a run which is ended early has them for its errors.
+  std::vector<BatchSums> trials;
+  const auto tried_parts = trials_.of(first, count);
+  Passes trial_passes(passes.training().part(0.8, 1));
+  trial_passes.plan(pass_count() * std::ssize(tried_parts), 0);
+  for (const auto tried : tried_parts) {
+    const Sums found = simulate(model_, tried, simulation_.greeks,
+                                {std::min<std::int64_t>(goal.paths, training_unit)}, trial_passes);
+    trials.push_back(greek_sums(tried, found, wanted, trial_passes, unfinished));
+  }
+
   const Sums sums = simulate(model_, part, simulation_.greeks, goal, passes);
   const BatchSums prices = to_prices(model_, part, sums.trades, sums.outputs, is_controlled(simulation_));
   Values values{prices.estimates(), {}, prices.convergence(), prices.paths()};
-
-  std::vector<EquityGreek> wanted = greeks_of(model_, simulation_.greeks);
-  GreekSums greeks{greek_sums(part, sums, wanted, passes), {}, trial_share(simulation_)};
-  for (const auto tried : trials_.of(first, count)) {
-    Passes unwatched;
-    const Sums found = simulate(model_, tried, simulation_.greeks,
-                                {std::min<std::int64_t>(values.paths, training_unit)}, unwatched);
-    greeks.trials.push_back(greek_sums(tried, found, wanted, unwatched));
-  }
+  const GreekSums greeks{greek_sums(part, sums, wanted, passes, unfinished), std::move(trials),
+                         trial_share(simulation_)};
   const std::vector<Estimate> estimates = greeks.estimates();
-  for (std::size_t k = 0; k < wanted.size(); ++k) values.greeks[wanted[k]] = estimates[k];
+  for (std::size_t k = 0; k < wanted.size(); ++k) {
+    if (!unfinished.contains(wanted[k])) values.greeks[wanted[k]] = estimates[k];
+  }
   add_known_trades(part, market_of(model_).spot, values);
   return values;
 }

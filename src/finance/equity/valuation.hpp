@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <vector>
 
@@ -25,7 +26,7 @@ class Valuation {
  public:
   /// Keeps references to `resources` and `simulation`.
   Valuation(runtime::Resources& resources, const EquityModel& model, std::vector<Contract> book,
-            const Simulation& simulation);
+            const Simulation& simulation, const TrainingWatch& watch);
 
   [[nodiscard]] std::span<const Contract> book() const { return book_; }
   /// What the simulation asks for.
@@ -48,15 +49,16 @@ class Valuation {
   };
 
   template <class Real>
-  void train_in(std::span<Contract> book, int trial) const;
+  void train_in(std::span<Contract> book, int trial, const TrainingWatch& watch) const;
   template <class Real>
   [[nodiscard]] Sums simulate_in(const EquityModel& model, std::span<const Contract> part, Greeks greeks,
                                  const parallel::Goal& goal, Passes& passes) const;
   [[nodiscard]] Sums simulate(const EquityModel& model, std::span<const Contract> part, Greeks greeks,
                               const parallel::Goal& goal, Passes& passes) const;
-  /// The sums of `wanted`, from which it drops those that it does not finish.
+  /// The sums of `wanted`. Those whose own passes the caller ends are added to `unfinished`.
   [[nodiscard]] parallel::BatchSums greek_sums(std::span<const Contract> part, const Sums& sums,
-                                               std::vector<EquityGreek>& wanted, Passes& passes) const;
+                                               const std::vector<EquityGreek>& wanted, Passes& passes,
+                                               std::set<EquityGreek>& unfinished) const;
   [[nodiscard]] bool bumps() const;
 
   runtime::Resources& resources_;

@@ -40,15 +40,12 @@ void warn_of_slips(const EquityModel& model, std::span<const Option> book,
     warn_if_percent("volatility", std::get<BlackScholes>(model).volatility, 3, warnings);
   }
 
-  const auto warn_of = [&](std::string_view what, const auto& applies) {
-    std::vector<std::size_t> found;
+  GroupedWarnings of_trades;
+  const auto warn_of = [&](std::string_view kind, const auto& applies) {
     for (std::size_t t = 0; t < book.size(); ++t) {
-      if (!contracts[t].known && applies(contracts[t], result.trades[t].price)) found.push_back(t);
+      if (!contracts[t].known && applies(contracts[t], result.trades[t].price))
+        of_trades.add(book[t].id, kind);
     }
-    if (found.empty()) return;
-    warnings.push_back(fmt::format("trade '{}'{}: {}", book[found[0]].id,
-                                   found.size() > 1 ? fmt::format(" and {} more", found.size() - 1) : "",
-                                   what));
   };
   warn_of("the spot is already at or past the barrier, which counts only on the dates to come",
           [](const Contract& contract, const Estimate&) {
@@ -68,6 +65,7 @@ void warn_of_slips(const EquityModel& model, std::span<const Option> book,
           [from = heavy_tail_time(model)](const Contract& contract, const Estimate&) {
             return contract.payoff.slope > 0 && contract.expiry > from;
           });
+  of_trades.append_to(warnings);
 }
 
 }  // namespace gridstride::finance::equity

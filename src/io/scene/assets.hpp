@@ -31,7 +31,7 @@ struct Model {
 class Assets {
  public:
   Scene scene;
-  /// Every file that was read.
+  /// Every file that the scene and its models name.
   std::vector<std::filesystem::path> sources;
   std::vector<std::string> warnings;
 

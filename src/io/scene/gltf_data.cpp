@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io::gltf {
 namespace {

@@ -2,7 +2,7 @@
 #include <numbers>
 
 #include "io/scene/gltf_materials.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 namespace gltf {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "gridstride/render.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 

@@ -9,7 +9,7 @@
 #include "core/require.hpp"
 #include "io/scene/obj_text.hpp"
 #include "io/scene/polygon.hpp"
-#include "io/words.hpp"
+#include "io/text/words.hpp"
 #include "render/tree.hpp"
 
 namespace gridstride::io {
@@ -97,6 +97,7 @@ class MaterialLibraries : public tinyobj::MaterialReader {
       tinyobj::LoadMtl(indices, materials, &text, nullptr, nullptr);
       folders_.resize(materials->size(), file.parent_path());
     }
+    for (std::size_t k = 0; k < materials->size(); ++k) note_maps((*materials)[k], folders_[k]);
     return true;
   }
 
@@ -112,6 +113,18 @@ class MaterialLibraries : public tinyobj::MaterialReader {
   }
 
  private:
+  /// No output may take the place of a map, even of one that the picture does not use.
+  void note_maps(const tinyobj::material_t& given, const std::filesystem::path& folder) {
+    for (const std::string* name :
+         {&given.ambient_texname, &given.diffuse_texname, &given.specular_texname,
+          &given.specular_highlight_texname, &given.bump_texname, &given.displacement_texname,
+          &given.alpha_texname, &given.reflection_texname, &given.roughness_texname, &given.metallic_texname,
+          &given.sheen_texname, &given.emissive_texname, &given.normal_texname}) {
+      if (const auto file = name->empty() ? std::nullopt : find_beside(folder, *name))
+        assets_.sources.push_back(*file);
+    }
+  }
+
   std::optional<Texture> texture(const std::filesystem::path& folder, const std::string& name,
                                  const tinyobj::texture_option_t& options) {
     if (name.empty()) return std::nullopt;

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "core/require.hpp"
-#include "io/numbers.hpp"
-#include "io/words.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/words.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -135,7 +135,9 @@ ObjText clean_obj(const std::filesystem::path& file, Assets& assets) {
   each_statement(file, assets, [&](const std::string& keyword, Rest words) {
     if (const auto kind = std::ranges::find(vertex_keywords, keyword) - vertex_keywords.begin(); kind < 3) {
       // Exporters give a triangle without area the normal 0 / 0.
-      const bool no_normal = kind == 2 && !words.empty() && mentions(words[0], {"nan", "#ind"});
+      const std::string first = kind == 2 && !words.empty() ? folded(words[0]) : "";
+      const bool no_normal =
+          first.find("nan") != std::string::npos || first.find("#ind") != std::string::npos;
       append_numbers(clean.text, keyword, no_normal ? Rest(zeros) : before_comment(words), kind == 1 ? 1 : 3);
       ++counts[kind];
     } else if (const Rest corners = before_comment(words); keyword == "f" && corners.size() >= 3) {

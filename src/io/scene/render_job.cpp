@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
-#include "io/numbers.hpp"
 #include "io/section.hpp"
+#include "io/text/numbers.hpp"
 #include "render/scene.hpp"
 
 namespace gridstride::io {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "io/source.hpp"
+#include "session.hpp"
+
+namespace gridstride::python {
+
+using Path = std::filesystem::path;
+
+/// A job's file, the changes to it, and the tables and arrays that stand for files in it.
+struct Job {
+  Job(std::optional<Path> file, const std::string& changes, const std::map<std::string, std::string>& texts,
+      const nb::dict& arrays)
+      : source(std::move(file)) {
+    source.changes = {changes};
+    for (const auto& [name, text] : texts) attach(name).text = text;
+    for (const auto& [name, array] : arrays)
+      attach(nb::cast<std::string>(name)).array = held.emplace_back(array, false).view;
+  }
+  io::Source& attach(const std::string& name) { return source.attached[name] = Path(name); }
+
+  io::JobSource source;
+  std::vector<Imported> held;
+};
+
+void define_curve(nb::module_& module);
+
+}  // namespace gridstride::python

@@ -1,0 +1,206 @@
+/// Turns a CSV book and a job's [[trade]] tables into TradeFields.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "io/books/trade_fields.hpp"
+#include "io/file.hpp"
+#include "io/job_tables.hpp"
+#include "io/text/numbers.hpp"
+
+namespace gridstride::io {
+namespace {
+
+TableFormat book_table_format(const BookFormat& book) {
+  TableFormat format{
+      .meanings = {{"id",
+                    {},
+                    {"tradeid", "dealid", "tradeno", "tradenumber", "dealnumber", "traderef",
+                     "tradereference", "trade", "deal", "ticket", "reference", "ref", "tradename", "name"}},
+                   {"type", {"tradetype", "dealtype", "product", "producttype", "instrumenttype"}},
+                   {"position", {"buysell", "buyorsell", "longshort", "boughtsold", "bs"}},
+                   {"currency",
+                    {"ccy", "cur", "curr", "crncy", "notionalcurrency", "notionalccy", "tradecurrency"}}},
+      .harmless = {"book",
+                   "bookname",
+                   "portfolio",
+                   "desk",
+                   "folder",
+                   "strategy",
+                   "trader",
+                   "tradername",
+                   "sales",
+                   "salesperson",
+                   "owner",
+                   "counterparty",
+                   "counterpartyname",
+                   "counterpartyid",
+                   "cpty",
+                   "ctpy",
+                   "client",
+                   "customer",
+                   "broker",
+                   "account",
+                   "entity",
+                   "legalentity",
+                   "nettingset",
+                   "nettingsetid",
+                   "region",
+                   "group",
+                   "tag",
+                   "tags",
+                   "isin",
+                   "cusip",
+                   "uti",
+                   "usi",
+                   "npv",
+                   "pv",
+                   "mtm"}};
+  format.meanings.insert(format.meanings.end(), book.meanings.begin(), book.meanings.end());
+  return format;
+}
+
+bool looks_like_a_trade(const Row& row, const BookFormat& format) {
+  return row.cells.size() >= 4 && std::ranges::any_of(row.cells, [&](const std::string& cell) {
+           return is_one_of(folded(cell.substr(std::min(cell.find_first_not_of("# "), cell.size()))),
+                            format.types);
+         });
+}
+
+/// A line that starts with '#' and goes on as a trade is one that was commented out, or one whose id starts
+/// so. This puts the second kind back among the rows, warns of the first, and refuses a line that could be
+/// either.
+void sort_out_commented_trades(Table& table, const BookFormat& format, bool starts_with_id,
+                               finance::GroupedWarnings& warnings) {
+  const auto is_digit = [](unsigned char c) { return std::isdigit(c) != 0; };
+  const bool has_plain_rows = !table.rows.empty();
+  const bool has_numbered_ids = std::ranges::any_of(table.rows, [&](const Row& row) {
+    return !row.cell(0).empty() && std::ranges::all_of(row.cell(0), is_digit);
+  });
+  for (const Row& row : table.comments) {
+    if (!looks_like_a_trade(row, format)) continue;
+    const std::string_view rest = row.cell(0).substr(1);
+    if (!starts_with_id || rest.empty() || rest.starts_with(' ')) {
+      warnings.add(trim(rest), "commented out with '#', and so not priced", table.place(row));
+      continue;
+    }
+    require((!has_plain_rows || (std::ranges::all_of(rest, is_digit) && !has_numbered_ids)) &&
+                row.cells.size() <= table.header.cells.size(),
+            "{}: '{}' could be an id, or a trade that is commented out; put quotes around an id, or a space "
+            "after "
+            "the '#' of a comment",
+            table.place(row), excerpt(row.cell(0)));
+    table.rows.push_back(row);
+  }
+  std::ranges::sort(table.rows, {}, &Row::line);
+}
+
+Table read_book_table(const Source& source, const BookFormat& book, const TableFormat& format,
+                      finance::GroupedWarnings& warnings) {
+  Table table = read_table(
+      source, read_text(source),
+      {.expected =
+           fmt::format("a header with the columns id, {} and notional", fmt::join(book.required, ", ")),
+       .is_header = [&](const Row& row) { return format.keys_in(row, source.layout).size() >= 3; }});
+  for (const Row& title : table.titles) {
+    require(title.commented || !looks_like_a_trade(title, book),
+            "{}: this looks like a trade, but it is above the header", table.place(title));
+  }
+  const std::vector first_key = format.keys_in({0, {table.header.cells[0]}}, source.layout);
+  sort_out_commented_trades(table, book, first_key.empty() || first_key[0] == "id", warnings);
+  require(!table.rows.empty(), "{}: it has a header but no trades", table.file);
+  return table;
+}
+
+/// The marks that the file's own numbers allow for one like "1,250".
+std::string decimal_marks(const BookFormat& format, const Table& table, const Columns& columns) {
+  if (table.from_program) return ".";
+  bool point = false;
+  bool comma = false;
+  for (const Row& row : table.rows) {
+    for (const std::string_view key : format.plain) {
+      const std::string_view text = columns.cell(row, key);
+      if (!parse_rate(text)) continue;  // a date's dots say nothing
+      point = point || text.find('.') != std::string_view::npos;
+      comma = comma || text.find(',') != std::string_view::npos;
+    }
+    for (const std::string_view key : format.amounts) {
+      const std::string text = expand_magnitude(columns.cell(row, key));
+      point = point || (parse_amount(text, '.') && !parse_amount(text, ','));
+      comma = comma || (parse_amount(text, ',') && !parse_amount(text, '.'));
+    }
+  }
+  if (point == comma) return ".,";
+  return point ? "." : ",";
+}
+
+/// What all of a file's trades share: how it writes numbers and dates.
+TradeFields conventions_of_file(const BookFormat& book, const Table& table, const Columns& columns) {
+  const auto tenor = columns.find("tenor");
+  TradeFields fields{.decimal_marks = decimal_marks(book, table, columns),
+                     .dates = located(table.file, [&] { return DateReader(table.layout); }),
+                     .strikes = RateReader(first_stated(
+                         {layout_unit(table.layout), columns.need("strike").unit, title_rate_unit(table)})),
+                     .tenor_is_maturity = tenor && !table.layout.columns.contains("tenor") &&
+                                          squeezed(tenor->heading).starts_with("maturity")};
+  for (const Row& row : table.rows) {
+    for (const std::string_view key : book.plain) fields.dates.learn(columns.cell(row, key));
+    fields.strikes.learn(columns.cell(row, "strike"));
+  }
+  return fields;
+}
+
+void read_book_file(const Source& source, const BookFormat& book, finance::GroupedWarnings& warnings,
+                    const std::function<void(TradeFields&)>& add) {
+  const TableFormat format = book_table_format(book);
+  const Table table = read_book_table(source, book, format, warnings);
+  const Columns columns(table, format);
+  for (const std::string_view key : book.required) {
+    if (key != "expiry" || !columns.find("start")) static_cast<void>(columns.need(key));
+  }
+  TradeFields fields = conventions_of_file(book, table, columns);
+  const Unit of_notionals = title_amount_unit(table);
+  for (const Row& row : table.rows) {
+    fields.values.clear();
+    for (const Meaning& meaning : format.meanings) {
+      const std::string_view key = meaning.key;
+      if (!columns.find(key)) continue;
+      const bool as_it_stands = key == "id" || (key == "strike" && book.strikes_are_rates);
+      fields.values[key] = as_it_stands ? std::string(columns.cell(row, key)) : columns.measure(row, key);
+      if (key == "notional") fields.values[key] = with_unit(fields[key], of_notionals);
+    }
+    located(table.place(row), [&] { add(fields); });
+  }
+}
+
+}  // namespace
+
+void read_trades(const Section& top, const BookFormat& format, std::vector<std::filesystem::path>& sources,
+                 finance::GroupedWarnings& warnings, const std::function<void(const TradeFields&)>& add) {
+  std::size_t count = 0;
+  const auto add_next = [&](TradeFields& fields) {
+    require(++count <= format.most_trades, "the book has more than {} trades", format.most_trades);
+    if (fields["id"].empty()) fields.values["id"] = fmt::format("trade {}", count);
+    add(fields);
+  };
+  if (const auto file = laid_out(top.source("trades"), top, "trades"))
+    read_book_file(noted(*file, sources), format, warnings, add_next);
+  Keys keys;
+  for (const Meaning& meaning : book_table_format(format).meanings) keys.push_back(meaning.key);
+  for (const Section& trade : top.tables("trade")) {
+    trade.allow(keys);
+    TradeFields fields;
+    for (const std::string_view key : keys) {
+      if (!trade.has(key)) continue;
+      const bool list = key == "fixings" && trade.is_list(key);
+      fields.values[key] =
+          list ? fmt::to_string(fmt::join(trade.numbers(key), " ")) : trade.text(key).value_or("");
+    }
+    located(trade.place(), [&] { add_next(fields); });
+  }
+  require(count > 0,
+          "{}: there are no trades; add [[trade]] tables, or trades = \"book.csv\" above the first table",
+          top.place());
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,82 @@
+#include "io/books/trade_fields.hpp"
+
+#include "io/text/numbers.hpp"
+
+namespace gridstride::io {
+
+std::string_view TradeFields::operator[](std::string_view key) const {
+  const auto found = values.find(key);
+  return found == values.end() ? std::string_view() : found->second;
+}
+
+std::string_view TradeFields::given(std::string_view key) const {
+  require(!(*this)[key].empty(), "{} is missing", key);
+  return (*this)[key];
+}
+
+double TradeFields::amount(std::string_view key) const {
+  return read_amount(key, given(key), decimal_marks);
+}
+
+std::optional<finance::Tenor> TradeFields::tenor(std::string_view key) const {
+  const std::string_view text = given(key);
+  const auto number = parse_decimal(text);
+  // A spreadsheet's serial number is a date too.
+  if (number.value_or(1e4) >= 1e4 && is_date(text)) return std::nullopt;
+  const auto found = number ? finance::Tenor{*number} : parse_tenor(text);
+  require(found.has_value(), "{} '{}' is not a time; write years, such as 2.5, or 30M, 10Y or a date", key,
+          excerpt(text));
+  return found;
+}
+
+double TradeFields::notional(std::string_view position) const {
+  const double size =
+      has("notional") ? read_amount("notional", expand_magnitude(given("notional")), decimal_marks) : 1;
+  if (position.empty()) return size;
+  const std::optional<int> sign = sign_of_position(position);
+  if (!sign) refuse("unknown position '{}'; expected one of: buy, sell, long, short", excerpt(position));
+  require(size >= 0, "the notional is negative and the position is '{}'; give the sign in only one of them",
+          position);
+  return *sign * size;
+}
+
+std::optional<int> sign_of_position(std::string_view word) {
+  constexpr auto bought = std::to_array<std::string_view>({"buy", "bought", "long", "b", "l"});
+  constexpr auto sold = std::to_array<std::string_view>({"sell", "sold", "short", "s"});
+  if (is_one_of(folded(word), bought)) return 1;
+  return is_one_of(folded(word), sold) ? std::optional(-1) : std::nullopt;
+}
+
+double read_amount(std::string_view key, std::string_view text, std::string_view decimal_marks) {
+  const auto with_point = parse_amount(text, '.');
+  const auto with_comma = parse_amount(text, ',');
+  if (with_point && with_comma && *with_point != *with_comma) {
+    require(decimal_marks.size() == 1,
+            "{} '{}' could be {} or {}; write it without a separator, or with another number of decimals",
+            key, text, *with_point, *with_comma);
+    return decimal_marks == "." ? *with_point : *with_comma;
+  }
+  if (with_point) return *with_point;
+  if (with_comma) return *with_comma;
+  refuse("{} '{}' is not a number", key, excerpt(text));
+}
+
+void OneValue::check(std::string_view value) {
+  if (is_blank(value)) return;
+  if (value_.empty()) value_ = value;
+  require(folded(value) == folded(value_), "its {} is {}, and not {}; {}", key_, excerpt(value),
+          excerpt(value_), reason_);
+}
+
+void check_currency(const TradeFields& fields, OneValue& currency) {
+  currency.check(fields["currency"]);
+  // Several currencies share a sign, so one counts only where the trade names no currency.
+  constexpr auto signs = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"$", "USD"}, {"\u20AC", "EUR"}, {"\u00A3", "GBP"}, {"\u00A5", "JPY"}});
+  for (const auto& [sign, code] : signs) {
+    if (is_blank(fields["currency"]) && fields["notional"].find(sign) != std::string_view::npos)
+      currency.check(code);
+  }
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,88 @@
+/// The trades of a job as text, from its [[trade]] tables and its CSV book, for any kind of model.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "finance/grouped_warnings.hpp"
+#include "io/section.hpp"
+#include "io/text/columns.hpp"
+#include "io/text/dates.hpp"
+
+namespace gridstride::io {
+
+using Keys = std::vector<std::string_view>;
+
+struct BookFormat {
+  /// A book's columns. Their keys are those of a [[trade]] table. Every book also has the id, type, position
+  /// and currency, which are not listed here.
+  std::vector<Meaning> meanings;
+  /// The columns that a book must have. One for `start` stands in for `expiry`.
+  Keys required;
+  /// Numbers that are never grouped in thousands, or else dates; and numbers that may be grouped.
+  Keys plain;
+  Keys amounts;
+  /// The names of the types of trade.
+  Names types;
+  /// Whether strikes are rates, which TradeFields::strikes then reads.
+  bool strikes_are_rates;
+  std::size_t most_trades;
+};
+
+/// One trade.
+struct TradeFields {
+  /// Empty if the value is blank or absent.
+  [[nodiscard]] std::string_view operator[](std::string_view key) const;
+  /// Whether the trade has such a key or column, even if it is blank.
+  [[nodiscard]] bool has(std::string_view key) const { return values.contains(key); }
+  /// Refuses an empty value.
+  [[nodiscard]] std::string_view given(std::string_view key) const;
+  [[nodiscard]] double amount(std::string_view key) const;
+  /// Empty if the value is a date.
+  [[nodiscard]] std::optional<finance::Tenor> tenor(std::string_view key) const;
+  /// Negative if the trade is sold or short. With no such key or column its size is 1. `position` says which
+  /// way it goes, and may be blank.
+  [[nodiscard]] double notional(std::string_view position) const;
+
+  /// A number has its heading's unit after it.
+  std::map<std::string_view, std::string> values{};
+  /// Those that its numbers may have: "." or "," or both.
+  std::string decimal_marks = ".";
+  DateReader dates{};
+  RateReader strikes{};
+  /// For a book that calls its tenor a maturity. A length of time could then count from today or the start.
+  bool tenor_is_maturity = false;
+};
+
+/// 1 for a word such as "buy" or "long", and -1 for "sell" or "short".
+std::optional<int> sign_of_position(std::string_view word);
+
+/// An amount that may be grouped in thousands, as a value of `key`.
+double read_amount(std::string_view key, std::string_view text, std::string_view decimal_marks);
+
+/// Refuses a trade whose `key` differs from that of the trades before it. Blanks and letter case do not
+/// count.
+class OneValue {
+ public:
+  /// `reason` says why there must be one. `value` is the only one allowed, if that is known beforehand.
+  OneValue(std::string_view key, std::string reason, std::string_view value = {})
+      : key_(key), reason_(std::move(reason)), value_(value) {}
+  void check(std::string_view value);
+
+ private:
+  std::string_view key_;
+  std::string reason_;
+  std::string value_;
+};
+/// That of the trade's `currency`, and that of any sign beside its notional.
+void check_currency(const TradeFields& fields, OneValue& currency);
+
+/// Calls `add` on each trade, and puts its file and line in front of a refusal. Every trade has an id.
+void read_trades(const Section& top, const BookFormat& format, std::vector<std::filesystem::path>& sources,
+                 finance::GroupedWarnings& warnings, const std::function<void(const TradeFields&)>& add);
+
+}  // namespace gridstride::io

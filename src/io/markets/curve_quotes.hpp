@@ -1,0 +1,33 @@
+/// The quotes of an overnight curve, from either kind of file that has them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gridstride/files.hpp"
+#include "io/text/csv.hpp"
+
+namespace gridstride::io {
+
+struct OvernightQuotes {
+  Index index;
+  Date date;
+  std::vector<CurveQuote> quotes{};
+  std::vector<std::string> warnings{};
+
+  /// A quote that is there already counts once. Refuses one that is there with another rate.
+  void add(const CurveQuote& quote, std::string_view name);
+};
+
+/// From ORE's lines of deposits, futures and swaps.
+OvernightQuotes ore_curve_quotes(const Table& table, std::optional<Date> date, std::optional<Index> index,
+                                 std::vector<MarketLines>& counts);
+
+/// From a table with a row for each tenor.
+OvernightQuotes listed_curve_quotes(const Table& table, std::optional<Date> date, std::optional<Index> index);
+bool is_curve_list_header(const Row& row, const FileLayout& layout);
+/// As TableStart::implied_header.
+std::vector<std::string> implied_curve_header(const Row& row);
+
+}  // namespace gridstride::io

@@ -1,0 +1,112 @@
+#include "io/markets/market_table.hpp"
+
+#include "io/text/numbers.hpp"
+
+namespace gridstride::io {
+namespace {
+
+/// Whether the dates, read month first, are weekdays that lie closer together than they do read day first.
+bool suit_month_first(const Table& table, std::size_t column) {
+  using std::chrono::sys_days;
+  std::vector<sys_days> month_first;
+  std::vector<sys_days> day_first;
+  for (const Row& row : table.rows) {
+    const DateReadings readings = read_date(row.cell(column));
+    if (!readings.month_first || !readings.day_first) continue;
+    month_first.emplace_back(*readings.month_first);
+    day_first.emplace_back(*readings.day_first);
+    if (std::chrono::weekday(month_first.back()).iso_encoding() > 5) return false;
+  }
+  const auto span = [](const std::vector<sys_days>& days) {
+    return std::ranges::max(days) - std::ranges::min(days);
+  };
+  return month_first.empty() || span(day_first).count() == 0 || span(month_first) < span(day_first);
+}
+
+}  // namespace
+
+Meaning quote_date_meaning() {
+  return {"date",
+          {"asof", "asofdate", "quotedate", "curvedate", "valuationdate", "pricingdate", "cob", "cobdate",
+           "businessdate", "marketdate", "tradedate", "observationdate"}};
+}
+
+Meaning index_meaning() {
+  return {"index", {"indexname", "floatingindex", "benchmark", "curve", "curvename"}};
+}
+
+Meaning currency_meaning() {
+  return {"currency", {"ccy", "cur", "curr", "crncy"}};
+}
+
+std::vector<std::string_view> with_quote_companions(std::vector<std::string_view> names) {
+  names.insert(
+      names.end(),
+      {"bid",           "ask",       "offer",  "bidrate",      "askrate",      "offerrate", "bidvol",
+       "askvol",        "pxbid",     "pxask",  "bidask",       "bidaskspread", "open",      "high",
+       "low",           "previous",  "prev",   "previousrate", "prevrate",     "priorrate", "previousvol",
+       "previousclose", "prevclose", "change", "chg",          "netchange",    "netchg",    "dailychange",
+       "ratechange",    "1dchange",  "volume", "time",         "ticker",       "ric",       "contributor"});
+  return names;
+}
+
+std::vector<Date> read_dates(const Table& table, std::size_t column, std::optional<DateOrder> usual) {
+  DateReader reader = located(table.file, [&] { return DateReader(table.layout); });
+  // Long files have runs of one date.
+  const auto repeats = [&](std::size_t k) {
+    return k > 0 && table.rows[k].cell(column) == table.rows[k - 1].cell(column);
+  };
+  for (std::size_t k = 0; k < table.rows.size(); ++k) {
+    if (!repeats(k)) reader.learn(table.rows[k].cell(column));
+  }
+  if (usual) reader.presume(*usual);
+  std::vector<Date> dates(table.rows.size());
+  for (std::size_t k = 0; k < dates.size(); ++k) {
+    const Row& row = table.rows[k];
+    dates[k] = repeats(k)
+                   ? dates[k - 1]
+                   : located(table.place(row), [&] { return reader.parse("the date", row.cell(column)); });
+  }
+  return dates;
+}
+
+std::vector<Date> read_us_dates(const Table& table, std::size_t column) {
+  return read_dates(table, column,
+                    suit_month_first(table, column) ? std::optional(DateOrder::month_first) : std::nullopt);
+}
+
+finance::Tenor read_tenor(std::string_view cell) {
+  if (const auto tenor = parse_tenor(cell)) return *tenor;
+  if (const auto years = parse_decimal(cell)) return {*years};
+  refuse("'{}' is not a tenor, such as 2W, 18M or 5Y", excerpt(cell));
+}
+
+bool is_of_index(const Table& table, const Columns& columns, const Row& row, Index index) {
+  const auto cell = [&](std::string_view key) {
+    const std::string_view text = columns.cell(row, key);
+    require(!is_blank(text) && !is_error_value(text), "{}: the {} is missing", table.place(row), key);
+    return text;
+  };
+  return (!columns.find("index") || index_named(cell("index")) == index) &&
+         (!columns.find("currency") ||
+          folded(cell("currency")) == folded(finance::conventions_of(index).currency));
+}
+
+bool titles_have(const Table& table, Names words) {
+  for (const Row& title : table.titles) {
+    for (const std::string& cell : title.cells) {
+      if (std::ranges::any_of(words_of(cell), [&](const auto& word) { return is_one_of(word, words); }))
+        return true;
+    }
+  }
+  return false;
+}
+
+void check_titles(const Table& table, Index index) {
+  for (const Index other : {Index::sofr, Index::estr}) {
+    require(!titles_have(table, names_of_index(other)) || titles_have(table, names_of_index(index)),
+            "{}: its title speaks of {}, and not of {}", table.file, index_name(other), index_name(index));
+  }
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,50 @@
+/// What files of market quotes have in common: their dates, their index, and their tenors.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/require.hpp"
+#include "io/text/columns.hpp"
+#include "io/text/dates.hpp"
+
+namespace gridstride::io {
+
+/// The day that a quote is of, the index that it is on, and its currency.
+Meaning quote_date_meaning();
+Meaning index_meaning();
+Meaning currency_meaning();
+/// `names`, and those of the columns that stand beside a quote without being it, such as "bid" and "change".
+std::vector<std::string_view> with_quote_companions(std::vector<std::string_view> names);
+
+/// The dates in a column, one for each row. If none of them shows the order of day and month, it is `usual`.
+std::vector<Date> read_dates(const Table& table, std::size_t column, std::optional<DateOrder> usual = {});
+/// The same for a series that a US agency publishes for each business day, month first. It refuses dates that
+/// make a likelier series day first.
+std::vector<Date> read_us_dates(const Table& table, std::size_t column);
+
+/// A tenor such as "5Y", or a number of years. Refuses anything else.
+finance::Tenor read_tenor(std::string_view cell);
+
+/// Whether a row may be of the index, by its index and currency cells where the table has those columns.
+bool is_of_index(const Table& table, const Columns& columns, const Row& row, Index index);
+/// Refuses a table whose titles name another index, and not this one.
+void check_titles(const Table& table, Index index);
+bool titles_have(const Table& table, Names words);
+
+/// Keeps the lines whose `date` is the one wanted, or else the newest, and those with none. Returns that
+/// date.
+template <class Line>
+Date keep_one_date(const std::string& file, std::vector<Line>& lines, std::optional<Date> wanted) {
+  const std::optional<Date> newest = std::ranges::max(lines, {}, &Line::date).date;
+  const std::optional<Date> date = wanted ? wanted : newest;
+  if (!date) refuse("{}: it does not say which day its quotes are of; give the date", file);
+  std::erase_if(lines, [&](const Line& line) { return line.date && line.date != date; });
+  require(!lines.empty(), "{}: it has no quotes for {}; the newest are of {}", file, iso(*date),
+          iso(newest.value_or(*date)));
+  return *date;
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,174 @@
+#include "io/text/columns.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/require.hpp"
+
+namespace gridstride::io {
+namespace {
+
+constexpr auto harmless_anywhere = std::to_array<std::string_view>(
+    {"comment", "comments", "note", "notes", "remark", "remarks", "memo", "description", "source", "label",
+     "row", "line", "timestamp", "updated", "lastupdate", "lastupdated"});
+
+bool is_name_of(const Meaning& meaning, std::string_view name) {
+  return name == squeezed(meaning.key) || is_one_of(name, meaning.names);
+}
+
+/// A job may give a heading with its unit or without.
+bool is_heading(std::string_view given, std::string_view heading) {
+  return squeezed(given) == squeezed(heading) || squeezed(given) == parse_heading(heading).name;
+}
+
+bool is_empty_column(const Table& table, std::size_t position) {
+  return std::ranges::all_of(table.rows, [&](const Row& row) { return row.cell(position).empty(); });
+}
+
+/// As pandas and R write them: whole numbers in a first column with no name of its own.
+bool numbers_the_rows(const Table& table) {
+  constexpr auto names = std::to_array<std::string_view>({"", "index", "unnamed0", "no"});
+  return is_one_of(squeezed(table.header.cell(0)), names) &&
+         std::ranges::all_of(table.rows, [](const Row& row) {
+           return row.cell(0).find_first_not_of("0123456789") == std::string_view::npos;
+         });
+}
+
+std::string quoted_headings(const Row& header, const std::vector<std::size_t>& positions) {
+  constexpr std::size_t most = 20;
+  std::vector<std::string> texts;
+  for (const std::size_t k : std::span(positions).first(std::min(positions.size(), most))) {
+    texts.push_back(header.cells[k].empty() ? fmt::format("number {}, which has no name", k + 1)
+                                            : fmt::format("'{}'", excerpt(header.cells[k])));
+  }
+  if (positions.size() > most) texts.push_back(fmt::format("and {} more", positions.size() - most));
+  return fmt::to_string(fmt::join(texts, ", "));
+}
+
+std::vector<std::size_t> all_positions(const Row& header) {
+  std::vector<std::size_t> positions(header.cells.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
+}
+
+/// Removes the positions that `matches` from `left`, and returns them.
+template <class Matches>
+std::vector<std::size_t> extract(std::vector<std::size_t>& left, const Matches& matches) {
+  std::vector<std::size_t> found;
+  std::ranges::copy_if(left, std::back_inserter(found), matches);
+  std::erase_if(left, matches);
+  return found;
+}
+
+std::vector<std::string_view> keys_of(const TableFormat& format) {
+  std::vector<std::string_view> keys(format.meanings.size());
+  std::ranges::transform(format.meanings, keys.begin(), &Meaning::key);
+  return keys;
+}
+
+}  // namespace
+
+std::vector<std::string_view> TableFormat::keys_in(const Row& row, const FileLayout& layout) const {
+  std::vector<std::string> names;
+  for (const std::string& cell : row.cells) names.push_back(parse_heading(cell).name);
+  std::vector<std::string_view> keys;
+  for (const Meaning& meaning : meanings) {
+    const auto picked = layout.columns.find(std::string(meaning.key));
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      if (is_name_of(meaning, names[k]) || is_one_of(names[k], meaning.fallbacks) ||
+          (picked != layout.columns.end() && is_heading(picked->second, row.cells[k]))) {
+        keys.push_back(meaning.key);
+        break;
+      }
+    }
+  }
+  return keys;
+}
+
+Columns::Columns(const Table& table, const TableFormat& format) : table_(table) {
+  const std::vector<std::string>& texts = table.header.cells;
+  for (const std::string& text : texts) headings_.push_back(parse_heading(text));
+  located(table.place(table.header), [&] {
+    std::vector<std::size_t> left = all_positions(table.header);
+    take_picked(format, left);
+    std::erase_if(left, [&](std::size_t k) {
+      return (k == 0 && numbers_the_rows(table)) ||
+             std::ranges::any_of(table.layout.ignore,
+                                 [&](const auto& name) { return is_heading(name, texts[k]); });
+    });
+    if (format.is_own_heading)
+      own_ = extract(left, [&](std::size_t k) { return format.is_own_heading(texts[k]); });
+    for (const Meaning& meaning : format.meanings) take_named(meaning, left);
+    std::erase_if(left, [&](std::size_t k) {
+      const std::string& name = headings_[k].name;
+      return is_one_of(name, harmless_anywhere) || is_one_of(name, format.harmless) ||
+             is_empty_column(table, k);
+    });
+    if (!left.empty() && !table.layout.columns.contains(std::string(format.value_key)))
+      refuse_unknown(format, left);
+  });
+}
+
+void Columns::take(std::string_view key, std::size_t position) {
+  columns_.emplace(key, Column{position, table_.header.cells[position], headings_[position].unit});
+}
+
+void Columns::take_picked(const TableFormat& format, std::vector<std::size_t>& left) {
+  const std::vector<std::string>& texts = table_.header.cells;
+  const std::vector<std::string_view> keys = keys_of(format);
+  for (const auto& pick : table_.layout.columns) {
+    const auto key = std::ranges::find(keys, pick.first);
+    require(key != keys.end(), "the layout picks a column for '{}', which this file has no use for; {}",
+            excerpt(pick.first), suggestion(pick.first, keys));
+    std::vector found = extract(left, [&](std::size_t k) { return folded(pick.second) == folded(texts[k]); });
+    if (found.empty())
+      found = extract(left, [&](std::size_t k) { return is_heading(pick.second, texts[k]); });
+    require(found.size() == 1, "the layout picks the column '{}', and the file has {} of that name among {}",
+            excerpt(pick.second), found.size(), quoted_headings(table_.header, all_positions(table_.header)));
+    take(*key, found[0]);
+  }
+}
+
+void Columns::take_named(const Meaning& meaning, std::vector<std::size_t>& left) {
+  std::vector found = extract(left, [&](std::size_t k) { return is_name_of(meaning, headings_[k].name); });
+  for (const std::string_view name : meaning.fallbacks) {
+    const std::vector others = extract(left, [&](std::size_t k) { return headings_[k].name == name; });
+    if (found.empty()) found = others;
+  }
+  if (columns_.contains(meaning.key) || found.empty()) return;
+  require(found.size() == 1, "the columns {} could each be the {}; pick one in the file's layout",
+          quoted_headings(table_.header, found), meaning.key);
+  take(meaning.key, found[0]);
+}
+
+void Columns::refuse_unknown(const TableFormat& format, const std::vector<std::size_t>& unknown) const {
+  const auto meant = likely_meant(headings_[unknown[0]].name, keys_of(format));
+  refuse("unknown column{} {}; {}in the file's layout, say what each is for or ignore it",
+         unknown.size() > 1 ? "s" : "", quoted_headings(table_.header, unknown),
+         meant && !columns_.contains(*meant) ? fmt::format("did you mean '{}'? Or, ", *meant) : "");
+}
+
+std::optional<Column> Columns::find(std::string_view key) const {
+  const auto found = columns_.find(key);
+  return found == columns_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Column Columns::need(std::string_view key) const {
+  if (const auto column = find(key)) return *column;
+  refuse("{}: there is no '{}' column among {}; if one of them is it, pick that in the file's layout",
+         table_.place(table_.header), key, quoted_headings(table_.header, all_positions(table_.header)));
+}
+
+std::string_view Columns::cell(const Row& row, std::string_view key) const {
+  const auto column = find(key);
+  return column ? row.cell(column->position) : std::string_view();
+}
+
+std::string Columns::measure(const Row& row, std::string_view key) const {
+  const auto column = find(key);
+  return column ? with_unit(row.cell(column->position), column->unit) : std::string();
+}
+
+}  // namespace gridstride::io
