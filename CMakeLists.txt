@@ -8,6 +8,7 @@ option(GRIDSTRIDE_PYTHON "Build the Python module; pip sets this" OFF)
 option(GRIDSTRIDE_TESTS "Build the tests" OFF)
 option(GRIDSTRIDE_BENCH "Build the benchmarks and their peers" OFF)
 option(GRIDSTRIDE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(GRIDSTRIDE_UNITY "Compile the files of each folder as one" ON)
 option(GRIDSTRIDE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Compilers.cmake)

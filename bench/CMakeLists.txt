@@ -3,8 +3,7 @@ find_package(benchmark REQUIRED)
 add_executable(gridstride_bench blocks_cpu.cpp desk.cpp equity.cpp flow.cpp grid.cpp price.cpp race.cpp render.cpp
                                 peers/quantlib.cpp peers/quantlib_bermudan.cpp peers/quantlib_options.cpp
                                 peers/scalar_loop.cpp)
-gridstride_add_portable_source(gridstride_bench pi.cu)
-set_target_properties(gridstride_bench PROPERTIES UNITY_BUILD OFF) # the peers share names
+gridstride_add_sources(gridstride_bench pi.cu)
 target_include_directories(gridstride_bench PRIVATE .)
 target_link_libraries(gridstride_bench PRIVATE gridstride gridstride_internal Eigen3::Eigen benchmark::benchmark_main
                                                ${QUANTLIB_ARCHIVE})

@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "finance/valuation.hpp"
+#include "finance/rates/engine.hpp"
 #include "gridstride/gridstride.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -63,7 +63,7 @@ Work large_book() {
     trade = {.type = type,
              .side = static_cast<Side>(pick(2)),
              .expiry = days / 365.0,
-             .tenor = finance::is_strip(type) ? 1.0 + pick(10) : 2.0 + pick(28 - (days / 365)),
+             .tenor = finance::rates::is_strip(type) ? 1.0 + pick(10) : 2.0 + pick(28 - (days / 365)),
              .strike = 0.03 + (0.0001 * pick(200)),
              .notional = 100};
   }
@@ -72,21 +72,22 @@ Work large_book() {
 
 /// The part of a run that takes the model's Greeks to the quotes.
 double seconds_for_quotes(const LiborMarketModel& model, const Work& work, int threads) {
-  finance::GroupedWarnings warnings;
-  std::vector<finance::Position> book;
+  GroupedWarnings warnings;
+  std::vector<finance::rates::Position> book;
   book.reserve(work.book.size());
-  const finance::Model whole(model, 30.1);
-  for (const Trade& trade : work.book) book.push_back(finance::make_position(model, whole, trade, warnings));
-  const finance::Factors factors = whole.principal_factors();
-  const finance::Timeline timeline(whole, book);
-  const finance::Plan<float> plan({model, whole, factors, timeline, book}, {},
-                                  {.paths = work.paths, .greeks = Greeks::all, .on_gpu = false});
-  parallel::BatchSums sums(plan.layout().count, parallel::batch_count);
-  sums.run_rounds({work.paths, 1, {}}, 1, work.paths, [](parallel::TileRange) {});
+  const finance::rates::Model whole(model, 30.1);
+  for (const Trade& trade : work.book)
+    book.push_back(finance::rates::make_position(model, whole, trade, warnings));
+  const finance::rates::Factors factors = whole.principal_factors();
+  const finance::rates::Timeline timeline(whole, book);
+  const finance::rates::Plan<float> plan({model, whole, factors, timeline, book}, {},
+                                         {.paths = work.paths, .greeks = Greeks::all, .on_gpu = false});
+  montecarlo::BatchSums sums(plan.layout().count, montecarlo::batch_count);
+  sums.run_rounds({work.paths, 1, {}}, 1, work.paths, [](montecarlo::TileRange) {});
 
   const runtime::Stopwatch stopwatch;
-  const finance::RiskMap risk(model, whole, Greeks::all, threads);
-  benchmark::DoNotOptimize(risk.greeks({risk.apply(book, plan.layout(), sums), {}, 0}));
+  const finance::rates::QuoteJacobian risk(model, whole, Greeks::all, threads);
+  benchmark::DoNotOptimize(risk.apply(book, plan.layout(), sums).estimates());
   return stopwatch.seconds();
 }
 

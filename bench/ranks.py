@@ -1,4 +1,4 @@
-"""Times ranks against as many threads, measures their messages, and prints the tables on ranks of docs/speed.md."""
+"""Times ranks against as many threads and measures their messages, for the tables in docs/reference/speed.md."""
 
 import argparse
 import json

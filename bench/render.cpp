@@ -8,7 +8,7 @@
 #include <random>
 
 #include "gridstride/error.hpp"
-#include "io/file.hpp"
+#include "io/files/file.hpp"
 #include "io/scene/render_job.hpp"
 #include "peers/every_sphere.hpp"
 #include "race.hpp"

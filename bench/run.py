@@ -1,4 +1,4 @@
-"""Runs the benchmarks and their peers, and prints the tables of docs/speed.md."""
+"""Runs the benchmarks and their peers, and prints the tables of docs/reference/speed.md."""
 
 import argparse
 import json

@@ -9,7 +9,7 @@ LATENCY = 2e-6
 # Assumed for the GPUs of one node, with peer copies.
 NODE_GPUS = 8
 NODE_BANDWIDTH = 300e9
-# From docs/speed.md.
+# From docs/reference/speed.md.
 PATHS_A_SECOND = 260e6
 PIXEL_SAMPLES_A_SECOND = 1200 * 800 * 100 / 33.6e-3
 POINT_STEPS_A_SECOND = 16384**2 / 119e-3

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "gridstride/gridstride.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 #include "report.hpp"
 
 namespace gridstride::benchmarks {

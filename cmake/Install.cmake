@@ -13,7 +13,7 @@ install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY bindings/fortran/ DESTINATION ${fortran_folder})
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/gridstride)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 
 configure_package_config_file(cmake/gridstride-config.cmake.in gridstride-config.cmake
                               INSTALL_DESTINATION ${package_folder} PATH_VARS fortran_folder NO_SET_AND_CHECK_MACRO)

@@ -13,43 +13,43 @@
 extern "C" {
 #endif
 
-/* Statuses, which are the command's too. */
+/* The status codes. The gridstride command uses the same numbers as its exit codes. */
 enum {
   GRIDSTRIDE_OK = 0,
-  /* No such GPU, no memory, no convergence, a blow-up. */
+  /* The input was valid but the run failed: no such GPU, no memory, no convergence, or a blow-up. */
   GRIDSTRIDE_RUN_ERROR = 1,
   GRIDSTRIDE_INPUT_ERROR = 2
 };
 
 const char* gridstride_version(void);
-/* Why this thread's last failed call failed, or "". The text lasts until its next one fails. */
+/* Returns the message of this thread's last failed call, or "". It is valid until another call fails. */
 const char* gridstride_last_error(void);
 
 /* Contexts */
 
 typedef struct gridstride_context gridstride_context;
 
-/* `device` is "auto" (or NULL), "cpu", "gpu", "gpu:N", or a list such as "gpu:0,1", over which prices, sums
-   and flows are spread. With 0 threads there is one a core. */
+/* `device` is "auto" (or NULL), "cpu", "gpu", "gpu:N", or a list such as "gpu:0,1", whose GPUs share the work
+ * of prices, sums and flows. If `threads` is 0, there is one thread for each core. */
 int gridstride_context_create(const char* device, int threads, gridstride_context** context);
 /* Every destroy function takes NULL too. A flow keeps its context alive. */
 void gridstride_context_destroy(gridstride_context* context);
-/* "cpu", "gpu:N" or a list. */
+/* Returns the context's device: "cpu", "gpu:N" or a list of GPUs. */
 const char* gridstride_context_device(const gridstride_context* context);
 /* A call on arrays in a GPU's memory may return before its work ends. This waits for all of it. */
 int gridstride_wait(gridstride_context* context);
-/* These order its work after and before that of a cudaStream_t, and the host does not wait. */
+/* These make the context wait for a cudaStream_t, or the stream for the context. The host does not wait. */
 int gridstride_run_after(gridstride_context* context, void* stream);
 int gridstride_run_before(gridstride_context* context, void* stream);
 
 /* Arrays */
 
-/* The last two are pairs of the first two. */
+/* The element types. C64 and C128 are complex numbers, stored as pairs of F32 and of F64. */
 enum { GRIDSTRIDE_F32 = 1, GRIDSTRIDE_F64 = 2, GRIDSTRIDE_C64 = 3, GRIDSTRIDE_C128 = 4 };
 enum { GRIDSTRIDE_MAX_RANK = 15 };
 
-/* The caller's elements, in C order with no gaps. Host memory serves on any context, and a GPU's is used in
- * place. */
+/* An array that the caller owns, contiguous and in C order. Host memory works with any context, and GPU
+ * memory is used in place. */
 typedef struct gridstride_array {
   void* data;
   int32_t element;
@@ -59,28 +59,28 @@ typedef struct gridstride_array {
   int64_t on_gpu;
 } gridstride_array;
 
-/* The true result, rounded once to the precision of the input, which is real. */
+/* These take real arrays, and give the exact result rounded once to the precision of the input. */
 int gridstride_sum(gridstride_context* context, const gridstride_array* values, double* sum);
 int gridstride_dot(gridstride_context* context, const gridstride_array* x, const gridstride_array* y,
                    double* dot);
 
-/* Over the last `axes` axes, 1 to 3, with NumPy's signs and scaling. The spectrum of n reals has n / 2 + 1
- * elements. */
+/* These transform the last `axes` axes (1 to 3), with NumPy's signs and scaling. The spectrum of n real
+ * values has n / 2 + 1 elements. */
 int gridstride_fft(gridstride_context* context, const gridstride_array* values,
                    const gridstride_array* spectrum, int axes);
 int gridstride_inverse_fft(gridstride_context* context, const gridstride_array* spectrum,
                            const gridstride_array* values, int axes);
 
-/* As in SciPy. `y` has n + m - 1, n or |n - m| + 1 elements on each of one or two axes. */
+/* The modes are SciPy's. `y` has n + m - 1, n or |n - m| + 1 elements on each of its one or two axes. */
 enum { GRIDSTRIDE_FULL = 0, GRIDSTRIDE_SAME = 1, GRIDSTRIDE_VALID = 2 };
 int gridstride_convolve(gridstride_context* context, const gridstride_array* x, const gridstride_array* h,
                         const gridstride_array* y, int mode);
 
 enum { GRIDSTRIDE_PERIODIC = 1, GRIDSTRIDE_SPECTRAL = 2 };
-/* The derivative of `order` 1 to 4 along `axis`, which counts from the end if it is negative. The error of a
- * stencil falls as the power `accuracy` of the spacing: 2 to 12, and usually 8. `flags` is a sum of the two
- * above. With `coordinates`, one for each point of the axis, `spacing` is their period if they have one, and
- * otherwise 0. */
+/* Computes the derivative of `order` 1 to 4 along `axis`, which counts from the end if it is negative. A
+ * stencil's error falls as the spacing to the power `accuracy` (2 to 12, usually 8). `flags` is a sum of the
+ * two flags above. If `coordinates` gives the position of each point of the axis, `spacing` must be their
+ * period, or 0 if they have none. */
 int gridstride_derivative(gridstride_context* context, const gridstride_array* f,
                           const gridstride_array* result, int axis, double spacing, const double* coordinates,
                           int order, int accuracy, int flags);
@@ -93,23 +93,23 @@ int gridstride_poisson(gridstride_context* context, const gridstride_array* fixe
                        const gridstride_array* source, const gridstride_array* u, const double* spacing,
                        const int* periodic, double tolerance, int* iterations, double* residual);
 
-/* Results: what the command prints. Their texts last as long as they do. */
+/* A result holds what the gridstride command would print. Its strings are valid until it is destroyed. */
 
 typedef struct gridstride_result gridstride_result;
 
 void gridstride_result_destroy(gridstride_result* result);
 const char* gridstride_result_json(const gridstride_result* result);
 const char* gridstride_result_table(const gridstride_result* result);
-/* One a line, or "". */
+/* Returns the warnings, one on each line, or "" if there are none. */
 const char* gridstride_result_warnings(const gridstride_result* result);
-/* `path` leads into the JSON, such as "price", "greeks/spot" or "trades/0/price". `error` may be NULL. It is
- * the standard error, or NaN for a number that has none. */
+/* Reads the number at `path` in the JSON, such as "price", "greeks/spot" or "trades/0/price". Unless it is
+ * NULL, `error` receives the standard error, or NaN for a number that has none. */
 int gridstride_result_value(const gridstride_result* result, const char* path, double* value, double* error);
-/* The length of a list, such as "greeks/forwards". */
+/* Reads the length of the list at `path`, such as "greeks/forwards". */
 int gridstride_result_count(const gridstride_result* result, const char* path, int64_t* count);
 
-/* Jobs. Each is the TOML `file` with the tables of `text` laid over it, and either may be NULL. The text is
- * TOML or JSON. */
+/* A job is read from the TOML `file`, and the tables in `text`, which is TOML or JSON, override it. Either
+ * argument may be NULL. */
 
 int gridstride_price(gridstride_context* context, const char* file, const char* text,
                      gridstride_result** result);
@@ -118,17 +118,17 @@ typedef struct gridstride_flow gridstride_flow;
 
 enum { GRIDSTRIDE_VORTICITY = 0, GRIDSTRIDE_U = 1, GRIDSTRIDE_V = 2, GRIDSTRIDE_SCALAR = 3 };
 
-/* A run at time 0, from a job that needs no end. Unless it is NULL, `vorticity` is the job's initial file, as
- * [y, x]. */
+/* Creates a flow at time 0. The job need not give an end time. Unless it is NULL, `vorticity` is indexed [y,
+ * x] and takes the place of the job's initial file. */
 int gridstride_flow_create(gridstride_context* context, const char* file, const char* text,
                            const gridstride_array* vorticity, gridstride_flow** flow);
 void gridstride_flow_destroy(gridstride_flow* flow);
-/* To just that time. */
+/* Advances the flow to exactly `time`. */
 int gridstride_flow_advance(gridstride_flow* flow, double time);
-/* By that many steps, for a job with a [time] step. */
+/* Advances the flow by `steps` steps. The job must set a step in its [time] table. */
 int gridstride_flow_step(gridstride_flow* flow, int64_t steps);
 int gridstride_flow_read(gridstride_flow* flow, int field, const gridstride_array* into);
-/* "time", "steps", "energy", "enstrophy", budgets and spectra. */
+/* Reports the flow's "time", "steps", "energy" and "enstrophy", with its budgets and spectra. */
 int gridstride_flow_result(gridstride_flow* flow, gridstride_result** result);
 
 #ifdef __cplusplus

@@ -2,12 +2,12 @@
 
 #include "gridstride/streams.hpp"
 #include "handles.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::c {
 namespace {
 
-/// Of a fixed size, so that reporting a lack of memory needs none.
+/// Returns this thread's error text. Its size is fixed, so reporting a lack of memory allocates nothing.
 auto& last_error() {
   thread_local std::array<char, 4096> text{};
   return text;
@@ -50,7 +50,7 @@ int gridstride_context_create(const char* device, int threads, gridstride_contex
   return guarded([&] {
     given(context, "the place for the context") = nullptr;
     const ContextOptions options{device != nullptr ? device : "auto", threads};
-    const runtime::KeepDevice kept(options.device != "cpu");
+    const runtime::DeviceGuard kept(options.device != "cpu");
     const auto made = std::make_shared<Context>(options);
     *context = std::make_unique<gridstride_context>(made, made->device()).release();
   });

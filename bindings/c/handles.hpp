@@ -1,4 +1,4 @@
-/// What stands behind the C interface's handles, and how a call crosses it.
+/// The objects behind the C interface's handles, and the helpers that turn C calls into C++ calls.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@
 #include "core/require.hpp"
 #include "gridstride.h"
 #include "gridstride/array.hpp"
-#include "runtime/keep_device.hpp"
+#include "runtime/device_guard.hpp"
 
 struct gridstride_context {
   std::shared_ptr<gridstride::Context> context;
@@ -17,7 +17,7 @@ struct gridstride_context {
 
 namespace gridstride::c {
 
-/// Turns an exception into a status and the last error.
+/// Runs `call` and returns its status. An exception's message is saved for gridstride_last_error().
 int guarded(const std::function<void()>& call) noexcept;
 
 template <class T>
@@ -26,19 +26,19 @@ T& given(T* pointer, std::string_view what) {
   return *pointer;
 }
 
-/// guarded(), for a call that uses a device.
+/// Runs `call` as guarded() does, and then restores the thread's current CUDA context.
 template <class Call>
 int on_context(const gridstride_context* handle, const Call& call) noexcept {
   return guarded([&] {
     Context& context = *given(handle, "the context").context;
-    const runtime::KeepDevice kept(context.stream() != nullptr);
+    const runtime::DeviceGuard kept(context.stream() != nullptr);
     call(context);
   });
 }
 
 View view_of(const gridstride_array* array, std::string_view what);
 
-/// The value of an enumeration of `count` values.
+/// Converts `value` to an enumeration of `count` values. Throws InputError if it is out of range.
 template <class Enum>
 Enum choice_of(int value, int count, std::string_view what) {
   require(value >= 0 && value < count, "{} is {}; it must be from 0 to {}", what, value, count - 1);

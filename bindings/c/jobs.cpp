@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "handles.hpp"
-#include "io/flow_run.hpp"
-#include "io/json.hpp"
+#include "io/text/json.hpp"
+#include "io/turbulence/flow_run.hpp"
 
 using namespace gridstride;
 using namespace gridstride::c;

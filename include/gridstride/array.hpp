@@ -1,8 +1,8 @@
 /// Arrays on a context's device, and the views through which functions take any array.
 ///
-/// A view may show host memory on any context. A GPU context then copies it in and out, and returns when the
-/// copies are done. Memory of the context's own GPU is used in place, and a function that returns nothing
-/// may return before its work ends: later calls on that context come after it, as does Context::wait().
+/// A view may point to host memory on any context. A GPU context then copies it in and out, and returns when
+/// the copies are done. Memory of the context's own GPU is used in place, and a function that returns nothing
+/// may return before its work ends. Later calls on that context, and Context::wait(), wait for that work.
 #pragma once
 
 #include <complex>
@@ -42,20 +42,20 @@ inline constexpr Element element_of = [] {
   }
 }();
 
-/// Extents, slowest first: arrays are in C order, with no gaps.
+/// The extents of an array's axes, slowest-varying first. Arrays are contiguous and in C order.
 using Shape = std::vector<std::int64_t>;
 
-/// Their product. Throws InputError for a negative extent, more than 32 axes, or more than 2^56 elements.
+/// Counts the elements. Throws InputError for a negative extent, over 32 axes, or over 2^56 elements.
 std::int64_t count_of(const Shape& shape);
 
 namespace detail {
 void check_reshape(const Shape& from, const Shape& to);
-/// Zeros, on the context's device.
+/// Allocates zeroed memory on the context's device.
 std::shared_ptr<void> allocate(Context& context, std::int64_t count, std::size_t element_bytes);
 void copy_bytes(Context& context, const void* from, void* to, std::size_t bytes, bool involves_gpu);
 }  // namespace detail
 
-/// Elements that something else owns.
+/// A non-owning view of an array: its address, element type and shape.
 template <class Void>
 struct BasicView {
   template <class T>
@@ -72,7 +72,7 @@ struct BasicView {
       : data(data), element(element), shape(std::move(shape)), on_gpu(on_gpu) {}
   template <class T>
   BasicView(T* data, Shape shape) : BasicView(data, element_of<std::remove_const_t<T>>, std::move(shape)) {}
-  /// From a std::vector, std::span, std::array or the like.
+  /// Views a std::vector, std::span, std::array or other contiguous range as one axis.
   template <class Range>
     requires std::ranges::contiguous_range<Range>
   BasicView(Range&& range)
@@ -85,7 +85,7 @@ struct BasicView {
   [[nodiscard]] std::int64_t size() const { return count_of(shape); }
   [[nodiscard]] std::size_t bytes() const { return size() * size_of(element); }
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
-  /// Does not check the type.
+  /// Returns the data as a pointer to T, without checking the element type.
   template <class T>
   [[nodiscard]] Pointer<T> as() const {
     return static_cast<Pointer<T>>(data);
@@ -95,7 +95,7 @@ struct BasicView {
     detail::check_reshape(shape, other);
     return {data, element, std::move(other), on_gpu};
   }
-  /// `count` elements from `first` on, as one axis. Does not check the bounds.
+  /// Returns a one-axis view of `count` elements starting at `first`. It does not check the bounds.
   [[nodiscard]] BasicView part(std::int64_t first, std::int64_t count) const {
     return {as<std::byte>() + (first * size_of(element)), element, {count}, on_gpu};
   }
@@ -104,16 +104,16 @@ struct BasicView {
 using View = BasicView<void>;
 using ConstView = BasicView<const void>;
 
-/// Between any two memories, for views of one type and size.
+/// Copies between views of the same type and size. Each may be in host or GPU memory.
 void copy(Context& context, const ConstView& from, const View& to);
 
-/// Memory on a context's device, with one owner. It may outlive the context.
+/// An array that owns its memory, on a context's device. It may outlive the context.
 template <class T>
 class Array {
   static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 256);
 
  public:
-  /// Filled with zero bytes. Throws RunError if there is no room.
+  /// Allocates an array filled with zero bytes. Throws RunError if there is not enough memory.
   Array(Context& context, Shape shape)
       : shape_(std::move(shape)),
         memory_(detail::allocate(context, count_of(shape_), sizeof(T))),
@@ -124,14 +124,14 @@ class Array {
   Array& operator=(const Array&) = delete;
   ~Array() = default;
 
-  /// A copy, with the same shape.
+  /// Returns a copy of `values` on the context's device, with the same shape.
   static Array from(Context& context, const ConstView& values) {
     Array array(context, values.shape);
     copy(context, values, array);
     return array;
   }
 
-  /// On a GPU, for kernels only.
+  /// On a GPU this is a device pointer, which only kernels may dereference.
   [[nodiscard]] T* data() { return static_cast<T*>(memory_.get()); }
   [[nodiscard]] const T* data() const { return static_cast<const T*>(memory_.get()); }
   [[nodiscard]] const Shape& shape() const { return shape_; }
@@ -142,7 +142,7 @@ class Array {
   operator View() { return view(); }
   operator ConstView() const { return view(); }
 
-  /// Waits for the context's work.
+  /// Copies the elements to the host, after waiting for the context's work.
   [[nodiscard]] std::vector<T> to_vector(Context& context) const {
     std::vector<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> host(size());
     detail::copy_bytes(context, data(), host.data(), host.size() * sizeof(T), on_gpu_);

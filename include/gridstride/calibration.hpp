@@ -13,7 +13,7 @@ namespace gridstride {
 struct CalibrationResult {
   /// The model that was given, with its `calibration` filled in.
   LiborMarketModel model;
-  /// A poor fit, or quotes that were left out.
+  /// Warnings about a poor fit, or about quotes that were left out.
   std::vector<std::string> warnings;
   double seconds = 0;
 };
@@ -23,10 +23,10 @@ struct CalibrationResult {
 CalibrationResult calibrate(LiborMarketModel model, std::span<const SwaptionQuote> quotes,
                             double smoothing = 1);
 
-/// The root-mean-square miss of the fit, as a decimal.
+/// Returns the root-mean-square difference between the fitted and quoted volatilities, as a decimal.
 double rms_miss(const Calibration& calibration);
 
-/// The normal volatility that a simulation of the model gives each swaption: a check on the fit's formula.
+/// Simulates each swaption's normal volatility, as a check on the formula that the fit uses.
 std::vector<Estimate> simulate_volatilities(Context& context, const LiborMarketModel& model,
                                             std::span<const SwaptionQuote> swaptions, Simulation simulation);
 

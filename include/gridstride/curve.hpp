@@ -14,13 +14,13 @@ using Date = std::chrono::year_month_day;
 /// An overnight rate, which brings its calendar and the conventions of its quoted swaps.
 enum class Index { sofr, estr };
 
-/// What a quote on an overnight curve is the rate of. A `future` settles on the index compounded over its
-/// period, as three-month contracts do, and an `average_future` on its mean, as one-month contracts do.
+/// A quote on an overnight curve is the rate of one of these. A `future` settles on the index compounded over
+/// its period, as three-month contracts do, and an `average_future` on its mean, as one-month contracts do.
 enum class QuoteKind { swap, deposit, future, average_future };
 
 /// A par yield, or the rate of an instrument on an overnight index.
 struct CurveQuote {
-  /// In years: months / 12, or days / 365.
+  /// The tenor is in years: months / 12, or days / 365.
   double tenor = 0;
   /// A decimal. For a future it is (100 - price) / 100.
   double rate = 0;
@@ -63,7 +63,8 @@ class Curve {
   /// Up to six months the discount factor is 1 / (1 + y t); beyond, a bond with half-yearly coupons of
   /// y / 2 is worth par. Time is the tenor.
   static Curve from_par_yields(std::span<const CurveQuote> yields, std::optional<Date> date = {});
-  /// From swaps, deposits and futures, as docs/model.md describes. Time runs Act/365 from `date`.
+  /// Builds a curve from swaps, deposits and futures, as docs/reference/model.md describes. Time runs Act/365
+  /// from `date`.
   static Curve from_overnight_swaps(Index index, Date date, std::span<const CurveQuote> rates,
                                     const BootstrapOptions& options = {});
 
@@ -74,7 +75,7 @@ class Curve {
   [[nodiscard]] std::optional<Index> index() const { return index_; }
   [[nodiscard]] std::optional<Date> date() const { return date_; }
   [[nodiscard]] const BootstrapOptions& options() const { return options_; }
-  /// One for each quote that was used, shortest first.
+  /// There is a pillar for each quote that was used, shortest first.
   [[nodiscard]] const std::vector<Pillar>& pillars() const { return pillars_; }
   [[nodiscard]] double discount(double time) const;
   /// Adds `scale` times the derivative of log discount(time) by each pillar's quote to `gradient`.

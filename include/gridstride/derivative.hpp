@@ -9,13 +9,13 @@
 
 namespace gridstride {
 
-/// Where the points of one axis are.
+/// The positions of the grid points along one axis.
 struct GridAxis {
-  /// Not zero. It is not used if there are coordinates.
+  /// The distance between points, which must not be zero. It is ignored if there are coordinates.
   double spacing = 1;
-  /// One for each point, strictly rising or strictly falling.
+  /// The position of each point, strictly increasing or strictly decreasing.
   std::vector<double> coordinates{};
-  /// The point after the last is the first again, so the array does not repeat it.
+  /// Whether the axis wraps around. The array does not repeat its first point at the end.
   bool periodic = false;
   /// The distance after which coordinates repeat. Periodic ones need it, unless they are evenly spaced.
   std::optional<double> period{};
@@ -24,12 +24,12 @@ struct GridAxis {
 enum class DerivativeMethod {
   /// Finite differences. At an end that is not periodic the stencil slides inward, and keeps its accuracy.
   stencil,
-  /// That of the trigonometric interpolant, on evenly spaced points, which it takes as periodic.
+  /// The derivative of the trigonometric interpolant. Points must be evenly spaced, and count as periodic.
   spectral,
 };
 
 struct DerivativeOptions {
-  /// 1 to 4.
+  /// The order of the derivative, from 1 to 4.
   int order = 1;
   /// A stencil's error falls as this power of the spacing: 2 to 12, with an odd one rounded up. An axis that
   /// is not periodic needs order + accuracy points.
@@ -37,7 +37,7 @@ struct DerivativeOptions {
   DerivativeMethod method = DerivativeMethod::stencil;
 };
 
-/// A negative `axis` counts from the end.
+/// Differentiates `f` along `axis`. A negative `axis` counts from the end.
 void derivative(Context& context, const ConstView& f, const View& result, int axis = -1,
                 const GridAxis& grid = {}, const DerivativeOptions& options = {});
 
@@ -46,7 +46,7 @@ void derivative(Context& context, const ConstView& f, const View& result, int ax
 void gradient(Context& context, const ConstView& f, const View& result, const std::vector<GridAxis>& grid,
               int accuracy = 8, DerivativeMethod method = DerivativeMethod::stencil);
 
-/// The sum of the second derivatives along every axis.
+/// Computes the sum of the second derivatives along all the axes.
 void laplacian(Context& context, const ConstView& f, const View& result, const std::vector<GridAxis>& grid,
                int accuracy = 8, DerivativeMethod method = DerivativeMethod::stencil);
 

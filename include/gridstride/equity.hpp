@@ -47,11 +47,11 @@ struct Option {
   std::string id{};
   OptionType type = OptionType::european;
   OptionSide side = OptionSide::call;
-  /// In years. At zero the option is worth what it pays at today's spot.
+  /// The expiry is in years. At zero the option is worth what it pays at today's spot.
   double expiry = 0;
-  /// Empty means today's spot, which the Greeks then hold fixed.
+  /// With no strike, the option is struck at today's spot, which the Greeks then hold fixed.
   std::optional<double> strike{};
-  /// Negative for a short position.
+  /// The notional is negative for a short position.
   double notional = 1;
 
   /// An Asian, barrier or Bermudan is observed at k expiry / dates, for k from 1 to `dates`.
@@ -73,7 +73,7 @@ using EquityGreeks = std::map<EquityGreek, Estimate>;
 struct OptionPrice {
   std::string id;
   Estimate price;
-  /// With Simulation::per_trade. They add up to the book's.
+  /// Simulation::per_trade asks for these Greeks. They add up to the book's.
   EquityGreeks greeks{};
 };
 
@@ -81,14 +81,14 @@ struct EquityResult {
   Estimate price;
   std::vector<OptionPrice> trades;
   EquityGreeks greeks;
-  /// With the paths doubling up to all of them.
+  /// These are the prices from part of the paths, doubling up to all of them.
   std::vector<PartialPrice> convergence;
   Run run;
   /// Input that is legal but probably not what was meant.
   std::vector<std::string> warnings;
 };
 
-/// Prices a book by Monte Carlo on shared paths, with its Greeks. docs/equity.md gives the methods.
+/// Prices a book by Monte Carlo on shared paths, with its Greeks. docs/reference/equity.md gives the methods.
 ///
 /// For one kind of GPU or one CPU instruction set, the bits of the result depend on the arguments alone:
 /// not on threads or launch shape, and prices not on `greeks`. Every back end uses the same draws.

@@ -12,41 +12,41 @@
 
 namespace gridstride {
 
-/// A total without error. It is plain bytes, so it can be sent to another process and merged there.
+/// An exact accumulator. It is plain bytes, so it can be sent to another process and merged there.
 struct ExactSum {
   void add(double term);
-  /// Without rounding the product.
+  /// Adds a · b without rounding the product.
   void add_product(double a, double b);
   ExactSum& operator+=(const ExactSum& other);
 
-  /// Whether every term was. The total may still round to an infinity.
+  /// Returns whether every term was finite. The total may still round to an infinity.
   [[nodiscard]] bool is_finite() const;
   [[nodiscard]] double to_double() const;
   [[nodiscard]] float to_float() const;
-  /// To f32 or f64.
+  /// Returns the total rounded to `precision`, which is f32 or f64.
   [[nodiscard]] double rounded(Element precision) const;
 
-  /// Bit 0 is worth the square of the least f64, and there is room for 2^92 of the largest products.
+  /// Bit 0 is worth the square of the smallest f64, and there is room for 2^92 of the largest products.
   static constexpr int lowest_power = -2148;
   static constexpr int words = 134;
-  /// The positive and the negative terms apart, so that carries are rare and there are no borrows.
+  /// Positive and negative terms are summed separately, so carries are rare and there are no borrows.
   std::array<std::array<std::uint32_t, words>, 2> magnitudes{};
-  /// Which zeros, infinities and NaNs were among the terms.
+  /// Flags that record which zeros, infinities and NaNs were among the terms.
   std::uint32_t seen = 0;
 };
 
-/// Each takes f32 or f64, of any shape. Host memory goes to a GPU in pieces, so it need not fit there.
+/// These take f32 or f64 arrays of any shape. Host memory goes to a GPU in pieces, so it need not fit there.
 ExactSum exact_sum(Context& context, const ConstView& values);
 ExactSum exact_dot(Context& context, const ConstView& x, const ConstView& y);
 
-/// Rounded to the precision of the input.
+/// These return the exact result rounded to the precision of the input.
 double sum(Context& context, const ConstView& values);
 double dot(Context& context, const ConstView& x, const ConstView& y);
 
-/// sums[s] is the sum of `values` from offsets[s] up to offsets[s + 1]. The offsets are i64, one more than
-/// the sums, and never fall. `sums` is f32 or f64, whatever the values are.
+/// sums[s] is the sum of `values` from offsets[s] up to offsets[s + 1]. The offsets are i64 and must not
+/// decrease, and there is one more of them than of sums. `sums` is f32 or f64, whatever the values are.
 void segmented_sum(Context& context, const ConstView& values, const ConstView& offsets, const View& sums);
-/// The same for segments of equal length, such as the rows of a matrix.
+/// Sums segments of equal length, such as the rows of a matrix.
 void segmented_sum(Context& context, const ConstView& values, const View& sums);
 
 }  // namespace gridstride

@@ -7,15 +7,15 @@
 
 namespace gridstride {
 
-/// Over the last `axes` axes, 1 to 3; any before them are a batch. A complex `spectrum` may be `values`. That
-/// of reals has n / 2 + 1 elements along the last axis, since the rest are their conjugates.
+/// Transforms the last `axes` axes (1 to 3); earlier axes form a batch. Complex values may be transformed in
+/// place. A spectrum of real values has n / 2 + 1 elements on the last axis, as the rest are conjugates.
 void fft(Context& context, const ConstView& values, const View& spectrum, int axes = 1);
 
-/// Undoes fft(). Real `values` say by their shape whether the last length is odd, and leave out any part of
-/// the spectrum that reals cannot have.
+/// Inverts fft(). If `values` is real, its shape determines whether the last length is odd, and any part of
+/// the spectrum that a real signal cannot have is ignored.
 void inverse_fft(Context& context, const ConstView& spectrum, const View& values, int axes = 1);
 
-/// The least even length from `least` on with no prime factor above 5. These transform fastest.
+/// Returns the smallest even length ≥ `least` with no prime factor above 5. Such lengths transform fastest.
 std::int64_t fast_length(std::int64_t least);
 
 }  // namespace gridstride

@@ -6,16 +6,16 @@
 
 namespace gridstride {
 
-/// What a market file or a book does not say of itself, so that it can be read without being edited. It is a
-/// job's [layout] table (docs/jobs.md).
+/// Hints on how to read a market file or a book, so that the file need not be edited. They come from a job's
+/// [layout] table (docs/reference/files.md).
 struct FileLayout {
-  /// The heading to read for a meaning, such as {"rate", "Mid"}.
+  /// Maps the name of a field to the heading of the column that holds it, such as {"rate", "Mid"}.
   std::map<std::string, std::string> columns{};
   /// The headings of columns to leave out.
   std::vector<std::string> ignore{};
-  /// Of rates that have none written with them: "%", "bp", "decimal", or for volatilities "bp/day".
+  /// The unit of rates that are written without one: "%", "bp", "decimal", or for volatilities "bp/day".
   std::string unit{};
-  /// "day-first" or "month-first".
+  /// The order of day and month in dates: "day-first" or "month-first".
   std::string dates{};
 };
 

@@ -1,4 +1,5 @@
-/// Readers for the files that docs/jobs.md describes. Each throws InputError naming the file and the cause.
+/// Readers for the files that docs/reference/jobs.md describes. Each throws InputError naming the file and
+/// the cause.
 #pragma once
 
 #include <filesystem>
@@ -22,13 +23,13 @@ struct MarketLines {
   std::string file;
   std::string kind;
   std::int64_t used = 0;
-  /// Those of other currencies, indices, days and strikes are among these.
+  /// The skipped lines include those of other currencies, indices, days and strikes.
   std::int64_t skipped = 0;
 };
 
 /// The arguments of price(), as a job file gives them.
 struct PriceJob {
-  /// Bootstrapped and calibrated, if the job asks for that.
+  /// It is bootstrapped and calibrated, if the job asks for that.
   LiborMarketModel model;
   std::vector<Trade> book;
   Simulation simulation;
@@ -37,22 +38,25 @@ struct PriceJob {
   std::vector<std::filesystem::path> sources;
   std::vector<std::string> warnings;
   std::vector<MarketLines> market_lines{};
+  /// The file and line of each trade, for messages.
+  std::vector<std::string> trade_places{};
 };
 
-/// The same for a job on one share.
+/// The arguments of price() for a job on one share.
 struct EquityJob {
   EquityModel model;
   std::vector<Option> book;
   Simulation simulation;
   std::vector<std::filesystem::path> sources;
   std::vector<std::string> warnings;
+  std::vector<std::string> trade_places{};
 };
 
-/// A job of either kind, by the type of its model.
+/// Reads a job of either kind, by the type of its model. price() checks its trades against the model.
 std::variant<PriceJob, EquityJob> read_job(const std::filesystem::path& file);
-/// A rates job.
+/// Reads a rates job.
 PriceJob read_price_job(const std::filesystem::path& file);
-/// The same without the trades, which the job need not have.
+/// Reads a rates job without its trades, which it need not have.
 PriceJob read_model_job(const std::filesystem::path& file);
 
 /// Bootstraps the US Treasury's daily par yields or the quotes of an overnight index: those of `date`, or
@@ -61,7 +65,7 @@ Curve read_curve(const std::filesystem::path& file, std::optional<Date> date = {
                  std::optional<Index> index = {}, const FileLayout& layout = {},
                  const BootstrapOptions& options = {});
 
-/// The at-the-money normal volatilities for a curve's index and date.
+/// Reads the at-the-money normal volatilities for a curve's index and date.
 std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve,
                                                 std::vector<std::string>& warnings,
                                                 const FileLayout& layout = {});
@@ -71,7 +75,7 @@ std::map<Date, double> read_fixings(const std::filesystem::path& file, Index ind
 
 /// Saves a calibrated model, whole or not at all. The curve and the fixings are not part of it.
 void save_model(const std::filesystem::path& file, const LiborMarketModel& model);
-/// A saved model, to be used with `curve`.
+/// Loads a saved model, to be used with `curve`.
 LiborMarketModel load_model(const std::filesystem::path& file, const Curve& curve);
 
 }  // namespace gridstride

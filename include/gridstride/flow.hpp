@@ -3,7 +3,7 @@
 ///     ∂ω/∂t + u·∇ω + βv = ν∇²ω − μω − ν_p (−∇²)^p ω + F,    ω = ∂v/∂x − ∂u/∂y
 ///
 /// A field is [y, x] at x_j = j Lx / nx, or [member, y, x], in the problem's precision. A mode is kept when
-/// 3|m| < n on both axes. docs/flow.md has the method and the normalisations.
+/// 3|m| < n on both axes. docs/reference/flow.md has the method and the normalisations.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@
 
 namespace gridstride {
 
-/// The fastest mode turns by 2π/3 radians a cell, and the rule is stable up to 2√2 a step.
+/// The stability limit. The fastest mode turns 2π/3 radians per cell, and RK4 allows 2√2 radians per step.
 inline constexpr double stable_courant = 1.35;
 
 /// The body force (amplitude · sin(2π mode y / Ly), 0).
@@ -30,18 +30,18 @@ struct KolmogorovForcing {
   int mode = 4;
 };
 
-/// White in time, on the modes whose |k| is within width / 2 of `wavenumber`.
+/// Random forcing, white in time, of the modes whose |k| is within width / 2 of `wavenumber`.
 struct RingForcing {
   double wavenumber = 0;
-  /// By default, that of two shells.
+  /// The width of the ring, by default that of two wavenumber shells.
   std::optional<double> width{};
   /// The mean rate at which it adds energy.
   double power = 0;
 };
 
-/// The parts add up.
+/// The forcing F, which is the sum of the parts that are given.
 struct FlowForcing {
-  /// A steady F, the same for every member.
+  /// A steady field F, the same for every member of the ensemble.
   ConstView field{};
   std::optional<KolmogorovForcing> kolmogorov{};
   std::optional<RingForcing> ring{};
@@ -56,9 +56,9 @@ struct PassiveScalar {
 };
 
 struct FlowProblem {
-  /// ny and nx.
+  /// The numbers of grid points, ny and nx.
   std::array<std::int64_t, 2> points{};
-  /// Ly and Lx.
+  /// The lengths of the box, Ly and Lx.
   std::array<double, 2> size{2 * std::numbers::pi, 2 * std::numbers::pi};
   double viscosity = 0;
   double hyperviscosity = 0;
@@ -67,13 +67,13 @@ struct FlowProblem {
   double beta = 0;
   FlowForcing forcing{};
   std::optional<PassiveScalar> scalar{};
-  /// A fixed step, or with `cfl` the longest.
+  /// The fixed time step or, if `cfl` is set, the longest step allowed.
   std::optional<double> step{};
-  /// Bounds step · max(|u| / dx + |v| / dy), for each member by itself. Without `step` it defaults to 0.5.
+  /// The limit on step · max(|u| / dx + |v| / dy), for each member. Without `step` it defaults to 0.5.
   std::optional<double> cfl{};
   Precision precision = Precision::f64;
   std::uint64_t seed = 1;
-  /// A member's random numbers depend on the seed and on its number, which counts from `first_member`.
+  /// The ensemble's size. Members are numbered from `first_member`; number and seed fix a member's draws.
   std::int64_t members = 1;
   std::int64_t first_member = 0;
 };
@@ -92,20 +92,20 @@ struct TaylorGreen {
   int mode = 1;
 };
 
-/// Random phases under E(k) ∝ k⁴ exp(−2 (k / peak)²), with just this energy.
+/// A field with random phases and the spectrum E(k) ∝ k⁴ exp(−2 (k / peak)²), scaled to exactly `energy`.
 struct RandomSpectrum {
   double peak = 0;
   double energy = 0.5;
 };
 
-/// The parts add up, and with none the fluid is at rest. Modes that are not kept are dropped, as is the mean
-/// vorticity, which no periodic velocity has.
+/// The initial condition, which is the sum of the parts given; with none, the fluid is at rest. Dealiased
+/// modes are dropped, as is the mean vorticity, which no periodic velocity field has.
 struct FlowStart {
   ConstView vorticity{};
   std::vector<Vortex> vortices{};
   std::optional<TaylorGreen> taylor_green{};
   std::optional<RandomSpectrum> random{};
-  /// Zero by default.
+  /// The initial passive scalar, which is zero by default.
   ConstView scalar{};
 };
 
@@ -115,7 +115,7 @@ struct FlowBudget {
   double viscosity = 0;
   double hyperviscosity = 0;
   double drag = 0;
-  /// The change that the terms leave unexplained: an error of the time step.
+  /// The change that the terms leave unexplained, which is time-stepping error.
   double residual = 0;
 };
 
@@ -124,26 +124,28 @@ struct FlowQuantity {
   FlowBudget budget;
   /// The part of `value` in each shell of Flow::wavenumbers().
   std::vector<double> spectrum;
-  /// The rate at which advection moves it out of each shell and all those inside, to smaller scales.
+  /// The rate at which advection moves the quantity from each shell and all lower ones to smaller scales.
   std::vector<double> flux;
 
-  /// Whether the residual is under 1% of the value or of some term. It is not if damping outruns the step.
+  /// Returns whether the residual is under 1% of the value or of some term. It is not if the damping is too
+  /// fast for the time step.
   [[nodiscard]] bool budget_closes() const;
 };
 
-/// Of one member.
+/// The diagnostics of one member of the ensemble.
 struct FlowDiagnostics {
   double time = 0;
   std::int64_t steps = 0;
-  /// The last step's length, and its Courant number, or that of the step before if it was cut short.
+  /// The last step's length and Courant number. After a shortened step, `courant` is the larger of that
+  /// step's number and the previous one.
   double step = 0;
   double courant = 0;
-  /// mean(u² + v²) / 2, mean(ω²) / 2 and half the variance of θ.
+  /// These are mean(u² + v²) / 2, mean(ω²) / 2 and half the variance of θ.
   FlowQuantity energy;
   FlowQuantity enstrophy;
   FlowQuantity variance;
-  /// The largest share, at any step so far, of the enstrophy or the variance that lay in the outer tenth of
-  /// the kept modes; and when.
+  /// The largest share of the enstrophy or the variance that has lain in the outer tenth of the kept modes at
+  /// any step so far, and the time at which it did.
   double edge_share = 0;
   double edge_time = 0;
 
@@ -151,10 +153,10 @@ struct FlowDiagnostics {
   [[nodiscard]] bool may_be_unstable() const { return courant > stable_courant * (1 + 1e-9); }
 };
 
-/// The members' mean, with the least time and the most steps, and the worst Courant number and edge.
+/// Averages the members, but takes the least time, the most steps, and the worst `courant` and `edge_share`.
 FlowDiagnostics ensemble_mean(const std::vector<FlowDiagnostics>& members);
 
-/// All that a run needs to go on with the same bits. It does not depend on the device.
+/// A checkpoint from which a run continues with the same bits. It does not depend on the device.
 struct FlowState {
   /// Complex coefficients in the problem's precision: [member, field, m_x from 0, m_y from its least].
   std::vector<std::byte> modes;
@@ -170,9 +172,9 @@ struct FlowLimit {
   std::int64_t steps = std::numeric_limits<std::int64_t>::max();
 };
 
-/// A run, on a context that must outlive it and stay where it is.
-/// The constructors copy what they need of any view. Under MPI, whole fields and a state's modes are rank
-/// 0's: on other ranks a field that is given needs only its type and shape, and none is filled.
+/// A flow simulation. Its context must outlive it and must not be moved.
+/// The constructors copy what they need from any view. Under MPI, only rank 0 holds whole fields and a
+/// state's modes. On other ranks an input field needs only its type and shape, and outputs are not filled.
 class Flow {
  public:
   Flow(Context& context, const FlowProblem& problem, const FlowStart& start);
@@ -184,18 +186,18 @@ class Flow {
   Flow& operator=(const Flow&) = delete;
   ~Flow();
 
-  /// Steps every member to just `time`, shortening the last step, and returns whether they all got there.
+  /// Steps every member to exactly `time`, shortening the last step, and returns whether all got there.
   /// A blow-up throws RunError, naming the step, as does every later call on the run.
   bool advance(double time, const FlowLimit& limit = {});
-  /// That of the member furthest behind.
+  /// Returns the time of the member that is furthest behind.
   [[nodiscard]] double time() const;
 
   void read(FlowField field, const View& into);
   [[nodiscard]] std::vector<FlowDiagnostics> diagnostics();
-  /// The middles of the spectra's shells.
+  /// Returns the wavenumber at the middle of each shell of the spectra.
   [[nodiscard]] std::vector<double> wavenumbers() const;
   [[nodiscard]] FlowState state();
-  /// Of given fields that lost a part to dealiasing, or their mean.
+  /// Returns warnings about input fields that lost their mean, or lost some modes to dealiasing.
   [[nodiscard]] const std::vector<std::string>& warnings() const;
 
  private:

@@ -1,4 +1,4 @@
-/// The whole public API, but for the templates in gridstride/device.
+/// The whole public API, except for the templates in gridstride/device.
 #pragma once
 
 #include "gridstride/array.hpp"

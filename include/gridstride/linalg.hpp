@@ -14,11 +14,11 @@
 
 namespace gridstride {
 
-/// A matrix that cannot be factored. The solution has not been written.
+/// The error thrown for a matrix that cannot be factored. The solution has not been written.
 class MatrixError : public InputError {
  public:
   MatrixError(const std::string& message, std::int64_t matrix) : InputError(message), matrix_(matrix) {}
-  /// The first such in the batch.
+  /// Returns the index of the first such matrix in the batch.
   [[nodiscard]] std::int64_t matrix() const { return matrix_; }
 
  private:
@@ -37,7 +37,7 @@ class IndefiniteMatrix : public MatrixError {
 
 struct GemmOptions {
   double alpha = 1;
-  /// At 0, `c` is not read.
+  /// If this is 0, `c` is not read.
   double beta = 0;
   bool transpose_a = false;
   bool transpose_b = false;
@@ -50,22 +50,21 @@ struct GemmOptions {
 void gemm(Context& context, const ConstView& a, const ConstView& b, const View& c,
           const GemmOptions& options = {});
 
-/// Solves a·x = b with partial pivoting. `a` is (n, n) or a batch (m, n, n). `b` has one axis fewer, or as
-/// many for several right-hand sides as columns. `x` has its shape, and may be `b`.
+/// Solves a·x = b by LU with partial pivoting. `a` is (n, n) or a batch (m, n, n). `b` has one axis fewer, or
+/// as many if its columns are several right-hand sides. `x` has the shape of `b`, and may be `b` itself.
 /// Throws SingularMatrix if a pivot is zero or not finite, or if one is small and the condition number under
 /// the best scaling is estimated above 1/(16 ε).
 void lu_solve(Context& context, const ConstView& a, const ConstView& b, const View& x);
 
-/// The same for symmetric positive definite matrices, of which it reads the lower triangle.
-/// Throws IndefiniteMatrix.
+/// Works like lu_solve(), for symmetric positive definite matrices. It reads only the lower triangle, and
+/// throws IndefiniteMatrix if a matrix is not positive definite.
 void cholesky_solve(Context& context, const ConstView& a, const ConstView& b, const View& x);
 
-/// A checked copy of a matrix in compressed sparse rows, for use with the context that made it.
+/// A validated copy of a compressed sparse row (CSR) matrix, for use with the context that made it.
 class SparseMatrix {
  public:
   /// Row r has the entries from offsets[r] up to offsets[r + 1] of `indices` (its columns, in any order) and
-  /// of `values`. Offsets and indices are both i32 or both i64, and count from 0. Repeated columns are added
-  /// up.
+  /// of `values`. Offsets and indices count from 0, and are both i32 or both i64. Duplicates are summed.
   SparseMatrix(Context& context, std::int64_t columns, const ConstView& offsets, const ConstView& indices,
                const ConstView& values);
 
@@ -81,12 +80,12 @@ class SparseMatrix {
   std::shared_ptr<Storage> storage_;
 };
 
-/// As NumPy's einsum of two operands, such as "bij,bjk->bik": sums over the letters that the result lacks.
-/// Without "->", the result has the letters that appear once, in alphabetical order. Extents of 1 do not
-/// broadcast.
+/// Contracts two tensors as NumPy's einsum does, with `indices` such as "bij,bjk->bik". It sums over the
+/// letters that the result lacks. Without "->", the result has the letters that appear once, in alphabetical
+/// order. Extents of 1 do not broadcast.
 void contract(Context& context, std::string_view indices, const ConstView& a, const ConstView& b,
               const View& result, bool tf32 = false);
-/// The shape of that result.
+/// Returns the shape of the result of contract().
 Shape contracted_shape(std::string_view indices, const Shape& a, const Shape& b);
 
 }  // namespace gridstride

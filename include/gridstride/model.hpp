@@ -15,18 +15,18 @@ struct SwaptionQuote {
   double tenor = 0;
   double volatility = 0;
 
-  /// Such as "5Yx10Y".
+  /// Returns a label such as "5Yx10Y".
   [[nodiscard]] std::string label() const;
 };
 
-/// Volatilities fitted to swaptions, with all that risk by quote needs to know of the fit. calibrate() makes
-/// it.
+/// The result of calibrate(): volatilities fitted to swaptions, and the details of the fit that are needed to
+/// compute sensitivities to the quotes.
 struct Calibration {
-  /// [calendar interval][knot]: constant over an interval, and linear in the time left between knots.
+  /// The surface, [calendar interval][knot]. It is constant in an interval, and linear between knots.
   std::vector<std::vector<double>> volatility;
-  /// Where each interval but the last ends, in years.
+  /// The end of each calendar interval except the last, in years.
   std::vector<double> times;
-  /// The knots, in years from 0.
+  /// The knots, as times left to a forward's fixing, in years from 0.
   std::vector<double> times_left;
 
   std::vector<SwaptionQuote> quotes;
@@ -39,21 +39,21 @@ struct Calibration {
   std::vector<double> discounts;
 };
 
-/// The displaced LIBOR market model under the spot measure; docs/model.md gives its equations.
+/// The displaced LIBOR market model under the spot measure; docs/reference/model.md gives its equations.
 /// A list of one number stands for that number throughout.
 struct LiborMarketModel {
   static constexpr int max_periods = 400;
-  /// As `factors`: one for each period.
+  /// The value of `factors` that asks for one factor for each period.
   static constexpr int full_rank = -1;
 
-  /// If the curve has an index, 0 stands for as many as the book needs.
+  /// The number of periods. If the curve has an index, 0 means as many as the book needs.
   int periods = 0;
   /// The length of each period in years.
   std::vector<double> accrual{0.25};
   /// Today's simple rate for each period. Give this or `curve`.
   std::vector<double> forwards{};
   std::optional<Curve> curve{};
-  /// By the number of periods left to a forward's fixing: `periods` - 1 numbers. Give this or `calibration`.
+  /// The `periods` - 1 volatilities, by periods left to a forward's fixing. Give this or `calibration`.
   std::vector<double> volatility{};
   std::optional<Calibration> calibration{};
   double displacement = 0;

@@ -1,6 +1,6 @@
-/// Building blocks over whole arrays. Unless a comment says otherwise, shapes do not matter, a "number" is an
-/// integer of 32 or 64 bits, an f32 or an f64, and the result has the same bits on every device, but for
-/// the sign and payload of a NaN that arithmetic makes.
+/// Parallel primitives over whole arrays. Unless a comment says otherwise, shapes do not matter, a "number"
+/// is a 32- or 64-bit integer, an f32 or an f64, and the result has the same bits on every device, except for
+/// the sign and payload of a NaN that arithmetic produces.
 /// Each throws InputError for a wrong type or size, before it writes anything.
 #pragma once
 
@@ -14,10 +14,10 @@ namespace gridstride {
 /// y ← a·x + y, for reals. `a` and the product are rounded to their precision.
 void axpy(Context& context, double a, const ConstView& x, const View& y);
 
-/// Of numbers; integers wrap. `sum` may be `x` or `y`.
+/// Adds two arrays of numbers element by element. Integers wrap. `sum` may be `x` or `y`.
 void add(Context& context, const ConstView& x, const ConstView& y, const View& sum);
 
-/// Running sums of numbers, with and without each element itself. `sums` may be `values`. Integers wrap.
+/// These compute prefix sums, with and without each element itself. `sums` may be `values`. Integers wrap.
 /// Reals are added in f64 in an order that depends on the device alone, so the devices agree to rounding.
 void inclusive_scan(Context& context, const ConstView& values, const View& sums);
 void exclusive_scan(Context& context, const ConstView& values, const View& sums);
@@ -26,16 +26,16 @@ void exclusive_scan(Context& context, const ConstView& values, const View& sums)
 /// many. `kept` is as long as `values`, and the rest of it stays as it was.
 std::int64_t compact(Context& context, const ConstView& values, const ConstView& keep, const View& kept);
 
-/// A stable sort of numbers, smallest first. The two zeros are equal, and a NaN goes to the end of its sign.
+/// Sorts numbers stably, ascending. −0 equals +0, and a NaN goes first or last according to its sign bit.
 void sort(Context& context, const View& keys);
-/// The same, with numbers of any type that move with their keys.
+/// Sorts the keys in the same way, and moves `values`, which are numbers of any type, with them.
 void sort(Context& context, const View& keys, const View& values);
 
 /// Counts numbers or u8 in equal bins from `low` to `high`, one for each i64 of `counts`. As in NumPy, a bin
 /// holds its lower edge, the last holds `high` too, and values outside or NaN are left out.
 void histogram(Context& context, const ConstView& values, double low, double high, const View& counts);
 
-/// Axis k of `to` is axis axes[k] of `from`. By default the axes are reversed. Any element type.
+/// Permutes the axes of any array: axis k of `to` is axis axes[k] of `from`. By default it reverses them.
 void transpose(Context& context, const ConstView& from, const View& to, const std::vector<int>& axes = {});
 
 /// to[i, j, ...] = from[i·strides[0] + j·strides[1] + ...], which gives slices, diagonals and broadcasts.

@@ -1,4 +1,4 @@
-/// ∇²u = f on the nodes of a grid with one to three axes, by the three-, five- or seven-point stencil.
+/// Solves ∇²u = f on the nodes of a grid with one to three axes, with the 3-, 5- or 7-point stencil.
 #pragma once
 
 #include <functional>
@@ -10,20 +10,20 @@
 
 namespace gridstride {
 
-/// What lies beyond the two ends of an axis, for those nodes there that are free.
+/// The boundary condition at the two ends of an axis, for the nodes there whose values are not fixed.
 enum class Sides {
-  /// The mirror image, so that the slope at the end node is zero.
+  /// The solution is mirrored, so that its slope at the end node is zero.
   neumann,
-  /// The other end. The array does not repeat it.
+  /// The axis wraps around. The array does not repeat its first node at the end.
   periodic,
 };
 
 enum class PoissonMethod {
-  /// Transforms where they apply.
+  /// Uses `transforms` where it applies, and otherwise `multigrid`.
   automatic,
   /// Conjugate gradients with a multigrid preconditioner.
   multigrid,
-  /// For a plain box, whose fixed nodes are just whole sides.
+  /// A direct solve by Fourier transforms, for a plain box whose fixed nodes are exactly whole sides.
   transforms,
 };
 
@@ -31,14 +31,13 @@ struct PoissonOptions {
   /// Each has an entry for each axis, slowest first, or one for all.
   std::vector<double> spacing{1};
   std::vector<Sides> sides{Sides::neumann};
-  /// A bound on PoissonResult::residual. Without one, the solver goes on to 1e-10 or to the limit of
-  /// rounding.
+  /// The bound on PoissonResult::residual. By default the solver stops at 1e-10 or at the limit of rounding.
   std::optional<double> tolerance{};
   int max_iterations = 200;
   PoissonMethod method = PoissonMethod::automatic;
-  /// With no fixed node, subtracts the mean from a source that does not balance.
+  /// If this is set and no node is fixed, the solver subtracts any nonzero mean from the source.
   bool balance = false;
-  /// Called before each iteration of multigrid. An exception from it ends the solve.
+  /// A callback that runs before each multigrid iteration. An exception from it ends the solve.
   std::function<void()> on_iteration{};
 };
 
@@ -48,11 +47,11 @@ struct PoissonResult {
   /// ‖r‖₂ / ‖b‖₂ over the free nodes, computed afresh from `u` as it is returned. b includes the fixed
   /// values' contribution.
   double residual = 0;
-  /// No node is fixed, so `u` is the solution whose mean is zero.
+  /// Whether no node is fixed. In that case `u` is the solution whose mean is zero.
   bool singular = false;
 };
 
-/// What `u` holds is then unspecified.
+/// The error thrown when the solver does not reach its tolerance. The contents of `u` are then unspecified.
 class NotConverged : public RunError {
  public:
   NotConverged(const std::string& message, const PoissonResult& reached)

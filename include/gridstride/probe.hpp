@@ -1,4 +1,4 @@
-/// Measurements of the machine, and of the solvers on it. docs/probe.md describes each.
+/// Measurements of the machine, and of the solvers on it. docs/reference/probe.md describes each.
 #pragma once
 
 #include <cstdint>
@@ -13,19 +13,19 @@
 
 namespace gridstride {
 
-/// `neither` is for what is not a speed.
+/// The direction in which a measurement improves. `neither` is for quantities that are not speeds.
 enum class Better { higher, lower, neither };
 
 struct Measurement {
-  /// Unique in its experiment.
+  /// A name that is unique within its experiment.
   std::string label;
-  /// The median of the repeats, and the distance between their quartiles as a share of it.
+  /// The median of the repeats, and their interquartile range as a fraction of the median.
   double value = 0;
   double spread = 0;
   std::string unit;
   Better better = Better::higher;
   std::optional<double> theoretical{};
-  /// The curve that it is a point of, and where. It is empty for a figure that stands alone.
+  /// The name of the curve that this point is on, or "" if it stands alone, and its position on that curve.
   std::string series{};
   double x = 0;
 };
@@ -35,12 +35,12 @@ enum class Outcome { measured, not_applicable, failed };
 struct Finding {
   std::string name;
   Outcome outcome = Outcome::measured;
-  /// What the figures show, or why there are none.
+  /// A sentence that says what the figures show, or why there are none.
   std::string sentence{};
   std::vector<Measurement> measurements{};
-  /// What Measurement::x counts.
+  /// The quantity that Measurement::x counts.
   std::string axis{};
-  /// Parts that were left out, and whatever makes the figures less than the machine's best.
+  /// Notes on parts that were left out, and on anything that kept the figures below the machine's best.
   std::vector<std::string> notes{};
   bool throttled = false;
   /// How many times its arrays were halved to fit in memory.
@@ -51,51 +51,51 @@ struct Finding {
 struct Experiment {
   std::string name;
   std::string question;
-  /// Otherwise it needs a GPU.
+  /// Whether the experiment can run on the CPU. Otherwise it needs a GPU.
   bool on_cpu = false;
 };
 
 struct ProbeOptions {
-  /// Of each measurement, from 3 to 1,000. It stops at 3 once they have taken a tenth of a second for each.
+  /// The repeats of each measurement, 3 to 1,000. A slow one stops after 3, once `repeats` × 0.1 s is up.
   int repeats = 11;
-  /// The most that an experiment's arrays take, at least 1 MiB. They never take over half of what is free.
+  /// The memory limit for an experiment's arrays, at least 1 MiB. They never take over half of what is free.
   std::optional<std::int64_t> memory_bytes{};
-  /// Called between repeats. If it returns false, the experiment ends as not applicable.
+  /// A callback that runs between repeats. If it returns false, the experiment ends as not applicable.
   std::function<bool()> go_on{};
 };
 
 std::vector<Experiment> experiments();
 
-/// Runs one on the context's device. A wrong result or a failed launch is Outcome::failed, not an exception.
+/// Runs one experiment. A wrong result or a failed launch gives Outcome::failed, not an exception.
 Finding probe(Context& context, std::string_view experiment, const ProbeOptions& options = {});
 
 /// A solver's speed on one standard problem.
 struct SolverSpeed {
-  /// Its label names the problem.
+  /// The measured throughput, whose label names the problem.
   Measurement throughput;
   std::string solver;
   std::string description;
   double seconds = 0;
-  /// The work that the method does, for a roofline. The bytes are those of main memory.
+  /// The operations and the main-memory traffic of the method, for a roofline model.
   double flops = 0;
   double bytes = 0;
-  /// The resource that its work would take longest on, and the share of that ceiling that it reaches.
+  /// The resource that bounds the solver's speed, and the fraction of that ceiling that it reaches.
   std::string limit;
   double share = 0;
 };
 
 struct BenchResult {
-  /// Measured just before the solvers.
+  /// The machine's peak rates, measured just before the solvers run.
   Rates ceilings;
   std::vector<SolverSpeed> speeds;
-  /// That of the ceilings and, if they were measured, one for each solver. A wrong answer is Outcome::failed.
+  /// A finding for the ceilings and, if they were measured, for each solver. A wrong answer is `failed`.
   std::vector<Finding> findings;
 };
 
-/// The names that bench() takes.
+/// Returns the solver names that bench() accepts.
 std::vector<std::string> bench_solvers();
 
-/// By default all of them.
+/// Benchmarks the named solvers, or all of them if `solvers` is empty.
 BenchResult bench(Context& context, const std::vector<std::string>& solvers = {},
                   const ProbeOptions& options = {});
 

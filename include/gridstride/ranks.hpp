@@ -1,7 +1,7 @@
 /// Work on several ranks: the devices that one context names, or the processes of an MPI run.
 ///
-/// price(), integrate(), render() and Flow spread their work by themselves. Under MPI every process makes
-/// the same calls in the same order. An error on one rank is thrown on all. docs/ranks.md has the rest.
+/// price(), integrate(), render() and Flow divide their work by themselves. Under MPI every process makes
+/// the same calls in the same order. An error on one rank is thrown on all. docs/using/ranks.md has the rest.
 #pragma once
 
 #include <cstdint>
@@ -20,16 +20,16 @@ struct Slab {
   [[nodiscard]] constexpr std::int64_t end() const { return first + count; }
 };
 
-/// This rank's part of `count` items, shared in order as evenly as can be. It may be empty.
+/// Returns this rank's part of `count` items, which are split in order and evenly. It may be empty.
 Slab slab_of(const Context& context, std::int64_t count);
 
-/// Calls `body` once on each rank, with that rank's own context. Several devices get a thread each, and the
-/// first has the caller's. The body must let through exceptions of types that it does not know.
+/// Calls `body` once on each rank, with that rank's own context. Each device of a list gets a thread, and the
+/// first uses the caller's. The body must not swallow exceptions of types that it does not know.
 void on_every_rank(Context& context, const std::function<void(Context&)>& body);
 
-// Every rank calls these, with its own context.
+// The functions below are collective: every rank must call them, with its own context.
 
-/// The total of the ranks' sums.
+/// Returns the total of all the ranks' sums.
 ExactSum merged(Context& context, const ExactSum& own);
 
 /// Transposes a matrix whose rows are shared among the ranks in order. `from` is [this rank's rows, all the

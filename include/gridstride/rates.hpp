@@ -19,8 +19,8 @@ enum class Frequency { annual, semiannual, quarterly, monthly };
 enum class DayCount { act_360, act_365, act_act, thirty_360, thirty_e_360 };
 
 /// A trade on the periods from `expiry` to `expiry + tenor`, both in years on the model's grid. If the curve
-/// has an index the trade is dated (docs/model.md), and they are whole months / 12 or whole days / 365.
-/// One that has expired or matured by the curve's date is worth 0, with a warning.
+/// has an index the trade is dated (docs/reference/model.md), and they are whole months / 12 or whole days /
+/// 365. One that has expired or matured by the curve's date is worth 0, with a warning.
 struct Trade {
   static constexpr int max_per_book = 200'000;
 
@@ -30,9 +30,10 @@ struct Trade {
   Side side = Side::payer;
   double expiry = 0;
   double tenor = 0;
-  /// Empty means at the money: today's forward par rate, which the Greeks then hold fixed.
+  /// With no strike, the trade is struck at the money, at today's forward par rate, which the Greeks then
+  /// hold fixed.
   std::optional<double> strike{};
-  /// Negative for a short position.
+  /// The notional is negative for a short position.
   double notional = 1;
 
   /// The rest is for dated trades. These two take the place of `expiry` and `tenor`.
@@ -40,15 +41,15 @@ struct Trade {
   std::optional<Date> end_date{};
   /// By default two business days after the expiry.
   std::optional<Date> start_date{};
-  /// Of the fixed leg and of a Bermudan's exercises (annual by default), or of caplets (quarterly).
+  /// The fixed leg and a Bermudan's exercises are annual by default, and caplets are quarterly.
   std::optional<Frequency> frequency{};
-  /// Of the fixed leg.
+  /// The fixed leg accrues by this day count.
   DayCount day_count = DayCount::act_360;
   /// These say that `expiry` or `tenor` counts days, which tells 365D from 1Y.
   bool expiry_in_days = false;
   bool tenor_in_days = false;
 
-  /// For any trade with no `strike`: how far above the money it is struck.
+  /// A trade with no `strike` is struck this far above the money.
   double strike_offset = 0;
 };
 
@@ -58,14 +59,15 @@ struct QuoteRisk {
 };
 
 /// Derivatives of a price, each per unit of the input that it is named after.
-/// Those that were not asked for are empty.
+/// The Greeks that were not asked for are empty.
 struct RateGreeks {
   std::vector<Estimate> forwards;
   /// By periods left, over all of calendar time.
   std::vector<Estimate> volatility;
-  /// One for each pillar, where the model has a `curve`. A model calibrated on that curve is refitted.
+  /// There is one for each pillar, where the model has a `curve`. A model calibrated on that curve is
+  /// refitted.
   std::vector<QuoteRisk> curve_quotes;
-  /// One for each swaption that the model was calibrated to.
+  /// There is one for each swaption that the model was calibrated to.
   std::vector<QuoteRisk> vol_quotes;
   /// The sum of `curve_quotes`, or where there are none of `forwards`.
   std::optional<Estimate> parallel_delta;
@@ -76,14 +78,14 @@ struct RateGreeks {
 struct TradePrice {
   std::string id;
   Estimate price;
-  /// With Simulation::per_trade. They add up to the book's.
+  /// Simulation::per_trade asks for these Greeks. They add up to the book's.
   RateGreeks greeks{};
 };
 
 /// The book with all of the curve's quotes, or else all forwards, shifted.
 struct LadderRung {
   double shift = 0;
-  /// Of the price. It is taken on common draws, so its error is far below the price's.
+  /// The change in the price is taken on common draws, so its error is far below the price's.
   Estimate change;
   Estimate parallel_delta;
   /// The slope of `parallel_delta` between the rungs on either side, or at an end from this one inward.
@@ -96,7 +98,7 @@ struct PriceResult {
   RateGreeks greeks;
   /// Simulation::ladder in ascending order, with a rung at zero.
   std::vector<LadderRung> ladder;
-  /// With the paths doubling up to all of them.
+  /// These are the prices from part of the paths, doubling up to all of them.
   std::vector<PartialPrice> convergence;
   Run run;
   /// Input that is legal but probably not what was meant.

@@ -1,4 +1,4 @@
-/// A path tracer. Colours are linear, y is up, and docs/render.md has the models and the limits.
+/// A path tracer. Colours are linear, y is up, and docs/reference/render.md has the models and the limits.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@ using Rgb = std::array<float, 3>;
 using Transform = std::array<std::array<double, 4>, 3>;
 inline constexpr Transform identity_transform{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
 
-/// RGBA, top row first, in just one of the two lists. Bytes are sRGB where they stand for a colour.
+/// An RGBA image, top row first, stored in only one of the two lists. Bytes that hold colours are sRGB.
 struct Image {
   int width = 0;
   int height = 0;
@@ -29,10 +29,10 @@ struct Image {
 enum class Wrap { repeat, clamp, mirror };
 
 struct Texture {
-  /// In Scene::images.
+  /// An index into Scene::images.
   int image = 0;
   std::array<Wrap, 2> wrap{};
-  /// Otherwise it is bilinear.
+  /// Whether to sample the nearest texel. Otherwise filtering is bilinear.
   bool nearest = false;
   /// The rows of an affine map of (u, v). The image's top left is (0, 0).
   std::array<float, 6> transform{1, 0, 0, 0, 1, 0};
@@ -41,47 +41,47 @@ struct Texture {
 /// `pbr` is glTF's metallic-roughness model.
 enum class MaterialType { diffuse, metal, glass, pbr };
 
-/// A texture multiplies the value that it is named after.
+/// A surface's material. Each texture multiplies the value that it is named after.
 struct Material {
   MaterialType type = MaterialType::diffuse;
-  /// From 0 to 1. Of glass, what each refraction lets through.
+  /// The colour, with channels from 0 to 1. For glass it is the fraction that each refraction transmits.
   Rgb color{0.8F, 0.8F, 0.8F};
   float roughness = 0;
   float metallic = 0;
   float ior = 1.5F;
-  /// Radiance.
+  /// The emitted radiance.
   Rgb emission{};
-  /// The chance that a ray meets the surface. With a cutoff, it does just where this is at least that.
+  /// The chance that a ray hits the surface. With a cutoff, a ray hits exactly where opacity ≥ cutoff.
   float opacity = 1;
   std::optional<float> cutoff{};
-  /// Otherwise the camera sees through its back, which neither scatters nor emits.
+  /// If this is false, the camera sees through the surface's back, which neither scatters nor emits.
   bool two_sided = true;
-  /// Glass that is a sheet, and does not bend rays.
+  /// Whether glass is a thin sheet, which does not bend rays.
   bool thin = false;
 
   std::optional<Texture> color_texture{};
   std::optional<Texture> emission_texture{};
-  /// Its green is for roughness, and its blue for metallic.
+  /// The green channel scales `roughness`, and the blue channel scales `metallic`.
   std::optional<Texture> roughness_texture{};
-  /// Its alpha.
+  /// The alpha channel scales `opacity`.
   std::optional<Texture> opacity_texture{};
-  /// Red is to the image's right, and green to its top.
+  /// A normal map, in which red points to the image's right and green to its top.
   std::optional<Texture> normal_texture{};
   float normal_scale = 1;
 };
 
-/// The front of a triangle is anticlockwise. Each list after `triangles` is empty, or one for each position.
+/// A triangle mesh with anticlockwise front faces. Each list after `triangles` is empty or per-vertex.
 struct Mesh {
   std::vector<std::array<float, 3>> positions;
   std::vector<std::array<std::uint32_t, 3>> triangles;
-  /// Where they are zero, the triangle is flat.
+  /// The shading normals. Where they are zero, the triangle is shaded flat.
   std::vector<std::array<float, 3>> normals{};
   std::vector<std::array<float, 2>> uvs{};
-  /// They multiply the material's.
+  /// The vertex colours, which multiply the material's colour.
   std::vector<Rgb> colors{};
 };
 
-/// A mesh is seen only through these.
+/// A placement of a mesh in the scene. A mesh is visible only through its instances.
 struct Instance {
   int mesh = 0;
   int material = 0;
@@ -98,23 +98,23 @@ struct Camera {
   Point3 from{0, 0, 1};
   Point3 at{};
   Point3 up{0, 1, 0};
-  /// Vertical, in degrees.
+  /// The vertical field of view, in degrees.
   double fov = 40;
   /// The lens's diameter.
   double aperture = 0;
-  /// The distance of the sharp plane, by default that of `at`.
+  /// The distance to the plane of focus, by default the distance to `at`.
   std::optional<double> focus{};
-  /// If set, rays are parallel and the picture is this high.
+  /// If this is set, the camera is orthographic and its view has this height.
   std::optional<double> height{};
 };
 
-/// Radiance from afar. It runs linearly in y between the two colours, and is multiplied by any image.
+/// The environment light. Its radiance is linear in y between the two colours, times the image, if any.
 struct Sky {
   Rgb bottom{};
   Rgb top{};
-  /// Of longitude and latitude, in Scene::images. Its middle is towards −z.
+  /// The index in Scene::images of a latitude-longitude map, whose middle lies towards −z.
   std::optional<int> image{};
-  /// About y, in degrees.
+  /// The rotation about the y axis, in degrees.
   double rotation = 0;
 };
 
@@ -124,55 +124,55 @@ struct Scene {
   std::vector<Mesh> meshes{};
   std::vector<Instance> instances{};
   std::vector<Sphere> spheres{};
-  /// By default, one that frames everything.
+  /// If no camera is given, the renderer uses one that frames the whole scene.
   std::optional<Camera> camera{};
   Sky sky{};
 };
 
-/// What the camera's rays first meet: its unit normal in the scene's axes, its colour, and its distance.
-/// Each is zero where they meet nothing.
+/// Extra images of the first surface that each camera ray hits: its unit normal in the scene's axes, its
+/// colour, and its distance. Each is zero where the ray hits nothing.
 enum class RenderPass { normal, albedo, depth };
 
 struct RenderOptions {
   int width = 800;
   int height = 600;
-  /// For each pixel.
+  /// The number of samples for each pixel.
   std::int64_t samples = 64;
   /// The most times that a path scatters. 1 gives direct light alone.
   int depth = 64;
   std::uint64_t seed = 1;
-  /// Each takes at most 64 of the samples.
+  /// The extra images to render. Each uses at most 64 of the samples.
   std::vector<RenderPass> passes{};
-  /// It counts the samples of one pixel.
+  /// A callback whose counts are in samples per pixel.
   ProgressCallback progress{};
 };
 
 struct RenderResult {
-  /// [row, column, rgb], top row first. It does not depend on how the work was shared out. Under MPI only
-  /// rank 0 has it.
+  /// The image, as [row, column, rgb] with the top row first. It does not depend on how the work was shared
+  /// out. Under MPI only rank 0 has it.
   std::vector<float> radiance;
-  /// Likewise, but depth has one channel.
+  /// The extra images, laid out like `radiance`, except that depth has one channel.
   std::map<RenderPass, std::vector<float>> passes;
-  /// Fewer than were asked for if the progress callback ended the run.
+  /// The samples taken per pixel. It is below the request if the progress callback ended the run.
   std::int64_t samples = 0;
-  /// The mean standard error of a pixel's luminance, over the mean luminance. One sample gives none.
+  /// The mean standard error of a pixel's luminance, divided by the mean luminance. It needs two samples.
   std::optional<double> noise;
-  /// From the camera, after bounces, and towards lights.
+  /// The number of rays traced, counting camera rays, bounces and shadow rays.
   std::int64_t rays = 0;
   Camera camera;
-  /// Wall time in all, and the part of it before the first ray.
+  /// The total wall time, and the part of it spent before the first ray.
   double seconds = 0;
   double build_seconds = 0;
 };
 
 RenderResult render(Context& context, const Scene& scene, const RenderOptions& options = {});
 
-/// A grey studio with one soft light, unless the scene's own lamps are enough to light it.
+/// Adds a grey studio sky with one soft light, unless the scene's own lamps are enough to light it.
 void add_default_sky(Scene& scene);
 
-/// `outer` after `inner`.
+/// Returns the transform that applies `inner` and then `outer`.
 Transform combined(const Transform& outer, const Transform& inner);
-/// Its place and bearing change, and its lens does not.
+/// Returns the camera with its position and direction transformed. Its lens does not change.
 Camera moved(Camera camera, const Transform& transform);
 
 }  // namespace gridstride

@@ -61,14 +61,14 @@ struct Simulation {
   bool control_variates = true;
   /// Equity only: Heston's time steps, and an American's exercise dates.
   double steps_per_year = 50;
-  /// As `progress`, while exercise rules are trained; its two numbers give the share of that which is done.
-  /// If it returns false before there is any estimate, price() throws RunError.
+  /// This is called like `progress`, while exercise rules are trained. Its two numbers give the share that is
+  /// done. If it returns false before there is any estimate, price() throws RunError.
   ProgressCallback training_progress{};
 };
 
 /// What a simulation did.
 struct Run {
-  /// As Context::device().
+  /// This is what Context::device() returns.
   std::string device;
   /// The paths behind the estimates: fewer than were asked for if the run is partial.
   std::int64_t paths = 0;
@@ -76,7 +76,7 @@ struct Run {
   bool partial = false;
   /// Wall time in the solver.
   double seconds = 0;
-  /// As Context::ranks().
+  /// This is what Context::ranks() returns.
   int ranks = 1;
 };
 

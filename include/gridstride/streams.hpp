@@ -1,5 +1,5 @@
-/// Ordering a context's work with that of your own cudaStream_t, without making the host wait. Null is the
-/// default stream. On the CPU, where a call ends before it returns, they do nothing.
+/// These functions order a context's work with that of your own cudaStream_t, without blocking the host. Null
+/// means the default stream. On the CPU, where every call is synchronous, they do nothing.
 #pragma once
 
 #include "gridstride/context.hpp"

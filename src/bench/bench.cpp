@@ -1,4 +1,4 @@
-/// A problem's work, over a ceiling, is the least time that it could take. The longest names the limit.
+/// A problem's work divided by a peak rate (a ceiling) bounds its time. The largest bound is the bottleneck.
 #include <algorithm>
 #include <array>
 
@@ -11,17 +11,17 @@ namespace gridstride {
 namespace {
 
 using namespace standard;
-using probing::Lab;
+using probing::ExperimentContext;
 
-/// For one path, point or ray. tools/count_work.py counts them on a GPU; a CPU runs the same formulas.
+/// The work per path, point or ray. tools/count_work.py counts it on a GPU; a CPU runs the same formulas.
 struct WorkCounts {
   double bytes;
   double fp32;
   double fp64;
-  /// These two are a GPU's alone, with a place for every lane of a warp, busy or not.
+  /// These two counts apply only to a GPU, and include every lane of a warp, whether active or not.
   double special;
   double instructions;
-  /// A CPU's in place of those. It divides in hardware, and its adjoint stores what a GPU's recomputes.
+  /// A CPU's count in place of those. It divides in hardware, and its adjoint stores what a GPU's recomputes.
   double exponentials = 0;
 };
 
@@ -45,26 +45,27 @@ constexpr auto problems = std::to_array<StandardProblem>({
     {"sum", "Exact sum", exact_total, "Mterms/s", {8, 0, 14.1, 0, 18.7}},
 });
 
-SolverSpeed speed_of(Lab& lab, const StandardProblem& problem, const Rates& ceilings) {
-  Trial trial{lab, problem.label};
+SolverSpeed speed_of(ExperimentContext& experiment, const StandardProblem& problem, const Rates& ceilings) {
+  Trial trial{experiment, problem.label};
   problem.run(trial);
   const probing::Sample rate = trial.units / trial.seconds;
   const WorkCounts& work = problem.work;
   // A card's schedulers issue 128 lanes a clock, as many as it has FP32 units or twice as many.
-  const double issue = lab.card ? 128 * lab.info().clock_hz * lab.info().multiprocessors * ceilings.fp32 /
-                                      lab.info().theoretical.fp32
-                                : HUGE_VAL;
+  const double issue = experiment.card
+                           ? 128 * experiment.info().clock_hz * experiment.info().multiprocessors *
+                                 ceilings.fp32 / experiment.info().theoretical.fp32
+                           : HUGE_VAL;
   const auto [seconds, limit] = std::max<std::pair<double, std::string>>({
       {work.bytes / ceilings.bandwidth, "memory bandwidth"},
       {work.fp32 / ceilings.fp32, "FP32 arithmetic"},
       {work.fp64 / ceilings.fp64, "FP64 arithmetic"},
-      {(lab.card ? work.special : work.exponentials) / ceilings.special, "special functions"},
+      {(experiment.card ? work.special : work.exponentials) / ceilings.special, "special functions"},
       {work.instructions / issue, "instruction issue"},
   });
   const auto units = static_cast<double>(trial.units);
   const double share = seconds * rate.median;
-  const double millions = lab.record(problem.label, rate, {problem.unit, 1e6, Better::higher});
-  lab.conclude("{}: {}% of the ceiling on {}.", {problem.label, 100 * share, limit});
+  const double millions = experiment.record(problem.label, rate, {problem.unit, 1e6, Better::higher});
+  experiment.conclude("{}: {}% of the ceiling on {}.", {problem.label, 100 * share, limit});
   return {.throughput = {problem.label, millions, rate.spread, problem.unit},
           .solver = problem.solver,
           .description = trial.description,
@@ -77,12 +78,12 @@ SolverSpeed speed_of(Lab& lab, const StandardProblem& problem, const Rates& ceil
 
 }  // namespace
 
-void Trial::time(const Lab::Work& call) {
+void Trial::time(const ExperimentContext::Work& call) {
   {
     const runtime::TraceRange range(("counted " + label).c_str());
     call();
   }
-  seconds = lab.wall_time(call);
+  seconds = experiment.wall_time(call);
 }
 
 std::vector<std::string> bench_solvers() {
@@ -98,18 +99,19 @@ BenchResult bench(Context& context, const std::vector<std::string>& solvers, con
   for (const std::string& solver : solvers)
     require(std::ranges::count(all, solver) > 0, "there is no solver '{}'", solver);
   BenchResult result;
-  result.findings = {Lab::run(context, options, "ceilings", [&](Lab& lab) {
-    result.ceilings = probing::arithmetic_ceilings(lab);
-    result.ceilings.bandwidth = probing::memory_ceiling(lab);
+  result.findings = {ExperimentContext::run(context, options, "ceilings", [&](ExperimentContext& experiment) {
+    result.ceilings = probing::arithmetic_ceilings(experiment);
+    result.ceilings.bandwidth = probing::memory_ceiling(experiment);
   })};
   if (result.findings[0].outcome != Outcome::measured) return result;
   for (const std::string& solver : solvers.empty() ? all : solvers) {
     std::vector<SolverSpeed> speeds;
-    result.findings.push_back(Lab::run(context, options, solver, [&](Lab& lab) {
-      for (const StandardProblem& problem : problems) {
-        if (solver == problem.solver) speeds.push_back(speed_of(lab, problem, result.ceilings));
-      }
-    }));
+    result.findings.push_back(
+        ExperimentContext::run(context, options, solver, [&](ExperimentContext& experiment) {
+          for (const StandardProblem& problem : problems) {
+            if (solver == problem.solver) speeds.push_back(speed_of(experiment, problem, result.ceilings));
+          }
+        }));
     if (result.findings.back().outcome == Outcome::measured)
       result.speeds.insert(result.speeds.end(), speeds.begin(), speeds.end());
   }

@@ -9,8 +9,8 @@ namespace {
 
 template <class Model, class Trades>
 auto time_book(Trial& trial, const Model& model, const Trades& book, Simulation simulation) {
-  Context& context = trial.lab.context;
-  simulation.paths = trial.units = trial.lab.card ? 1 << 25 : context.resources().threads << 14;
+  Context& context = trial.experiment.context;
+  simulation.paths = trial.units = trial.experiment.card ? 1 << 25 : context.resources().threads << 14;
   decltype(price(context, model, book)) result;
   trial.time([&] { result = price(context, model, book, simulation); });
   return result;
@@ -21,7 +21,7 @@ void verify_near(const Estimate& found, double like, double share, const char* w
                   what);
 }
 
-/// Of payer swaptions on a flat quarterly curve.
+/// Prices payer swaptions on a flat quarterly curve by Black's formula (1976).
 double by_black(const std::vector<Trade>& book, double rate, double volatility) {
   const auto normal = [](double x) { return std::erfc(-x / std::sqrt(2)) / 2; };
   const auto discount = [&](double time) { return std::pow(1 + (rate / 4), -4 * time); };
@@ -73,7 +73,7 @@ void heston_greeks(Trial& trial) {
       .spot = 100, .rate = 0.03, .v0 = 0.04, .kappa = 2, .theta = 0.05, .xi = 0.3, .rho = -0.7};
   const EquityResult asian =
       time_book(trial, model, std::vector{Option{.type = OptionType::asian, .expiry = 1, .dates = 252}}, {});
-  // An average has a third of the variance of its last point, as a European of a third of the time has.
+  // The average has a third of the final variance, so it resembles a European with a third of the expiry.
   const auto european =
       closed_forms(model, std::vector{Option{.expiry = 1.0 / 3}}).book.value_or(ClosedForm{});
   verify_near(asian.price, european.price, 0.1, "the Asian's price is far from a like European's");

@@ -18,7 +18,7 @@ namespace {
 using probing::mib;
 using probing::verify;
 
-/// The largest power of two whose square of elements fits in those bytes.
+/// Returns the largest power of two n for which n × n elements fit in `bytes`.
 std::int64_t side_within(std::int64_t bytes, int element_bytes) {
   return std::int64_t{1} << (std::ilogb(bytes / element_bytes) / 2);
 }
@@ -31,7 +31,6 @@ std::vector<Real> random_values(std::int64_t count) {
   return values;
 }
 
-/// Copies of one row, made on the device.
 template <class Real>
 Array<Real> repeated(Context& context, const std::vector<Real>& row, std::int64_t rows) {
   Array<Real> array(context, {rows, std::ssize(row)});
@@ -48,12 +47,12 @@ std::vector<float> last_of(Context& context, const Array<float>& array, std::int
 }  // namespace
 
 void nine_point_derivative(Trial& trial) {
-  Context& context = trial.lab.context;
+  Context& context = trial.experiment.context;
   constexpr int n = 512;
   constexpr double spacing = 2 * std::numbers::pi / n;
   std::vector<float> wave(n);
   for (int k = 0; k < n; ++k) wave[k] = static_cast<float>(std::sin(k * spacing));
-  const auto f = repeated(context, wave, trial.lab.room_beyond_caches(2) / 4 / n);
+  const auto f = repeated(context, wave, trial.experiment.room_beyond_caches(2) / 4 / n);
   Array<float> slope(context, f.shape());
   trial.units = f.size();
   trial.description = fmt::format("Nine points along {} rows of {}, in f32", f.shape()[0], n);
@@ -63,8 +62,9 @@ void nine_point_derivative(Trial& trial) {
 }
 
 void electrodes(Trial& trial) {
-  Context& context = trial.lab.context;
-  const std::int64_t n = side_within(trial.lab.room_for(16, trial.lab.card ? 128 * mib : 8 * mib), 8) + 1;
+  Context& context = trial.experiment.context;
+  const std::int64_t n =
+      side_within(trial.experiment.room_for(16, trial.experiment.card ? 128 * mib : 8 * mib), 8) + 1;
   std::vector<double> given(n * n, NAN);
   for (std::int64_t k = 0; k < n; ++k)
     given[k] = given[k * n] = given[(k * n) + n - 1] = given[((n - 1) * n) + k] = 0;
@@ -77,7 +77,7 @@ void electrodes(Trial& trial) {
   trial.units = u.size();
   trial.description = fmt::format("Two plates in a box of {0} x {0}, to 1e-10 in f64", n);
   trial.time([&] { poisson(context, fixed, {}, u, {.tolerance = 1e-10}); });
-  // Midway between the plates the field is nearly even.
+  // Midway between the plates the field is nearly uniform.
   const std::int64_t row = (n / 3) + (n / 12);
   const std::int64_t middle = n / 2;
   const std::int64_t plate = n / 3;
@@ -87,13 +87,13 @@ void electrodes(Trial& trial) {
 }
 
 void long_filter(Trial& trial) {
-  Context& context = trial.lab.context;
+  Context& context = trial.experiment.context;
   constexpr int taps = 1025;
   constexpr int period = 4096;
   const auto row = random_values<float>(period);
   const auto weights = random_values<float>(taps);
-  const auto x =
-      repeated(context, row, trial.lab.room_for(4, trial.lab.card ? 512 * mib : 32 * mib) / 4 / period);
+  const auto x = repeated(
+      context, row, trial.experiment.room_for(4, trial.experiment.card ? 512 * mib : 32 * mib) / 4 / period);
   const auto h = Array<float>::from(context, weights);
   Array<float> y(context, {x.size() - taps + 1});
   trial.units = y.size();
@@ -108,10 +108,11 @@ void long_filter(Trial& trial) {
 }
 
 void merging_vortices(Trial& trial) {
-  const std::int64_t n = side_within(trial.lab.room_for(12, trial.lab.card ? 128 * mib : 8 * mib), 8);
-  const int steps = trial.lab.card ? 10 : 1;
+  const std::int64_t n =
+      side_within(trial.experiment.room_for(12, trial.experiment.card ? 128 * mib : 8 * mib), 8);
+  const int steps = trial.experiment.card ? 10 : 1;
   const double step = 0.5 / static_cast<double>(n);
-  Flow flow(trial.lab.context, {.points = {n, n}, .viscosity = 1e-3, .step = step},
+  Flow flow(trial.experiment.context, {.points = {n, n}, .viscosity = 1e-3, .step = step},
             {.vortices = {{2.5, 3, 2, 0.4}, {3.7, 3.2, 2, 0.4}}});
   trial.units = steps * n * n;
   trial.description = fmt::format("Fourth-order steps of two vortices on {0} x {0}, in f64", n);
@@ -122,14 +123,15 @@ void merging_vortices(Trial& trial) {
 
 void exact_total(Trial& trial) {
   const auto row = random_values<double>(4096);
-  const auto values = repeated(trial.lab.context, row, trial.lab.room_beyond_caches(1) / 8 / std::ssize(row));
+  const auto values =
+      repeated(trial.experiment.context, row, trial.experiment.room_beyond_caches(1) / 8 / std::ssize(row));
   trial.units = values.size();
   trial.description = fmt::format("{} terms in f64, exactly", values.size());
   double total = 0;
-  trial.time([&] { total = sum(trial.lab.context, values); });
+  trial.time([&] { total = sum(trial.experiment.context, values); });
   ExactSum one_row;
   for (const double value : row) one_row.add(value);
-  verify(total == one_row.to_double() * static_cast<double>(values.shape()[0]), "the sum");  // a power of two
+  verify(total == one_row.to_double() * static_cast<double>(values.shape()[0]), "the sum");  // rows = 2^n
 }
 
 }  // namespace gridstride::standard

@@ -10,7 +10,7 @@
 namespace gridstride::standard {
 namespace {
 
-/// Small balls of three materials strewn on a large one, under a white sky.
+/// Returns a scene of small spheres of three materials strewn on a large one, under a white sky.
 Scene strewn_spheres() {
   Scene scene{.materials = {{.color = {0.5F, 0.5F, 0.5F}}},
               .spheres = {{.center = {0, -1000, 0}, .radius = 1000}},
@@ -36,14 +36,15 @@ Scene strewn_spheres() {
 
 void many_spheres(Trial& trial) {
   const Scene scene = strewn_spheres();
-  const int height = trial.lab.card ? 800 : 200;
-  const RenderOptions options{.width = 3 * height / 2,
-                              .height = height,
-                              .samples = trial.lab.card ? 256 : 2 * trial.lab.context.resources().threads};
+  const int height = trial.experiment.card ? 800 : 200;
+  const RenderOptions options{
+      .width = 3 * height / 2,
+      .height = height,
+      .samples = trial.experiment.card ? 256 : 2 * trial.experiment.context.resources().threads};
   trial.description = fmt::format("{} spheres at {} x {}, with {} samples a pixel", scene.spheres.size(),
                                   options.width, options.height, options.samples);
   RenderResult result;
-  trial.time([&] { result = render(trial.lab.context, scene, options); });
+  trial.time([&] { result = render(trial.experiment.context, scene, options); });
   trial.units = result.rays;
   const std::vector<float>& pixels = result.radiance;
   const double mean = std::accumulate(pixels.begin(), pixels.end(), 0.0) / static_cast<double>(pixels.size());

@@ -3,7 +3,7 @@
 #include "cli/output.hpp"
 #include "core/require.hpp"
 #include "core/views.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::cli {
 

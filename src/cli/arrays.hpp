@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/commands.hpp"
-#include "io/npy.hpp"
-#include "io/reports.hpp"
+#include "cli/common_flags.hpp"
+#include "io/arrays/npy.hpp"
+#include "io/reports/reports.hpp"
 
 namespace gridstride::cli {
 
@@ -17,9 +17,9 @@ struct ArrayJob {
   /// Checks the flags and the output file, and then reads the inputs: under MPI, this rank's share of each.
   ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path> inputs);
 
-  /// One that has no say in the precision. Returns its number.
+  /// Adds an input that has no say in the precision, and returns its number.
   std::size_t add_input(const std::filesystem::path& path);
-  /// Of the inputs, to put before a refusal.
+  /// Returns the names of the inputs, to put before a refusal.
   [[nodiscard]] std::string names() const;
 
   /// An input in `precision`.
@@ -38,7 +38,7 @@ struct ArrayJob {
   std::vector<io::NpyFile> files;
   /// f32 or f64: the widest among the inputs.
   Element widest = Element::f32;
-  /// That of --precision, or else `widest`.
+  /// Returns the precision of --precision, or else `widest`.
   Element precision = Element::f32;
 };
 

@@ -1,11 +1,8 @@
-#include "cli/completion.hpp"
-
 #include <algorithm>
-#include <map>
+#include <iostream>
 
-#include "gridstride/probe.hpp"
-#include "io/grid_words.hpp"
-#include "io/scene/image_file.hpp"
+#include "cli/command_set.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::cli {
 namespace {
@@ -34,55 +31,46 @@ end
 complete -c gridstride -f -n 'count (__gridstride_words) >/dev/null' -a '(__gridstride_words)'
 )sh"});
 
-template <class Enum>
-Words names() {
-  return {io::names_of<Enum>.begin(), io::names_of<Enum>.end()};
-}
-
-Words values_of(const std::string& command, const std::string& flag) {
-  if (flag == "--method") {
-    if (command == "poisson") return names<PoissonMethod>();
-    return command == "convolve" ? names<ConvolveMethod>() : names<DerivativeMethod>();
+Words candidates(const Command& command, const std::string& before, const std::string& word) {
+  const auto offered = [&](const std::string& flag) {
+    return command.offers.contains(flag) ? command.offers.at(flag) : Words();
+  };
+  const CLI::Option* last = before.starts_with('-') ? command.parser->get_option_no_throw(before) : nullptr;
+  if (last != nullptr && last->get_items_expected_max() > 0 && !last->get_type_name().empty())
+    return offered(before);
+  if (!word.starts_with('-')) return offered("");
+  Words flags;
+  for (const CLI::Option* option : command.parser->get_options()) {
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
   }
-  std::map<std::string, Words> values{
-      {"--device", {"auto", "cpu", "gpu"}}, {"--instruction-set", {"auto", "sse2", "avx2", "avx512"}},
-      {"--precision", names<Precision>()},  {"--greeks", names<Greeks>()},
-      {"--scheme", names<Scheme>()},        {"--sampler", names<Sampler>()},
-      {"--index", names<Index>()},          {"--sides", names<Sides>()},
-      {"--mode", names<ConvolveMode>()},    {"--tone-map", names<io::ToneMap>()},
-      {"--unit", {"%", "bp", "decimal"}},   {"--dates", {"day-first", "month-first"}},
-      {"--passes", names<RenderPass>()}};
-  return values[flag];
+  return flags;
 }
 
-Words candidates(const CommandWords& command, const std::string& before, const std::string& word) {
-  if (std::ranges::count(command.flags_with_values, before) > 0) return values_of(command.name, before);
-  if (word.starts_with('-')) return command.flags;
-  if (command.name == "bench") return bench_solvers();
-  if (command.name == "completion") return {shells.begin(), shells.end()};
-  Words found;
-  if (command.name == "probe")
-    std::ranges::transform(experiments(), std::back_inserter(found), &Experiment::name);
-  return found;
+ExitStatus run_completion(const CommonFlags& /*common*/, const std::string& shell) {
+  return std::cout << scripts[io::choose("shell", shell, shells)] << std::flush ? done : run_failed;
 }
 
 }  // namespace
 
-Words completions(const std::vector<CommandWords>& commands, std::span<const std::string> typed) {
+Words completions(const CommandSet& commands, std::span<const std::string> typed) {
   Words found;
-  if (typed.size() == 1) {
-    std::ranges::transform(commands, std::back_inserter(found), &CommandWords::name);
-    if (typed[0].starts_with('-')) found = {"--help", "--version"};
-  } else if (!typed.empty()) {
-    const auto command = std::ranges::find(commands, typed[0], &CommandWords::name);
-    if (command != commands.end()) found = candidates(*command, typed.end()[-2], typed.back());
+  for (const Command& command : commands.all) {
+    if (typed.size() == 1) found.push_back(command.parser->get_name());
+    if (typed.size() > 1 && typed[0] == command.parser->get_name())
+      found = candidates(command, typed.end()[-2], typed.back());
   }
+  if (typed.size() == 1 && typed[0].starts_with('-')) found = {"--help", "--version"};
   std::erase_if(found, [&](const std::string& word) { return !word.starts_with(typed.back()); });
   return found;
 }
 
-std::string_view completion_script(std::string_view shell) {
-  return scripts[io::choose("shell", shell, shells)];
+void declare_completion(CommandSet& commands) {
+  auto [command, shell] =
+      commands.add<std::string>("completion", "Print a script that completes commands and flags in a shell",
+                                Spreads::no, run_completion);
+  add_argument(command, "shell", "SHELL", shell, "bash, zsh or fish");
+  command.footer("Example:\n  source <(gridstride completion bash)");
+  commands.offer("", shells);
 }
 
 }  // namespace gridstride::cli

@@ -2,12 +2,21 @@
 #include <span>
 
 #include "cli/arrays.hpp"
+#include "cli/command_set.hpp"
 #include "core/require.hpp"
 #include "core/views.hpp"
-#include "io/grid_words.hpp"
+#include "io/arrays/grid_names.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace gridstride::cli {
+namespace {
+
+struct ConvolveFlags {
+  std::string x;
+  std::string h;
+  std::string mode = "full";
+  std::string method = "auto";
+};
 
 ExitStatus run_convolve(const CommonFlags& common, const ConvolveFlags& flags) {
   const ConvolveOptions options{io::choose<ConvolveMode>("--mode", flags.mode),
@@ -28,6 +37,23 @@ ExitStatus run_convolve(const CommonFlags& common, const ConvolveFlags& flags) {
   }
   job.deliver(y, {{"mode", io::name_of(options.mode)}, {"method", io::name_of(method)}}, seconds);
   return done;
+}
+
+}  // namespace
+
+void declare_convolve(CommandSet& commands) {
+  auto [command, flags] = commands.add<ConvolveFlags>("convolve", "Convolve two signals or two images",
+                                                      Spreads::no, run_convolve);
+  add_argument(command, "x", "X.npy", flags.x, "Reals or complex numbers, with one axis or two");
+  add_argument(command, "kernel", "H.npy", flags.h, "With as many axes");
+  add_value(command, "--mode", "NAME", flags.mode, "full (the default), same or valid, as in SciPy");
+  add_value(command, "--method", "NAME", flags.method, "auto (the quickest), direct, overlap or whole");
+  command.footer(
+      "Example:\n  gridstride convolve examples/arrays/wave.npy examples/arrays/filter.npy --mode same -o "
+      "y.npy");
+  commands.offer("--method", io::names_of<ConvolveMethod>);
+  commands.offer("--mode", io::names_of<ConvolveMode>);
+  commands.add_common_flags(array_precision_help, "Write the result, as .npy")->required();
 }
 
 }  // namespace gridstride::cli

@@ -1,12 +1,23 @@
-#include "cli/commands.hpp"
+#include "cli/command_set.hpp"
 #include "cli/output.hpp"
 #include "core/require.hpp"
-#include "io/job_runs.hpp"
+#include "io/jobs/job_runs.hpp"
 #include "io/text/dates.hpp"
 #include "io/text/numbers.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::cli {
+namespace {
+
+struct CurveFlags {
+  std::string file;
+  std::optional<std::string> date;
+  std::optional<std::string> index;
+  std::optional<std::string> fixings;
+  std::optional<std::string> futures_volatility;
+  std::optional<std::string> column;
+  FileLayout layout;
+};
 
 ExitStatus run_curve(const CommonFlags& common, const CurveFlags& flags) {
   // A bootstrap always runs on the CPU in f64, but the flags must be as valid as for any command.
@@ -27,6 +38,34 @@ ExitStatus run_curve(const CommonFlags& common, const CurveFlags& flags) {
   check_device(common);
   print(common, result, [&] { write_output(common, result.report); });
   return done;
+}
+
+}  // namespace
+
+void declare_curve(CommandSet& commands) {
+  auto [command, flags] = commands.add<CurveFlags>(
+      "curve", "Bootstrap discount factors from Treasury yields or overnight quotes", Spreads::no, run_curve);
+  add_argument(command, "file", "FILE.csv", flags.file,
+               "The Treasury's daily par yields, or SOFR or ESTR swaps, deposits and futures");
+  add_value(command, "--index", "NAME", flags.index, "SOFR or ESTR, where the file does not say");
+  add_value(command, "--date", "YYYY-MM-DD", flags.date, "The day to use (default: the newest)");
+  add_value(command, "--fixings", "FILE.csv", flags.fixings,
+            "The index's past rates, for futures that have begun");
+  add_value(command, "--futures-volatility", "VOL", flags.futures_volatility,
+            "For the futures' convexity, such as 100bp (default: none)");
+  add_value(command, "--column", "NAME", flags.column,
+            "The heading of the rates, where several could be meant");
+  add_list(command, "--ignore", "A,B", flags.layout.ignore, "The headings of columns to leave out");
+  add_value(command, "--unit", "UNIT", flags.layout.unit, "Of rates that have none: %, bp or decimal");
+  add_value(command, "--dates", "ORDER", flags.layout.dates,
+            "day-first or month-first, where the file could be either");
+  command.footer(
+      "The bootstrap always runs on the CPU, in f64.\n\n"
+      "Example:\n  gridstride curve examples/rates/treasury.csv --date 2023-10-06");
+  commands.offer("--index", io::names_of<Index>);
+  commands.offer("--unit", {"%", "bp", "decimal"});
+  commands.offer("--dates", {"day-first", "month-first"});
+  commands.add_common_flags(unused_precision_help, report_help);
 }
 
 }  // namespace gridstride::cli

@@ -1,13 +1,28 @@
 #include <algorithm>
 
 #include "cli/arrays.hpp"
+#include "cli/command_set.hpp"
 #include "core/require.hpp"
 #include "core/views.hpp"
-#include "io/grid_words.hpp"
+#include "gridstride/device/detail/portable.hpp"
+#include "io/arrays/grid_names.hpp"
 #include "io/text/numbers.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace gridstride::cli {
+namespace {
+
+struct DerivativeFlags {
+  std::string f;
+  int axis = -1;
+  std::optional<std::string> spacing;
+  std::optional<std::string> coordinates;
+  std::optional<std::string> period;
+  int order = 1;
+  int accuracy = 8;
+  bool periodic = false;
+  std::string method = "stencil";
+};
 
 ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flags) {
   require(flags.spacing || flags.coordinates, "give --spacing H, or --coords X.npy");
@@ -39,9 +54,34 @@ ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flag
                   {"axis", (flags.axis + f.rank()) % f.rank()},
                   {"order", options.order}};
   if (options.method == DerivativeMethod::stencil)
-    facts.emplace_back("accuracy", options.accuracy + (options.accuracy % 2));
+    facts.emplace_back("accuracy", round_up(options.accuracy, 2));
   job.deliver(result, facts, seconds);
   return done;
+}
+
+}  // namespace
+
+void declare_derivative(CommandSet& commands) {
+  auto [command, flags] = commands.add<DerivativeFlags>("derivative", "Differentiate an array along one axis",
+                                                        Spreads::no, run_derivative);
+  add_argument(command, "f", "F.npy", flags.f, "Reals or complex numbers, with any number of axes");
+  add_whole(command, "--axis", flags.axis, "From 0, or from -1 at the end (default: the last)")
+      ->type_name("K");
+  auto* spacing = add_value(command, "--spacing", "H", flags.spacing, "Of evenly spaced points");
+  add_value(command, "--coords", "X.npy", flags.coordinates, "The points' coordinates along the axis")
+      ->excludes(spacing);
+  add_whole(command, "--order", flags.order, "Of the derivative, 1 (the default) to 4")->check(from(1, 4));
+  add_whole(command, "--accuracy", flags.accuracy,
+            "The power of the spacing in a stencil's error, 2 to 12 (default: 8)");
+  command.add_flag("--periodic", flags.periodic, "The point after the last is the first again");
+  add_value(command, "--period", "L", flags.period, "Of periodic coordinates that are not evenly spaced");
+  add_value(command, "--method", "NAME", flags.method,
+            "stencil (the default) or spectral, which is periodic");
+  command.footer(
+      "It needs --spacing or --coords.\n\n"
+      "Example:\n  gridstride derivative examples/arrays/wave.npy --spacing 0.01 --order 2 -o d.npy");
+  commands.offer("--method", io::names_of<DerivativeMethod>);
+  commands.add_common_flags(array_precision_help, "Write the result, as .npy")->required();
 }
 
 }  // namespace gridstride::cli

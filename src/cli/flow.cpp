@@ -1,16 +1,17 @@
 #include <algorithm>
 #include <csignal>
 
+#include "cli/command_set.hpp"
 #include "cli/flow_files.hpp"
 #include "cli/launch.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
 #include "core/require.hpp"
-#include "io/flow_report.hpp"
-#include "io/npy.hpp"
+#include "io/arrays/npy.hpp"
 #include "io/text/numbers.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
+#include "io/turbulence/flow_report.hpp"
 
 namespace gridstride::cli {
 namespace {
@@ -53,8 +54,6 @@ bool run_through(runtime::Ranks& ranks, const std::vector<double>& times, const 
   }
   return true;
 }
-
-}  // namespace
 
 ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
   const io::FlowJob job = io::read_flow_job({flags.job}, overrides_of(common, flags));
@@ -105,6 +104,31 @@ ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
   });
   if (ended) return done;
   return stop_requested_by() == SIGTERM ? terminated : interrupted;
+}
+
+}  // namespace
+
+void declare_flow(CommandSet& commands) {
+  auto [command, flags] = commands.add<FlowFlags>(
+      "flow", "Simulate two-dimensional turbulence in a periodic box", Spreads::yes, run_flow);
+  add_argument(command, "job", "JOB.toml", flags.job, "The job: a domain, physics, a start and times");
+  add_value(command, "--end", "T", flags.end, "The time to run to (default: the job's)");
+  add_value(command, "--seed", "S", flags.seed, "Of a random start and forcing (default: the job's, or 1)");
+  add_value(command, "--members", "N", flags.members, "Of an ensemble (default: the job's, or 1)")
+      ->check(from(1));
+  add_value(command, "--final", "OMEGA.npy", flags.final, "Write the vorticity at the end");
+  add_value(command, "--frames", "FOLDER", flags.frames,
+            "Draw the vorticity at each output time, in this folder");
+  add_value(command, "--spectrum", "FILE.png", flags.spectrum, "Draw the energy spectrum at the end");
+  add_value(command, "--checkpoint", "FILE", flags.checkpoint,
+            "Default: RUN.checkpoint beside -o, or else JOB.toml.checkpoint here");
+  auto* resume = command.add_flag("--resume", flags.resume, "Go on from the checkpoint");
+  command.add_flag("--overwrite", flags.overwrite, "Replace an existing run")->excludes(resume);
+  command.footer(
+      "Flags override the job. Ctrl-C and SIGTERM write a checkpoint and stop.\n\n"
+      "Example:\n  gridstride flow examples/flow/merger.toml -o merger.nc --frames merger");
+  commands.add_common_flags("f32 or f64 (default: the job's, or f64)",
+                            "Write fields and diagnostics at each output time, as NetCDF");
 }
 
 }  // namespace gridstride::cli

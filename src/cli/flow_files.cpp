@@ -4,8 +4,8 @@
 
 #include "cli/output.hpp"
 #include "core/require.hpp"
-#include "io/field_plot.hpp"
-#include "io/flow_words.hpp"
+#include "io/pages/field_plot.hpp"
+#include "io/turbulence/flow_names.hpp"
 
 namespace gridstride::cli {
 

@@ -3,13 +3,26 @@
 #include <future>
 #include <list>
 
-#include "cli/commands.hpp"
-#include "io/file_lock.hpp"
-#include "io/flow_checkpoint.hpp"
-#include "io/flow_netcdf.hpp"
+#include "cli/common_flags.hpp"
+#include "io/files/file_lock.hpp"
+#include "io/turbulence/flow_checkpoint.hpp"
+#include "io/turbulence/flow_netcdf.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace gridstride::cli {
+
+struct FlowFlags {
+  std::string job;
+  std::optional<std::string> end;
+  std::optional<std::string> seed;
+  std::optional<std::string> members;
+  std::optional<std::string> final;
+  std::optional<std::string> frames;
+  std::optional<std::string> spectrum;
+  std::optional<std::string> checkpoint;
+  bool resume = false;
+  bool overwrite = false;
+};
 
 /// The files that a run writes as it goes. One thread writes them in order, while the run goes on.
 /// Every rank makes each call, and rank 0 alone touches the files.
@@ -68,7 +81,8 @@ class FlowFiles {
   std::vector<FlowField> drawn_;
   io::OutputMark mark_;
   runtime::Stopwatch since_checkpoint_;
-  /// One taken past the limit of stability may be spoilt already, so it waits until the run has outlived it.
+  /// A checkpoint taken past the limit of stability may be spoilt already, so it waits until the run has
+  /// outlived it.
   std::optional<io::Checkpoint> on_trial_;
   std::int64_t trial_ends_ = 0;
   std::optional<io::NetcdfRun> netcdf_;

@@ -9,8 +9,8 @@
 #include "cli/output.hpp"
 #include "cli/signals.hpp"
 #include "core/require.hpp"
-#include "io/file.hpp"
-#include "io/text/words.hpp"
+#include "io/files/file.hpp"
+#include "io/text/strings.hpp"
 #include "runtime/mpi.hpp"
 #include "runtime/placement.hpp"
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <span>
 
-#include "cli/commands.hpp"
+#include "cli/common_flags.hpp"
 
 namespace gridstride::cli {
 
@@ -12,7 +12,7 @@ namespace gridstride::cli {
 /// error on any of them once, and gives each the same status.
 ExitStatus launch(const std::function<ExitStatus(CommonFlags&)>& command);
 
-/// For a command that does not spread its work. Returns whether this process is the one to run it.
+/// Returns whether this process is the one to run a command that does not share its work among ranks.
 bool run_alone(CommonFlags& flags, const std::string& command);
 
 /// Refuses a pipe, which only one of several processes could read.

@@ -1,33 +1,15 @@
 #include <iostream>
 
-#include "cli/completion.hpp"
-#include "cli/flags.hpp"
+#include "cli/command_set.hpp"
 #include "cli/launch.hpp"
 #include "core/require.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::cli {
 namespace {
 
-/// What the shells' completion scripts call.
-ExitStatus complete(const CLI::App& app, const std::vector<std::string>& typed) {
-  std::vector<CommandWords> commands;
-  for (const CLI::App* command : app.get_subcommands({})) {
-    CommandWords& words = commands.emplace_back(CommandWords{command->get_name(), {}, {"-o"}});
-    for (const CLI::Option* option : command->get_options()) {
-      for (const std::string& name : option->get_lnames()) {
-        words.flags.push_back("--" + name);
-        if (option->get_items_expected_max() > 0 && !option->get_type_name().empty())
-          words.flags_with_values.push_back("--" + name);
-      }
-    }
-  }
-  for (const std::string& word : completions(commands, typed)) std::cout << word << '\n';
-  return done;
-}
-
 /// Returns whether this process has a part in the command.
-bool take_part(const CLI::App& command, CommonFlags& common) {
+bool take_part(const CLI::App& command, Spreads spreads, CommonFlags& common) {
   std::string line = std::string(version()) + command.get_name();
   for (const CLI::Option* option : command.get_options()) {
     if (option->get_name() == "--device" || option->get_name() == "--threads") continue;
@@ -35,7 +17,7 @@ bool take_part(const CLI::App& command, CommonFlags& common) {
   }
   common.ranks->require_same(std::hash<std::string>()(line),
                              "have different commands; to run each by itself, set GRIDSTRIDE_MPI=off");
-  if (!spreads(command)) return run_alone(common, command.get_name());
+  if (spreads == Spreads::no) return run_alone(common, command.get_name());
   for (const CLI::Option* option : command.get_options()) {
     if (option->get_positional() && option->get_required()) require_shared(common, option->results()[0]);
   }
@@ -63,33 +45,23 @@ void refuse_unknown(const CLI::App& app) {
          io::suggestion(word, std::vector<std::string_view>(names.begin(), names.end())));
 }
 
-ExitStatus dispatch(const std::string& name, const CommonFlags& common, const AllFlags& flags) {
-  if (name == "price") return run_price(common, flags.price);
-  if (name == "calibrate") return run_calibrate(common, flags.calibrate);
-  if (name == "curve") return run_curve(common, flags.curve);
-  if (name == "derivative") return run_derivative(common, flags.derivative);
-  if (name == "poisson") return run_poisson(common, flags.poisson);
-  if (name == "convolve") return run_convolve(common, flags.convolve);
-  if (name == "flow") return run_flow(common, flags.flow);
-  if (name == "render") return run_render(common, flags.render);
-  if (name == "sum") return run_sum(common, flags.sum);
-  if (name == "dot") return run_dot(common, flags.sum);
-  if (name == "devices") return run_devices(common);
-  if (name == "probe") return run_probe(common, flags.probe);
-  if (name == "bench") return run_bench(common, flags.probe);
-  return std::cout << completion_script(flags.shell) << std::flush ? done : run_failed;
-}
-
 ExitStatus run(std::vector<std::string> words, CommonFlags& common) {
   CLI::App app("Monte Carlo pricing with adjoint Greeks, and solvers on grids, on a GPU or a CPU.",
                "gridstride");
   app.set_version_flag("--version", "gridstride " + std::string(version()));
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(28);
-  AllFlags flags;
-  add_commands(app, common, flags);
+  CommandSet commands(app, common);
+  for (Declaration* declare : declarations) declare(commands);
+  app.footer(
+      "Under mpirun or srun, price, calibrate, flow, render, sum and dot spread over the ranks.\n\n"
+      "Example:\n  gridstride price examples/rates/job.toml");
   const std::string first = words.empty() ? "" : words[0];
-  if (first == "__complete") return complete(app, {words.begin() + 1, words.end()});
+  if (first == "__complete") {  // The shells' completion scripts call this.
+    for (const std::string& word : completions(commands, std::span(words).subspan(1)))
+      std::cout << word << '\n';
+    return done;
+  }
   if (first == "help") words[0] = "--help";
 
   try {
@@ -105,8 +77,8 @@ ExitStatus run(std::vector<std::string> words, CommonFlags& common) {
     std::cerr << app.help();
     return bad_input;
   }
-  const CLI::App& command = *app.get_subcommands()[0];
-  return take_part(command, common) ? dispatch(command.get_name(), common, flags) : done;
+  const Command& command = *std::ranges::find(commands.all, app.get_subcommands()[0], &Command::parser);
+  return take_part(*command.parser, command.spreads, common) ? command.run() : done;
 }
 
 }  // namespace

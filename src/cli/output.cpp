@@ -4,8 +4,8 @@
 #include <map>
 
 #include "core/require.hpp"
-#include "io/file.hpp"
-#include "io/text/words.hpp"
+#include "io/files/file.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::cli {
 
@@ -38,7 +38,7 @@ void check_apart(std::initializer_list<NamedFile> files) {
 }
 
 void check_ending(std::string_view flag, const std::optional<std::string>& file, std::string_view ending) {
-  const std::string found = io::folded(std::filesystem::path(file.value_or("")).extension().string());
+  const std::string found = io::normalized(std::filesystem::path(file.value_or("")).extension().string());
   require(found.empty() || found == ending, "{} writes {}, not {}", flag, ending, found);
 }
 
@@ -46,7 +46,7 @@ void doubt_ending(const CommonFlags& flags, std::string_view flag, const std::op
                   std::string_view endings) {
   constexpr std::array formats{".csv", ".json", ".npy", ".npz",  ".nc",  ".png",
                                ".jpg", ".html", ".pdf", ".xlsx", ".toml"};
-  const std::string found = io::folded(std::filesystem::path(file.value_or("")).extension().string());
+  const std::string found = io::normalized(std::filesystem::path(file.value_or("")).extension().string());
   if (std::ranges::count(formats, found) > 0 && endings.find(found) == std::string_view::npos)
     flags.warnings.warn(
         fmt::format("{} writes {}, whatever the name {} says", flag, endings, file.value_or("")));
@@ -83,8 +83,8 @@ void print(const CommonFlags& flags, const io::Reported& result, const std::func
 
 void write_output(const CommonFlags& flags, const Report& report) {
   if (!flags.output) return;
-  io::write_whole(*flags.output,
-                  report(io::folded(*flags.output).ends_with(".json") ? io::Format::json : io::Format::csv));
+  io::write_whole(*flags.output, report(io::normalized(*flags.output).ends_with(".json") ? io::Format::json
+                                                                                         : io::Format::csv));
 }
 
 }  // namespace gridstride::cli

@@ -1,14 +1,39 @@
-#include "cli/commands.hpp"
+/// `price` and `calibrate`.
+#include "cli/command_set.hpp"
 #include "cli/launch.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "core/require.hpp"
-#include "io/file.hpp"
-#include "io/job_runs.hpp"
+#include "io/files/file.hpp"
+#include "io/jobs/job_runs.hpp"
 #include "io/text/numbers.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::cli {
+namespace {
+
+struct JobFlags {
+  std::string job;
+  std::optional<std::string> paths;
+  std::optional<std::string> seed;
+  std::optional<std::string> scheme;
+  std::optional<std::string> sampler;
+
+  /// Flags override the job.
+  void apply(const CommonFlags& common, Simulation& simulation) const;
+};
+
+struct PriceFlags : JobFlags {
+  std::optional<std::string> greeks;
+  std::optional<std::string> target_error;
+  std::optional<std::string> steps_per_year;
+  std::optional<bool> antithetic;
+  std::optional<bool> control_variates;
+  bool per_trade = false;
+  bool ladder = false;
+  bool full = false;
+  std::optional<std::string> report;
+};
 
 void JobFlags::apply(const CommonFlags& common, Simulation& simulation) const {
   if (common.precision) simulation.precision = io::choose<Precision>("--precision", *common.precision);
@@ -20,8 +45,6 @@ void JobFlags::apply(const CommonFlags& common, Simulation& simulation) const {
     simulation.normals.reset();
   }
 }
-
-namespace {
 
 void apply(const CommonFlags& common, const PriceFlags& flags, Simulation& simulation) {
   if (flags.target_error) {
@@ -57,8 +80,8 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   Context context(common.context);
   const io::Reported result = [&] {
     Progress progress;
-    return io::run_price_job(context, std::move(job), flags.job, progress.callback(),
-                             progress.training_callback());
+    return io::run_price_job(context, std::move(job), flags.job,
+                             {progress.callback(), progress.training_callback(), flags.full});
   }();
   print(common, result, [&] {
     write_output(common, result.report);
@@ -67,11 +90,93 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   return result.partial ? interrupted : done;
 }
 
-}  // namespace
-
 ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags) {
   auto job = read_job(flags.job);
   return std::visit([&](auto& given) { return run_job(common, flags, given); }, job);
+}
+
+ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags) {
+  PriceJob job = read_model_job(flags.job);
+  io::prepare_calibration(job, flags.job);
+  flags.apply(common, job.simulation);
+  require_same_files(common, job.sources);
+  if (common.leads()) check_output(common.output, job.sources);
+  doubt_ending(common, "-o", common.output, ".json");
+  common.warnings.warn(job.warnings);
+  job.warnings = common.warnings.all();
+
+  Context context(common.context);
+  const io::Reported result = [&] {
+    Progress progress;
+    progress.update(0);  // the fit is worth keeping
+    return io::check_calibration(context, job, flags.job, progress.callback());
+  }();
+  print(common, result, [&] {
+    if (common.output) save_model(*common.output, job.model);
+  });
+  return result.partial ? interrupted : done;
+}
+
+void add_job_flags(CommandSet& commands, CLI::App& command, JobFlags& flags, const std::string& paths_help,
+                   const std::string& sampler_help) {
+  add_argument(command, "job", "JOB.toml", flags.job,
+               command.get_name() == "price" ? "The job: a market, a model and trades"
+                                             : "The job: a market and a model");
+  add_value(command, "--paths", "N", flags.paths, paths_help);
+  add_value(command, "--seed", "S", flags.seed, "Seed of the random numbers (default: the job's, or 1)");
+  add_value(command, "--scheme", "NAME", flags.scheme, "Rates: predictor-corrector (the default) or euler");
+  add_value(command, "--sampler", "NAME", flags.sampler, sampler_help);
+  commands.offer("--scheme", io::names_of<Scheme>);
+  commands.offer("--sampler", io::names_of<Sampler>);
+}
+
+/// Adds a flag and its opposite, of which the last one typed counts.
+void add_switch(CLI::App& command, const std::string& name, std::optional<bool>& value, const std::string& on,
+                const std::string& off) {
+  command.add_flag_callback("--" + name, [&value] { value = true; }, on)->trigger_on_parse();
+  command.add_flag_callback("--no-" + name, [&value] { value = false; }, off)->trigger_on_parse();
+}
+
+}  // namespace
+
+void declare_price(CommandSet& commands) {
+  auto [command, flags] = commands.add<PriceFlags>(
+      "price", "Price a rates or equity book by Monte Carlo, with every Greek", Spreads::yes, run_price);
+  add_job_flags(commands, command, flags, "Paths to simulate, such as 1e6 (default: the job's, or 100000)",
+                "philox (the default) or sobol");
+  command.get_option("--paths")->check(from(1));
+  add_value(command, "--greeks", "WHICH", flags.greeks, "none, delta or all (the default)");
+  add_value(command, "--target-error", "E", flags.target_error,
+            "Run until the price's error is below this; --paths is then a limit");
+  add_switch(command, "antithetic", flags.antithetic, "Pair each path with its mirror image",
+             "Keep paths unpaired (the default)");
+  add_switch(command, "control-variates", flags.control_variates,
+             "Equity: correct prices by payoffs of known mean (the default)",
+             "Equity: leave prices uncorrected");
+  add_value(command, "--steps-per-year", "N", flags.steps_per_year,
+            "Equity: Heston's steps and an American's exercise dates (default: 50)");
+  command.add_flag("--per-trade", flags.per_trade, "Also find each trade's own Greeks (a pass for each)");
+  command.add_flag("--ladder", flags.ladder,
+                   "Rates: reprice at curve shifts of 10, 25, 50 and 100 bp each way, for gamma");
+  command.add_flag("--full", flags.full, "List every risk and trade in the table, and not only the largest");
+  add_value(command, "--report", "FILE.html", flags.report, "Also write a self-contained HTML page");
+  command.footer(
+      "Flags override the job. Ctrl-C prints the estimate so far.\n\n"
+      "Example:\n  gridstride price examples/desk/job.toml --ladder --report risk.html\n"
+      "  gridstride price examples/equity/heston.toml --target-error 0.5");
+  commands.offer("--greeks", io::names_of<Greeks>);
+  commands.add_common_flags("Of the paths: f32 (the default) or f64", report_help);
+}
+
+void declare_calibrate(CommandSet& commands) {
+  auto [command, flags] =
+      commands.add<JobFlags>("calibrate", "Fit a job's model to swaption quotes, check it, and save it",
+                             Spreads::yes, run_calibrate);
+  add_job_flags(commands, command, flags, "Paths for the check by simulation, or 0 for none (default: 65536)",
+                "sobol (the default) or philox");
+  command.footer("Example:\n  gridstride calibrate examples/desk/job.toml -o model.json");
+  commands.add_common_flags("Of the paths: f32 (the default) or f64",
+                            "Save the model, for [model] file = \"FILE\"");
 }
 
 }  // namespace gridstride::cli

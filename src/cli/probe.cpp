@@ -1,23 +1,35 @@
 /// `devices`, `probe` and `bench`.
 #include <algorithm>
 
+#include "cli/command_set.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
 #include "core/require.hpp"
-#include "io/baseline.hpp"
-#include "io/file.hpp"
+#include "io/files/file.hpp"
+#include "io/machine/baseline.hpp"
 #include "io/text/numbers.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 #include "runtime/resources.hpp"
 
 namespace gridstride::cli {
 namespace {
 
+struct ProbeFlags {
+  std::vector<std::string> names;
+  bool list = false;
+  std::optional<std::string> repeats;
+  std::optional<std::string> memory;
+  std::optional<std::string> save;
+  std::optional<std::string> compare;
+  bool fail_if_slower = false;
+  std::optional<std::string> report;
+};
+
 /// Rank 0 runs the others alone, so that nothing disturbs them, and calls the other ranks in for this one.
 constexpr std::string_view collective_experiment = "ranks";
 
-/// In the spelling of `known`, each once. By default all.
+/// Returns the typed names in the spelling of `known`, each once, or all of them if none was typed.
 std::vector<std::string> chosen(std::string_view kind, const std::vector<std::string>& typed,
                                 const std::vector<std::string>& known) {
   const std::vector<std::string_view> views(known.begin(), known.end());
@@ -160,9 +172,15 @@ ExitStatus print_only(const CommonFlags& common, const Report& report) {
   return done;
 }
 
-}  // namespace
+struct NoFlags {};
 
-ExitStatus run_devices(const CommonFlags& common) {
+std::vector<std::string> experiment_names() {
+  std::vector<std::string> names;
+  for (const Experiment& experiment : experiments()) names.push_back(experiment.name);
+  return names;
+}
+
+ExitStatus run_devices(const CommonFlags& common, const NoFlags& /*flags*/) {
   if (common.precision) io::choose<Precision>("--precision", *common.precision);
   check_device(common);
   const Devices found = devices();
@@ -173,14 +191,61 @@ ExitStatus run_probe(const CommonFlags& common, const ProbeFlags& flags) {
   require(!flags.list || !(flags.save || flags.compare || flags.report),
           "--list runs nothing, so it takes no baseline or report");
   if (flags.list) return print_only(common, io::experiments_report);
-  std::vector<std::string> known;
-  for (const Experiment& experiment : experiments()) known.push_back(experiment.name);
-  return run_measurements(common, flags, chosen("experiment", flags.names, known),
+  return run_measurements(common, flags, chosen("experiment", flags.names, experiment_names()),
                           flags.report ? bench_solvers() : std::vector<std::string>());
 }
 
 ExitStatus run_bench(const CommonFlags& common, const ProbeFlags& flags) {
   return run_measurements(common, flags, {}, chosen("solver", flags.names, bench_solvers()));
+}
+
+void add_measuring_flags(CLI::App& command, ProbeFlags& flags) {
+  add_value(command, "--repeats", "N", flags.repeats, "Of each measurement, from 3 (default: 11)");
+  add_value(command, "--memory", "MiB", flags.memory,
+            "The most that arrays take (default: half of what is free)");
+  add_value(command, "--save", "FILE.json", flags.save, "Keep this run as a baseline");
+  add_value(command, "--compare", "FILE.json", flags.compare,
+            "Flag what has become slower than in a baseline");
+  command.add_flag("--fail-if-slower", flags.fail_if_slower, "With --compare, give status 1 if anything has");
+  add_value(command, "--report", "FILE.html", flags.report,
+            "Also write an HTML page, with the solvers on a roofline");
+}
+
+}  // namespace
+
+void declare_devices(CommandSet& commands) {
+  auto [command, flags] =
+      commands.add<NoFlags>("devices", "Describe this machine's GPUs and CPU", Spreads::no, run_devices);
+  command.footer(
+      "With --device gpu it fails unless that GPU can be used.\n\nExample:\n  gridstride devices --json");
+  commands.add_common_flags(unused_precision_help, report_help);
+}
+
+void declare_probe(CommandSet& commands) {
+  auto [command, flags] = commands.add<ProbeFlags>(
+      "probe", "Check that a device is healthy, and measure what makes code fast on it", Spreads::yes,
+      run_probe);
+  add_value(command, "experiments", "NAME", flags.names, "Default: all")->delimiter(',');
+  command.add_flag("--list", flags.list, "Name the experiments");
+  add_measuring_flags(command, flags);
+  command.footer(
+      "A wrong result or a failed launch gives status 1.\n\n"
+      "Example:\n  gridstride probe --report probe.html --save baseline.json\n"
+      "  gridstride probe bandwidth stride --compare baseline.json");
+  commands.offer("", experiment_names());
+  commands.add_common_flags(unused_precision_help, report_help);
+}
+
+void declare_bench(CommandSet& commands) {
+  auto [command, flags] = commands.add<ProbeFlags>(
+      "bench", "Time each solver, and say how close it comes to the machine's limit", Spreads::no, run_bench);
+  add_value(command, "solvers", "NAME", flags.names,
+            "Any of price, derivative, poisson, convolve, flow, render and sum (default: all)")
+      ->delimiter(',');
+  add_measuring_flags(command, flags);
+  command.footer("Example:\n  gridstride bench price flow");
+  commands.offer("", bench_solvers());
+  commands.add_common_flags(unused_precision_help, report_help);
 }
 
 }  // namespace gridstride::cli

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/command_set.hpp"
 #include "cli/launch.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
@@ -9,6 +10,19 @@
 
 namespace gridstride::cli {
 namespace {
+
+struct RenderFlags {
+  std::string scene;
+  std::optional<std::string> size;
+  std::optional<std::string> samples;
+  std::optional<std::string> depth;
+  std::optional<std::string> seed;
+  std::optional<std::string> camera;
+  std::optional<std::string> sky;
+  std::optional<std::string> exposure;
+  std::optional<std::string> tone_map;
+  std::vector<std::string> passes;
+};
 
 io::RenderJob job_of(const RenderFlags& flags) {
   io::SceneOverrides overrides{.sky = flags.sky};
@@ -33,8 +47,6 @@ std::string pass_file(const std::filesystem::path& picture, RenderPass pass) {
       .replace_extension(fmt::format(".{}{}", io::name_of(pass), picture.extension().string()))
       .string();
 }
-
-}  // namespace
 
 ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
   const std::string output = common.output.value_or("");
@@ -79,6 +91,36 @@ ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
       io::write_image(pass_file(output, pass), result, pass, job.options.width, {});
   });
   return partial ? interrupted : done;
+}
+
+}  // namespace
+
+void declare_render(CommandSet& commands) {
+  auto [command, flags] =
+      commands.add<RenderFlags>("render", "Path-trace a scene or a model", Spreads::yes, run_render);
+  add_argument(command, "scene", "SCENE", flags.scene, "A .toml scene, or a .obj, .gltf or .glb model");
+  add_value(command, "--size", "WxH", flags.size, "In pixels (default: the scene's, or 800x600)");
+  add_value(command, "--samples", "N", flags.samples, "For each pixel (default: the scene's, or 64)")
+      ->check(from(1));
+  add_value(command, "--depth", "N", flags.depth, "The most bounces; 1 is direct light (default: 64)");
+  add_value(command, "--seed", "S", flags.seed, "Seed of the random numbers (default: the scene's, or 1)");
+  add_value(command, "--camera", "N", flags.camera, "One of a glTF model's, from 0");
+  add_value(command, "--sky", "SKY", flags.sky, "none, a brightness, R,G,B, or an image such as sky.hdr");
+  add_value(command, "--exposure", "STOPS", flags.exposure, "PNG and PPM: brighten by this many stops");
+  add_value(command, "--tone-map", "NAME", flags.tone_map,
+            "PNG and PPM: none (the default), reinhard or aces");
+  add_list(command, "--passes", "A,B", flags.passes,
+           "Also write any of normal, albedo and depth, as IMAGE.normal.png");
+  command.footer(
+      "Flags override the scene. Ctrl-C writes the picture so far.\n\n"
+      "Example:\n  gridstride render examples/render/box.toml -o box.png\n"
+      "  gridstride render examples/render/vase.obj --passes normal,depth -o vase.exr");
+  commands.offer("--tone-map", io::names_of<io::ToneMap>);
+  commands.offer("--passes", io::names_of<RenderPass>);
+  commands
+      .add_common_flags(unused_precision_help,
+                        "The picture: .png or .ppm in sRGB, or .exr or .npy in radiance")
+      ->required();
 }
 
 }  // namespace gridstride::cli

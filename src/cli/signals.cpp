@@ -8,8 +8,8 @@
 #include <ctime>
 #include <string_view>
 
-#include "cli/commands.hpp"
-#include "io/temporary_file.hpp"
+#include "cli/common_flags.hpp"
+#include "io/files/temporary_file.hpp"
 
 namespace gridstride::cli {
 namespace {
@@ -63,7 +63,7 @@ extern "C" void request_stop(int signal) {
 void handle_signals() {
   set_handler(SIGINT, request_stop);
   for (const int signal : {SIGTERM, SIGHUP, SIGPIPE}) {
-    // One that is ignored stays so, as under nohup.
+    // A signal that is ignored stays so, as under nohup.
     if (std::signal(signal, SIG_IGN) != SIG_IGN) set_handler(signal, end_by_signal);
   }
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));

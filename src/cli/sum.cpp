@@ -1,14 +1,20 @@
 /// `sum` and `dot`.
 #include "cli/arrays.hpp"
+#include "cli/command_set.hpp"
 #include "cli/output.hpp"
 #include "core/require.hpp"
 #include "core/views.hpp"
 #include "gridstride/exact_sum.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace gridstride::cli {
 namespace {
+
+struct SumFlags {
+  std::string x;
+  std::string y;
+};
 
 /// Arrays that add up to an input exactly.
 std::vector<io::HostArray> parts_of(const ArrayJob& job, std::size_t input) {
@@ -33,7 +39,7 @@ ExitStatus report_sum(const CommonFlags& common, ArrayJob& job, const ExactSum& 
   const Report report = [&](io::Format format) {
     return io::sum_report(format, value, terms, job.run(seconds));
   };
-  const bool as_array = io::folded(common.output.value_or("")).ends_with(".npy");
+  const bool as_array = io::normalized(common.output.value_or("")).ends_with(".npy");
   if (!as_array) doubt_ending(common, "-o", common.output, ".csv or .json");
   print(common, report, [&] {
     if (as_array) {
@@ -45,8 +51,6 @@ ExitStatus report_sum(const CommonFlags& common, ArrayJob& job, const ExactSum& 
   });
   return done;
 }
-
-}  // namespace
 
 ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags) {
   ArrayJob job(common, {flags.x});
@@ -70,6 +74,27 @@ ExitStatus run_dot(const CommonFlags& common, const SumFlags& flags) {
   for (std::size_t pair = 1; pair < xs.size() * ys.size() && total.is_finite(); ++pair)
     total += exact_dot(job.context, xs[pair % xs.size()], ys[pair / xs.size()]);
   return report_sum(common, job, total, stopwatch);
+}
+
+constexpr const char* sum_output_help = "Also write the result as CSV, or by FILE's ending as .json or .npy";
+
+}  // namespace
+
+void declare_sum(CommandSet& commands) {
+  auto [command, flags] =
+      commands.add<SumFlags>("sum", "Sum an array exactly, and round once", Spreads::yes, run_sum);
+  add_argument(command, "x", "X.npy", flags.x, "Reals or integers, of any shape");
+  command.footer("Example:\n  gridstride sum examples/arrays/wave.npy --json");
+  commands.add_common_flags(array_precision_help, sum_output_help);
+}
+
+void declare_dot(CommandSet& commands) {
+  auto [command, flags] = commands.add<SumFlags>(
+      "dot", "Sum the products of two arrays exactly, and round once", Spreads::yes, run_dot);
+  add_argument(command, "x", "X.npy", flags.x, "Reals or integers");
+  add_argument(command, "y", "Y.npy", flags.y, "An array of the same shape");
+  command.footer("Example:\n  gridstride dot examples/arrays/wave.npy examples/arrays/wave.npy");
+  commands.add_common_flags(array_precision_help, sum_output_help);
 }
 
 }  // namespace gridstride::cli

@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::cli {
 

@@ -6,7 +6,7 @@
 
 namespace gridstride::cli {
 
-/// One line on standard error, such as "gridstride: error: ...".
+/// Prints one line on standard error, such as "gridstride: error: ...".
 void tell(std::string_view kind, std::string_view message);
 
 /// A run's warnings, which go both to standard error and into its JSON.

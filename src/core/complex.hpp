@@ -1,5 +1,4 @@
-/// Complex numbers for code on both devices. They have std::complex's layout, without its slow checks for
-/// NaN.
+/// Complex numbers for both devices, with std::complex's layout but without its slow checks for NaN.
 #pragma once
 
 #include <cmath>
@@ -10,7 +9,7 @@
 
 namespace gridstride {
 
-/// Fused on a GPU. A CPU's base instruction set has no such instruction.
+/// Returns a · b + c, fused only on a GPU, because the CPU's base instruction set has no FMA.
 template <class Real>
   requires std::is_floating_point_v<Real>
 GS_INLINE Real multiply_add(Real a, Real b, Real c) {
@@ -46,7 +45,7 @@ GS_INLINE Complex<Real> times_i(Complex<Real> z) {
   return {-z.im, z.re};
 }
 
-/// The real part of conjugate(a) b.
+/// Returns the real part of conjugate(a) · b.
 template <class Real>
 GS_INLINE Real inner(Complex<Real> a, Complex<Real> b) {
   return multiply_add(a.re, b.re, a.im * b.im);
@@ -62,7 +61,7 @@ GS_INLINE Complex<To> cast(Complex<Real> z) {
   return {static_cast<To>(z.re), static_cast<To>(z.im)};
 }
 
-/// At an address that is a multiple of the number's size, so that a GPU moves it in one instruction.
+/// A complex number aligned to its own size, so that a GPU loads or stores it in one instruction.
 template <class Real>
 struct alignas(2 * sizeof(Real)) AlignedComplex : Complex<Real> {};
 
@@ -77,7 +76,7 @@ GS_INLINE void store(Complex<Real>* to, Complex<Real> z) {
 }
 
 #ifdef __CUDACC__
-/// From memory that the kernel does not write.
+/// Loads through the read-only cache. The kernel must not write this memory.
 template <class Real>
 __device__ __forceinline__ Complex<Real> load_constant(const Complex<Real>* from) {
   const auto z = __ldg(reinterpret_cast<const std::conditional_t<sizeof(Real) == 4, float2, double2>*>(from));

@@ -8,12 +8,12 @@
 
 namespace gridstride {
 
-/// exp2_bounded() stays within 2^±this, so that the product of two of its results is finite.
+/// The bound on exp2_bounded()'s exponent, chosen so that the product of two of its results is finite.
 template <class Real>
 inline constexpr Real exp2_bound = sizeof(Real) == 4 ? 60 : 500;
 
-/// 2^x to about two units in the last place, for |x| up to exp2_bound. Above that it gives 2^bound, and below
-/// it something from 0 to 2^-bound. tools/fit_polynomials.py makes the coefficients.
+/// Returns 2^x to about two units in the last place, for |x| up to exp2_bound. Above that it gives 2^bound,
+/// and below it a value from 0 to 2^-bound. tools/fit_polynomials.py fits the coefficients.
 template <class Lane>
 GS_INLINE Lane exp2_bounded(Lane x) {
   using Real = RealOf<Lane>;
@@ -46,8 +46,8 @@ GS_INLINE Lane exp2_bounded(Lane x) {
   }
 }
 
-/// 1 / (1 + 2^x) of each element, finite for any x. Neighbours share one reciprocal, which trades a quarter
-/// of the work of the GPU's special-function unit for three multiplications a pair.
+/// Returns 1 / (1 + 2^x) for each element, finite for any x. Each pair shares one reciprocal, which saves a
+/// quarter of the work of the GPU's special-function unit at the cost of three multiplications.
 template <class Lane, std::size_t count>
 GS_INLINE std::array<Lane, count> logistic2(const std::array<Lane, count>& x) {
   std::array<Lane, count> result;

@@ -22,9 +22,9 @@ struct Gaussian {
   Lane density;
 };
 
-/// The standard normal distribution at `x`, without a branch. The lower tail keeps its relative accuracy, and
-/// is exactly zero from 9 deviations out in f32 and 26 in f64. tools/fit_polynomials.py makes the
-/// coefficients.
+/// Returns the standard normal CDF and density at `x`, without a branch. The lower tail keeps its relative
+/// accuracy, and is exactly zero from 9 standard deviations out in f32 and 26 in f64. The coefficients come
+/// from tools/fit_polynomials.py.
 template <class Lane>
 GS_INLINE Gaussian<Lane> gaussian(const Lane& x) {
   using L = Lanes<Lane>;

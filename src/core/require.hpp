@@ -13,13 +13,13 @@ template <class... Args>
   throw InputError(fmt::format(message, std::forward<Args>(args)...));
 }
 
-/// Refuses the input unless `condition` holds. State it positively, so that a NaN fails it.
+/// Throws InputError unless `condition` holds. State the condition positively, so that a NaN fails it.
 template <class... Args>
 void require(bool condition, fmt::format_string<Args...> message, Args&&... args) {
   if (!condition) refuse(message, std::forward<Args>(args)...);
 }
 
-/// Runs `body`, and puts `place` (a file, a line) in front of any refusal that it raises.
+/// Runs `body`, and puts `place` (a file, a line) in front of the message of any InputError that it throws.
 template <class Body>
 decltype(auto) located(std::string_view place, const Body& body) {
   try {

@@ -1,4 +1,4 @@
-/// The lane vocabulary for the widest SIMD batch that the including file is compiled for.
+/// The operations of lanes.hpp for the widest SIMD batch that the including file is compiled for.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@
 
 namespace gridstride {
 
-/// Two batches in step. One alone leaves a core waiting on chains of dependent operations.
+/// Two SIMD batches processed together. With only one, a core would wait on chains of dependent operations.
 template <class Real>
 struct Simd {
   using Batch = xsimd::batch<Real>;
@@ -21,7 +21,7 @@ struct Simd {
   Simd() = default;
   GS_INLINE explicit Simd(Real value) : low(value), high(low) {}
   GS_INLINE Simd(const Batch& low, const Batch& high) : low(low), high(high) {}
-  // Spelled out, because GCC makes a trivial copy through memory in halves, which then stall their loads.
+  // These are written out because GCC's trivial copy goes through memory in halves, which stalls loads.
   // NOLINTBEGIN(*-use-equals-default,*-self-assignment,cert-oop54-cpp)
   GS_INLINE Simd(const Simd& other) : low(other.low), high(other.high) {}
   GS_INLINE Simd& operator=(const Simd& other) {

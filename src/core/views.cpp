@@ -22,7 +22,7 @@ std::size_t size_of(Element element) {
 std::int64_t count_of(const Shape& shape) {
   constexpr std::int64_t most = std::int64_t{1} << 56U;
   require(shape.size() <= max_rank, "an array has {} axes; the limit is {}", shape.size(), max_rank);
-  std::int64_t product = 1;  // of the extents but for zeros, so that no stride can overflow either
+  std::int64_t product = 1;  // zero extents count as 1, so that no stride can overflow either
   bool empty = false;
   for (const std::int64_t extent : shape) {
     if (extent < 0) refuse("the shape {} has a negative extent", shape_text(shape));

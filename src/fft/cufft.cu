@@ -6,6 +6,7 @@
 #include "core/views.hpp"
 #include "fft/plan.hpp"
 #include "gridstride/error.hpp"
+#include "runtime/data_type.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/library.hpp"
 
@@ -14,14 +15,11 @@
 namespace gridstride::fourier {
 namespace {
 
+using runtime::data_type;
+
 void check(cufftResult status) {
   if (status == CUFFT_ALLOC_FAILED) throw RunError("cuFFT is out of memory");
   if (status != CUFFT_SUCCESS) throw RunError("cuFFT failed with status " + std::to_string(status));
-}
-
-cudaDataType data_type(Element element) {
-  if (is_real(element)) return element == Element::f32 ? CUDA_R_32F : CUDA_R_64F;
-  return element == Element::c64 ? CUDA_C_32F : CUDA_C_64F;
 }
 
 struct Handle {

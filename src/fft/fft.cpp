@@ -4,7 +4,7 @@
 #include "core/require.hpp"
 #include "core/views.hpp"
 #include "fft/plan.hpp"
-#include "runtime/recent.hpp"
+#include "runtime/lru_cache.hpp"
 #include "runtime/workspace.hpp"
 
 namespace gridstride {
@@ -12,13 +12,13 @@ namespace {
 
 using fourier::Direction;
 
-using PlanCache = runtime::Recent<fourier::Problem, fourier::Plan, 32>;
+using PlanCache = runtime::LruCache<fourier::Problem, fourier::Plan, 32>;
 
 bool aligned_to(const ConstView& view, std::size_t bytes) {
   return std::bit_cast<std::uintptr_t>(view.data) % bytes == 0;
 }
 
-/// Returns whether there is anything to do.
+/// Validates the arguments, and returns whether there is anything to transform.
 bool check(const ConstView& values, const ConstView& spectrum, int axes) {
   require_real_or_complex("values", values);
   require(axes >= 1 && axes <= std::min(values.rank(), 3),
@@ -30,7 +30,7 @@ bool check(const ConstView& values, const ConstView& spectrum, int axes) {
   return values.size() > 0;
 }
 
-/// cuFFT takes reals only where a complex number could start.
+/// Returns whether a view needs no staging. cuFFT needs even real data aligned as complex numbers are.
 bool usable(const runtime::Workspace& work, const ConstView& view) {
   return work.holds(view) && aligned_to(view, size_of(complex_of(view.element)));
 }

@@ -1,4 +1,4 @@
-/// All that FFTW does for us. It is under the GPL, and is loaded on first use, not linked.
+/// The CPU's transforms, by FFTW. It is under the GPL, and is loaded on first use rather than linked.
 #include <fftw3.h>
 
 #include <array>
@@ -12,7 +12,7 @@
 #include "runtime/library.hpp"
 #include "runtime/threads.hpp"
 
-// The libraries with OpenMP bring the plain ones with them.
+// Loading FFTW's OpenMP libraries also loads the plain ones.
 #define GS_FFTW(function)                                       \
   ([] {                                                         \
     if constexpr (sizeof(Real) == 4)                            \
@@ -24,7 +24,7 @@
 namespace gridstride::fourier {
 namespace {
 
-/// FFTW's planner is one for the whole process.
+/// Returns the mutex that guards FFTW's planner, which the whole process shares.
 std::mutex& planner() {
   static std::mutex only;
   return only;
@@ -38,7 +38,7 @@ class FftwPlan {
  public:
   FftwPlan(int threads, const Problem& problem, void* from, void* to)
       : real_(is_real(problem.element)), forward_(problem.direction == Direction::forward) {
-    // The batch, and then the axes.
+    // The first dimension is the batch, and the transformed axes follow.
     Shape values = problem.lengths;
     values.insert(values.begin(), problem.batch);
     const Shape value_strides = strides_of(values);
@@ -53,7 +53,7 @@ class FftwPlan {
     GS_FFTW(init_threads)();
     const int before = GS_FFTW(planner_nthreads)();
     GS_FFTW(plan_with_nthreads)(count_of(values) >= 1 << 15 ? threads : 1);
-    // A plan chosen by timing would give other bits in another run.
+    // FFTW_ESTIMATE keeps results repeatable: a plan chosen by timing could give other bits in another run.
     handle_ = plan(axes, from, to, FFTW_ESTIMATE | (problem.aligned ? 0 : FFTW_UNALIGNED));
     GS_FFTW(plan_with_nthreads)(before);
     if (handle_ == nullptr) throw RunError("FFTW has no plan for the lengths " + shape_text(problem.lengths));
@@ -107,7 +107,7 @@ Plan plan_whole(int threads, const Problem& problem, void* from, void* to) {
 
 Plan plan_on_cpu(int threads, const Problem& problem, void* from, void* to) {
   if (threads == 1 || problem.batch < 4 * threads) return plan_whole(threads, problem, from, to);
-  // Left to itself, FFTW may start its threads anew for each line. A multiple of four lines stays aligned.
+  // Split the batch here, or FFTW may restart its threads for each line. Multiples of 4 lines stay aligned.
   Problem share = problem;
   share.batch = round_up<std::int64_t>(divide_up<std::int64_t>(problem.batch, threads), 4);
   const std::int64_t shares = divide_up(problem.batch, share.batch);

@@ -13,7 +13,7 @@ struct Prepare {
   std::int64_t planes;
   std::int64_t rows;
   std::int64_t columns;
-  /// Of the reals' last axis, or 0.
+  /// The length of the last axis of real values, or 0 for a complex transform.
   std::int64_t length;
 
   GRIDSTRIDE_HOST_DEVICE void operator()(std::int64_t line, std::int64_t column) const {

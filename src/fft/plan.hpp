@@ -7,15 +7,15 @@
 
 namespace gridstride::fourier {
 
-/// All that a plan depends on.
+/// The description of a transform: everything that its plan depends on.
 struct Problem {
   Direction direction;
-  /// Of the values, not of their spectrum.
+  /// The element type of the values, not of their spectrum.
   Element element;
   Shape lengths;
   std::int64_t batch;
   bool in_place;
-  /// Both arrays are, to 16 bytes.
+  /// Whether both arrays are aligned to 16 bytes.
   bool aligned;
 
   bool operator==(const Problem&) const = default;
@@ -23,12 +23,12 @@ struct Problem {
 
 using Plan = std::function<void(void* from, void* to)>;
 
-/// FFTW looks at where the arrays are, and does not touch them.
+/// Makes an FFTW plan. Planning uses the arrays' addresses, but does not read or write them.
 Plan plan_on_cpu(int threads, const Problem& problem, void* from, void* to);
 Plan plan_on_gpu(runtime::Gpu& gpu, const Problem& problem);
 
-/// to = scale · from, for a spectrum on the device. If it is that of reals with these `lengths`, the bins
-/// that hold their own conjugates get the symmetry that cuFFT relies on.
+/// Divides a spectrum on the device by the number of points in `lengths`. If `real` is set, it also enforces
+/// the Hermitian symmetry that cuFFT relies on, in the columns that hold their own conjugates.
 void prepare_inverse(Context& context, const ConstView& from, const View& to, const Shape& lengths,
                      bool real);
 

@@ -1,4 +1,4 @@
-/// Forward transforms of a few points in one thread's registers, and of a line in a block's.
+/// FFTs held in registers: of a few points in one thread, and of a whole line across a block's threads.
 #pragma once
 
 #include <array>
@@ -23,7 +23,7 @@ __device__ __forceinline__ void butterfly(Complex<Real>& a, Complex<Real>& b, Co
   d = difference - turned;
 }
 
-/// Of 2, 4, 8 or 16 points, the last two as 4 × 2 and 4 × 4.
+/// Transforms 2, 4, 8 or 16 points in place. The last two sizes are factored as 4 × 2 and 4 × 4.
 template <class Real, std::size_t count>
 __device__ __forceinline__ void transform(std::array<Complex<Real>, count>& z) {
   constexpr Real cosine = 0.92387953251128675613;
@@ -57,20 +57,20 @@ __device__ __forceinline__ void transform(std::array<Complex<Real>, count>& z) {
   }
 }
 
-/// Stockham's algorithm on a power of two, in passes of radix 16 and a last one of what is left. Before and
-/// after, thread t of threadIdx.x holds the points t + j · threads. Each threadIdx.y has a line of its own.
+/// Stockham's FFT for a power-of-two length, in radix-16 passes and a last pass for the remaining factor. On
+/// entry and exit, thread t of threadIdx.x holds the points t + j · threads. Each threadIdx.y has one line.
 template <class Real, int length>
 struct Line {
   static constexpr int threads = length / 16;
 
   std::array<Complex<Real>, 16> z;
-  /// From line_twiddles().
+  /// The twiddle factors, from line_twiddles().
   const Complex<Real>* twiddles;
 
-  /// One spare place in 17 spreads a thread's neighbours over the banks.
+  /// Returns an index with one element of padding after every 16, which avoids bank conflicts.
   __device__ static constexpr unsigned padded(unsigned place) { return place + (place / 16); }
 
-  /// padded(length) places, which are free between transforms, after a barrier().
+  /// Returns padded(length) elements of shared memory. They are free between transforms, after a barrier().
   __device__ static Complex<Real>* shared() {
     extern __shared__ int4 memory[];  // NOLINT(*-avoid-c-arrays)
     return reinterpret_cast<Complex<Real>*>(memory) + (threadIdx.y * padded(length));
@@ -97,7 +97,7 @@ struct Line {
     }
   }
 
-  /// Unscaled. Exchanging the parts before and after turns the one transform into the other.
+  /// Computes the unscaled inverse, by swapping real and imaginary parts around a forward transform.
   __device__ __forceinline__ void inverse() {
     for (Complex<Real>& point : z) point = {point.im, point.re};
     forward();
@@ -112,7 +112,7 @@ struct Line {
     GS_UNROLL
     for (int r = 0; r < radix; ++r) {
       points[r] = z[first + (r * 16 / radix)];
-      // Six loads serve fifteen twiddles. Arithmetic is cheaper here than the first-level cache.
+      // Six loads give all fifteen twiddle factors, because arithmetic is cheaper here than the L1 cache.
       if (done > 1 && r % 4 != 0) points[r] = points[r] * load_constant(powers + (r % 4 * done));
       if (done > 1 && r >= 4) points[r] = points[r] * load_constant(powers + (r / 4 * 4 * done));
     }
@@ -122,7 +122,7 @@ struct Line {
   }
 };
 
-/// For each pass, the power r of its root of unity at k is in place r · done + k.
+/// Returns the twiddle factors. For each pass, entry r · done + k is its root of unity to the power r · k.
 template <class Real>
 std::vector<Complex<Real>> line_twiddles(int length) {
   std::vector<Complex<Real>> table(length);

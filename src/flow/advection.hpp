@@ -18,7 +18,7 @@
 
 namespace gridstride::flow {
 
-/// One evaluation of the terms. `to` may be `from`.
+/// The arguments of one evaluation of the nonlinear terms. `to` may be the same array as `from`.
 struct Pass {
   Modes modes;
   const void* from;
@@ -26,7 +26,7 @@ struct Pass {
   Clock* clocks;
   double gradient_x;
   double gradient_y;
-  /// Otherwise members that have reached their target are left out.
+  /// Whether to include the ensemble members that have already reached their target time.
   bool everyone;
   bool notes_speed;
 
@@ -39,10 +39,10 @@ struct Advection : Pass {
   static constexpr bool basdevant = sizeof(Real) == 8;
 
   GS_INLINE static constexpr bool squares(int field) { return basdevant && field == vorticity; }
-  /// Among the arrays that are spread, of which û and v̂ are the first two.
+  /// Returns a field's slot: its index among the arrays that are spread, of which û and v̂ are the first two.
   GS_INLINE static constexpr int slot_of(int field) { return (basdevant ? 1 : 2) + field; }
 
-  /// What the arrays of `slot` are made from.
+  /// Returns the column of the state from which the array in `slot` is computed.
   [[nodiscard]] GS_INLINE const Mode* column(int member, int slot, int mx) const {
     return static_cast<const Mode*>(from) +
            modes.index(member, slot == slot_of(scalar) ? scalar : vorticity, mx);
@@ -52,15 +52,15 @@ struct Advection : Pass {
     return slot >= 2 ? mode : Wave<Real>(modes, mx, my).velocity(mode, slot == 0 ? 1 : 0, slot == 0 ? 0 : 1);
   }
 
-  /// The coefficients of a + ib at m_x and at −m_x, from those of the real lines a and b at m_x.
+  /// These return the coefficients of a + ib at m_x and −m_x, from those of the real lines a and b at m_x.
   GS_INLINE static Mode joined(Mode a, Mode b, int mx) { return mx == 0 ? Mode{a.re, b.re} : a + times_i(b); }
   GS_INLINE static Mode joined_mirror(Mode a, Mode b) { return conjugate(a - times_i(b)); }
-  /// And back, but twice as large.
+  /// Inverts joined(): returns twice the coefficient of a (part 0) or of b (part 1).
   GS_INLINE static Mode parted(int part, Mode z, Mode mirror) {
     return part == 0 ? z + conjugate(mirror) : times_i(conjugate(mirror) - z);
   }
 
-  /// Of one point, in cells.
+  /// Computes |u| / dx + |v| / dy at one point, from w = u + iv.
   struct Speed {
     Real x;
     Real y;
@@ -82,7 +82,7 @@ struct Advection : Pass {
     Real gradient_y;
     Real scale;
 
-    /// It reads the vorticity, so the scalar is gathered first.
+    /// Returns the mean gradient's source term. It reads the vorticity, so the scalar is gathered first.
     [[nodiscard]] GS_INLINE Mode source(int my) const {
       return field == vorticity ? Mode{}
                                 : Wave<Real>(modes, mx, my).velocity(omega[my], -gradient_x, -gradient_y);
@@ -109,10 +109,10 @@ struct Advection : Pass {
 using Engine = std::function<void(const Pass&)>;
 
 Engine engine_on_cpu(runtime::Resources& cpu, const Modes& modes, Element real);
-/// By cuFFT, for any grid and any number of ranks. It uses the context's scratch memory.
+/// Returns the cuFFT engine, for any grid and any number of ranks. It uses the context's scratch memory.
 Engine engine_on_gpu(Context& context, runtime::Gpu& gpu, Element real);
-/// Three kernels with transforms of their own.
-/// It is for one rank, and is empty unless both sides are powers of two that they take.
+/// Returns an engine of three kernels that do their own FFTs, for a single rank. The result is empty unless
+/// both sides of the grid are powers of two that the kernels support.
 Engine fused_engine_on_gpu(runtime::Gpu& gpu, const Modes& modes, Element real);
 
 }  // namespace gridstride::flow

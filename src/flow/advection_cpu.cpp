@@ -1,11 +1,11 @@
-/// A thread takes a column, or a few rows, through all that happens to it while it is in the cache. Every
-/// line has the same plan, so the bits do not depend on the threads, the ranks or the batch.
+/// The nonlinear terms on a CPU. A thread does all its work on a column, or a few rows, while that is in the
+/// cache. All lines use the same plan, so the bits do not depend on the threads, the ranks or the batch.
 #include <algorithm>
 #include <atomic>
 
 #include "fft/plan.hpp"
 #include "flow/advection.hpp"
-#include "parallel/transposer.hpp"
+#include "parallel/distributed/transposer.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/workspace.hpp"
 
@@ -16,7 +16,7 @@ template <class Real>
 class CpuEngine {
   using Terms = Advection<Real>;
   using Mode = Complex<Real>;
-  /// Rows at a time: two cache lines of each column.
+  /// The number of rows processed together, which take two cache lines of each column.
   static constexpr int band = 128 / sizeof(Mode);
 
  public:
@@ -57,7 +57,7 @@ class CpuEngine {
     fourier::Plan inverse;
   };
 
-  /// Columns, as values along y. The two parts of each product take the places of what they were made from.
+  /// Columns of values along y. The two parts of each product overwrite the slots of its inputs.
   struct Columns {
     std::shared_ptr<void> memory;
     std::int64_t slot_stride;
@@ -70,7 +70,7 @@ class CpuEngine {
     }
   };
 
-  /// An odd number of bands, so that neighbouring lines fall in different sets of the cache.
+  /// Pads to an odd number of bands, so that neighbouring lines fall in different sets of the cache.
   static std::int64_t padded(int length) { return std::int64_t{divide_up(length, band) | 1} * band; }
 
   static Plans plans(int length) {
@@ -97,7 +97,7 @@ class CpuEngine {
                        });
   }
 
-  /// The transposer wants a column's members side by side. Alone, a member's columns are, for the cache.
+  /// The transposer needs a column's members adjacent. On one rank a member's columns are, for the cache.
   [[nodiscard]] Columns columns_of(int count, std::int64_t pitch) const {
     const std::int64_t slot_size = pitch * count * modes_.members;
     return {runtime::allocate_on_host(sizeof(Mode) * slot_size * slots_), slot_size,
@@ -137,13 +137,13 @@ class CpuEngine {
     }
   }
 
-  /// Calls move(place in a column, place in a half row) over a band of one slot.
+  /// Transposes a band of one slot, by calling move(element of a column, element of a half row).
   template <class Move>
   void turn(Mode* first_column, Mode* halves, const Move& move) const {
     const std::int64_t stride = by_rows_.stride;
     for (int mx = 0; mx < modes_.columns(); ++mx) {
       Mode* column = first_column + (mx * stride);
-      if (constexpr int ahead = 8; mx + ahead < modes_.columns()) {  // the stride defeats the hardware's own
+      if (constexpr int ahead = 8; mx + ahead < modes_.columns()) {  // the hardware prefetcher misses these
         __builtin_prefetch(column + (ahead * stride));
         __builtin_prefetch(column + (ahead * stride) + (band / 2));
       }
@@ -168,7 +168,7 @@ class CpuEngine {
     }
   }
 
-  /// Returns the row's speed, if that is wanted.
+  /// Computes one row's products. Returns its largest speed if `notes_speed` is set, and otherwise 0.
   Real row(const Terms& terms, Mode* halves, std::int64_t slot_size, Mode* work) const {
     const int nx = modes_.nx;
     const int reach = modes_.reach_x();
@@ -220,7 +220,7 @@ class CpuEngine {
   std::int64_t column_pitch_;
   std::int64_t row_pitch_;
   std::int64_t half_pitch_;
-  /// All of this rank's columns, and its own rows of all the columns. Alone they are the same.
+  /// This rank's columns in full, and its rows of all the columns. On one rank they are the same array.
   Columns by_columns_;
   Columns by_rows_;
   parallel::Transposer transposer_;

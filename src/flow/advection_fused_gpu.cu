@@ -1,5 +1,5 @@
-/// Powers of two on a GPU. A line stays in registers from its load to its store, so the grid itself is never
-/// in memory, and a pass moves under a third of the bytes that it would around cuFFT.
+/// The nonlinear terms on a GPU, for powers of two. A line stays in registers from load to store, so the
+/// physical grid is never in memory, and a pass moves under a third of the bytes that it would with cuFFT.
 #include <bit>
 
 #include "fft/registers.cuh"
@@ -15,13 +15,13 @@ constexpr int shortest_line = 64;
 constexpr int longest_line = 8192;
 constexpr int most_threads = longest_line / 16;
 
-/// Of a thread's 16 points, the first six and the last six may be modes that are kept.
+/// Of a thread's 16 points, only the first six and the last six can be modes that dealiasing keeps.
 __device__ constexpr bool may_keep(int j) {
   return j < 6 || j >= 10;
 }
 
-/// Lines that one kernel writes and the next reads across: [member][slot][place / sector][line][place %
-/// sector]. The writer fills whole sectors, and neighbouring blocks of the reader share them in the cache.
+/// Lines that one kernel writes and the next reads transposed, as [member][slot][place / sector][line][place
+/// % sector]. The writer fills whole sectors, which the reader's neighbouring blocks share in the cache.
 template <class Real>
 struct Turned {
   static constexpr unsigned sector = 32 / sizeof(Complex<Real>);
@@ -84,8 +84,8 @@ struct Row : Line<Real, nx> {
   using Line<Real, nx>::z, Line<Real, nx>::threads, Line<Real, nx>::place, Line<Real, nx>::shared,
       Line<Real, nx>::barrier;
 
-  /// Slot 0 is joined with slot 1.
-  /// The mirror images go through shared memory, so that each mode is read once.
+  /// Transforms a row to physical space; for the velocity, slots 0 and 1 are joined as u + iv. The modes at
+  /// −m_x go through shared memory, so that each mode is read from global memory once.
   template <bool velocity>
   __device__ __forceinline__ void to_grid(const Turned<Real>& spread, int slot) {
     const Complex<Real>* const from = spread.at(slot, threadIdx.x, line_of_thread());
@@ -148,8 +148,8 @@ __global__ void __launch_bounds__(most_threads) rows_kernel(const __grid_constan
   row.from_grid(job.parts);
 }
 
-/// The first part's terms wait in the tendency's own place, which stays in the cache. Registers could not
-/// hold them as well.
+/// The terms of the product's first part are parked in the output array, which stays in the cache, because
+/// the registers cannot hold them as well.
 template <class Real, int ny>
 __global__ void __launch_bounds__(most_threads) gather_kernel(const __grid_constant__ Job<Real> job) {
   const auto member = static_cast<int>(blockIdx.y);
@@ -182,7 +182,6 @@ __global__ void __launch_bounds__(most_threads) gather_kernel(const __grid_const
 template <class Real>
 struct Kernels {
   void (*spread)(Job<Real>);
-  /// For each field.
   std::array<void (*)(Job<Real>), 2> rows;
   void (*gather)(Job<Real>);
 
@@ -226,8 +225,8 @@ class FusedEngine {
   static std::size_t shared_bytes(int points) { return sizeof(Complex<Real>) * points / 16 * 17; }
 
  private:
-  /// A small grid is spread thinly, over as many multiprocessors as it can keep busy. The lines of a block
-  /// are a power of two, and so divide the rows.
+  /// Uses small blocks on a small grid, to keep as many multiprocessors busy as it can. The number of lines
+  /// in a block is a power of two, and so divides the number of rows.
   [[nodiscard]] runtime::LaunchShape shape(const Modes& modes, int length, int lines) const {
     const int threads = length / 16;
     const std::int64_t plenty =

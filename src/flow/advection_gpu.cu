@@ -1,25 +1,25 @@
-/// Any grid on a GPU: cuFFT on contiguous lines, between kernels that turn columns into rows and back.
-/// Among ranks, columns are transformed a few at a time, while others travel.
+/// The nonlinear terms on a GPU, for any grid: cuFFT on contiguous lines, between kernels that transpose.
+/// With several ranks, columns are transformed a few at a time while others are in transit.
 #include "fft/transform.hpp"
 #include "flow/advection.hpp"
-#include "parallel/transposer.hpp"
+#include "parallel/distributed/transposer.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/workspace.hpp"
 
 namespace gridstride::flow {
 namespace {
 
-/// Blocks are square, so that what a warp reads across memory its neighbours find in the cache.
+/// Blocks are square, so that the strided reads of one warp bring its neighbours' data into the cache.
 constexpr unsigned tile = 16;
 
-/// Along memory as it is written, then across it, then the member.
+/// A thread's indices: along the output's contiguous axis, across it, and the ensemble member.
 struct Place {
   int along = static_cast<int>((blockIdx.x * blockDim.x) + threadIdx.x);
   int across = static_cast<int>((blockIdx.y * blockDim.y) + threadIdx.y);
   int member = static_cast<int>(blockIdx.z);
 };
 
-/// [column][member][slot][y], for `count` columns from `first_column` and a rank's `height` rows, or all.
+/// An array [column][member][slot][y] of `count` columns from `first_column`, each with `height` rows.
 template <class Real>
 struct Columns {
   Complex<Real>* first;
@@ -61,7 +61,7 @@ __global__ void pad_kernel(const Advection<Real> terms, const Columns<Real> colu
                                 : Complex<Real>{};
 }
 
-/// Slot 0 is joined with slot 1, and any other stands alone.
+/// Builds complex rows from columns. Slot 0 is joined with slot 1 as u + iv; any other stands alone.
 template <class Real>
 __global__ void join_kernel(const Modes modes, const Columns<Real> columns, int slot, Complex<Real>* rows) {
   const auto [x, y, member] = Place{};
@@ -75,7 +75,7 @@ __global__ void join_kernel(const Modes modes, const Columns<Real> columns, int 
   rows[columns.row_start(modes, member, y) + x] = z;
 }
 
-/// `product` holds the carried field, or is `w` itself.
+/// Multiplies in place. On entry `product` holds the advected field, or is `w` itself, which is squared.
 template <class Real>
 __global__ void product_kernel(const Advection<Real> terms, const Columns<Real> columns,
                                const Complex<Real>* w, Complex<Real>* product) {
@@ -112,7 +112,7 @@ __global__ void differentiate_kernel(const Advection<Real> terms, const Columns<
                   column.term(1, parts.at(member, 1, own, place), my);
 }
 
-/// Some slots of every column, in the two ways that a rank holds them. Alone, those are the same.
+/// Some slots of every column, distributed both by columns and by rows. On one rank the two coincide.
 template <class Real>
 struct Slabs {
   Slabs(Context& context, runtime::Workspace& work, const Modes& modes, int slots)

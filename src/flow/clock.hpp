@@ -1,4 +1,4 @@
-/// What each member keeps on the device besides its modes, so that steps follow each other without the host.
+/// Each ensemble member's time, step control and budgets. They live on the device, so steps need no host.
 #pragma once
 
 #include <array>
@@ -9,17 +9,17 @@
 namespace gridstride::flow {
 
 enum Quantity { energy, enstrophy, variance, quantities };
-/// Of a quantity: itself, the rates at which three terms change it, and what the last random kick added.
+/// A quantity's value, the rates at which three terms change it, and what the last random kick added.
 enum Term { amount, forced, viscous, hyperviscous, kicked, terms };
 
-/// Sums over modes.
+/// The sum over all modes of each Term of each Quantity.
 struct Sums {
   static constexpr int count = (int{quantities} * terms) + 2;
   std::array<double, count> all{};
 
   GS_INLINE double& operator()(int quantity, int term) { return all[(quantity * terms) + term]; }
   GS_INLINE double operator()(int quantity, int term) const { return all[(quantity * terms) + term]; }
-  /// Of a field's square, in the outer tenth of the modes.
+  /// Returns the part of a field's mean square that lies in the outer tenth of the modes.
   GS_INLINE double& edge(int field) { return all[count - 2 + field]; }
 };
 
@@ -34,7 +34,7 @@ struct Account {
 /// Checkpoints hold these numbers in this order.
 struct Ledger {
   double time;
-  /// What rounding took from `time`.
+  /// The rounding error of `time`, carried as in compensated summation.
   double time_rest;
   double steps;
   double step;
@@ -67,12 +67,12 @@ struct Damping {
 
 struct Control {
   double longest_step;
-  /// 0 for a fixed step.
+  /// The Courant number to aim for, or 0 for a fixed step.
   double cfl;
-  /// Of what happens even in a fluid at rest, as the speed over the spacing is of advection.
+  /// The fastest rate in a fluid at rest. It limits the step as speed / spacing does for advection.
   double least_rate;
   double drag;
-  /// Root-mean-square sources: of vorticity, and of the scalar at unit speed.
+  /// The root-mean-square sources of vorticity, and of the scalar at unit speed.
   double forcing_size;
   double gradient_size;
   Damping diffusion;
@@ -82,7 +82,7 @@ struct Clock {
   Ledger ledger;
   Sums sums;
   double target;
-  /// max(|u| / dx + |v| / dy) at the start of the step.
+  /// The value of max(|u| / dx + |v| / dy) at the start of the step.
   double speed;
   /// The step that the tables of the linear terms were made for.
   double tabled_step;
@@ -98,13 +98,13 @@ struct Clock {
   [[nodiscard]] GS_INLINE Step step(const Control& control) const {
     double length = control.longest_step;
     if (control.cfl > 0) length = std::fmin(length, control.cfl / rate(control));
-    // A target that is a whole number of steps away, but for rounding, changes no step.
+    // If the target is a whole number of steps away up to rounding, the slack keeps every step whole.
     const double slack = 0x1p-50 * target;
     const double left = (target - ledger.time) - ledger.time_rest;
     return {left < length - slack ? left : length, left <= length + slack};
   }
 
-  /// With the sums of a first state. A resumed run's ledger is already open.
+  /// Records the sums of the initial state. A resumed run keeps the starting values in its ledger.
   GS_INLINE void open(const Sums& now) {
     for (int quantity = 0; quantity < quantities && ledger.steps == 0; ++quantity)
       ledger.accounts[quantity].start = now(quantity, amount);
@@ -140,8 +140,8 @@ struct Clock {
   }
 
  private:
-  /// Of the quickest thing that a step must resolve. In a very viscous flow that is its decay. Where steady
-  /// forcing balances the decay, only advection has any error, and a thousandth of a cell a step bounds that.
+  /// Returns the fastest rate that a step must resolve. In a very viscous flow that is the decay rate. Where
+  /// steady forcing balances the decay only advection errs, and a thousandth of a cell per step bounds that.
   [[nodiscard]] GS_INLINE double rate(const Control& control) const {
     double quickest = std::fmax(speed, control.least_rate);
     for (int quantity = enstrophy; quantity <= variance; ++quantity) {
@@ -152,19 +152,19 @@ struct Clock {
           quickest, std::fmax(decay - (sums(quantity, forced) * per_amount), std::fmin(decay, 1000 * speed)));
     }
     if (control.gradient_size == 0) return quickest;
-    // The gradient's source is not exact, and acts at the scales of the flow.
+    // The mean gradient's source term is not integrated exactly, and acts at the scales of the flow.
     return std::fmax(quickest, 8 * control.diffusion.rate(sums(enstrophy, amount) /
                                                           std::fmax(sums(energy, amount), 1e-290)));
   }
 
-  /// Advection conserves a field's square and the linear terms reduce it, so only an unstable step makes it
-  /// outgrow its source. This sees a blow-up long before anything overflows.
+  /// Detects a blow-up long before anything overflows. Advection conserves a field's mean square and the
+  /// linear terms reduce it, so only an unstable step makes it grow faster than its source allows.
   GS_INLINE void watch(int field, const Sums& now, double source) {
     const int quantity = int{enstrophy} + field;
     const double bound = std::sqrt(sums(quantity, amount)) + source;
     const double reached = now(quantity, amount) - now(quantity, kicked);
     double& excess = ledger.excess[field];
-    // The second term is the rounding of a kick.
+    // The second term allows for the rounding of a random kick.
     const double allowed = (bound * bound) + (now(quantity, kicked) != 0 ? 1e-5 * now(quantity, amount) : 0);
     if (reached > 1e-290) excess = std::fmax(excess + std::log(reached / allowed), 0.0);
     blown_up = blown_up || excess > 0.1 || !std::isfinite(reached);
@@ -183,11 +183,11 @@ struct Clock {
 };
 
 #ifdef __CUDACC__
-/// Every lane of a warp calls it, for one clock.
+/// Raises clock.speed to the warp's largest `speed`. All lanes must call it, with the same clock.
 __device__ inline void note_speed(Clock& clock, double speed) {
   for (int distance = warp_size / 2; distance > 0; distance /= 2)
     speed = std::fmax(speed, __shfl_xor_sync(~0U, speed, distance));
-  // Doubles that are not negative order as their bits do.
+  // Non-negative doubles have the same order as their bits, so an integer atomicMax works.
   if (((threadIdx.y * blockDim.x) + threadIdx.x) % warp_size == 0 && speed > clock.speed)
     atomicMax(reinterpret_cast<long long*>(&clock.speed), __double_as_longlong(speed));
 }

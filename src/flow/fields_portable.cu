@@ -4,8 +4,8 @@
 #include "flow/fields.hpp"
 #include "gridstride/device/for_each.hpp"
 #include "gridstride/parallel.hpp"
+#include "parallel/distributed/transposer.hpp"
 #include "parallel/scatter.hpp"
-#include "parallel/transposer.hpp"
 
 namespace gridstride::flow {
 namespace {
@@ -34,7 +34,7 @@ void add_modes(Context& context, const Modes& modes, void* array, int field, con
            AddModes<Real, Make>{modes, static_cast<Complex<Real>*>(array), field, make});
 }
 
-/// From [own column][member][y], where one member may stand for all.
+/// Reads modes from a spectrum laid out as [own column][member][y]. One member may stand for all.
 template <class Real>
 struct FromSpectrum {
   Modes modes;
@@ -47,13 +47,13 @@ struct FromSpectrum {
   }
 };
 
-/// The weight of a mode's energy. It is relative to the peak's, so that no units overflow.
+/// Returns a mode's weight in the random start's energy. It uses k / peak, so that no units overflow.
 GS_INLINE double random_weight(double k_squared, double peak) {
   const double ratio = k_squared / peak / peak;
   return ratio < 400 ? ratio * std::sqrt(ratio) * std::exp(-2 * ratio) : 0;
 }
 
-/// Everything that has a formula in Fourier space.
+/// The initial conditions and forcing that have a closed form in Fourier space.
 struct Formulas {
   Modes modes;
   Dice dice{};
@@ -62,7 +62,7 @@ struct Formulas {
   TaylorGreen cells{0, 0};
   KolmogorovForcing shear{0, 0};
   double random_peak = 1;
-  /// The square of a mode's size, over k² and its weight.
+  /// The squared magnitude of a random mode, divided by k² and by its weight.
   double random_scale = 0;
 
   GS_INLINE Complex<double> operator()(int member, int mx, int my) const {
@@ -91,7 +91,7 @@ void add_formulas(Context& context, Element real, void* array, const Formulas& f
             [&]<class Real>() { add_modes<Real>(context, formulas.modes, array, vorticity, formulas); });
 }
 
-/// To [own column][member][y].
+/// Writes a field's modes, padded with zeros, to a spectrum laid out as [own column][member][y].
 template <class Real>
 struct ToSpectrum {
   Modes modes;
@@ -110,7 +110,7 @@ struct ToSpectrum {
   }
 };
 
-/// From [kept column][line] to [line][every column].
+/// Transposes [kept column][line] to [line][every column], with zeros for the dropped columns.
 template <class Real>
 struct PadRows {
   const Complex<Real>* columns;
@@ -130,7 +130,7 @@ struct SumShell {
   int count;
   Shell* shells;
 
-  /// The least m_y ≥ 0 of a column that lies in `shell` or beyond.
+  /// Returns the least m_y ≥ 0 of a column that lies in `shell` or beyond.
   [[nodiscard]] GS_INLINE int first_in(int shell, int mx) const {
     const Modes& modes = system.modes;
     const double radius = (shell - 0.5) * modes.shell_width();
@@ -153,7 +153,7 @@ struct SumShell {
     const Complex<double> omega = at(system.state, vorticity);
     add_to(enstrophy, copies(mx), omega, at(system.stage, vorticity));
     add_to(energy, copies(mx) * k.inverse_squared(), omega, at(system.stage, vorticity));
-    if (system.modes.fields > 1 && k.squared() > 0)  // the mean gradient is a source, and no flux
+    if (system.modes.fields > 1 && k.squared() > 0)  // the mean gradient is a source, not a flux
       add_to(variance, copies(mx), at(system.state, scalar),
              at(system.stage, scalar) + k.velocity(omega, system.gradient_x, system.gradient_y));
   }
@@ -184,7 +184,7 @@ struct CopyColumns {
   }
 };
 
-/// One of the two is the state, and the other is dense.
+/// Copies between the padded state and a dense array. Either `from` or `to` must be `system.state`.
 void copy_columns(Context& context, const System& system, const void* from, void* to) {
   const Modes& modes = system.modes;
   const auto start = [&](const void* array) {
@@ -200,7 +200,7 @@ void copy_columns(Context& context, const System& system, const void* from, void
   });
 }
 
-/// Between [own column][member][y] and [column][member][own y], of `members` fields.
+/// Returns the transposer between [own column][member][y] and [column][member][own y].
 parallel::Transposer turner(Context& context, const Modes& modes, const ConstView& spectrum,
                             std::int64_t members) {
   runtime::Ranks& ranks = *context.resources().ranks;

@@ -1,4 +1,4 @@
-/// The public face of a run, which passes each call to the solver of every rank in this process.
+/// The implementation of Flow, which passes each call to the solver of every rank in this process.
 #include "gridstride/flow.hpp"
 
 #include "flow/fields.hpp"
@@ -9,10 +9,9 @@
 namespace gridstride {
 
 struct Flow::Solver {
-  /// `open` starts or resumes a rank's share.
   Solver(Context& context, const FlowProblem& problem, const std::function<void(const flow::System&)>& check,
          const std::function<void(flow::Solver&)>& open)
-      : context(context), shares(std::max<std::size_t>(context.resources().crew.size(), 1)) {
+      : context(context), shares(std::max<std::size_t>(context.resources().thread_ranks.size(), 1)) {
     on_every_rank(context, [&](Context& own) {
       const flow::System checked = flow::system_of(problem);
       check(checked);
@@ -26,7 +25,7 @@ struct Flow::Solver {
   }
   template <class Result>
   Result ask(Result (flow::Solver::*question)()) {
-    return runtime::spread(context, [&](Context& own) { return (*of(own).*question)(); });
+    return runtime::on_all_ranks(context, [&](Context& own) { return (*of(own).*question)(); });
   }
 
   Context& context;

@@ -30,14 +30,14 @@ struct Modes {
   [[nodiscard]] GS_INLINE int height() const { return (2 * reach_y()) + 1; }
   [[nodiscard]] GS_INLINE int origin() const { return round_up(reach_y(), 4); }
   [[nodiscard]] GS_INLINE int pitch() const { return origin() + round_up(reach_y() + 1, 4); }
-  /// Of m_y = 0.
+  /// Returns the index of a column's mode m_y = 0.
   [[nodiscard]] GS_INLINE std::int64_t index(int member, int field, int mx) const {
     return ((((std::int64_t{member} * fields) + field) * own_columns) + mx - first_column) * pitch() +
            origin();
   }
   [[nodiscard]] std::int64_t count() const { return index(members, 0, first_column) - origin(); }
 
-  /// The m_y at a place in a transform along y, and back.
+  /// These convert between m_y and the index in an FFT along y.
   [[nodiscard]] GS_INLINE int my_at(int place) const { return 2 * place < ny ? place : place - ny; }
   [[nodiscard]] GS_INLINE int place_of(int my) const { return my < 0 ? my + ny : my; }
   [[nodiscard]] GS_INLINE bool keeps_y(int my) const { return my >= -reach_y() && my <= reach_y(); }
@@ -55,17 +55,17 @@ struct Wave {
         y(static_cast<Real>(modes.unit_y) * static_cast<Real>(my)) {}
 
   [[nodiscard]] GS_INLINE Real squared() const { return multiply_add(x, x, y * y); }
-  /// Finite for the mean, whose vorticity is zero. Without a branch, loops over modes vectorise.
+  /// Returns 1 / k², kept finite at k = 0 (where ω is zero) without a branch, so that loops vectorise.
   [[nodiscard]] GS_INLINE Real inverse_squared() const {
     return Lanes<Real>::reciprocal(squared() + static_cast<Real>(sizeof(Real) == 4 ? 1e-36 : 1e-100));
   }
-  /// a û + b v̂, from ∇²ψ = ω, u = −∂ψ/∂y and v = ∂ψ/∂x.
+  /// Returns a û + b v̂, from ∇²ψ = ω, u = −∂ψ/∂y and v = ∂ψ/∂x.
   [[nodiscard]] GS_INLINE Complex<Real> velocity(Complex<Real> omega, Real a, Real b) const {
     return times_i(omega) * (multiply_add(a, y, -b * x) * inverse_squared());
   }
 };
 
-/// A stored mode stands for its conjugate too, unless that is stored as well.
+/// Returns a mode's weight in sums: 2 if it also stands for its conjugate, and 1 if that is stored too.
 GS_INLINE double copies(int mx) {
   return mx == 0 ? 1 : 2;
 }

@@ -25,12 +25,12 @@ void require_finite(std::string_view what, double value) {
   require(std::isfinite(value), "{} must be finite, not {}", what, value);
 }
 
-/// The largest |k| that is kept in every direction.
+/// Returns the largest |k| that dealiasing keeps in every direction.
 double kept_radius(const Modes& modes) {
   return std::min(modes.unit_x * modes.reach_x(), modes.unit_y * modes.reach_y());
 }
 
-/// 1 / dx + 1 / dy.
+/// Returns 1 / dx + 1 / dy.
 double cells_per_length(const Modes& modes) {
   return ((modes.unit_x * modes.nx) + (modes.unit_y * modes.ny)) / (2 * std::numbers::pi);
 }
@@ -85,7 +85,7 @@ Control control_of(const FlowProblem& problem, const System& system) {
   const double cfl = problem.cfl.value_or(problem.step ? 0 : 0.5);
   require(!problem.cfl || (cfl > 0 && cfl <= stable_courant),
           "cfl must be above 0 and at most {}, the limit of stability, not {}", stable_courant, cfl);
-  double rate = std::abs(problem.beta) / system.modes.unit_x;  // of the fastest Rossby wave
+  double rate = std::abs(problem.beta) / system.modes.unit_x;  // the fastest Rossby wave's frequency
   if (const auto& ring = problem.forcing.ring; ring && cfl > 0) {
     // From rest, a kick's peak speed is about 3 √(power · step).
     const double cells = 3 * std::sqrt(ring->power) * cells_per_length(system.modes);

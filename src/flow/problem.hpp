@@ -9,10 +9,10 @@ namespace gridstride::flow {
 System system_of(const FlowProblem& problem);
 
 void check_start(const System& system, const FlowStart& start);
-/// It is [member, y, x], or where `may_share`, also [y, x].
+/// Checks that a field's shape is [member, y, x] or, if `may_share` is set, [y, x].
 void check_field(const System& system, std::string_view what, const ConstView& field, bool may_share);
 
-/// `forcing` has the sums of the steady forcing, as if that were a vorticity.
+/// Adjusts the step control for steady forcing. `forcing` holds its sums, taken as if it were a vorticity.
 void allow_for_forcing(System& system, const Sums& forcing);
 
 }  // namespace gridstride::flow

@@ -8,14 +8,14 @@
 #include "flow/fields.hpp"
 #include "flow/problem.hpp"
 #include "gridstride/exact_sum.hpp"
-#include "runtime/replay.hpp"
+#include "runtime/cuda_graph.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/workspace.hpp"
 
 namespace gridstride::flow {
 namespace {
 
-/// The random numbers count no further.
+/// The counter of the random number generator has 40 bits for the step.
 constexpr double max_steps = 0x1p40;
 constexpr std::size_t ledger_numbers = sizeof(Ledger) / sizeof(double);
 
@@ -76,7 +76,7 @@ void Solver::take_field(const System& into, Field field, std::string_view what, 
   if (!ranks_.leads()) return;
   const double given = dot(context_, values, values) / static_cast<double>(values.size());
   const std::int64_t points = std::int64_t{into.modes.nx} * into.modes.ny;
-  double means = 0;  // which a scalar keeps
+  double means = 0;  // the mean square of the members' means, which a scalar keeps
   for (std::int64_t first = 0; field == scalar && first < values.size(); first += points)
     means +=
         std::pow(sum(context_, values.part(first, points)), 2) / static_cast<double>(points * values.size());
@@ -100,7 +100,7 @@ void Solver::start(const FlowStart& start) {
   if (start.scalar.size() > 0) take_field(system_, scalar, "the initial scalar", start.scalar);
   add_start(context_, system_, start);
   open();
-  for (const Clock& clock : clocks_) {  // advection is of the order of its square
+  for (const Clock& clock : clocks_) {  // advection scales as the vorticity squared
     const double size = std::sqrt(2 * clock.sums(enstrophy, amount));
     require(system_.real == Element::f64 || size == 0 || (size > 1e-12 && size < 1e12),
             "a vorticity of {:.1g} is out of the range of f32; use f64, or another unit of time", size);
@@ -136,7 +136,7 @@ void Solver::measure(const System& measured) {
   fetch_clocks();
 }
 
-/// Each rank has seen only its own rows.
+/// Takes the largest speed over all ranks, since each has seen only its own rows.
 void Solver::share_speeds() {
   fetch_clocks();
   std::vector<double> speeds(clocks_.size());
@@ -160,7 +160,7 @@ void Solver::step() {
   finish_step(context_, system_);
 }
 
-/// A guess under CFL control. A step too many does nothing.
+/// Returns the steps to the target, which is an estimate under CFL control. An extra step does nothing.
 double Solver::steps_left() const {
   double most = 0;
   for (const Clock& clock : clocks_) {
@@ -188,8 +188,8 @@ void Solver::run(const FlowLimit& limit) {
   if (uses_scratch_) replay_ = {};  // other calls on the context may have moved that memory
   for (std::int64_t done = 0; steps_left() > 0 && done < limit.steps &&
                               (done == 0 || !ranks_.any(stopwatch.seconds() >= limit.seconds));) {
-    // The host looks in every few hundredths of a second.
-    // A first step alone makes cuFFT's plans outside any graph, and shows the length that CFL gives.
+    // The host checks progress every few hundredths of a second. The first step runs alone, which makes
+    // cuFFT's plans outside any CUDA graph and shows the step length that the CFL condition gives.
     const double affordable =
         done > 0 || (replay_ && system_.control.cfl == 0) ? std::ceil(0.03 / step_seconds_) : 1;
     const auto count =

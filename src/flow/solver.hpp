@@ -12,7 +12,7 @@ class Solver {
  public:
   Solver(Context& context, const System& checked, const FlowForcing& forcing);
 
-  /// One of these two comes first.
+  /// Either start() or resume() must be called before anything else.
   void start(const FlowStart& start);
   void resume(const FlowState& state);
 
@@ -23,7 +23,7 @@ class Solver {
 
   [[nodiscard]] double time() const;
   [[nodiscard]] const Modes& modes() const { return system_.modes; }
-  /// Only rank 0 has any.
+  /// Only rank 0 has warnings.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:

@@ -16,12 +16,12 @@
 
 namespace gridstride::flow {
 
-/// A mode's random words do not depend on the grid, so a finer run of one seed has the same large scales.
+/// The modes' random numbers. They do not depend on the grid, so a finer run has the same large scales.
 struct Dice {
   random::PhiloxKey key;
   std::int64_t first_member;
 
-  /// A mode and its stored conjugate get the same. The caller conjugates where `mirrored`.
+  /// Returns the same words for a mode and its stored conjugate. The caller conjugates where `mirrored`.
   [[nodiscard]] GS_INLINE auto words(random::Stream stream, int member, int mx, int my,
                                      std::uint64_t step) const {
     const auto row = static_cast<std::uint16_t>(mirrored(mx, my) ? -my : my);
@@ -36,7 +36,7 @@ struct Dice {
 struct Ring {
   double least_squared = 1;
   double most_squared = 0;
-  /// Of each part of a mode, after unit time.
+  /// The standard deviation of the forcing of a mode's real or imaginary part, over unit time.
   double deviation = 0;
 
   [[nodiscard]] GS_INLINE bool holds(double k_squared) const {
@@ -58,19 +58,19 @@ struct System {
   void* state;
   /// A stage's state, and then its tendency N.
   void* stage;
-  /// The weighted tendencies so far.
+  /// The weighted sum of this step's tendencies so far.
   void* sum;
   /// The tables e and p. Without steady forcing, `push` and `steady` are null.
   void* decay;
   void* push;
-  /// For one member and field.
+  /// The modes of the steady forcing, laid out as one field of one member.
   const void* steady;
   Clock* clocks;
-  /// [column][member], for the columns of all ranks.
+  /// The partial sums, as [column][member], for the columns of all ranks.
   Sums* column_sums;
 };
 
-/// What follows tendency `stage`, of 1 to 4, in one column of one field.
+/// The Runge–Kutta update after the tendency of `stage` (1 to 4), for one column of one field.
 template <class Real, int stage>
 class Stage {
   using Mode = Complex<Real>;
@@ -119,7 +119,7 @@ class Stage {
     store(static_cast<Mode*>(system_.decay) + first_ + my, cast<Real>(e));
     if (!pushed_) return;
     const double size = norm(z);
-    Complex<double> share{size < 1 ? 1.0 : 0.0, 0};  // e / z, at its limits
+    Complex<double> share{size < 1 ? 1.0 : 0.0, 0};  // the limits of e / z at zero and infinity
     if (size > 1e-40 && size < 1e300) share = e * conjugate(z) * (1 / size);
     const Mode force = static_cast<const Mode*>(system_.steady)[system_.modes.index(0, 0, mx_) + my];
     store(static_cast<Mode*>(system_.push) + first_ + my, cast<Real>(share * (step_ / 2)) * force);
@@ -134,7 +134,7 @@ class Stage {
   bool pushed_;
 };
 
-/// Adds up one column of a member's state. At the end of a step it gives the ring its kick first.
+/// Sums one column of a member's state. At the end of a step it first adds the ring forcing's random kick.
 template <class Real>
 class Tally {
   using Mode = Complex<double>;
@@ -204,7 +204,7 @@ class Tally {
   double kick_;
 };
 
-/// These leave out the members that are not running.
+/// These two skip the members that are not running.
 void finish_stage(Context& context, const System& system, int stage);
 void finish_step(Context& context, const System& system);
 /// Gives every member's clock the sums of its state.

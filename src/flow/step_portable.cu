@@ -1,5 +1,5 @@
-/// The loops of step.hpp. Sums run over a column and then over the columns, in an order that the grid fixes,
-/// whatever the ranks.
+/// The CPU loops and GPU kernels for step.hpp. Sums run over each column and then over the columns, in an
+/// order that depends on the grid but not on the number of ranks.
 #include "flow/step.hpp"
 #include "runtime/ranks.hpp"
 #include "runtime/threads.hpp"
@@ -26,7 +26,6 @@ GS_INLINE Sums& column_sums(const System& system, int member, int mx) {
   return system.column_sums[(std::int64_t{mx} * system.modes.members) + member];
 }
 
-/// Calls body(member, mx).
 template <class Body>
 void share_columns(int threads, const Modes& modes, const Body& body) {
   const auto grain = divide_up<std::int64_t>(runtime::light_grain / 4, modes.height());
@@ -74,7 +73,7 @@ void tally_on_cpu(int threads, runtime::Ranks& ranks, const System& shared, bool
 #ifdef __CUDACC__
 constexpr int column_threads = 256;
 constexpr int column_warps = column_threads / warp_size;
-/// Of a column, for one block of a stage.
+/// The number of a column's modes that one block of stage_kernel updates.
 constexpr int stretch = 2 * column_threads;
 
 template <class Real, int stage>
@@ -92,7 +91,7 @@ __global__ void __launch_bounds__(column_threads) stage_kernel(const __grid_cons
     update(my);
 }
 
-/// The block's total, in thread 0.
+/// Adds up `sums` over the block, and leaves the total in thread 0.
 __device__ __forceinline__ void add_over_block(Sums& sums) {
   __shared__ std::array<std::array<double, Sums::count>, column_warps> of_warp;
   GS_UNROLL

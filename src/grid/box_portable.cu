@@ -1,6 +1,6 @@
-/// On a plain box, sines and cosines along each axis diagonalise L. A line is continued by its sides'
-/// symmetries until it is periodic, so that one FFT serves every kind of side. That takes pairs of reals as
-/// complex numbers, and Pick parts them again, which spares the library a pass of its own.
+/// A fast Poisson solver for a plain box, where sines and cosines along each axis diagonalise L. Each line is
+/// extended by the symmetry of its boundary conditions until it is periodic, so one FFT serves them all. The
+/// FFT takes pairs of reals as complex numbers, and Pick separates them, which saves the library a pass.
 #include <cmath>
 #include <numbers>
 
@@ -14,28 +14,28 @@
 namespace gridstride::grid {
 namespace {
 
-/// An axis has as many places for modes as it has nodes. Those that fixed sides leave over hold zero.
+/// One axis of the box. It stores as many modes as nodes; the slots that fixed sides leave unused hold zero.
 struct BoxAxis {
   std::int64_t nodes;
   bool periodic;
-  /// −1 where the side is fixed, and so the continuation odd; else 1.
+  /// The parity of the extension at each end: −1 (odd) at a fixed side, and otherwise 1 (even).
   double low;
   double high;
 
   [[nodiscard]] GS_INLINE bool mixed() const { return low != high; }
-  /// It is even, so a periodic axis may go round twice.
+  /// Returns the length of an extended line. It must be even, so a periodic axis may be repeated twice.
   [[nodiscard]] GS_INLINE std::int64_t period() const {
     return periodic ? nodes * laps() : (nodes - 1) * (mixed() ? 4 : 2);
   }
   [[nodiscard]] GS_INLINE std::int64_t laps() const { return periodic ? 1 + (nodes % 2) : 1; }
-  /// Between unlike sides only odd frequencies fit.
+  /// Returns a mode's frequency. Between one fixed and one Neumann side, only odd frequencies occur.
   [[nodiscard]] GS_INLINE std::int64_t frequency(std::int64_t mode) const {
     return mixed() ? (2 * mode) + 1 : mode * laps();
   }
 
-  /// For each mode, of the axis's part of L.
+  /// For each mode, the eigenvalue of this axis's part of L.
   double* eigenvalues = nullptr;
-  /// exp(−2πi k / period), for k up to half of that.
+  /// The factors exp(−2πi k / period), for k up to period / 2.
   Complex<double>* twiddles = nullptr;
 };
 
@@ -55,7 +55,7 @@ struct Tabulate {
   }
 };
 
-/// From (lines, nodes) to (lines, period).
+/// Extends each line to a whole period, from shape (lines, nodes) to (lines, period).
 struct Continue {
   BoxAxis axis;
   bool from_modes;
@@ -82,7 +82,7 @@ struct Continue {
   GS_INLINE void write(const Node& node, double value) const { to[node.index] = value; }
 };
 
-/// From the spectra of pairs to (lines, nodes), as the Hartley transform: the real part less the imaginary.
+/// Unpacks the spectra of paired reals into Hartley coefficients (Re − Im), of shape (lines, nodes).
 struct Pick {
   BoxAxis axis;
   bool to_modes;
@@ -128,7 +128,7 @@ struct Correct {
   GS_INLINE void write(const Node& node, double value) const { problem.u[node.index] = value; }
 };
 
-/// In place, along rows.
+/// Transforms each row of `lines` in place, to modes or back to nodes.
 void transform_lines(Context& context, const BoxAxis& axis, const View& lines, bool to_modes) {
   runtime::Workspace work(context);
   const std::int64_t period = axis.period();
@@ -137,7 +137,7 @@ void transform_lines(Context& context, const BoxAxis& axis, const View& lines, b
   const View continued = work.take(Element::c128, {batch, period / 2});
   const View spectra = work.take(Element::c128, {batch, period / 2});
   for (std::int64_t first = 0; first < count; first += batch) {
-    // A short last batch transforms lines of the one before too, which spares it a plan of its own.
+    // A short last batch also transforms leftover lines of the one before, so it needs no plan of its own.
     const std::int64_t own = std::min(batch, count - first);
     double* values = lines.as<double>() + (first * axis.nodes);
     sweep(context, {{1, own, period}}, Continue{axis, !to_modes, values, continued.as<double>()});

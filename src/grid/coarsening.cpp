@@ -7,20 +7,20 @@
 namespace gridstride::grid {
 namespace {
 
-/// An axis as the lengths of its intervals. If periodic it has as many nodes, and otherwise one more.
+/// An axis, given by the lengths of its intervals. It has as many nodes if periodic, and else one more.
 struct Axis {
   std::vector<double> intervals;
   bool periodic;
 
   [[nodiscard]] int nodes() const { return static_cast<int>(intervals.size()) + (periodic ? 0 : 1); }
 
-  /// For a place up to two nodes past an end.
+  /// Wraps or clamps an index that lies up to two nodes past an end.
   [[nodiscard]] int wrapped(int place) const {
     return periodic ? (place + (2 * nodes())) % nodes() : std::clamp(place, 0, nodes() - 1);
   }
 };
 
-/// Two nodes become one.
+/// Coarsens an axis of two nodes to a single node.
 AxisTransfer collapse(Axis& axis) {
   axis = {{}, false};
   Shares shares;
@@ -28,7 +28,7 @@ AxisTransfer collapse(Axis& axis) {
   return {{{0, 0, 0}, {0, 0, 0}}, {{{0, 0, 1}, {0, 1, 1}}}, {shares}};
 }
 
-/// Of an odd number of intervals, the longest that can stays single, so that none becomes a sliver.
+/// Returns the interval to leave unpaired, or −1. Taking the longest eligible one avoids slivers.
 int single_interval(const std::vector<double>& intervals) {
   if (intervals.size() % 2 == 0) return -1;
   int longest = 0;
@@ -37,7 +37,7 @@ int single_interval(const std::vector<double>& intervals) {
   return longest;
 }
 
-/// Joins intervals in pairs, or else leaves the axis as it is.
+/// Coarsens `fine` by joining intervals in pairs if `halve` is set, and returns the transfer tables.
 AxisTransfer transfer(Axis& fine, bool halve) {
   const auto count = static_cast<int>(fine.intervals.size());
   const int single = single_interval(fine.intervals);
@@ -52,7 +52,7 @@ AxisTransfer transfer(Axis& fine, bool halve) {
     coarse.intervals.push_back(fine.intervals[k]);
     if (!halve || k == single) continue;
     coarse.intervals.back() += fine.intervals[++k];
-    // With few bits, so that a node's weights add up to exactly 1.
+    // The weight is rounded to 12 bits, so that a node's weights add up to exactly 1.
     tables.parents.push_back(
         {own, own + 1,
          static_cast<float>(std::round(4096 * fine.intervals[k - 1] / coarse.intervals.back()) / 4096)});
@@ -62,7 +62,7 @@ AxisTransfer transfer(Axis& fine, bool halve) {
   for (const int centre : centres) {
     const Parents& before = tables.parents[fine.wrapped(centre - 1)];
     const Parents& after = tables.parents[fine.wrapped(centre + 1)];
-    // Where no node lies between, the neighbour is the next coarse node's own, and these are zero.
+    // If the fine neighbour is itself a coarse node, its weight here is zero.
     const float left = before.weight;
     const float right = after.weight > 0 ? 1 - after.weight : 0;
     tables.children.push_back(

@@ -13,17 +13,17 @@ namespace gridstride::grid {
 struct alignas(16) Parents {
   std::int32_t low;
   std::int32_t high;
-  /// Of `high`.
+  /// The interpolation weight of `high`.
   float weight;
 };
 
-/// The fine nodes that a coarse one reaches: that at its own place, and the one on each side.
+/// The fine nodes that a coarse node interpolates to: the one at its own position and one on each side.
 struct Children {
   std::array<std::int32_t, 3> places;
   std::array<float, 3> weights;
 };
 
-/// Of the five fine nodes around a coarse one, the weights that its neighbours and it have there.
+/// For the five fine nodes around a coarse node, the interpolation weights of it and its two neighbours.
 using Shares = std::array<std::array<float, 3>, 5>;
 
 struct AxisTransfer {
@@ -32,8 +32,8 @@ struct AxisTransfer {
   std::vector<Shares> shares;
 };
 
-/// From each grid to the next, down to a single node. Only the axes with about the finest spacing are halved,
-/// since only along those does smoothing work.
+/// Returns the transfer tables from each grid to the next, down to a single node. Only axes with about the
+/// finest spacing are halved (semi-coarsening), since the smoother works only along those.
 std::vector<std::array<AxisTransfer, 3>> coarsen(const Lattice& lattice, std::array<double, 3> spacing);
 
 }  // namespace gridstride::grid

@@ -10,7 +10,7 @@
 
 namespace gridstride::grid {
 
-/// Rows and columns. A signal is one row.
+/// A pair of (rows, columns). A one-dimensional signal is one row.
 using Extents = std::array<std::int64_t, 2>;
 
 /// A window of the full convolution of two arrays on the device, of which `h` is the smaller.
@@ -22,13 +22,13 @@ struct Convolution {
   Extents x_size;
   Extents h_size;
   Extents y_size;
-  /// Where `y` starts in the full result.
+  /// The position at which `y` starts in the full result.
   Extents origin;
 
   [[nodiscard]] bool is_signal() const { return x_size[0] == 1 && h_size[0] == 1; }
 
-  /// The plain sum. The fast loops pad with zeros, which would spread a NaN too far, so they take any result
-  /// that is not finite from here.
+  /// Computes one result by the defining sum. The fast loops pad with zeros, which would spread a NaN too
+  /// far, so they call this to recompute any result that is not finite.
   template <class T>
   [[nodiscard]] GS_INLINE T at(std::int64_t row, std::int64_t column) const {
     row += origin[0];
@@ -48,34 +48,34 @@ struct Convolution {
 
 struct ConvolutionPlan {
   ConvolveMethod method = ConvolveMethod::direct;
-  /// Of the transforms. Zero where a GPU's own kernel does all of a signal's.
+  /// The size of each FFT. It is zero for the direct method and for the fused GPU kernel.
   Extents tile{};
   double nanoseconds = 0;
 };
 
-/// The quickest by a model of the device, among those that `wanted` allows.
+/// Returns the plan that a cost model of the device finds fastest, among those that `wanted` allows.
 ConvolutionPlan plan_convolution(const runtime::Resources& device, const Convolution& problem,
                                  ConvolveMethod wanted);
 
-/// Whether a tile needs no overlap along an axis.
+/// Returns whether one tile covers the whole axis, and so needs no overlap.
 bool holds_whole(const Convolution& problem, int axis, std::int64_t tile);
-/// Results that a tile gives along an axis.
+/// Returns the number of results that one tile gives along an axis.
 std::int64_t tile_step(const Convolution& problem, int axis, std::int64_t tile);
 
 inline constexpr int direct_piece = 1024;
-/// Up to direct_piece results of one row.
+/// Computes up to direct_piece results of one row by direct summation.
 template <runtime::InstructionSet set>
 void simd_entry_convolve(const Convolution& problem, std::int64_t row, std::int64_t first_column);
 void convolve_directly_on_gpu(runtime::Gpu& gpu, const Convolution& problem);
 
 inline constexpr int fused_length = 4096;
-/// Rounded up, so that warps store whole sectors.
+/// Returns the overlap between segments, rounded up so that warps store whole 32-byte sectors.
 GS_INLINE int fused_overlap(const Convolution& signal) {
   return round_up(static_cast<int>(signal.h_size[1]) - 1, 32);
 }
 void convolve_fused_on_gpu(runtime::Gpu& gpu, const Convolution& signal);
 
-/// False if the transforms overflowed.
+/// Convolves by overlap-save with FFTs of size `tile`. Returns false if the transforms overflowed.
 bool convolve_by_tiles(Context& context, const Convolution& problem, const Extents& tile);
 
 }  // namespace gridstride::grid

@@ -1,5 +1,5 @@
-/// The constants are fitted to an H100 and to one core of a Xeon. Only their ratios matter, and those only
-/// near a tie.
+/// A cost model for choosing a convolution method. Its constants are fitted to an H100 and to one core of a
+/// Xeon. Only their ratios matter, and those only near a tie.
 #include <cmath>
 #include <vector>
 
@@ -13,13 +13,13 @@ double area(const Extents& extents) {
   return static_cast<double>(extents[0]) * static_cast<double>(extents[1]);
 }
 
-/// The shortest circular convolution that leaves the window unwrapped.
+/// Returns the shortest length of circular convolution whose wrap-around misses the output window.
 std::int64_t whole_length(const Convolution& problem, int axis) {
   const std::int64_t full = problem.x_size[axis] + problem.h_size[axis] - 1;
   return std::max(full - problem.origin[axis], problem.origin[axis] + problem.y_size[axis]);
 }
 
-/// The last holds the whole axis.
+/// Returns the candidate tile lengths, of which the last covers the whole axis.
 std::vector<std::int64_t> tile_lengths(const Convolution& problem, int axis) {
   const std::int64_t whole = whole_length(problem, axis);
   std::vector<std::int64_t> lengths;
@@ -33,7 +33,7 @@ std::vector<std::int64_t> tile_lengths(const Convolution& problem, int axis) {
 struct Model {
   const runtime::Resources& device;
   const Convolution& problem;
-  /// An element's size over an f32's.
+  /// The size of an element in 4-byte words.
   double words = static_cast<double>(size_of(problem.element)) / 4;
 
   [[nodiscard]] double direct() const {
@@ -55,7 +55,7 @@ struct Model {
     const Extents tiles{divide_up(problem.y_size[0], tile_step(problem, 0, tile[0])),
                         divide_up(problem.y_size[1], tile_step(problem, 1, tile[1]))};
     const double elements =
-        (area(tiles) + 0.5) * area(tile) * words;  // the half is for the kernel's own transform
+        (area(tiles) + 0.5) * area(tile) * words;  // the extra half tile is the filter's own transform
     const double levels = std::log2(area(tile));
     if (device.gpu) return 150'000 + (elements * (0.02 + (0.003 * std::max(levels - 13, 0.0))));
     return 20'000 +

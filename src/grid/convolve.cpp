@@ -9,7 +9,7 @@ namespace {
 
 using grid::Convolution;
 
-/// For arrays on the device.
+/// Plans and runs a convolution whose arrays are on the device.
 ConvolveMethod run(Context& context, const Convolution& problem, ConvolveMethod wanted) {
   grid::ConvolutionPlan plan = plan_convolution(context.resources(), problem, wanted);
   if (plan.tile[0] > 0) {
@@ -32,7 +32,7 @@ ConvolveMethod run(Context& context, const Convolution& problem, ConvolveMethod 
   return plan.method;
 }
 
-/// For a signal and its result in host memory, `length` results at a time.
+/// Streams a signal in host memory through the GPU, `length` results at a time.
 ConvolveMethod stream(Context& context, const Convolution& whole, std::int64_t length,
                       ConvolveMethod wanted) {
   const std::size_t size = size_of(whole.element);
@@ -60,9 +60,9 @@ ConvolveMethod stream(Context& context, const Convolution& whole, std::int64_t l
   return first_used;
 }
 
-/// Without its arrays. Every mode is the middle of the full result, so it does not matter which came first.
+/// Sets up the sizes only. Every mode is the middle of the full result, so x and h may be swapped.
 Convolution pose(const ConstView& x, const ConstView& h, const Shape& result) {
-  // Two columns are two signals.
+  // Two single-column arrays are treated as one-dimensional signals.
   const bool columns = x.shape.back() == 1 && h.shape.back() == 1;
   const auto extents = [&](const Shape& shape) {
     return shape.size() == 1 || columns ? grid::Extents{1, shape[0]} : grid::Extents{shape[0], shape[1]};

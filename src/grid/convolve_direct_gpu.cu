@@ -1,5 +1,5 @@
-/// A block keeps a tile of x and of the taps in shared memory. Each thread slides a window of x through its
-/// registers, so that two loads feed 80 products in f32.
+/// Direct convolution. A block keeps a tile of x and of the filter taps in shared memory. Each thread slides
+/// a window of x through its registers, so that two loads feed 80 products in f32.
 #include <cuda_pipeline_primitives.h>
 
 #include <bit>
@@ -14,7 +14,7 @@ namespace {
 using runtime::Packet;
 using runtime::widest;
 constexpr int direct_threads = 256;
-/// Of results, for each thread. An odd number spreads the threads' loads over the banks.
+/// The number of 16-byte packets of results per thread. An odd number avoids bank conflicts.
 constexpr int packets = 5;
 
 /// How many taps are in shared memory at a time.
@@ -23,15 +23,15 @@ struct Chunk {
   int packets;
 };
 
-/// Fills (rows, width) of shared memory from an array that is zero outside its extents, stepping by
-/// `direction`.
+/// Copies (rows, width) elements to shared memory, stepping from `start` by `direction` (1 or −1). Elements
+/// outside the array's extents become zero.
 template <class T>
 __device__ void fetch(T* shared, int rows, int width, const void* array, const Extents& extents,
                       const Extents& start, int direction) {
   for (int r = static_cast<int>(threadIdx.y); r < rows; r += static_cast<int>(blockDim.y)) {
     const std::int64_t row = start[0] + (direction * r);
     const T* line = static_cast<const T*>(array) + (row * extents[1]) + start[1];
-    // The columns that exist, counted in steps from the start.
+    // Columns begin to end, counted in steps from the start, lie inside the array.
     const std::int64_t low = direction > 0 ? -start[1] : start[1] - extents[1] + 1;
     const auto begin = static_cast<int>(std::min<std::int64_t>(std::max<std::int64_t>(low, 0), width));
     const auto end =
@@ -58,7 +58,7 @@ __device__ __forceinline__ void correlate(std::array<Packet<T>, packets>& sums, 
   constexpr int width = widest<T>;
   std::array<Packet<T>, packets + 1> window;
   for (int k = 0; k < packets; ++k) window[k] = values[k];
-  // The window is a ring, which comes round once in each turn of the outer loop.
+  // The window is a ring buffer, which comes full circle in each iteration of the outer loop.
   for (int first = 0; first < count; first += packets + 1) {
     GS_UNROLL
     for (int step = 0; step <= packets; ++step) {
@@ -106,7 +106,7 @@ __global__ void __launch_bounds__(direct_threads)
     }
   }
 
-  // Through shared memory, so that neighbouring threads store neighbours.
+  // The results pass through shared memory, so that the stores to global memory coalesce.
   for (int k = 0; k < packets; ++k) own[k] = sums[k];
   __syncthreads();
   const std::int64_t row = corner[0] + threadIdx.y;

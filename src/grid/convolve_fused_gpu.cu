@@ -1,6 +1,6 @@
-/// Overlap-save in one pass over memory, where cuFFT would need five. A block transforms 4,096 points as 16³,
-/// in registers and shared memory. The spectrum stays in the order in which it comes, since only a product
-/// with one in the same order is wanted of it. A real signal fills both parts with a segment each.
+/// Overlap-save in one pass over memory, where cuFFT would need five. A block does a 4,096-point FFT as three
+/// radix-16 stages in registers and shared memory. The spectrum is never reordered, since the filter's has
+/// the same order. A real signal puts one segment in the real parts and another in the imaginary parts.
 #include "fft/registers.cuh"
 #include "grid/convolution.hpp"
 #include "runtime/gpu.hpp"
@@ -10,7 +10,7 @@ namespace {
 
 constexpr int radix = 16;
 constexpr int fused_threads = fused_length / radix;
-/// One spare place in 17 spreads a thread's neighbours over the banks.
+/// The size of the shared buffer, which has one padding element in 17 to avoid bank conflicts.
 constexpr int shared_points = fused_length + fused_threads;
 
 using fourier::transform;
@@ -21,7 +21,7 @@ using Point = AlignedComplex<Real>;
 template <class Real>
 using Points = std::array<Complex<Real>, radix>;
 
-/// Each has a row for each register, and a column for each thread that differs in it.
+/// Each table has a row for each of a thread's points, and a column for each thread whose value differs.
 template <class Real>
 struct Tables {
   std::array<std::array<Point<Real>, fused_threads>, radix> outer_twiddles;
@@ -29,7 +29,7 @@ struct Tables {
   std::array<std::array<Point<Real>, fused_threads>, radix> spectrum;
 };
 
-/// A thread's 16 points, and the three ways in which they lie among the block's.
+/// A thread's 16 points, and their three layouts in shared memory, one for each stage of the FFT.
 template <class Real>
 struct Segment {
   Points<Real> z;
@@ -45,8 +45,8 @@ struct Segment {
   }
   __device__ static Layout inner() { return {threadIdx.x * (radix + 1), 1}; }
 
-  /// A thread writes only where it last read, so one barrier is enough. Without the outer layout it is a
-  /// warp's.
+  /// Redistributes the points through shared memory. A thread writes only where it last read, so one barrier
+  /// is enough. Only the outer layout crosses warps and needs a barrier for the whole block.
   template <bool whole_block>
   __device__ __forceinline__ void exchange(Layout from, Layout to) {
     extern __shared__ int4 memory[];  // NOLINT(*-avoid-c-arrays,*-redundant-declaration)
@@ -74,7 +74,7 @@ struct Segment {
     transform(z);
   }
 
-  /// The same steps in reverse order are the transpose, and between conjugations that is the inverse.
+  /// Applies the forward steps in reverse order. That is the transpose, and conjugated it is the inverse.
   __device__ __forceinline__ void inverse() {
     for (Complex<Real>& point : z) point = conjugate(point);
     transform(z);
@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(fused_threads) spectrum_kernel(const T* h, int
   for (int k = 0; k < radix; ++k) tables->spectrum[k][threadIdx.x] = {segment.z[k]};
 }
 
-/// The signal's value in part `part` of a point.
+/// Returns the real (0) or imaginary (1) part for a real signal, and the whole point for a complex one.
 template <class T, class Real>
 __device__ __forceinline__ T& part_of(Complex<Real>& point, int part) {
   if constexpr (std::is_same_v<T, Real>) {
@@ -121,7 +121,7 @@ __device__ __forceinline__ T& part_of(Complex<Real>& point, int part) {
   }
 }
 
-/// Which of a segment's points lie within an array of `size`, if it starts at `start` there.
+/// Tests which points of a segment lie inside an array of `size`, if the segment starts at `start`.
 struct Within {
   unsigned begin;
   unsigned count;
@@ -140,7 +140,7 @@ __global__ void __launch_bounds__(fused_threads, sizeof(Real) == 4 ? 3 : 2)
     fused_kernel(const __grid_constant__ Convolution problem, const Tables<Real>* __restrict__ tables) {
   constexpr int parts = std::is_same_v<T, Real> ? 2 : 1;
   const int overlap = fused_overlap(problem);
-  // In `y`, of the segment's first point. The first `overlap` are spoiled by wrapping round.
+  // Returns a segment's start in `y`. Its first `overlap` points are corrupted by wrap-around.
   const auto start = [&](int part) {
     return (((std::int64_t{blockIdx.x} * parts) + part) * (fused_length - overlap)) - overlap;
   };

@@ -12,13 +12,12 @@ namespace {
 struct Tiling {
   Extents tile;
   Extents step;
-  /// Where in a tile its results start.
+  /// The offset within a tile at which its valid results start.
   Extents skip;
   unsigned across;
-  /// The batch's first tile.
   unsigned first;
 
-  /// In `y`, of a node of the batch.
+  /// Returns the position in `y` of a node of the batch.
   [[nodiscard]] GS_INLINE Extents place(const Node& node) const {
     const unsigned number = first + static_cast<unsigned>(node.at[0]);
     return {(number / across * step[0]) + node.at[1], (number % across * step[1]) + node.at[2]};
@@ -30,13 +29,13 @@ GS_INLINE bool within(const Extents& place, const Extents& extents) {
          static_cast<std::uint64_t>(place[1]) < static_cast<std::uint64_t>(extents[1]);
 }
 
-/// Leaves out what is not finite.
+/// Copies the input into tiles, with zero in place of any value that is not finite.
 template <class T, class Real>
 struct Gather {
   Tiling tiling;
   const T* from;
   Extents size;
-  /// From `y` to `from`.
+  /// The offset from a position in `y` to the position in `from`.
   Extents shift;
   Real scale;
   T* tiles;
@@ -125,7 +124,7 @@ void filter_tiles(Context& context, const Convolution& problem, const Extents& t
   }
 }
 
-/// The three below work on marks with the shape of the full result.
+/// Mark, Spread and Spoil track non-finite inputs in a mask that has the shape of the full result.
 template <class T>
 struct Mark {
   const T* values;
@@ -161,8 +160,8 @@ struct Spoil {
   }
 };
 
-/// Makes NaN of each result whose sum holds an element of `values` that is not finite. `reach` is the other's
-/// size.
+/// Sets to NaN each result whose sum includes a non-finite element of `values`. `reach` is the size of the
+/// other operand.
 template <class T, class Real>
 void spoil(Context& context, const Convolution& problem, const void* values, const Extents& size,
            const Extents& reach) {

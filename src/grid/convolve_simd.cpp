@@ -7,11 +7,11 @@
 namespace gridstride::grid {
 namespace {
 
-/// Independent sums, to hide the adder's latency.
+/// The number of independent accumulators, which hide the adder's latency.
 constexpr int ways = 8;
 constexpr int most_taps = 1024;
 
-/// sums[k] += Σ taps[−t parts] · values[k + t parts], for k up to a whole number of steps.
+/// Computes sums[k] += Σ taps[−t parts] · values[k + t parts], rounding `length` up to whole SIMD steps.
 template <class Real, int parts>
 void correlate(const Real* values, const Real* taps, int count, Real* sums, int length) {
   using Batch = xsimd::batch<Real>;
@@ -27,8 +27,8 @@ void correlate(const Real* values, const Real* taps, int count, Real* sums, int 
   }
 }
 
-/// Complex values are taken as a row of reals, once with the taps' real parts and once with their imaginary
-/// parts.
+/// Complex values are treated as a row of reals, and are correlated once with the real parts of the taps and
+/// once with their imaginary parts.
 template <class T, class Real>
 void convolve_piece(const Convolution& problem, std::int64_t row, std::int64_t first) {
   constexpr int parts = std::is_same_v<T, Real> ? 1 : 2;

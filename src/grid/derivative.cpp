@@ -8,7 +8,7 @@
 #include "fft/transform.hpp"
 #include "grid/stencil.hpp"
 #include "gridstride/parallel.hpp"
-#include "runtime/recent.hpp"
+#include "runtime/lru_cache.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/workspace.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 
 using grid::Stencil;
 
-/// The mean spacing, which is negative if the coordinates fall.
+/// Validates an axis and returns its mean spacing, which is negative if the coordinates decrease.
 double checked_spacing(const GridAxis& axis, std::int64_t points) {
   const std::vector<double>& x = axis.coordinates;
   if (x.empty()) {
@@ -45,7 +45,7 @@ double checked_spacing(const GridAxis& axis, std::int64_t points) {
   return span / static_cast<double>(points - 1);
 }
 
-/// To the rounding of coordinates that were once text or, if they fit that, f32.
+/// Tests for uniform spacing, allowing for coordinates that were rounded to text or, if they fit it, f32.
 bool is_even(const GridAxis& axis, double spacing) {
   const std::vector<double>& x = axis.coordinates;
   if (x.empty()) return true;
@@ -62,7 +62,7 @@ bool is_even(const GridAxis& axis, double spacing) {
 }
 
 void apply_on_cpu(const runtime::Resources& cpu, const Stencil& stencil, const void* f, void* result) {
-  // A stencil's rows of a piece stay in the cache from one point to the next.
+  // Pieces are sized so that the rows under a stencil stay in the cache from one point to the next.
   const std::int64_t columns = std::min<std::int64_t>(stencil.inner, 2048);
   const std::int64_t points =
       std::min(std::max<std::int64_t>(runtime::light_grain / columns, 128), stencil.points);
@@ -86,7 +86,7 @@ void apply_on_cpu(const runtime::Resources& cpu, const Stencil& stencil, const v
                      divide_up(runtime::light_grain, lines * points * columns), apply);
 }
 
-/// A checked derivative along one axis of arrays of one shape and type.
+/// A validated derivative along one axis, for arrays of one shape and type.
 class Derivative {
  public:
   Derivative(const ConstView& f, int axis, const GridAxis& grid, const DerivativeOptions& options)
@@ -110,7 +110,7 @@ class Derivative {
     require(periodic || points >= needed, "axis {} has {} points, and order {} at accuracy {} needs {}{}",
             axis, points, options.order, accuracy, needed,
             points >= options.order + 2 ? "; lower the accuracy" : "");
-    // On even points, symmetry gives an even order one degree for nothing.
+    // On a uniform grid, symmetry gives an even-order derivative one extra order of accuracy.
     const int reach = (stretched ? needed : needed - 1) / 2;
     stencil_ = {.element = real_of(f.element),
                 .outer = count_of({f.shape.begin(), f.shape.begin() + axis}),
@@ -122,7 +122,7 @@ class Derivative {
                 .stretched = stretched};
   }
 
-  /// For arrays on the device.
+  /// Differentiates `f`. Both arrays must be on the device.
   void apply(Context& context, const ConstView& f, const View& result, bool accumulate) const {
     if (f.size() == 0) return;
     options_.method == DerivativeMethod::spectral
@@ -153,7 +153,7 @@ class Derivative {
     // Making weights costs a GPU an upload and a launch, so the context keeps small tables.
     if (size <= 1 << 18) {
       using Key = std::tuple<Stencil, int, double, double, std::vector<double>>;
-      auto& cache = context.resources().attached.get<runtime::Recent<Key, std::shared_ptr<void>, 16>>();
+      auto& cache = context.resources().attached.get<runtime::LruCache<Key, std::shared_ptr<void>, 16>>();
       use(cache
               .get({stencil_, options_.order, spacing_, period, grid_.coordinates},
                    [&] {

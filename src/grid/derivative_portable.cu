@@ -23,7 +23,7 @@ struct Weights {
            abscissas.per_unit;
   }
 
-  /// The derivative at `point` of the polynomial that is 1 at `tap` and 0 at the stencil's other points.
+  /// Returns the derivative at `point` of the Lagrange basis polynomial that is 1 at the stencil's `tap`.
   [[nodiscard]] GS_INLINE Real weight(std::int64_t point, std::int64_t start, int width,
                                       std::int64_t tap) const {
     std::array<double, most_order + 1> derivatives{1};
@@ -40,7 +40,7 @@ struct Weights {
     return static_cast<Real>(derivatives[order] / divisor);
   }
 
-  /// The columns of the centred table come first, and then the rows of the ends'.
+  /// Computes one weight. `column` counts the centred table's columns, and then the boundary table's rows.
   GS_INLINE void operator()(std::int64_t tap, std::int64_t column) const {
     const int reach = stencil.reach;
     if (column < stencil.columns()) {

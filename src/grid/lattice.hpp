@@ -8,30 +8,30 @@
 namespace gridstride::grid {
 
 struct Node {
-  /// In C order.
+  /// The node's linear index, in C order.
   std::int64_t index = 0;
   std::array<std::int64_t, 3> at{};
-  /// From `index` to the neighbours along each axis. Past an end that is not periodic is the mirror image.
+  /// The index offsets of the neighbours on each axis. At a non-periodic end, the neighbour is mirrored.
   std::array<std::int64_t, 3> below{};
   std::array<std::int64_t, 3> above{};
-  /// Its share of a cell: a half for each such end that it is on.
+  /// The node's share of a cell, which is halved for each non-periodic end that it lies on.
   float volume = 1;
 
-  /// From a row's start, a node that is at neither end.
+  /// Called on the result of row_start(), returns the node in a column that is at neither end of the row.
   [[nodiscard]] GS_INLINE Node inside_row(std::int64_t column) const {
     return {
         index + column, {at[0], at[1], column}, {below[0], below[1], -1}, {above[0], above[1], 1}, volume};
   }
 };
 
-/// Planes, rows and columns. It has under 2^31 rows in all.
+/// A grid of planes, rows and columns. It must have under 2^31 rows in all.
 struct Lattice {
   std::array<std::int64_t, 3> extents{1, 1, 1};
   std::array<bool, 3> periodic{};
 
   [[nodiscard]] GS_INLINE std::int64_t size() const { return extents[0] * extents[1] * extents[2]; }
 
-  /// Gives a node its place on one more axis.
+  /// Returns `node` with its position along one more axis filled in.
   template <int axis>
   [[nodiscard]] GS_INLINE Node along(Node node, std::int64_t place) const {
     const std::int64_t stride = (axis < 2 ? extents[2] : 1) * (axis < 1 ? extents[1] : 1);
@@ -46,7 +46,7 @@ struct Lattice {
     return node;
   }
 
-  /// Not yet a whole node, since it has no column.
+  /// Returns a partial node, which has a plane and a row but no column yet.
   [[nodiscard]] GS_INLINE Node row_start(std::int64_t plane, std::int64_t row) const {
     return along<1>(along<0>({}, plane), row);
   }

@@ -1,5 +1,5 @@
-/// A V-cycle that is symmetric, as conjugate gradients need. Its smoother is Jacobi's with Chebyshev's
-/// weights, which has no order among nodes, and so gives the same bits however they are shared out.
+/// A V-cycle that is symmetric, as conjugate gradients require. The smoother is Jacobi with Chebyshev
+/// weights. It visits nodes in no particular order, so it gives the same bits however the work is divided.
 #pragma once
 
 #include <cmath>
@@ -12,7 +12,7 @@
 
 namespace gridstride::grid {
 
-/// spare = u + weight D⁻¹ (right side − A u). If `last`, it also sums right side · spare.
+/// Sets spare = u + weight D⁻¹ (right side − A u). If `last`, it also sums right side · spare.
 template <class Level, bool last = false>
 struct Smooth {
   using Real = Level::Real;
@@ -48,7 +48,7 @@ struct Defect {
   GS_INLINE void write(const Node& node, Real defect) const { vectors.spare[node.index] = defect; }
 };
 
-/// Over the coarse grid. It also takes the first step of smoothing there, from zero.
+/// Restricts the defect to the coarse grid, and takes the first smoothing step there, from zero.
 template <int rank, class Real>
 struct Restrict {
   Lattice fine;
@@ -136,8 +136,7 @@ class Cycle {
     }
   }
 
-  /// Before run(), the caller sets the right side, and u to first_weight() times that. After it, u is the
-  /// result.
+  /// Before run(), the caller sets right_side, and u = first_weight() · right_side. Then u gets the result.
   [[nodiscard]] const Vectors<Real>& vectors() const { return stages_[0].vectors; }
   [[nodiscard]] Real first_weight() const { return stages_[0].weights[0]; }
 
@@ -159,7 +158,7 @@ class Cycle {
     Transfer to_coarser{};
   };
 
-  /// Not a multiple of a page, so that a CPU's cache does not put all the planes in one set.
+  /// Avoids a multiple of the page size, which would map all the arrays to the same set of a CPU's cache.
   static std::int64_t pitch_for(const Lattice& lattice) {
     return round_up<std::int64_t>(lattice.size(), 1024) + 96;
   }
@@ -215,7 +214,7 @@ class Cycle {
   Context& context_;
   FineLevel<rank, Real> fine_;
   std::vector<Coarse> coarse_;
-  /// The fine grid's, and then each coarse one's.
+  /// The finest grid's stage comes first, followed by one for each coarse grid.
   std::vector<Stage> stages_;
 };
 

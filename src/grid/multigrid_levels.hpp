@@ -1,5 +1,5 @@
-/// The operators on the grids of a hierarchy. A coarse one is Pᵀ A P, where the finest P is zero at fixed
-/// nodes, so a plate or a point is still felt on grids that have no node on it.
+/// The operators on the grids of a multigrid hierarchy. A coarse one is the Galerkin product Pᵀ A P. The
+/// finest P is zero at fixed nodes, so a fixed plate or point still acts on grids that have no node on it.
 #pragma once
 
 #include <array>
@@ -14,8 +14,8 @@ namespace gridstride::grid {
 template <int rank>
 inline constexpr int stencil_size = rank == 2 ? 9 : 27;
 
-/// Calls body(k) for each k below `count`, as a constant. nvcc passes no request to unroll on to a host's
-/// compiler.
+/// Calls body(k) for each k below `count`, with k a compile-time constant. A pragma would not do, because
+/// nvcc does not pass it on to the host compiler.
 template <int count, class Body>
 GS_INLINE void unrolled(const Body& body) {
   if constexpr (count > 0) {
@@ -24,18 +24,18 @@ GS_INLINE void unrolled(const Body& body) {
   }
 }
 
-/// From a stencil's centre to the next entry along an axis.
+/// Returns the index stride along an axis within a 3 × 3 × 3 stencil.
 GS_INLINE constexpr int stencil_step(int axis) {
   return (axis < 2 ? 3 : 1) * (axis < 1 ? 3 : 1);
 }
 
-/// A row of a symmetric operator, with the row's sum in place of its diagonal. That sum is tiny beside the
-/// entries, and the smoothest modes hang on it, so it is carried apart from them.
+/// A row of a symmetric operator, with the row sum stored in place of the diagonal. That sum is tiny beside
+/// the entries, and the smoothest modes depend on it, so it must not be computed from them.
 template <int rank, class Real>
 struct Row : std::array<Real, stencil_size<rank>> {
   static constexpr int centre = stencil_size<rank> / 2;
 
-  /// Of the entries off the diagonal.
+  /// Returns the sum of measure(entry) over the off-diagonal entries.
   template <class Measure>
   [[nodiscard]] GS_INLINE Real total(const Measure& measure) const {
     Real sum = 0;
@@ -68,7 +68,7 @@ struct FineLevel {
   [[nodiscard]] GS_INLINE Real apply(const Real* u, const Node& node) const { return laplacian(u, node); }
   [[nodiscard]] GS_INLINE Real inverse_diagonal(const Node& node) const { return free[node.index]; }
   [[nodiscard]] GS_INLINE Real mask(const Node& node) const { return free[node.index]; }
-  /// What makes the node's equation that of row().
+  /// Returns the factor that scales the node's equation to the symmetric form that row() gives.
   [[nodiscard]] GS_INLINE Real weight(const Node& node) const { return mask(node) * node.volume; }
 
   GS_INLINE static constexpr bool has_entry(int k) {
@@ -82,7 +82,7 @@ struct FineLevel {
       const Real coupling = weight(node) * laplacian.couplings[axis];
       const Real below = coupling * free[node.index + node.below[axis]];
       const Real above = coupling * free[node.index + node.above[axis]];
-      // A mirror image is the neighbour on the other side.
+      // At a mirrored end, the missing neighbour's coupling goes to the neighbour on the other side.
       const bool first = !lattice.periodic[axis] && node.at[axis] == 0;
       const bool last = !lattice.periodic[axis] && node.at[axis] == lattice.extents[axis] - 1;
       row[row.centre - stencil_step(axis)] =
@@ -101,7 +101,7 @@ struct CoarseLevel {
   using Real = Precision;
 
   Lattice lattice;
-  /// Between the planes of `entries`: one for each of a Row, and one of inverse diagonals.
+  /// The stride between the arrays in `entries`: one for each entry of a Row, then the inverse diagonals.
   std::int64_t pitch;
   Real* entries;
 
@@ -140,7 +140,7 @@ struct Transfer {
   std::array<const Shares*, 3> shares;
 };
 
-/// Fills the rows of a coarse level.
+/// Fills the rows of a coarse level with the Galerkin product Pᵀ A P.
 template <class Level>
 struct Galerkin {
   static constexpr int rank = Level::rank;
@@ -157,8 +157,8 @@ struct Galerkin {
     Real sum;
   };
 
-  /// The row of the operator that is coarse along `axis` and those after it, and at `node` along those
-  /// before.
+  /// Returns a row of the operator coarsened along `axis` and the later axes, where its position is `at`.
+  /// Along the earlier axes it is still fine, and its position is that of `node`.
   template <int axis>
   [[nodiscard]] GS_INLINE Full gather(const std::array<std::int64_t, 3>& at, const Node& node) const {
     Full total{};
@@ -201,7 +201,7 @@ struct Galerkin {
         (((plane * coarse.lattice.extents[1]) + row) * coarse.lattice.extents[2]) + column;
     GS_UNROLL
     for (int k = 0; k < stencil_size<rank>; ++k) coarse.entries[(k * coarse.pitch) + index] = entries[k];
-    // Raised where needed for Gershgorin's bound of 2, which the smoother relies on.
+    // The diagonal is raised where needed to keep Gershgorin's bound at 2, which the smoother relies on.
     const Real own = entries.diagonal();
     const Real diagonal =
         std::max(own, (std::abs(own) + entries.total([](Real entry) { return std::abs(entry); })) / 2);

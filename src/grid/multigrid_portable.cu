@@ -1,4 +1,4 @@
-/// Conjugate gradients in f64, around a cycle that is usually in f32.
+/// Conjugate gradients in f64, preconditioned by a multigrid cycle that is usually in f32.
 #include "grid/multigrid.hpp"
 #include "grid/multigrid_cycle.hpp"
 
@@ -28,19 +28,18 @@ struct Curvature {
   GS_INLINE static Terms<1> write(const Node& node, double product) { return {product * node.volume}; }
 };
 
-/// Steps along the direction, and starts the next cycle. Applying L again is cheaper than storing its result.
+/// Steps along the direction, and sets up the next cycle. Applying L again is cheaper than storing it.
 template <int rank, class Real>
 struct Step {
   PoissonProblem problem;
   Laplacian<rank, double> laplacian;
   const double* direction;
   double alpha;
-  /// What rounding added to a singular problem's residual in the last step. It would outgrow the rest.
+  /// The mean that rounding last added to a singular problem's residual. Unless removed, it would dominate.
   double drift;
   Vectors<Real> cycle;
   Real first_weight;
-  /// Brings the residual into the range of f32. Conjugate gradients do not care how a preconditioner is
-  /// scaled.
+  /// A factor that brings the residual into f32's range. Scaling a preconditioner does not change CG.
   double gain;
   double unscaled_alpha = alpha / problem.scale;
 
@@ -96,8 +95,8 @@ Iterate prepare(Context& context, runtime::Workspace& work, const PoissonProblem
 }  // namespace
 
 Iterate prepare_multigrid(Context& context, runtime::Workspace& work, const PoissonProblem& problem) {
-  // Rounding a smooth vector to f32 adds a rough one, whose energy is as large once the domain is 2^24
-  // spacings long.
+  // Rounding a smooth vector to f32 adds rough noise, whose energy equals the vector's own once the domain is
+  // 2^24 spacings long. Long domains therefore use a cycle in f64.
   double finest = HUGE_VAL;
   double length = 0;
   for (int axis = 0; axis < 3; ++axis) {

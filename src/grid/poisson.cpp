@@ -15,7 +15,7 @@ using grid::Misfit;
 using grid::PoissonProblem;
 
 constexpr double default_tolerance = 1e-10;
-/// Without a tolerance, a source may be out of balance by this much, as one that was rounded to f32 is.
+/// The relative imbalance allowed in a source when no tolerance is given. It covers rounding to f32.
 constexpr double default_imbalance = 1e-6;
 
 void check(const ConstView& fixed, const ConstView& source, const View& u, const PoissonOptions& options) {
@@ -117,12 +117,12 @@ class Solver {
     });
   }
 
-  /// By the middle of each side. load() then checks every node.
+  /// Guesses from its middle node whether each side is fixed. load() then checks every node.
   void find_sides(const ConstView& fixed) {
     const auto& extents = problem_.lattice.extents;
     for (int axis = 0; axis < 3; ++axis) {
       for (int side = 0; side < 2 && extents[axis] > 1 && !problem_.lattice.periodic[axis]; ++side) {
-        // An even extent has two middles, and with two nodes each lies on a side of its own.
+        // An even extent has two middle nodes. Both are tested, since at extent 2 each lies on another side.
         const auto fixed_at = [&](int upper) {
           std::int64_t index = 0;
           for (int k = 0; k < 3; ++k)
@@ -135,7 +135,7 @@ class Solver {
     }
   }
 
-  /// No `u` changes the residual's mean when nothing is fixed, so it is taken from the source.
+  /// Removes the residual's mean from the source, since with no fixed node no `u` can change that mean.
   Misfit balance(Misfit misfit) {
     const double imbalance =
         std::abs(misfit.total / volume_) * std::sqrt(static_cast<double>(problem_.lattice.size()));
@@ -146,7 +146,7 @@ class Solver {
             "fix a node, or ask for the source to be balanced",
             -misfit.total / volume_ * diagonal_ / problem_.scale);
     problem_.to_null_mean = 1 / volume_;
-    // The second turn takes what the first left by rounding.
+    // The second pass removes what the first left by rounding.
     for (int turn = 0; turn < 2 && misfit.total != 0; ++turn) {
       removed_ += misfit.total / volume_;
       add_constant(context_, problem_, problem_.source, -misfit.total / volume_ / problem_.scale);
@@ -155,7 +155,7 @@ class Solver {
     return misfit;
   }
 
-  /// Otherwise an offset in the fixed values would use up the tolerance, and leave their differences inexact.
+  /// Starts from the best constant, or an offset in the fixed values would use up the tolerance.
   Misfit start_from_a_constant(const Misfit& misfit) {
     if (result_.method == PoissonMethod::transforms || misfit.norm == 0) return misfit;
     if (const auto [constant, gain] = best_constant(context_, problem_); gain > 0.99 * misfit.norm) {
@@ -165,7 +165,7 @@ class Solver {
     return misfit;
   }
 
-  /// Rounding parts a running residual from the true one, so each round ends by measuring that.
+  /// Corrects `u` in rounds. The updated residual drifts from the true one, so each round recomputes it.
   bool converge(Misfit& misfit, double reference) {
     const double tolerance = options_.tolerance.value_or(default_tolerance);
     const double aim = 0.9 * tolerance * std::min(misfit.norm, reference);
@@ -214,7 +214,7 @@ class Solver {
   grid::FixedSides sides_{};
   double diagonal_ = 0;
   double volume_ = 1;
-  /// The mean that was taken from the scaled source.
+  /// The mean that was subtracted from the scaled source.
   double removed_ = 0;
   grid::Iterate iterate_;
   PoissonResult result_;

@@ -39,7 +39,7 @@ struct Measure {
   PoissonProblem problem;
   double shift;
   Laplacian<3, double> laplacian{problem};
-  /// Without a source, any finite array serves, and the loop needs no branch.
+  /// Without a source, `u` stands in with a scale of zero, so that the loop needs no branch.
   const double* source = problem.source != nullptr ? problem.source : problem.u;
   double source_scale = problem.source != nullptr ? problem.scale : 0;
 
@@ -60,7 +60,7 @@ struct Measure {
 struct FitConstant {
   PoissonProblem problem;
 
-  /// L of a vector that is 1 at the free nodes, and the residual.
+  /// Returns L applied to the vector that is 1 at the free nodes, and the residual.
   [[nodiscard]] GS_INLINE std::array<double, 2> read(const Node& node) const {
     const std::uint8_t* free = problem.free + node.index;
     double response = 0;

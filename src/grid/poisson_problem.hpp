@@ -10,30 +10,29 @@
 
 namespace gridstride::grid {
 
-/// On the device. An axis of one node comes before the others.
+/// The problem's arrays, on the device. Axes of a single node come first.
 struct PoissonProblem {
   Lattice lattice;
   std::array<double, 3> spacing{};
-  /// To each of an axis's two neighbours. They add up to a half.
+  /// For each axis, the weight of either neighbour in L. The three add up to a half.
   std::array<double, 3> couplings{};
-  /// 1 or 0. The solvers' vectors are zero at fixed nodes.
+  /// A mask that is 1 at free nodes and 0 at fixed ones, where the solvers' vectors are zero.
   std::uint8_t* free = nullptr;
-  /// With the fixed values.
+  /// The solution, including the fixed values.
   double* u = nullptr;
-  /// −f over the diagonal, or null.
+  /// The source −f divided by the diagonal, or null if there is none.
   double* source = nullptr;
-  /// b − L u, times `scale`.
+  /// The residual b − L u, times `scale`.
   double* residual = nullptr;
   /// A power of two that keeps squares from overflow and underflow.
   double scale = 1;
-  /// With no fixed node, one over the whole volume, and otherwise zero. It takes a total to the mean that no
-  /// `u` changes.
+  /// One over the total volume if no node is fixed, and otherwise zero. It turns the residual's total into
+  /// its mean, the null-space component that no `u` can change.
   double to_null_mean = 0;
 
   [[nodiscard]] int rank() const { return lattice.extents[0] > 1 ? 3 : 2; }
 };
 
-/// L, for vectors of one precision.
 template <int rank, class Real>
 struct Laplacian {
   std::array<Real, 3> couplings;
@@ -42,7 +41,7 @@ struct Laplacian {
     for (int axis = 0; axis < 3; ++axis) couplings[axis] = static_cast<Real>(problem.couplings[axis]);
   }
 
-  /// By differences, which rounding spares where `u` is smooth.
+  /// Applies L as a sum of differences, which suffer little rounding where `u` is smooth.
   GS_INLINE Real operator()(const Real* u, const Node& node) const {
     const Real* own = u + node.index;
     Real sum = 0;
@@ -58,9 +57,9 @@ using FixedSides = std::array<std::array<bool, 2>, 3>;
 
 struct Survey {
   double fixed_nodes;
-  /// Nodes that keep it from being a plain box with the sides given.
+  /// The number of nodes that differ from a plain box, in which just the given sides are fixed.
   double strays;
-  /// Sums of magnitudes.
+  /// The sums of the magnitudes of the fixed values and of the source.
   double fixed_size;
   double source_size;
 };
@@ -69,28 +68,27 @@ struct Survey {
 Survey load(Context& context, const PoissonProblem& problem, const ConstView& fixed, const ConstView& source,
             double source_factor, const FixedSides& sides);
 
-/// Scaled as the residual is.
+/// Measures of the current solution, all multiplied by the problem's `scale`.
 struct Misfit {
   double norm;
-  /// Of the residual, by volume.
+  /// The sum of the residual, weighted by volume.
   double total;
-  /// Of `u` at the free nodes.
+  /// The norm of `u` over the free nodes.
   double solution_norm;
 };
 
-/// Fills `residual`, less `shift`.
+/// Sets `residual` to the true residual minus `shift`, and measures it.
 Misfit measure(Context& context, const PoissonProblem& problem, double shift);
 
-/// From zero at the free nodes, and its residual: the constant there that leaves the least residual, and the
-/// norm of what that takes away.
+/// Given `u` = 0 at the free nodes and its residual, returns the constant for those nodes that minimises the
+/// residual, and the norm of the part of the residual that it removes.
 std::array<double, 2> best_constant(Context& context, const PoissonProblem& problem);
-/// At the free nodes.
 void add_constant(Context& context, const PoissonProblem& problem, double* vector, double constant);
 
-/// Writes u − offset to `result`, and leaves in `u` what that now holds.
+/// Writes u − offset to `result`, and copies the values back to `u` as they were rounded.
 void store(Context& context, const PoissonProblem& problem, double offset, const View& result);
 
-/// Adds the exact correction to `u`, and spoils `residual`.
+/// Solves for the exact correction by FFTs and adds it to `u`. It overwrites `residual`.
 void correct_by_transforms(Context& context, const PoissonProblem& problem, const FixedSides& sides);
 
 }  // namespace gridstride::grid

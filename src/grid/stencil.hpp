@@ -21,26 +21,25 @@ struct Stencil {
   std::int64_t outer;
   std::int64_t points;
   std::int64_t inner;
-  /// How far the centred stencil goes each way. That many points at each end have stencils of their own.
+  /// The half-width of the centred stencil. That many points at each end have stencils of their own.
   int reach;
   int end_width;
   bool periodic;
   bool stretched;
-  /// Of the centred stencils: taps() for each of columns().
+  /// The weights of the centred stencils: taps() for each of columns().
   void* weights = nullptr;
-  /// Of (2 reach, most_width).
+  /// The weights of the stencils at the ends, of shape (2 reach, most_width).
   void* end_weights = nullptr;
-  /// A power of two, whose square the weights leave out so that they stay within f32.
+  /// A power of two whose square is factored out of the weights, to keep them in the range of f32.
   double root_scale = 1;
-  /// Adds to the result.
   bool accumulate = false;
 
   bool operator==(const Stencil&) const = default;
 
   [[nodiscard]] GS_INLINE int taps() const { return std::max((2 * reach) + 1, end_width); }
-  /// Even weights are repeated to fill a GPU's widest load.
+  /// On a uniform grid the weights are repeated four times, to fill a GPU's widest load.
   [[nodiscard]] GS_INLINE std::int64_t columns() const { return stretched ? points : 4; }
-  /// Where neighbouring elements are neighbouring points, so are their weights.
+  /// When neighbouring points are adjacent in memory (inner = 1), their weights are adjacent too.
   [[nodiscard]] GS_INLINE std::int64_t tap_step() const { return inner == 1 ? columns() : 1; }
   [[nodiscard]] GS_INLINE int column_step() const { return inner == 1 ? 1 : taps(); }
   [[nodiscard]] GS_INLINE int point_step() const { return stretched ? column_step() : 0; }
@@ -50,12 +49,12 @@ struct Stencil {
   [[nodiscard]] GS_INLINE std::int64_t end_row(std::int64_t point) const {
     return point < reach ? point : point - points + (2 * reach);
   }
-  /// Where an end's stencil starts. If periodic, it may lie before the first point.
+  /// Returns the first point of an end's stencil. On a periodic axis it may be negative.
   [[nodiscard]] GS_INLINE std::int64_t end_start(std::int64_t point) const {
     if (periodic) return point - reach;
     return point < reach ? 0 : points - end_width;
   }
-  /// For a place within a stencil's reach of the axis.
+  /// Wraps an index that lies at most a stencil's reach outside the axis.
   [[nodiscard]] GS_INLINE std::int64_t wrapped(std::int64_t place) const {
     while (place < 0) place += points;
     while (place >= points) place -= points;
@@ -63,16 +62,16 @@ struct Stencil {
   }
 };
 
-/// Where the points are. The unit is a power of four near their mean spacing.
+/// The positions of the points. `per_unit` scales them by a power of four near their mean spacing.
 struct Abscissas {
-  /// On the device, if stretched.
+  /// The coordinates on the device. Only a stretched grid uses them.
   const double* coordinates;
   double spacing;
   double period;
   double per_unit;
 };
 
-/// Fills the tables, on the device.
+/// Fills the stencil's two tables of weights, on the device.
 void compute_weights(Context& context, const Stencil& stencil, const Abscissas& abscissas, int order);
 
 struct StencilPiece {
@@ -88,7 +87,7 @@ template <runtime::InstructionSet set>
 void simd_entry_stencil(const Stencil& stencil, const StencilPiece& piece, const void* f, void* result);
 void apply_on_gpu(runtime::Gpu& gpu, const Stencil& stencil, const void* f, void* result);
 
-/// Multiplies the half spectra of lines of `points` reals by (i k)^order, and scales them for the way back.
+/// Multiplies the half spectra of lines of `points` reals by (i k)^order / points.
 void differentiate_spectra(Context& context, const View& spectra, std::int64_t points, double spacing,
                            int order);
 

@@ -1,6 +1,6 @@
-/// A thread holds its windows in registers, and leaves their overlap with its neighbours' to the first-level
-/// cache. Each kernel is compiled for a reach of up to 4 and of up to 8, and leaves out the taps that a
-/// stencil lacks.
+/// Finite differences on a GPU. A thread holds its windows of the input in registers, and relies on the L1
+/// cache for their overlap with its neighbours'. Each kernel is compiled for a reach of up to 4 and of up to
+/// 8, and skips the taps that a stencil lacks.
 #include <bit>
 
 #include "core/views.hpp"
@@ -13,14 +13,14 @@ namespace {
 
 using runtime::Packet;
 using runtime::widest;
-/// Twice as many are 2% slower.
+/// Blocks of twice as many threads are 2% slower.
 constexpr int stencil_threads = 128;
 
-/// A thread's elements in a row: one packet, or where rows are not aligned for that, as many a warp apart.
+/// Loads and stores a thread's elements of a row: one packet if rows are aligned, else elements 32 apart.
 template <class Real, int width, bool packed>
 struct Access {
   using Lanes = Packet<Real, width>;
-  /// The row's elements from the thread's first on.
+  /// The number of elements left in the row, counted from the thread's first.
   int left = 0;
 
   __device__ Lanes load(const Real* first) const {
@@ -44,7 +44,7 @@ struct Access {
   }
 };
 
-/// `f` and `result` are at the line's first point.
+/// Applies an end's stencil at `point`. `f` and `result` point to the start of the line.
 template <class Real, int width, bool packed>
 __device__ void apply_at_end(const Stencil& stencil, Access<Real, width, packed> access,
                              const Real* __restrict__ f, Real* result, std::int64_t point) {
@@ -68,7 +68,7 @@ constexpr int run_of(int most) {
   return most <= 4 ? 8 : 4;
 }
 
-/// For a wide `inner`: a thread takes 16 bytes of it, and a run of points.
+/// The kernel for a wide `inner`. A thread takes 16 bytes of that axis, over a run of points.
 template <class Real, bool packed, int most>
 __global__ void __launch_bounds__(stencil_threads, 4)
     across_kernel(const Stencil stencil, const Real* __restrict__ f, Real* __restrict__ result,
@@ -115,7 +115,7 @@ __global__ void __launch_bounds__(stencil_threads, 4)
   }
 }
 
-/// The block's threads take an element each, so that no warp waits for one lane.
+/// Applies the end stencils with one element per thread, so that no warp waits for a single lane.
 template <class Real>
 __device__ void apply_at_ends(const Stencil& stencil, const Real* f, Real* result, std::int64_t first_line,
                               int lines, bool left, bool right) {
@@ -132,7 +132,7 @@ __device__ void apply_at_ends(const Stencil& stencil, const Real* f, Real* resul
   }
 }
 
-/// One packet of a line, for along_kernel.
+/// The weights and bounds for one packet of a line, in along_kernel.
 template <class Real, int width, int most>
 struct Column {
   using Lanes = Packet<Real, width>;
@@ -144,7 +144,7 @@ struct Column {
   /// How many packets the line has on each side, up to `halo`.
   int before;
   int after;
-  /// A bit for each element that is at no end.
+  /// A mask with a bit set for each element that takes the centred stencil.
   unsigned interior = 0;
 
   /// With an `inner` that is known when compiling, loads need no arithmetic for their addresses.
@@ -192,12 +192,12 @@ struct Column {
   }
 };
 
-/// To a packet in each of the first `count` lines.
+/// Applies the stencil to one packet in each of the first `count` lines.
 template <class Real, int width, int most, int lines>
 __device__ __forceinline__ void apply_to_lines(const Stencil& stencil, const Real* __restrict__ f,
                                                Real* __restrict__ result, std::int64_t column, int count) {
   const std::int64_t length = stencil.points * stencil.inner;
-  // These go first, so that all the reads from memory are in flight together.
+  // The centre values are loaded first, so that all the reads from memory are in flight together.
   std::array<Packet<Real, width>, lines> own;
   const Real* from = f;
   GS_UNROLL
@@ -208,7 +208,7 @@ __device__ __forceinline__ void apply_to_lines(const Stencil& stencil, const Rea
   const Column<Real, width, most> shared(stencil, column,
                                          width > 1 || lines > 1 ? 1 : static_cast<int>(stencil.inner));
   if (shared.interior == 0) return;
-  // Packets are quicker with every load before the first store, and single elements with more warps.
+  // Packets are faster if all loads precede the first store; single elements gain more from occupancy.
   GS_UNROLL
   for (int line = 0; line < lines; ++line) {
     own[line] = shared.apply(own[line], f);
@@ -221,8 +221,8 @@ __device__ __forceinline__ void apply_to_lines(const Stencil& stencil, const Rea
   }
 }
 
-/// For a narrow `inner`, which is 1 unless `width` and `lines` are. A thread takes one packet in each of
-/// several lines, which share its weights.
+/// The kernel for a narrow `inner`, which must be 1 unless `width` and `lines` are both 1. A thread takes one
+/// packet in each of several lines, which share its weights.
 template <class Real, int width, int most, int lines>
 __global__ void __launch_bounds__(stencil_threads, width == 1 && most == 4 ? 8 : 4)
     along_kernel(const __grid_constant__ Stencil stencil, const Real* __restrict__ f,
@@ -242,7 +242,7 @@ __global__ void __launch_bounds__(stencil_threads, width == 1 && most == 4 ? 8 :
                   at_most(stencil.outer - block_line, static_cast<int>(blockDim.y) * lines), left, right);
 }
 
-/// As wide as the packets need, up to `most`.
+/// Returns a block shape that is as wide as the packets need, up to `most` threads.
 dim3 block_for(std::int64_t packets, int most) {
   const unsigned width = std::bit_ceil(static_cast<unsigned>(std::min<std::int64_t>(packets, most)));
   return {width, stencil_threads / width};

@@ -29,7 +29,7 @@ struct Taps {
   Real root_scale;
   bool accumulate;
 
-  /// To the same run in each of `lines`. If `varying`, the weights move on with the elements.
+  /// Applies the stencil to the same run in each line. If `varying`, each element has its own weights.
   template <bool varying>
   void apply(const Real* f, Real* result, std::int64_t length, std::int64_t lines,
              std::int64_t line_size) const {
@@ -99,7 +99,7 @@ void apply(const Stencil& stencil, const StencilPiece& piece, const Real* f, Rea
       continue;
     }
     centred.weights = weights + (point * stencil.point_step());
-    if (stencil.stretched ? inner == 1 : columns == inner) step = interior_end - point;  // they make one run
+    if (stencil.stretched ? inner == 1 : columns == inner) step = interior_end - point;  // all in one run
     stencil.stretched&& inner == 1
         ? centred.template apply<true>(f + place, result + place, step, lines, line_size)
         : centred.template apply<false>(f + place, result + place, step * columns, lines, line_size);

@@ -61,7 +61,7 @@ __device__ void add_over_block(Terms<count> totals, double* partials) {
   partials[(std::int64_t{thread} * gridDim.x) + blockIdx.x] = total;
 }
 
-/// A thread's nodes, of which the first may lie before the row and the later ones after it.
+/// Processes one thread's nodes. The first may lie before the row's start, and later ones past its end.
 template <class Operation>
 __device__ __forceinline__ auto sweep_nodes(const Operation& operation, const Lattice& lattice,
                                             const Node& start, std::int64_t first) {
@@ -92,8 +92,8 @@ __global__ void __launch_bounds__(block_threads)
                  unsigned alignment, double* partials) {
   const auto [planes, rows, columns] = lattice.extents;
   const unsigned line = (blockIdx.x / across * blockDim.y) + threadIdx.y;
-  // Warps start on multiples of `alignment` in memory, not in the row. Sharing sectors halves the speed of
-  // updates in place.
+  // Warps start on multiples of `alignment` in memory, not in the row, because updates in place run at half
+  // speed when two warps share a 32-byte sector.
   const std::int64_t first = (std::int64_t{blockIdx.x % across} * nodes_a_thread * blockDim.x) + threadIdx.x -
                              ((line * static_cast<unsigned>(columns)) & (alignment - 1));
   Terms<term_count<Operation>> totals{};
@@ -135,7 +135,7 @@ inline double add_in_lanes(const double* terms, int count) {
   return ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3])) + ((lanes[4] + lanes[5]) + (lanes[6] + lanes[7]));
 }
 
-/// Part of a row. Its inner nodes all have the same neighbours, so the compiler vectorises them.
+/// Sweeps part of a row. Its inner nodes have the same neighbour offsets, so the loop vectorises.
 template <class Operation>
 auto sweep_piece(const Operation operation, const Lattice& lattice, std::int64_t line, std::int64_t first) {
   constexpr int count = term_count<Operation>;
@@ -181,7 +181,7 @@ View sweep_on_cpu(int threads, runtime::Workspace& work, const Lattice& lattice,
 
 }  // namespace sweeping
 
-/// Returns the totals of the terms, if there are any, and then waits for a GPU.
+/// Runs the operation and returns the totals of its terms. It waits for a GPU only if there are terms.
 template <class Operation>
 auto sweep(Context& context, const Lattice& lattice, const Operation& operation) {
   runtime::Workspace work(context);

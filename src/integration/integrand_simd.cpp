@@ -8,7 +8,7 @@ namespace gridstride::integration {
 namespace {
 
 template <class Real>
-class SimdRunner final : public parallel::TileRunner {
+class SimdRunner final : public montecarlo::TileRunner {
   using Lane = Simd<Real>;
 
  public:
@@ -57,13 +57,13 @@ class SimdRunner final : public parallel::TileRunner {
 }  // namespace
 
 template <runtime::InstructionSet set>
-std::unique_ptr<parallel::TileRunner> simd_entry(const detail::Integrand& integrand,
-                                                 const detail::SampleSource& source) {
+std::unique_ptr<montecarlo::TileRunner> simd_entry(const detail::Integrand& integrand,
+                                                   const detail::SampleSource& source) {
   if (integrand.precision == Precision::f32) return std::make_unique<SimdRunner<float>>(integrand, source);
   return std::make_unique<SimdRunner<double>>(integrand, source);
 }
 
-template std::unique_ptr<parallel::TileRunner>
+template std::unique_ptr<montecarlo::TileRunner>
 simd_entry<runtime::InstructionSet::GRIDSTRIDE_INSTRUCTION_SET>(const detail::Integrand&,
                                                                 const detail::SampleSource&);
 

@@ -2,7 +2,7 @@
 
 #include "core/require.hpp"
 #include "integration/integrand_simd.hpp"
-#include "parallel/target_error.hpp"
+#include "montecarlo/stopping_rule.hpp"
 #include "random/draw_tables.hpp"
 #include "runtime/ranks.hpp"
 #include "runtime/resources.hpp"
@@ -10,7 +10,7 @@
 #include "runtime/trace.hpp"
 
 #if GRIDSTRIDE_CUDA
-#include "parallel/gpu_tiles.hpp"
+#include "montecarlo/gpu_tiles.hpp"
 #endif
 
 namespace gridstride::detail {
@@ -22,11 +22,11 @@ struct SobolTables {
 };
 
 void run_on_cpu(const runtime::Resources& cpu, const Integrand& integrand, std::uint64_t seed,
-                const SobolTables& sobol, const parallel::Workload& work, parallel::BatchSums& sums) {
+                const SobolTables& sobol, const montecarlo::Workload& work, montecarlo::BatchSums& sums) {
   const SampleSource source{random::PhiloxKey(seed), work.paths,
                             sobol.dimensions.empty() ? nullptr : sobol.dimensions.data(),
                             sobol.scrambles.data()};
-  parallel::run_tiles_on_cpu(cpu.threads, work, sums, [&] {
+  montecarlo::run_tiles_on_cpu(cpu.threads, work, sums, [&] {
     return runtime::dispatch(cpu.instruction_set, [&]<runtime::InstructionSet set>() {
       return integration::simd_entry<set>(integrand, source);
     });
@@ -35,12 +35,12 @@ void run_on_cpu(const runtime::Resources& cpu, const Integrand& integrand, std::
 
 #if GRIDSTRIDE_CUDA
 void run_on_gpu(runtime::Gpu& gpu, const Integrand& integrand, std::uint64_t seed, const SobolTables& sobol,
-                const parallel::Workload& work, parallel::BatchSums& sums) {
+                const montecarlo::Workload& work, montecarlo::BatchSums& sums) {
   runtime::Scratch scratch(gpu);
   SampleSource source{random::PhiloxKey(seed), work.paths, scratch.upload(sobol.dimensions),
                       scratch.upload(sobol.scrambles)};
   const std::int64_t warps = std::int64_t{gpu.limits().multiprocessors} * gpu.limits().warps_per_block;
-  parallel::run_tiles_on_gpu<double>(gpu, work, warps, sums, [&](parallel::Round<double> round) {
+  montecarlo::run_tiles_on_gpu<double>(gpu, work, warps, sums, [&](montecarlo::Round<double> round) {
     std::array<void*, 4> arguments{integrand.function, &source, &round.tiles,
                                    static_cast<void*>(&round.rows)};
     gpu.launch("integrating", integrand.kernel,
@@ -57,17 +57,17 @@ Integral integrate_on_rank(Context& context, const Integrand& integrand, const I
   const runtime::Resources& resources = context.resources();
   const Simulation simulation{
       .paths = integration.samples, .sampler = integration.sampler, .target_error = integration.target_error};
-  const auto goal = parallel::Goal::of(
+  const auto goal = montecarlo::StoppingRule::of(
       simulation, located("samples", [&] { return random::checked_paths(simulation, 0, 0); }));
   const int dimensions = integration.sampler == Sampler::sobol ? integrand.layout.dimensions : 0;
   const SobolTables sobol{random::sobol_dimensions(dimensions),
                           random::sobol_scrambles(integration.seed, dimensions)};
   const bool on_card = resources.gpu && integrand.kernel != nullptr;
 
-  parallel::BatchSums sums(1, random::replications(simulation), integrand.layout.tile_size());
+  montecarlo::BatchSums sums(1, random::replications(simulation), integrand.layout.tile_size());
   sums.share_among(*resources.ranks);
   const auto advance = [&](std::int64_t samples, const ProgressCallback& progress) {
-    const parallel::Workload work{samples, 40.0 * integrand.layout.dimensions, progress, true};
+    const montecarlo::Workload work{samples, 40.0 * integrand.layout.dimensions, progress, true};
 #if GRIDSTRIDE_CUDA
     if (on_card) run_on_gpu(*resources.gpu, integrand, integration.seed, sobol, work, sums);
 #endif
@@ -80,23 +80,23 @@ Integral integrate_on_rank(Context& context, const Integrand& integrand, const I
       throw RunError("the integrand gave NaN or an infinity, or values too large to sum");
     }
   };
-  const bool finished = run_to_goal(goal, sums, resources.ranks->agreed(integration.progress), advance,
-                                    [&] { return parallel::Reading{measure()}; });
+  const bool finished = run_until_stopped(goal, sums, resources.ranks->agreed(integration.progress), advance,
+                                          [&] { return montecarlo::Reading{measure()}; });
   Integral integral{measure(),
                     {.device = on_card || !resources.gpu ? "" : "cpu",
                      .paths = sums.paths(),
                      .partial = !finished,
                      .seconds = stopwatch.seconds()},
                     {}};
-  parallel::warn_if_missed(integration.target_error, integral, integral.run, integral.warnings);
+  montecarlo::warn_if_missed(integration.target_error, integral, integral.run, integral.warnings);
   return integral;
 }
 
 }  // namespace
 
 Integral integrate(Context& context, const Integrand& integrand, const Integration& integration) {
-  return runtime::spread_run(context,
-                             [&](Context& own) { return integrate_on_rank(own, integrand, integration); });
+  return runtime::run_on_all_ranks(
+      context, [&](Context& own) { return integrate_on_rank(own, integrand, integration); });
 }
 
 }  // namespace gridstride::detail

@@ -1,5 +1,5 @@
-/// What each device's libraries are asked to do. Matrices here are in Fortran order, as the libraries have
-/// them, so each is the transpose of the caller's. Sizes are checked to fit 32 bits and are not zero.
+/// The interface to each device's linear algebra libraries. Matrices here are column-major, as the libraries
+/// expect, so each is the transpose of the caller's. Sizes are nonzero and are checked to fit in 32 bits.
 #pragma once
 
 #include <cstdint>
@@ -10,14 +10,14 @@
 namespace gridstride::linalg {
 
 void require_matrices(std::string_view what, const ConstView& view, Element element);
-/// Of the axis `back` from the last, which is 1 if there is none.
+/// Returns the extent of the axis that is `back` places before the last, or 1 if there is no such axis.
 int extent(const ConstView& view, int back);
 
 struct Operand {
   const void* data;
   bool transposed;
   int leading;
-  /// Between the matrices of the batch.
+  /// The distance between consecutive matrices of the batch, in elements.
   std::int64_t stride;
 };
 
@@ -40,16 +40,16 @@ void gemm_on_cpu(int threads, const Gemm& gemm);
 void gemm_on_gpu(runtime::Gpu& gpu, const Gemm& gemm);
 
 struct Factors {
-  /// Of the lower triangle. Otherwise LU, of the transpose.
+  /// If true, these are Cholesky factors in the lower triangle; otherwise, LU factors of the transpose.
   bool cholesky;
   Element element;
   int batch;
   int n;
-  /// The matrices, and then their factors.
+  /// The matrices, which their factors overwrite.
   void* data;
-  /// Room for an i64 a row.
+  /// Storage for the pivot indices, with room for one i64 per row.
   void* pivots;
-  /// Not zero for a matrix that the library refused.
+  /// The library's status for each matrix, which is nonzero if the factorisation failed.
   int* info;
 };
 
@@ -70,7 +70,7 @@ struct SparseMatrix::Storage {
   View indices;
   View values;
   std::vector<std::shared_ptr<void>> memory;
-  /// What cuSPARSE has prepared, once it has been asked.
+  /// The data that cuSPARSE prepares on the first multiplication.
   std::shared_ptr<void> prepared;
 };
 

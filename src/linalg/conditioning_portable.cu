@@ -16,7 +16,7 @@ GRIDSTRIDE_HOST_DEVICE void set(std::uint8_t& mark) {
 #endif
 }
 
-/// Reads little but the diagonal, since a pass over all the factors would add an eighth to a batch's time.
+/// Screens the pivots. It reads little but the diagonal, as a full pass would add an eighth to the time.
 template <class Real>
 struct Screen {
   Factors factors;
@@ -53,7 +53,7 @@ struct ProbeStep {
   Real* weights;
   std::uint8_t* marks;
 
-  /// Of either sign, and from a half to one in size, so that terms do not cancel exactly.
+  /// Returns a pseudo-random number of either sign and of size 1/2 to 1, so that terms do not cancel.
   [[nodiscard]] GRIDSTRIDE_HOST_DEVICE Real draw(std::int64_t i, int turn) const {
     std::uint64_t bits = (i + 1 + (turn * n)) * 0x9E3779B97F4A7C15;
     bits = (bits ^ (bits >> 29U)) * 0xBF58476D1CE4E5B9;

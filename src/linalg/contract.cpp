@@ -1,5 +1,5 @@
-/// A contraction is a batch of matrix products, once each tensor's axes are grouped by their part in it.
-/// A tensor whose axes are so grouped already is used where it is.
+/// A contraction becomes a batched matrix product once each tensor's axes are grouped into batch, kept and
+/// summed axes. A tensor whose axes are already in that order is used without a copy.
 #include <algorithm>
 #include <cctype>
 #include <functional>
@@ -19,7 +19,7 @@ bool has(std::string_view letters, char letter) {
   return letters.find(letter) != std::string_view::npos;
 }
 
-/// Each once, in order.
+/// Returns the letters that pass `test`, in order and without repeats.
 template <class Test>
 std::string those_of(std::string_view letters, const Test& test) {
   std::string chosen;
@@ -96,7 +96,7 @@ class Contraction {
   void run(const ConstView& a, const ConstView& b, const View& result) {
     Tensor first = without_own_sums({a, formula_.a}, formula_.b + formula_.result);
     Tensor second = without_own_sums({b, formula_.b}, formula_.a + formula_.result);
-    // The factor with the result's last letter goes second, as that is the order in which the product comes.
+    // The operand with the result's last letter goes second, because its axes come last in the product.
     const std::string& wanted = formula_.result;
     if (!wanted.empty() && !has(second.letters, wanted.back())) std::swap(first, second);
     const auto in_first = [&](char letter) { return has(first.letters, letter); };
@@ -123,7 +123,7 @@ class Contraction {
   }
 
  private:
-  /// A letter that appears twice takes the diagonal.
+  /// Copies a tensor with its axes in `order`. A letter that the tensor has twice selects the diagonal.
   void rearrange(const Tensor& tensor, std::string_view order, const View& to) {
     const Shape own = strides_of(formula_.shape(tensor.letters));
     Shape strides(order.size());
@@ -142,7 +142,7 @@ class Contraction {
     return arranged.reshaped(shape);
   }
 
-  /// Sums over the letters that are nowhere else.
+  /// Sums the tensor over the axes whose letters do not appear in `elsewhere`.
   Tensor without_own_sums(const Tensor& tensor, const std::string& elsewhere) {
     const std::string own = those_of(tensor.letters, [&](char letter) { return !has(elsewhere, letter); });
     if (own.empty()) return tensor;

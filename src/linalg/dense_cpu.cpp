@@ -16,7 +16,7 @@
 namespace gridstride::linalg {
 namespace {
 
-/// OpenBLAS has one thread count for the whole process, so contexts take turns, and each puts it back.
+/// OpenBLAS has one thread count for the whole process, so this locks it, sets it and later restores it.
 class ThreadCount {
  public:
   explicit ThreadCount(int threads) : turn_(mutex()), before_(GS_OPENBLAS(openblas_get_num_threads)()) {
@@ -36,8 +36,8 @@ class ThreadCount {
   int before_;
 };
 
-/// Calls body<Real>(matrix). Threads take whole matrices if those are many or small, and otherwise share
-/// each.
+/// Calls body<Real>(matrix) for each matrix. If the matrices are many or small, each thread takes whole ones;
+/// otherwise all the threads work on one at a time.
 template <class Body>
 void for_matrices(int threads, Element element, int batch, double operations_each, const Body& body) {
   constexpr int most_callers = 64;  // OpenBLAS has a fixed number of buffers
@@ -59,7 +59,7 @@ void multiply(const Gemm& gemm, std::int64_t matrix) {
       static_cast<Real*>(gemm.c) + (matrix * gemm.m * gemm.n), gemm.m);
 }
 
-/// One matrix of a batch, as Fortran takes it.
+/// The LAPACK calls for one matrix of a batch, with the arguments that Fortran takes by address.
 template <class Real>
 struct Lapack {
   Lapack(const Factors& factors, std::int64_t matrix)

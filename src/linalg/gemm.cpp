@@ -53,7 +53,7 @@ void gemm(Context& context, const ConstView& a, const ConstView& b, const View& 
     return linalg::Operand{work.in(view).data, transposed, std::max(extent(view, 0), 1),
                            extent(view, 2) > 1 ? view.size() / batch : 0};
   };
-  // The libraries see transposes, whose product is in the other order.
+  // The column-major libraries see the transposes, so the factors swap places: cᵀ = bᵀ aᵀ.
   const linalg::Gemm product{.element = a.element,
                              .batch = batch,
                              .m = columns,

@@ -16,7 +16,7 @@ __global__ void point_kernel(Real* first, std::int64_t stride, int count, Real**
   if (k < count) pointers[k] = first + (k * stride);
 }
 
-/// The batched routines give a matrix one block, so a few large ones would leave the card idle.
+/// Returns whether to use the batched routines. With one block per matrix, a few large ones idle the card.
 bool go_together(const Factors& factors) {
   return factors.n <= 64 || factors.n <= 32 * std::int64_t{factors.batch};
 }
@@ -155,7 +155,7 @@ void multiply_on_gpu(runtime::Gpu& gpu, SparseMatrix::Storage& matrix, const voi
   const auto call = [&](auto function, const PreparedMatrix& prepared, auto last) {
     with_real(matrix.values.element, [&]<class Real>() {
       const std::array<Real, 2> scales{static_cast<Real>(alpha), static_cast<Real>(beta)};
-      // The second algorithm is the one that gives the same bits in every run.
+      // CUSPARSE_SPMV_CSR_ALG2 is the algorithm that gives the same bits in every run.
       check(function(gpu.attached<Cusparse>(), CUSPARSE_OPERATION_NON_TRANSPOSE, scales.data(),
                      prepared.matrix, in, &scales[1], out, type, CUSPARSE_SPMV_CSR_ALG2, last));
     });

@@ -21,7 +21,7 @@ class Factored {
     const auto batch = static_cast<int>(matrices.shape[0]);
     const auto n = static_cast<int>(matrices.shape[1]);
     const View data = work_.take(matrices.element, matrices.shape);
-    // cuSOLVER's lower triangle is the quicker to factor, and an LU solve can undo a transpose by itself.
+    // cuSOLVER factors a lower triangle faster, so Cholesky transposes first. An LU solve can do so itself.
     cholesky ? transpose(context, matrices, data, {0, 2, 1}) : copy(context, matrices, data);
     factors_ = {cholesky,
                 matrices.element,
@@ -35,20 +35,20 @@ class Factored {
                  [&](auto& cpu) { factor_on_cpu(cpu.threads, factors_); });
   }
 
-  /// In place, for (batch, sides, n).
+  /// Overwrites the right-hand sides, of shape (batch, sides, n), with the solutions.
   void solve(const View& sides) {
     const auto count = static_cast<int>(sides.size() / factors_.batch / factors_.n);
     work_.choose([&](auto& gpu) { substitute_on_gpu(gpu, factors_, sides.data, count); },
                  [&](auto& cpu) { substitute_on_cpu(cpu.threads, factors_, sides.data, count); });
   }
 
-  /// The first matrix that is singular or indefinite, or else their count.
+  /// Returns the index of the first singular or indefinite matrix, or the batch size if there is none.
   int first_bad() {
     mark_suspects(context_, factors_, matrices_, marks_);
     const std::vector<int> suspects = marked();
     if (suspects.empty()) return factors_.batch;
     const std::int64_t area = std::int64_t{factors_.n} * factors_.n;
-    // A few suspects are not worth more passes over the whole batch.
+    // If the suspects are few, copy them out and test them alone instead of the whole batch.
     if (16 * std::ssize(suspects) > factors_.batch) return first_ill_conditioned();
     const View few = work_.take(factors_.element, {std::ssize(suspects), factors_.n, factors_.n});
     for (std::int64_t k = 0; k < std::ssize(suspects); ++k)
@@ -59,7 +59,7 @@ class Factored {
 
  private:
   std::vector<int> marked() {
-    std::string marks(factors_.batch, '\0');  // whose search is memchr's
+    std::string marks(factors_.batch, '\0');  // a string, so that find() uses memchr
     copy(context_, marks_, {marks.data(), Element::u8, marks_.shape});
     std::vector<int> matrices;
     for (std::size_t k = marks.find('\1'); k != std::string::npos; k = marks.find('\1', k + 1))
@@ -67,7 +67,7 @@ class Factored {
     return matrices;
   }
 
-  /// By the library.
+  /// Returns the index of the first matrix that the library failed to factor, or the batch size.
   int first_refused() {
     std::vector<int> info(factors_.batch);
     copy(context_, {factors_.info, {factors_.batch}}, info);

@@ -18,7 +18,7 @@ std::vector<T> on_host(Context& context, const ConstView& view) {
   return host;
 }
 
-/// A kernel that followed a bad index would fault, and take the whole GPU context with it.
+/// Validates the CSR pattern. A kernel that followed a bad index would fault and lose the GPU context.
 template <class Index>
 void check_pattern(std::int64_t columns, const std::vector<Index>& offsets,
                    const std::vector<Index>& indices) {

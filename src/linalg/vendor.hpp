@@ -9,6 +9,7 @@
 
 #include "gridstride/array.hpp"
 #include "gridstride/error.hpp"
+#include "runtime/data_type.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/library.hpp"
 
@@ -73,8 +74,6 @@ struct Cusparse : Owned<cusparseHandle_t> {
   }
 };
 
-inline cudaDataType data_type(Element element) {
-  return element == Element::f32 ? CUDA_R_32F : CUDA_R_64F;
-}
+using runtime::data_type;
 
 }  // namespace gridstride::linalg

@@ -1,4 +1,4 @@
-/// All that CUB does for us, in one file because its headers take a quarter of a minute to compile.
+/// Every call to CUB is in this one file, because its headers take about 15 seconds to compile.
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
@@ -11,7 +11,7 @@
 namespace gridstride::parallel {
 namespace {
 
-/// A first call, without storage, asks how much it needs.
+/// Calls a CUB routine twice: first without storage, to learn how much it needs, and then to run it.
 template <class Call>
 void call_cub(runtime::Scratch& scratch, const char* name, const Call& call) {
   const runtime::TraceRange range(name);
@@ -20,7 +20,7 @@ void call_cub(runtime::Scratch& scratch, const char* name, const Call& call) {
   runtime::check(call(scratch.take<std::byte>(bytes), bytes), name);
 }
 
-/// CUB leaves the result in either half.
+/// A double buffer for sorting. CUB may leave the result in either half, so bring_back() copies it if needed.
 template <class T>
 struct Halves : cub::DoubleBuffer<T> {
   Halves(runtime::Scratch& scratch, const View& view)

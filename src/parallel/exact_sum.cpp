@@ -22,7 +22,7 @@ void ExactSum::add_product(double a, double b) {
 }
 
 ExactSum& ExactSum::operator+=(const ExactSum& other) {
-  detail::merge(*this, ExactSum(other), 0, 1);  // a copy, since it may be this
+  detail::merge(*this, ExactSum(other), 0, 1);  // copied first, since `other` may be *this
   return *this;
 }
 
@@ -68,11 +68,12 @@ ExactSum sum_on_one_device(Context& context, const ConstView& x, const ConstView
   return total;
 }
 
-/// A list of devices shares out arrays, unless they are on the first GPU already.
+/// A list of devices divides the arrays among its ranks, unless they are already on the first GPU.
 ExactSum sum_arrays(Context& context, const ConstView& x, const ConstView* y) {
-  if (context.resources().crew.empty() || (context.stream() != nullptr && Workspace(context).holds(x)))
+  if (context.resources().thread_ranks.empty() ||
+      (context.stream() != nullptr && Workspace(context).holds(x)))
     return sum_on_one_device(context, x, y);
-  return runtime::spread(context, [&](Context& own) {
+  return runtime::on_all_ranks(context, [&](Context& own) {
     const Slab slab = slab_of(own, x.size());
     const ConstView other = y != nullptr ? y->part(slab.first, slab.count) : ConstView();
     return merged(own,
@@ -80,7 +81,7 @@ ExactSum sum_arrays(Context& context, const ConstView& x, const ConstView* y) {
   });
 }
 
-/// Returns how many terms the segments have in all. They may reach as far as `limit`.
+/// Checks that the offsets never decrease or exceed `limit`, and returns the total number of terms.
 std::int64_t check_offsets(const Workspace& work, const detail::Segments& segments, std::int64_t limit) {
   const auto [first, last, falling] =
       work.choose([&](auto& gpu) { return parallel::survey_on_gpu(gpu, segments); },
@@ -97,7 +98,7 @@ std::int64_t check_offsets(const Workspace& work, const detail::Segments& segmen
   return last - first;
 }
 
-/// `values` is null for a caller's function.
+/// `values` is null if the terms come from a caller's function.
 void sum_segments(Context& context, Terms terms, const ConstView* values, const ConstView* offsets,
                   std::int64_t length, const View& sums) {
   require_real("sums", sums);

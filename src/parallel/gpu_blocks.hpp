@@ -1,4 +1,4 @@
-/// The GPU's side of <gridstride/parallel.hpp>. The views are checked, not empty, and on the card.
+/// The GPU back end of <gridstride/parallel.hpp>. The views are already checked, non-empty and on the card.
 #pragma once
 
 #include <cstdint>

@@ -18,7 +18,7 @@ __global__ void __launch_bounds__(hash_threads)
       own += slots.run(chosen, k) ? 1 : 0;
     }
   };
-  // The two commonest get loops of their own.
+  // The two commonest passes get their own loops, in which the pass is a compile-time constant.
   if (pass == Pass::find) {
     sweep(Pass::find);
   } else if (pass == Pass::insert) {

@@ -1,7 +1,7 @@
 /// A hash table's slots, and the passes over a batch of keys that both devices run.
 ///
-/// Probing is linear. An empty slot is all zeros, and an erased one has a key of all ones until the same call
-/// repacks its cluster. Those two keys themselves live in a slot each, past the end.
+/// The table uses linear probing. An empty slot is all zeros. An erased slot has a tombstone key of all ones
+/// until the same call repacks its cluster. The real keys 0 and ~0 each have an extra slot past the end.
 #pragma once
 
 #include <atomic>
@@ -14,38 +14,38 @@
 
 namespace gridstride::parallel {
 
-/// What one thread does for one key. Each pass counts the keys for which it is "true".
+/// The operation that one thread does for one key. A pass counts the keys for which it returns true.
 enum class Pass {
-  find,    // true if it is there
-  insert,  // true if it is new; of repeated keys, any may set the value
-  add,     // true if it is new
-  // Where the keys may not fit:
-  claim,    // true if it is new, and then its slot is logged; gives up once the table has no room
+  find,    // returns true if the key is present
+  insert,  // returns true if the key is new; among repeated keys, any may set the value
+  add,     // returns true if the key is new
+  // These passes reserve slots first, when the keys may not all fit:
+  claim,    // returns true for a new key, and logs its slot; gives up once the table has no room
   release,  // empties a logged slot
-  // To let the last of repeated keys set the value:
-  differ,  // true if the value in the table is not its own
+  // These passes make the last of several equal keys set the value:
+  differ,  // returns true if the table holds a value other than this thread's
   locate,
-  stand,  // the value becomes the highest index with that key
+  stand,  // sets the slot's value to the highest index that has this key
   withdraw,
   assign,
-  // Erasing:
-  bury,  // true if this thread erased it
-  lead,  // only the first erased slot of each cluster stays listed
+  // These passes erase keys:
+  bury,  // writes a tombstone, and returns true if this thread erased the key
+  lead,  // keeps only the first tombstone of each cluster in `places`
   repack,
-  list,  // for a slot, not a key: appends its pair
+  list,  // runs for each slot rather than each key, and appends the slot's pair to the output
 };
 
 struct HashBatch {
   Element key_type;
   Element value_type;
   void* slots;
-  /// Without the two past the end.
+  /// The number of slots, not counting the two extra ones past the end.
   std::int64_t slot_count;
   /// Only `list` writes keys, and only it and `find` write values.
   void* keys = nullptr;
   void* values = nullptr;
   std::uint8_t* found = nullptr;
-  /// A slot for each key, or −1; for `claim` and `release`, the log.
+  /// The slot index of each key, or −1. For `claim` and `release` it is the log of claimed slots.
   std::int64_t* places = nullptr;
   /// The length of the log or the list so far.
   std::uint64_t* cursor = nullptr;
@@ -55,7 +55,7 @@ struct HashBatch {
 
 std::int64_t run_pass_on_gpu(runtime::Gpu& gpu, Pass pass, const HashBatch& batch, std::int64_t count);
 
-/// A word that other threads use too. Nothing needs ordering, since a pass ends before the next begins.
+/// Relaxed atomic access to a word. No ordering is needed, since each pass ends before the next begins.
 template <class Word>
 struct Shared {
   Word& word;
@@ -75,7 +75,7 @@ struct Shared {
   void store(Word value) const { std::atomic_ref(word).store(value, relaxed); }
   // NOLINTNEXTLINE(modernize-use-nodiscard)
   Word add(Word value) const { return std::atomic_ref(word).fetch_add(value, relaxed); }
-  /// Returns what was there.
+  /// Compares and swaps, and returns the previous value.
   [[nodiscard]] Word swap_if(Word expected, Word value) const {
     std::atomic_ref(word).compare_exchange_strong(expected, value, relaxed);
     return expected;
@@ -100,7 +100,7 @@ class HashSlots {
         keys_(static_cast<Key*>(batch.keys)),
         values_(static_cast<Value*>(batch.values)) {}
 
-  /// The slot where the search for key `k` starts.
+  /// Returns the slot where the search for key `k` starts.
   [[nodiscard]] GS_INLINE const Slot* first_probe(std::int64_t k) const { return &slots_[home(keys_[k])]; }
 
   [[nodiscard]] GS_INLINE bool run(Pass pass, std::int64_t k) const {
@@ -148,7 +148,7 @@ class HashSlots {
   static constexpr Key erased = ~Key{0};
 
   GS_INLINE static bool is_reserved(Key key) { return key == empty || key == erased; }
-  /// As its slot holds it.
+  /// Returns the key as its slot stores it. The two reserved keys are stored as 1.
   GS_INLINE static Key stored(Key key) { return is_reserved(key) ? 1 : key; }
   [[nodiscard]] GS_INLINE Shared<Key> key(std::int64_t place) const { return {slots_[place].key}; }
   [[nodiscard]] GS_INLINE Shared<Value> value(std::int64_t place) const { return {slots_[place].value}; }
@@ -159,14 +159,14 @@ class HashSlots {
 
   [[nodiscard]] GS_INLINE std::int64_t home(Key key) const {
     if (is_reserved(key)) return batch_.slot_count + static_cast<std::int64_t>(key & 1U);
-    std::uint64_t mixed = key;  // by SplitMix64's finaliser
+    std::uint64_t mixed = key;  // the hash is SplitMix64's finaliser
     mixed = (mixed ^ (mixed >> 30U)) * 0xBF58476D1CE4E5B9;
     mixed = (mixed ^ (mixed >> 27U)) * 0x94D049BB133111EB;
     return __extension__ static_cast<std::int64_t>(
         (static_cast<unsigned __int128>(mixed) * static_cast<std::uint64_t>(batch_.slot_count)) >> 64U);
   }
 
-  /// −1 if it is absent. Between calls some slot is always empty, so the search ends.
+  /// Returns the key's slot, or −1 if it is absent. Some slot is always empty between calls, so this ends.
   [[nodiscard]] GS_INLINE std::int64_t place_of(Key wanted) const {
     for (std::int64_t place = home(wanted);; place = next(place)) {
       const Key there = key(place).load();
@@ -185,7 +185,7 @@ class HashSlots {
     return slot.key == wanted;
   }
 
-  /// A slot of one word takes its key and its value in one step, which saves a third of the time.
+  /// An 8-byte slot takes its key and value in one compare-and-swap, which saves a third of the time.
   static constexpr bool one_word = on_gpu && sizeof(Slot) == 8;
 
   /// Takes the slot if it is empty, and returns the key that was there.
@@ -203,7 +203,7 @@ class HashSlots {
     std::int64_t place = home(keys_[k]);
     Key there = key(place).load();
     for (; there != pair.key; there = key(place = next(place)).load()) {
-      // Threads that pass this together can fill the table, but then it stops all of them.
+      // Threads that pass this check together can fill the table, but the check then stops all of them.
       if (pass == Pass::claim && cursor().load() > batch_.room) return false;
       if (there == empty) there = take(place, pair);
       if (there == empty || there == pair.key) break;
@@ -234,7 +234,7 @@ class HashSlots {
     }
   }
 
-  /// Inserts the rest of a cluster afresh. No pair moves forward, or out of the cluster.
+  /// Reinserts the rest of a cluster to remove its tombstones. No pair moves forward or out of the cluster.
   GS_INLINE void repack(std::int64_t place) const {
     for (; place >= 0 && slots_[place].key != empty; place = next(place)) {
       const Slot pair = slots_[place];

@@ -14,7 +14,7 @@ namespace {
 using parallel::HashBatch;
 using parallel::Pass;
 
-/// Passes that list a slot for each key take this many at a time, which also keeps an index within 32 bits.
+/// The most keys at a time for passes that record a slot per key. It also keeps an index within 32 bits.
 constexpr std::int64_t most_listed = 1 << 26;
 
 std::int64_t checked_slot_count(Element key, Element value, std::int64_t capacity, double load) {
@@ -72,7 +72,7 @@ struct HashTable::Call {
     batch.cursor = cursor.as<std::uint64_t>();
   }
 
-  /// Over `count` keys from `first` on.
+  /// Runs a pass over `count` keys, starting at `first`, and returns how many gave true.
   std::int64_t run(Pass pass, std::int64_t first, std::int64_t count) {
     if (count == 0) return 0;
     // NOLINTBEGIN(*-const-cast): only passes that were given outputs write to these
@@ -89,7 +89,7 @@ struct HashTable::Call {
 
   std::int64_t run(Pass pass) { return run(pass, 0, keys.size()); }
 
-  /// Passes that hand on a slot for each key.
+  /// Runs a sequence of passes that hand each key's slot from one to the next in `batch.places`.
   std::int64_t run_listed(std::initializer_list<Pass> passes) {
     batch.places = work.take(Element::i64, {std::min(keys.size(), most_listed)}).as<std::int64_t>();
     std::int64_t total = 0;
@@ -99,7 +99,7 @@ struct HashTable::Call {
     return total;
   }
 
-  /// If the keys may not fit, gives all of them slots or none. Returns how many that took.
+  /// If the keys may not fit, claims slots for all of them or throws TableFull. Returns the number claimed.
   std::int64_t make_room() {
     const std::int64_t room = table.capacity_ - table.size_;
     if (keys.size() <= room) return 0;
@@ -129,7 +129,7 @@ HashTable::HashTable(Context& context, Element key, Element value, std::int64_t 
       slot_count_(checked_slot_count(key, value, capacity, load)),
       slots_(context,
              {slot_count_ + 2, static_cast<std::int64_t>(std::max(size_of(key), size_of(value)) / 4)}) {
-  context.wait();  // as every call does, since the next may be on another context
+  context.wait();  // every call waits, since the next may come from another context
 }
 
 std::int64_t HashTable::insert(Context& context, const ConstView& keys, const ConstView& values) {

@@ -16,7 +16,7 @@ void histogram_on_cpu(int threads, const T* values, std::int64_t size, const par
                       std::int64_t* counts) {
   std::fill_n(counts, bins.count, 0);
   std::mutex merging;
-  // A stretch has counts of its own, so it must be long enough to pay for them.
+  // Each chunk has private counts, so it must be long enough to repay clearing and merging them.
   const std::int64_t grain = std::max(runtime::light_grain, std::int64_t{4} * bins.count);
   runtime::share_out(threads, size, grain, [&, bins](std::int64_t begin, std::int64_t end) {
     std::vector<std::int64_t> own(bins.count + 1);

@@ -17,7 +17,7 @@ struct Bins {
   double width = (high - low) / count;
   double per_unit = count / (high - low);
 
-  /// −1 outside. For f32 values the edges are rounded to f32, as in NumPy.
+  /// Returns a value's bin, or −1 if it is outside. For f32 values the edges are rounded to f32, as in NumPy.
   template <class T>
   [[nodiscard]] GS_INLINE int of(T given) const {
     using Edge = std::conditional_t<std::is_same_v<T, float>, float, double>;

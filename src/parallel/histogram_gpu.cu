@@ -1,4 +1,4 @@
-/// Not CUB's, whose bin for a real at an edge differs from NumPy's and so from the CPU's.
+/// CUB's histogram is not used, because it bins a real value at an edge differently from NumPy and the CPU.
 #include "parallel/histogram.hpp"
 #include "runtime/gpu.hpp"
 
@@ -7,7 +7,7 @@ namespace {
 
 constexpr int histogram_threads = 512;
 constexpr int batch = 8;
-/// What fits in shared memory without lowering occupancy.
+/// The most bins that fit in shared memory without lowering occupancy.
 constexpr int most_shared_bins = 12288;
 
 /// A block counts in shared memory if the bins fit there.
@@ -46,7 +46,7 @@ void histogram_on_gpu(runtime::Gpu& gpu, const ConstView& values, const Bins& bi
   with_countable(values.element, [&]<class T>() {
     const bool shared = bins.count <= most_shared_bins;
     const std::size_t bytes = shared ? bins.count * sizeof(unsigned) : 0;
-    // No block sees enough values to overflow a 32-bit count.
+    // Launch enough blocks that none sees enough values to overflow a 32-bit count.
     const unsigned blocks =
         std::max(std::min<unsigned>(runtime::blocks_for(values.size(), histogram_threads * batch),
                                     gpu.resident_blocks(histogram_kernel<T>, histogram_threads, bytes)),

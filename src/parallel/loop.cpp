@@ -15,7 +15,7 @@ namespace gridstride {
 namespace {
 
 #if GRIDSTRIDE_CUDA
-/// A block is as wide as the rows allow, and takes more rows and then planes to fill up.
+/// Makes a block as wide as the rows allow, and fills the rest of it with more rows and then planes.
 runtime::LaunchShape launch_shape(const Shape& extents) {
   unsigned left = detail::loop_block_threads;
   const auto threads_along = [&](std::int64_t extent, unsigned most) {

@@ -1,4 +1,4 @@
-/// Scan and compaction. On the CPU both total fixed chunks, scan the totals, and go over the chunks again.
+/// Scan and compaction. On the CPU, both sum fixed chunks, scan those sums, and then revisit each chunk.
 #include <algorithm>
 #include <numeric>
 
@@ -39,7 +39,7 @@ void scan_on_cpu(int threads, const T* values, T* sums, std::int64_t count, bool
         return std::accumulate(values + begin, values + end, Sum{});
       },
       [=](std::int64_t begin, std::int64_t end, Sum before) {
-        // In the order of the first pass, so that sums of positive values never fall where chunks meet.
+        // Add in the first pass's order, so that sums of positive values never decrease where chunks meet.
         Sum within{};
         for (std::int64_t k = begin; k < end; ++k) {
           const Sum next = within + values[k];
@@ -58,7 +58,7 @@ std::int64_t compact_on_cpu(int threads, const Bits* values, const std::uint8_t*
         return end - begin - std::count(keep + begin, keep + end, 0);
       },
       [=](std::int64_t begin, std::int64_t end, std::int64_t place) {
-        // Up to the last one kept, a store that is not wanted is overwritten, and no branch is needed.
+        // The loop needs no branch: up to the last kept element, a later store overwrites an unwanted one.
         while (end > begin && keep[end - 1] == 0) --end;
         for (std::int64_t k = begin; k < end; ++k) {
           kept[place] = values[k];

@@ -10,9 +10,9 @@ namespace {
 
 constexpr int scan_threads = 256;
 constexpr int rows = 4;
-/// A lane's neighbours in each row.
+/// The number of consecutive elements that a lane handles in each row.
 constexpr int run = 4;
-/// A warp's.
+/// The number of elements that one warp handles.
 constexpr std::int64_t tile_size = 32 * rows * run;
 
 __device__ std::int64_t own_tile() {

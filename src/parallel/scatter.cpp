@@ -1,11 +1,11 @@
 #include "parallel/scatter.hpp"
 
-#include "parallel/transposer.hpp"
+#include "parallel/distributed/transposer.hpp"
 
 namespace gridstride::parallel {
 namespace {
 
-/// The exchange is in host memory, so that no GPU needs room for the whole.
+/// Returns a Transposer that works in host memory, so that no GPU needs room for the whole array.
 Transposer on_host(runtime::Ranks& ranks, const ConstView& whole, const runtime::Split& split) {
   return {ranks,
           nullptr,
@@ -13,7 +13,7 @@ Transposer on_host(runtime::Ranks& ranks, const ConstView& whole, const runtime:
            whole.shape[2] * static_cast<std::int64_t>(size_of(whole.element))}};
 }
 
-/// Host memory in place of a view that is on a GPU, and otherwise null.
+/// Allocates a host buffer of the view's size if the view is on a GPU, and otherwise returns null.
 std::shared_ptr<void> stand_in(Context& context, const ConstView& view) {
   const bool on_gpu = runtime::Workspace(context).holds(view) && context.stream() != nullptr;
   return on_gpu ? runtime::allocate_on_host(view.bytes()) : nullptr;

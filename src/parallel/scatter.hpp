@@ -1,5 +1,5 @@
-/// Between an array that rank 0 has whole and the ranks' slabs of it. The array has three axes, and the
-/// second is split. Other ranks' views of it give only its type and shape.
+/// Scatter and gather between a whole array on rank 0 and the ranks' slabs of it. The array has three axes,
+/// and the second is split. On other ranks, the view of the whole gives only its type and shape.
 #pragma once
 
 #include "runtime/ranks.hpp"

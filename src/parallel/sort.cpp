@@ -1,4 +1,4 @@
-/// On the CPU, a radix sort from the lowest byte up, in the order that CUB's has on the GPU.
+/// On the CPU, sorting is a least-significant-digit radix sort, which orders keys as CUB does on the GPU.
 #include <algorithm>
 #include <array>
 
@@ -15,7 +15,7 @@ namespace {
 constexpr int digit_bits = 8;
 using Places = std::array<std::int64_t, 1U << digit_bits>;
 
-/// A digit of a key's bits, rearranged so that unsigned order is the key's order.
+/// Extracts one digit of a key, after mapping its bits so that unsigned order matches the key's order.
 template <class Bits>
 struct Digit {
   static constexpr Bits sign = Bits{1} << ((8 * sizeof(Bits)) - 1);
@@ -27,14 +27,14 @@ struct Digit {
       : flip(element == Element::u32 || element == Element::u64 ? 0 : sign), real(is_real(element)) {}
 
   std::size_t operator()(Bits key) const {
-    // In two's complement a real orders as an integer does, and −0 is 0.
+    // Converting a real from sign-magnitude to two's complement orders it as an integer, and maps −0 to 0.
     const Bits negative = real ? Bits{0} - (key / sign) : 0;
     const Bits ordered = ((key ^ (negative & ~sign)) - negative) ^ flip;
     return (ordered >> shift) % Places().size();
   }
 };
 
-/// Turns each share's counts into the places where its keys go. False if all keys have one digit.
+/// Turns each thread's digit counts into output positions. Returns false if all keys have the same digit.
 bool plan_pass(std::vector<Places>& shares, std::int64_t count) {
   std::int64_t place = 0;
   for (std::size_t digit = 0; digit < Places().size(); ++digit) {
@@ -45,7 +45,7 @@ bool plan_pass(std::vector<Places>& shares, std::int64_t count) {
   return true;
 }
 
-/// Without values, `values` is null.
+/// `values` is null when only keys are sorted.
 template <class Bits, class Value>
 void sort_on_cpu(runtime::Workspace& work, int threads, const View& keys, Value* values) {
   const std::int64_t count = keys.size();

@@ -7,7 +7,7 @@
 
 namespace gridstride::parallel {
 
-/// What is summed: the elements of `x`, their products with those of `y`, or else a caller's function.
+/// The terms of a sum: the elements of `x`, their products with those of `y`, or a caller's function.
 struct Terms {
   Element element = Element::f64;
   const void* x = nullptr;
@@ -18,13 +18,13 @@ struct Terms {
 
 struct TermRange {
   std::int64_t segment = 0;
-  /// Where the segment starts in `x`.
+  /// The index in `x` at which the segment starts.
   std::int64_t offset = 0;
   std::int64_t begin = 0;
   std::int64_t end = 0;
 };
 
-/// On one thread. sum_simd.cpp is compiled once for each instruction set, and exports only this.
+/// Sums a range on one thread. sum_simd.cpp is compiled for each instruction set, and exports only this.
 template <runtime::InstructionSet set>
 void simd_entry_sum(const Terms& terms, const TermRange& range, ExactSum& sum);
 
@@ -40,7 +40,7 @@ void sum_segments_on_gpu(runtime::Gpu& gpu, const Terms& terms, const detail::Se
 struct OffsetSurvey {
   std::int64_t first = 0;
   std::int64_t last = 0;
-  /// The first segment that ends before it starts, or their count.
+  /// The first segment that ends before it starts, or the number of segments if there is none.
   std::int64_t falling = 0;
 };
 OffsetSurvey survey_on_gpu(runtime::Gpu& gpu, const detail::Segments& segments);

@@ -7,7 +7,7 @@
 namespace gridstride::parallel {
 namespace {
 
-/// Up to here, adding one by one is quicker than clearing and rounding an ExactSum.
+/// Up to this length, adding terms one by one is quicker than clearing and rounding an ExactSum.
 constexpr int short_segment = 64;
 
 void add_range(const runtime::Resources& cpu, const Terms& terms, const TermRange& range, ExactSum& sum) {
@@ -15,7 +15,7 @@ void add_range(const runtime::Resources& cpu, const Terms& terms, const TermRang
                     [&]<runtime::InstructionSet set>() { simd_entry_sum<set>(terms, range, sum); });
 }
 
-/// Succeeds if two f64 hold the sum, or one for a result in f32, which must not be rounded twice.
+/// Returns the sum if two f64 hold it exactly. For an f32 result one must, to avoid double rounding.
 std::optional<double> sum_short(const Terms& terms, const TermRange& range, bool single) {
   const auto count = static_cast<int>(range.end);
   std::array<double, short_segment> values;
@@ -54,7 +54,7 @@ void sum_segments_on_cpu(const runtime::Resources& cpu, const Terms& terms, cons
   const auto range_of = [&](std::int64_t segment) {
     return TermRange{segment, segments.offset(segment), 0, segments.size(segment)};
   };
-  // A segment that would keep one thread busy after the others are done waits for all of them.
+  // A segment long enough to unbalance the threads is deferred, and then summed by all of them together.
   const std::int64_t longest =
       std::max((segments.offset(segments.count) - segments.offset(0)) / (16 * cpu.threads),
                runtime::light_grain * cpu.threads);

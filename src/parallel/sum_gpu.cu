@@ -67,7 +67,7 @@ ExactSum sum_whole(runtime::Gpu& gpu, const SumKernels& kernels, std::int64_t co
 void sum_segments(runtime::Gpu& gpu, const SumKernels& kernels, Segments segments, std::int64_t total,
                   SegmentSums sums) {
   runtime::Scratch scratch(gpu);
-  // Enough pieces to balance any card, and few enough that their accumulators stay under 40 MB.
+  // This gives enough pieces to balance any card, and few enough that their accumulators stay under 40 MB.
   const auto piece_length = round_up<std::int64_t>(std::max<std::int64_t>(total / 32768, 16384), 4096);
   const bool any_long = (segments.offsets != nullptr ? total : segments.length) > piece_length;
   const std::int64_t most_long = any_long ? std::min(segments.count, total / piece_length) : 0;

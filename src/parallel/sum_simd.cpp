@@ -1,5 +1,5 @@
-/// A block of terms is cut into slices of bits, each narrow enough to add in f64 without rounding (Rump,
-/// Ogita and Oishi's extraction). A block that would need too many is counted by exponent, as Neal does.
+/// Exact sums in SIMD. Terms are cut into slices of bits that add in f64 without rounding (the extraction of
+/// Rump, Ogita and Oishi, 2008). A block that needs too many slices is binned by exponent (Neal, 2015).
 #include <cmath>
 #include <vector>
 #include <xsimd/xsimd.hpp>
@@ -24,8 +24,8 @@ class Block {
 
   double* terms() { return terms_.data(); }
 
-  /// Of the first `count` terms, which have at most `digits` significant bits. It spoils them, and meanwhile
-  /// fetches as many elements from `next`.
+  /// Adds the first `count` terms, which have at most `digits` significant bits, and overwrites them.
+  /// Meanwhile it prefetches as many elements from `next`.
   template <class Real>
   void add(int count, int digits, const Real* next) {
     size_ = round_up(count, row);
@@ -60,7 +60,7 @@ class Block {
  private:
   static int power_of(std::size_t bin) { return static_cast<int>(bin % 2048) - 1075; }
 
-  /// Of the magnitudes that are not zero. A NaN may spoil them, but it then makes the sum NaN anyway.
+  /// Returns the least and greatest nonzero magnitudes. A NaN may spoil them, but the sum is then NaN anyway.
   template <class Real>
   std::pair<double, double> extremes(const Real* next) {
     const Batch none(std::numeric_limits<double>::infinity());
@@ -113,7 +113,7 @@ class Block {
   alignas(64) std::array<double, block_size> terms_;
   int size_ = 0;
   ExactSum& sum_;
-  /// Sums of significands, by sign and exponent.
+  /// The sums of significands, indexed by sign and exponent.
   std::vector<std::uint64_t> bins_;
 };
 

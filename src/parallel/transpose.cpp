@@ -15,7 +15,7 @@ using parallel::StridedAxis;
 using parallel::StridedCopy;
 
 StridedCopy plan_copy(const Shape& shape, const Shape& strides) {
-  // Fastest first, with neighbours that are contiguous on both sides joined.
+  // List the axes fastest first, and merge neighbours that are contiguous in both source and target.
   std::vector<StridedAxis> axes;
   std::int64_t to = 1;
   for (std::size_t k = shape.size(); k-- > 0; to *= shape[k]) {
@@ -46,7 +46,7 @@ void copy_tile(const T* from, T* to, StridedAxis along, StridedAxis down) {
   }
 }
 
-/// Through a buffer, because rows a power of two apart would evict each other from the cache.
+/// Transposes a tile through a buffer, because rows a power of two apart would evict each other from cache.
 template <class T, int side>
 void turn_tile(const T* from, T* to, StridedAxis along, StridedAxis down) {
   std::array<T, side * side> tile;

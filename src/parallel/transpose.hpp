@@ -15,19 +15,19 @@ struct StridedAxis {
   std::int64_t to = 0;
 };
 
-/// A strided copy as a batch of planes. Writes are contiguous along a plane's rows. If reads are so down its
-/// columns instead, the plane is turned in tiles.
+/// A strided copy, described as a batch of planes. Writes are contiguous along a plane's rows. If reads are
+/// closer together down its columns, the plane is transposed ("turned") in tiles.
 struct StridedCopy {
   StridedAxis along;
   StridedAxis down;
-  /// Fastest first.
+  /// The remaining axes, fastest-varying first.
   std::array<StridedAxis, max_rank> batch;
   int batch_axes = 0;
   std::int64_t planes = 1;
 
   [[nodiscard]] GS_INLINE bool turns() const { return down.extent > 1 && down.from < along.from; }
 
-  /// Where a plane starts; its `extent` is not used.
+  /// Returns the offsets at which a plane starts. The result's `extent` is not used.
   [[nodiscard]] GS_INLINE StridedAxis start(std::uint64_t plane) const {
     StridedAxis offsets;
     for (int axis = 0; axis < batch_axes; ++axis) {

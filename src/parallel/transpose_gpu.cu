@@ -9,20 +9,20 @@ namespace {
 constexpr int transpose_threads = 256;
 constexpr int thread_bits = 8;
 
-/// A tile is 16 KB, which keeps enough loads in flight to fill the memory's pipes.
+/// The log2 of a tile's element count. A 16 KB tile keeps enough loads in flight to saturate memory.
 template <class T>
 constexpr int tile_bits =
     sizeof(T) <= 4 ? 12 : (sizeof(T) == 8 ? 11 : 10);  // NOLINT(*-nested-conditional-operator)
 
-/// Tiles are 2^along_bits wide: square if the plane allows, and otherwise as long as it is thin.
+/// Tiles are 2^along_bits wide. They are square if the plane allows, and elongated if it is thin.
 struct Tiling {
   int along_bits;
   unsigned across;
   unsigned down;
 };
 
-/// Gives each thread its points of a tile whose lines have 2^bits points, with neighbouring threads along a
-/// line: visit(turn, line, point).
+/// Calls visit(turn, line, point) for each of this thread's points in a tile whose lines have 2^bits points.
+/// Neighbouring threads take neighbouring points of a line.
 template <int turns, class Visit>
 __device__ __forceinline__ void cover(int bits, int lines, int points, const Visit& visit) {
   const int line = static_cast<int>(threadIdx.x) >> bits;
@@ -35,19 +35,19 @@ __device__ __forceinline__ void cover(int bits, int lines, int points, const Vis
   }
 }
 
-/// A square's sides are fixed when compiling, which halves the instructions. A skewed one starts each row of
-/// its output on a sector, since sectors that two blocks write are slow. A direct tile does not pass through
-/// shared memory: it is not turned, or is so thin that the cache gathers its reads.
+/// A square tile has compile-time sides, which halves the instructions. A skewed tile starts each output row
+/// on a 32-byte sector, because a sector that two blocks write is slow. A direct tile bypasses shared memory,
+/// because it is not transposed or is so thin that the cache coalesces its reads.
 enum class Tile { square, skewed, oblong, direct };
 
-/// How far before a tile its rows may start.
+/// The number of elements by which a tile's rows may start before the tile itself.
 template <class T, Tile kind>
 constexpr int lead = 0;
 template <class T>
 constexpr int lead<T, Tile::skewed> = 32 / sizeof(T);
 
-/// `source` and `target` are `lead` columns before the tile. Counted from there, the plane has the columns
-/// from `begin` up to `end`.
+/// Copies one tile. `source` and `target` point `lead` columns before it. Counting from there, the valid
+/// columns run from `begin` up to `end`.
 template <class T, Tile kind>
 __device__ __forceinline__ void move_tile(const T* __restrict__ source, T* __restrict__ target,
                                           const StridedCopy& copy, int along_bits, int rows, int begin,
@@ -56,7 +56,7 @@ __device__ __forceinline__ void move_tile(const T* __restrict__ source, T* __res
   constexpr int read_turns =
       turns + divide_up(lead<T, kind> << (tile_bits<T> - (tile_bits<T> / 2)), transpose_threads);
   const int down_bits = tile_bits<T> - along_bits;
-  const int pitch = (1 << down_bits) + 1;  // one spare place spreads a row over the banks
+  const int pitch = (1 << down_bits) + 1;  // one element of padding avoids bank conflicts
   std::array<T, read_turns> held;
   const auto load = [&](int turn, int x, int y) {
     if (x >= begin) held[turn] = source[(x * copy.along.from) + (y * copy.down.from)];
@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(transpose_threads, 4)
   }
 }
 
-/// For planes that would leave a tile nearly empty.
+/// Copies one element per thread at a time, for planes so small that a tile would be nearly empty.
 template <class T>
 __global__ void __launch_bounds__(transpose_threads)
     point_kernel(const T* __restrict__ from, T* __restrict__ to, const __grid_constant__ StridedCopy copy) {

@@ -25,7 +25,7 @@ GS_INLINE float in_one_accumulator(const Terms& term, std::int64_t count) {
   return total;
 }
 
-/// For a power of two. As in counting, two sums of 2^level terms carry into the next level.
+/// Pairwise summation of 2^n terms. As in a binary counter, two sums at one level carry into the next.
 GS_INLINE float in_pairs(const Terms& term, std::int64_t count) {
   std::array<float, 32> waiting{};
   float total = 0;
@@ -52,7 +52,7 @@ GS_INLINE Real compensated(const Term& term, std::int64_t count) {
 }
 
 constexpr std::array methods{"one accumulator", "in pairs", "Kahan's", "exact"};
-/// Far enough apart to be in different warps.
+/// The sums are this many elements apart, so that each runs in a warp of its own.
 constexpr int method_pitch = 32;
 
 /// Element k is the sum of one problem by one method.
@@ -76,41 +76,42 @@ struct WideTerms {
   }
 };
 
-double exact_total(Lab& lab, Problem problem, Array<float>& values) {
+double exact_total(ExperimentContext& experiment, Problem problem, Array<float>& values) {
   if (problem == Problem::dot) {
-    fill(lab, values);
-    return dot(lab.context, values, values);
+    fill(experiment, values);
+    return dot(experiment.context, values, values);
   }
-  fill(lab, values, Terms{problem});
-  return sum(lab.context, values);
+  fill(experiment, values, Terms{problem});
+  return sum(experiment.context, values);
 }
 
 }  // namespace
 
-void accuracy(Lab& lab) {
-  const std::int64_t count = lab.room_for(1, 16 * mib) / 4;
-  Array<float> values(lab.context, {count});
-  Array<float> sums(lab.context, {9 * method_pitch});
-  fill(lab, sums, SerialSums{count});
-  const std::vector<float> serial = sums.to_vector(lab.context);
+void accuracy(ExperimentContext& experiment) {
+  const std::int64_t count = experiment.room_for(1, 16 * mib) / 4;
+  Array<float> values(experiment.context, {count});
+  Array<float> sums(experiment.context, {9 * method_pitch});
+  fill(experiment, sums, SerialSums{count});
+  const std::vector<float> serial = sums.to_vector(experiment.context);
 
   std::array<double, methods.size()> worst{};
   for (int p = 0; const char* name : {"Sum of tenths", "Dot product", "Series of 1/k^2"}) {
     const auto problem = static_cast<Problem>(p);
     const auto truth = compensated<double>(WideTerms{{problem}}, count);
     const double last_place = std::ldexp(1.0, std::ilogb(truth) - 23);
-    // The classical bounds, for positive terms.
+    // These are the classical error bounds for positive terms, in ulps.
     const std::array bounds{static_cast<double>(count), std::log2(count) + 2, 4.0, 0.5};
     for (int m = 0; m < std::ssize(methods); ++m) {
-      const double total = m < 3 ? serial[((3 * p) + m) * method_pitch] : exact_total(lab, problem, values);
+      const double total =
+          m < 3 ? serial[((3 * p) + m) * method_pitch] : exact_total(experiment, problem, values);
       const std::string label = phrase("{}, {}", {name, methods[m]});
       const double error = std::abs(total - truth) / last_place;
       verify(error <= bounds[m], label);
-      worst[m] = std::max(worst[m], lab.record(label, {error}, {"ulp", 1, Better::neither}));
+      worst[m] = std::max(worst[m], experiment.record(label, {error}, {"ulp", 1, Better::neither}));
     }
     ++p;
   }
-  lab.conclude(
+  experiment.conclude(
       "Over {} terms in f32, one accumulator is out by up to {} last places, pairs by {} and the exact sum "
       "by {}.",
       {static_cast<double>(count), worst[0], worst[1], worst[3]});

@@ -8,12 +8,12 @@
 namespace gridstride::probing {
 namespace {
 
-/// Whole numbers from −4 to 3, which TF32 holds exactly.
+/// Generates integers from −4 to 3, which TF32 holds exactly.
 struct SmallWhole {
   GS_INLINE float operator()(std::int64_t k) const { return static_cast<float>(word_at(k) >> 29U) - 4; }
 };
 
-/// Freivalds' check: the square times a vector is `a` times `a` times it.
+/// Checks `square` by Freivalds' algorithm (1977): for a vector x, square · x must equal a · (a · x).
 void verify_square(const std::vector<float>& a, const std::vector<float>& square, std::int64_t n) {
   const auto weight = [](std::int64_t k) { return static_cast<double>(1 + (word_at(k) >> 24U)); };
   std::vector<double> once(n);
@@ -28,55 +28,56 @@ void verify_square(const std::vector<float>& a, const std::vector<float>& square
   }
 }
 
-void tensor_cores(Lab& lab, double fp32) {
-  if (lab.info().compute_capability[0] < 8) {
-    lab.note("TF32 is not applicable: it needs compute capability 8.0.");
+void tensor_cores(ExperimentContext& experiment, double fp32) {
+  if (experiment.info().compute_capability[0] < 8) {
+    experiment.note("TF32 is not applicable: it needs compute capability 8.0.");
     return;
   }
-  const std::int64_t bytes = lab.room_for(2, 64 * mib);
+  const std::int64_t bytes = experiment.room_for(2, 64 * mib);
   const auto n = static_cast<std::int64_t>(std::sqrt(static_cast<double>(bytes) / 4)) / 64 * 64;
-  Array<float> a(lab.context, {n, n});
-  Array<float> square(lab.context, {n, n});
-  fill(lab, a, SmallWhole{});
-  const auto multiply = [&] { gemm(lab.context, a, a, square, {.tf32 = true}); };
+  Array<float> a(experiment.context, {n, n});
+  Array<float> square(experiment.context, {n, n});
+  fill(experiment, a, SmallWhole{});
+  const auto multiply = [&] { gemm(experiment.context, a, a, square, {.tf32 = true}); };
   try {
     multiply();
   } catch (const RunError& error) {
-    lab.note(phrase("TF32 was left out, since cuBLAS did not start: {}.", {error.what()}));
+    experiment.note(phrase("TF32 was left out, since cuBLAS did not start: {}.", {error.what()}));
     return;
   }
-  poison(lab, square);
-  const Sample rate = 2 * n * n * n / lab.time(multiply);
-  verify_square(a.to_vector(lab.context), square.to_vector(lab.context), n);
-  lab.record("TF32, in a matrix product", rate, gigaflops, lab.info().theoretical.tf32);
-  lab.conclude("Tensor cores multiply matrices {} times as fast as FP32 can.", {rate.median / fp32});
+  poison(experiment, square);
+  const Sample rate = 2 * n * n * n / experiment.time(multiply);
+  verify_square(a.to_vector(experiment.context), square.to_vector(experiment.context), n);
+  experiment.record("TF32, in a matrix product", rate, gigaflops, experiment.info().theoretical.tf32);
+  experiment.conclude("Tensor cores multiply matrices {} times as fast as FP32 can.", {rate.median / fp32});
 }
 
 }  // namespace
 
-Rates arithmetic_ceilings(Lab& lab) {
-  const std::int64_t bytes = busy_bytes(lab);
+Rates arithmetic_ceilings(ExperimentContext& experiment) {
+  const std::int64_t bytes = busy_bytes(experiment);
   const auto measure = [&](const char* label, const Sample& rate, const Unit& unit, double Rates::* peak) {
-    lab.record(label, rate, unit, lab.theoretical(peak));
+    experiment.record(label, rate, unit, experiment.theoretical(peak));
     return rate.median;
   };
   Rates rates;
-  rates.fp32 = measure("FP32", IterationRig<float>(lab, bytes).rate({Operation::fused, 4096}), gigaflops,
-                       &Rates::fp32);
-  rates.fp64 = measure("FP64", IterationRig<double>(lab, bytes).rate({Operation::fused, 2048}), gigaflops,
-                       &Rates::fp64);
-  IterationRig<float>(lab, bytes).rate({Operation::exponential, 3});  // many steps forget where they started
-  rates.special =
-      measure("Exponentials in f32", IterationRig<float>(lab, bytes).rate({Operation::exponential, 512}),
-              billions, &Rates::special);
+  rates.fp32 = measure("FP32", IterationRig<float>(experiment, bytes).rate({Operation::fused, 4096}),
+                       gigaflops, &Rates::fp32);
+  rates.fp64 = measure("FP64", IterationRig<double>(experiment, bytes).rate({Operation::fused, 2048}),
+                       gigaflops, &Rates::fp64);
+  IterationRig<float>(experiment, bytes)
+      .rate({Operation::exponential, 3});  // a check: long runs forget the input
+  rates.special = measure("Exponentials in f32",
+                          IterationRig<float>(experiment, bytes).rate({Operation::exponential, 512}),
+                          billions, &Rates::special);
   return rates;
 }
 
-void arithmetic(Lab& lab) {
-  const Rates rates = arithmetic_ceilings(lab);
-  lab.conclude("FP64 costs {} times as much as FP32, and an exponential as much as {} multiply-adds.",
-               {rates.fp32 / rates.fp64, rates.fp32 / 2 / rates.special});
-  if (lab.card) tensor_cores(lab, rates.fp32);
+void arithmetic(ExperimentContext& experiment) {
+  const Rates rates = arithmetic_ceilings(experiment);
+  experiment.conclude("FP64 costs {} times as much as FP32, and an exponential as much as {} multiply-adds.",
+                      {rates.fp32 / rates.fp64, rates.fp32 / 2 / rates.special});
+  if (experiment.card) tensor_cores(experiment, rates.fp32);
 }
 
 }  // namespace gridstride::probing

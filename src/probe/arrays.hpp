@@ -5,23 +5,22 @@
 
 #include "gridstride/device/detail/portable.hpp"
 #include "gridstride/device/for_each.hpp"
-#include "probe/lab.hpp"
+#include "probe/experiment_context.hpp"
 
 namespace gridstride::probing {
 
-/// Neighbours differ in most bits. Zeros would hide a wrong index, and draw less power than real data.
+/// Returns test data whose neighbours differ in most bits. Zeros would hide a wrong index and use less power.
 GS_INLINE std::uint32_t word_at(std::int64_t index) {
   return static_cast<std::uint32_t>(index + 1) * 2654435761U;
 }
-/// In [0, 1).
+/// Returns a test value in [0, 1).
 GS_INLINE float value_at(std::int64_t index) {
   return static_cast<float>(word_at(index) >> 8U) * 0x1p-24F;
 }
 
-/// One 16-byte access.
+/// Four floats that move in one 16-byte access.
 struct alignas(16) Quad : std::array<float, 4> {};
 
-/// word_at() or value_at() of each index.
 template <class T>
 struct Pattern {
   GS_INLINE T operator()(std::int64_t index) const {
@@ -55,7 +54,7 @@ struct Compare {
 
   GS_INLINE void operator()(std::int64_t index) const {
     const double miss = static_cast<double>(values[index]) - static_cast<double>(expected(index));
-    const bool right = miss <= tolerance && -miss <= tolerance;  // and so not for a NaN
+    const bool right = miss <= tolerance && -miss <= tolerance;  // false for a NaN
     if (!right) *wrong = index + 1;
   }
 };
@@ -63,40 +62,40 @@ struct Compare {
 inline namespace GS_COMPILER_NAMESPACE {
 
 template <class T, class Make = Pattern<T>>
-void fill(Lab& lab, Array<T>& array, const Make& make = {}) {
-  for_each(lab.context, array.size(), Fill<T, Make>{array.data(), make});
+void fill(ExperimentContext& experiment, Array<T>& array, const Make& make = {}) {
+  for_each(experiment.context, array.size(), Fill<T, Make>{array.data(), make});
 }
 
 template <class T>
-Array<T> patterned(Lab& lab, std::int64_t count) {
-  Array<T> array(lab.context, {count});
-  fill(lab, array);
+Array<T> patterned(ExperimentContext& experiment, std::int64_t count) {
+  Array<T> array(experiment.context, {count});
+  fill(experiment, array);
   return array;
 }
 
-/// So that an element that is never written is wrong.
+/// Fills an array with the largest value, so that an element that is never written fails its check.
 template <class T>
-void poison(Lab& lab, Array<T>& array) {
-  fill(lab, array, Constant<T>{std::numeric_limits<T>::max()});
+void poison(ExperimentContext& experiment, Array<T>& array) {
+  fill(experiment, array, Constant<T>{std::numeric_limits<T>::max()});
 }
 
 /// Fails the experiment unless each of `count` values is expected(index).
 template <class T, class Expected>
-void verify_each(Lab& lab, const std::string& what, const T* values, std::int64_t count,
+void verify_each(ExperimentContext& experiment, const std::string& what, const T* values, std::int64_t count,
                  const Expected& expected, double tolerance = 0) {
-  Array<std::int64_t> wrong(lab.context, {1});
-  for_each(lab.context, count, Compare<T, Expected>{values, expected, tolerance, wrong.data()});
-  const std::int64_t at = wrong.to_vector(lab.context)[0];
+  Array<std::int64_t> wrong(experiment.context, {1});
+  for_each(experiment.context, count, Compare<T, Expected>{values, expected, tolerance, wrong.data()});
+  const std::int64_t at = wrong.to_vector(experiment.context)[0];
   verify(at == 0, phrase("{}, at element {}", {what, at - 1}));
 }
 
-/// The time of `work`, which must set each element of `output` to expected(index).
+/// Times `work`, and checks that it sets each element of `output` to expected(index).
 template <class T, class Expected>
-Sample checked_time(Lab& lab, const std::string& what, Array<T>& output, const Expected& expected,
-                    const Lab::Work& work, double tolerance = 0) {
-  poison(lab, output);
-  const Sample seconds = lab.time(work);
-  verify_each(lab, what, output.data(), output.size(), expected, tolerance);
+Sample checked_time(ExperimentContext& experiment, const std::string& what, Array<T>& output,
+                    const Expected& expected, const ExperimentContext::Work& work, double tolerance = 0) {
+  poison(experiment, output);
+  const Sample seconds = experiment.time(work);
+  verify_each(experiment, what, output.data(), output.size(), expected, tolerance);
   return seconds;
 }
 

@@ -44,25 +44,26 @@ struct ReversedTiles {
 
 }  // namespace
 
-void async_copy(Lab& lab) {
+void async_copy(ExperimentContext& experiment) {
   if (attributes_of(reverse_in_step).ptxVersion < 80)
     not_applicable("it needs compute capability 8.0, in the card and the build");
-  const std::int64_t bytes = lab.room_beyond_caches(2);
-  const auto from = patterned<float>(lab, bytes / 4);
-  Array<float> to(lab.context, from.shape());
-  const runtime::LaunchShape shape{static_cast<unsigned>(lab.info().multiprocessors), block_threads};
+  const std::int64_t bytes = experiment.room_beyond_caches(2);
+  const auto from = patterned<float>(experiment, bytes / 4);
+  Array<float> to(experiment.context, from.shape());
+  const runtime::LaunchShape shape{static_cast<unsigned>(experiment.info().multiprocessors), block_threads};
   const auto measure = [&](const char* label, auto* kernel) {
-    const Sample seconds = checked_time(lab, label, to, ReversedTiles{}, [&] {
-      lab.gpu().launch(label, kernel, shape, reinterpret_cast<const Tile*>(from.data()),
-                       reinterpret_cast<Tile*>(to.data()), bytes / sizeof(Tile));
+    const Sample seconds = checked_time(experiment, label, to, ReversedTiles{}, [&] {
+      experiment.gpu().launch(label, kernel, shape, reinterpret_cast<const Tile*>(from.data()),
+                              reinterpret_cast<Tile*>(to.data()), bytes / sizeof(Tile));
     });
-    return lab.record(label, 2 * bytes / seconds, gigabytes, lab.theoretical(&Rates::bandwidth));
+    return experiment.record(label, 2 * bytes / seconds, gigabytes,
+                             experiment.theoretical(&Rates::bandwidth));
   };
   const double in_step = measure("Through registers", reverse_in_step);
   measure("Asynchronous, 2 stages", reverse_in_pipeline<2>);
   measure("Asynchronous, 4 stages", reverse_in_pipeline<4>);
   const double deep = measure("Asynchronous, 8 stages", reverse_in_pipeline<8>);
-  lab.conclude(
+  experiment.conclude(
       "With one block on each multiprocessor, eight stages are {} times as fast as waiting for each tile.",
       {deep / in_step});
 }

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int quads_a_sum = 8;
 
-/// One sum is written for 32 elements read.
+/// Reads 32 elements for each sum that it writes.
 struct ReadQuads {
   const Quad* x;
   float* sums;
@@ -71,22 +71,22 @@ struct Tripled {
 
 }  // namespace
 
-double memory_ceiling(Lab& lab) {
-  const std::int64_t bytes = lab.room_beyond_caches(4);
+double memory_ceiling(ExperimentContext& experiment) {
+  const std::int64_t bytes = experiment.room_beyond_caches(4);
   const std::int64_t quads = bytes / 16;
   const std::int64_t sum_count = quads / quads_a_sum;
-  Array<float> x = patterned<float>(lab, 4 * quads);
-  Array<float> y(lab.context, x.shape());
-  Array<float> z(lab.context, x.shape());
-  Array<float> sums(lab.context, {sum_count});
+  Array<float> x = patterned<float>(experiment, 4 * quads);
+  Array<float> y(experiment.context, x.shape());
+  Array<float> z(experiment.context, x.shape());
+  Array<float> sums(experiment.context, {sum_count});
   const auto quads_of = [](Array<float>& array) { return reinterpret_cast<Quad*>(array.data()); };
 
   const auto measure = [&](const char* label, std::int64_t moved, Array<float>& output, const auto& expected,
                            std::int64_t items, const auto& body, double tolerance = 0) {
-    const Sample rate =
-        moved /
-        checked_time(lab, label, output, expected, [&] { for_each(lab.context, items, body); }, tolerance);
-    lab.record(label, rate, gigabytes, lab.theoretical(&Rates::bandwidth));
+    const Sample rate = moved / checked_time(
+                                    experiment, label, output, expected,
+                                    [&] { for_each(experiment.context, items, body); }, tolerance);
+    experiment.record(label, rate, gigabytes, experiment.theoretical(&Rates::bandwidth));
     return rate.median;
   };
   const double reading = measure("Read", bytes + (4 * sum_count), sums, SumOfQuads{sum_count}, sum_count,
@@ -96,21 +96,23 @@ double memory_ceiling(Lab& lab) {
       measure("Copy", 2 * bytes, y, Pattern<float>{}, quads, CopyQuads{quads_of(x), quads_of(y)});
   const double triad =
       measure("Triad", 3 * bytes, z, Tripled{}, quads, TriadOfQuads{quads_of(x), quads_of(y), quads_of(z)});
-  if (lab.card) {
-    const Sample seconds =
-        checked_time(lab, "the driver's copy", y, Pattern<float>{}, [&] { copy(lab.context, x, y); });
-    lab.record("Copy by the driver", 2 * bytes / seconds, gigabytes, lab.theoretical(&Rates::bandwidth));
+  if (experiment.card) {
+    const Sample seconds = checked_time(experiment, "the driver's copy", y, Pattern<float>{},
+                                        [&] { copy(experiment.context, x, y); });
+    experiment.record("Copy by the driver", 2 * bytes / seconds, gigabytes,
+                      experiment.theoretical(&Rates::bandwidth));
   }
   return std::max({reading, copying, triad});  // no solver only writes
 }
 
-void bandwidth(Lab& lab) {
-  const double best = memory_ceiling(lab);
-  lab.conclude(
+void bandwidth(ExperimentContext& experiment) {
+  const double best = memory_ceiling(experiment);
+  experiment.conclude(
       "A loop that reads moves up to {} GB/s, so a pass that reads and writes a gigabyte takes at least {} "
       "ms.",
       {best / 1e9, 2e12 / best});
-  if (!lab.card) lab.conclude("A CPU reads each line before it writes it, which is not counted.", {});
+  if (!experiment.card)
+    experiment.conclude("A CPU reads each line before it writes it, which is not counted.", {});
 }
 
 }  // namespace gridstride::probing

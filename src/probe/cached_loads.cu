@@ -25,7 +25,7 @@ __global__ void add_neighbours(const std::uint32_t* x, std::uint32_t* sums) {
     sums[thread_index() + (part * thread_count())] = own[part];
 }
 
-/// The words rise evenly.
+/// The words form an arithmetic sequence, so nine of them add up to nine times the middle one.
 struct NeighbourSums {
   GS_INLINE std::uint32_t operator()(std::int64_t k) const {
     return stencil_points * word_at(k + (stencil_points / 2));
@@ -34,20 +34,21 @@ struct NeighbourSums {
 
 }  // namespace
 
-void cached_loads(Lab& lab) {
-  const std::int64_t count = lab.room_beyond_caches(2) / 4;
-  const auto x = patterned<std::uint32_t>(lab, count + stencil_points);
-  Array<std::uint32_t> sums(lab.context, {count});
+void cached_loads(ExperimentContext& experiment) {
+  const std::int64_t count = experiment.room_beyond_caches(2) / 4;
+  const auto x = patterned<std::uint32_t>(experiment, count + stencil_points);
+  Array<std::uint32_t> sums(experiment.context, {count});
   const auto measure = [&](const char* label, auto* kernel) {
-    const Sample seconds = checked_time(lab, label, sums, NeighbourSums{}, [&] {
-      lab.gpu().launch(label, kernel, threads_for(count / outputs_a_thread), x.data(), sums.data());
+    const Sample seconds = checked_time(experiment, label, sums, NeighbourSums{}, [&] {
+      experiment.gpu().launch(label, kernel, threads_for(count / outputs_a_thread), x.data(), sums.data());
     });
-    return lab.record(label, 8 * count / seconds, gigabytes, lab.theoretical(&Rates::bandwidth));
+    return experiment.record(label, 8 * count / seconds, gigabytes,
+                             experiment.theoretical(&Rates::bandwidth));
   };
   const double ordinary = measure("Ordinary loads", add_neighbours<Load::ordinary>);
   const double read_only = measure("Read-only loads", add_neighbours<Load::read_only>);
   const double global = measure("Past the first level", add_neighbours<Load::global_only>);
-  lab.conclude(
+  experiment.conclude(
       "The first level makes a nine-point stencil {} times as fast, and the read-only path {} times.",
       {ordinary / global, read_only / global});
 }

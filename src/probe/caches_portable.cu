@@ -21,12 +21,12 @@ struct Link {
   const Link* next;
 };
 
-/// Calling it for each k joins the links.
+/// A ring of links. Calling it for every k joins them.
 struct Ring {
   Link* links;
   std::int64_t lines;
   int words_a_line;
-  /// The lines as they are visited, on the device.
+  /// The indices of the cache lines in the order of the chase, on the device.
   const std::uint32_t* order;
 
   [[nodiscard]] GS_INLINE Link* link(std::int64_t line) const { return links + (line * words_a_line); }
@@ -58,14 +58,14 @@ __global__ void chase(Ring ring, std::int64_t done, const Link* at, int hops, Wa
 }
 #endif
 
-Walk walk_on([[maybe_unused]] Lab& lab, [[maybe_unused]] const Ring& ring, [[maybe_unused]] std::int64_t done,
-             const Link* at, int hops) {
+Walk walk_on([[maybe_unused]] ExperimentContext& experiment, [[maybe_unused]] const Ring& ring,
+             [[maybe_unused]] std::int64_t done, const Link* at, int hops) {
 #if GRIDSTRIDE_CUDA
-  if (lab.card) {
-    runtime::Scratch scratch(lab.gpu());
+  if (experiment.card) {
+    runtime::Scratch scratch(experiment.gpu());
     Walk* walk = scratch.zeros<Walk>(1);
-    lab.gpu().launch("chase", chase, {1, 1024}, ring, done, at, hops, walk);
-    return lab.gpu().download(walk);
+    experiment.gpu().launch("chase", chase, {1, 1024}, ring, done, at, hops, walk);
+    return experiment.gpu().download(walk);
   }
 #endif
   const runtime::Stopwatch stopwatch;
@@ -73,40 +73,40 @@ Walk walk_on([[maybe_unused]] Lab& lab, [[maybe_unused]] const Ring& ring, [[may
   return {at, stopwatch.seconds()};
 }
 
-Sample latency(Lab& lab, Ring ring) {
+Sample latency(ExperimentContext& experiment, Ring ring) {
   std::vector<std::uint32_t> order(ring.lines);
   std::iota(order.begin(), order.end(), 0);
   std::shuffle(order.begin(), order.end(), std::mt19937(ring.lines));
-  const auto on_device = Array<std::uint32_t>::from(lab.context, order);
+  const auto on_device = Array<std::uint32_t>::from(experiment.context, order);
   ring.order = on_device.data();
-  for_each(lab.context, ring.lines, ring);
+  for_each(experiment.context, ring.lines, ring);
 
   const Link* at = ring.link(order[0]);
   std::int64_t done = 0;
   const auto hop = [&](int hops) {
-    const Walk walk = walk_on(lab, ring, done, at, hops);
+    const Walk walk = walk_on(experiment, ring, done, at, hops);
     at = walk.at;
     done += hops;
     verify(at == ring.link(order[done % ring.lines]), "a chase ended on the wrong line");
     return walk.seconds / hops;
   };
-  if (!lab.card) hop(static_cast<int>(std::min(2 * ring.lines, mib)));
-  return lab.repeat([&] { return hop(lab.card ? 4096 : 32768); });
+  if (!experiment.card) hop(static_cast<int>(std::min(2 * ring.lines, mib)));
+  return experiment.repeat([&] { return hop(experiment.card ? 4096 : 32768); });
 }
 
 }  // namespace
 
-void caches(Lab& lab) {
-  const std::int64_t most = lab.room_for(2, 256 * mib);
-  const int line_bytes = lab.card ? 128 : 64;
-  Array<Link> links(lab.context, {most / 8});
-  lab.axis("Bytes");
+void caches(ExperimentContext& experiment) {
+  const std::int64_t most = experiment.room_for(2, 256 * mib);
+  const int line_bytes = experiment.card ? 128 : 64;
+  Array<Link> links(experiment.context, {most / 8});
+  experiment.axis("Bytes");
   std::vector<std::array<double, 2>> curve;
   for (std::int64_t power = 8 * kib; power <= most; power *= 2) {
     for (const std::int64_t bytes : {power * 3 / 4, power}) {
       const auto x = static_cast<double>(bytes);
-      const Sample seconds = latency(lab, {links.data(), bytes / line_bytes, line_bytes / 8, nullptr});
-      curve.push_back({x, lab.plot("Latency", x, seconds, nanoseconds)});
+      const Sample seconds = latency(experiment, {links.data(), bytes / line_bytes, line_bytes / 8, nullptr});
+      curve.push_back({x, experiment.plot("Latency", x, seconds, nanoseconds)});
     }
   }
   std::string levels;
@@ -114,13 +114,15 @@ void caches(Lab& lab) {
     levels += phrase("{}{} ns {} {}", {levels.empty() ? "" : ", ", wait,
                                        bytes < static_cast<double>(most) ? "up to" : "at", size_text(bytes)});
   }
-  lab.conclude("A load waits {}.", {levels});
+  experiment.conclude("A load waits {}.", {levels});
   std::string sizes;
-  for (const std::int64_t bytes : lab.card ? std::vector{lab.info().l2_bytes} : devices().cpu.cache_bytes)
+  for (const std::int64_t bytes :
+       experiment.card ? std::vector{experiment.info().l2_bytes} : devices().cpu.cache_bytes)
     sizes += (sizes.empty() ? "" : ", ") + size_text(static_cast<double>(bytes));
   if (!sizes.empty())
-    lab.conclude(lab.card ? "The driver gives the second level as {}." : "The system gives the caches as {}.",
-                 {sizes});
+    experiment.conclude(
+        experiment.card ? "The driver gives the second level as {}." : "The system gives the caches as {}.",
+        {sizes});
 }
 
 }  // namespace gridstride::probing

@@ -29,25 +29,26 @@ struct TableSums {
 
 }  // namespace
 
-void constant_memory(Lab& lab) {
-  const auto table = patterned<std::uint32_t>(lab, constant_table.size());
+void constant_memory(ExperimentContext& experiment) {
+  const auto table = patterned<std::uint32_t>(experiment, constant_table.size());
   runtime::check(cudaMemcpyToSymbolAsync(constant_table, table.data(), sizeof(constant_table), 0,
-                                         cudaMemcpyDeviceToDevice, lab.gpu().stream()),
+                                         cudaMemcpyDeviceToDevice, experiment.gpu().stream()),
                  "filling constant memory");
-  Array<std::uint32_t> sums(lab.context, {filling_threads(lab)});
-  lab.axis("Addresses in a warp");
+  Array<std::uint32_t> sums(experiment.context, {filling_threads(experiment)});
+  experiment.axis("Addresses in a warp");
   std::vector<double> ratios;
   for (const int addresses : {1, 2, 4, 8, 16, 32}) {
     const auto measure = [&](const char* series, auto* kernel) {
-      const Sample seconds = checked_time(lab, series, sums, TableSums{addresses}, [&] {
-        lab.gpu().launch(series, kernel, threads_for(sums.size()), table.data(), addresses, sums.data());
+      const Sample seconds = checked_time(experiment, series, sums, TableSums{addresses}, [&] {
+        experiment.gpu().launch(series, kernel, threads_for(sums.size()), table.data(), addresses,
+                                sums.data());
       });
-      return lab.plot(series, addresses, sums.size() * table_words / seconds, billions);
+      return experiment.plot(series, addresses, sums.size() * table_words / seconds, billions);
     };
     const double constant = measure("Constant", add_table<true>);
     ratios.push_back(constant / measure("Global", add_table<false>));
   }
-  lab.conclude(
+  experiment.conclude(
       "Constant memory reads at {} times the rate of cached global memory when a warp shares one address, "
       "and at {} when "
       "each lane has its own.",

@@ -1,45 +1,45 @@
-/// Each is in the file of its name, and in the list in probe.cpp.
+/// The probe's experiments. Each is defined in a file named for its topic, and is listed in probe.cpp.
 #pragma once
 
-#include "probe/lab.hpp"
+#include "probe/experiment_context.hpp"
 
 namespace gridstride::probing {
 
-void bandwidth(Lab& lab);
-void arithmetic(Lab& lab);
-void accuracy(Lab& lab);
-void fused_multiply_add(Lab& lab);
-void intensity(Lab& lab);
-void caches(Lab& lab);
-void sorting(Lab& lab);
+void bandwidth(ExperimentContext& experiment);
+void arithmetic(ExperimentContext& experiment);
+void accuracy(ExperimentContext& experiment);
+void fused_multiply_add(ExperimentContext& experiment);
+void intensity(ExperimentContext& experiment);
+void caches(ExperimentContext& experiment);
+void sorting(ExperimentContext& experiment);
 /// Every rank runs this one.
-void rank_messages(Lab& lab);
+void rank_messages(ExperimentContext& experiment);
 
-void stride(Lab& lab);
-void offset(Lab& lab);
-void cached_loads(Lab& lab);
-void constant_memory(Lab& lab);
-void local_memory(Lab& lab);
-void spills(Lab& lab);
-void shared_memory(Lab& lab);
-void transposes(Lab& lab);
-void async_copy(Lab& lab);
-void occupancy(Lab& lab);
-void parallel_instructions(Lab& lab);
-void reductions(Lab& lab);
-void synchronisation(Lab& lab);
-void launches(Lab& lab);
-void transfers(Lab& lab);
-void managed_memory(Lab& lab);
-void slices(Lab& lab);
-void overlap(Lab& lab);
-void streams(Lab& lab);
-void peers(Lab& lab);
-/// A part of that. `other` may be the lab's own card.
-double peer_copies(Lab& lab, int other);
+void stride(ExperimentContext& experiment);
+void offset(ExperimentContext& experiment);
+void cached_loads(ExperimentContext& experiment);
+void constant_memory(ExperimentContext& experiment);
+void local_memory(ExperimentContext& experiment);
+void spills(ExperimentContext& experiment);
+void shared_memory(ExperimentContext& experiment);
+void transposes(ExperimentContext& experiment);
+void async_copy(ExperimentContext& experiment);
+void occupancy(ExperimentContext& experiment);
+void parallel_instructions(ExperimentContext& experiment);
+void reductions(ExperimentContext& experiment);
+void synchronisation(ExperimentContext& experiment);
+void launches(ExperimentContext& experiment);
+void transfers(ExperimentContext& experiment);
+void managed_memory(ExperimentContext& experiment);
+void slices(ExperimentContext& experiment);
+void overlap(ExperimentContext& experiment);
+void streams(ExperimentContext& experiment);
+void peers(ExperimentContext& experiment);
+/// Measures copies to one GPU, as a part of peers(). `other` may be the experiment's own GPU.
+double peer_copies(ExperimentContext& experiment, int other);
 
 /// These parts of bandwidth() and arithmetic() also give bench() its ceilings, without TF32.
-double memory_ceiling(Lab& lab);
-Rates arithmetic_ceilings(Lab& lab);
+double memory_ceiling(ExperimentContext& experiment);
+Rates arithmetic_ceilings(ExperimentContext& experiment);
 
 }  // namespace gridstride::probing

@@ -1,5 +1,5 @@
-/// A fused multiply-add is one instruction and rounds once. The second matters where terms cancel: with x
-/// near 1, x·x − 1 is made of just the digits that rounding the product throws away.
+/// A fused multiply-add is one instruction and rounds once. The single rounding matters where terms cancel:
+/// with x near 1, x·x − 1 depends on the digits that rounding the product throws away.
 #include "probe/experiments.hpp"
 #include "probe/iterated.hpp"
 
@@ -17,11 +17,11 @@ struct SquareLessOne {
   }
 };
 
-double worst_cancellation(Lab& lab, bool fused) {
-  Array<float> results(lab.context, {8192});
-  fill(lab, results, SquareLessOne{fused});
+double worst_cancellation(ExperimentContext& experiment, bool fused) {
+  Array<float> results(experiment.context, {8192});
+  fill(experiment, results, SquareLessOne{fused});
   double worst = 0;
-  for (std::int64_t k = 0; const float result : results.to_vector(lab.context)) {
+  for (std::int64_t k = 0; const float result : results.to_vector(experiment.context)) {
     const double x = SquareLessOne::x(k++);
     const double exact = (x * x) - 1;
     verify(std::isfinite(result), "x*x - 1 is not finite");
@@ -32,18 +32,19 @@ double worst_cancellation(Lab& lab, bool fused) {
 
 }  // namespace
 
-void fused_multiply_add(Lab& lab) {
-  if (!lab.card && lab.context.resources().instruction_set == runtime::InstructionSet::sse2)
+void fused_multiply_add(ExperimentContext& experiment) {
+  if (!experiment.card && experiment.context.resources().instruction_set == runtime::InstructionSet::sse2)
     not_applicable("SSE2 has no fused multiply-add");
-  IterationRig<float> rig(lab, busy_bytes(lab));
-  const double fused =
-      lab.record("Fused", rig.rate({Operation::fused, 2048}), gigaflops, lab.theoretical(&Rates::fp32));
-  const double separate = lab.record("Separate", rig.rate({Operation::separate, 2048}), gigaflops);
-  const double once = lab.record("Fused, error of x*x - 1", {worst_cancellation(lab, true)}, last_places);
+  IterationRig<float> rig(experiment, busy_bytes(experiment));
+  const double fused = experiment.record("Fused", rig.rate({Operation::fused, 2048}), gigaflops,
+                                         experiment.theoretical(&Rates::fp32));
+  const double separate = experiment.record("Separate", rig.rate({Operation::separate, 2048}), gigaflops);
+  const double once =
+      experiment.record("Fused, error of x*x - 1", {worst_cancellation(experiment, true)}, last_places);
   const double twice =
-      lab.record("Separate, error of x*x - 1", {worst_cancellation(lab, false)}, last_places);
+      experiment.record("Separate, error of x*x - 1", {worst_cancellation(experiment, false)}, last_places);
   verify(once <= 0.5, "a fused multiply-add is not rounded once");
-  lab.conclude(
+  experiment.conclude(
       "Fusing is {} times as fast, and near x = 1 it cuts the error of x*x - 1 from {} last places to {}.",
       {fused / separate, twice, once});
 }

@@ -15,9 +15,9 @@ inline void verify_words(const std::string& what, const std::uint32_t* host, std
   verify(misses == 0, what);
 }
 
-/// Bytes a second each way over the card's PCI Express link, after its line code.
-inline std::optional<double> link_rate(const Lab& lab) {
-  const GpuCondition& card = lab.info().condition;
+/// Returns the bytes per second that the GPU's PCI Express link carries each way, after 128b/130b encoding.
+inline std::optional<double> link_rate(const ExperimentContext& experiment) {
+  const GpuCondition& card = experiment.info().condition;
   if (!card.pcie_generation || !card.pcie_lanes || *card.pcie_generation < 3) return {};
   return std::ldexp(1e9 * 128 / 130, *card.pcie_generation - 3) * *card.pcie_lanes;
 }

@@ -16,31 +16,32 @@ __global__ void run_chains(Iteration iteration, float* results) {
 }
 
 template <int chains>
-double chain_rate(Lab& lab, int warps) {
+double chain_rate(ExperimentContext& experiment, int warps) {
   const Iteration iteration{Operation::fused, 16384};
   const Iterated expected(iteration);
   const std::string series = phrase("{} chain{}", {chains, chains > 1 ? "s" : ""});
-  Array<float> results(lab.context, {lab.info().multiprocessors * warps * warp_size * chains});
+  Array<float> results(experiment.context, {experiment.info().multiprocessors * warps * warp_size * chains});
   const auto work = [&] {
-    lab.gpu().launch("chains", run_chains<chains>, resident_warps(lab, warps), iteration, results.data());
+    experiment.gpu().launch("chains", run_chains<chains>, resident_warps(experiment, warps), iteration,
+                            results.data());
   };
-  const Sample seconds = checked_time(lab, series, results, expected, work, expected.tolerance);
-  return lab.plot(series, warps, iteration.operations(results.size()) / seconds, gigaflops,
-                  lab.theoretical(&Rates::fp32));
+  const Sample seconds = checked_time(experiment, series, results, expected, work, expected.tolerance);
+  return experiment.plot(series, warps, iteration.operations(results.size()) / seconds, gigaflops,
+                         experiment.theoretical(&Rates::fp32));
 }
 
 }  // namespace
 
-void parallel_instructions(Lab& lab) {
-  lab.axis("Warps on a multiprocessor");
+void parallel_instructions(ExperimentContext& experiment) {
+  experiment.axis("Warps on a multiprocessor");
   std::vector<double> one;
   std::vector<double> four;
   for (const int warps : {4, 8, 16, 32}) {
-    one.push_back(chain_rate<1>(lab, warps));
-    chain_rate<2>(lab, warps);
-    four.push_back(chain_rate<4>(lab, warps));
+    one.push_back(chain_rate<1>(experiment, warps));
+    chain_rate<2>(experiment, warps);
+    four.push_back(chain_rate<4>(experiment, warps));
   }
-  lab.conclude(
+  experiment.conclude(
       "At 4 warps, four independent chains a thread are {} times as fast as one. Four times the warps are {} "
       "times as fast.",
       {four[0] / one[0], one[2] / one[0]});

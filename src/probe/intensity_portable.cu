@@ -5,19 +5,19 @@
 
 namespace gridstride::probing {
 
-void intensity(Lab& lab) {
-  IterationRig<float> rig(lab, lab.room_beyond_caches(2));
-  lab.axis("FLOP per byte");
+void intensity(ExperimentContext& experiment) {
+  IterationRig<float> rig(experiment, experiment.room_beyond_caches(2));
+  experiment.axis("FLOP per byte");
   double bytes_a_second = 0;
   double peak = 0;
-  for (int steps = 1; steps <= (lab.card ? 1024 : 256); steps *= 2) {
+  for (int steps = 1; steps <= (experiment.card ? 1024 : 256); steps *= 2) {
     const double flops_a_byte = 2.0 * steps / (2 * sizeof(float));
-    const double rate = lab.plot("FP32", flops_a_byte, rig.rate({Operation::fused, steps}), gigaflops);
+    const double rate = experiment.plot("FP32", flops_a_byte, rig.rate({Operation::fused, steps}), gigaflops);
     bytes_a_second = std::max(bytes_a_second, rate / flops_a_byte);
     peak = std::max(peak, rate);
   }
-  lab.conclude("Memory sets the time below about {} operations a byte, and arithmetic above.",
-               {peak / bytes_a_second});
+  experiment.conclude("Memory sets the time below about {} operations a byte, and arithmetic above.",
+                      {peak / bytes_a_second});
 }
 
 }  // namespace gridstride::probing

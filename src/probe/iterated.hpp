@@ -1,4 +1,4 @@
-/// An Iteration over arrays of the probe's own, checked against its closed form.
+/// Runs an Iteration over test arrays, and checks it against its closed form.
 #pragma once
 
 #include "probe/arrays.hpp"
@@ -8,7 +8,7 @@
 
 namespace gridstride::probing {
 
-/// What each value_at() becomes. It nears the map's fixed point geometrically.
+/// The expected result for each value_at(k), which approaches the map's fixed point geometrically.
 struct Iterated {
   explicit Iterated(const Iteration& iteration, double epsilon = 0x1p-23)
       : exponentials(iteration.operation == Operation::exponential ? std::min(iteration.steps, 24) : 0),
@@ -31,21 +31,22 @@ struct Iterated {
 template <class Real>
 class IterationRig {
  public:
-  IterationRig(Lab& lab, std::int64_t bytes)
-      : lab_(lab),
-        from_(patterned<Real>(lab, bytes / std::int64_t{sizeof(Real)} / iteration_tile * iteration_tile)),
-        to_(lab.context, from_.shape()) {}
+  IterationRig(ExperimentContext& experiment, std::int64_t bytes)
+      : experiment_(experiment),
+        from_(patterned<Real>(experiment,
+                              bytes / std::int64_t{sizeof(Real)} / iteration_tile * iteration_tile)),
+        to_(experiment.context, from_.shape()) {}
 
-  /// Operations a second.
+  /// Returns the measured operations per second.
   Sample rate(const Iteration& iteration) {
-    const runtime::Workspace device(lab_.context);
+    const runtime::Workspace device(experiment_.context);
     const auto work = [&] {
       device.choose([&](auto& gpu) { iterate_on_gpu(gpu, iteration, from_.data(), to_.data(), to_.size()); },
                     [&](const runtime::Resources& cpu) { on_cpu(cpu, iteration); });
     };
     const Iterated expected(iteration, std::numeric_limits<Real>::epsilon());
     return iteration.operations(to_.size()) /
-           checked_time(lab_, "repeated arithmetic", to_, expected, work, expected.tolerance);
+           checked_time(experiment_, "repeated arithmetic", to_, expected, work, expected.tolerance);
   }
 
  private:
@@ -57,14 +58,15 @@ class IterationRig {
     });
   }
 
-  Lab& lab_;
+  ExperimentContext& experiment_;
   Array<Real> from_;
   Array<Real> to_;
 };
 
-/// For each of two arrays: enough to give every core or multiprocessor many rounds of work.
-inline std::int64_t busy_bytes(Lab& lab) {
-  return lab.room_for(2, lab.card ? 128 * mib : lab.context.resources().threads * 384 * kib);
+/// Returns a size for each of two arrays that gives every core or multiprocessor many rounds of work.
+inline std::int64_t busy_bytes(ExperimentContext& experiment) {
+  return experiment.room_for(
+      2, experiment.card ? 128 * mib : experiment.context.resources().threads * 384 * kib);
 }
 
 }  // namespace gridstride::probing

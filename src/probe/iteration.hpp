@@ -1,5 +1,5 @@
-/// Arithmetic with nothing in its way: one operation, applied again and again to values in registers. A few
-/// steps of it are bound by memory, and many by the unit that does them.
+/// A loop of pure arithmetic: one operation, applied repeatedly to values in registers. With few steps it is
+/// bound by memory, and with many by the arithmetic unit.
 #pragma once
 
 #include "core/exp2.hpp"
@@ -7,13 +7,13 @@
 
 namespace gridstride::probing {
 
-/// x ← a·x + b in one instruction or in two, and x ← 2^−x.
+/// The step is x ← a·x + b in one instruction or in two, or else x ← 2^−x.
 enum class Operation { fused, separate, exponential };
 
 struct Iteration {
   Operation operation = Operation::fused;
   int steps = 0;
-  /// So near 1, the count of steps shows in the result. Constants spare a GPU a register read.
+  /// `a` is so near 1 that the number of steps shows in the result. Constants spare a GPU a register read.
   static constexpr float a = 1 - 0x1p-12F;
   static constexpr float b = 0x1p-11F;
 
@@ -43,7 +43,7 @@ GS_INLINE void iterate_chains(std::array<Lane, chains>& x, const Iteration& iter
   }
 }
 
-/// On one thread. f64 has only the fused operation.
+/// Runs the iteration on one CPU thread. In f64 only the fused operation is available.
 template <runtime::InstructionSet set, class Real>
 void simd_entry_iterate(const Iteration& iteration, const Real* from, Real* to, std::int64_t count);
 

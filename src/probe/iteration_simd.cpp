@@ -7,7 +7,7 @@ namespace {
 template <Operation operation, class Real>
 void iterate_batches(const Iteration& iteration, const Real* from, Real* to, std::int64_t count) {
   using Lane = Simd<Real>;
-  constexpr int chains = 6;  // twelve of AVX2's sixteen registers
+  constexpr int chains = 6;  // they take twelve of AVX2's sixteen registers
   for (std::int64_t first = 0; first < count; first += chains * Lane::size) {
     std::array<Lane, chains> x;
     GS_UNROLL

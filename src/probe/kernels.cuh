@@ -1,4 +1,3 @@
-/// What the GPU's own experiments share.
 #pragma once
 
 #include "gridstride/device/detail/lanes.hpp"
@@ -19,14 +18,14 @@ __device__ inline std::int64_t thread_count() {
   return std::int64_t{gridDim.x} * blockDim.x;
 }
 
-/// It is cached only in the second level.
+/// Loads a word through the L2 cache only, bypassing L1.
 __device__ inline std::uint32_t load_past_first_level(const std::uint32_t* word) {
   std::uint32_t value = 0;
   asm("ld.global.cg.u32 %0, [%1];" : "=r"(value) : "l"(word));
   return value;
 }
 
-/// The card's own clock, which all its multiprocessors share.
+/// Reads the GPU's global timer, which all its multiprocessors share.
 __device__ inline std::uint64_t nanoseconds_now() {
   std::uint64_t now = 0;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
@@ -37,14 +36,14 @@ inline runtime::LaunchShape threads_for(std::int64_t count) {
   return {runtime::blocks_for(count, block_threads), block_threads};
 }
 
-/// A grid small enough to leave just that many warps, a multiple of four, on each multiprocessor.
-inline runtime::LaunchShape resident_warps(const Lab& lab, int warps) {
-  return {static_cast<unsigned>(lab.info().multiprocessors * warps / 4), 4 * warp_size};
+/// Returns a grid that puts just `warps` warps, a multiple of four, on each multiprocessor.
+inline runtime::LaunchShape resident_warps(const ExperimentContext& experiment, int warps) {
+  return {static_cast<unsigned>(experiment.info().multiprocessors * warps / 4), 4 * warp_size};
 }
 
-/// Threads enough to fill the card, or as many outputs of four bytes as there is room for.
-inline std::int64_t filling_threads(Lab& lab) {
-  return lab.room_for(1, 8 * mib) / 4;
+/// Returns enough threads to fill the GPU, or fewer if there is no room for a 4-byte output from each.
+inline std::int64_t filling_threads(ExperimentContext& experiment) {
+  return experiment.room_for(1, 8 * mib) / 4;
 }
 
 template <class Kernel>

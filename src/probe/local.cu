@@ -8,7 +8,7 @@ namespace {
 constexpr unsigned own_words = 32;
 constexpr int local_rounds = 64;
 
-/// Running sums round a ring, from place `start` on. Where they start does not change their total.
+/// Takes running sums round a ring buffer, from index `start`. The total does not depend on `start`.
 GS_INLINE std::uint32_t ring_sums(std::int64_t seed, unsigned start) {
   std::array<std::uint32_t, own_words> ring;
   GS_UNROLL
@@ -34,18 +34,19 @@ struct RingSums {
 
 }  // namespace
 
-void local_memory(Lab& lab) {
-  Array<std::uint32_t> totals(lab.context, {filling_threads(lab)});
+void local_memory(ExperimentContext& experiment) {
+  Array<std::uint32_t> totals(experiment.context, {filling_threads(experiment)});
   const auto measure = [&](const char* label, auto* kernel) {
-    const Sample seconds = checked_time(lab, label, totals, RingSums{}, [&] {
-      lab.gpu().launch(label, kernel, threads_for(totals.size()), 2, totals.data());
+    const Sample seconds = checked_time(experiment, label, totals, RingSums{}, [&] {
+      experiment.gpu().launch(label, kernel, threads_for(totals.size()), 2, totals.data());
     });
-    return lab.record(label, totals.size() * own_words * local_rounds / seconds, billions);
+    return experiment.record(label, totals.size() * own_words * local_rounds / seconds, billions);
   };
   const double known = measure("Index known to the compiler", run_ring<true>);
   const double unknown = measure("Index known at run time", run_ring<false>);
-  lab.conclude("A run-time index puts {} bytes a thread in local memory, and makes updates {} times as slow.",
-               {static_cast<int>(attributes_of(run_ring<false>).localSizeBytes), known / unknown});
+  experiment.conclude(
+      "A run-time index puts {} bytes a thread in local memory, and makes updates {} times as slow.",
+      {static_cast<int>(attributes_of(run_ring<false>).localSizeBytes), known / unknown});
 }
 
 }  // namespace gridstride::probing

@@ -25,38 +25,39 @@ void prefetch(runtime::Gpu& gpu, const void* memory, std::size_t bytes) {
 
 }  // namespace
 
-void managed_memory(Lab& lab) {
+void managed_memory(ExperimentContext& experiment) {
   int pages_move = 0;
-  runtime::check(cudaDeviceGetAttribute(&pages_move, cudaDevAttrConcurrentManagedAccess, lab.gpu().index()),
-                 "reading its properties");
+  runtime::check(
+      cudaDeviceGetAttribute(&pages_move, cudaDevAttrConcurrentManagedAccess, experiment.gpu().index()),
+      "reading its properties");
   if (pages_move == 0) not_applicable("this system does not move managed pages on demand");
-  const std::int64_t bytes = lab.room_for(1, 64 * mib);
+  const std::int64_t bytes = experiment.room_for(1, 64 * mib);
   const auto memory = runtime::allocate_managed<std::uint32_t>(bytes / 4);
   std::uint32_t* words = memory.get();
-  const auto flip = [&] { lab.gpu().launch("flip", flip_bits, threads_for(bytes / 4), words); };
+  const auto flip = [&] { experiment.gpu().launch("flip", flip_bits, threads_for(bytes / 4), words); };
   const auto to_host = [&] { write_words(words, bytes / 4); };
-  const auto to_card = [&] { prefetch(lab.gpu(), words, bytes); };
-  const auto measure = [&](const char* label, const Lab::Work& prepare, const Lab::Work& work,
-                           std::optional<double> peak) {
-    const Sample seconds = lab.wall_time(work, prepare);
-    verify_each(lab, label, words, bytes / 4, Flipped{});
-    return lab.record(label, bytes / seconds, gigabytes, peak);
+  const auto to_card = [&] { prefetch(experiment.gpu(), words, bytes); };
+  const auto measure = [&](const char* label, const ExperimentContext::Work& prepare,
+                           const ExperimentContext::Work& work, std::optional<double> peak) {
+    const Sample seconds = experiment.wall_time(work, prepare);
+    verify_each(experiment, label, words, bytes / 4, Flipped{});
+    return experiment.record(label, bytes / seconds, gigabytes, peak);
   };
-  const double faulting = measure("On demand", to_host, flip, link_rate(lab));
+  const double faulting = measure("On demand", to_host, flip, link_rate(experiment));
   const double fetched = measure(
       "Prefetched", to_host,
       [&] {
         to_card();
         flip();
       },
-      link_rate(lab));
+      link_rate(experiment));
   measure("Already on the card",
           [&] {
             to_host();
             to_card();
           },
           flip, {});
-  lab.conclude(
+  experiment.conclude(
       "A kernel gets pages from the host at {} GB/s by faulting, and {} times as fast by prefetching them.",
       {faulting, fetched / faulting});
 }

@@ -19,16 +19,18 @@ __global__ void copy_items(const float* from, float* to, std::int64_t floats) {
 
 }  // namespace
 
-void occupancy(Lab& lab) {
-  const auto from = patterned<float>(lab, lab.room_for(2, 256 * mib) / 4);
-  Array<float> to(lab.context, from.shape());
-  const int most_warps = lab.info().threads_per_multiprocessor / warp_size;
-  lab.axis("Warps on a multiprocessor");
+void occupancy(ExperimentContext& experiment) {
+  const auto from = patterned<float>(experiment, experiment.room_for(2, 256 * mib) / 4);
+  Array<float> to(experiment.context, from.shape());
+  const int most_warps = experiment.info().threads_per_multiprocessor / warp_size;
+  experiment.axis("Warps on a multiprocessor");
   const auto measure = [&](const char* series, auto* kernel, int warps) {
-    const Sample seconds = checked_time(lab, series, to, Pattern<float>{}, [&] {
-      lab.gpu().launch(series, kernel, resident_warps(lab, warps), from.data(), to.data(), to.size());
+    const Sample seconds = checked_time(experiment, series, to, Pattern<float>{}, [&] {
+      experiment.gpu().launch(series, kernel, resident_warps(experiment, warps), from.data(), to.data(),
+                              to.size());
     });
-    return lab.plot(series, warps, 8 * to.size() / seconds, gigabytes, lab.theoretical(&Rates::bandwidth));
+    return experiment.plot(series, warps, 8 * to.size() / seconds, gigabytes,
+                           experiment.theoretical(&Rates::bandwidth));
   };
   std::vector<double> narrow;
   std::vector<double> wide;
@@ -38,7 +40,7 @@ void occupancy(Lab& lab) {
     measure("16 bytes", copy_items<Quad, 1>, resident);
     wide.push_back(measure("4 x 16 bytes", copy_items<Quad, 4>, resident));
   }
-  lab.conclude(
+  experiment.conclude(
       "With 64 bytes in flight a thread, 8 warps copy {} GB/s. With 4 bytes they copy {}, and all {} warps "
       "{}.",
       {wide[1], narrow[1], most_warps, narrow.back()});

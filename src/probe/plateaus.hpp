@@ -5,8 +5,8 @@
 
 namespace gridstride::probing {
 
-/// The level stretches of a rising curve of (x, y): the last x of each, and its middle y. A stretch has three
-/// points, or else is the curve's end, and one that is hardly above the last takes its place.
+/// Finds the plateaus of a rising curve of (x, y), and returns the last x and the middle y of each. A plateau
+/// needs three points unless it ends the curve. One that is hardly above the previous one replaces it.
 inline std::vector<std::array<double, 2>> plateaus(const std::vector<std::array<double, 2>>& curve) {
   constexpr double level_within = 1.3;
   std::vector<std::array<double, 2>> found;

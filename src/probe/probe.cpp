@@ -13,7 +13,7 @@ using namespace probing;
 
 struct Entry {
   const char* name;
-  void (*run)(Lab&);
+  void (*run)(ExperimentContext&);
   bool on_cpu;
   const char* question;
 };
@@ -69,9 +69,9 @@ std::vector<Experiment> experiments() {
 Finding probe(Context& context, std::string_view experiment, const ProbeOptions& options) {
   const auto* entry = std::ranges::find(entries, experiment, &Entry::name);
   require(entry != entries.end(), "there is no experiment '{}'", experiment);
-  return Lab::run(context, options, entry->name, [&](Lab& lab) {
-    if (!lab.card && !entry->on_cpu) not_applicable("it needs a GPU");
-    entry->run(lab);
+  return ExperimentContext::run(context, options, entry->name, [&](ExperimentContext& setup) {
+    if (!setup.card && !entry->on_cpu) not_applicable("it needs a GPU");
+    entry->run(setup);
   });
 }
 

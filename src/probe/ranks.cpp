@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "parallel/transposer.hpp"
+#include "parallel/distributed/transposer.hpp"
 #include "probe/experiments.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -12,8 +12,7 @@ namespace {
 
 using runtime::Split;
 
-/// Of a matrix of words, from being held by `rows` to being held by `columns`. The slowest rank sets the
-/// time.
+/// Times the redistribution of a matrix of words from `rows` to `columns`, as the slowest rank sees it.
 Sample time_exchange(Context& own, const Split& rows, const Split& columns, int repeats) {
   runtime::Ranks& ranks = *own.resources().ranks;
   const auto words = [&](Slab down, Slab across) {
@@ -28,7 +27,7 @@ Sample time_exchange(Context& own, const Split& rows, const Split& columns, int 
                                         {rows, columns, sizeof(std::uint32_t)});
   std::vector<double> seconds;
   for (int repeat = 0; repeat <= repeats; ++repeat) {
-    ranks.any(false);  // to start together
+    ranks.any(false);  // a barrier, so that the ranks start together
     const runtime::Stopwatch stopwatch;
     transposer.to_columns(sent.data(), received.data());
     own.wait();
@@ -46,13 +45,13 @@ const char* route_name(Context& own) {
 
 }  // namespace
 
-void rank_messages(Lab& lab) {
-  const int parts = lab.caller.ranks();
+void rank_messages(ExperimentContext& experiment) {
+  const int parts = experiment.caller.ranks();
   if (parts == 1) not_applicable("there is only one rank; use mpirun, or --device gpu:0,1");
-  on_every_rank(lab.caller, [&](Context& own) {
-    const bool records = own.rank() == lab.caller.rank();
-    const int repeats = lab.options().repeats;
-    const auto room = static_cast<double>(records ? lab.room_for(4, 32 * mib) : 32 * mib);
+  on_every_rank(experiment.caller, [&](Context& own) {
+    const bool records = own.rank() == experiment.caller.rank();
+    const int repeats = experiment.options().repeats;
+    const auto room = static_cast<double>(records ? experiment.room_for(4, 32 * mib) : 32 * mib);
     const auto bytes = static_cast<std::int64_t>(-own.resources().ranks->greatest(-room));
     constexpr std::int64_t width = 4096;
     const std::int64_t lines = bytes / (4 * width);
@@ -60,7 +59,7 @@ void rank_messages(Lab& lab) {
     for (int other = 1; other < parts; other = other + 1 == parts ? parts : std::min(2 * other, parts - 1)) {
       const Sample seconds =
           time_exchange(own, Split::all_to(0, lines, parts), Split::all_to(other, width, parts), repeats);
-      if (records) lab.record(phrase("Rank 0 to rank {}", {other}), bytes / seconds, gigabytes);
+      if (records) experiment.record(phrase("Rank 0 to rank {}", {other}), bytes / seconds, gigabytes);
     }
     const Sample least =
         time_exchange(own, Split::even(parts, parts), Split::even(parts, parts), 10 * repeats);
@@ -68,11 +67,11 @@ void rank_messages(Lab& lab) {
         time_exchange(own, Split::even(lines * parts, parts), Split::even(width, parts), repeats);
     if (!records) return;
     const double latency =
-        lab.record(phrase("A word between every pair of {}", {parts}), least, microseconds);
-    const double rate = lab.record(phrase("From each rank in a transpose over {}", {parts}),
-                                   bytes * (parts - 1) / parts / all, gigabytes);
-    lab.conclude("In a transpose each of {} ranks sends {} GB/s, by {}, and the smallest takes {} us.",
-                 {parts, rate, route_name(own), latency});
+        experiment.record(phrase("A word between every pair of {}", {parts}), least, microseconds);
+    const double rate = experiment.record(phrase("From each rank in a transpose over {}", {parts}),
+                                          bytes * (parts - 1) / parts / all, gigabytes);
+    experiment.conclude("In a transpose each of {} ranks sends {} GB/s, by {}, and the smallest takes {} us.",
+                        {parts, rate, route_name(own), latency});
   });
 }
 

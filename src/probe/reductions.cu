@@ -1,5 +1,5 @@
-/// Every way to sum starts alike, with each thread adding its share in a register. They differ in how the
-/// threads' sums then meet, which shows only when the array is small or the meeting is slow.
+/// Parallel sums. In every method each thread first adds its share in a register. The methods differ in how
+/// they combine the threads' sums, which shows only when the array is small or the combining is slow.
 #include <cooperative_groups.h>
 
 #include "gridstride/device/lock.hpp"
@@ -8,13 +8,12 @@
 namespace gridstride::probing {
 namespace {
 
-/// Words wrap, so every order gives the same total.
+/// A kernel's arguments. Unsigned words wrap around, so every order of addition gives the same total.
 struct Reduction {
   const std::uint32_t* words;
   std::int64_t count;
-  /// One for each block.
   std::uint32_t* partial;
-  /// It starts at zero.
+  /// The result, which must start at zero.
   std::uint32_t* total;
   Lock* lock;
 };
@@ -92,15 +91,15 @@ __global__ void sum_in_one_grid(Reduction job) {
 
 }  // namespace
 
-void reductions(Lab& lab) {
-  runtime::Gpu& gpu = lab.gpu();
-  const std::int64_t most = lab.room_beyond_caches(1);
-  const auto words = patterned<std::uint32_t>(lab, most / 4);
+void reductions(ExperimentContext& experiment) {
+  runtime::Gpu& gpu = experiment.gpu();
+  const std::int64_t most = experiment.room_beyond_caches(1);
+  const auto words = patterned<std::uint32_t>(experiment, most / 4);
   const int resident = gpu.resident_blocks(sum_in_one_grid, block_threads);
-  Array<std::uint32_t> partial(lab.context, {resident});
-  Array<std::uint32_t> total(lab.context, {1});
-  Array<Lock> lock(lab.context, {1});
-  lab.axis("Bytes");
+  Array<std::uint32_t> partial(experiment.context, {resident});
+  Array<std::uint32_t> total(experiment.context, {1});
+  Array<Lock> lock(experiment.context, {1});
+  experiment.axis("Bytes");
   std::array<double, 4> rates{};
   for (std::int64_t bytes = std::max(most / 1024, 16 * kib); bytes <= most; bytes *= 4) {
     const Reduction job{words.data(), bytes / 4, partial.data(), total.data(), lock.data()};
@@ -108,12 +107,12 @@ void reductions(Lab& lab) {
     const runtime::LaunchShape shape{blocks, block_threads};
     const Constant<std::uint32_t> expected{static_cast<std::uint32_t>(job.count / 2 * (job.count + 1)) *
                                            word_at(0)};
-    const auto measure = [&](const char* series, const Lab::Work& work) {
-      const Sample seconds = checked_time(lab, series, total, expected, [&] {
+    const auto measure = [&](const char* series, const ExperimentContext::Work& work) {
+      const Sample seconds = checked_time(experiment, series, total, expected, [&] {
         gpu.zero(job.total, 1);
         work();
       });
-      return lab.plot(series, static_cast<double>(bytes), bytes / seconds, gigabytes);
+      return experiment.plot(series, static_cast<double>(bytes), bytes / seconds, gigabytes);
     };
     rates = {measure("Shared tree",
                      [&] {
@@ -126,7 +125,7 @@ void reductions(Lab& lab) {
                runtime::launch_on(gpu.stream(), runtime::cooperative(), sum_in_one_grid, shape, job);
              })};
   }
-  lab.conclude(
+  experiment.conclude(
       "On the largest array, shuffles and one atomic a block sum {} GB/s. A shared tree takes {} times as "
       "long, a "
       "cooperative grid {} and a lock {}.",

@@ -1,5 +1,5 @@
-/// Shared memory has 32 banks, each a word wide. A warp's access takes as many turns as the most different
-/// words that it wants from one bank, so strides that share a factor with 32 are slow and odd ones are not.
+/// Shared memory has 32 banks, each a word wide. A warp's access takes one cycle for each distinct word in
+/// its busiest bank, so strides that share a factor with 32 are slow and odd ones are not.
 #include "probe/kernels.cuh"
 
 namespace gridstride::probing {
@@ -30,19 +30,20 @@ struct BankSums {
 
 }  // namespace
 
-void shared_memory(Lab& lab) {
-  Array<std::uint32_t> sums(lab.context, {filling_threads(lab)});
-  const double peak = 4 * warp_size * lab.info().clock_hz * lab.info().multiprocessors;
-  lab.axis("Stride");
+void shared_memory(ExperimentContext& experiment) {
+  Array<std::uint32_t> sums(experiment.context, {filling_threads(experiment)});
+  const double peak = 4 * warp_size * experiment.info().clock_hz * experiment.info().multiprocessors;
+  experiment.axis("Stride");
   std::array<double, widest_step + 1> rates{};
   for (const int step : {1, 2, 3, 4, 8, 16, 17, 32, 33}) {
-    const Sample seconds = checked_time(lab, "reads of shared memory", sums, BankSums{step}, [&] {
-      lab.gpu().launch("read banks", read_banks, threads_for(sums.size()), step, sums.data());
+    const Sample seconds = checked_time(experiment, "reads of shared memory", sums, BankSums{step}, [&] {
+      experiment.gpu().launch("read banks", read_banks, threads_for(sums.size()), step, sums.data());
     });
-    rates[step] = lab.plot("Reads", step, 4 * sums.size() * reads_a_thread / seconds, gigabytes, peak);
+    rates[step] = experiment.plot("Reads", step, 4 * sums.size() * reads_a_thread / seconds, gigabytes, peak);
   }
-  lab.conclude("Shared memory reads {} GB/s. A stride of 32 takes {} times as long, and one of 33 takes {}.",
-               {rates[1], rates[1] / rates[32], rates[1] / rates[33]});
+  experiment.conclude(
+      "Shared memory reads {} GB/s. A stride of 32 takes {} times as long, and one of 33 takes {}.",
+      {rates[1], rates[1] / rates[32], rates[1] / rates[33]});
 }
 
 }  // namespace gridstride::probing

@@ -1,5 +1,5 @@
-/// Some columns of a matrix are many short runs. A copy for each pays a call's overhead each time. A
-/// two-dimensional copy describes them all in one, and so does packing them on the host first.
+/// A few columns of a matrix are many short runs of memory. A copy for each run pays a call's overhead every
+/// time. A two-dimensional copy needs only one call, and so does packing the runs on the host first.
 #include "probe/host_words.cuh"
 
 namespace gridstride::probing {
@@ -16,19 +16,19 @@ struct Sliced {
 
 }  // namespace
 
-void slices(Lab& lab) {
-  runtime::Gpu& gpu = lab.gpu();
+void slices(ExperimentContext& experiment) {
+  runtime::Gpu& gpu = experiment.gpu();
   constexpr std::int64_t run_bytes = 4 * slice_words;
-  const std::int64_t rows = lab.room_for(1, 4 * mib) / run_bytes;
+  const std::int64_t rows = experiment.room_for(1, 4 * mib) / run_bytes;
   const auto matrix = runtime::allocate_pinned<std::uint32_t>(rows * row_words);
   const auto packed = runtime::allocate_pinned<std::uint32_t>(rows * slice_words);
-  Array<std::uint32_t> slice(lab.context, {rows * slice_words});
+  Array<std::uint32_t> slice(experiment.context, {rows * slice_words});
   write_words(matrix.get(), rows * row_words);
   const auto run = [&](std::int64_t row) { return matrix.get() + (row * row_words); };
-  const auto measure = [&](const char* label, const Lab::Work& work) {
-    const Sample seconds = lab.wall_time(work, [&] { poison(lab, slice); });
-    verify_each(lab, label, slice.data(), slice.size(), Sliced{});
-    return lab.record(label, rows * run_bytes / seconds, gigabytes, link_rate(lab));
+  const auto measure = [&](const char* label, const ExperimentContext::Work& work) {
+    const Sample seconds = experiment.wall_time(work, [&] { poison(experiment, slice); });
+    verify_each(experiment, label, slice.data(), slice.size(), Sliced{});
+    return experiment.record(label, rows * run_bytes / seconds, gigabytes, link_rate(experiment));
   };
   const double each = measure("A copy for each row", [&] {
     for (std::int64_t row = 0; row < rows; ++row)
@@ -44,7 +44,7 @@ void slices(Lab& lab) {
       std::copy_n(run(row), slice_words, packed.get() + (row * slice_words));
     gpu.copy(slice.data(), packed.get(), rows * run_bytes);
   });
-  lab.conclude(
+  experiment.conclude(
       "For rows of 1 KiB, a 2D copy is {} times as fast as a copy for each, and packing them {} times.",
       {whole / each, packing / each});
 }

@@ -7,7 +7,7 @@
 namespace gridstride::probing {
 namespace {
 
-/// Equal to each key only if none is below the one before.
+/// Returns the larger of a key and the one before it, which always equals the key only if they are sorted.
 struct RunningMaximum {
   const float* keys;
   GS_INLINE float operator()(std::int64_t k) const {
@@ -15,7 +15,7 @@ struct RunningMaximum {
   }
 };
 
-/// Mixed further, since keys in a lattice would fill a sort's bins too evenly.
+/// Generates keys with extra hashing, since keys in a lattice would fill a radix sort's bins too evenly.
 struct Keys {
   GS_INLINE float operator()(std::int64_t k) const {
     return value_at(word_at(k) ^ (word_at(k) >> 15U)) - 0.5F;
@@ -24,17 +24,19 @@ struct Keys {
 
 }  // namespace
 
-void sorting(Lab& lab) {
-  Array<float> keys(lab.context, {lab.room_for(3, lab.card ? gib : 16 * mib) / 4});
-  const auto shuffle = [&] { fill(lab, keys, Keys{}); };
+void sorting(ExperimentContext& experiment) {
+  Array<float> keys(experiment.context, {experiment.room_for(3, experiment.card ? gib : 16 * mib) / 4});
+  const auto shuffle = [&] { fill(experiment, keys, Keys{}); };
   shuffle();
-  const double total = exact_sum(lab.context, keys).to_double();
-  const auto work = [&] { sort(lab.context, keys); };
-  const double rate = lab.record("Keys in f32", keys.size() / lab.wall_time(work, shuffle), billions);
-  verify_each(lab, "the order of the keys", keys.data(), keys.size(), RunningMaximum{keys.data()});
-  verify(exact_sum(lab.context, keys).to_double() == total, "the sorted keys are not those that were given");
-  lab.conclude("Sorting {} keys takes {} ms.",
-               {static_cast<double>(keys.size()), static_cast<double>(keys.size()) / rate / 1e6});
+  const double total = exact_sum(experiment.context, keys).to_double();
+  const auto work = [&] { sort(experiment.context, keys); };
+  const double rate =
+      experiment.record("Keys in f32", keys.size() / experiment.wall_time(work, shuffle), billions);
+  verify_each(experiment, "the order of the keys", keys.data(), keys.size(), RunningMaximum{keys.data()});
+  verify(exact_sum(experiment.context, keys).to_double() == total,
+         "the sorted keys are not those that were given");
+  experiment.conclude("Sorting {} keys takes {} ms.",
+                      {static_cast<double>(keys.size()), static_cast<double>(keys.size()) / rate / 1e6});
 }
 
 }  // namespace gridstride::probing

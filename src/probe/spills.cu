@@ -34,18 +34,18 @@ struct Stirred {
 
 }  // namespace
 
-void spills(Lab& lab) {
-  Array<std::uint32_t> results(lab.context, {filling_threads(lab)});
+void spills(ExperimentContext& experiment) {
+  Array<std::uint32_t> results(experiment.context, {filling_threads(experiment)});
   const auto measure = [&](const char* label, auto* kernel) {
-    const Sample seconds = checked_time(lab, label, results, Stirred{}, [&] {
-      lab.gpu().launch(label, kernel, threads_for(results.size()), results.data());
+    const Sample seconds = checked_time(experiment, label, results, Stirred{}, [&] {
+      experiment.gpu().launch(label, kernel, threads_for(results.size()), results.data());
     });
-    return lab.record(label, results.size() * live_words * spill_rounds / seconds, billions);
+    return experiment.record(label, results.size() * live_words * spill_rounds / seconds, billions);
   };
   const double roomy = measure("Up to 128 registers", stir<512>);
   measure("Up to 80 registers", stir<768>);
   const double tight = measure("Up to 64 registers", stir<1024>);
-  lab.conclude(
+  experiment.conclude(
       "A kernel that wants {} registers spills {} bytes a thread when held to 64, and takes {} times as "
       "long.",
       {attributes_of(stir<512>).numRegs, static_cast<int>(attributes_of(stir<1024>).localSizeBytes),

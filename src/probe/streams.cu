@@ -5,7 +5,6 @@
 namespace gridstride::probing {
 namespace {
 
-/// When a kernel started and ended.
 using Span = std::array<std::uint64_t, 2>;
 constexpr int busy_microseconds = 500;
 
@@ -22,11 +21,11 @@ void wait_for(cudaStream_t stream) {
 
 }  // namespace
 
-void streams(Lab& lab) {
+void streams(ExperimentContext& experiment) {
   const auto ordinary = runtime::make_stream(cudaStreamDefault);
   const auto first = runtime::make_stream(cudaStreamNonBlocking);
   const auto second = runtime::make_stream(cudaStreamNonBlocking);
-  Array<Span> spans(lab.context, {2});
+  Array<Span> spans(experiment.context, {2});
   runtime::Event event;
   const auto start = [&](int kernel, cudaStream_t stream) {
     runtime::launch_on(stream, {}, stay_busy, {1, 1}, spans.data() + kernel);
@@ -37,14 +36,14 @@ void streams(Lab& lab) {
   };
   const auto reset = [&] {
     settle();
-    lab.gpu().zero(spans.data(), 2);
+    experiment.gpu().zero(spans.data(), 2);
   };
-  const auto measure = [&](const char* label, bool in_order, const Lab::Work& work) {
-    const Sample seconds = lab.wall_time(work, reset);
+  const auto measure = [&](const char* label, bool in_order, const ExperimentContext::Work& work) {
+    const Sample seconds = experiment.wall_time(work, reset);
     settle();
-    const std::vector<Span> ran = spans.to_vector(lab.context);
+    const std::vector<Span> ran = spans.to_vector(experiment.context);
     verify(ran[0][1] > 0 && ran[1][1] > 0 && (!in_order || ran[1][0] >= ran[0][1]), label);
-    return lab.record(label, seconds, microseconds);
+    return experiment.record(label, seconds, microseconds);
   };
   const auto on_two = [&](cudaStream_t one, cudaStream_t other, bool with_event) {
     return [&, one, other, with_event] {
@@ -70,7 +69,7 @@ void streams(Lab& lab) {
     start(1, first.get());
     event.wait();
   });
-  lab.conclude(
+  experiment.conclude(
       "Two kernels of {} us take {} when one is on the default stream, and {} if the other's stream is "
       "non-blocking.",
       {busy_microseconds, turns, beside});

@@ -5,7 +5,6 @@
 namespace gridstride::probing {
 namespace {
 
-/// Elements first, first + step and so on.
 struct Access {
   std::int64_t first;
   std::int64_t step;
@@ -23,7 +22,7 @@ __global__ void drop_signs(float* x, Access access) {
   for (int k = 0; k < loads_in_flight; ++k) own[k * pitch] = fabsf(values[k]);
 }
 
-/// Negative, but for the elements that were visited.
+/// The expected array, which is negative except for the elements that were visited.
 struct Signed {
   Access visited;
 
@@ -34,41 +33,43 @@ struct Signed {
   }
 };
 
-/// Of the bytes that were wanted.
-Sample useful_bandwidth(Lab& lab, Array<float>& x, int first, int step) {
+/// Returns the bandwidth counting only the bytes that the kernel asked for.
+Sample useful_bandwidth(ExperimentContext& experiment, Array<float>& x, int first, int step) {
   constexpr int tile = block_threads * loads_in_flight;
   const Access access{first, step, (x.size() - first) / step / tile * tile};
-  fill(lab, x, Signed{{0, 1, 0}});
-  const Sample seconds = lab.time([&] {
-    lab.gpu().launch("drop signs", drop_signs, threads_for(access.count / loads_in_flight), x.data(), access);
+  fill(experiment, x, Signed{{0, 1, 0}});
+  const Sample seconds = experiment.time([&] {
+    experiment.gpu().launch("drop signs", drop_signs, threads_for(access.count / loads_in_flight), x.data(),
+                            access);
   });
-  verify_each(lab, "a strided update", x.data(), x.size(), Signed{access});
+  verify_each(experiment, "a strided update", x.data(), x.size(), Signed{access});
   return 2 * sizeof(float) * access.count / seconds;
 }
 
 }  // namespace
 
-void stride(Lab& lab) {
-  Array<float> x(lab.context, {lab.room_beyond_caches(1) / 4});
-  lab.axis("Stride");
+void stride(ExperimentContext& experiment) {
+  Array<float> x(experiment.context, {experiment.room_beyond_caches(1) / 4});
+  experiment.axis("Stride");
   std::array<double, 33> rates{};
   for (const int step : {1, 2, 4, 8, 16, 32})
-    rates[step] = lab.plot("f32", step, useful_bandwidth(lab, x, 0, step), gigabytes,
-                           lab.theoretical(&Rates::bandwidth));
-  lab.conclude("A stride of 2 costs {} times the bandwidth, one of 8 costs {} times, and one of 32 costs {}.",
-               {rates[1] / rates[2], rates[1] / rates[8], rates[1] / rates[32]});
+    rates[step] = experiment.plot("f32", step, useful_bandwidth(experiment, x, 0, step), gigabytes,
+                                  experiment.theoretical(&Rates::bandwidth));
+  experiment.conclude(
+      "A stride of 2 costs {} times the bandwidth, one of 8 costs {} times, and one of 32 costs {}.",
+      {rates[1] / rates[2], rates[1] / rates[8], rates[1] / rates[32]});
 }
 
-void offset(Lab& lab) {
-  Array<float> x(lab.context, {lab.room_beyond_caches(1) / 4});
-  lab.axis("Offset");
+void offset(ExperimentContext& experiment) {
+  Array<float> x(experiment.context, {experiment.room_beyond_caches(1) / 4});
+  experiment.axis("Offset");
   std::vector<double> rates;
   for (const int first : {0, 1, 4, 8, 12, 16, 24, 31, 32}) {
-    rates.push_back(lab.plot("f32", first, useful_bandwidth(lab, x, first, 1), gigabytes,
-                             lab.theoretical(&Rates::bandwidth)));
+    rates.push_back(experiment.plot("f32", first, useful_bandwidth(experiment, x, first, 1), gigabytes,
+                                    experiment.theoretical(&Rates::bandwidth)));
   }
-  lab.conclude("The worst start keeps {}% of the speed of an aligned one.",
-               {100 * std::ranges::min(rates) / rates[0]});
+  experiment.conclude("The worst start keeps {}% of the speed of an aligned one.",
+                      {100 * std::ranges::min(rates) / rates[0]});
 }
 
 }  // namespace gridstride::probing

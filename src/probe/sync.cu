@@ -1,5 +1,5 @@
-/// The ways for threads to meet, from a warp's to the grid's. Each kernel passes counts on for many rounds,
-/// and leaves a known value with every thread only if each round waited for the last.
+/// The ways to synchronise threads, from a warp to the whole grid. Each kernel passes counts on for many
+/// rounds, and leaves a known value with every thread only if each round waited for the one before.
 #include <cooperative_groups.h>
 
 #include "probe/kernels.cuh"
@@ -7,7 +7,7 @@
 namespace gridstride::probing {
 namespace {
 
-/// `board` is global memory that starts at zero.
+/// A kernel's arguments. `board` is global memory that starts at zero.
 struct Meeting {
   unsigned rounds;
   unsigned* results;
@@ -22,7 +22,7 @@ __global__ void meet_by_ballot(Meeting meeting) {
   meeting.results[threadIdx.x] = turn == 1U << (meeting.rounds % warp_size) ? meeting.rounds : 0;
 }
 
-/// From here on, a count starts at its thread's place in a ring and goes round it, gaining one a turn.
+/// Stores the rounds counted. A count starts as its thread's place in a ring, and gains one at each hop.
 __device__ void hand_in(const Meeting& meeting, unsigned count, unsigned place, unsigned places) {
   meeting.results[thread_index()] = count - ((place + meeting.rounds) % places);
 }
@@ -34,7 +34,7 @@ __global__ void meet_by_shuffle(Meeting meeting) {
   hand_in(meeting, count, threadIdx.x, warp_size);
 }
 
-/// Two rows in turn need one barrier a round: none can write a row again before all have read it.
+/// Double buffering needs only one barrier a round, since no row is written again before all have read it.
 __global__ void meet_at_barrier(Meeting meeting) {
   __shared__ std::array<std::array<unsigned, block_threads>, 2> rows;
   unsigned count = threadIdx.x;
@@ -58,7 +58,7 @@ __global__ void meet_in_cluster([[maybe_unused]] Meeting meeting) {
     cluster.sync();
     count = next[round % 2] + 1;
   }
-  cluster.sync();  // a block's shared memory ends with it
+  cluster.sync();  // a block must not exit while another reads its shared memory
   hand_in(meeting, count, blockIdx.x, gridDim.x);
 #endif
 }
@@ -90,7 +90,7 @@ __global__ void meet_behind_fences(Meeting meeting) {
   meeting.results[blockIdx.x] = seen + 1 - blockIdx.x;
 }
 
-/// One thread, whose next addition waits for the result of the last.
+/// Measures an atomic's latency with one thread, whose every operation needs the result of the last.
 template <bool shared>
 __global__ void count_alone(Meeting meeting) {
   __shared__ unsigned own;
@@ -117,18 +117,18 @@ cudaLaunchAttribute cluster_of(unsigned blocks) {
 
 }  // namespace
 
-void synchronisation(Lab& lab) {
-  const unsigned blocks = lab.info().multiprocessors;
-  Array<unsigned> board(lab.context, {2 * (blocks + warp_size)});
+void synchronisation(ExperimentContext& experiment) {
+  const unsigned blocks = experiment.info().multiprocessors;
+  Array<unsigned> board(experiment.context, {2 * (blocks + warp_size)});
   const auto measure = [&](const char* label, void (*kernel)(Meeting), const runtime::LaunchShape& shape,
                            unsigned rounds, cudaLaunchAttribute attribute = {}, unsigned turns_a_round = 1) {
-    Array<unsigned> results(lab.context, {shape.blocks.x * shape.threads.x});
-    const Sample seconds = checked_time(lab, label, results, Constant<unsigned>{rounds}, [&] {
-      lab.gpu().zero(board.data(), board.size());
-      runtime::launch_on(lab.gpu().stream(), attribute, kernel, shape,
+    Array<unsigned> results(experiment.context, {shape.blocks.x * shape.threads.x});
+    const Sample seconds = checked_time(experiment, label, results, Constant<unsigned>{rounds}, [&] {
+      experiment.gpu().zero(board.data(), board.size());
+      runtime::launch_on(experiment.gpu().stream(), attribute, kernel, shape,
                          {rounds, results.data(), board.data()});
     });
-    return lab.record(label, each_of(rounds * turns_a_round, seconds), nanoseconds);
+    return experiment.record(label, each_of(rounds * turns_a_round, seconds), nanoseconds);
   };
   constexpr unsigned many = 50'001;
   constexpr unsigned few = 2'002;
@@ -140,7 +140,8 @@ void synchronisation(Lab& lab) {
     measure("Cluster barrier, and a word from another block", meet_in_cluster, {4, block_threads}, few,
             cluster_of(4));
   } else {
-    lab.note("Clusters are not applicable: they need compute capability 9.0, in the card and the build.");
+    experiment.note(
+        "Clusters are not applicable: they need compute capability 9.0, in the card and the build.");
   }
   const double grid = measure("Grid barrier, and a word from another block", meet_in_grid,
                               {blocks, block_threads}, few, runtime::cooperative());
@@ -149,8 +150,8 @@ void synchronisation(Lab& lab) {
   measure("Atomic in global memory", count_alone<false>, {1, 1}, few);
   measure("Atomics from all blocks on one word, each", count_together, {blocks, warp_size}, few,
           runtime::cooperative(), blocks);
-  lab.conclude("Passing a word on takes {} ns in a warp, {} in a block and {} across the grid.",
-               {warp, block, grid});
+  experiment.conclude("Passing a word on takes {} ns in a warp, {} in a block and {} across the grid.",
+                      {warp, block, grid});
 }
 
 }  // namespace gridstride::probing

@@ -7,7 +7,7 @@ namespace gridstride::probing {
 namespace {
 
 constexpr int tile_side = 32;
-constexpr int tile_rows = 4;  // of threads, so that each has eight loads in flight
+constexpr int tile_rows = 4;  // rows of threads, so that each thread has eight loads in flight
 
 __global__ void transpose_directly(const float* __restrict__ from, float* __restrict__ to, std::int64_t n) {
   const std::int64_t column = (blockIdx.x * tile_side) + threadIdx.x;
@@ -34,23 +34,25 @@ struct Transposed {
 
 }  // namespace
 
-void transposes(Lab& lab) {
+void transposes(ExperimentContext& experiment) {
   const auto tiles =
-      static_cast<unsigned>(std::sqrt(static_cast<double>(lab.room_beyond_caches(2)) / 4) / tile_side);
+      static_cast<unsigned>(std::sqrt(static_cast<double>(experiment.room_beyond_caches(2)) / 4) / tile_side);
   const std::int64_t n = tiles * tile_side;
-  const auto from = patterned<float>(lab, n * n);
-  Array<float> to(lab.context, from.shape());
+  const auto from = patterned<float>(experiment, n * n);
+  Array<float> to(experiment.context, from.shape());
   const auto measure = [&](const char* label, auto* kernel) {
-    const Sample seconds = checked_time(lab, label, to, Transposed{n}, [&] {
-      lab.gpu().launch(label, kernel, {{tiles, tiles}, {tile_side, tile_rows}}, from.data(), to.data(), n);
+    const Sample seconds = checked_time(experiment, label, to, Transposed{n}, [&] {
+      experiment.gpu().launch(label, kernel, {{tiles, tiles}, {tile_side, tile_rows}}, from.data(), to.data(),
+                              n);
     });
-    return lab.record(label, 8 * n * n / seconds, gigabytes, lab.theoretical(&Rates::bandwidth));
+    return experiment.record(label, 8 * n * n / seconds, gigabytes,
+                             experiment.theoretical(&Rates::bandwidth));
   };
   const double direct = measure("Direct", transpose_directly);
   const double tiled = measure("Through a tile", transpose_by_tile<0>);
   const double padded = measure("Through a padded tile", transpose_by_tile<1>);
-  lab.conclude("A tile makes it {} times as fast, and padding away its bank conflicts {} times again.",
-               {tiled / direct, padded / tiled});
+  experiment.conclude("A tile makes it {} times as fast, and padding away its bank conflicts {} times again.",
+                      {tiled / direct, padded / tiled});
 }
 
 }  // namespace gridstride::probing

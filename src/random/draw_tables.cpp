@@ -15,7 +15,7 @@ constexpr std::int64_t default_paths = 100'000;
 constexpr std::int64_t max_paths = std::int64_t{1} << 44U;
 // A point's index has 32 bits.
 constexpr std::int64_t max_sobol_paths = std::int64_t{sobol_replications} << 32U;
-// Far beyond any draw, and far below overflow.
+// This limit on a supplied normal is far beyond any real draw, and far below overflow.
 constexpr double max_normal = 100;
 
 void check_normals(const Normals& normals, int steps, int factors) {
@@ -55,7 +55,7 @@ std::int64_t checked_paths(const Simulation& simulation, int steps, int factors)
 
 int replications(const Simulation& simulation) {
   return simulation.sampler == Sampler::sobol && !simulation.normals ? sobol_replications
-                                                                     : parallel::batch_count;
+                                                                     : montecarlo::batch_count;
 }
 
 template <class Real>

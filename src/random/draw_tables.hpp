@@ -9,19 +9,19 @@
 
 namespace gridstride::random {
 
-/// The number of paths that `simulation` asks for, or with a target error the most that it allows. Refuses
-/// settings that cannot give draws of that shape.
+/// Returns the number of paths that `simulation` asks for or, with a target error, the most that it allows.
+/// Throws InputError if its settings cannot give draws for these numbers of steps and factors.
 std::int64_t checked_paths(const Simulation& simulation, int steps, int factors);
 
-/// How many independent groups its paths fall into, for BatchSums.
+/// Returns the number of independent groups that the simulation's paths fall into, for BatchSums.
 int replications(const Simulation& simulation);
 
-/// The tables behind Draws, on the host.
+/// The host tables that a Draws points to.
 template <class Real>
 class DrawTables {
  public:
-  /// Draws for steps of these `lengths`, and for factors that carry these `variances`, largest first: Sobol
-  /// gives its best dimensions to the draws that matter most. `simulation` has passed checked_paths().
+  /// Builds the tables for steps of these `lengths` and factors with these `variances`, largest first.
+  /// Sobol's best dimensions go to the draws that matter most. `simulation` must have passed checked_paths().
   DrawTables(const Simulation& simulation, std::int64_t paths, std::span<const double> lengths,
              std::span<const double> variances);
 

@@ -14,8 +14,8 @@ namespace gridstride::random {
 
 enum class Source { philox, sobol, replay };
 
-/// One point of a Brownian bridge, from the known points on either side. Points are counted by the step that
-/// they end; -1 stands for a point that adds nothing.
+/// One point of a Brownian bridge, built from the known points on either side. A point's index is that of the
+/// step which it ends, and -1 stands for a point that contributes nothing.
 template <class Real>
 struct BridgePoint {
   int step;
@@ -26,7 +26,7 @@ struct BridgePoint {
   Real deviation;
 };
 
-/// What a kernel needs to make draws. DrawTables owns the arrays.
+/// The data that a kernel needs to generate draws. DrawTables owns the arrays.
 template <class Real>
 struct Draws {
   PhiloxKey key;
@@ -36,7 +36,7 @@ struct Draws {
   unsigned antithetic;  // 0 or 1
 
   const BridgePoint<Real>* bridge;  // in order of construction
-  const Real* inverse_root_length;  // of each step
+  const Real* inverse_root_length;  // 1 / sqrt(length) for each step
   const int* dimension_of;          // [bridge point][factor]; -1 past the end of the Sobol table
   const SobolDimension* dimensions;
   const Scramble* scrambles;  // [dimension][replication]
@@ -44,14 +44,14 @@ struct Draws {
   const Real* replay;  // [path][step][factor]
   std::int64_t replay_paths;
 
-  /// Antithetic pairs are neighbours in a batch, so that batches stay independent. The two take their words
-  /// from one index, and the second negates its normals.
+  /// Returns the index of a path's random numbers. An antithetic pair shares one index, and its second path
+  /// negates the normals. The two are neighbours in a batch, so that batches stay independent.
   [[nodiscard]] GS_INLINE std::uint64_t index(std::uint64_t path) const {
-    constexpr std::uint64_t batch_bits = parallel::batch_count - 1;
+    constexpr std::uint64_t batch_bits = montecarlo::batch_count - 1;
     return ((path >> antithetic) & ~batch_bits) | (path & batch_bits);
   }
   [[nodiscard]] GS_INLINE Real sign(std::uint64_t path) const {
-    return ((static_cast<std::uint32_t>(path) / parallel::batch_count) & antithetic) != 0 ? -1 : 1;
+    return ((static_cast<std::uint32_t>(path) / montecarlo::batch_count) & antithetic) != 0 ? -1 : 1;
   }
 };
 
@@ -64,7 +64,7 @@ struct LanePaths {
   GS_INLINE std::int64_t operator[](int slot) const { return first + (std::int64_t{slot} * spacing); }
 };
 
-/// Draws 4 `block` to 4 `block` + 3, for normal_from_tail().
+/// Returns the four draws from number 4 · `block` on, as inputs for normal_from_tail().
 template <class Lane, class Real>
 GS_INLINE std::array<Lane, 4> philox_tails(const Draws<Real>& draws, LanePaths paths, int block) {
   return Lanes<Lane>::template generate<4>([&](int slot) {
@@ -84,7 +84,7 @@ GS_INLINE void fill_philox(const Draws<Real>& draws, LanePaths paths, Column<Lan
   }
 }
 
-/// Index i is point i / 32 of replication i mod 32. Draws past the end of the table come from Philox.
+/// Returns a Sobol normal. Index i is point i / 32 of replication i mod 32. Philox supplies any extra draws.
 template <class Lane, class Real>
 GS_INLINE Lane sobol_normal(const Draws<Real>& draws, LanePaths paths, int draw) {
   const int dimension = draws.dimension_of[draw];
@@ -146,7 +146,7 @@ GS_OUTLINE void fill_normals(const Draws<Real>& draws, LanePaths paths, Column<L
   }
 }
 
-/// 1 for the paths below `count`, and 0 for the rest.
+/// Returns 1 for the paths whose index is below `count`, and 0 for the rest.
 template <class Lane>
 GS_INLINE Lane present(LanePaths paths, std::int64_t count) {
   return Lanes<Lane>::template generate<1>(

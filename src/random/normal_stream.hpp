@@ -6,7 +6,7 @@
 
 namespace gridstride::random {
 
-/// The draws of fill_normals(), a step at a time. Philox's are made as they are needed, and take no memory.
+/// Yields the draws of fill_normals() one step at a time. Philox draws are made on demand, with no storage.
 template <class Lane, int factors>
 class NormalStream {
   static_assert(4 % factors == 0);
@@ -25,7 +25,7 @@ class NormalStream {
   GS_INLINE void take(unsigned end, const Body& body) {
     GS_NO_UNROLL
     while (step_ < end) {
-      // Whole blocks need no shuffling of registers. On the CPU that gains too little for twice the code.
+      // A loop over whole blocks avoids moves between registers. On the CPU it is not worth the extra code.
       if constexpr (on_gpu) {
         const bool whole = step_ % block_steps == 0 && draws_.source == Source::philox;
         GS_NO_UNROLL
@@ -54,7 +54,7 @@ class NormalStream {
  private:
   static constexpr unsigned block_steps = 4 / factors;
 
-  /// Four at once hide each other's latency, but a European needs only the first.
+  /// Makes four normals at once, which hides latency. A one-step European option needs only the first.
   [[nodiscard]] GS_INLINE std::array<Lane, 4> make_block(bool only_first) const {
     std::array<Lane, 4> normals = philox_tails<Lane>(draws_, paths_, step_ / block_steps);
     normals[0] = normal_from_tail(normals[0]);

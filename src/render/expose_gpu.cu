@@ -1,5 +1,5 @@
-/// Threads that stay, each taking a new sample as soon as its path ends. A sample's radiance goes to a place
-/// of its own, and a second kernel adds each pixel's in order.
+/// Path tracing with persistent threads, each of which takes a new sample as soon as its path ends. Every
+/// sample's radiance is stored separately, and a second kernel adds up each pixel's samples in order.
 #include "render/film.hpp"
 #include "runtime/gpu.hpp"
 
@@ -7,10 +7,10 @@ namespace gridstride::tracing {
 namespace {
 
 constexpr int block_threads = 128;
-/// The samples that a warp takes at once.
+/// The number of samples that a warp takes from the queue at once.
 constexpr unsigned handful = 128;
 
-/// Some samples of some pixels. A pixel's are neighbours, so that a warp's first rays are alike.
+/// The work of one launch. A pixel's samples are consecutive, so that a warp's camera rays are coherent.
 struct Tile {
   std::uint32_t first_pixel;
   std::uint32_t pixels;
@@ -21,7 +21,7 @@ struct Tile {
   unsigned long long* rays;
 };
 
-/// With more blocks the spills cost as much as the warps gain.
+/// With more blocks per multiprocessor, register spills cost as much as the extra warps gain.
 template <bool full>
 __global__ void __launch_bounds__(block_threads, full ? 4 : 6)
     path_kernel(const __grid_constant__ Shot shot, const __grid_constant__ Tile tile) {

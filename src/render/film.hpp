@@ -23,12 +23,12 @@ class Film {
  public:
   Film(Context& context, const Shot& shot);
 
-  /// Adds that many samples to every pixel, and returns the rays that it traced.
+  /// Adds `count` samples to every pixel, and returns the number of rays traced.
   std::int64_t expose(std::int64_t count);
   [[nodiscard]] std::int64_t samples() const { return samples_; }
 
-  /// As RenderResult has them, so the picture is empty but on rank 0. Throws RunError if a pixel is not
-  /// finite.
+  /// Returns the picture as RenderResult holds it; ranks other than 0 get an empty one. Throws RunError if a
+  /// pixel is not finite.
   [[nodiscard]] std::vector<float> picture() const;
   [[nodiscard]] double noise() const;
 
@@ -41,7 +41,7 @@ class Film {
   std::int64_t samples_ = 0;
 };
 
-/// Each adds `count` samples, from `first` on.
+/// These add `count` samples to every pixel, starting at sample `first`, and return the rays traced.
 std::int64_t expose_on_cpu(int threads, const Shot& shot, Pixel* film, std::uint32_t first,
                            std::uint32_t count);
 std::int64_t expose_on_gpu(runtime::Gpu& gpu, const Shot& shot, Pixel* film, std::uint32_t first,

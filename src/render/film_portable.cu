@@ -24,7 +24,7 @@ struct Develop {
   }
 };
 
-/// A pixel's luminance, or its standard error.
+/// Computes each pixel's luminance or, if `error` is set, its standard error.
 struct Measure {
   const Pixel* sums;
   double samples;
@@ -37,7 +37,7 @@ struct Measure {
   }
 };
 
-/// Puts every rank's rows in their places, on rank 0.
+/// Interleaves the rows of all ranks into the whole picture, on rank 0.
 std::vector<float> woven(runtime::Ranks& ranks, Shot shot, int channels, std::vector<float>& own) {
   const auto row_bytes = static_cast<std::int64_t>(sizeof(float) * channels * shot.width);
   std::vector<float> whole(ranks.leads() ? std::int64_t{channels} * shot.width * shot.height : 0);

@@ -1,5 +1,5 @@
-/// A mesh that is placed more than once keeps one tree of its own. Any other, and any that emits or has only
-/// a few triangles, is copied into the world's, which is quicker to trace.
+/// A mesh that is placed more than once is instanced, with a BVH of its own. Any other, and any that emits or
+/// has only a few triangles, is copied into the top-level BVH, which is quicker to trace.
 #include <algorithm>
 
 #include "core/require.hpp"
@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t max_shapes = std::size_t{1} << 27U;
 
-/// The inverse's transpose, times the determinant.
+/// Returns the cofactor matrix: the inverse's transpose, times the determinant.
 Matrix<double> cofactors(const Matrix<double>& m) {
   return {cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)};
 }
@@ -32,7 +32,7 @@ class GeometryBuilder {
     std::vector<int> uses(scene_.meshes.size());
     for (const Instance& instance : scene_.instances) ++uses[instance.mesh];
     const auto is_shared = [&](const Instance& instance) {
-      // A map that is nearly flat has no inverse to take a ray by.
+      // A nearly singular transform has no usable inverse to take rays into the mesh's space.
       const Matrix<double> map = linear_part(instance.transform);
       const double size = std::max({length(map.x), length(map.y), length(map.z)});
       return uses[instance.mesh] > 1 && scene_.meshes[instance.mesh].triangles.size() > 8 &&
@@ -78,7 +78,7 @@ class GeometryBuilder {
               0,
               sphere.radius > 128 * rebase_.view_distance,
               0};
-    // So that the rounding of its centre does not move the side that is near the origin.
+    // This correction keeps the rounding of the centre from moving the side that is near the origin.
     ball.rest =
         static_cast<float>((radius - ball.radius) + (length(ball.center.as<double>()) - length(center)));
     if (ball.radius < 1e-15F) return;
@@ -86,7 +86,7 @@ class GeometryBuilder {
     made_.balls.push_back(ball);
     const Vec reach = grey(ball.radius * (1 + 0x1p-20F));
     leaves_.push_back({{ball.center - reach, ball.center + reach}, shape});
-    // A light sample knows only the near side, so one with holes is left for paths to find.
+    // Light sampling covers only a sphere's near side, so one with holes is left for paths to find.
     const Material& material = scene_.materials[sphere.material];
     if (emits(sphere.material) && material.opacity == 1 && !material.opacity_texture)
       made_.lamps.push_back(shape);
@@ -114,7 +114,7 @@ class GeometryBuilder {
     if (!mesh.uvs.empty()) given = Given::with_uvs;
     if (given != Given::none) add_vertices(mesh, map);
     for (auto corners : mesh.triangles) {
-      if (determinant(map) < 0) std::swap(corners[1], corners[2]);  // a mirror image keeps its front
+      if (determinant(map) < 0) std::swap(corners[1], corners[2]);  // so a mirrored face keeps its front
       const auto corner = [&](int k) { return shifted(map(position(mesh, corners[k]))); };
       const Vec a = corner(0);
       const Vec b = corner(1);

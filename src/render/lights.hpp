@@ -1,5 +1,5 @@
-/// Samples of the lamps and of the sky's map, and their densities by solid angle. A plain sky is not sampled:
-/// a surface's own lobes do that as well.
+/// Light sampling: samples of the emitters and of the environment map, with their densities by solid angle. A
+/// sky without a map is not sampled, since BSDF sampling does as well.
 #pragma once
 
 #include "render/surface.hpp"
@@ -8,7 +8,7 @@ namespace gridstride::tracing {
 
 struct LightSample {
   Vec direction{};
-  /// How far it must be clear.
+  /// The length over which the shadow ray must be unobstructed.
   float distance = far_away;
   Vec radiance{};
   float density = 0;
@@ -39,7 +39,7 @@ GS_INLINE LightSample sample_sky(const World& world, std::uint32_t word, float u
   const Dome& dome = world.dome;
   const auto texel = static_cast<int>(dome.lottery.pick(word));
   const int row = texel / dome.map.width;
-  // Off the texel's very edges, so that rounding leaves the direction in it.
+  // Samples avoid the texel's very edges, so that rounding leaves the direction inside it.
   const auto place = [](int index, float share, int size) {
     return (static_cast<float>(index) + 0.001F + (0.998F * share)) / static_cast<float>(size);
   };
@@ -49,13 +49,13 @@ GS_INLINE LightSample sample_sky(const World& world, std::uint32_t word, float u
   return sample;
 }
 
-/// One less the cosine of the cone that a ball fills, or 0 from inside it.
+/// Returns 1 − cos θ, where θ is the half-angle of the cone that a sphere subtends, or 0 from inside it.
 GS_INLINE float cone_depth(const Ball& ball, Vec from) {
   const float sine_squared = ball.radius * ball.radius * over(dot(ball.center - from, ball.center - from));
   return sine_squared < 1 ? most(sine_squared * over(1 + root(1 - sine_squared)), 1e-30F) : 0;
 }
 
-/// Of the lamp that `ray` has hit, where its normal is `normal`.
+/// Returns the density by solid angle with which light sampling would have picked the point that `ray` hit.
 GS_INLINE float lamp_density(const World& world, const Ray& ray, const Hit& hit, Vec normal) {
   const float per_area =
       hit.distance * hit.distance * over(most(std::abs(dot(normal, ray.direction)), 1e-10F));
@@ -66,7 +66,7 @@ GS_INLINE float lamp_density(const World& world, const Ray& ray, const Hit& hit,
          (depth > 0 ? over(2 * pi * depth) : per_area * over(4 * pi * ball.radius * ball.radius));
 }
 
-/// Even over the cone that a ball fills, or from inside over its area.
+/// Samples uniformly the cone that a sphere subtends or, from inside the sphere, its area.
 GS_INLINE void aim_at_ball(const Ball& ball, float u, float v, Ray& ray, Hit& hit) {
   const Vec offset = ball.center - ray.origin;
   if (const float depth = cone_depth(ball, ray.origin); depth > 0) {

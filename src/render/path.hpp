@@ -1,5 +1,5 @@
-/// One sample of one pixel, a bounce at a time. Its random numbers depend only on the seed, the pixel, the
-/// sample and the bounce.
+/// Traces one sample of one pixel, a bounce at a time. Its random numbers depend only on the seed, the pixel,
+/// the sample and the bounce.
 #pragma once
 
 #include "gridstride/device/detail/philox.hpp"
@@ -11,11 +11,11 @@ namespace gridstride::tracing {
 
 struct Lens {
   Vec origin;
-  /// To the middle of the sharp plane, and across one pixel of it.
+  /// The vectors to the centre of the focal plane, and across one pixel of that plane.
   Vec forward;
   Vec right;
   Vec down;
-  /// Of the lens, over a pixel's size.
+  /// The radius of the lens, in units of a pixel's size on the focal plane.
   float radius;
   bool parallel;
 };
@@ -27,19 +27,19 @@ struct Shot {
   int width;
   int height;
   int depth;
-  /// If set, a sample is this at the first hit, and not radiance.
-  /// Depth has the coverage in its second channel.
+  /// If `is_pass` is set, a sample is the quantity `pass` at the first hit, instead of radiance. The depth
+  /// pass has the coverage in its second channel.
   bool is_pass;
   RenderPass pass;
-  /// A rank takes every so many rows, so that each gets a like share of the costly parts.
+  /// A rank takes every row_step-th row, so that each gets a similar share of the costly regions.
   int first_row = 0;
   int row_step = 1;
 
   [[nodiscard]] int own_rows() const { return divide_up(height - first_row, row_step); }
 };
 
-/// Veach's power heuristic, for the strategy whose density is `own`.
-GS_INLINE float balance(float own, float other) {
+/// Returns the weight of the strategy with density `own`, by the power heuristic (Veach and Guibas, 1995).
+GS_INLINE float power_heuristic(float own, float other) {
   const float ratio = other * over(own);
   return over(1 + least(ratio * ratio, 1e30F));
 }
@@ -50,7 +50,7 @@ class Path {
   Vec radiance;
   unsigned rays = 0;
 
-  /// `pixel` counts through the shot's own rows.
+  /// Starts a camera ray. `pixel` is an index into this rank's rows only.
   GS_INLINE void start(const Shot& shot, std::uint32_t pixel, std::uint32_t sample) {
     const std::uint32_t own_row = pixel / shot.width;
     const std::uint32_t column = pixel - (own_row * shot.width);
@@ -102,7 +102,7 @@ class Path {
     const bool goes_on = scatter(shot, surface, words, light) && survives(uniform(words[3]));
     const bool inward = kind_of(hit.shape) == sphere_kind && dot(ray_.direction, surface.normal) < 0;
     ray_ = {surface.leaving(ray_.direction), ray_.direction, inward ? nothing : hit.shape, hit.placement};
-    if (largest(light.radiance) > 0) {  // the ray has left on the light's side
+    if (largest(light.radiance) > 0) {  // the new origin is on the light's side
       ++rays;
       const Ray shadow{ray_.origin, light.direction, ray_.left, ray_.left_placement};
       if (trace<full, true>(world, shadow, {holes[1], false, light.lamp}, light.distance).shape == nothing)
@@ -117,9 +117,10 @@ class Path {
     return random::philox(shot.key, random::Stream::render, index_, block);
   }
 
-  /// Light that the path has met, and that a light sample would have found with this density.
+  /// Adds light that the path has hit, weighted against light sampling, which finds it with `density`.
   GS_INLINE void gather(Vec light, float density) {
-    radiance = along(radiance, weight_ * light, density_ > 0 && density > 0 ? balance(density_, density) : 1);
+    radiance = along(radiance, weight_ * light,
+                     density_ > 0 && density > 0 ? power_heuristic(density_, density) : 1);
   }
 
   [[nodiscard]] GS_INLINE Vec first_hit(const Shot& shot, const Surface<full>& surface,
@@ -129,7 +130,7 @@ class Path {
     return surface.shading_normal() * std::copysign(1.0F, -dot(ray_.direction, surface.normal));
   }
 
-  /// Turns the ray. `light` gets a sample, whose radiance is what it adds if nothing is in its way.
+  /// Samples the next direction. `light` gets a light sample, with the radiance it adds if unobstructed.
   GS_INLINE bool scatter(const Shot& shot, const Surface<full>& surface,
                          const std::array<std::uint32_t, 4>& words, LightSample& light) {
     const World& world = shot.world;
@@ -163,7 +164,7 @@ class Path {
       const Response response = scatterer.toward(light.direction);
       light.radiance = light.density > 1e-30F
                            ? weight_ * response.value *
-                                 (balance(light.density, response.density) * over(light.density)) *
+                                 (power_heuristic(light.density, response.density) * over(light.density)) *
                                  light.radiance
                            : Vec{};
     }
@@ -186,7 +187,7 @@ class Path {
     float beyond = 0;
     float reflectance = fresnel(cosine, ratio, beyond);
     if (finish.thin)
-      reflectance = 2 * reflectance * over(1 + reflectance);  // with the bounces between its faces
+      reflectance = 2 * reflectance * over(1 + reflectance);  // adds the bounces between its faces
     if (pick < reflectance) {
       ray_.direction = unit(folded(reflected(out, normal), side));
       return;
@@ -201,7 +202,7 @@ class Path {
     focusing_ = focusing;
   }
 
-  /// Russian roulette, from the third bounce.
+  /// Plays Russian roulette from the third bounce on, and returns whether the path survives.
   GS_INLINE bool survives(float draw) {
     const float chance = least(largest(weight_) * focusing_, 1.0F);
     if (bounces_ < 2) return chance > 0;
@@ -213,9 +214,9 @@ class Path {
   std::uint64_t index_;
   Ray ray_;
   Vec weight_;
-  /// With which the ray's direction was picked; 0 where no light sample could have found it.
+  /// The density with which the ray's direction was sampled, or 0 if light sampling could not find it.
   float density_;
-  /// What refraction has divided the weight by, and will give back.
+  /// The factor by which refraction has divided the weight. Russian roulette leaves it out.
   float focusing_;
   int bounces_;
 };

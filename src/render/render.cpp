@@ -27,7 +27,7 @@ void check_options(const RenderOptions& options) {
           options.depth);
 }
 
-/// About what the camera looks at, or the nearest to that among the shapes.
+/// Centres the world on the camera's target, or on the nearest point to it in the scene's bounding box.
 Rebase rebase_for(const Scene& scene, const Camera& camera) {
   Bounds<double> box = box_about(outline(scene));
   const Exact origin =
@@ -115,7 +115,8 @@ RenderResult render_on_rank(Context& context, const Scene& scene, const RenderOp
 }  // namespace tracing
 
 RenderResult render(Context& context, const Scene& scene, const RenderOptions& options) {
-  return runtime::spread(context, [&](Context& own) { return tracing::render_on_rank(own, scene, options); });
+  return runtime::on_all_ranks(context,
+                               [&](Context& own) { return tracing::render_on_rank(own, scene, options); });
 }
 
 }  // namespace gridstride

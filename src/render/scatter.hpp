@@ -1,12 +1,12 @@
-/// How surfaces scatter. Directions are of unit length and point away from the surface.
+/// The BSDFs. Directions are of unit length and point away from the surface.
 #pragma once
 
 #include "render/world.hpp"
 
 namespace gridstride::tracing {
 
-/// The share of unpolarised light that a smooth boundary reflects, and the cosine of the rest beyond it.
-/// `ratio` is the far side's index over the near side's.
+/// Returns the Fresnel reflectance of a smooth boundary for unpolarised light, and sets `beyond` to the
+/// cosine of the refracted ray. `ratio` is the far side's refractive index over the near side's.
 GS_INLINE float fresnel(float cosine, float ratio, float& beyond) {
   const float squared = 1 - ((1 - (cosine * cosine)) * over(ratio * ratio));
   beyond = root(squared);
@@ -25,14 +25,14 @@ GS_INLINE Vec reflected(Vec direction, Vec normal) {
   return along(-direction, normal, 2 * dot(direction, normal));
 }
 
-/// Trowbridge and Reitz's facets (GGX) about z, with Smith's height-correlated shadowing.
+/// The GGX microfacet model (Trowbridge and Reitz, 1975) about z, with height-correlated Smith shadowing.
 struct Facets {
   float alpha;
 
-  /// A narrower lobe would be lost in the rounding of its directions.
+  /// Alpha has a floor, because a narrower lobe would be lost in the rounding of its directions.
   GS_INLINE explicit Facets(float roughness) : alpha(most(roughness * roughness, 2e-3F)) {}
 
-  /// Of a reflection from a facet that `out` sees, by Dupuy and Benyoub's spherical caps.
+  /// Samples a reflection from the visible normals, by spherical caps (Dupuy and Benyoub, 2023).
   [[nodiscard]] GS_INLINE Vec sample(Vec out, float u, float v) const {
     const Vec stretched = unit(Vec{out.x * alpha, out.y * alpha, out.z});
     const float z = (v * (1 + stretched.z)) - stretched.z;
@@ -40,13 +40,13 @@ struct Facets {
     return reflected(out, unit_or({half.x * alpha, half.y * alpha, half.z}, {0, 0, 1}));
   }
 
-  /// That of sample(), by solid angle.
+  /// Returns the density of sample(), by solid angle.
   [[nodiscard]] GS_INLINE float density(Vec out, Vec half) const {
     const float spread = (((half.x * half.x) + (half.y * half.y)) * over(alpha)) + (alpha * half.z * half.z);
     return over(2 * pi * spread * spread * (out.z + slant(out.z)));
   }
 
-  /// The share of such a reflection that no other facet blocks.
+  /// Returns the fraction of a sampled reflection that no other facet blocks, G₂ / G₁.
   [[nodiscard]] GS_INLINE float unblocked(Vec out, Vec in) const {
     return in.z * (out.z + slant(out.z)) * over((in.z * slant(out.z)) + (out.z * slant(in.z)));
   }
@@ -69,17 +69,16 @@ GS_INLINE Albedo albedo_of(const Albedo* table, float roughness, float cosine) {
 }
 
 struct Response {
-  /// The scattering function times the cosine.
+  /// The BSDF times the cosine.
   Vec value{};
-  /// With which sample() picks the direction.
+  /// The density with which sample() picks the direction.
   float density = 0;
 };
 
-/// A diffuse base under a rough mirror, about z, for one direction out. A white one loses no energy: the
-/// mirror makes up for light that facets block (Turquin), and the base gets just what the mirror leaves.
+/// A diffuse base under a rough mirror, about z, for one outgoing direction. A white one loses no energy: the
+/// mirror is compensated for multiple scattering (Turquin, 2019), and the base gets what the mirror leaves.
 class Lobes {
  public:
-  /// The base alone.
   GS_INLINE Lobes(Vec out, Vec color) : out_(out), diffuse_(color) {}
 
   GS_INLINE void add_mirror(const Albedo* table, float roughness, float metallic, float ior) {
@@ -110,7 +109,7 @@ class Lobes {
             response.density + (mirror_chance_ * density)};
   }
 
-  /// It may be below the surface, and the path then ends.
+  /// Samples a direction. It may lie below the surface, and the path then ends.
   [[nodiscard]] GS_INLINE Vec sample(float pick, float u, float v) const {
     return pick < mirror_chance_ ? facets_.sample(out_, u, v) : on_circle(u, root(v), root(1 - v));
   }
@@ -129,7 +128,7 @@ GS_INLINE Vec folded(Vec direction, Vec side) {
   return along(direction, side, -2 * least(dot(direction, side), 0.0F));
 }
 
-/// Lobes in the world's axes, about a shading normal. `side` is the shape's own normal, towards the viewer.
+/// Lobes in world space, about a shading normal. `side` is the geometric normal, facing the viewer.
 struct Scatterer {
   Matrix<float> frame;
   Vec side;
@@ -141,7 +140,7 @@ struct Scatterer {
   [[nodiscard]] GS_INLINE Response toward(Vec in) const {
     if (dot(in, side) <= 0) return {};
     Response sum;
-    // What is folded onto this direction counts too.
+    // The direction that folded() mirrors onto this one contributes too.
     GS_NO_UNROLL
     for (int turn = 0; turn < 2; ++turn, in = -reflected(in, side)) {
       if (dot(in, frame.z) <= 0) break;
@@ -151,7 +150,7 @@ struct Scatterer {
     return sum;
   }
 
-  /// False if the path ends.
+  /// Samples the direction `in`. Returns false if the path ends.
   GS_INLINE bool sample(float pick, float u, float v, Vec& in) const {
     const Vec local = lobes.sample(pick, u, v);
     in = unit(folded(frame.transposed(local), side));

@@ -28,11 +28,11 @@ void require_index(std::string_view what, std::int64_t index, std::size_t count)
           count);
 }
 
-/// Luminance times area, over all lamps.
+/// Returns the sum of luminance times area over all emitters.
 double lamp_power(const Scene& scene) {
   const auto glow = [&](int material) {
     const Material& own = scene.materials[material];
-    // A texture is most often dark, with a few bright marks.
+    // An emission texture is most often dark with a few bright marks, so it counts as zero.
     return own.emission_texture ? 0 : luminance(vector_of(own.emission));
   };
   double power = 0;
@@ -168,7 +168,7 @@ std::vector<Exact> outline(const Scene& scene) {
   std::vector<Exact> points;
   for (const auto& [mesh, material, transform] : scene.instances) {
     const Matrix<double> map = linear_part(transform);
-    if (length(map.x) + length(map.y) + length(map.z) == 0) continue;  // as files hide a part
+    if (length(map.x) + length(map.y) + length(map.z) == 0) continue;  // files hide parts by a zero scale
     for (unsigned k = 0; k < 8 && !boxes[mesh].empty(); ++k)
       points.push_back(map(boxes[mesh].corner(k)) + shift_of(transform));
   }
@@ -185,8 +185,7 @@ Camera framing(const Scene& scene, double aspect) {
   const Bounds<double> box = box_about(points);
   Camera camera;
   if (box.empty() || length(box.high - box.low) == 0) return camera;
-  // A room is open to its front, and a panel faces it.
-  // Anything else looks best from a corner, along its length.
+  // A lit room or a flat panel is viewed from the front, and anything else from a corner, along its length.
   const Exact size = box.high - box.low;
   const bool head_on = size.z < 0.05 * std::min(size.x, size.y) ||
                        (lights_itself(scene, box) && size.y > 0.05 * size.z && size.x > 0.05 * size.z);

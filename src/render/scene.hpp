@@ -21,12 +21,12 @@ inline Exact position(const Mesh& mesh, std::uint32_t vertex) {
   return vector_of(mesh.positions[vertex]).as<double>();
 }
 
-/// Of the positions that its triangles use.
+/// Returns the bounding box of the vertices that the mesh's triangles use.
 Bounds<double> bounds_of(const Mesh& mesh);
 Bounds<double> box_about(const std::vector<Exact>& points);
-/// The corners of a box about each instance and sphere.
+/// Returns the corners of a bounding box of each instance and sphere.
 std::vector<Exact> outline(const Scene& scene);
-/// `aspect` is the picture's width over its height.
+/// Returns a camera that frames the whole scene. `aspect` is the picture's width over its height.
 Camera framing(const Scene& scene, double aspect);
 
 }  // namespace gridstride::tracing

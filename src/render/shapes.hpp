@@ -1,4 +1,4 @@
-/// A ray against boxes, a triangle and a sphere.
+/// Intersection tests of a ray with boxes, a triangle and a sphere.
 #pragma once
 
 #ifndef __CUDA_ARCH__
@@ -15,9 +15,9 @@ inline constexpr float far_away = 1e30F;
 
 struct Ray {
   Vec origin;
-  /// Of unit length.
+  /// The direction has unit length.
   Vec direction;
-  /// The shape that it leaves and cannot meet again, and that shape's placement.
+  /// The shape that the ray leaves and must not hit again, and that shape's instance.
   Reference left = nothing;
   Reference left_placement = nothing;
 };
@@ -26,18 +26,18 @@ struct Hit {
   float distance = far_away;
   Reference shape = nothing;
   Reference placement = nothing;
-  /// The weights of a triangle's second and third corners.
+  /// The barycentric weights of a triangle's second and third corners.
   float u = 0;
   float v = 0;
 };
 
-/// For each of a node's boxes, the bits of its distance with its slot in the lowest two; or `nothing`.
+/// Sort keys for a node's boxes: the bits of the distance with the slot in the lowest two, or `nothing`.
 using Keys = std::array<std::uint32_t, 4>;
 
-/// A ray, made ready for one tree.
+/// A ray with the values precomputed for traversing one BVH.
 class Probe {
  public:
-  /// In units in the last place. With the boxes' padding, it makes a box hold every hit of its shape.
+  /// The box test's tolerance in ulps. With the padding, it makes a box contain every hit of its shape.
   static constexpr int slack = 16;
 
   GS_INLINE Probe(Vec origin, Vec direction) : origin_(origin), direction_(direction) {
@@ -54,8 +54,8 @@ class Probe {
     shear_ = {-direction[axes_[0]] * inverse_[z], -direction[axes_[1]] * inverse_[z], inverse_[z]};
   }
 
-  /// Returns 0 if none is met before `reach`, and otherwise on a CPU a bit for each that is. Distances
-  /// compare as integers, which Hopper does three at a time.
+  /// Tests a node's four boxes. Returns 0 if none is hit before `reach`; on a CPU the result has a bit for
+  /// each hit. A GPU compares distances as integers, which Hopper does three at a time.
   GS_INLINE unsigned meets(const Node& node, float reach, Keys& keys) const {
 #ifdef __CUDA_ARCH__
     const auto crossing = [&](int axis, unsigned side) {
@@ -88,8 +88,8 @@ class Probe {
 #endif
   }
 
-  /// Woop, Benthin and Wald's test. The corners are sheared so that the ray is the z axis. Two triangles then
-  /// compute their common edge from the same numbers, so no ray passes between them.
+  /// The watertight test of Woop, Benthin and Wald (2013). The corners are sheared so that the ray is the z
+  /// axis. Two triangles then compute a shared edge from the same numbers, so no ray passes between them.
   GS_INLINE bool meets(const Triangle& triangle, Hit& hit) const {
     const auto row = [&](int k) {
       const Triangle::Row loaded = triangle.rows[axes_[k]];
@@ -130,14 +130,14 @@ class Probe {
   [[nodiscard]] GS_INLINE Vec direction() const { return direction_; }
 
  private:
-  /// In Haines, Günther and Akenine-Möller's form, which keeps its digits for a small sphere far away.
+  /// Intersects a sphere as Haines, Günther and Akenine-Möller (2019) do, which suits small, distant ones.
   template <class Real>
   GS_INLINE static float crossing(const Ray& ray, Vector<Real> center, Real radius, bool far_side) {
     const Vector<Real> offset = ray.origin.as<Real>() - center;
     const Real middle = -dot(offset, ray.direction.as<Real>());
     const Vector<Real> closest = along(offset, ray.direction.as<Real>(), middle);
     const Real power = multiply_add(-radius, radius, dot(offset, offset));
-    // In f64 the direction's length is not near enough to 1 for that, and the plain form has digits to spare.
+    // In f64 that form would need a more exact unit direction, and the textbook form has digits to spare.
     const Real half_squared =
         sizeof(Real) == 4 ? multiply_add(radius, radius, -dot(closest, closest)) : (middle * middle) - power;
     if (half_squared <= 0) return 0;
@@ -151,9 +151,9 @@ class Probe {
   Vec direction_;
   Vec inverse_;
   Vec start_;
-  /// Among a node's planes, those that the ray comes to first.
+  /// For each axis, the index of the node's plane that the ray reaches first.
   std::array<unsigned, 3> near_;
-  /// The last is the one along which it moves most.
+  /// A permutation of the axes, with the direction's largest component last.
   std::array<unsigned, 3> axes_;
   Vec turned_;
   Vec shear_;

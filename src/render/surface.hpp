@@ -1,4 +1,3 @@
-/// What is at a hit.
 #pragma once
 
 #include "render/shapes.hpp"
@@ -23,20 +22,20 @@ struct Surface {
   const World& world;
   const Finish& finish;
   Vec point;
-  /// Of the shape itself, to its front.
+  /// The geometric normal, which points to the shape's front.
   Vec normal;
-  /// How far along the normal a ray must start, to be on that side for all of the point's rounding.
+  /// How far along the normal a new ray must start, to clear the rounding error of `point`.
   float margin;
-  /// As the mesh gives it, of any length; or zero.
+  /// The interpolated vertex normal, of any length, or zero if the mesh has none.
   Vec smooth{};
   Vec tint = grey(1);
   float u = 0;
   float v = 0;
-  /// Towards the right and the top of a texture. Only a normal map needs them.
+  /// The tangents towards the right and the top of a texture. Only a normal map needs them.
   Vec right{};
   Vec top{};
 
-  /// The point is put on the shape, so its error does not grow with the distance.
+  /// The hit point is projected onto the shape, so its error does not grow with the ray's length.
   GS_INLINE Surface(const World& world, const Ray& ray, const Hit& hit)
       : world(world), finish(finish_at<full>(world, hit)) {
     if (kind_of(hit.shape) == sphere_kind) {
@@ -59,7 +58,7 @@ struct Surface {
   [[nodiscard]] GS_INLINE Vec color() const {
     return full ? lower(finish.color * tint * mapped(finish.color_map, true).rgb, grey(1)) : finish.color;
   }
-  /// Whether a ray in this direction meets a side that does nothing.
+  /// Returns whether a ray in this direction hits the back of a one-sided surface.
   [[nodiscard]] GS_INLINE bool is_dead(Vec direction) const {
     return full && !finish.two_sided && dot(direction, normal) > 0;
   }
@@ -67,7 +66,7 @@ struct Surface {
     return finish.emission * mapped(finish.emission_map, true).rgb;
   }
 
-  /// The one to shade with, to the same side as `normal`.
+  /// Returns the shading normal, on the same side as `normal`.
   [[nodiscard]] GS_INLINE Vec shading_normal() const {
     Vec bent = unit_or(smooth, normal);
     if (dot(bent, normal) < 0) bent = -bent;
@@ -79,9 +78,9 @@ struct Surface {
   }
 
  private:
-  /// Eight roundings.
+  /// The relative error of eight roundings in f32.
   static constexpr float rounding = 0x1p-21F;
-  /// Those of f64, over those of f32, with some to spare.
+  /// The ratio of f64's rounding error to f32's, with some margin.
   static constexpr float fine = 0x1p-24F;
 
   GS_INLINE void on_ball(const Ball& ball, const Ray& ray, float distance) {
@@ -106,7 +105,7 @@ struct Surface {
 
   GS_INLINE void on_triangle(const Ray& ray, const Hit& hit) {
     const Triangle triangle = world.triangles[index_of(hit.shape)];
-    // Just inside the edges, or rounding could put the point behind a wall that meets this one.
+    // The point is kept just inside the edges, or rounding could put it behind an adjoining wall.
     Vec weights = upper({1 - hit.u - hit.v, hit.u, hit.v}, grey(0x1p-20F));
     weights = weights * over(weights.x + weights.y + weights.z);
     const Matrix<float> corners{triangle.corner(0), triangle.corner(1), triangle.corner(2)};
@@ -124,7 +123,7 @@ struct Surface {
       right = forward(right);
       top = forward(top);
     } else if (hit.distance > 0 && largest(size) > 256 * (largest(sizes(ray.origin)) + hit.distance)) {
-      // On a vast floor the corners' rounding would swamp what stands on it.
+      // On a vast floor the corners' rounding error would swamp small objects, so the point is found in f64.
       const auto distance = triangle.distance(ray.origin, ray.direction);
       point = along(ray.origin.as<double>(), ray.direction.as<double>(),
                     distance < 2 * hit.distance ? distance : hit.distance)
@@ -154,7 +153,7 @@ struct Surface {
     }
   }
 
-  /// A mesh without coordinates takes the scene's own, along the axis that it faces most.
+  /// Gives a mesh without texture coordinates a planar projection, along the axis that it faces most.
   GS_INLINE void project() {
     const Vec size = sizes(normal);
     right = size.x > most(size.y, size.z) ? Vec{0, 0, -1} : Vec{1, 0, 0};

@@ -10,7 +10,7 @@
 namespace gridstride::tracing {
 namespace {
 
-/// Returns where they start.
+/// Appends an image's texels, and returns the index of the first.
 template <class Texel, class Channel>
 std::int64_t append_texels(std::vector<Texel>& texels, const std::vector<Channel>& channels) {
   const std::size_t first = texels.size();
@@ -19,7 +19,7 @@ std::int64_t append_texels(std::vector<Texel>& texels, const std::vector<Channel
   return static_cast<std::int64_t>(first);
 }
 
-/// By a Fibonacci lattice of reflections.
+/// Integrates a rough mirror's directional albedo with a Fibonacci lattice of sampled reflections.
 Albedo rough_albedo(float roughness, float cosine) {
   constexpr int count = 610;
   const Facets facets(roughness);
@@ -133,7 +133,7 @@ void Tables::add_sky(const Scene& scene) {
   for (int row = 0; row < dome.map.height; ++row) {
     const double sine = std::sin(std::numbers::pi * (row + 0.5) / dome.map.height);
     for (int column = 0; column < dome.map.width; ++column) {
-      // The mean of the bilinear map over a texel, so that a sun's rim is sampled too.
+      // A texel's weight is the mean of the bilinear map over it, so that a sun's rim is sampled too.
       double mean = 0;
       for (int k = 0; k < 9; ++k)
         mean += (k / 3 == 1 ? 6.0 : 1.0) * (k % 3 == 1 ? 6 : 1) *
@@ -147,7 +147,7 @@ void Tables::add_sky(const Scene& scene) {
   dome.chance = geometry_.lamps.empty() ? 1 : 0.5F;
 }
 
-/// Each by its power.
+/// Gives each emitter a sampling probability in proportion to its power.
 void Tables::weigh_lamps() {
   const auto area_of = [](const Triangle& triangle) {
     const Exact first = triangle.corner(0).as<double>();

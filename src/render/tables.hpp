@@ -5,16 +5,16 @@
 
 namespace gridstride::tracing {
 
-/// A point p of the scene is (p − origin) · scale in the world. The scale is a power of two. So neither the
-/// scene's units nor its distance from its own origin cost any digits.
+/// The change of coordinates from scene to world, p → (p − origin) · scale. The scale is a power of two, so
+/// neither the scene's units nor its distance from its own origin cost any digits.
 struct Rebase {
   Exact origin;
   double scale;
-  /// Of the camera from the origin, in the scene.
+  /// The camera's distance from `origin`, in the scene's units.
   double view_distance = HUGE_VAL;
 
-  /// For whatever lies within `reach` of `origin`.
-  /// Cubes of lengths then fit in f32 over twelve powers of ten.
+  /// Chooses the scale for geometry within `reach` of `origin`. Cubes of lengths then fit in f32 over twelve
+  /// powers of ten.
   static Rebase about(Exact origin, double reach) {
     return {origin, std::ldexp(1.0, 16 - std::ilogb(std::max(reach, 1e-40)))};
   }
@@ -28,19 +28,19 @@ struct Geometry {
   std::vector<Vertex> vertices;
   std::vector<Ball> balls;
   std::vector<Placement> placements;
-  /// The shapes that emit. None is in a placement.
+  /// The shapes that emit light. None is inside an instance.
   std::vector<Reference> lamps;
 };
 
 Geometry build_geometry(int threads, const Scene& scene, const Rebase& rebase);
 
-/// Of items with these weights, whose sum is above zero.
+/// Returns Lottery::starts for items with these weights, whose sum must be above zero.
 std::vector<std::uint32_t> lottery_starts(const std::vector<double>& weights);
 const std::vector<Albedo>& albedo_table();
 
 class Tables {
  public:
-  /// For a scene that has passed check_scene().
+  /// The scene must have passed check_scene().
   Tables(int threads, const Scene& scene, const Rebase& rebase);
 
   /// `place` turns each vector into a pointer that the back end can read.
@@ -76,7 +76,7 @@ class Tables {
   World shape_{};
   Geometry geometry_;
   std::vector<Finish> finishes_;
-  /// Where each image that is in use starts.
+  /// For each image in use, the index of its first texel.
   std::map<int, std::int64_t> firsts_;
   std::vector<std::array<std::uint8_t, 4>> texel_bytes_;
   std::vector<Four> texel_floats_;

@@ -9,7 +9,7 @@ struct Texel {
   float alpha;
 };
 
-/// Any coordinate, however large, into the one period that wrapped() takes.
+/// Reduces a texture coordinate, however large, to the single period that wrapped() accepts.
 GS_INLINE float reduced(float place, Wrap wrap) {
   const float period = wrap == Wrap::mirror ? 2 : 1;
   if (wrap != Wrap::clamp) place -= period * std::floor(place / period);
@@ -37,7 +37,7 @@ GS_INLINE Texel texel_at(const World& world, const Map& map, int column, int row
           texel[3] == 255 ? 1 : linear(3)};
 }
 
-/// White where there is no map. One copy serves all of a kernel's maps.
+/// Samples a texture, or returns white if there is none. It is not inlined, so a kernel has one copy.
 #ifdef __CUDACC__
 __host__ __device__ __noinline__
 #endif
@@ -60,7 +60,7 @@ __host__ __device__ __noinline__
   return between(across(static_cast<int>(top)), across(static_cast<int>(top) + 1), y - 0.5F - top);
 }
 
-/// Longitude and latitude, with −z in the middle and y at the top.
+/// Returns a direction's place in a latitude-longitude map, which has −z in the middle and y at the top.
 GS_INLINE std::array<float, 2> map_place(Vec direction) {
   return {0.5F + (std::atan2(direction.x, -direction.z) / (2 * pi)),
           std::atan2(root((direction.x * direction.x) + (direction.z * direction.z)), direction.y) / pi};

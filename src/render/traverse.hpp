@@ -1,4 +1,4 @@
-/// A ray through the trees. Where `full` is false, code that a plain world cannot need is left out.
+/// BVH traversal. Where `full` is false, the code that a World::plain scene cannot need is left out.
 #pragma once
 
 #include <algorithm>
@@ -7,9 +7,9 @@
 
 namespace gridstride::tracing {
 
-/// Which surfaces a ray passes through.
+/// Decides which surfaces a ray passes through.
 struct Filter {
-  /// Random, for those that are partly opaque.
+  /// Random bits that decide whether a partly opaque surface stops the ray.
   std::uint32_t word = 0;
   bool from_camera = false;
   /// The lamp that a shadow ray is aimed at.
@@ -32,7 +32,7 @@ class Traversal {
     top_ = stack.data();
     *top_++ = {0, nothing};
     for (Reference next = 0; next != nothing;) {
-      // A step of each kind a turn keeps more of a warp busy than a loop over nodes would.
+      // One node and one shape per iteration keeps more of a warp busy than an inner loop over nodes would.
       if (kind_of(next) == node_kind) next = visit(world_.nodes[next]);
       if (kind_of(next) != node_kind && next != nothing) next = visit(next);
     }
@@ -40,7 +40,7 @@ class Traversal {
   }
 
  private:
-  /// On the stack, where a placement's tree ends.
+  /// A stack entry that marks the end of an instance's tree.
   static constexpr Reference way_out = nothing - 1;
 
   GS_INLINE Reference pop() {
@@ -51,8 +51,7 @@ class Traversal {
     }
   }
 
-  /// Most of a CPU's time would go on waiting for the lower nodes.
-  /// This starts before it knows which it needs.
+  /// Prefetches a child before it is known to be needed, or a CPU would mostly wait for the lower nodes.
   GS_INLINE void fetch([[maybe_unused]] Reference child) const {
 #ifndef __CUDA_ARCH__
     const bool is_node = kind_of(child) == node_kind;
@@ -64,12 +63,12 @@ class Traversal {
 #endif
   }
 
-  /// Returns the nearest child, and stacks the others from the furthest.
+  /// Returns the nearest child that is hit, and pushes the others, furthest first.
   GS_INLINE Reference visit(const Node& node) {
     Keys keys;
     const unsigned met = probe_.meets(node, hit_.distance, keys);
     if (met == 0) return pop();
-    if constexpr (!on_gpu) {  // a CPU gains by guessing these cases, and going on before a sort could end
+    if constexpr (!on_gpu) {  // with one or two hits, branch prediction lets a CPU go on without sorting
       for (const Reference child : node.children) fetch(child);
       const unsigned rest = met & (met - 1);
       if (rest == 0) return node.children[std::countr_zero(met)];
@@ -96,7 +95,7 @@ class Traversal {
     order(1, 2);
     GS_UNROLL
     for (int k = 3; k > 0; --k) {
-      // A CPU would mispredict the branch.
+      // A CPU stores unconditionally, since it would mispredict the branch.
       if (!on_gpu || keys[k] != nothing) *top_ = {keys[k], node.children[keys[k] % 4]};
       top_ += keys[k] != nothing ? 1 : 0;
     }
@@ -116,7 +115,7 @@ class Traversal {
     return any_hit ? nothing : pop();
   }
 
-  /// Into a placement, or out of it. Distances keep their meaning, since the direction is not normalised.
+  /// Enters or leaves an instance. Distances keep their meaning, since the direction is not normalised.
   GS_INLINE Reference cross_over(Reference mark) {
     if (mark == way_out) {
       placement_ = nothing;
@@ -130,7 +129,7 @@ class Traversal {
     return placement.root;
   }
 
-  /// After a hole in a sphere.
+  /// Tests a sphere's far side, after the ray has passed through a hole in its near side.
   GS_INLINE bool meets_far_side(Hit& hit) const {
     const float hole = hit.distance;
     hit.distance = hit_.distance;
@@ -146,7 +145,7 @@ class Traversal {
       return true;
     const float opacity =
         finish.opacity_map.width > 0 ? Surface<true>(world_, ray_, hit).opacity() : opacity_of(finish, 1);
-    // Each surface gets its own draw, whatever the order in which they are met.
+    // Each surface hashes its own random number, so the order in which they are met does not matter.
     std::uint32_t word = filter_.word ^ (hit.shape * 0x9E3779B9U) ^ ((hit.placement + side) * 0x85EBCA6BU);
     word = (word ^ (word >> 16U)) * 0x7FEB352DU;
     word = (word ^ (word >> 15U)) * 0x846CA68BU;
@@ -162,10 +161,10 @@ class Traversal {
   Entry* top_ = nullptr;
 };
 
-/// The nearest hit within `reach`, or with `any_hit` the first that is found.
+/// Returns the nearest hit within `reach`, or with `any_hit` the first that is found.
 template <bool full, bool any_hit = false>
 GS_OUTLINE Hit trace(const World& world, const Ray& ray, const Filter& filter = {}, float reach = far_away) {
-  // Apart from the traversal, which can then stay in registers.
+  // The stack is a separate variable, so that the rest of the traversal can stay in registers.
   typename Traversal<full, any_hit>::Stack stack;
   return Traversal<full, any_hit>(world, ray, filter, reach).run(stack);
 }

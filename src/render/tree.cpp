@@ -22,7 +22,7 @@ struct Group {
   }
 };
 
-/// Orders the leaves, and returns how many go to the first side. It is 0 if their middles are all alike.
+/// Partitions the leaves by binned SAH. Returns the first part's size, or 0 if all centres coincide.
 std::size_t split_by_area(const Group& group) {
   constexpr int most_bins = 32;
   struct Bin {
@@ -86,7 +86,7 @@ std::size_t split_in_half(const Group& group) {
   return half;
 }
 
-/// Into four, or as many as there are leaves.
+/// Splits a group into four parts, or into single leaves if it has at most four.
 std::array<Group, 4> quartered(const Group& group, int depth) {
   std::array<Group, 4> parts;
   const std::size_t count = group.leaves.size();
@@ -94,12 +94,12 @@ std::array<Group, 4> quartered(const Group& group, int depth) {
     for (std::size_t k = 0; k < count; ++k) parts[k] = Group(group.leaves.subspan(k, 1));
     return parts;
   }
-  // Where the heuristic could take the tree past its depth, even parts cannot.
+  // Where the surface-area heuristic could exceed the depth limit, median splits are used instead.
   const bool evenly = depth + ((static_cast<int>(std::bit_width(count - 1)) + 1) / 2) >= max_tree_depth;
   const auto urgency = [&](const Group& part) {
     if (part.leaves.size() < 2) return -1.0F;
     if (!evenly && part.leaves.size() > 2 && part.leaves.size() <= 4)
-      return -0.5F;  // it makes one node as it is
+      return -0.5F;  // it already fits in one node, so it is split last
     return evenly ? static_cast<float>(part.leaves.size()) : part.box.area();
   };
   parts[0] = group;
@@ -119,7 +119,7 @@ struct Branch {
   std::size_t place;
 };
 
-/// Grows `branch`, and returns the branches of at most `few` leaves that it left for later.
+/// Builds the nodes of `branch`, and returns the sub-branches of at most `few` leaves, left unbuilt.
 std::vector<Branch> grow(const Branch& branch, std::size_t few, std::vector<Node>& nodes) {
   std::vector<Branch> later;
   for (std::vector waiting{branch}; !waiting.empty();) {
@@ -130,7 +130,7 @@ std::vector<Branch> grow(const Branch& branch, std::size_t few, std::vector<Node
     for (int k = 0; k < 4; ++k) {
       const auto& [leaves, box, middles] = parts[k];
       for (unsigned axis = 0; axis < 3; ++axis) {
-        // For the rounding of a ray's crossings, which are products with the planes themselves.
+        // The padding covers the slab test's rounding error, which grows with the plane's coordinate.
         const float padding =
             leaves.empty() ? 0
                            : (0x1p-21F * most(std::abs(box.low[axis]), std::abs(box.high[axis]))) + 1e-12F;

@@ -21,7 +21,7 @@ struct Bounds {
   [[nodiscard]] Vector<Real> corner(unsigned k) const {
     return {((k & 1U) != 0 ? high : low).x, ((k & 2U) != 0 ? high : low).y, ((k & 4U) != 0 ? high : low).z};
   }
-  /// Half of it.
+  /// Returns half of the surface area.
   [[nodiscard]] Real area() const {
     const Vector<Real> size = high - low;
     return dot(size, {size.y, size.z, size.x});
@@ -33,8 +33,8 @@ struct Leaf {
   Reference shape;
 };
 
-/// Builds a tree by the surface-area heuristic. Its root takes the place `root` in `nodes`, and the rest are
-/// appended. It is the same for any number of threads.
+/// Builds a four-wide BVH by the surface-area heuristic (SAH). Its root goes to nodes[root], and the other
+/// nodes are appended. The tree is the same for any number of threads.
 void build_tree(int threads, std::vector<Leaf> leaves, std::size_t root, std::vector<Node>& nodes);
 
 }  // namespace gridstride::tracing

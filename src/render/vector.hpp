@@ -12,7 +12,7 @@ namespace gridstride::tracing {
 
 inline constexpr float pi = std::numbers::pi_v<float>;
 
-/// The host's fmin and fmax are calls, for the sake of NaNs that never come here.
+/// On the host, fmin and fmax are library calls that handle NaNs, which never occur here.
 template <class Real>
 GS_INLINE Real least(Real a, Real b) {
   if constexpr (on_gpu) return std::fmin(a, b);
@@ -27,7 +27,7 @@ template <class Real>
 GS_INLINE Real over(Real a) {
   return Lanes<Real>::reciprocal(a);
 }
-/// Rounding may have made the argument negative.
+/// Returns the square root, or 0 if rounding has made the argument negative.
 template <class Real>
 GS_INLINE Real root(Real a) {
   return Lanes<Real>::sqrt(most(a, Real{0}));
@@ -44,7 +44,7 @@ struct Vector {
   friend GS_INLINE Vector operator-(Vector a) { return {-a.x, -a.y, -a.z}; }
   friend GS_INLINE Vector operator*(Vector a, Vector b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
   friend GS_INLINE Vector operator*(Vector a, Real b) { return {a.x * b, a.y * b, a.z * b}; }
-  /// a + b c.
+  /// Returns a + b c.
   friend GS_INLINE Vector along(Vector a, Vector b, Real c) {
     return {multiply_add(b.x, c, a.x), multiply_add(b.y, c, a.y), multiply_add(b.z, c, a.z)};
   }
@@ -70,7 +70,7 @@ struct Vector {
   friend GS_INLINE Vector mixed(Vector a, Vector b, Real share) { return along(a, b - a, share); }
 
   GS_INLINE Real operator[](unsigned axis) const {
-    if constexpr (!on_gpu) return std::array{x, y, z}[axis];  // which a GPU would put in memory
+    if constexpr (!on_gpu) return std::array{x, y, z}[axis];  // a GPU would put this array in memory
     if (axis == 0) return x;
     return axis == 1 ? y : z;
   }
@@ -92,12 +92,12 @@ Vector<Real> vector_of(const std::array<Real, 3>& values) {
   return {values[0], values[1], values[2]};
 }
 
-/// Or `fallback`, where rounding has left no direction.
+/// Normalises `a`, or returns `fallback` if its length is too small or too large for that.
 GS_INLINE Vec unit_or(Vec a, Vec fallback) {
   return dot(a, a) > 1e-30F && dot(a, a) < 1e30F ? unit(a) : fallback;
 }
 
-/// At a share of a whole turn about z.
+/// Returns the point at height `z` on a circle about the z axis, at an angle given in whole turns.
 GS_INLINE Vec on_circle(float turn, float radius, float z) {
   const float angle = multiply_add(turn, 2 * pi, -pi);
 #ifdef __CUDA_ARCH__
@@ -113,14 +113,14 @@ struct Matrix {
   Vector<Real> y;
   Vector<Real> z;
 
-  /// x, y and z are its rows.
+  /// Multiplies `a` by the matrix whose rows are x, y and z.
   GS_INLINE Vector<Real> operator()(Vector<Real> a) const { return {dot(x, a), dot(y, a), dot(z, a)}; }
   [[nodiscard]] GS_INLINE Vector<Real> transposed(Vector<Real> a) const {
     return along(along(x * a.x, y, a.y), z, a.z);
   }
 };
 
-/// Orthonormal rows, of which the last is the unit vector `z` (Duff and others).
+/// Returns an orthonormal basis whose last row is the unit vector `z` (Duff et al., 2017).
 GS_INLINE Matrix<float> frame_about(Vec z) {
   const float sign = std::copysign(1.0F, z.z);
   const float a = -over(sign + z.z);
@@ -128,7 +128,7 @@ GS_INLINE Matrix<float> frame_about(Vec z) {
   return {{1 + (sign * z.x * z.x * a), sign * b, -sign * z.x}, {b, sign + (z.y * z.y * a), -z.y}, z};
 }
 
-/// In (0, 1).
+/// Maps random bits to a uniform number in (0, 1).
 GS_INLINE float uniform(std::uint32_t word) {
   return multiply_add(static_cast<float>(word >> 9U), 0x1p-23F, 0x1p-24F);
 }

@@ -8,7 +8,7 @@
 
 namespace gridstride::tracing {
 
-/// One of a table's entries, with its kind in the top two bits.
+/// An index into one of the tables, with its Kind in the top two bits.
 using Reference = std::uint32_t;
 enum Kind : std::uint32_t { node_kind, triangle_kind, sphere_kind, instance_kind };
 inline constexpr Reference nothing = ~0U;
@@ -23,35 +23,34 @@ GS_INLINE std::uint32_t index_of(Reference reference) {
   return reference & 0x3FFFFFFFU;
 }
 
-/// What one instruction loads.
+/// Four floats that one instruction can load.
 struct alignas(16) Four : std::array<float, 4> {};
 
-/// Four boxes, each about a node or a single shape. A spare one is inside out.
+/// A BVH node: four boxes, each around a node or a single shape. An unused box has low above high.
 struct alignas(128) Node {
-  /// [axis][low, high].
+  /// The boxes' bounding planes, as [axis][low, high].
   std::array<Four, 6> planes;
   alignas(16) std::array<Reference, 4> children;
 };
 
-/// No tree is deeper.
 inline constexpr int max_tree_depth = 20;
 
 /// Whether a triangle has Vertex entries.
 enum class Given : std::uint32_t { none, without_uvs, with_uvs };
 
 struct alignas(64) Triangle {
-  /// By axis, so that a ray turns the axes by the order in which it loads them.
+  /// The corners are stored by axis, so that a ray permutes the axes by the order of its loads.
   struct alignas(16) Row {
     std::array<float, 3> corners;
-    /// In the first row the material; in the second, what is Given.
+    /// The first row's tag is the material, and the second's is a Given.
     std::uint32_t tag;
   };
   std::array<Row, 3> rows;
   Vec normal;
-  /// Of a light sample, by area.
+  /// The density by area with which light sampling picks a point on it.
   float density;
 
-  /// To its plane, in f64.
+  /// Returns the distance along a ray to the triangle's plane, computed in f64.
   [[nodiscard]] GS_INLINE double distance(Vec origin, Vec direction) const {
     const Exact first = corner(0).as<double>();
     const Exact across = cross(corner(1).as<double>() - first, corner(2).as<double>() - first);
@@ -73,15 +72,15 @@ struct alignas(32) Ball {
   Vec center;
   float radius;
   std::uint32_t material;
-  /// That a light sample picks it.
+  /// The probability that light sampling picks this sphere.
   float chance;
-  /// It dwarfs what the camera looks at, as a ground does,
-  /// so it is traced in f64 with a radius greater by `rest`.
+  /// Whether the sphere dwarfs what the camera looks at, as a ground does. It is then traced in f64, with the
+  /// radius `radius` + `rest`.
   bool huge;
   float rest;
 };
 
-/// Of a mesh with a tree of its own.
+/// An instance of a mesh that has a BVH of its own.
 struct alignas(16) Placement {
   Matrix<float> inverse;
   Vec shift;
@@ -91,7 +90,7 @@ struct alignas(16) Placement {
 };
 
 struct Map {
-  /// Of its first texel, in `texel_bytes` or `texel_floats`. There is no map if the width is 0.
+  /// The index of its first texel in `texel_bytes` or `texel_floats`. A width of 0 means there is no map.
   std::int64_t first;
   int width;
   int height;
@@ -109,7 +108,7 @@ struct alignas(16) Finish {
   float metallic;
   float ior;
   float opacity;
-  /// Negative for none.
+  /// The threshold of the alpha test, or a negative number for none.
   float cutoff;
   float normal_scale;
   bool two_sided;
@@ -121,8 +120,8 @@ struct alignas(16) Finish {
   Map normal_map;
 };
 
-/// Picks among items by weight. Item k takes the words from starts[k] up to the next start, so its chance is
-/// known exactly however small it is.
+/// A discrete distribution, sampled by inverting its CDF. Item k takes the random words from starts[k] up to
+/// the next start, so its probability is known exactly however small it is.
 struct Lottery {
   const std::uint32_t* starts;
   std::uint32_t count;
@@ -144,23 +143,23 @@ struct Dome {
   Vec bottom;
   Vec top;
   Map map;
-  /// In turns.
+  /// The map's rotation, in whole turns.
   float rotation;
-  /// Among the map's texels.
+  /// The distribution for sampling the map's texels.
   Lottery lottery;
-  /// That a light sample goes to the map.
+  /// The probability that light sampling picks the map instead of an emitter.
   float chance;
 };
 
-/// What a rough mirror reflects of Schlick's two terms, by roughness and by the root of the cosine.
+/// The albedo table holds a rough mirror's reflectance for Schlick's two terms, by roughness and √cosine.
 inline constexpr int albedo_steps = 32;
 using Albedo = std::array<float, 2>;
 
 struct World {
-  /// The first is the root.
+  /// The BVH nodes, of which the first is the root.
   const Node* nodes;
   const Triangle* triangles;
-  /// For each triangle, if any has them.
+  /// The indices into `vertices` of each triangle that has vertex data.
   const std::array<std::uint32_t, 3>* corners;
   const Vertex* vertices;
   const Ball* balls;
@@ -176,9 +175,9 @@ struct World {
   /// A point p here is origin + p · unit in the scene.
   Vec origin;
   float unit;
-  /// Some surface lets rays through.
+  /// Whether any surface lets rays through.
   bool has_holes;
-  /// It has no holes, placements, maps or vertex colours, so a kernel without them will do.
+  /// Whether there are no holes, instances, textures or vertex colours, so that a simpler kernel will do.
   bool plain;
 };
 

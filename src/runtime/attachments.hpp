@@ -6,7 +6,7 @@
 
 namespace gridstride::runtime {
 
-/// One object of each type, made on first use: a library's handle, or a cache of plans.
+/// Holds one object of each type, created on first use, such as a library's handle or a cache of plans.
 class Attachments {
  public:
   template <class T, class... Arguments>

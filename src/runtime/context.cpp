@@ -39,7 +39,7 @@ Context Context::gpu(int index) {
 std::string Context::device() const {
   std::string list;
   for ([[maybe_unused]] const Context& member :
-       resources_->crew.empty() ? std::span(this, 1) : resources_->crew) {
+       resources_->thread_ranks.empty() ? std::span(this, 1) : resources_->thread_ranks) {
     if (!list.empty()) list += ',';
 #if GRIDSTRIDE_CUDA
     if (const auto& gpu = member.resources_->gpu) {
@@ -53,7 +53,8 @@ std::string Context::device() const {
 }
 
 int Context::ranks() const {
-  return resources_->crew.empty() ? resources_->ranks->count() : static_cast<int>(resources_->crew.size());
+  return resources_->thread_ranks.empty() ? resources_->ranks->count()
+                                          : static_cast<int>(resources_->thread_ranks.size());
 }
 
 int Context::rank() const {
@@ -76,7 +77,8 @@ void* Context::stream() const {
 // NOLINTEND(*-convert-member-functions-to-static,*-make-member-function-const)
 
 std::string Context::description() const {
-  const runtime::Resources& own = resources_->crew.empty() ? *resources_ : *resources_->crew[0].resources_;
+  const runtime::Resources& own =
+      resources_->thread_ranks.empty() ? *resources_ : *resources_->thread_ranks[0].resources_;
 #if GRIDSTRIDE_CUDA
   if (own.gpu)
     return (ranks() > 1 ? fmt::format("{} ranks on {} x ", ranks(), own.cards) : "") + own.gpu->name();

@@ -13,7 +13,7 @@
 
 #if GRIDSTRIDE_CUDA
 #include "runtime/gpu.hpp"
-#include "runtime/survey.hpp"
+#include "runtime/gpu_info.hpp"
 #endif
 
 namespace gridstride {
@@ -54,7 +54,7 @@ std::optional<std::string> cuda_version(cudaError_t (*ask)(int*)) {
 Rates theoretical_rates(const GpuInfo& gpu, int fp32_over_fp64) {
   const auto [major, minor] = gpu.compute_capability;
   const int generation = (10 * major) + minor;
-  // Results a clock on each multiprocessor, from the CUDA programming guide and the cards' data sheets.
+  // These are results per clock per multiprocessor, from the CUDA programming guide and the data sheets.
   const int fp32_lanes = generation <= 80 ? 64 : 128;
   const int special_lanes = 16;
   const double clocks = gpu.clock_hz * gpu.multiprocessors;

@@ -1,4 +1,4 @@
-/// What work on several streams needs besides a Gpu for each. Only a build with CUDA compiles this.
+/// Events, streams and special memory for work on several streams. Only a build with CUDA compiles this.
 #pragma once
 
 #include "runtime/gpu.hpp"
@@ -15,11 +15,11 @@ class Event {
   }
 
   void record(cudaStream_t stream) { check(cudaEventRecord(event_.get(), stream), "recording an event"); }
-  /// Later work on the stream waits for it.
+  /// Makes later work on `stream` wait for this event.
   void hold(cudaStream_t stream) { check(cudaStreamWaitEvent(stream, event_.get()), "ordering streams"); }
   void wait() { check(cudaEventSynchronize(event_.get()), "running a kernel"); }
 
-  /// For two that were made with cudaEventDefault.
+  /// Returns the time between two events. Both must have been created with cudaEventDefault.
   double seconds_since(const Event& start) {
     wait();
     float milliseconds = 0;
@@ -31,14 +31,14 @@ class Event {
   std::shared_ptr<std::remove_pointer_t<cudaEvent_t>> event_;
 };
 
-/// On the current card. Unlike a Gpu's, with cudaStreamDefault it takes turns with the default stream.
+/// Creates a stream on the current card. With cudaStreamDefault it synchronises with the default stream.
 inline std::shared_ptr<CUstream_st> make_stream(unsigned flags) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, flags), "creating a stream");
   return {stream, cudaStreamDestroy};
 }
 
-/// Host memory that a card's copy engines can reach by themselves. Uninitialised.
+/// Allocates uninitialised page-locked host memory, which a card's copy engines can access directly.
 template <class T>
 std::shared_ptr<T> allocate_pinned(std::size_t count) {
   void* memory = nullptr;
@@ -46,7 +46,7 @@ std::shared_ptr<T> allocate_pinned(std::size_t count) {
   return {static_cast<T*>(memory), cudaFreeHost};
 }
 
-/// Memory whose pages move to whichever processor touches them. Uninitialised.
+/// Allocates uninitialised managed memory, whose pages move to whichever processor touches them.
 template <class T>
 std::shared_ptr<T> allocate_managed(std::size_t count) {
   void* memory = nullptr;
@@ -54,7 +54,7 @@ std::shared_ptr<T> allocate_managed(std::size_t count) {
   return {static_cast<T*>(memory), cudaFree};
 }
 
-/// On any stream, and with an attribute such as a cooperative launch or a cluster's size.
+/// Launches a kernel on any stream, with an attribute such as a cooperative launch or a cluster size.
 template <class... Parameters>
 void launch_on(cudaStream_t stream, cudaLaunchAttribute attribute, void (*kernel)(Parameters...),
                const LaunchShape& shape, std::type_identity_t<Parameters>... arguments) {
@@ -65,7 +65,7 @@ void launch_on(cudaStream_t stream, cudaLaunchAttribute attribute, void (*kernel
         "launching a kernel");
 }
 
-/// Every block is resident at once, so blocks may wait for each other.
+/// Asks for a cooperative launch: all blocks are resident at once, so they may wait for each other.
 inline cudaLaunchAttribute cooperative() {
   cudaLaunchAttribute attribute{};
   attribute.id = cudaLaunchAttributeCooperative;

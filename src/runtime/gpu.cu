@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "gridstride/error.hpp"
-#include "runtime/survey.hpp"
+#include "runtime/gpu_info.hpp"
 #include "runtime/trace.hpp"
 #include "runtime/transport.hpp"
 
 namespace gridstride::runtime {
 namespace {
 
-/// Loading it shows whether this build has code for a card.
+/// An empty kernel. Loading it shows whether this build has code for a card.
 __global__ void probe_kernel() {}
 
 }  // namespace
@@ -74,7 +74,7 @@ void Gpu::select() const {
 void Gpu::reach(const Gpu& other) const {
   if (other.index_ == index_) return;
   select();
-  // It fails where there is no link, or the access is already there.
+  // This fails harmlessly if the cards have no link, or if access is already enabled.
   if (cudaDeviceEnablePeerAccess(other.index_, 0) != cudaSuccess) cudaGetLastError();
 }
 
@@ -115,7 +115,7 @@ void copy_block(cudaStream_t stream, const void* from, const Block& read, void* 
 void Gpu::launch(const char* name, const void* kernel, const LaunchShape& shape, void** arguments) {
   const TraceRange range(name);
   if (shape.shared_bytes > 0) {
-    // Always the card's whole allowance, so that contexts on other threads cannot lower it under us.
+    // Always ask for the card's maximum, so that a context on another thread cannot lower the limit.
     int allowance = 0;
     check(cudaDeviceGetAttribute(&allowance, cudaDevAttrMaxSharedMemoryPerBlockOptin, index_), name);
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, allowance), name);

@@ -1,4 +1,4 @@
-/// The CUDA runtime behind checked calls. Only a build with CUDA compiles this.
+/// Checked wrappers around the CUDA runtime. Only a build with CUDA compiles this.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -37,7 +37,7 @@ class Buffer {
   std::size_t bytes_ = 0;
 };
 
-/// What kernels may use of a card. Results never depend on these, which tests show by lowering them.
+/// The resources of a card that kernels may use. Results never depend on them, as tests that lower them show.
 struct GpuLimits {
   int multiprocessors = 0;
   int warps_per_block = 32;
@@ -52,8 +52,7 @@ struct LaunchShape {
   std::size_t shared_bytes = 0;
 };
 
-/// Enough blocks to give each of `count` items a place, as far as a grid allows. Kernels stride over the
-/// rest.
+/// Returns enough blocks for `count` items, up to the grid's limit. Kernels stride over any remainder.
 inline unsigned blocks_for(std::int64_t count, std::int64_t per_block) {
   return static_cast<unsigned>(std::clamp<std::int64_t>((count + per_block - 1) / per_block, 1, INT32_MAX));
 }
@@ -63,26 +62,26 @@ class Gpu {
  public:
   /// Throws RunError, saying why, if that card cannot run this build's kernels.
   explicit Gpu(int index);
-  /// Counting round the cards from number `start`. Null if there is none.
+  /// Returns the first usable card, searching cyclically from number `start`, or null if there is none.
   static std::shared_ptr<Gpu> first_usable(int start);
 
   [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// The card's UUID, which no other card on any machine has.
+  /// Returns the card's UUID, which no other card on any machine has.
   [[nodiscard]] const std::array<char, 16>& identity() const { return identity_; }
   [[nodiscard]] GpuLimits& limits() { return limits_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
-  /// Makes it the thread's current device.
+  /// Makes this card the thread's current device.
   void select() const;
-  /// Lets it read the other card's memory directly, if it can. Otherwise copies pass through the host.
+  /// Enables peer access to the other card's memory, if possible. Otherwise copies pass through the host.
   void reach(const Gpu& other) const;
-  /// Whether that is this card's memory, or managed memory.
+  /// Returns whether `pointer` is in this card's memory or in managed memory.
   [[nodiscard]] bool holds(const void* pointer) const;
   /// Queues a copy between any two memories.
   void copy(void* to, const void* from, std::size_t bytes);
 
-  /// The card's one `T`, made from it on first use.
+  /// Returns this card's single instance of `T`, which is constructed from the Gpu on first use.
   template <class T>
   T& attached() {
     return attached_.get<T>(*this);
@@ -114,10 +113,10 @@ class Gpu {
     launch(name, reinterpret_cast<const void*>(kernel), shape, pointers.data());
   }
 
-  /// For a kernel that a user's compiler made.
+  /// Launches a kernel through an untyped pointer, such as one that a user's compiler built.
   void launch(const char* name, const void* kernel, const LaunchShape& shape, void** arguments);
 
-  /// How many blocks of a kernel the card runs at once.
+  /// Returns how many blocks of a kernel the card runs at once.
   template <class Kernel>
   [[nodiscard]] int resident_blocks(Kernel* kernel, int threads, std::size_t shared_bytes = 0) const {
     int blocks = 0;
@@ -145,7 +144,7 @@ class Gpu {
   Attachments attached_;
 };
 
-/// Work arrays that last for a scope, and whose card becomes the thread's current device. The card's
+/// Allocates work arrays that last for a scope, and makes their card the thread's current device. The card's
 /// arena keeps the storage for the next scope, so a repeated call allocates nothing. Scopes nest.
 class Scratch {
  public:
@@ -154,7 +153,7 @@ class Scratch {
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
 
-  /// Uninitialised.
+  /// Returns an uninitialised device array of `count` elements.
   template <class T>
   T* take(std::size_t count) {
     return static_cast<T*>(take_bytes(count * sizeof(T)));

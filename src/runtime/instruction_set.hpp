@@ -10,7 +10,7 @@ enum class InstructionSet { sse2, avx2, avx512 };
 std::string_view name(InstructionSet set);
 bool cpu_supports(InstructionSet set);
 
-/// The set of that name, or for "auto" the widest that this CPU has.
+/// Returns the instruction set with that name or, for "auto", the widest that this CPU has.
 InstructionSet choose_instruction_set(std::string_view wanted);
 
 /// Calls `body` with the set as its template argument.

@@ -1,10 +1,10 @@
-/// Shared libraries loaded on first use. Linked, they would slow every start, and stop it where one is
-/// absent.
+/// Shared libraries are loaded on first use. Linking them would slow every start-up, and would stop the
+/// program from starting where one is absent.
 #pragma once
 
 namespace gridstride::runtime {
 
-/// The library stays loaded. Throws RunError, naming it.
+/// Returns a symbol's address, and leaves its library loaded. On failure, RunError names the library.
 void* load_symbol(const char* library, const char* symbol);
 
 /// Picks between a routine's two precisions.
@@ -22,7 +22,7 @@ auto for_real(InF32 in_f32, InF64 in_f64) {
 #define GS_QUOTE_TOKENS(text) #text
 #define GS_QUOTE(text) GS_QUOTE_TOKENS(text)
 
-/// A function that a header declares, from `library`. It is looked up once.
+/// Gives a pointer to a declared `function`, loaded from `library`. The lookup happens only once.
 #define GS_LOADED(library, function)                                                                \
   ([] {                                                                                             \
     static const auto loaded =                                                                      \

@@ -18,7 +18,7 @@ void require_host(bool on_gpu) {
   require(!on_gpu, "an array is on a GPU, and this context runs on the CPU");
 }
 
-/// On a GPU it is only queued.
+/// Copies bytes. On a GPU the copy is only queued on the stream.
 void transfer([[maybe_unused]] runtime::Resources& resources, const void* from, void* to, std::size_t bytes) {
   if (bytes == 0 || from == to) return;
 #if GRIDSTRIDE_CUDA

@@ -19,9 +19,9 @@
 #include "runtime/library.hpp"
 #include "runtime/stopwatch.hpp"
 
-// MPI's own handler ends the whole run if a call fails, so none is checked.
+// MPI's error handler aborts the whole run if a call fails, so no return code is checked.
 #define GS_MPI(function) GS_LOADED(GRIDSTRIDE_MPI, MPI_##function)
-#ifdef OPEN_MPI  // whose constants are the addresses of objects in the library
+#ifdef OPEN_MPI  // Open MPI's constants are the addresses of objects in its library
 #undef OMPI_PREDEFINED_GLOBAL
 #define OMPI_PREDEFINED_GLOBAL(type, global) reinterpret_cast<type>(GS_LOADED(GRIDSTRIDE_MPI, global))
 #endif
@@ -38,7 +38,7 @@ std::optional<int> number_in(const char* variable) {
 }
 
 #ifdef GRIDSTRIDE_MPI
-/// The datatypes of one call. They carry the sizes and offsets that MPI's int arguments cannot.
+/// Owns the MPI datatypes of one call. They describe sizes and offsets too large for MPI's int arguments.
 class Types {
  public:
   Types() = default;
@@ -85,7 +85,7 @@ bool takes_device_pointers() {
 class MpiTransport final : public Transport {
  public:
   MpiTransport() {
-    GS_MPI(Comm_dup)(MPI_COMM_WORLD, &all_);  // apart from the program's own messages
+    GS_MPI(Comm_dup)(MPI_COMM_WORLD, &all_);  // keeps our messages apart from the program's own
     GS_MPI(Comm_set_errhandler)(all_, MPI_ERRORS_ARE_FATAL);
     GS_MPI(Comm_rank)(all_, &rank);
     GS_MPI(Comm_size)(all_, &count);
@@ -93,7 +93,7 @@ class MpiTransport final : public Transport {
     separate_processes = true;
   }
 
-  /// Every long wait is for a vote, which is one of these. A blocking call would keep a core busy meanwhile.
+  /// Polls, because a blocking call would keep a core busy. Every long wait is here, in Ranks::vote().
   void reduce(std::span<double> values, Reduction reduction) override {
     MPI_Request request{};
     GS_MPI(Iallreduce)(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
@@ -185,7 +185,7 @@ MpiWorld join_world() {
 }  // namespace
 
 std::optional<Launch> launched() {
-  // Under Slurm, mpirun's come before those of the step that started it.
+  // mpirun's variables are tried first, because under Slurm those of the enclosing job step are set too.
   for (const auto& [rank, count] :
        {std::pair{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"}, std::pair{"PMI_RANK", "PMI_SIZE"},
         std::pair{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {

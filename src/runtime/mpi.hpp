@@ -14,7 +14,7 @@ struct Launch {
   int count;
 };
 
-/// What mpirun or srun says in the environment, if it started several processes.
+/// Returns the rank and count that mpirun or srun put in the environment, if it started several processes.
 std::optional<Launch> launched();
 
 /// This process's place in the run.
@@ -22,11 +22,11 @@ struct MpiWorld {
   std::shared_ptr<Ranks> ranks;
   int rank_on_node;
   int ranks_on_node;
-  /// Its share of the cores that it may use, with the other ranks that may use them.
+  /// This rank's share of the cores that it may use, after dividing them with other ranks that may use them.
   int cores;
 };
 
-/// Starts MPI unless the program has, and then ends it at exit. Throws RunError if there is no MPI.
+/// Starts MPI if the program has not, and in that case finalises it at exit. Throws RunError without MPI.
 const MpiWorld& mpi_world();
 
 }  // namespace gridstride::runtime

@@ -10,7 +10,7 @@
 namespace gridstride::runtime::nvml {
 namespace {
 
-/// Whether it succeeded. An older driver may lack the function.
+/// Calls an NVML function, and returns whether it succeeded. An older driver may lack the function.
 template <class... Arguments>
 bool call(const char* function, Arguments... arguments) try {
   return reinterpret_cast<int (*)(Arguments...)>(load_symbol("libnvidia-ml.so.1", function))(arguments...) ==
@@ -24,7 +24,7 @@ bool started() {
   return result;
 }
 
-/// What a function puts in its last argument.
+/// Returns the value that an NVML function writes to its last argument, or nothing if the call fails.
 template <class Result, class... Arguments>
 std::optional<Result> ask(const char* function, Arguments... arguments) {
   Result result{};
@@ -32,7 +32,7 @@ std::optional<Result> ask(const char* function, Arguments... arguments) {
   return {};
 }
 
-/// By PCI id, since NVML and CUDA number cards differently.
+/// Finds a card's NVML handle by its PCI id, since NVML and CUDA number cards differently.
 std::optional<void*> card_at(const std::string& pci_id) {
   return ask<void*>("nvmlDeviceGetHandleByPciBusId_v2", pci_id.c_str());
 }

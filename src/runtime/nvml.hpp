@@ -1,4 +1,4 @@
-/// NVIDIA's management library, read and never written. It is loaded on first use, and may be absent.
+/// Read-only queries to NVIDIA's management library (NVML). It is loaded on first use, and may be absent.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace gridstride::runtime::nvml {
 
 std::optional<std::string> driver_version();
 GpuCondition condition(const std::string& pci_id);
-/// That part of the condition, more quickly.
+/// Returns only GpuCondition::throttling, which is quicker than calling condition().
 std::vector<std::string> throttling(const std::string& pci_id);
 
 }  // namespace gridstride::runtime::nvml

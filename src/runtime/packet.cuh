@@ -8,11 +8,11 @@
 
 namespace gridstride::runtime {
 
-/// The elements in a GPU thread's widest access.
+/// The number of elements in a GPU thread's widest load or store, which is 16 bytes.
 template <class T>
 inline constexpr int widest = 16 / sizeof(T);
 
-/// Neighbours that one instruction loads or stores.
+/// Consecutive elements that one vector instruction loads or stores.
 template <class T, int width = widest<T>>
 struct alignas(width * sizeof(T)) Packet : std::array<T, width> {
   __device__ static Packet* at(T* first) { return reinterpret_cast<Packet*>(first); }

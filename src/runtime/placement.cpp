@@ -9,13 +9,13 @@
 #include <set>
 
 #include "core/require.hpp"
-#include "runtime/crew.hpp"
 #include "runtime/mpi.hpp"
 #include "runtime/resources.hpp"
+#include "runtime/thread_ranks.hpp"
 
 #if GRIDSTRIDE_CUDA
 #include "runtime/gpu.hpp"
-#include "runtime/survey.hpp"
+#include "runtime/gpu_info.hpp"
 #endif
 
 namespace gridstride::runtime {
@@ -24,7 +24,7 @@ namespace {
 constexpr int max_threads = 4096;
 constexpr int max_devices = 64;
 
-/// A GPU's index, or one of these.
+/// A requested device is either a GPU's index or one of these values.
 enum Wanted : int { the_cpu = -1, any_device = -2, any_gpu = -3 };
 
 std::vector<int> parse_devices(std::string_view name) {
@@ -48,7 +48,7 @@ std::vector<int> parse_devices(std::string_view name) {
   return devices;
 }
 
-/// Ranks that may have any GPU take them in `turn`.
+/// Opens the wanted GPU, or returns null for the CPU. If any GPU will do, `turn` picks one round-robin.
 std::shared_ptr<Gpu> open_gpu(int wanted, [[maybe_unused]] int turn) {
   if (wanted == the_cpu) return nullptr;
 #if GRIDSTRIDE_CUDA
@@ -61,7 +61,7 @@ std::shared_ptr<Gpu> open_gpu(int wanted, [[maybe_unused]] int turn) {
 #endif
 }
 
-/// Ranks that share a card divide what they may take of it.
+/// Divides a card's limit on scratch memory among the ranks that share it.
 void share_cards([[maybe_unused]] Resources& resources) {
 #if GRIDSTRIDE_CUDA
   if (!resources.gpu) return;
@@ -71,7 +71,7 @@ void share_cards([[maybe_unused]] Resources& resources) {
 #endif
 }
 
-/// The bits depend on the kind of device and on the instruction set, so the ranks must agree on both.
+/// A result's bits depend on the kind of device and the instruction set, so the ranks must agree on both.
 void agree_on_back_end(Resources& resources, const ContextOptions& options) {
   Ranks& ranks = *resources.ranks;
   ranks.require_same(resources.gpu ? 1 : 0, "have a GPU and a CPU between them; choose one with --device");
@@ -99,10 +99,11 @@ void place_devices(Resources& resources, const ContextOptions& options) {
   const int threads = std::max(resources.threads / static_cast<int>(devices.size()), 1);
   for (const int device : devices) {
     Resources& member =
-        resources.crew.emplace_back(ContextOptions{"cpu", threads, options.instruction_set}).resources();
-    member.gpu = resources.crew.size() == 1 ? resources.gpu : open_gpu(device, 0);
+        resources.thread_ranks.emplace_back(ContextOptions{"cpu", threads, options.instruction_set})
+            .resources();
+    member.gpu = resources.thread_ranks.size() == 1 ? resources.gpu : open_gpu(device, 0);
   }
-  form_crew(resources.crew);
+  make_thread_ranks(resources.thread_ranks);
 }
 
 }  // namespace
@@ -122,7 +123,7 @@ void place(Context& context, const ContextOptions& options) {
     resources.ranks->alone() ? place_devices(resources, options)
                              : place_process(resources, options, mpi_world());
   });
-  if (!resources.crew.empty())
+  if (!resources.thread_ranks.empty())
     on_every_rank(context, [](Context& member) { share_cards(member.resources()); });
 }
 

@@ -7,7 +7,7 @@ namespace gridstride::runtime {
 /// Gives a context its device, threads and ranks.
 void place(Context& context, const ContextOptions& options);
 
-/// How many devices a name such as "gpu:0,1" lists. Throws InputError if it is malformed.
+/// Returns how many devices a name such as "gpu:0,1" lists. Throws InputError if it is malformed.
 int count_devices(std::string_view name);
 
 }  // namespace gridstride::runtime

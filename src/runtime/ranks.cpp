@@ -10,7 +10,7 @@
 namespace gridstride::runtime {
 namespace {
 
-/// Unwinds to the together() in which a rank failed. It is no Error, so that no solver catches it.
+/// Unwinds to the together() in which a rank failed. It is not an Error, so that no solver catches it.
 struct Abandoned : std::exception {
   Abandoned(int depth, int source) : depth(depth), source(source) {}
 
@@ -69,7 +69,7 @@ std::int64_t Split::largest() const {
 }
 
 void Ranks::vote(Step step, std::int64_t size) {
-  // The failure furthest out wins, and then that of the lowest rank.
+  // The failure in the outermost together() takes priority, and among those, that of the lowest rank.
   const double failure =
       step == Step::failed ? -((static_cast<double>(depth_) * count()) + rank()) : -HUGE_VAL;
   const auto intent = static_cast<double>((8 * size) + static_cast<int>(step));

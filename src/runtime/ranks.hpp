@@ -12,18 +12,18 @@ namespace gridstride::runtime {
 
 /// The ranks of a run, as one of them sees them.
 ///
-/// Each collective begins with a vote, in which a rank that has failed takes part from its handler. So the
-/// others hear of a failure at their next collective, wherever that is, and no message is left half sent.
-/// Collectives belong inside together().
+/// Each collective operation begins with a vote, a small all-reduce that a failed rank joins from its
+/// exception handler. So the others learn of a failure at their next collective, wherever that is, and no
+/// message is left half sent. Collectives must be called inside together().
 class Ranks {
  public:
-  /// Without a transport it is alone, and its collectives cost nothing.
+  /// Without a transport there is only one rank, and the collectives cost nothing.
   explicit Ranks(std::unique_ptr<Transport> transport = {}) : transport_(std::move(transport)) {}
 
   [[nodiscard]] int rank() const { return transport_ ? transport_->rank : 0; }
   [[nodiscard]] int count() const { return transport_ ? transport_->count : 1; }
   [[nodiscard]] bool alone() const { return count() == 1; }
-  /// Rank 0 prints, and has the arrays that are not shared out.
+  /// Returns whether this is rank 0, which prints and holds the arrays that are not distributed.
   [[nodiscard]] bool leads() const { return rank() == 0; }
   [[nodiscard]] Route route() const { return transport_ ? transport_->route : Route::direct; }
   [[nodiscard]] Split split(std::int64_t items) const { return Split::even(items, count()); }
@@ -34,11 +34,11 @@ class Ranks {
   void reduce(std::span<double> values, Reduction reduction);
   double greatest(double value);
   bool any(bool value) { return greatest(value ? 1 : 0) > 0; }
-  /// As Transport::share(), for fewer than 2^31 items.
+  /// Performs the all-gather of Transport::share(). There must be fewer than 2^31 items.
   void share(void* items, std::size_t item_bytes, const Split& split);
   void exchange(const Blocks& sent, const Blocks& received);
 
-  /// Each rank's value.
+  /// Returns every rank's value, in rank order.
   template <class T>
   std::vector<T> gathered(const T& own) {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -55,9 +55,9 @@ class Ranks {
 
   /// Throws InputError with `complaint` unless every rank has the same fingerprint.
   void require_same(std::size_t fingerprint, std::string_view complaint);
-  /// Whether this rank calls the user's callbacks. Every process does, but of threads only the first.
+  /// Returns whether this rank calls the user's callbacks. All MPI processes do; among threads, only rank 0.
   [[nodiscard]] bool calls_back() const { return leads() || transport_->separate_processes; }
-  /// A callback that ends the work on all ranks if `progress` does on any.
+  /// Returns a callback that stops the work on all ranks if `progress` returns false on any of them.
   ProgressCallback agreed(const ProgressCallback& progress);
 
  private:
@@ -66,13 +66,13 @@ class Ranks {
   [[noreturn]] void spread_error(int source, const std::exception_ptr& own);
 
   std::unique_ptr<Transport> transport_;
-  /// Of calls to together().
+  /// The nesting depth of calls to together().
   int depth_ = 0;
 };
 
-/// on_every_rank(), for a body with a result. It returns that of the caller's own rank.
+/// Calls on_every_rank() for a body that returns a value, and returns the value from the caller's own rank.
 template <class Body>
-auto spread(Context& context, const Body& body) {
+auto on_all_ranks(Context& context, const Body& body) {
   std::invoke_result_t<Body, Context&> result;
   on_every_rank(context, [&](Context& own) {
     auto found = body(own);
@@ -81,10 +81,10 @@ auto spread(Context& context, const Body& body) {
   return result;
 }
 
-/// The same for a result with a Run, which it signs with the context's devices.
+/// Works like on_all_ranks(), and records the context's devices and rank count in the result's `run`.
 template <class Body>
-auto spread_run(Context& context, const Body& body) {
-  auto result = spread(context, body);
+auto run_on_all_ranks(Context& context, const Body& body) {
+  auto result = on_all_ranks(context, body);
   if (result.run.device.empty()) result.run.device = context.device();
   result.run.ranks = context.ranks();
   return result;

@@ -12,17 +12,17 @@ namespace gridstride::runtime {
 class Gpu;
 class Ranks;
 
-/// What a Context owns.
+/// The state that a Context owns.
 struct Resources {
   int threads = 1;
   InstructionSet instruction_set = InstructionSet::sse2;
-  /// Null on the CPU. Shared ownership only lets a build without CUDA leave the type incomplete.
+  /// The GPU, or null on the CPU. A shared_ptr lets a build without CUDA leave the type incomplete.
   std::shared_ptr<Gpu> gpu;
   Attachments attached;
-  /// Never null.
+  /// This context's view of the ranks, which is never null.
   std::shared_ptr<Ranks> ranks;
-  /// For a list of devices, a context for each. Those are the ranks, and this one is alone.
-  std::vector<Context> crew;
+  /// For a list of devices, one context per device. Those are the ranks, and `ranks` here has a count of 1.
+  std::vector<Context> thread_ranks;
   /// How many different GPUs the ranks have.
   int cards = 1;
 };

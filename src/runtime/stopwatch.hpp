@@ -6,7 +6,7 @@ namespace gridstride::runtime {
 
 class Stopwatch {
  public:
-  /// Since it was made.
+  /// Returns the seconds since the stopwatch was constructed.
   [[nodiscard]] double seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }

@@ -27,11 +27,11 @@ struct Slot {
   PinnedBuffer pinned;
   std::byte* host = nullptr;
   std::byte* device = nullptr;
-  /// The end of the latest step on the slot's piece.
+  /// The event that marks the end of the latest operation on this slot's piece.
   Event done;
 };
 
-/// A card keeps this between calls, since pinning is slow.
+/// The upload and download streams and their buffers. A card keeps them between calls, as pinning is slow.
 struct Pipeline {
   explicit Pipeline(const Gpu& gpu) : up(gpu.index()), down(gpu.index()) {}
 

@@ -6,7 +6,7 @@
 
 namespace gridstride::runtime {
 
-/// Names a scope on the timeline of NVIDIA's profilers. It costs nothing to speak of when none is attached.
+/// Names a scope on the timeline of NVIDIA's profilers (NVTX). It costs almost nothing without a profiler.
 class TraceRange {
  public:
 #if GRIDSTRIDE_CUDA

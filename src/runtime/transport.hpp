@@ -1,4 +1,4 @@
-/// How ranks reach each other. Every rank makes each call, and only Ranks makes them.
+/// The communication layer between ranks. Every rank makes each call, and only the Ranks class calls it.
 #pragma once
 
 #include <cstddef>
@@ -27,7 +27,7 @@ class Split {
   std::vector<std::int64_t> starts_{0};
 };
 
-/// Lines of `width` bytes, `pitch` apart, from `offset` on.
+/// A strided region of memory: `lines` lines of `width` bytes, `pitch` bytes apart, starting at `offset`.
 struct Block {
   std::int64_t offset = 0;
   std::int64_t width = 0;
@@ -43,20 +43,20 @@ struct Blocks {
   std::vector<Block> of_rank;
 };
 
-/// Between blocks of one width and number of lines, in host memory.
+/// Copies between two blocks in host memory that have the same width and number of lines.
 void copy_block(const void* from, const Block& read, void* to, const Block& written);
-/// Queues the same between any two memories. Only a build with CUDA has it.
+/// Queues such a copy on a stream, for host or GPU memory. Only a build with CUDA has it.
 void copy_block(CUstream_st* stream, const void* from, const Block& read, void* to, const Block& written);
 
 enum class Reduction { sum, max };
 
-/// What a transport can do with a GPU's memory.
+/// The way in which a transport handles GPU memory.
 enum class Route {
-  /// Nothing, so it goes through pinned host memory.
+  /// The transport cannot access GPU memory, so the data goes through pinned host memory.
   staged,
-  /// It takes device pointers, but is quick only on blocks without gaps.
+  /// The transport accepts device pointers, but is fast only on contiguous blocks.
   packed,
-  /// It reads any block where it lies.
+  /// The transport reads any block in place.
   direct
 };
 
@@ -64,17 +64,17 @@ class Transport {
  public:
   virtual ~Transport() = default;
 
-  /// Every rank gets the same bits.
+  /// Performs an all-reduce in place. Every rank gets the same bits.
   virtual void reduce(std::span<double> values, Reduction reduction) = 0;
-  /// Fills in the other ranks' slabs of `items`, in host memory.
+  /// Performs an all-gather: it fills in the other ranks' slabs of `items`, in host memory.
   virtual void share(void* items, std::size_t item_bytes, const Split& split) = 0;
-  /// The blocks at the two ends of a message have the same width and lines.
+  /// Performs an all-to-all. The blocks at the two ends of a message have the same width and lines.
   virtual void exchange(const Blocks& sent, const Blocks& received) = 0;
 
   int rank = 0;
   int count = 1;
   Route route = Route::direct;
-  /// Otherwise the ranks are threads, which share the caller's arguments.
+  /// Whether the ranks are processes. Otherwise they are threads, which share the caller's arguments.
   bool separate_processes = false;
 };
 

@@ -12,7 +12,7 @@ namespace gridstride::runtime {
 
 class Scratch;
 
-/// Zeros. Throws RunError if there is no room.
+/// Allocates zeroed host memory. Throws RunError if there is not enough.
 std::shared_ptr<void> allocate_on_host(std::size_t bytes);
 
 /// The memory of one call, on the context's device: the caller's arrays, copied there if they are elsewhere,
@@ -25,19 +25,19 @@ class Workspace {
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
-  /// Uninitialised.
+  /// Returns a work array on the device. Its contents are unspecified.
   View take(Element element, const Shape& shape);
-  /// A copy on the device, which outlasts `host`.
+  /// Returns a device copy of `host`, which lasts as long as the workspace.
   template <class T>
   const T* keep(const std::vector<T>& host) {
     return static_cast<const T*>(keep_bytes(std::as_bytes(std::span(host))));
   }
-  /// For a view on the device.
+  /// Fills a view with zeros. The view must be on the device.
   void zero(const View& view) const;
-  /// Whether the device can use the view in place.
+  /// Returns whether the device can use the view in place.
   [[nodiscard]] bool holds(const ConstView& view) const;
   ConstView in(const ConstView& view);
-  /// Its contents are not copied in, so all of it must be written.
+  /// Returns a device view for an output. Its contents are not copied in, so all of it must be written.
   View out(const View& view);
   View in_out(const View& view);
   /// Copies outputs back. A call that throws before this leaves the host's arrays as they were.
@@ -54,7 +54,7 @@ class Workspace {
     return on_cpu(resources_);
   }
 
-  /// choose(), then finish().
+  /// Calls choose(), and then finish().
   template <class OnGpu, class OnCpu>
   void run(const OnGpu& on_gpu, const OnCpu& on_cpu) {
     choose(on_gpu, on_cpu);

@@ -42,7 +42,7 @@ class Desk(CommandTest):
 
     def test_tables_are_per_basis_point(self):
         delta = self.json(QUICK)["greeks"]["parallel_delta"]
-        shown = re.search(r"DV01.*?\nAll +(\S+)", self.run_command(QUICK).stdout, re.DOTALL)[1]
+        shown = re.search(r"\nDV01 +(\S+)", self.run_command(QUICK).stdout)[1].replace(",", "")
         self.assertAlmostEqual(float(shown), delta["value"] / 1e4, delta=delta["error"] / 1e5)
 
     def test_the_report_is_one_page_in_which_names_stay_text(self):

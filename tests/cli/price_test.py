@@ -19,8 +19,14 @@ class Price(CommandTest):
         expected = {"seed": 5, "paths": 64, "precision": "f64", "device": "cpu", "partial": False}
         self.assertLessEqual(expected.items(), result["run"].items())
 
-    def test_the_table_ends_with_the_price(self):
-        self.assertRegex(self.run_command(QUICK).stdout, r"Book price on Treasury par yields of 2023-10-06: \d+ ± \d+")
+    def test_the_table_leads_with_the_price_and_shows_the_largest_risks(self):
+        table = self.run_command(QUICK).stdout
+        self.assertRegex(table, r"^Book price on Treasury par yields of 2023-10-06: 1,\d{3},\d{3} ± [\d,]+")
+        self.assertLess(len(table.splitlines()), 40)
+        risks = sorted(self.json(QUICK)["greeks"]["curve_quotes"], key=lambda risk: abs(risk["value"]))
+        shown = [line.split()[0] for line in table.split("\n\n")[2].splitlines()[1:]]
+        self.assertCountEqual(shown, [risk["label"] for risk in risks[-5:]])
+        self.assertIn(f"\n{risks[0]['label']} ", self.run_command(QUICK + " --full").stdout)
 
     def test_csv_holds_the_same_numbers_and_keeps_names_as_text(self):
         (self.folder / "book.csv").write_text('id,type,expiry,tenor,strike\n"=SUM(1,2)",cap,1,2,4%\n')

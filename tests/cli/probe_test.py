@@ -26,7 +26,7 @@ class Probe(CommandTest):
         rows = list(csv.DictReader(self.read("probe.csv").decode().splitlines()))
         values = [m["value"] for e in ran for m in e["measurements"]]
         self.assertEqual([float(row["value"]) for row in rows if row["value"]], values)
-        manual = (Path(__file__).parents[2] / "docs/probe.md").read_text()
+        manual = (Path(__file__).parents[2] / "docs/reference/probe.md").read_text()
         for experiment in listed:
             self.assertIn(f"`{experiment['name']}`", manual)
 

@@ -22,7 +22,7 @@ class Desk(CommandTest):
         rows = [f"moved {k},swaption,payer,2026-07-04,2Y,atm" for k in range(300)]
         rows.append("gone\x1b[2J\x9b,swaption,payer,2025-01-06,2Y,atm")
         self.write("book.csv", "\n".join(["id,type,side,expiry,tenor,strike", *rows]))
-        line = "price job.toml --paths 8 --greeks none --report risk.html -o risk.csv"
+        line = "price job.toml --paths 8 --greeks none --full --report risk.html -o risk.csv"
         moved, expired = self.json(line)["warnings"]
         self.assertRegex(moved, "^300 trades: .*'moved 299'")
         self.assertIn("gone\x1b", expired)

@@ -13,7 +13,7 @@
 namespace gridstride {
 namespace {
 
-using probing::Lab;
+using probing::ExperimentContext;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
@@ -57,10 +57,10 @@ TEST_P(Experiments, RoundingErrorsAreThoseOfPlainLoops) {
   EXPECT_EQ(finding.halvings, 2);
 }
 
-class Labs : public testing::OnBackend {};
-ON_BOTH_DEVICES(Labs);
+class Experiments : public testing::OnBackend {};
+ON_BOTH_DEVICES(Experiments);
 
-TEST_P(Labs, EverySolverPassesItsCheckUnderSomeCeiling) {
+TEST_P(Experiments, EverySolverPassesItsCheckUnderSomeCeiling) {
   const BenchResult result = bench(context(), {}, brief);
   ASSERT_EQ(result.findings.size(), 1 + bench_solvers().size());
   for (const Finding& finding : result.findings)
@@ -73,24 +73,26 @@ TEST_P(Labs, EverySolverPassesItsCheckUnderSomeCeiling) {
   EXPECT_THROW(bench(context(), {"nothing"}), InputError);
 }
 
-TEST_P(Labs, AnErrorIsAFailedExperiment) {
-  const Finding finding = Lab::run(context(), brief, "broken", [](Lab& lab) {
-    lab.record("Before", {1}, probing::gigabytes);
-    const Array<float> vast(lab.context, {std::int64_t{1} << 55});
-  });
+TEST_P(Experiments, AnErrorIsAFailedExperiment) {
+  const Finding finding =
+      ExperimentContext::run(context(), brief, "broken", [](ExperimentContext& experiment) {
+        experiment.record("Before", {1}, probing::gigabytes);
+        const Array<float> vast(experiment.context, {std::int64_t{1} << 55});
+      });
   EXPECT_EQ(finding.outcome, Outcome::failed);
   EXPECT_TRUE(finding.measurements.empty());
   EXPECT_EQ(probe(context(), "bandwidth", brief).outcome, Outcome::measured);
 }
 
 #if GRIDSTRIDE_CUDA
-TEST_P(Labs, CopiesBetweenCardsRunWithOneCardNamedTwice) {
+TEST_P(Experiments, CopiesBetweenCardsRunWithOneCardNamedTwice) {
   if (!is_gpu()) GTEST_SKIP() << "it needs a GPU";
-  const Finding finding = Lab::run(context(), brief, "peer", [](Lab& lab) { probing::peer_copies(lab, 0); });
+  const Finding finding = ExperimentContext::run(
+      context(), brief, "peer", [](ExperimentContext& experiment) { probing::peer_copies(experiment, 0); });
   EXPECT_GT(figure_of(finding, "To gpu:0 and back, without peer access"), 0) << finding.sentence;
 }
 
-TEST_P(Labs, ACardThatIsNearlyFullStillGivesFigures) {
+TEST_P(Experiments, ACardThatIsNearlyFullStillGivesFigures) {
   if (!is_gpu()) GTEST_SKIP() << "it needs a GPU";
   std::size_t free = 0;
   std::size_t total = 0;
@@ -103,12 +105,12 @@ TEST_P(Labs, ACardThatIsNearlyFullStillGivesFigures) {
 }
 #endif
 
-TEST(Lab, AWrongOrUnwrittenElementOrANanFailsTheExperiment) {
+TEST(ExperimentContext, AWrongOrUnwrittenElementOrANanFailsTheExperiment) {
   Context context = Context::cpu();
   const auto spoiled = [&](std::optional<float> last) {
-    return Lab::run(context, brief, "spoiled", [&](Lab& lab) {
-      auto values = probing::patterned<float>(lab, 1000);
-      probing::checked_time(lab, "the values", values, probing::Pattern<float>{}, [&] {
+    return ExperimentContext::run(context, brief, "spoiled", [&](ExperimentContext& experiment) {
+      auto values = probing::patterned<float>(experiment, 1000);
+      probing::checked_time(experiment, "the values", values, probing::Pattern<float>{}, [&] {
         for (int k = 0; k < 999; ++k) values.data()[k] = probing::value_at(k);
         if (last) values.data()[999] = *last;
       });
@@ -121,24 +123,24 @@ TEST(Lab, AWrongOrUnwrittenElementOrANanFailsTheExperiment) {
   }
 }
 
-TEST(Lab, TimesAreInTheUnitThatIsNamed) {
+TEST(ExperimentContext, TimesAreInTheUnitThatIsNamed) {
   Context context = Context::cpu();
-  const Finding finding = Lab::run(context, brief, "sleep", [](Lab& lab) {
-    const auto seconds = lab.time([] { std::this_thread::sleep_for(std::chrono::milliseconds(3)); });
-    lab.record("Short", seconds, probing::microseconds);
-    lab.record("Rate", 3e6 / seconds, probing::gigabytes);
+  const Finding finding = ExperimentContext::run(context, brief, "sleep", [](ExperimentContext& experiment) {
+    const auto seconds = experiment.time([] { std::this_thread::sleep_for(std::chrono::milliseconds(3)); });
+    experiment.record("Short", seconds, probing::microseconds);
+    experiment.record("Rate", 3e6 / seconds, probing::gigabytes);
   });
   EXPECT_GE(figure_of(finding, "Short"), 3000);
   EXPECT_NEAR(figure_of(finding, "Rate") * figure_of(finding, "Short"), 3000, 1e-6);
 }
 
-TEST(Lab, TheMedianAndSpreadIgnoreAnOutlier) {
+TEST(ExperimentContext, TheMedianAndSpreadIgnoreAnOutlier) {
   const probing::Sample sample = probing::summarise({11, 1e6, 10, 9, 8});
   EXPECT_EQ(sample.median, 10);
   EXPECT_DOUBLE_EQ(sample.spread, 0.2);
 }
 
-TEST(Lab, BadOptionsAreRefused) {
+TEST(ExperimentContext, BadOptionsAreRefused) {
   Context context = Context::cpu();
   EXPECT_THROW(probe(context, "nothing"), InputError);
   EXPECT_THROW(probe(context, "sort", {.repeats = 2}), InputError);

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "parallel/transposer.hpp"
+#include "parallel/distributed/transposer.hpp"
 #include "runtime/workspace.hpp"
 #include "support/arrays.hpp"
 #include "support/checks.hpp"

@@ -24,18 +24,20 @@ inline ::testing::AssertionResult agrees(const Estimate& estimate, double exact,
   return ::testing::AssertionFailure() << estimate.value << " ± " << error << " against " << exact;
 }
 
-/// Every value is within `tolerance` times the largest expected one.
+/// Checks each value to `tolerance` times the largest, and also to ten times `tolerance` of its own size, so
+/// that small risk buckets count. Rounding in the large ones reaches all, so no size is taken as under a
+/// thousandth of the largest.
 inline ::testing::AssertionResult all_near(const std::vector<Estimate>& got,
                                            const std::vector<double>& expected, double tolerance) {
   if (got.size() != expected.size())
     return ::testing::AssertionFailure() << got.size() << " values for " << expected.size();
-  double scale = 0;
-  for (const double value : expected) scale = std::max(scale, std::abs(value));
+  double largest = 0;
+  for (const double value : expected) largest = std::max(largest, std::abs(value));
   for (std::size_t k = 0; k < got.size(); ++k) {
+    const double scale = std::clamp(10 * std::abs(expected[k]), largest / 100, largest);
     if (std::abs(got[k].value - expected[k]) <= tolerance * scale) continue;
-    return ::testing::AssertionFailure()
-           << "[" << k << "] is " << got[k].value << " for " << expected[k] << ", off by "
-           << (got[k].value - expected[k]) / scale << " of the largest";
+    return ::testing::AssertionFailure() << "[" << k << "] is " << got[k].value << " for " << expected[k]
+                                         << ", off by more than " << tolerance * scale;
   }
   return ::testing::AssertionSuccess();
 }

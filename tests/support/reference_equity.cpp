@@ -198,7 +198,7 @@ double tree_price(const BlackScholes& model, const Option& option, int dates) {
   return values[0];
 }
 
-std::vector<Option> every_claim() {
+std::vector<Option> every_payoff() {
   using enum OptionType;
   using enum OptionSide;
   std::vector<Option> book{

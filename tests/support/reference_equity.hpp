@@ -14,8 +14,8 @@ inline constexpr BlackScholes lognormal{.spot = 100, .rate = 0.04, .dividend = 0
 /// The mean discounted payoff on these draws.
 double reference_price(const EquityModel& model, const Option& option, const Normals& normals);
 
-/// Central differences of the book's payoffs, each integrated numerically over the noise that docs/equity.md
-/// says is averaged out.
+/// Central differences of the book's payoffs, each integrated numerically over the noise that
+/// docs/reference/equity.md says is averaged out.
 std::map<EquityGreek, double> reference_greeks(const EquityModel& model, const std::vector<Option>& book,
                                                const Normals& normals);
 
@@ -27,6 +27,6 @@ double tree_price(const BlackScholes& model, const Option& option, int dates);
 double& input_of(EquityModel& model, EquityGreek greek);
 
 /// One of each kind that expires within a year, observed monthly or quarterly.
-std::vector<Option> every_claim();
+std::vector<Option> every_payoff();
 
 }  // namespace gridstride::testing

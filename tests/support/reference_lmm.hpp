@@ -1,5 +1,5 @@
-/// The market model as docs/model.md writes it, sharing no code with the engine, and its Greeks by complex
-/// step.
+/// The market model as docs/reference/model.md writes it, sharing no code with the engine, and its Greeks by
+/// complex step.
 #pragma once
 
 #include <cstdint>

@@ -3,7 +3,7 @@
 
 #include "core/require.hpp"
 #include "gridstride/gridstride.hpp"
-#include "io/grid_words.hpp"
+#include "io/arrays/grid_names.hpp"
 #include "session.hpp"
 
 namespace gridstride::python {

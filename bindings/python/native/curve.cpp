@@ -1,7 +1,7 @@
 /// Curves, and how they are pickled.
 #include "core/require.hpp"
-#include "io/job_runs.hpp"
-#include "io/job_tables.hpp"
+#include "io/jobs/job_runs.hpp"
+#include "io/jobs/job_tables.hpp"
 #include "io/text/dates.hpp"
 #include "job.hpp"
 
@@ -69,7 +69,7 @@ void restore_curve(Curve& curve, const nb::tuple& given) {
 
 /// The job has only [curve] and [layout].
 auto bootstrap(const Job& job) {
-  const io::Section top(job.source);
+  const io::TomlTable top(job.source);
   top.table("layout").allow({"curve", "fixings"});
   const auto [file, request] = io::read_curve_keys(top);
   return std::tuple_cat(io::run_curve_file(file, request));

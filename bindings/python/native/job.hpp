@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/source.hpp"
+#include "io/files/source.hpp"
 #include "session.hpp"
 
 namespace gridstride::python {

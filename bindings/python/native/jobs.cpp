@@ -2,12 +2,12 @@
 #include <algorithm>
 
 #include "core/require.hpp"
-#include "io/file.hpp"
-#include "io/flow_run.hpp"
-#include "io/flow_series.hpp"
-#include "io/flow_words.hpp"
-#include "io/machine_report.hpp"
+#include "io/files/file.hpp"
+#include "io/machine/machine_report.hpp"
 #include "io/scene/render_job.hpp"
+#include "io/turbulence/flow_names.hpp"
+#include "io/turbulence/flow_run.hpp"
+#include "io/turbulence/flow_series.hpp"
 #include "job.hpp"
 #include "runtime/stopwatch.hpp"
 #include "session.hpp"
@@ -42,7 +42,7 @@ Reported price_job(Context& context, const Job& given, nb::handle progress) {
   // Training hears of Ctrl-C, but is no part of what the user's own callback counts.
   return watched({}, [&](const ProgressCallback& in_training) {
     return watched(progress, [&](const ProgressCallback& callback) {
-      return io::run_price_job(context, std::move(job), given.source.name(), callback, in_training);
+      return io::run_price_job(context, std::move(job), given.source.name(), {callback, in_training});
     });
   });
 }

@@ -2,7 +2,7 @@
 #include "gridstride/hash_table.hpp"
 #include "gridstride/linalg.hpp"
 #include "gridstride/poisson.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 #include "session.hpp"
 
 namespace gridstride::python {

@@ -150,8 +150,8 @@ void define_session(nb::module_& module) {
       .def("__init__",
            [](Session* self, const std::string& device, int threads, const std::string& instruction_set) {
              const Released released;
-             const runtime::KeepDevice kept(device != "cpu");
-             new (self) Session({io::folded(device), threads, instruction_set});
+             const runtime::DeviceGuard kept(device != "cpu");
+             new (self) Session({io::normalized(device), threads, instruction_set});
            })
       .def_prop_ro("device", [](const Session& self) { return self.context.device(); })
       .def_prop_ro("description", [](const Session& self) { return self.context.description(); })

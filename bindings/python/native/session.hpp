@@ -17,8 +17,8 @@
 #include <thread>
 
 #include "gridstride/array.hpp"
-#include "io/text/words.hpp"
-#include "runtime/keep_device.hpp"
+#include "io/text/strings.hpp"
+#include "runtime/device_guard.hpp"
 
 namespace gridstride::python {
 
@@ -62,7 +62,7 @@ class Turn {
   Session& session_;
   Stream stream_;
   std::unique_lock<std::timed_mutex> lock_;
-  runtime::KeepDevice kept_;
+  runtime::DeviceGuard kept_;
   int exceptions_ = std::uncaught_exceptions();
 };
 

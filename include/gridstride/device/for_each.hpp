@@ -12,7 +12,7 @@
 
 namespace gridstride {
 
-/// From `begin` up to `end`, or from 0 up to a count. It is empty unless `end` is the larger.
+/// The indices in [begin, end), or in [0, count). The range is empty unless `end` exceeds `begin`.
 struct Range {
   std::int64_t begin = 0;
   std::int64_t end = 0;
@@ -24,14 +24,14 @@ struct Range {
 
 namespace detail {
 
-/// Planes, rows and columns.
+/// The ranges of planes, rows and columns that a loop covers.
 using Box = std::array<Range, 3>;
 
 struct Loop {
   Box box;
-  /// Takes a stretch of the box's points, numbered in C order.
+  /// Runs the body on the box's points in [begin, end), numbered in C order.
   std::function<void(std::int64_t begin, std::int64_t end)> on_cpu;
-  /// A loop_kernel(), or null, and its first argument.
+  /// The loop_kernel() to launch, which is null without nvcc, and its first argument.
   const void* kernel;
   void* body;
 };
@@ -39,10 +39,10 @@ struct Loop {
 void run_loop(Context& context, const Loop& loop);
 
 inline constexpr int loop_block_threads = 256;
-/// With one point for each thread, starting blocks is slower than memory.
+/// Threads of a large loop take several points. With one each, block launches would limit the bandwidth.
 inline constexpr int loop_points_a_thread = 4;
 
-// Each device calls the body itself. Through a shared function, nvcc would let a body for one device pass.
+// Each device calls the body directly. Behind a shared helper, nvcc would not reject a one-device body.
 #ifdef __CUDACC__
 template <int rank, class Body>
 __global__ void __launch_bounds__(loop_block_threads) loop_kernel(const Body body, const Box box) {
@@ -102,21 +102,21 @@ inline namespace GS_COMPILER_NAMESPACE {
 
 /// Calls body(index) once for each index, in no set order and from many threads.
 ///
-/// The body is copied to the GPU, so it holds values and Array::data() pointers but no references. There the
-/// call returns at once, and needs the calling file to be compiled by nvcc. On the CPU an exception from the
-/// body reaches the caller.
+/// The body is copied to the GPU, so it may capture values and Array::data() pointers but no references. On a
+/// GPU the call returns at once, and the calling file must be compiled by nvcc. On the CPU an exception from
+/// the body reaches the caller.
 template <class Body>
 void for_each(Context& context, Range indices, Body body) {
   detail::loop_over<1>(context, {1, 1, indices}, body);
 }
 
-/// body(row, column). Neighbouring threads get neighbouring columns, as C order wants.
+/// Calls body(row, column). Neighbouring threads get neighbouring columns, which suits C order.
 template <class Body>
 void for_each(Context& context, Range rows, Range columns, Body body) {
   detail::loop_over<2>(context, {1, rows, columns}, body);
 }
 
-/// body(plane, row, column).
+/// Calls body(plane, row, column) for each point of a three-dimensional range.
 template <class Body>
 void for_each(Context& context, Range planes, Range rows, Range columns, Body body) {
   detail::loop_over<3>(context, {planes, rows, columns}, body);

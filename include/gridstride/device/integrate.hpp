@@ -1,5 +1,5 @@
-/// Monte Carlo for a function of your own. Compile the file that calls integrate() with nvcc for the GPU;
-/// with any other compiler it runs on the context's CPU threads, and Run::device says so.
+/// Monte Carlo integration of your own function. To use the GPU, compile the file that calls integrate() with
+/// nvcc. With any other compiler it runs on the context's CPU threads, and Run::device says so.
 #pragma once
 
 #include <array>
@@ -19,45 +19,45 @@
 
 namespace gridstride {
 
-/// A point of the unit cube, never on a face. `Real` is float or double.
+/// A uniform random point strictly inside the unit cube. `Real` is float or double.
 template <int dimensions, class Real = float>
 struct Uniform : std::array<Real, dimensions> {
   static constexpr bool normal = false;
 };
 
-/// Independent standard normals, each within ±6.34.
+/// A vector of independent standard normals, each within ±6.34.
 template <int dimensions, class Real = float>
 struct Normal : std::array<Real, dimensions> {
   static constexpr bool normal = true;
 };
 
 struct Integration {
-  /// By default 100,000. With `target_error`, the most to take.
+  /// The number of samples, by default 100,000. With `target_error`, it is the upper limit.
   std::optional<std::int64_t> samples{};
   std::uint64_t seed = 1;
   Sampler sampler = Sampler::philox;
-  /// Go on until the standard error is below this.
+  /// If this is set, sampling continues until the standard error is below it.
   std::optional<double> target_error{};
   ProgressCallback progress{};
 };
 
-/// The mean, and one standard error of it.
+/// The estimated mean and its standard error.
 struct Integral : Estimate {
-  /// Its `paths` are the samples.
+  /// The record of the run, in which `paths` is the number of samples.
   Run run;
   std::vector<std::string> warnings;
 };
 
 namespace detail {
 
-/// A function, as the compiled library sees it.
+/// The user's function with its type erased, so that the compiled library can call it.
 struct Integrand {
   SampleLayout layout;
   bool normal;
   Precision precision;
-  /// Sums it over a tile's first `count` samples, whose draws are [row][word][group in the row].
+  /// Sums the function over a tile's first `count` samples. `draws` is [row][word][group in the row].
   std::function<double(const void* draws, int count)> sum_on_cpu;
-  /// An integrand_kernel(), or null, and its first argument.
+  /// The integrand_kernel() to launch, which is null without nvcc, and its first argument.
   const void* kernel;
   void* function;
 };
@@ -69,7 +69,7 @@ inline constexpr int integrand_block_warps = 8;
 template <class Point>
 inline constexpr SampleLayout layout_of{static_cast<int>(Point().size())};
 
-/// In the order of a warp's sum, so that a function that rounds alike gives the same bits on both devices.
+/// Sums a tile in the same order as a warp, so the devices agree bit for bit if the function does.
 template <class Point, class Function>
 double sum_tile(const Function& function, const typename Point::value_type* draws, int count) {
   constexpr SampleLayout layout = layout_of<Point>;
@@ -92,7 +92,7 @@ double sum_tile(const Function& function, const typename Point::value_type* draw
 }
 
 #ifdef __CUDACC__
-/// Adds the function at the first `count` points of this lane's group in a row to `sum`.
+/// Adds to `sum` the function's values at the first `count` points of this lane's group in `row`.
 template <class Point, Sampler sampler, class Function>
 __device__ __forceinline__ void add_group(const Function& function, const SampleTile& tile, int row,
                                           int count, double& sum) {
@@ -120,7 +120,7 @@ __device__ __forceinline__ void add_group(const Function& function, const Sample
 template <class Point, Sampler sampler, class Function>
 __global__ void __launch_bounds__(integrand_block_warps* warp_size)
     integrand_kernel(const Function function, const __grid_constant__ SampleSource source,
-                     const parallel::TileRange tiles, double* sums) {
+                     const montecarlo::TileRange tiles, double* sums) {
   constexpr SampleLayout layout = layout_of<Point>;
   constexpr int size = layout.group_size();
   const std::int64_t index = (std::int64_t{blockIdx.x} * integrand_block_warps) + threadIdx.y;
@@ -145,12 +145,12 @@ __global__ void __launch_bounds__(integrand_block_warps* warp_size)
 
 inline namespace GS_COMPILER_NAMESPACE {
 
-/// The mean of `function` over random points of the type `Point`, a Uniform or a Normal.
+/// Estimates the mean of `function` over random points of the type `Point`, a Uniform or a Normal.
 ///
-/// The function takes a point and returns a number, which is summed in f64. It is copied to the GPU, and on
-/// the CPU called from several threads at once. The points depend on the seed alone, and the bits of the
-/// result not on threads or launch shape. Throws InputError, RunError if the mean is not finite, or what the
-/// function throws.
+/// The function takes a point and returns a number, which is summed in f64. It is copied to the GPU, or on
+/// the CPU is called from several threads at once. The points depend only on the seed, and the result's bits
+/// do not depend on the thread count or launch shape. Throws InputError for bad input, RunError if the mean
+/// is not finite, or whatever the function throws.
 template <class Point, class Function>
 Integral integrate(Context& context, Function function, const Integration& integration = {}) {
   using Real = Point::value_type;

@@ -8,7 +8,7 @@
 
 namespace gridstride {
 
-/// A spin lock among the threads of one device. Zero bytes are an open lock, so a new Array<Lock> is ready.
+/// A spin lock for the threads of one device. All-zero bytes mean unlocked, so a new Array<Lock> is ready.
 ///
 /// Taking it has acquire ordering and releasing it release ordering, so ordinary reads and writes under it
 /// are safe. Lanes of one warp may contend for it, which needs compute capability 7.0. It is neither fair
@@ -18,7 +18,7 @@ class Lock {
   [[nodiscard]] GRIDSTRIDE_HOST_DEVICE bool try_lock() {
 #ifdef __CUDA_ARCH__
     std::uint32_t taken = 0;
-    // Looking first keeps waiters from slowing the holder's release with atomics and fences.
+    // Test before test-and-set, so that waiters' atomics and fences do not delay the holder's release.
     asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(taken) : "l"(&taken_) : "memory");
     if (taken != 0) return false;
     asm volatile("atom.acquire.gpu.exch.b32 %0, [%1], 1;" : "=r"(taken) : "l"(&taken_) : "memory");
@@ -41,8 +41,8 @@ class Lock {
     for (unsigned tries = 0; !try_lock(); ++tries) pause(tries);
   }
 
-  /// Runs `body` under the lock. The release is inside the waiting loop, so the holder never waits at its
-  /// end for the other lanes of its warp.
+  /// Runs `body` under the lock. The release is inside the spin loop, so the holder never waits for the rest
+  /// of its warp to reconverge while it still has the lock.
   template <class Body>
   GRIDSTRIDE_HOST_DEVICE void hold(const Body& body) {
     for (unsigned tries = 0, done = 0; done == 0; ++tries) {
@@ -64,7 +64,7 @@ class Lock {
 
   GRIDSTRIDE_HOST_DEVICE static void pause([[maybe_unused]] unsigned tries) {
 #ifdef __CUDA_ARCH__
-    // Sleepers wake together, so a long sleep leaves the lock idle. It pays only in a crowd.
+    // Sleeping threads wake together, so a long sleep leaves the lock idle. It helps only under contention.
     __nanosleep(32U << (tries < 4096 ? min(tries, 3U) : tries % 9));
 #else
     std::this_thread::yield();

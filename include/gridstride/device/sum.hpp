@@ -15,7 +15,7 @@ namespace gridstride {
 namespace detail {
 
 ExactSum sum_series(Context& context, std::int64_t count, const FillTerms& fill, const SumKernels& kernels);
-/// Without `offsets`, each segment has `length` terms.
+/// If `offsets` is null, each segment has `length` terms.
 void sum_series(Context& context, const ConstView* offsets, std::int64_t length, const View& sums,
                 const FillTerms& fill, const SumKernels& kernels);
 
@@ -71,14 +71,14 @@ SumKernels kernels_of([[maybe_unused]] Series<Function, segmented>& series) {
 
 inline namespace GS_COMPILER_NAMESPACE {
 
-/// Of function(index), for each index below `count`.
+/// Returns the exact sum of function(index) over the indices below `count`.
 template <class Function>
 ExactSum exact_sum(Context& context, std::int64_t count, Function function) {
   detail::Series<Function, false> series{function};
   return detail::sum_series(context, count, series.fill(), detail::kernels_of(series));
 }
 
-/// The same, rounded to the type that the function returns.
+/// Returns that exact sum, rounded to the type that the function returns.
 template <class Function>
 double sum(Context& context, std::int64_t count, Function function) {
   constexpr bool single = std::is_same_v<std::invoke_result_t<Function, std::int64_t>, float>;
@@ -93,7 +93,7 @@ void segmented_sum(Context& context, std::int64_t length, Function function, con
   detail::sum_series(context, nullptr, length, sums, series.fill(), detail::kernels_of(series));
 }
 
-/// The same for each index below offsets[segment + 1] − offsets[segment].
+/// Sums segments of varying length: `index` runs below offsets[segment + 1] − offsets[segment].
 template <class Function>
   requires std::is_invocable_v<Function, std::int64_t, std::int64_t>
 void segmented_sum(Context& context, const ConstView& offsets, Function function, const View& sums) {

@@ -17,7 +17,7 @@ Sensitivities discounted(Sensitivities sensitivities, double rate, double expiry
 /// For each unit of notional.
 std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
                                                        std::span<const Contract> book) {
-  const double rate = market_of(model).rate;
+  const double rate = spot_and_carry(model).rate;
   std::vector<std::optional<Sensitivities>> values(book.size());
   // Far strikes need finer quadrature, so they are kept apart.
   std::map<std::pair<double, int>, std::vector<std::size_t>> by_expiry;
@@ -48,7 +48,7 @@ std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
 ClosedForm to_closed_form(const EquityModel& model, const Sensitivities& sensitivities) {
   ClosedForm form{.price = sensitivities[worth]};
   for (const EquityGreek greek : greeks_of(model, Greeks::all))
-    form.greeks[greek] = greek_from(sensitivities, greek, market_of(model).spot);
+    form.greeks[greek] = greek_from(sensitivities, greek, spot_and_carry(model).spot);
   return form;
 }
 
@@ -84,18 +84,14 @@ Control control_of(const EquityModel& model, const Contract& contract) {
   }
   const Payoff<double> whole = vanilla(1, 0);
   if (early) return {Underlying::spot, whole, 1};
-  const double growth = market_of(model).carry() * contract.expiry;
+  const double growth = spot_and_carry(model).carry() * contract.expiry;
   if (contract.underlying == Underlying::spot) return {Underlying::spot, whole, std::exp(growth)};
   const double step = growth / contract.dates;
   return {Underlying::arithmetic, whole,
           step == 0 ? 1 : std::expm1(growth) / (-std::expm1(-step) * contract.dates)};
 }
 
-}  // namespace finance::equity
-
-ClosedForms closed_forms(const EquityModel& model, std::span<const Option> book) {
-  using namespace finance::equity;
-  const std::vector<Contract> contracts = make_contracts(model, book);
+ClosedForms closed_forms_of(const EquityModel& model, std::span<const Contract> contracts) {
   ClosedForms forms;
   Sensitivities total{};
   for (const auto& value : exact_values(model, contracts)) {
@@ -110,6 +106,12 @@ ClosedForms closed_forms(const EquityModel& model, std::span<const Option> book)
   if (std::ranges::all_of(forms.trades, [](const auto& form) { return form.has_value(); }))
     forms.book = to_closed_form(model, total);
   return forms;
+}
+
+}  // namespace finance::equity
+
+ClosedForms closed_forms(const EquityModel& model, std::span<const Option> book) {
+  return finance::equity::closed_forms_of(model, finance::equity::make_contracts(model, book));
 }
 
 }  // namespace gridstride

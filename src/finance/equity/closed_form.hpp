@@ -8,14 +8,25 @@
 
 namespace gridstride::finance::equity {
 
-/// Undiscounted: the mean of a payoff on the contract's last spot, or on this power of its geometric average.
+/// Returns the undiscounted mean of a payoff on the contract's last spot, or on this power of its geometric
+/// average.
 Sensitivities lognormal_payoff(const BlackScholes& model, const Contract& contract, Underlying underlying,
                                double power, const Payoff<double>& payoff);
 
-/// Undiscounted: the means of payoffs on the spot at one expiry, by Lewis's Fourier integral. Empty if that
-/// does not converge, as when there is no variance.
+/// Returns the undiscounted means of payoffs on the spot at one expiry, by Lewis's (2001) Fourier integral.
+/// It returns none if that does not converge, as when there is no variance.
 std::vector<Sensitivities> heston_payoffs(const Heston& model, double expiry,
                                           std::span<const Payoff<double>> payoffs);
+
+/// closed_forms(), for a book that is already expanded.
+ClosedForms closed_forms_of(const EquityModel& model, std::span<const Contract> contracts);
+
+/// The Greeks' names in results, in the order of EquityGreek.
+inline constexpr auto greek_names = std::to_array<std::string_view>(
+    {"spot", "gamma", "rate", "dividend", "volatility", "v0", "kappa", "theta", "xi", "rho"});
+inline EquityGreek greek_named(std::string_view name) {
+  return static_cast<EquityGreek>(std::ranges::find(greek_names, name) - greek_names.begin());
+}
 
 /// A payoff that follows a contract's, and whose mean on the simulated paths is known exactly.
 struct Control {
@@ -24,8 +35,8 @@ struct Control {
   double mean;
 };
 
-/// Under Heston, a contract with early exercise has Holding::stopped_martingale instead, and only the mean
-/// counts.
+/// Under Heston, a contract with early exercise has OptionState::stopped_martingale instead, and only the
+/// mean counts.
 Control control_of(const EquityModel& model, const Contract& contract);
 
 }  // namespace gridstride::finance::equity

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/require.hpp"
-#include "parallel/target_error.hpp"
+#include "finance/pricing/book_value.hpp"
+#include "montecarlo/stopping_rule.hpp"
 
 namespace gridstride::finance::equity {
 namespace {
@@ -12,7 +12,7 @@ constexpr int max_dates = 100'000;
 /// Three seconds.
 constexpr double least_spacing = 1e-7;
 
-void check_terms(const Market& market, const Option& option) {
+void check_terms(const SpotAndCarry& market, const Option& option) {
   const auto check_price = [&](std::string_view name, double price) {
     require(price >= 1e-9 * market.spot && price <= 1e9 * market.spot,
             "{} is {}; it must be above 0, and within a factor of 1e9 of the spot", name, price);
@@ -43,7 +43,7 @@ void check_terms(const Market& market, const Option& option) {
 }
 
 /// Leaves an option on the average of the dates to come, or with none to come on the constant 1.
-void fold_fixings(const Market& market, const Option& option, double& strike, Contract& contract) {
+void fold_fixings(const SpotAndCarry& market, const Option& option, double& strike, Contract& contract) {
   const bool geometric = option.average == Average::geometric;
   const auto count = static_cast<double>(option.dates + option.fixings.size());
   double past = 0;
@@ -64,7 +64,7 @@ void fold_fixings(const Market& market, const Option& option, double& strike, Co
 }
 
 /// With every price at today's spot. At the strike, the delta is the mean of those on either side.
-Sensitivities known_value(const Market& market, const Contract& contract) {
+Sensitivities known_value(const SpotAndCarry& market, const Contract& contract) {
   const Payoff<double>& payoff = contract.payoff;
   const auto& barrier = contract.barrier;
   const bool untouched = barrier && barrier->side * barrier->log_level < 0;
@@ -80,28 +80,13 @@ Sensitivities known_value(const Market& market, const Contract& contract) {
 }
 
 /// Whether, in the money, the interest on the strike and the dividend ever favour exercising now.
-bool may_exercise_early(const Market& market, double sign) {
+bool may_exercise_early(const SpotAndCarry& market, double sign) {
   return sign > 0 ? market.dividend > 0 || market.rate < market.dividend
                   : market.rate > 0 || market.dividend < market.rate;
 }
 
-}  // namespace
-
-bool is_flat_by_chance(const Contract& contract, const Estimate& price) {
-  return !contract.known && contract.notional != 0 && parallel::is_flat(price) &&
-         (contract.exercise != EarlyExercise::any_time || price.value == 0);
-}
-
-Payoff<double> vanilla(double sign, double strike) {
-  return {.sign = sign,
-          .strike = strike,
-          .slope = sign,
-          .constant = -sign * strike,
-          .log_strike = strike > 0 ? std::log(strike) : -1e4};
-}
-
-Contract make_contract(const Market& market, const Option& option) {
-  located(fmt::format("trade '{}'", option.id), [&] { check_terms(market, option); });
+Contract make_contract(const SpotAndCarry& market, const Option& option) {
+  check_terms(market, option);
   const double sign = option.side == OptionSide::call ? 1 : -1;
   double strike = option.strike.value_or(market.spot) / market.spot;
   Contract contract{.notional = option.notional * market.spot, .expiry = option.expiry};
@@ -131,14 +116,26 @@ Contract make_contract(const Market& market, const Option& option) {
   return contract;
 }
 
-std::vector<Contract> make_contracts(const EquityModel& model, std::span<const Option> book) {
+}  // namespace
+
+bool is_flat_by_chance(const Contract& contract, const Estimate& price) {
+  return !contract.known && contract.notional != 0 && montecarlo::is_flat(price) &&
+         (contract.exercise != EarlyExercise::any_time || price.value == 0);
+}
+
+Payoff<double> vanilla(double sign, double strike) {
+  return {.sign = sign,
+          .strike = strike,
+          .slope = sign,
+          .constant = -sign * strike,
+          .log_strike = strike > 0 ? std::log(strike) : -1e4};
+}
+
+std::vector<Contract> make_contracts(const EquityModel& model, std::span<const Option> book,
+                                     std::span<const std::string> places) {
   check(model);
-  require(!book.empty() && book.size() <= Option::max_per_book,
-          "the book has {} trades; it must have from 1 to {}", book.size(), Option::max_per_book);
-  std::vector<Contract> contracts;
-  contracts.reserve(book.size());
-  for (const Option& option : book) contracts.push_back(make_contract(market_of(model), option));
-  return contracts;
+  return expand_trades(book, places,
+                       [&](const Option& option) { return make_contract(spot_and_carry(model), option); });
 }
 
 }  // namespace gridstride::finance::equity

@@ -6,20 +6,20 @@
 #include <span>
 #include <vector>
 
+#include "finance/equity/kernel/program.hpp"
 #include "finance/equity/model.hpp"
-#include "finance/equity/program.hpp"
-#include "finance/regression.hpp"
+#include "finance/exercise/regression.hpp"
 
 namespace gridstride::finance::equity {
 
-/// In the order of Sensitivity.
+/// A value and its derivatives, in the order of Sensitivity.
 using Sensitivities = std::array<double, sensitivity_count>;
 
 enum class EarlyExercise { never, on_dates, any_time };
 
 struct Barrier {
   double log_level;
-  /// 1 for down, -1 for up.
+  /// This is 1 for a down barrier, and -1 for an up barrier.
   double side;
   bool knocks_in;
 };
@@ -28,18 +28,18 @@ struct Contract {
   /// The money for each unit of the payoff.
   double notional = 1;
   double expiry = 0;
-  /// Evenly spaced, ending at the expiry.
+  /// The number of observation dates. They are evenly spaced, and the last is the expiry.
   int dates = 1;
   Payoff<double> payoff{};
   Underlying underlying = Underlying::spot;
-  /// As Settlement::power.
+  /// A geometric average with past fixings is this power of the one over the dates to come.
   double power = 1;
   std::optional<Barrier> barrier{};
-  /// `never` also where the market makes it never worth while.
+  /// This is `never` also where the rate and the dividend make early exercise worthless.
   EarlyExercise exercise = EarlyExercise::never;
-  /// For each unit of `notional`, if nothing is left to simulate.
+  /// The value for each unit of `notional`, if nothing is left to simulate.
   std::optional<Sensitivities> known{};
-  /// Once trained, one for each of Timeline::choices().
+  /// A trained option has one rule for each of Timeline::exercises().
   Rules rules{};
 };
 
@@ -47,13 +47,12 @@ inline bool is_early(const Contract& contract) {
   return contract.exercise != EarlyExercise::never;
 }
 
-/// Throws InputError naming the option.
-Contract make_contract(const Market& market, const Option& option);
-/// Checks the model too.
-std::vector<Contract> make_contracts(const EquityModel& model, std::span<const Option> book);
+/// Checks the model and expands the book. `places` is empty, or has each option's file and line for messages.
+std::vector<Contract> make_contracts(const EquityModel& model, std::span<const Option> book,
+                                     std::span<const std::string> places = {});
 
-/// Whether its price came out the same on every path, though it need not. An option that is exercised today
-/// must.
+/// Returns whether a price came out the same on every path, though it need not have. That of an American
+/// which is exercised today must.
 bool is_flat_by_chance(const Contract& contract, const Estimate& price);
 
 Payoff<double> vanilla(double sign, double strike);

@@ -1,3 +1,4 @@
+/// Computes Heston prices and Greeks of Europeans and digitals by the Fourier integral of Lewis (2001).
 #include <algorithm>
 #include <boost/math/quadrature/gauss.hpp>
 #include <cmath>
@@ -13,7 +14,7 @@ using Complex = std::complex<double>;
 
 constexpr std::array parameters{&Heston::v0, &Heston::kappa, &Heston::theta, &Heston::xi, &Heston::rho};
 
-/// log E[(S / F)^(1/2 + iu)], in the form that stays on one branch, and with no division by xi.
+/// Returns log E[(S / F)^(1/2 + iu)], in a form that crosses no branch cut and does not divide by xi.
 Complex log_transform(const Heston& model, double expiry, double u) {
   const double half_decay = -((u * u) + 0.25) / 2;
   const double xi2 = model.xi * model.xi;
@@ -32,7 +33,7 @@ Complex log_transform(const Heston& model, double expiry, double u) {
 
 struct Node {
   double u;
-  /// The transform with the quadrature's weight, and the derivatives of its logarithm.
+  /// The transform times the node's weight, and the derivatives of its logarithm by the parameters.
   Complex weight;
   std::array<Complex, parameters.size()> log_by;
 };
@@ -51,8 +52,8 @@ Node make_node(const Heston& model, double expiry, double u, double weight) {
   return node;
 }
 
-/// Gauss's rule on panels that keep away from the poles at ±i/2, and over which the integrand turns and
-/// decays little, for strikes up to `reach` from the forward in logarithms. Empty if that takes too many.
+/// Returns Gauss-Legendre nodes that serve log strikes within `reach` of the log forward, or none if too many
+/// are needed. Each panel is short near the poles at ±i/2, and the integrand turns and decays little over it.
 std::vector<Node> make_nodes(const Heston& model, double expiry, double reach) {
   using Rule = boost::math::quadrature::gauss<double, 20>;
   constexpr std::size_t most_panels = 4000;
@@ -77,7 +78,7 @@ std::vector<Node> make_nodes(const Heston& model, double expiry, double reach) {
   return nodes;
 }
 
-/// The integral is E[min(S, K)], or for a digital its derivative by the strike.
+/// Values a payoff from Lewis's integral for E[min(S, K)], or a digital from its derivative by the strike.
 Sensitivities integrate(std::span<const Node> nodes, double log_forward, const Payoff<double>& payoff) {
   const bool digital = payoff.slope == 0;
   Sensitivities sum{};

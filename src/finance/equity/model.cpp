@@ -5,12 +5,13 @@
 #include <numbers>
 
 #include "core/require.hpp"
-#include "finance/equity/program.hpp"
+#include "finance/equity/kernel/program.hpp"
 
 namespace gridstride::finance::equity {
 
-Market market_of(const EquityModel& model) {
-  return std::visit([](const auto& given) { return Market{given.spot, given.rate, given.dividend}; }, model);
+SpotAndCarry spot_and_carry(const EquityModel& model) {
+  return std::visit([](const auto& given) { return SpotAndCarry{given.spot, given.rate, given.dividend}; },
+                    model);
 }
 
 void check(const EquityModel& model) {
@@ -20,7 +21,7 @@ void check(const EquityModel& model) {
             unit);
   };
   constexpr std::string_view decimal = ", as a decimal: 0.05 is 5%";
-  const Market market = market_of(model);
+  const SpotAndCarry market = spot_and_carry(model);
   require(market.spot >= 1e-15 && market.spot <= 1e15, "spot is {}; it must be above 0, from 1e-15 to 1e15",
           market.spot);
   within("rate", market.rate, -2, 2, decimal);
@@ -42,7 +43,7 @@ EquityModel simulated(EquityModel model) {
   return model;
 }
 
-bool has_wild_derivatives(const EquityModel& model) {
+bool has_infinite_variance_greeks(const EquityModel& model) {
   const auto* heston = std::get_if<Heston>(&model);
   return heston != nullptr &&
          4 * heston->kappa * heston->theta < 2 * (std::numbers::sqrt2 - 1) * heston->xi * heston->xi;

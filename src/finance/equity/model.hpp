@@ -8,8 +8,8 @@
 
 namespace gridstride::finance::equity {
 
-/// What both models have.
-struct Market {
+/// The parameters that Black-Scholes and Heston have in common.
+struct SpotAndCarry {
   double spot;
   double rate;
   double dividend;
@@ -17,31 +17,31 @@ struct Market {
   [[nodiscard]] double carry() const { return rate - dividend; }
 };
 
-Market market_of(const EquityModel& model);
+SpotAndCarry spot_and_carry(const EquityModel& model);
 
-/// Throws InputError naming the parameter.
+/// Throws InputError, naming the parameter, if one is out of range.
 void check(const EquityModel& model);
 
-/// The model that paths follow. The Greeks need some of the price's noise to be independent of the variance,
-/// so Heston's correlation stays a little short of ±1.
+/// Returns the model that is simulated. The Greeks need some of the price's noise to be independent of the
+/// variance, so Heston's correlation is kept a little short of ±1.
 EquityModel simulated(EquityModel model);
 
-/// Where 4 kappa theta / xi² is below 2 sqrt(2) - 2, the derivative of a path of the variance has itself an
-/// infinite variance, and its mean over paths has no meaningful error.
-bool has_wild_derivatives(const EquityModel& model);
+/// Whether the model is Heston with 4 kappa theta / xi² below 2 sqrt(2) - 2. The pathwise derivative of the
+/// variance then has infinite variance, so its mean over paths has no meaningful standard error.
+bool has_infinite_variance_greeks(const EquityModel& model);
 
-/// The expected integral of the variance over a time, as a constant and a multiple of Heston's at its start.
+/// Returns (a, b), where a + b V is the expected integrated variance over `time` from a Heston variance V.
 std::pair<double, double> expected_variance(const EquityModel& model, double time);
 
-/// Replayed draws need not be normal, so no control has a known mean on them.
+/// Whether control variates apply. Replayed draws need not be normal, so no control has a known mean on them.
 inline bool is_controlled(const Simulation& simulation) {
   return simulation.control_variates && !simulation.normals;
 }
 
-/// Those that `greeks` asks for, in order.
+/// Returns the Greeks that `greeks` asks for under this model, in the order of the results.
 std::vector<EquityGreek> greeks_of(const EquityModel& model, Greeks greeks);
 
-/// From derivatives in the order of Sensitivity.
+/// Computes one Greek from derivatives that are laid out in the order of Sensitivity.
 double greek_from(std::span<const double> sensitivities, EquityGreek greek, double spot);
 
 }  // namespace gridstride::finance::equity

@@ -2,20 +2,21 @@
 
 #include <cstdint>
 
-#include "finance/equity/agenda.hpp"
+#include "finance/equity/event_tables.hpp"
+#include "finance/pricing/simulate.hpp"
 #include "random/draw_tables.hpp"
 
 namespace gridstride::finance::equity {
 
-/// The normal draws in a step.
+/// Returns the number of normal draws in a step.
 int factor_count(const EquityModel& model);
 
-/// What a plan is run for.
-struct Purpose {
-  std::int64_t paths;
-  Greeks greeks;
-  /// The paths record samples for fit_exercise_rules().
-  bool training = false;
+/// Where a simulation's results lie among its outputs.
+struct OutputLayout {
+  std::vector<TradeOutputs> trades;
+  /// The book's Sensitivity values start here. They are those of the book over `largest_notional`.
+  int sensitivities;
+  double largest_notional;
 };
 
 /// Owns the tables of a Program. Any part of a timeline's book runs on the same draws.
@@ -23,9 +24,12 @@ template <class Real>
 class Plan {
  public:
   Plan(const EquityModel& model, const Timeline& timeline, std::span<const Contract> book,
-       const Simulation& simulation, const Purpose& purpose);
+       const Simulation& simulation, const RunOptions& options);
 
-  [[nodiscard]] const Agenda<Real>& agenda() const { return agenda_; }
+  [[nodiscard]] OutputLayout layout() const {
+    return {tables_.trades, tables_.outputs, tables_.largest_notional};
+  }
+  [[nodiscard]] const Decisions& decisions() const { return tables_.decisions; }
   [[nodiscard]] int outputs() const { return shape_.outputs; }
   /// A rough count of the instructions in one path, for sizing rounds of work.
   [[nodiscard]] double cost() const;
@@ -36,19 +40,23 @@ class Plan {
     Program<Real> program = shape_;
     program.draws = draws_.view(place);
     program.steps = place(steps_);
-    program.events = place(agenda_.events);
-    program.updates = place(agenda_.updates);
-    program.choices = place(agenda_.choices);
-    program.settlements = place(agenda_.settlements);
-    program.claims = place(agenda_.claims);
+    program.events = place(tables_.events);
+    program.updates = place(tables_.updates);
+    program.exercises = place(tables_.exercises);
+    program.settlements = place(tables_.settlements);
+    program.payoffs = place(tables_.payoffs);
     return program;
   }
 
  private:
-  Agenda<Real> agenda_;
+  EventTables<Real> tables_;
   std::vector<Step<Real>> steps_;
   random::DrawTables<Real> draws_;
   Program<Real> shape_{};
 };
+
+template <class Real>
+void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo::Workload& work,
+                     montecarlo::BatchSums& sums, Recording<Real> samples);
 
 }  // namespace gridstride::finance::equity

@@ -1,53 +1,43 @@
-#include "core/require.hpp"
-#include "finance/equity/valuation.hpp"
+#include "finance/equity/closed_form.hpp"
+#include "finance/equity/engine.hpp"
 #include "finance/equity/warnings.hpp"
-#include "gridstride/equity.hpp"
-#include "runtime/ranks.hpp"
+#include "finance/pricing/driver.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/trace.hpp"
 
 namespace gridstride {
-namespace {
+namespace finance::equity {
 
-EquityResult price_on_rank(Context& context, const EquityModel& model, std::span<const Option> book,
-                           const Simulation& simulation) {
-  using namespace finance::equity;
+BookValue value_book(Context& context, const EquityModel& model, std::span<const Option> book,
+                     std::span<const Contract> contracts, const Simulation& simulation) {
   const runtime::TraceRange range("gridstride::price");
-  const runtime::Stopwatch stopwatch;
   require(simulation.ladder.empty(),
           "a ladder shifts a curve of rates, and an equity model has none; its Greeks include gamma");
-  runtime::Ranks& ranks = *context.resources().ranks;
-  finance::Passes passes(ranks, simulation);
-  const Valuation valuation(context.resources(), model, make_contracts(model, book), simulation,
-                            passes.training());
-
-  passes.plan(valuation.pass_count(), std::ssize(book));
-  Values whole = valuation.run(0, book.size(), valuation.goal(), passes);
-  EquityResult result;
-  result.price = whole.prices[0];
-  result.greeks = std::move(whole.greeks);
-  result.convergence = std::move(whole.convergence);
-  result.trades.reserve(book.size());
-  for (std::size_t t = 0; t < book.size(); ++t) {
-    result.trades.push_back({book[t].id, whole.prices[1 + t]});
-  }
-  passes.keeping_results(ranks, [&] {
-    for (std::size_t t = 0; simulation.per_trade && t < book.size() && passes.go_on(); ++t)
-      result.trades[t].greeks = valuation.run(t, 1, {whole.paths}, passes).greeks;
-  });
-  result.run = {
-      .device = {}, .paths = whole.paths, .partial = !passes.complete(), .seconds = stopwatch.seconds()};
-  warn_of_slips(model, book, valuation.book(), simulation.steps_per_year, result);
-  parallel::warn_if_missed(simulation.target_error, result.price, result.run, result.warnings);
-  return result;
+  const Engine engine(model, contracts, simulation);
+  const auto follow_up = [&](runtime::Resources& /*resources*/, RunProgress& /*progress*/, BookValue& value) {
+    warn_of_suspect_input(model, contracts, simulation.steps_per_year, value);
+  };
+  return price_book(context, engine, book, contracts, simulation, {engine.pass_count(), 0, follow_up});
 }
 
-}  // namespace
+}  // namespace finance::equity
 
 EquityResult price(Context& context, const EquityModel& model, std::span<const Option> book,
                    const Simulation& simulation) {
-  return runtime::spread_run(context,
-                             [&](Context& own) { return price_on_rank(own, model, book, simulation); });
+  using namespace finance::equity;
+  const runtime::Stopwatch stopwatch;
+  finance::BookValue value = value_book(context, model, book, make_contracts(model, book), simulation);
+  value.run.seconds = stopwatch.seconds();
+  const auto as_map = [](const finance::GreekLists& lists) {
+    EquityGreeks greeks;
+    for (const finance::GreekList& list : lists) greeks[greek_named(list.name)] = list.values.at(0);
+    return greeks;
+  };
+  EquityResult result{value.book.price,  {},        as_map(value.book.greeks),
+                      value.convergence, value.run, value.warnings};
+  for (const finance::PositionValue& trade : value.trades)
+    result.trades.push_back({trade.id, trade.price, as_map(trade.greeks)});
+  return result;
 }
 
 }  // namespace gridstride

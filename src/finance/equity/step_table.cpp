@@ -11,14 +11,14 @@ HestonStep<Real> heston_step(const Heston& model, double length) {
   const auto [spot, rate, dividend, v0, kappa, theta, xi, rho] = model;
   const double x = kappa * length;
   const double decay = std::exp(-x);
-  // The integral of the decay over the step.
+  // `span` is the integral of exp(-kappa t) over the step.
   const double span = x > 0 ? -std::expm1(-x) / kappa : length;
   const double span_by_kappa =
       x > 1e-5 ? ((length * decay) - span) / kappa : length * length * ((x / 3) - 0.5);
   // The floors keep a variance that is stuck at zero out of denominators.
   const double inflow = std::max(theta * kappa * span, 1e-15);
   const double spread_base = std::max(theta * kappa * span * span / 2, 1e-30);
-  // The switch is at the larger mean whose square is xi² times the spread over 1.5, if there is one.
+  // Andersen switches branch where psi = xi² spread / mean² is 1.5. Of two such means, this takes the larger.
   const double half_sum = xi * xi * span / 3;
   const double discriminant = (half_sum * half_sum) - (xi * xi * ((span * inflow) - spread_base) / 1.5);
   return {.decay = Real(decay),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "finance/equity/program.hpp"
+#include "finance/equity/kernel/program.hpp"
 #include "gridstride/equity.hpp"
 
 namespace gridstride::finance::equity {

@@ -10,19 +10,19 @@ namespace {
 
 constexpr int max_steps = 500'000;
 constexpr std::int64_t max_schedule_dates = 5'000'000;
-constexpr std::int64_t max_choices = 2'000'000;
+constexpr std::int64_t max_exercise_dates = 2'000'000;
 
 std::int64_t spacing_key(double spacing) {
   return std::llround(spacing * 1e14);
 }
 
-/// Dates that agree to 30 ms are one.
+/// Rounds a time to about 30 ms, so that dates that differ only by rounding error share a point.
 std::int64_t time_key(double time) {
   return std::llround(time * 1e9);
 }
 
-/// A Heston step is short against both mean reversion and the volatility of variance, whatever was asked for.
-/// The martingale correction then always exists.
+/// Returns the steps a year, or 0 if any length is exact. Heston steps are kept short relative to 1 / kappa
+/// and 1 / xi, whatever was asked for, so that the martingale correction always exists.
 double steps_in_a_year(const EquityModel& model, double asked) {
   const auto* heston = std::get_if<Heston>(&model);
   return heston != nullptr ? std::max({asked, 4 * heston->xi, 4 * heston->kappa}) : 0;
@@ -31,21 +31,21 @@ double steps_in_a_year(const EquityModel& model, double asked) {
 }  // namespace
 
 Timeline::Timeline(const EquityModel& model, std::span<const Contract> book, double steps_per_year)
-    : steps_per_year_(steps_per_year), chooses_at_expiry_(std::holds_alternative<Heston>(model)) {
+    : steps_per_year_(steps_per_year), decides_at_expiry_(std::holds_alternative<Heston>(model)) {
   require(steps_per_year >= 1 && steps_per_year <= 1e5, "steps_per_year is {}; it must be from 1 to 100000",
           steps_per_year);
-  std::int64_t choices = 0;
+  std::int64_t exercises = 0;
   for (const Contract& contract : book) {
     if (contract.known) continue;
     add_schedule(contract.expiry / contract.dates, contract.dates);
-    if (contract.exercise == EarlyExercise::on_dates) choices += contract.dates;
+    if (contract.exercise == EarlyExercise::on_dates) exercises += contract.dates;
     if (contract.exercise != EarlyExercise::any_time) continue;
     add_schedule(1 / steps_per_year, exercises_before_expiry(contract));
-    choices += 2 + exercises_before_expiry(contract);
+    exercises += 2 + exercises_before_expiry(contract);
   }
-  require(choices <= max_choices,
-          "the book has {} exercise dates in all; it may have {}. Split it, or lower steps_per_year", choices,
-          max_choices);
+  require(exercises <= max_exercise_dates,
+          "the book has {} exercise dates in all; it may have {}. Split it, or lower steps_per_year",
+          exercises, max_exercise_dates);
 
   std::vector<std::pair<double, int*>> dates;
   for (auto& [key, schedule] : schedules_) {
@@ -92,7 +92,7 @@ std::span<const int> Timeline::dates(const Contract& contract) const {
   return points(contract.expiry / contract.dates, contract.dates);
 }
 
-std::vector<int> Timeline::choices(const Contract& contract) const {
+std::vector<int> Timeline::exercises(const Contract& contract) const {
   std::vector<int> found;
   if (!is_early(contract)) return found;
   const auto append = [&](std::span<const int> more) { found.insert(found.end(), more.begin(), more.end()); };
@@ -101,7 +101,7 @@ std::vector<int> Timeline::choices(const Contract& contract) const {
     append(points(1 / steps_per_year_, exercises_before_expiry(contract)));
   }
   append(dates(contract));
-  if (!chooses_at_expiry_) found.pop_back();
+  if (!decides_at_expiry_) found.pop_back();
   return found;
 }
 

@@ -9,8 +9,8 @@
 
 namespace gridstride::finance::equity {
 
-/// The steps of a path: to every date of a book, and under Heston between them. Point k is the end of k
-/// steps.
+/// The time steps of a path. They stop at every date of the book, and under Heston also between those dates.
+/// Point k is the time after k steps.
 class Timeline {
  public:
   Timeline(const EquityModel& model, std::span<const Contract> book, double steps_per_year);
@@ -19,15 +19,15 @@ class Timeline {
   [[nodiscard]] std::span<const double> lengths() const { return lengths_; }
   [[nodiscard]] double time(int point) const { return times_[point]; }
 
-  /// The points of a contract's evenly spaced dates. Those of contracts with one spacing start at one
-  /// address, so that they can share what is tracked over them.
+  /// Returns the points of a contract's evenly spaced dates. Contracts with the same spacing get spans that
+  /// start at the same address, so that they can share running sums and extremes.
   [[nodiscard]] std::span<const int> dates(const Contract& contract) const;
-  /// The points at which a contract is decided on: none without early exercise, and under Black-Scholes not
-  /// its expiry. An American has today, and every multiple of 1 / steps_per_year.
-  [[nodiscard]] std::vector<int> choices(const Contract& contract) const;
+  /// Returns the points at which early exercise is decided, if there is any. Under Black-Scholes they exclude
+  /// the expiry. An American's include today and every multiple of 1 / steps_per_year before its expiry.
+  [[nodiscard]] std::vector<int> exercises(const Contract& contract) const;
 
  private:
-  /// The multiples of a spacing.
+  /// The first `count` multiples of `spacing`, and the point at which each falls.
   struct Schedule {
     double spacing = 0;
     int count = 0;
@@ -39,7 +39,7 @@ class Timeline {
   [[nodiscard]] int exercises_before_expiry(const Contract& american) const;
 
   double steps_per_year_;
-  bool chooses_at_expiry_;
+  bool decides_at_expiry_;
   std::map<std::int64_t, Schedule> schedules_;
   std::vector<double> lengths_;
   std::vector<double> times_{0};

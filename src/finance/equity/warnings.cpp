@@ -4,7 +4,8 @@
 
 #include <cmath>
 
-#include "finance/warnings.hpp"
+#include "core/grouped_warnings.hpp"
+#include "finance/pricing/percent_warning.hpp"
 
 namespace gridstride::finance::equity {
 namespace {
@@ -23,10 +24,10 @@ double heavy_tail_time(const EquityModel& model) {
 
 }  // namespace
 
-void warn_of_slips(const EquityModel& model, std::span<const Option> book,
-                   std::span<const Contract> contracts, double steps_per_year, EquityResult& result) {
+void warn_of_suspect_input(const EquityModel& model, std::span<const Contract> contracts,
+                           double steps_per_year, BookValue& result) {
   std::vector<std::string>& warnings = result.warnings;
-  const Market market = market_of(model);
+  const SpotAndCarry market = spot_and_carry(model);
   warn_if_percent("rate", market.rate, 0.5, warnings);
   warn_if_percent("dividend", market.dividend, 0.5, warnings);
   if (const auto* heston = std::get_if<Heston>(&model)) {
@@ -42,9 +43,9 @@ void warn_of_slips(const EquityModel& model, std::span<const Option> book,
 
   GroupedWarnings of_trades;
   const auto warn_of = [&](std::string_view kind, const auto& applies) {
-    for (std::size_t t = 0; t < book.size(); ++t) {
+    for (std::size_t t = 0; t < contracts.size(); ++t) {
       if (!contracts[t].known && applies(contracts[t], result.trades[t].price))
-        of_trades.add(book[t].id, kind);
+        of_trades.add(result.trades[t].id, kind);
     }
   };
   warn_of("the spot is already at or past the barrier, which counts only on the dates to come",
@@ -59,7 +60,7 @@ void warn_of_slips(const EquityModel& model, std::span<const Option> book,
   warn_of(
       "this far past Feller's condition, the Greeks of early exercise may miss by 10% beyond their errors",
       [&](const Contract& contract, const Estimate&) {
-        return is_early(contract) && has_wild_derivatives(model) && !result.greeks.empty();
+        return is_early(contract) && has_infinite_variance_greeks(model) && !result.book.greeks.empty();
       });
   warn_of("by expiry the spot has so heavy a tail that a call's errors may be too small",
           [from = heavy_tail_time(model)](const Contract& contract, const Estimate&) {

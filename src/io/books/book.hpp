@@ -1,12 +1,12 @@
 #pragma once
 
 #include "gridstride/files.hpp"
-#include "io/section.hpp"
+#include "io/jobs/toml_table.hpp"
 
 namespace gridstride::io {
 
-/// Each fills the job's book, checking every trade against the job's model while its line is known.
-void read_book(const Section& top, PriceJob& job);
-void read_book(const Section& top, EquityJob& job);
+/// Each fills the job's book, and notes each trade's line for the checks that pricing makes.
+void read_book(const TomlTable& top, PriceJob& job);
+void read_book(const TomlTable& top, EquityJob& job);
 
 }  // namespace gridstride::io

@@ -3,9 +3,10 @@
 
 #include <algorithm>
 
+#include "io/books/notional_unit.hpp"
 #include "io/books/trade_fields.hpp"
-#include "io/file.hpp"
-#include "io/job_tables.hpp"
+#include "io/files/file.hpp"
+#include "io/jobs/job_tables.hpp"
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
@@ -21,48 +22,17 @@ TableFormat book_table_format(const BookFormat& book) {
                    {"position", {"buysell", "buyorsell", "longshort", "boughtsold", "bs"}},
                    {"currency",
                     {"ccy", "cur", "curr", "crncy", "notionalcurrency", "notionalccy", "tradecurrency"}}},
-      .harmless = {"book",
-                   "bookname",
-                   "portfolio",
-                   "desk",
-                   "folder",
-                   "strategy",
-                   "trader",
-                   "tradername",
-                   "sales",
-                   "salesperson",
-                   "owner",
-                   "counterparty",
-                   "counterpartyname",
-                   "counterpartyid",
-                   "cpty",
-                   "ctpy",
-                   "client",
-                   "customer",
-                   "broker",
-                   "account",
-                   "entity",
-                   "legalentity",
-                   "nettingset",
-                   "nettingsetid",
-                   "region",
-                   "group",
-                   "tag",
-                   "tags",
-                   "isin",
-                   "cusip",
-                   "uti",
-                   "usi",
-                   "npv",
-                   "pv",
-                   "mtm"}};
+      .harmless = name_list("book bookname portfolio desk folder strategy trader tradername sales "
+                            "salesperson owner counterparty counterpartyname counterpartyid cpty ctpy client "
+                            "customer broker account entity legalentity nettingset nettingsetid region group "
+                            "tag tags isin cusip uti usi npv pv mtm dv01 pv01 clearinghouse ccp")};
   format.meanings.insert(format.meanings.end(), book.meanings.begin(), book.meanings.end());
   return format;
 }
 
 bool looks_like_a_trade(const Row& row, const BookFormat& format) {
   return row.cells.size() >= 4 && std::ranges::any_of(row.cells, [&](const std::string& cell) {
-           return is_one_of(folded(cell.substr(std::min(cell.find_first_not_of("# "), cell.size()))),
+           return is_one_of(normalized(cell.substr(std::min(cell.find_first_not_of("# "), cell.size()))),
                             format.types);
          });
 }
@@ -71,7 +41,7 @@ bool looks_like_a_trade(const Row& row, const BookFormat& format) {
 /// so. This puts the second kind back among the rows, warns of the first, and refuses a line that could be
 /// either.
 void sort_out_commented_trades(Table& table, const BookFormat& format, bool starts_with_id,
-                               finance::GroupedWarnings& warnings) {
+                               GroupedWarnings& warnings) {
   const auto is_digit = [](unsigned char c) { return std::isdigit(c) != 0; };
   const bool has_plain_rows = !table.rows.empty();
   const bool has_numbered_ids = std::ranges::any_of(table.rows, [&](const Row& row) {
@@ -96,7 +66,7 @@ void sort_out_commented_trades(Table& table, const BookFormat& format, bool star
 }
 
 Table read_book_table(const Source& source, const BookFormat& book, const TableFormat& format,
-                      finance::GroupedWarnings& warnings) {
+                      GroupedWarnings& warnings) {
   Table table = read_table(
       source, read_text(source),
       {.expected =
@@ -134,7 +104,7 @@ std::string decimal_marks(const BookFormat& format, const Table& table, const Co
   return point ? "." : ",";
 }
 
-/// What all of a file's trades share: how it writes numbers and dates.
+/// Finds how the file writes numbers and dates, which all of its trades share.
 TradeFields conventions_of_file(const BookFormat& book, const Table& table, const Columns& columns) {
   const auto tenor = columns.find("tenor");
   TradeFields fields{.decimal_marks = decimal_marks(book, table, columns),
@@ -150,7 +120,7 @@ TradeFields conventions_of_file(const BookFormat& book, const Table& table, cons
   return fields;
 }
 
-void read_book_file(const Source& source, const BookFormat& book, finance::GroupedWarnings& warnings,
+void read_book_file(const Source& source, const BookFormat& book, GroupedWarnings& warnings,
                     const std::function<void(TradeFields&)>& add) {
   const TableFormat format = book_table_format(book);
   const Table table = read_book_table(source, book, format, warnings);
@@ -159,35 +129,39 @@ void read_book_file(const Source& source, const BookFormat& book, finance::Group
     if (key != "expiry" || !columns.find("start")) static_cast<void>(columns.need(key));
   }
   TradeFields fields = conventions_of_file(book, table, columns);
-  const Unit of_notionals = title_amount_unit(table);
+  const auto notional = columns.find("notional");
+  const NotionalUnit of_notionals = notional ? notional_unit(table, *notional) : NotionalUnit{};
+  fields.stated_currencies = of_notionals.currencies;
   for (const Row& row : table.rows) {
     fields.values.clear();
     for (const Meaning& meaning : format.meanings) {
       const std::string_view key = meaning.key;
       if (!columns.find(key)) continue;
-      const bool as_it_stands = key == "id" || (key == "strike" && book.strikes_are_rates);
+      const bool as_it_stands =
+          key == "id" || key == "notional" || (key == "strike" && book.strikes_are_rates);
       fields.values[key] = as_it_stands ? std::string(columns.cell(row, key)) : columns.measure(row, key);
-      if (key == "notional") fields.values[key] = with_unit(fields[key], of_notionals);
+      if (key == "notional") fields.values[key] = with_unit(fields[key], of_notionals.scale);
     }
-    located(table.place(row), [&] { add(fields); });
+    fields.place = table.place(row);
+    add(fields);
   }
 }
 
 }  // namespace
 
-void read_trades(const Section& top, const BookFormat& format, std::vector<std::filesystem::path>& sources,
-                 finance::GroupedWarnings& warnings, const std::function<void(const TradeFields&)>& add) {
+void read_trades(const TomlTable& top, const BookFormat& format, std::vector<std::filesystem::path>& sources,
+                 GroupedWarnings& warnings, const std::function<void(const TradeFields&)>& add) {
   std::size_t count = 0;
   const auto add_next = [&](TradeFields& fields) {
     require(++count <= format.most_trades, "the book has more than {} trades", format.most_trades);
     if (fields["id"].empty()) fields.values["id"] = fmt::format("trade {}", count);
-    add(fields);
+    located(fmt::format("{}: trade '{}'", fields.place, fields["id"]), [&] { add(fields); });
   };
   if (const auto file = laid_out(top.source("trades"), top, "trades"))
     read_book_file(noted(*file, sources), format, warnings, add_next);
   Keys keys;
   for (const Meaning& meaning : book_table_format(format).meanings) keys.push_back(meaning.key);
-  for (const Section& trade : top.tables("trade")) {
+  for (const TomlTable& trade : top.tables("trade")) {
     trade.allow(keys);
     TradeFields fields;
     for (const std::string_view key : keys) {
@@ -196,7 +170,8 @@ void read_trades(const Section& top, const BookFormat& format, std::vector<std::
       fields.values[key] =
           list ? fmt::to_string(fmt::join(trade.numbers(key), " ")) : trade.text(key).value_or("");
     }
-    located(trade.place(), [&] { add_next(fields); });
+    fields.place = trade.place();
+    add_next(fields);
   }
   require(count > 0,
           "{}: there are no trades; add [[trade]] tables, or trades = \"book.csv\" above the first table",

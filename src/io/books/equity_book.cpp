@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "finance/equity/contract.hpp"
+#include "finance/equity/model.hpp"
 #include "io/books/book.hpp"
 #include "io/books/trade_fields.hpp"
 #include "io/text/numbers.hpp"
@@ -72,7 +72,7 @@ bool uses(OptionType type, std::string_view key) {
 }
 
 /// A book's columns are often filled down, but a term that would change the price must not be dropped unseen.
-void check_unused_terms(const TradeFields& fields, const Option& option, finance::GroupedWarnings& warnings) {
+void check_unused_terms(const TradeFields& fields, const Option& option, GroupedWarnings& warnings) {
   for (const std::string_view key : {"barrier", "knock", "fixings", "dates", "average"}) {
     if (uses(option.type, key) || is_blank(fields[key]) || parse_decimal(fields[key]) == 0) continue;
     require(key == "dates" || key == "average", "{} goes with the type {}, not {}", key,
@@ -97,7 +97,10 @@ void read_terms(const TradeFields& fields, double spot, Option& option) {
     refuse("expiry '{}' is a date, but an equity job has no date of its own; write years, or 6M or 30D",
            excerpt(fields["expiry"]));
   option.expiry = expiry->years;
-  if (folded(fields["strike"]) != "atm") option.strike = price("strike");
+  if (normalized(fields["strike"]) != "atm") option.strike = price("strike");
+  require(currency_named(fields["notional"]).empty(),
+          "its notional '{}' is a sum of money, but an option's notional is a number of shares",
+          excerpt(fields["notional"]));
   option.notional = fields.notional(fields["position"]);
   require(!fields.has("position") || !fields["position"].empty() || option.notional < 0,
           "position is blank; write buy or sell");
@@ -119,20 +122,18 @@ void read_terms(const TradeFields& fields, double spot, Option& option) {
 
 }  // namespace
 
-void read_book(const Section& top, EquityJob& job) {
-  const finance::equity::Market market = finance::equity::market_of(job.model);
+void read_book(const TomlTable& top, EquityJob& job) {
+  const finance::equity::SpotAndCarry market = finance::equity::spot_and_carry(job.model);
   OneValue currency("currency", "a book is in one currency");
   OneValue underlying("underlying", "the model has one spot, so a book is on one share");
-  finance::GroupedWarnings warnings;
+  GroupedWarnings warnings;
   read_trades(top, equity_format(), job.sources, warnings, [&](const TradeFields& fields) {
     Option& option = job.book.emplace_back(Option{.id = std::string(fields["id"])});
-    located(fmt::format("trade '{}'", option.id), [&] {
-      check_currency(fields, currency);
-      underlying.check(fields["underlying"]);
-      read_terms(fields, market.spot, option);
-      check_unused_terms(fields, option, warnings);
-    });
-    finance::equity::make_contract(market, option);
+    job.trade_places.push_back(fields.place);
+    check_currency(fields, currency);
+    underlying.check(fields["underlying"]);
+    read_terms(fields, market.spot, option);
+    check_unused_terms(fields, option, warnings);
   });
   warnings.append_to(job.warnings);
 }

@@ -1,7 +1,8 @@
+#include <cmath>
 #include <optional>
 #include <utility>
 
-#include "finance/position.hpp"
+#include "finance/rates/position.hpp"
 #include "io/books/book.hpp"
 #include "io/books/trade_fields.hpp"
 #include "io/text/numbers.hpp"
@@ -33,7 +34,7 @@ BookFormat rates_format(std::string_view in_currency) {
       .most_trades = Trade::max_per_book};
 }
 
-/// On a Treasury curve, whose time is months over twelve.
+/// Counts years as a Treasury curve does, in months over twelve.
 double years_to(Date date, Date today) {
   const auto months = (date.year() / date.month()) - (today.year() / today.month());
   require(
@@ -45,7 +46,7 @@ double years_to(Date date, Date today) {
 
 /// A rate, or "atm" with perhaps an offset such as "+100bp".
 void read_strike(const TradeFields& fields, Trade& trade) {
-  const std::string text = folded(fields.given("strike"));
+  const std::string text = normalized(fields.given("strike"));
   require(!text.starts_with('+'), "strike '{0}' could be a rate or an offset; write {1} or atm{0}",
           excerpt(text), excerpt(text.substr(1)));
   located("strike", [&] {
@@ -60,6 +61,8 @@ void read_strike(const TradeFields& fields, Trade& trade) {
     if (offset.empty()) return;
     require(parse_rate(offset) && offset.find_first_of("0123456789.,") != 0,
             "'{}' is not an offset such as atm+50bp or atm-1%", excerpt(text));
+    require(std::abs(parse_decimal(offset).value_or(0)) < 10, "'{0}' needs its unit, as in {0}bp",
+            excerpt(text));
     trade.strike_offset = fields.strikes.read(offset);
   });
 }
@@ -67,7 +70,7 @@ void read_strike(const TradeFields& fields, Trade& trade) {
 /// The grid has no dates, so this turns them into years. It leaves those of a trade that is over.
 void place_on_grid(const LiborMarketModel& model, Trade& trade) {
   const std::optional<Date> today = model.curve ? model.curve->date() : std::nullopt;
-  if (finance::is_dated(model) || !today || finance::past_end_on_grid(model, trade)) return;
+  if (finance::rates::is_dated(model) || !today || finance::rates::past_end_on_grid(model, trade)) return;
   if (const auto date = std::exchange(trade.expiry_date, {})) trade.expiry = years_to(*date, *today);
   if (const auto date = std::exchange(trade.end_date, {}))
     trade.tenor = years_to(*date, *today) - trade.expiry;
@@ -94,16 +97,16 @@ void read_times(const TradeFields& fields, Trade& trade) {
 }
 
 /// A cap or a floor has no side, so a book may use that column to say whether it was bought or sold.
-void read_direction(const TradeFields& fields, Trade& trade, finance::GroupedWarnings& warnings) {
+void read_direction(const TradeFields& fields, Trade& trade, GroupedWarnings& warnings) {
   std::string_view position = fields["position"];
   const std::string_view side = fields["side"];
-  if (!finance::is_strip(trade.type)) {
+  if (!finance::rates::is_strip(trade.type)) {
     trade.side = choose<Side>("side", fields.given("side"));
   } else if (sign_of_position(side)) {
     require(position.empty() || sign_of_position(position) == sign_of_position(side),
             "its side is '{}', but its position is '{}'", side, excerpt(position));
     position = side;
-  } else if (!is_blank(side) && folded(side) != name_of(trade.type)) {
+  } else if (!is_blank(side) && normalized(side) != name_of(trade.type)) {
     choose<Side>("side", side);
     warnings.add(
         trade.id,
@@ -131,8 +134,18 @@ void check_unsupported_terms(const TradeFields& fields, const LiborMarketModel& 
           excerpt(fields["multiplier"]));
 }
 
+/// A year of two digits from 62 on is read as 19xx, so a trade that runs to 2070 would be taken as long
+/// expired.
+void check_century(const LiborMarketModel& model, const Trade& trade) {
+  const std::optional<Date> today = model.curve ? model.curve->date() : std::nullopt;
+  for (const std::optional<Date>& date : {trade.expiry_date, trade.end_date}) {
+    if (date && today && date->year() + std::chrono::years(25) < today->year())
+      refuse("a date is read as {}; write its year with four digits", iso(*date));
+  }
+}
+
 void warn_of_trade_date(const TradeFields& fields, const LiborMarketModel& model, const Trade& trade,
-                        finance::GroupedWarnings& warnings) {
+                        GroupedWarnings& warnings) {
   const std::optional<Date> today = model.curve ? model.curve->date() : std::nullopt;
   if (!today || is_blank(fields["trade_date"]) || trade.expiry_date ||
       (trade.start_date && trade.expiry == 0))
@@ -151,27 +164,25 @@ std::string_view currency_of(const LiborMarketModel& model) {
 
 }  // namespace
 
-void read_book(const Section& top, PriceJob& job) {
-  const finance::Model model = located(top.place(), [&] { return finance::Model(job.model); });
+void read_book(const TomlTable& top, PriceJob& job) {
+  located(top.place(), [&] { return finance::rates::Model(job.model); });
   OneValue currency("currency", "a book is in one currency, which is its curve's", currency_of(job.model));
-  const std::string in_currency = "notional" + folded(currency_of(job.model));
-  finance::GroupedWarnings warnings;
+  const std::string in_currency = "notional" + normalized(currency_of(job.model));
+  GroupedWarnings warnings;
   read_trades(top, rates_format(in_currency), job.sources, warnings, [&](const TradeFields& fields) {
     Trade& trade = job.book.emplace_back(Trade{.id = std::string(fields["id"])});
-    located(fmt::format("trade '{}'", trade.id), [&] {
-      trade.type = choose<TradeType>("type", fields.given("type"));
-      check_currency(fields, currency);
-      check_unsupported_terms(fields, job.model);
-      read_direction(fields, trade, warnings);
-      read_times(fields, trade);
-      warn_of_trade_date(fields, job.model, trade, warnings);
-      place_on_grid(job.model, trade);
-      if (!fields["frequency"].empty()) trade.frequency = choose<Frequency>("frequency", fields["frequency"]);
-      if (!fields["day_count"].empty()) trade.day_count = choose<DayCount>("day_count", fields["day_count"]);
-      read_strike(fields, trade);
-    });
-    finance::GroupedWarnings given_again_by_price;
-    finance::make_position(job.model, model, trade, given_again_by_price);
+    job.trade_places.push_back(fields.place);
+    trade.type = choose<TradeType>("type", fields.given("type"));
+    check_currency(fields, currency);
+    check_unsupported_terms(fields, job.model);
+    read_direction(fields, trade, warnings);
+    read_times(fields, trade);
+    check_century(job.model, trade);
+    warn_of_trade_date(fields, job.model, trade, warnings);
+    place_on_grid(job.model, trade);
+    if (!fields["frequency"].empty()) trade.frequency = choose<Frequency>("frequency", fields["frequency"]);
+    if (!fields["day_count"].empty()) trade.day_count = choose<DayCount>("day_count", fields["day_count"]);
+    read_strike(fields, trade);
   });
   warnings.append_to(job.warnings);
 }

@@ -43,8 +43,8 @@ double TradeFields::notional(std::string_view position) const {
 std::optional<int> sign_of_position(std::string_view word) {
   constexpr auto bought = std::to_array<std::string_view>({"buy", "bought", "long", "b", "l"});
   constexpr auto sold = std::to_array<std::string_view>({"sell", "sold", "short", "s"});
-  if (is_one_of(folded(word), bought)) return 1;
-  return is_one_of(folded(word), sold) ? std::optional(-1) : std::nullopt;
+  if (is_one_of(normalized(word), bought)) return 1;
+  return is_one_of(normalized(word), sold) ? std::optional(-1) : std::nullopt;
 }
 
 double read_amount(std::string_view key, std::string_view text, std::string_view decimal_marks) {
@@ -64,19 +64,19 @@ double read_amount(std::string_view key, std::string_view text, std::string_view
 void OneValue::check(std::string_view value) {
   if (is_blank(value)) return;
   if (value_.empty()) value_ = value;
-  require(folded(value) == folded(value_), "its {} is {}, and not {}; {}", key_, excerpt(value),
+  require(normalized(value) == normalized(value_), "its {} is {}, and not {}; {}", key_, excerpt(value),
           excerpt(value_), reason_);
 }
 
 void check_currency(const TradeFields& fields, OneValue& currency) {
-  currency.check(fields["currency"]);
+  const std::string_view given = fields["currency"];
+  // The cell is a code, or a sign alone.
+  const bool is_sign = std::ranges::none_of(given, [](unsigned char c) { return std::isalpha(c) != 0; });
+  currency.check(is_sign && !currency_named(given).empty() ? currency_named(given) : given);
+  for (const std::string& stated : fields.stated_currencies) currency.check(stated);
   // Several currencies share a sign, so one counts only where the trade names no currency.
-  constexpr auto signs = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"$", "USD"}, {"\u20AC", "EUR"}, {"\u00A3", "GBP"}, {"\u00A5", "JPY"}});
-  for (const auto& [sign, code] : signs) {
-    if (is_blank(fields["currency"]) && fields["notional"].find(sign) != std::string_view::npos)
-      currency.check(code);
-  }
+  if (!is_blank(given)) return;
+  for (const std::string_view key : {"notional", "strike"}) currency.check(currency_named(fields[key]));
 }
 
 }  // namespace gridstride::io

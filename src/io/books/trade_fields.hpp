@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "finance/grouped_warnings.hpp"
-#include "io/section.hpp"
+#include "core/grouped_warnings.hpp"
+#include "io/jobs/toml_table.hpp"
 #include "io/text/columns.hpp"
 #include "io/text/dates.hpp"
 
@@ -33,32 +33,37 @@ struct BookFormat {
   std::size_t most_trades;
 };
 
-/// One trade.
+/// Holds the text of one trade's terms.
 struct TradeFields {
-  /// Empty if the value is blank or absent.
+  /// Returns an empty text if the value is blank or absent.
   [[nodiscard]] std::string_view operator[](std::string_view key) const;
   /// Whether the trade has such a key or column, even if it is blank.
   [[nodiscard]] bool has(std::string_view key) const { return values.contains(key); }
   /// Refuses an empty value.
   [[nodiscard]] std::string_view given(std::string_view key) const;
   [[nodiscard]] double amount(std::string_view key) const;
-  /// Empty if the value is a date.
+  /// Returns nothing if the value is a date.
   [[nodiscard]] std::optional<finance::Tenor> tenor(std::string_view key) const;
-  /// Negative if the trade is sold or short. With no such key or column its size is 1. `position` says which
-  /// way it goes, and may be blank.
+  /// The notional is negative if the trade is sold or short. With no such key or column its size is 1.
+  /// `position` says which way it goes, and may be blank.
   [[nodiscard]] double notional(std::string_view position) const;
 
+  /// The file and line.
+  std::string place{};
   /// A number has its heading's unit after it.
   std::map<std::string_view, std::string> values{};
-  /// Those that its numbers may have: "." or "," or both.
+  /// These are the decimal marks that its numbers may have: "." or "," or both.
   std::string decimal_marks = ".";
+  /// The currencies that a heading or a title gives for the notionals.
+  std::vector<std::string> stated_currencies{};
   DateReader dates{};
   RateReader strikes{};
-  /// For a book that calls its tenor a maturity. A length of time could then count from today or the start.
+  /// It is true if the book calls its tenor a maturity. A length of time could then count from today or the
+  /// start.
   bool tenor_is_maturity = false;
 };
 
-/// 1 for a word such as "buy" or "long", and -1 for "sell" or "short".
+/// Returns 1 for a word such as "buy" or "long", and -1 for "sell" or "short".
 std::optional<int> sign_of_position(std::string_view word);
 
 /// An amount that may be grouped in thousands, as a value of `key`.
@@ -78,11 +83,11 @@ class OneValue {
   std::string reason_;
   std::string value_;
 };
-/// That of the trade's `currency`, and that of any sign beside its notional.
+/// Checks the trade's `currency`, the one stated for all notionals, and that of any sign beside an amount.
 void check_currency(const TradeFields& fields, OneValue& currency);
 
-/// Calls `add` on each trade, and puts its file and line in front of a refusal. Every trade has an id.
-void read_trades(const Section& top, const BookFormat& format, std::vector<std::filesystem::path>& sources,
-                 finance::GroupedWarnings& warnings, const std::function<void(const TradeFields&)>& add);
+/// Calls `add` on each trade, and puts its file, line and id in front of a refusal. Every trade has an id.
+void read_trades(const TomlTable& top, const BookFormat& format, std::vector<std::filesystem::path>& sources,
+                 GroupedWarnings& warnings, const std::function<void(const TradeFields&)>& add);
 
 }  // namespace gridstride::io

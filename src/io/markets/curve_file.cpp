@@ -3,11 +3,11 @@
 #include <tuple>
 
 #include "core/require.hpp"
-#include "io/file.hpp"
+#include "io/files/file.hpp"
+#include "io/jobs/readers.hpp"
 #include "io/markets/curve_quotes.hpp"
 #include "io/markets/ore_file.hpp"
 #include "io/markets/treasury.hpp"
-#include "io/readers.hpp"
 
 namespace gridstride::io {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "finance/grouped_warnings.hpp"
+#include "core/grouped_warnings.hpp"
 #include "io/markets/curve_quotes.hpp"
 #include "io/markets/market_table.hpp"
 #include "io/text/numbers.hpp"
@@ -148,6 +148,19 @@ std::pair<std::string, std::string> tenor_and_rate(const Columns& columns, const
   return {tenor, with_unit(rate, layout_unit({.unit = std::string(unit)}))};
 }
 
+/// A rate near zero between two of over 1% is an empty cell that became 0, or a decimal among percentages.
+void check_no_quote_is_lost(const Table& table, std::vector<CurveQuote> quotes) {
+  std::ranges::sort(quotes, {}, &CurveQuote::tenor);
+  for (std::size_t k = 1; k < quotes.size(); ++k) {
+    const double beside = std::min(quotes[k - 1].rate, quotes[k + 1 < quotes.size() ? k + 1 : k - 1].rate);
+    require(beside < 0.01 || std::abs(quotes[k].rate) > beside / 20,
+            "{}: the rate at {:.3g} years is read as {:g}%, but those beside it are {:g}% or more; if that "
+            "is right, "
+            "state the unit in the file's layout",
+            table.file, quotes[k].tenor, 100 * quotes[k].rate, 100 * beside);
+  }
+}
+
 }  // namespace
 
 bool is_curve_list_header(const Row& row, const FileLayout& layout) {
@@ -167,18 +180,14 @@ OvernightQuotes listed_curve_quotes(const Table& table, std::optional<Date> date
   const Columns columns(table, curve_list_format(index));
   const Unit tenor_unit = columns.need("tenor").unit;
   require(!table.rows.empty(), "{}: it has a header but no quotes", table.file);
-  require(
-      !titles_have(table, std::array<std::string_view, 2>{"zero", "zeros"}) ||
-          table.layout.columns.contains("rate") ||
-          std::ranges::any_of(table.header.cells,
-                              [](const auto& cell) { return parse_heading(cell).name == "parrate"; }),
-      "{}: its title speaks of zero rates, and a curve is built from par rates; if these are par rates, pick "
-      "their column in the file's layout",
-      table.file);
+  const bool has_par_column = std::ranges::any_of(
+      table.header.cells, [](const auto& cell) { return parse_heading(cell).name == "parrate"; });
+  if (!has_par_column)
+    refuse_titles(table, "rate", {"zero", "zeros", "forward", "forwards"}, {}, "par rates");
   index = index_of_list(table, columns, index);
-  check_titles(table, *index);
+  check_titles(table, *index, "rate");
   std::vector<ListedQuote> quotes = quotes_in(table, columns);
-  finance::GroupedWarnings left_out("quote");
+  GroupedWarnings left_out("quote");
   std::set<std::string_view> unknown_indices;
   std::erase_if(quotes, [&](const ListedQuote& quote) {
     const std::string_view name = columns.cell(*quote.row, "index");
@@ -190,6 +199,7 @@ OvernightQuotes listed_curve_quotes(const Table& table, std::optional<Date> date
           others.empty() ? "another index" : excerpt(others));
 
   OvernightQuotes found{.index = *index, .date = keep_one_date(table.file, quotes, date)};
+  if (!quotes.front().date) warn_of_title_date(table, found.date, found.warnings);
   if (!others.empty())
     found.warnings.push_back(fmt::format("{}: the rows of {} are left out", table.file, others));
   const finance::Calendar calendar(found.index, found.date);
@@ -209,6 +219,7 @@ OvernightQuotes listed_curve_quotes(const Table& table, std::optional<Date> date
       found.add(quote, tenor);
     });
   }
+  if (table.layout.unit.empty()) check_no_quote_is_lost(table, found.quotes);
   left_out.append_to(found.warnings);
   return found;
 }

@@ -20,14 +20,14 @@ struct OvernightQuotes {
   void add(const CurveQuote& quote, std::string_view name);
 };
 
-/// From ORE's lines of deposits, futures and swaps.
+/// Reads ORE's lines of deposits, futures and swaps.
 OvernightQuotes ore_curve_quotes(const Table& table, std::optional<Date> date, std::optional<Index> index,
                                  std::vector<MarketLines>& counts);
 
-/// From a table with a row for each tenor.
+/// Reads a table with a row for each tenor.
 OvernightQuotes listed_curve_quotes(const Table& table, std::optional<Date> date, std::optional<Index> index);
 bool is_curve_list_header(const Row& row, const FileLayout& layout);
-/// As TableStart::implied_header.
+/// This is the TableStart::implied_header of such a table.
 std::vector<std::string> implied_curve_header(const Row& row);
 
 }  // namespace gridstride::io

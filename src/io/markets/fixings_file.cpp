@@ -4,73 +4,46 @@
 #include <cmath>
 #include <set>
 
-#include "io/file.hpp"
+#include "io/files/file.hpp"
+#include "io/jobs/readers.hpp"
 #include "io/markets/market_table.hpp"
 #include "io/markets/ore_file.hpp"
-#include "io/readers.hpp"
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
 namespace {
 
 /// What the New York Fed's download has beside the rate, and the series that FRED offers beside it.
-constexpr auto fed_companions = std::to_array<std::string_view>({"1stpercentile",
-                                                                 "25thpercentile",
-                                                                 "75thpercentile",
-                                                                 "99thpercentile",
-                                                                 "volumebillions",
-                                                                 "targetratefrom",
-                                                                 "targetrateto",
-                                                                 "intradaylow",
-                                                                 "intradayhigh",
-                                                                 "standarddeviation",
-                                                                 "30dayaveragesofr",
-                                                                 "90dayaveragesofr",
-                                                                 "180dayaveragesofr",
-                                                                 "sofrindex",
-                                                                 "revisionindicatoryn",
-                                                                 "footnoteid",
-                                                                 "sofr30dayavg",
-                                                                 "sofr90dayavg",
-                                                                 "sofr180dayavg",
-                                                                 "sofrvol",
-                                                                 "effr",
-                                                                 "dff",
-                                                                 "fedfunds",
-                                                                 "obfr",
-                                                                 "tgcr",
-                                                                 "bgcr",
-                                                                 "iorb",
-                                                                 "sonia",
-                                                                 "saron",
-                                                                 "tona",
-                                                                 "eonia"});
+constexpr std::string_view fed_companions =
+    "1stpercentile 25thpercentile 75thpercentile 99thpercentile volumebillions targetratefrom targetrateto "
+    "intradaylow intradayhigh standarddeviation 30dayaveragesofr 90dayaveragesofr 180dayaveragesofr "
+    "sofrindex revisionindicatoryn footnoteid sofr30dayavg sofr90dayavg sofr180dayavg sofrvol effr dff "
+    "fedfunds obfr tgcr bgcr iorb sonia saron tona eonia";
 
 /// The attributes in the ECB's SDMX download.
-constexpr auto ecb_companions = std::to_array<std::string_view>(
-    {"freq",         "benchmarkitem",   "datatypeest",    "obsstatus",  "confstatus", "prebreakvalue",
-     "commentobs",   "calculstartdate", "calculenddate",  "timeformat", "breaks",     "commentts",
-     "compilingorg", "coverage",        "datacomp",       "decimals",   "dissorg",    "publecb",
-     "publmu",       "publpublic",      "timepercollect", "title",      "titlecompl", "unitindexbase",
-     "unitmeasure",  "unitmult",        "obscomment"});
+constexpr std::string_view ecb_companions =
+    "freq benchmarkitem datatypeest obsstatus confstatus prebreakvalue commentobs calculstartdate "
+    "calculenddate timeformat breaks commentts compilingorg coverage datacomp decimals dissorg publecb "
+    "publmu publpublic timepercollect title titlecompl unitindexbase unitmeasure unitmult obscomment";
 
 TableFormat fixings_format(Index wanted) {
   Meaning rate{
       "rate",
       {"rates", "fixing", "fixings", "fixingrate", "fixingvalue", "overnightrate", "value", "obsvalue"},
-      {"last", "pxlast", "close"}};
-  std::vector harmless =
-      with_quote_companions({"publicationdate", "publishdate", "published", "releasedate", "weekday"});
-  harmless.insert(harmless.end(), fed_companions.begin(), fed_companions.end());
-  harmless.insert(harmless.end(), ecb_companions.begin(), ecb_companions.end());
+      {"last", "pxlast", "lastprice", "close"}};
+  std::vector harmless = with_quote_companions({"publicationdate", "publishdate", "published", "releasedate",
+                                                "realtimestart", "realtimeend", "weekday"});
+  for (const std::string_view names : {fed_companions, ecb_companions})
+    std::ranges::copy(name_list(names), std::back_inserter(harmless));
   for (const Index index : {Index::sofr, Index::estr})
     std::ranges::copy(names_of_index(index), std::back_inserter(index == wanted ? rate.names : harmless));
   Meaning name = index_meaning();
   name.names.insert(name.names.end(),
                     {"ratetype", "type", "name", "key", "id", "fixingid", "series", "seriesid", "serieskey"});
+  name.fallbacks = {"ticker"};
   return {.meanings = {{"date",
-                        {"fixingdate", "effectivedate", "observationdate", "referencedate", "valuedate",
-                         "ratedate"},
+                        {"dates", "fixingdate", "effectivedate", "observationdate", "referencedate",
+                         "valuedate", "ratedate"},
                         {"timeperiod", "asofdate"}},
                        rate,
                        name,
@@ -130,7 +103,8 @@ std::map<Date, double> fixings_from(const Source& source, Index index) {
   require(!table.rows.empty(), "{}: it has a header but no fixings", table.file);
   const Columns columns(table, format);
   const Column rate = columns.need("rate");
-  if (!columns.find("index") && !index_named(parse_heading(rate.heading).name)) check_titles(table, index);
+  if (!columns.find("index") && !index_named(parse_heading(rate.heading).name))
+    check_titles(table, index, "rate");
   const RateReader rates(first_stated({layout_unit(table.layout), rate.unit, title_rate_unit(table),
                                        is_download_in_percent(table, columns) ? Unit::percent : Unit::none}));
   const std::vector<Date> dates = fixing_dates(table, columns);
@@ -147,6 +121,7 @@ std::map<Date, double> fixings_from(const Source& source, Index index) {
     }
     located(table.place(row), [&] {
       const double value = rates.read(cell);
+      require(std::abs(value) < 0.5, "{} is read as {:g}%, which is no overnight rate", cell, 100 * value);
       require(fixings.try_emplace(dates[k], value).first->second == value,
               "{} has another rate on an earlier line", iso(dates[k]));
     });

@@ -1,5 +1,7 @@
 #include "io/markets/market_table.hpp"
 
+#include <ranges>
+
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
@@ -23,12 +25,25 @@ bool suit_month_first(const Table& table, std::size_t column) {
   return month_first.empty() || span(day_first).count() == 0 || span(month_first) < span(day_first);
 }
 
+/// Returns the first of `words` that the titles have as one word or two in a row, or else nothing.
+std::string title_word(const Table& table, Names words) {
+  for (const Row& title : table.titles) {
+    std::string before;
+    for (const std::string& word : words_of(title.text())) {
+      if (is_one_of(word, words)) return word;
+      if (is_one_of(before + word, words)) return fmt::format("{} {}", before, word);
+      before = word;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Meaning quote_date_meaning() {
   return {"date",
-          {"asof", "asofdate", "quotedate", "curvedate", "valuationdate", "pricingdate", "cob", "cobdate",
-           "businessdate", "marketdate", "tradedate", "observationdate"}};
+          {"dates", "asof", "asofdate", "quotedate", "curvedate", "valuationdate", "pricingdate", "cob",
+           "cobdate", "businessdate", "marketdate", "tradedate", "observationdate"}};
 }
 
 Meaning index_meaning() {
@@ -89,23 +104,47 @@ bool is_of_index(const Table& table, const Columns& columns, const Row& row, Ind
   };
   return (!columns.find("index") || index_named(cell("index")) == index) &&
          (!columns.find("currency") ||
-          folded(cell("currency")) == folded(finance::conventions_of(index).currency));
+          normalized(cell("currency")) == normalized(finance::conventions_of(index).currency));
 }
 
-bool titles_have(const Table& table, Names words) {
+void refuse_titles(const Table& table, std::string_view value_key, Words wrong, Words right,
+                   std::string_view wanted) {
+  const std::string found = title_word(table, {wrong.begin(), wrong.end()});
+  require(found.empty() || !title_word(table, {right.begin(), right.end()}).empty() ||
+              table.layout.columns.contains(std::string(value_key)),
+          "{}: its title speaks of '{}', where {} are needed{}", table.file, found, wanted,
+          value_key.empty() ? "" : "; if it has those, pick their column in the file's layout");
+}
+
+void check_titles(const Table& table, Index index, std::string_view value_key) {
+  const std::string wanted = fmt::format("{} quotes", index_name(index));
+  refuse_titles(table, value_key, {"termsofr", "averagesofr", "sofraverage", "sofraverages"}, {}, wanted);
+  if (!title_word(table, names_of_index(index)).empty()) return;
+  const Index other = index == Index::sofr ? Index::estr : Index::sofr;
+  require(title_word(table, names_of_index(other)).empty(), "{}: its title speaks of {}, and not of {}",
+          table.file, index_name(other), index_name(index));
+  refuse_titles(table, value_key,
+                {"effr", "fedfunds", "federalfunds", "libor", "euribor", "eonia", "sonia", "saron", "tona",
+                 "tonar", "corra", "bsby"},
+                {}, wanted);
+  refuse_titles(table, value_key, {"usd", "eur", "gbp", "jpy", "chf", "cad", "aud"},
+                {normalized(finance::conventions_of(index).currency)}, wanted);
+}
+
+void warn_of_title_date(const Table& table, Date today, std::vector<std::string>& warnings) {
+  std::string stated;
   for (const Row& title : table.titles) {
-    for (const std::string& cell : title.cells) {
-      if (std::ranges::any_of(words_of(cell), [&](const auto& word) { return is_one_of(word, words); }))
-        return true;
+    const std::string text = title.text();
+    for (const auto part : std::views::split(text, ' ')) {
+      const std::string_view word(part.begin(), part.end());
+      const auto [month_first, day_first] = word.size() < 8 ? DateReadings{} : read_date(word);
+      if (month_first == today || day_first == today) return;
+      if (month_first || day_first) stated = word;
     }
   }
-  return false;
-}
-
-void check_titles(const Table& table, Index index) {
-  for (const Index other : {Index::sofr, Index::estr}) {
-    require(!titles_have(table, names_of_index(other)) || titles_have(table, names_of_index(index)),
-            "{}: its title speaks of {}, and not of {}", table.file, index_name(other), index_name(index));
+  if (!stated.empty()) {
+    warnings.push_back(fmt::format("{}: its title has the date {}, but its quotes are used for {}",
+                                   table.file, stated, iso(today)));
   }
 }
 

@@ -21,8 +21,8 @@ std::vector<std::string_view> with_quote_companions(std::vector<std::string_view
 
 /// The dates in a column, one for each row. If none of them shows the order of day and month, it is `usual`.
 std::vector<Date> read_dates(const Table& table, std::size_t column, std::optional<DateOrder> usual = {});
-/// The same for a series that a US agency publishes for each business day, month first. It refuses dates that
-/// make a likelier series day first.
+/// Reads the dates of a series that a US agency publishes for each business day, month first. It refuses
+/// dates that make a likelier series day first.
 std::vector<Date> read_us_dates(const Table& table, std::size_t column);
 
 /// A tenor such as "5Y", or a number of years. Refuses anything else.
@@ -30,9 +30,16 @@ finance::Tenor read_tenor(std::string_view cell);
 
 /// Whether a row may be of the index, by its index and currency cells where the table has those columns.
 bool is_of_index(const Table& table, const Columns& columns, const Row& row, Index index);
-/// Refuses a table whose titles name another index, and not this one.
-void check_titles(const Table& table, Index index);
-bool titles_have(const Table& table, Names words);
+
+/// Refuses a table whose titles have one of the `wrong` words and none of the `right` ones, unless its layout
+/// picks the column for `value_key`. The message says that `wanted` is needed.
+using Words = std::initializer_list<std::string_view>;
+void refuse_titles(const Table& table, std::string_view value_key, Words wrong, Words right,
+                   std::string_view wanted);
+/// Refuses a table whose titles name another index or currency, and not this one.
+void check_titles(const Table& table, Index index, std::string_view value_key);
+/// Warns if the titles have a date, and none that is `today`.
+void warn_of_title_date(const Table& table, Date today, std::vector<std::string>& warnings);
 
 /// Keeps the lines whose `date` is the one wanted, or else the newest, and those with none. Returns that
 /// date.

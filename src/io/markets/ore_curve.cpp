@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "finance/grouped_warnings.hpp"
+#include "core/grouped_warnings.hpp"
 #include "io/markets/curve_quotes.hpp"
 #include "io/markets/market_table.hpp"
 #include "io/markets/ore_file.hpp"
@@ -28,7 +28,7 @@ std::optional<Index> index_of(const OreLine& line) {
   const bool swap = key[0] == "ir_swap";
   if (key.size() != (swap ? 7 : 6) || (swap && key[5] != "1d")) return std::nullopt;
   for (const Index index : {Index::sofr, Index::estr}) {
-    if (key[2] == folded(finance::conventions_of(index).currency) &&
+    if (key[2] == normalized(finance::conventions_of(index).currency) &&
         (is_future(line) || index_named(key[3]) == index))
       return index;
   }
@@ -78,18 +78,23 @@ std::optional<CurveQuote> swap(const std::vector<std::string>& key) {
   return CurveQuote{.tenor = term.years, .tenor_in_days = term.in_days};
 }
 
-/// The key has the month in which the period ends. Three months run between third Wednesdays. One month is a
-/// calendar month, and only its contract's code tells SOFR from Fed Funds.
-std::optional<CurveQuote> future(const std::vector<std::string>& key) {
+/// The key has the month in which the period ends. Three months run between third Wednesdays, and one month
+/// is a calendar month. Only the contract's code tells SOFR from other indices, such as Fed Funds or BSBY.
+std::optional<CurveQuote> future(const OreLine& line) {
+  const std::vector<std::string>& key = line.key;
+  const std::string code = key[4].substr(key[4].find(':') + 1);
   const Date first = parse_date("the future's month", key[3] + "-01");
   const year_month month = first.year() / first.month();
-  if (key[5] == "3m") {
+  constexpr auto quarterly =
+      std::to_array<std::string_view>({"sra", "sr3", "sfr", "sf3", "sofr", "esr", "est", "er3", "estr"});
+  // ORE's examples also have the exchange's name alone, some with numbers that are no prices.
+  if (key[5] == "3m" && (is_one_of(code, quarterly) || (code == "cme" && parse_decimal(line.value()) > 70))) {
     return CurveQuote{.kind = QuoteKind::future,
                       .start_date = sys_days((month - months(3)) / Wednesday[3]),
                       .end_date = sys_days(month / Wednesday[3])};
   }
   constexpr auto monthly_sofr = std::to_array<std::string_view>({"sr1", "s1r", "ser", "sf1"});
-  if (key[5] != "1m" || !is_one_of(key[4].substr(key[4].find(':') + 1), monthly_sofr)) return std::nullopt;
+  if (key[5] != "1m" || !is_one_of(code, monthly_sofr)) return std::nullopt;
   return CurveQuote{
       .kind = QuoteKind::average_future, .start_date = first, .end_date = (month + months(1)) / 1};
 }
@@ -112,12 +117,12 @@ OvernightQuotes ore_curve_quotes(const Table& table, std::optional<Date> date, s
   const Calendar calendar(found.index, found.date);
   RateReader rates(first_stated({layout_unit(table.layout), title_rate_unit(table)}));
   for (const OreLine& line : lines) rates.learn(line.value());
-  finance::GroupedWarnings left_out("quote");
+  GroupedWarnings left_out("quote");
   std::vector<const Row*> used;
   for (const OreLine& line : lines) {
     located(table.place(*line.row), [&] {
       std::optional<CurveQuote> quote = line.key[0] == "mm" ? deposit(calendar, line.key)
-                                        : is_future(line)   ? future(line.key)
+                                        : is_future(line)   ? future(line)
                                                             : swap(line.key);
       const std::string_view name = line.row->cell(1);
       if (!quote)

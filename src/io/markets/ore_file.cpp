@@ -101,7 +101,7 @@ std::optional<Table> ore_table(const Source& source, std::string_view text, IsKe
 /// The key's first two parts, such as "ir_swap/rate".
 std::string kind_of(const Row& row) {
   const std::string_view key = row.cell(1);
-  return folded(key.substr(0, key.find('/', key.find('/') + 1)));
+  return normalized(key.substr(0, key.find('/', key.find('/') + 1)));
 }
 
 }  // namespace
@@ -140,9 +140,12 @@ std::optional<Table> ore_fixings_table(const Source& source, std::string_view te
 }
 
 std::vector<Date> ore_dates(const Table& table, bool checked_by_caller) {
-  const bool slashes = table.rows[0].cell(0).find('/') != std::string_view::npos;
-  return read_dates(table, 0,
-                    checked_by_caller || !slashes ? std::optional(DateOrder::day_first) : std::nullopt);
+  const auto has_slashes = [](const Row& row) { return row.cell(0).find('/') != std::string_view::npos; };
+  // ORE writes dd/mm/yyyy in full. Any other spelling with slashes has been through a spreadsheet.
+  const auto is_ores = [&](const Row& row) { return has_slashes(row) && row.cell(0).size() == 10; };
+  const bool day_first = std::ranges::none_of(table.rows, has_slashes) ||
+                         (checked_by_caller && std::ranges::all_of(table.rows, is_ores));
+  return read_dates(table, 0, day_first ? std::optional(DateOrder::day_first) : std::nullopt);
 }
 
 std::vector<OreLine> ore_lines(const Table& table, std::initializer_list<std::string_view> kinds,
@@ -154,7 +157,7 @@ std::vector<OreLine> ore_lines(const Table& table, std::initializer_list<std::st
     const Row& row = table.rows[k];
     if (!is_one_of(kind_of(row), {kinds.begin(), kinds.end()})) continue;
     OreLine& line = lines.emplace_back(OreLine{&row, dates[k], {}});
-    const std::string text = folded(row.cell(1));
+    const std::string text = normalized(row.cell(1));
     for (const auto part : std::views::split(text, '/')) line.key.emplace_back(part.begin(), part.end());
   }
   return lines;

@@ -11,7 +11,8 @@
 
 namespace gridstride::io {
 
-/// Each gives nothing if the text is not such a file. The rows' cells are the date, the key and the value.
+/// Each function returns nothing if the text is not such a file. The rows' cells are the date, the key and
+/// the value.
 std::optional<Table> ore_market_table(const Source& source, std::string_view text);
 std::optional<Table> ore_fixings_table(const Source& source, std::string_view text);
 
@@ -23,7 +24,7 @@ std::vector<Date> ore_dates(const Table& table, bool checked_by_caller);
 struct OreLine {
   const Row* row;
   std::optional<Date> date;
-  /// In lower case, split at its slashes.
+  /// The key is in lower case, and split at its slashes.
   std::vector<std::string> key;
 
   [[nodiscard]] std::string_view value() const { return row->cell(2); }

@@ -4,15 +4,16 @@
 #include <cmath>
 #include <vector>
 
+#include "core/grouped_warnings.hpp"
 #include "io/markets/market_table.hpp"
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
 namespace {
 
-/// In years. FRED has the same series under names such as DGS3MO and DGS10.
+/// Returns the tenor in years. FRED has the same series under names such as DGS3MO and DGS10.
 std::optional<double> tenor_of_heading(std::string_view heading) {
-  std::string text = folded(heading);
+  std::string text = normalized(heading);
   if (text.ends_with("(%)")) text.resize(text.size() - 3);
   if (text.starts_with("dgs")) text = text.substr(3) + (text.ends_with("mo") ? "" : "y");
   const auto tenor = parse_tenor(text);
@@ -42,7 +43,11 @@ const Row& row_of(const Table& table, const std::vector<Date>& dates, Date date)
          iso(std::ranges::min(dates, {}, distance)));
 }
 
-std::vector<CurveQuote> read_yields(const Table& table, const Columns& columns, const Row& row) {
+std::vector<CurveQuote> read_yields(const Table& table, const Columns& columns, const Row& row,
+                                    GroupedWarnings& warnings) {
+  require(row.width > columns.own().back(),
+          "this row has {} cells but the header has {}, so it is not clear which tenors they are of",
+          row.width, table.header.cells.size());
   const Unit stated = layout_unit(table.layout);
   const RateReader rates(first_stated({stated, Unit::percent}));
   std::vector<CurveQuote> yields;
@@ -51,6 +56,8 @@ std::vector<CurveQuote> read_yields(const Table& table, const Columns& columns, 
     const std::string& heading = table.header.cells[column];
     const std::string_view cell = row.cell(column);
     // The Treasury leaves a tenor blank on the days for which it did not publish it.
+    if (is_blank(cell) && !cell.empty())
+      warnings.add(heading, "left out of the curve, since it has no yield", cell);
     if (is_blank(cell)) continue;
     const double rate = located(fmt::format("the {} yield", heading), [&] { return rates.read(cell); });
     require(std::abs(rate) <= 1, "the {} yield '{}' is not a number in percent", heading, excerpt(cell));
@@ -75,12 +82,25 @@ bool is_treasury_header(const Row& row, const FileLayout& layout) {
 
 Curve treasury_curve(const Table& table, std::optional<Date> date) {
   require(!table.rows.empty(), "{}: it has a header but no yields", table.file);
+  refuse_titles(table, {}, {"sofr", "estr", "ester", "ois", "swap", "swaps", "zero", "forward"}, {"treasury"},
+                "Treasury par yields");
   const Columns columns(table, treasury_format());
+  require(!columns.own().empty(), "{}: its layout leaves no tenor to read", table.file);
   const std::vector<Date> dates = read_us_dates(table, columns.need("date").position);
-  const Date day = date.value_or(std::ranges::max(dates));
+  // FRED has a row with no yields for a holiday.
+  Date newest = std::ranges::min(dates);
+  for (std::size_t k = 0; k < dates.size(); ++k) {
+    const auto has_yield = [&](std::size_t column) { return !is_blank(table.rows[k].cell(column)); };
+    if (std::ranges::any_of(columns.own(), has_yield)) newest = std::max(newest, dates[k]);
+  }
+  const Date day = date.value_or(newest);
   const Row& row = row_of(table, dates, day);
-  return located(table.place(row),
-                 [&] { return Curve::from_par_yields(read_yields(table, columns, row), day); });
+  GroupedWarnings left_out("tenor");
+  Curve curve = located(table.place(row), [&] {
+    return Curve::from_par_yields(read_yields(table, columns, row, left_out), day);
+  });
+  left_out.append_to(curve.warnings);
+  return curve;
 }
 
 }  // namespace gridstride::io

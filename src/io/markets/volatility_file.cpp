@@ -3,11 +3,11 @@
 #include <cmath>
 #include <map>
 
-#include "finance/grouped_warnings.hpp"
-#include "io/file.hpp"
+#include "core/grouped_warnings.hpp"
+#include "io/files/file.hpp"
+#include "io/jobs/readers.hpp"
 #include "io/markets/market_table.hpp"
 #include "io/markets/ore_file.hpp"
-#include "io/readers.hpp"
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
@@ -76,7 +76,7 @@ class Surface {
   Unit unit_;
   RateReader rates_;
   std::map<std::pair<double, double>, double> values_;
-  finance::GroupedWarnings blanks_{"quote"};
+  GroupedWarnings blanks_{"quote"};
 };
 
 /// The curve's day if the file has it, and otherwise its newest.
@@ -102,7 +102,7 @@ std::vector<SwaptionQuote> read_ore(const Table& table, const finance::Calendar&
   };
   std::erase_if(lines, [&](const OreLine& line) {
     return line.key.back() != "atm" || (line.key.size() != 6 && !names_index(line)) ||
-           line.key[2] != folded(currency);
+           line.key[2] != normalized(currency);
   });
   require(!lines.empty(),
           "{}: it has no at-the-money normal volatilities for {}, such as SWAPTION/RATE_NVOL/{}/5Y/10Y/ATM",
@@ -144,8 +144,20 @@ TableFormat list_format() {
        {"volatility",
         {"vol", "normalvol", "normalvolatility", "nvol", "bpvol", "atmvol", "atmnormalvol", "impliedvol",
          "impliedvolatility", "marketvol", "mid", "midvol", "value", "quote"},
-        {"last", "pxlast", "close"}}});
+        {"last", "pxlast", "lastprice", "close"}}});
   return format;
+}
+
+/// Under a plain "strike", a 0 could be a strike of 0%. It is an offset from the money if all rows have it,
+/// or if another has a plus sign or is a negative number of basis points.
+bool holds_offsets(const Table& table, const Column& strike) {
+  const auto is_zero = [&](const Row& row) { return parse_rate(row.cell(strike.position)) == 0; };
+  const auto is_offset = [&](const Row& row) {
+    const std::string_view cell = row.cell(strike.position);
+    return cell.starts_with('+') || parse_decimal(cell).value_or(0) <= -10;
+  };
+  return parse_heading(strike.heading).name != "strike" || std::ranges::all_of(table.rows, is_zero) ||
+         std::ranges::any_of(table.rows, is_offset);
 }
 
 /// The rows of the curve's index and day that are at the money.
@@ -153,13 +165,15 @@ std::vector<const Row*> rows_to_use(const Table& table, const Columns& columns,
                                     const finance::Calendar& market, std::vector<std::string>& warnings) {
   constexpr auto normal =
       std::to_array<std::string_view>({"", "normal", "nvol", "ratenvol", "bachelier", "n"});
-  if (!columns.find("index")) check_titles(table, market.index());
+  if (!columns.find("index")) check_titles(table, market.index(), "volatility");
+  refuse_titles(table, "volatility", {"cap", "caps", "caplet", "caplets"}, {"swaption", "swaptions"},
+                "swaption volatilities");
   const auto date_column = columns.find("date");
+  if (!date_column) warn_of_title_date(table, market.today(), warnings);
   const std::vector<Date> dates =
       date_column ? read_dates(table, date_column->position) : std::vector(table.rows.size(), market.today());
   const auto strike_column = columns.find("strike");
-  // Under a plain "strike", a 0 could be a strike of 0%.
-  const bool has_offsets = strike_column && parse_heading(strike_column->heading).name != "strike";
+  const bool has_offsets = strike_column && holds_offsets(table, *strike_column);
   std::vector<const Row*> rows;
   std::vector<Date> their_dates;
   std::size_t left_out = 0;
@@ -256,8 +270,14 @@ std::vector<SwaptionQuote> read_matrix(Table& table, const finance::Calendar& ma
   TableFormat format = surface_format();
   format.is_own_heading = [](std::string_view cell) { return parse_tenor(cell) || parse_decimal(cell); };
   const Columns columns(table, format);
+  require(!columns.own().empty(), "{}: its layout leaves no tenor to read", table.file);
   Surface surface(table, corner.rate_unit);
   for (const Row* row : rows_to_use(table, columns, market, warnings)) {
+    if (row->width <= columns.own().back()) {
+      warnings.push_back(
+          fmt::format("{}: this row is short of cells, and its last tenors are taken as the missing ones",
+                      table.place(*row)));
+    }
     for (const std::size_t column : columns.own()) {
       // An empty cell is a gap in the matrix.
       if (row->cell(column).empty()) continue;

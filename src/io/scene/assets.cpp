@@ -1,7 +1,7 @@
 #include "io/scene/assets.hpp"
 
 #include "core/require.hpp"
-#include "io/file.hpp"
+#include "io/files/file.hpp"
 #include "io/scene/image_file.hpp"
 #include "render/scene.hpp"
 
@@ -57,7 +57,7 @@ int Assets::as_mask(int image) {
 const Model& Assets::model(const std::filesystem::path& file) {
   const std::filesystem::path key = file.lexically_normal();
   if (const auto known = models_.find(key); known != models_.end()) return known->second;
-  const std::string ending = folded(file.extension().string());
+  const std::string ending = normalized(file.extension().string());
   require(ending == ".obj" || ending == ".gltf" || ending == ".glb",
           "{}: a model must be .obj, .gltf or .glb", file.string());
   Model model = ending == ".obj" ? read_obj(file, *this)

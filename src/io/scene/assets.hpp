@@ -1,4 +1,3 @@
-/// What the readers of models share.
 #pragma once
 
 #include <filesystem>
@@ -10,24 +9,23 @@
 
 namespace gridstride::io {
 
-/// The limit on a model, a buffer or an image.
+/// The size limit on a model, a buffer or an image.
 inline constexpr std::uintmax_t max_asset_bytes = (std::uintmax_t{2} << 30U) - 1;
 
 inline constexpr std::size_t max_instances = 1 << 24;
 
 struct ModelCamera {
   Camera camera;
-  /// Width over height, or 0.
+  /// The picture's width over its height, or 0 if the file gives none.
   double aspect = 0;
 };
 
-/// A file's parts, whose meshes and materials are in the scene, but not yet in sight.
+/// The contents of a model file. Its meshes and materials are in the scene, but its instances are not yet.
 struct Model {
   std::vector<Instance> parts;
   std::vector<ModelCamera> cameras{};
 };
 
-/// A scene as it is read.
 class Assets {
  public:
   Scene scene;
@@ -41,13 +39,13 @@ class Assets {
   int add(Image image);
 
   std::string read(const std::filesystem::path& file);
-  /// Each file is read once.
+  /// These load a file the first time that it is named, and return the cached result after that.
   int image(const std::filesystem::path& file);
   const Model& model(const std::filesystem::path& file);
-  /// A copy whose alpha is its green, unless it has an alpha of its own.
+  /// Returns a copy of an image with its green channel as alpha, or the image itself if it has transparency.
   int as_mask(int image);
 
-  /// Both are listed in a warning when the model has been read.
+  /// These note an unsupported feature or a missing item, for a warning once the model has been read.
   void ignore(std::string_view feature) { ignored_.emplace(feature); }
   void miss(std::string_view what) { missing_.emplace(what); }
 

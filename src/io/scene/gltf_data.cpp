@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <cstring>
 
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::io::gltf {
 namespace {
 
 constexpr int max_nesting = 256;
-/// Of an accessor with no data of its own, which a file can claim for nothing.
+/// The size limit for an accessor without a buffer view, whose count the file's size does not bound.
 constexpr std::size_t max_implied_elements = 1 << 24;
 
-/// The library recurses without limit.
+/// Refuses deeply nested JSON, on which the parser would recurse without limit.
 void check_nesting(std::string_view json) {
   int depth = 0;
   bool quoted = false;
@@ -75,7 +75,7 @@ bool keep_undecoded(tinygltf::Image* image, int /*index*/, std::string* /*error*
   return true;
 }
 
-/// Releases after Debian 12's have this one too, and may refuse a set without it.
+/// Releases of tinygltf after Debian 12's have this callback too, and may refuse a set that lacks it.
 template <class Callbacks>
 void add_size_callback([[maybe_unused]] Callbacks& callbacks) {
   if constexpr (requires { callbacks.GetFileSizeInBytes; }) {
@@ -99,7 +99,7 @@ tinygltf::Model parse(const std::filesystem::path& file, Assets& assets) {
   const auto exists = [](const std::string& name, void*) {
     std::error_code absent;
     return name.starts_with('/') &&
-           std::filesystem::is_regular_file(name, absent);  // not in the current folder too
+           std::filesystem::is_regular_file(name, absent);  // never search the current folder
   };
   const auto read = [](std::vector<unsigned char>* into, std::string*, const std::string& name, void* own) {
     const std::string content = located(name, [&] { return static_cast<Assets*>(own)->read(name); });

@@ -1,5 +1,5 @@
-/// A glTF file's numbers. tinygltf checks few of its indices and none of its offsets,
-/// so all access is through these.
+/// Checked access to a glTF file's data. tinygltf checks few of its indices and none of its offsets, so all
+/// access goes through these functions.
 #pragma once
 
 #include <tiny_gltf.h>
@@ -11,7 +11,7 @@
 
 namespace gridstride::io::gltf {
 
-/// Images are left undecoded.
+/// Parses a .gltf or .glb file, and leaves its images undecoded.
 tinygltf::Model parse(const std::filesystem::path& file, Assets& assets);
 
 template <class T>
@@ -24,7 +24,7 @@ std::string_view bytes_of_view(const tinygltf::Model& model, int view);
 
 class Accessor {
  public:
-  /// Refuses one with fewer components.
+  /// Refuses an accessor that has fewer than `least_components` components.
   Accessor(const tinygltf::Model& model, int index, int least_components);
 
   [[nodiscard]] std::size_t size() const { return given_.count; }
@@ -34,7 +34,7 @@ class Accessor {
   const tinygltf::Accessor& given_;
   std::string_view bytes_;
   std::size_t stride_ = 0;
-  /// Of a sparse one, where the elements that it replaces are.
+  /// For a sparse accessor, the address of each replacement value, by element index.
   std::unordered_map<std::size_t, const char*> replaced_;
 };
 

@@ -2,13 +2,13 @@
 #include <numbers>
 
 #include "io/scene/gltf_materials.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::io {
 namespace gltf {
 namespace {
 
-/// Primitives can share accessors, so a small file can ask for any number.
+/// The limit on vertices and indices. By sharing accessors, a small file could ask for any number of them.
 constexpr std::size_t max_elements = std::size_t{1} << 29U;
 
 void check_extensions(const tinygltf::Model& model, Assets& assets) {
@@ -44,7 +44,7 @@ Transform transform_of(const tinygltf::Node& node) {
   const auto q = list(node.rotation, {0, 0, 0, 1});
   const auto [x, y, z, w] = std::array{q[0], q[1], q[2], q[3]};
   const double s = 2 / std::max((x * x) + (y * y) + (z * z) + (w * w),
-                                1e-300);  // files have some that are not of unit length
+                                1e-300);  // some files' quaternions are not of unit length
   const Transform turned{
       {{1 - (s * ((y * y) + (z * z))), s * ((x * y) - (z * w)), s * ((x * z) + (y * w)), shift[0]},
        {s * ((x * y) + (z * w)), 1 - (s * ((x * x) + (z * z))), s * ((y * z) - (x * w)), shift[1]},
@@ -95,7 +95,7 @@ class Reader {
   }
 
  private:
-  /// Without a scene, the nodes that have no parent.
+  /// Returns the default scene's root nodes or, if there is no scene, the nodes that have no parent.
   [[nodiscard]] std::vector<int> roots() const {
     if (model_.scenes.size() > 1) assets_.ignore("all scenes but the default");
     if (!model_.scenes.empty()) return item(model_.scenes, std::max(model_.defaultScene, 0), "scene").nodes;
@@ -159,7 +159,7 @@ class Reader {
 
   Mesh mesh_of(const tinygltf::Primitive& primitive, int coordinates) {
     Mesh mesh{{}, triangles_of(primitive, Accessor(model_, primitive.attributes.at("POSITION"), 3).size())};
-    // Only the stretch that it uses, of vertices that it may share with many others.
+    // Only the range of vertices in use is copied, since many primitives may share the accessor.
     std::uint32_t first = UINT32_MAX;
     std::uint32_t end = 0;
     for (const auto& corners : mesh.triangles) {

@@ -7,7 +7,7 @@
 namespace gridstride::io::gltf {
 namespace {
 
-/// A number in an extension, or element `place` of a list there.
+/// Returns a number from a glTF extension, or element `place` of a list there, or else `otherwise`.
 float extended(const tinygltf::ExtensionMap& extensions, const char* name, const char* key, float otherwise,
                int place = -1) {
   const auto found = extensions.find(name);
@@ -49,7 +49,7 @@ Material Materials::converted(const tinygltf::Material& given, int& coordinates)
                 .roughness_texture = texture(pbr.metallicRoughnessTexture, coordinates),
                 .normal_texture = texture(given.normalTexture, coordinates),
                 .normal_scale = static_cast<float>(given.normalTexture.scale)};
-  // Without the texture that picks out its few bright marks, all of it would glow.
+  // If the emissive texture failed to load, emission is dropped, or the whole surface would glow.
   const bool glows =
       given.emissiveFactor.size() == 3 && (made.emission_texture || given.emissiveTexture.index < 0);
   const float strength = extended(given.extensions, "KHR_materials_emissive_strength", "emissiveStrength", 1);

@@ -11,10 +11,10 @@ class Materials {
 
   struct Added {
     int material = 0;
-    /// The set of texture coordinates that it uses, or -1.
+    /// The index of the set of texture coordinates that the material uses, or -1 for none.
     int coordinates = -1;
   };
-  /// -1 is the format's default.
+  /// Adds the material `index`, where -1 stands for glTF's default material.
   Added operator()(int index);
 
  private:

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "core/require.hpp"
-#include "io/file.hpp"
-#include "io/npy.hpp"
-#include "io/picture.hpp"
+#include "io/arrays/npy.hpp"
+#include "io/files/file.hpp"
+#include "io/pages/picture.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -48,12 +48,12 @@ Image decode_exr(const unsigned char* data, std::size_t size) {
   image.floats.assign(values, values + (std::int64_t{4} * image.width * image.height));
   for (float& value : image.floats) {
     require(std::isfinite(value), "it holds a value that is not finite");
-    value = std::max(value, 0.0F);  // resampling leaves some just below
+    value = std::max(value, 0.0F);  // resampling leaves some values slightly negative
   }
   return image;
 }
 
-/// Feeds stb, which from memory takes zeros for whatever a file lacks, and on those may never end.
+/// Input callbacks for stb_image. Its own memory reader pads a truncated file with zeros, and may then hang.
 struct Feed {
   std::string_view rest;
   bool started = false;
@@ -66,7 +66,7 @@ struct Feed {
     auto& [rest, started, ran_out] = *static_cast<Feed*>(own);
     const auto given = static_cast<int>(rest.copy(to, wanted));
     rest.remove_prefix(given);
-    const bool first = !std::exchange(started, true);  // which its tests of the format go back to
+    const bool first = !std::exchange(started, true);  // stb rereads this buffer to detect the format
     if (given > 0 && wanted == buffer_bytes && !first) return given;
     ran_out |= given < wanted && !first;
     std::fill(to + given, to + wanted, 1);
@@ -81,7 +81,7 @@ struct Feed {
 
 std::string exr_of(const ConstView& picture) {
   const std::size_t count = picture.rank() == 3 ? 3 : 1;
-  // The format wants its channels apart, and in the order of their names.
+  // OpenEXR stores each channel separately, in alphabetical order of their names.
   std::vector<std::vector<float>> planes(count);
   for (std::int64_t k = 0, size = picture.size(); k < size; ++k)
     planes[count - 1 - (k % count)].push_back(picture.as<float>()[k]);
@@ -116,7 +116,7 @@ double srgb_of(double linear) {
 double tone_mapped(double x, ToneMap curve) {
   if (curve == ToneMap::reinhard) return x / (1 + x);
   if (curve == ToneMap::none) return x;
-  x *= 0.6;  // Narkowicz's fit
+  x *= 0.6;  // Narkowicz's fit (2016) of the ACES curve
   return x * ((2.51 * x) + 0.03) / ((x * ((2.43 * x) + 0.59)) + 0.14);
 }
 
@@ -166,7 +166,7 @@ Image decode_image(std::string_view bytes) {
 }
 
 ImageFormat image_format(const std::filesystem::path& file) {
-  const auto* const found = std::ranges::find(names_of<ImageFormat>, folded(file.extension().string()));
+  const auto* const found = std::ranges::find(names_of<ImageFormat>, normalized(file.extension().string()));
   require(found != names_of<ImageFormat>.end(), "{}: a picture's name must end in .png, .ppm, .exr or .npy",
           file.string());
   return static_cast<ImageFormat>(found - names_of<ImageFormat>.begin());

@@ -1,15 +1,15 @@
-/// Textures and skies in, and pictures out.
+/// Reads textures and sky maps, and writes rendered pictures.
 #pragma once
 
 #include <filesystem>
 #include <span>
 
 #include "gridstride/render.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::io {
 
-/// PNG, JPEG, TGA, BMP, PPM, Radiance HDR or OpenEXR, of at most 2^28 texels.
+/// Decodes a PNG, JPEG, TGA, BMP, PPM, Radiance HDR or OpenEXR image of at most 2^28 texels.
 Image decode_image(std::string_view bytes);
 
 enum class ImageFormat { png, ppm, exr, npy };
@@ -23,17 +23,17 @@ inline constexpr auto names_of<ToneMap> = std::to_array<std::string_view>({"none
 template <>
 inline constexpr auto names_of<RenderPass> = std::to_array<std::string_view>({"normal", "albedo", "depth"});
 
-/// From radiance to the 8-bit formats. The others are not affected.
+/// How radiance is mapped to the 8-bit formats. The floating-point formats are not affected.
 struct Display {
-  /// In stops.
+  /// The exposure, in stops.
   double exposure = 0;
   ToneMap tone_map = ToneMap::none;
 };
 
-/// By the file's ending. Refuses any other.
+/// Returns the format that the file's extension names, and refuses an unknown extension.
 ImageFormat image_format(const std::filesystem::path& file);
 
-/// The radiance, or one of the passes.
+/// Writes the given pass, or the radiance if `pass` is empty.
 void write_image(const std::filesystem::path& file, const RenderResult& result,
                  std::optional<RenderPass> pass, int width, const Display& display);
 

@@ -9,7 +9,7 @@
 #include "core/require.hpp"
 #include "io/scene/obj_text.hpp"
 #include "io/scene/polygon.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 #include "render/tree.hpp"
 
 namespace gridstride::io {
@@ -17,7 +17,7 @@ namespace {
 
 using tracing::Exact;
 
-/// Where a file that another names is. Exporters write the paths of their own machine.
+/// Looks for a file in `folder`, also by its bare name, since exporters write their own machine's paths.
 std::optional<std::filesystem::path> find_beside(const std::filesystem::path& folder, std::string name) {
   std::ranges::replace(name, '\\', '/');
   std::error_code absent;
@@ -41,8 +41,8 @@ bool is_black(const Rgb& rgb) {
   return std::ranges::max(rgb) == 0;
 }
 
-/// MTL describes highlights and not surfaces, so this goes by what exporters mean.
-/// docs/render.md has the table.
+/// Chooses a material type. MTL describes highlights and not physical surfaces, so this goes by what
+/// exporters mean. docs/reference/render.md has the table.
 Material classified(const tinyobj::material_t& given, Material made) {
   const double ior = given.ior == -1 ? 1.5 : given.ior;
   const bool clear = (given.illum == 4 || given.illum == 9) && made.opacity <= 0.5F && given.ior > 1;
@@ -53,7 +53,7 @@ Material classified(const tinyobj::material_t& given, Material made) {
             .ior = static_cast<float>(std::min(ior, 10.0)),
             .emission = made.emission};
   }
-  // Blinn and Phong's exponent, as the GGX lobe of the same width.
+  // The Blinn–Phong exponent becomes the roughness of the GGX lobe of the same width.
   made.roughness = share_of(given.roughness >= 0 ? given.roughness
                                                  : std::pow(2 / (std::max(given.shininess, 0.0) + 2), 0.25));
   const Rgb specular = colour_within(given.specular, 1);
@@ -77,11 +77,11 @@ class MaterialLibraries : public tinyobj::MaterialReader {
                     Assets& assets)
       : assets_(assets) {
     for (const std::string& line : std::set(lines.begin(), lines.end())) {
-      // It is one name with spaces, or several.
+      // An `mtllib` line is either one name with spaces in it, or several names.
       std::istringstream words(line);
       const std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
       const bool several =
-          names.size() > 1 && !find_beside(folder, line) && folded(names[0]).ends_with(".mtl");
+          names.size() > 1 && !find_beside(folder, line) && normalized(names[0]).ends_with(".mtl");
       for (const std::string& name : several ? names : std::vector{line}) {
         const auto file = find_beside(folder, name);
         file ? files_.push_back(*file) : assets.miss(excerpt(name));
@@ -108,12 +108,12 @@ class MaterialLibraries : public tinyobj::MaterialReader {
     if (made.color_texture && (given.diffuse[0] == -1 || is_black(made.color))) made.color = {1, 1, 1};
     if (made.emission_texture && is_black(made.emission)) made.emission = {1, 1, 1};
     if (!made.emission_texture && !given.emissive_texname.empty())
-      made.emission = {};  // or all of it would glow
+      made.emission = {};  // without its map, the whole surface would glow
     return classified(given, made);
   }
 
  private:
-  /// No output may take the place of a map, even of one that the picture does not use.
+  /// Lists every texture file as a source, even an unused one, so that no output may overwrite it.
   void note_maps(const tinyobj::material_t& given, const std::filesystem::path& folder) {
     for (const std::string* name :
          {&given.ambient_texname, &given.diffuse_texname, &given.specular_texname,
@@ -151,7 +151,7 @@ class MaterialLibraries : public tinyobj::MaterialReader {
     if (made.opacity_texture) made.opacity_texture->image = assets_.as_mask(made.opacity_texture->image);
     made.normal_texture = texture(folder, given.normal_texname, given.normal_texopt);
     if (made.normal_texture) return;
-    // Exporters put normal maps here too. Those are bluish, and heights are grey.
+    // Exporters also give normal maps as bump maps. Normal maps are bluish, and height maps are grey.
     const auto bump = texture(folder, given.bump_texname, given.bump_texopt);
     if (!bump) return;
     if (const auto& bytes = assets_.scene.images[bump->image].bytes;
@@ -165,7 +165,7 @@ class MaterialLibraries : public tinyobj::MaterialReader {
 
   Assets& assets_;
   std::vector<std::filesystem::path> files_;
-  /// Of each material's file.
+  /// For each material, the folder of its MTL file.
   std::vector<std::filesystem::path> folders_;
 };
 
@@ -199,7 +199,7 @@ class MeshGatherer {
       : given_(given), faces_(faces), latest_(given.vertices.size() / 3, -1) {
     tracing::Bounds<double> box;
     for (const tinyobj::index_t& corner : faces.indices) box.add(position(corner));
-    // Coordinates that f32 resolves are left alone, so that models which meet still do.
+    // Only a distant model is recentred. Others keep their coordinates, so that models which touch still do.
     if (!box.empty() && largest(sizes(box.middle())) > 16 * largest(box.high - box.low))
       origin = box.middle();
     for (std::size_t k = 0; k < faces.indices.size(); ++k) {
@@ -239,7 +239,7 @@ class MeshGatherer {
     const std::array<std::int64_t, 3> kind{
         faces_.material_ids[k / 3], corner.texcoord_index,
         is_smoothed(k) ? -1 - std::int64_t{faces_.smoothing_group_ids[k / 3]} : corner.normal_index};
-    // A position with very many corners gets some twice, which costs less than searching them all.
+    // The search stops after 16 tries, since a duplicate vertex costs less than searching a very long list.
     for (std::int64_t seen = latest_[corner.vertex_index], tries = 0; seen >= 0 && tries < 16;
          seen = corners_[seen].earlier, ++tries) {
       if (corners_[seen].kind == kind) return corners_[seen].index;
@@ -269,7 +269,7 @@ class MeshGatherer {
   };
   const tinyobj::attrib_t& given_;
   const tinyobj::mesh_t& faces_;
-  /// For each position, among `corners_`.
+  /// For each position, the index in `corners_` of its latest corner, or -1.
   std::vector<std::int64_t> latest_;
   std::vector<Corner> corners_;
   std::unordered_map<std::uint64_t, Exact> smooth_;
@@ -299,7 +299,7 @@ Model read_obj(const std::filesystem::path& file, Assets& assets) {
     for (double& value : given.colors) value /= 255;
   }
 
-  // The clean text has no groups, so there is one shape.
+  // The cleaned text has no groups, so there is one shape.
   const tinyobj::mesh_t triangles = triangulated(given, std::move(shapes[0].mesh), clean.face_sizes);
   MeshGatherer gathered(given, triangles);
   const auto [x, y, z] = gathered.origin;

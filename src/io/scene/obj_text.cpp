@@ -6,23 +6,23 @@
 
 #include "core/require.hpp"
 #include "io/text/numbers.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::io {
 namespace {
 
-/// Cutting a polygon into triangles takes the square of its corners.
+/// Triangulating a polygon takes time quadratic in its number of corners.
 constexpr std::size_t max_polygon_corners = 4096;
 
 using Words = std::vector<std::string_view>;
 
-/// The words of the next statement, which `text` then starts after. `line` counts the lines passed.
+/// Moves the next statement from `text` into `words`, and adds the lines that it passed to `line`.
 void next_statement(std::string_view& text, Words& words, std::int64_t& line) {
   const auto is_space = [](char c) { return static_cast<unsigned char>(c) <= ' '; };
   words.clear();
   for (bool comment = false; !text.empty();) {
     const std::size_t length = std::ranges::find_if(text, is_space) - text.begin();
-    // Within a line it may be part of a name, as in "Material #25".
+    // A '#' within a line may be part of a name, as in "Material #25".
     comment = comment || (text[0] == '#' && (words.empty() || length == 1));
     if (length > 0 && !comment) words.push_back(text.substr(0, length));
     const bool ends = text[0] == '\n' || (text[0] == '\r' && !text.starts_with("\r\n"));
@@ -47,7 +47,7 @@ void each_statement(const std::filesystem::path& file, Assets& assets, const Bod
     const std::int64_t first_line = line;
     next_statement(text, words, line);
     if (words.empty()) continue;
-    const std::string keyword = folded(words[0]);
+    const std::string keyword = normalized(words[0]);
     try {
       body(keyword, std::span(words).subspan(1));
     } catch (const InputError& error) {
@@ -62,12 +62,12 @@ std::string joined(Rest words, std::string_view between) {
   return fmt::format("{}", fmt::join(words, between));
 }
 
-/// Of a statement that holds no name.
+/// Returns the words before a '#'. It is only for statements that hold no name.
 Rest before_comment(Rest words) {
   return {words.begin(), std::ranges::find_if(words, [](std::string_view word) { return word[0] == '#'; })};
 }
 
-/// A map's options and file. The library always takes three numbers after those options that may have fewer.
+/// Rewrites a texture statement, padding -s, -o and -t to the three numbers that tinyobjloader always reads.
 std::string map_text(Rest words, Assets& assets) {
   std::string text;
   for (std::size_t k = 0; k < words.size();) {
@@ -83,7 +83,7 @@ std::string map_text(Rest words, Assets& assets) {
   return text;
 }
 
-/// A decimal comma, as some exporters write, becomes a point.
+/// Checks and appends a statement of numbers. A decimal comma, as some exporters write, becomes a point.
 void append_numbers(std::string& text, std::string_view keyword, Rest words, std::size_t least) {
   require(words.size() >= least, "'{}' needs {} numbers, and has {}", keyword, least, words.size());
   text += keyword;
@@ -100,7 +100,7 @@ void append_numbers(std::string& text, std::string_view keyword, Rest words, std
   text += '\n';
 }
 
-/// Of positions, texture coordinates and normals.
+/// The numbers of positions, texture coordinates and normals read so far.
 using Counts = std::array<std::int64_t, 3>;
 constexpr std::array<std::string_view, 3> vertex_keywords{"v", "vt", "vn"};
 
@@ -135,7 +135,7 @@ ObjText clean_obj(const std::filesystem::path& file, Assets& assets) {
   each_statement(file, assets, [&](const std::string& keyword, Rest words) {
     if (const auto kind = std::ranges::find(vertex_keywords, keyword) - vertex_keywords.begin(); kind < 3) {
       // Exporters give a triangle without area the normal 0 / 0.
-      const std::string first = kind == 2 && !words.empty() ? folded(words[0]) : "";
+      const std::string first = kind == 2 && !words.empty() ? normalized(words[0]) : "";
       const bool no_normal =
           first.find("nan") != std::string::npos || first.find("#ind") != std::string::npos;
       append_numbers(clean.text, keyword, no_normal ? Rest(zeros) : before_comment(words), kind == 1 ? 1 : 3);
@@ -158,7 +158,7 @@ ObjText clean_obj(const std::filesystem::path& file, Assets& assets) {
 }
 
 std::string clean_mtl(const std::filesystem::path& file, Assets& assets) {
-  // As the library spells them.
+  // These keywords are spelled as tinyobjloader expects them.
   constexpr auto colours = std::to_array<std::string_view>({"Kd", "Ks", "Ke", "Tf", "Kt"});
   constexpr auto numbers = std::to_array<std::string_view>({"Ns", "Ni", "d", "Tr", "Pr", "Pm", "illum"});
   constexpr auto maps =
@@ -166,7 +166,7 @@ std::string clean_mtl(const std::filesystem::path& file, Assets& assets) {
   std::string text;
   each_statement(file, assets, [&](const std::string& keyword, Rest words) {
     const auto among = [&](std::span<const std::string_view> known) {
-      const auto found = std::ranges::find(known, keyword, folded);
+      const auto found = std::ranges::find(known, keyword, normalized);
       return found == known.end() ? std::string_view() : *found;
     };
     if (!among(colours).empty() || !among(numbers).empty()) words = before_comment(words);

@@ -5,7 +5,7 @@
 
 namespace gridstride::io {
 
-// By clipping ears. tinyobjloader's own covers the notch of an L.
+// This is ear clipping. tinyobjloader's own triangulation wrongly covers the notch of an L shape.
 void triangulate(const std::vector<tracing::Exact>& corners, std::vector<std::size_t>& numbers) {
   using tracing::Exact;
   Exact normal{};

@@ -6,7 +6,7 @@
 
 namespace gridstride::io {
 
-/// Appends three of the corners' numbers for each triangle, turning as the polygon does. It may be concave,
+/// Appends three corner indices for each triangle, with the polygon's winding. The polygon may be concave,
 /// and need not be quite flat.
 void triangulate(const std::vector<tracing::Exact>& corners, std::vector<std::size_t>& numbers);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "io/section.hpp"
+#include "io/jobs/toml_table.hpp"
 #include "io/text/numbers.hpp"
 #include "render/scene.hpp"
 
@@ -15,9 +15,9 @@ inline constexpr auto names_of<MaterialType> =
 
 namespace {
 
-/// Where `one_for_all`, one number serves all three.
+/// Reads three numbers, if the key is present. If `one_for_all` is set, one number may stand for all three.
 template <class Real>
-void read_triple(const Section& section, std::string_view key, std::array<Real, 3>& target,
+void read_triple(const TomlTable& section, std::string_view key, std::array<Real, 3>& target,
                  bool one_for_all = std::is_same_v<Real, float>) {
   if (!section.has(key)) return;
   const std::vector<double> values = section.numbers(key);
@@ -26,8 +26,8 @@ void read_triple(const Section& section, std::string_view key, std::array<Real, 
   for (std::size_t k = 0; k < 3; ++k) target[k] = static_cast<Real>(values[k % values.size()]);
 }
 
-/// Scaled, then turned about x, y and z, then moved.
-Transform read_transform(const Section& section) {
+/// Reads a transform that scales, then rotates about x, y and z, and then translates.
+Transform read_transform(const TomlTable& section) {
   Point3 scale{1, 1, 1};
   Point3 degrees{};
   Point3 shift{};
@@ -49,7 +49,7 @@ Transform read_transform(const Section& section) {
   return whole;
 }
 
-Camera read_camera(const Section& section) {
+Camera read_camera(const TomlTable& section) {
   section.allow({"from", "at", "up", "fov", "aperture", "focus", "height"});
   section.need({"from"});
   Camera camera{.focus = section.number("focus"), .height = section.number("height")};
@@ -62,7 +62,7 @@ Camera read_camera(const Section& section) {
   return camera;
 }
 
-Sky read_sky(const Section& section, Assets& assets) {
+Sky read_sky(const TomlTable& section, Assets& assets) {
   section.allow({"color", "top", "bottom", "file", "strength", "rotation"});
   require(!section.has("color") || (!section.has("top") && !section.has("bottom")),
           "{}: give the sky a color, or a top and a bottom", section.place());
@@ -81,7 +81,7 @@ Sky read_sky(const Section& section, Assets& assets) {
 }
 
 Sky sky_of_flag(const std::string& text, Assets& assets) {
-  if (folded(text) == "none") return {};
+  if (normalized(text) == "none") return {};
   if (!parse_decimal(text.substr(0, text.find(',')))) return {{1, 1, 1}, {1, 1, 1}, assets.image(text)};
   std::vector<float> values;
   for (std::size_t start = 0; start <= text.size(); start = std::min(text.find(',', start), text.size()) + 1)
@@ -95,12 +95,12 @@ Sky sky_of_flag(const std::string& text, Assets& assets) {
 
 class SceneReader {
  public:
-  SceneReader(const Section& top, RenderJob& job) : job_(job), assets_(job.assets) {
+  SceneReader(const TomlTable& top, RenderJob& job) : job_(job), assets_(job.assets) {
     top.allow({"camera", "sky", "image", "materials", "sphere", "mesh"});
-    const Section named = top.table("materials");
+    const TomlTable named = top.table("materials");
     for (const std::string& name : named.keys()) indices_[name] = read_material(named.table(name));
-    for (const Section& table : top.tables("sphere")) add_sphere(table);
-    for (const Section& table : top.tables("mesh")) add_mesh(table);
+    for (const TomlTable& table : top.tables("sphere")) add_sphere(table);
+    for (const TomlTable& table : top.tables("mesh")) add_mesh(table);
     if (top.has("camera")) assets_.scene.camera = read_camera(top.table("camera"));
     if (top.has("sky")) assets_.scene.sky = read_sky(top.table("sky"), assets_);
     read_image(top.table("image"));
@@ -110,7 +110,7 @@ class SceneReader {
   bool has_size = false;
 
  private:
-  void read_image(const Section& section) {
+  void read_image(const TomlTable& section) {
     section.allow({"size", "samples", "depth", "seed", "exposure", "tone_map"});
     RenderOptions& options = job_.options;
     has_size = section.has("size");
@@ -124,7 +124,7 @@ class SceneReader {
     section.read_choice("tone_map", job_.display.tone_map);
   }
 
-  void add_sphere(const Section& section) {
+  void add_sphere(const TomlTable& section) {
     section.allow({"center", "radius", "material"});
     section.need({"center", "radius"});
     Sphere sphere{.material = material_in(section)};
@@ -135,7 +135,7 @@ class SceneReader {
     assets_.scene.spheres.push_back(sphere);
   }
 
-  Model listed_model(const Section& section) {
+  Model listed_model(const TomlTable& section) {
     section.need({"vertices", "triangles"});
     Mesh mesh;
     for (const auto& [x, y, z] : section.triples("vertices"))
@@ -152,7 +152,7 @@ class SceneReader {
     return {{{.mesh = located(section.place(), [&] { return assets_.add(std::move(mesh)); })}}};
   }
 
-  void add_mesh(const Section& section) {
+  void add_mesh(const TomlTable& section) {
     section.allow({"file", "vertices", "triangles", "material", "scale", "rotate", "translate"});
     const bool listed = section.has("vertices") || section.has("triangles");
     require(listed != section.has("file"), "{}: [[mesh]] needs 'file', or else 'vertices' and 'triangles'",
@@ -169,8 +169,8 @@ class SceneReader {
     for (const ModelCamera& own : model.cameras) cameras.push_back({moved(own.camera, place), own.aspect});
   }
 
-  /// A table, or the name of one under [materials].
-  int material_in(const Section& shape) {
+  /// Returns a shape's material, which is given as a table or as the name of one under [materials].
+  int material_in(const TomlTable& shape) {
     if (shape.is_table("material") || !shape.has("material")) return read_material(shape.table("material"));
     const std::string name = shape.text("material").value_or("");
     require(indices_.contains(name),
@@ -179,7 +179,7 @@ class SceneReader {
     return indices_[name];
   }
 
-  int read_material(const Section& section) {
+  int read_material(const TomlTable& section) {
     section.allow({"type", "color", "roughness", "metallic", "ior", "emission", "opacity", "cutoff",
                    "texture", "checker", "emission_map", "opacity_map", "normal_map", "normal_scale",
                    "texture_scale"});
@@ -206,7 +206,7 @@ class SceneReader {
     return located(section.place(), [&] { return assets_.add(made); });
   }
 
-  void read_textures(const Section& section, Material& made) {
+  void read_textures(const TomlTable& section, Material& made) {
     const std::vector<double> scale =
         section.has("texture_scale") ? section.numbers("texture_scale") : std::vector{1.0};
     require(scale.size() == 1 || scale.size() == 2, "{}: texture_scale must be one number or two",
@@ -263,7 +263,7 @@ RenderJob read_render_job(const JobSource& source, const SceneOverrides& overrid
   RenderJob job;
   Scene& scene = job.assets.scene;
   const std::filesystem::path file = source.name();
-  const bool bare = source.file && folded(file.extension().string()) != ".toml";
+  const bool bare = source.file && normalized(file.extension().string()) != ".toml";
   JobSource tables = source;
   std::vector<ModelCamera> cameras;
   if (bare) {
@@ -274,7 +274,7 @@ RenderJob read_render_job(const JobSource& source, const SceneOverrides& overrid
   } else {
     job.assets.sources.push_back(file);
   }
-  const Section top(tables);
+  const TomlTable top(tables);
   const SceneReader reader(top, job);
   require(bare || top.has("sphere") || top.has("mesh") || top.has("sky"),
           "{}: the scene has no [[sphere]], [[mesh]] or [sky]", top.place());

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "io/files/source.hpp"
 #include "io/scene/assets.hpp"
 #include "io/scene/image_file.hpp"
-#include "io/source.hpp"
 
 namespace gridstride::io {
 
@@ -12,18 +12,17 @@ struct RenderJob {
   Display display;
 };
 
-/// What flags may set in place of the scene's own.
 struct SceneOverrides {
-  /// Among those of its glTF models, from 0.
+  /// The index of a camera among those of the scene's glTF models, from 0.
   std::optional<std::size_t> camera{};
-  /// "none", a colour as "R,G,B" or one number, or an image file.
+  /// The sky: "none", a colour as "R,G,B" or one number, or an image file.
   std::optional<std::string> sky{};
 };
 
-/// A TOML scene, or a bare model. Changes to a model may give it [camera], [sky] and [image].
+/// Reads a TOML scene or a bare model. The changes in `source` may give a model [camera], [sky] and [image].
 RenderJob read_render_job(const JobSource& source, const SceneOverrides& overrides = {});
 
-/// "WxH".
+/// Sets the width and height from text such as "800x600".
 void read_size(std::string_view text, RenderOptions& options);
 
 }  // namespace gridstride::io

@@ -15,7 +15,9 @@ constexpr auto harmless_anywhere = std::to_array<std::string_view>(
      "row", "line", "timestamp", "updated", "lastupdate", "lastupdated"});
 
 bool is_name_of(const Meaning& meaning, std::string_view name) {
-  return name == squeezed(meaning.key) || is_one_of(name, meaning.names);
+  const auto index = index_named(name);
+  return name == squeezed(meaning.key) || is_one_of(name, meaning.names) ||
+         (index && is_one_of(name_of(*index), meaning.names));
 }
 
 /// A job may give a heading with its unit or without.
@@ -27,7 +29,7 @@ bool is_empty_column(const Table& table, std::size_t position) {
   return std::ranges::all_of(table.rows, [&](const Row& row) { return row.cell(position).empty(); });
 }
 
-/// As pandas and R write them: whole numbers in a first column with no name of its own.
+/// pandas and R number the rows in a first column that has no name of its own.
 bool numbers_the_rows(const Table& table) {
   constexpr auto names = std::to_array<std::string_view>({"", "index", "unnamed0", "no"});
   return is_one_of(squeezed(table.header.cell(0)), names) &&
@@ -62,6 +64,24 @@ std::vector<std::size_t> extract(std::vector<std::size_t>& left, const Matches& 
   return found;
 }
 
+/// With commas between cells, 500,000 or 4,2 is two cells. That goes unnoticed if the second lands in a
+/// column that is not read, so this refuses digits there that no label would be.
+void check_no_number_spills(const Table& table, std::size_t label, bool is_free_text) {
+  const auto is_digits = [](std::string_view cell) {
+    return !cell.empty() && cell.find_first_not_of("0123456789") == std::string_view::npos;
+  };
+  for (const Row& row : table.rows) {
+    const std::string_view whole = row.cell(label - 1);
+    std::string_view rest = row.cell(label);
+    if (rest.ends_with('%')) rest.remove_suffix(1);
+    const bool spilt = is_digits(rest) && (is_free_text || (rest.size() == 3 && rest[0] == '0'));
+    require(!spilt || whole.size() > 4 || !is_digits(whole.substr(whole.find_first_of("-+$") == 0 ? 1 : 0)),
+            "{0}: {1},{2} could be one number; put quotes around it, or ignore the column '{3}' in the "
+            "file's layout",
+            table.place(row), whole, excerpt(row.cell(label)), excerpt(table.header.cell(label)));
+  }
+}
+
 std::vector<std::string_view> keys_of(const TableFormat& format) {
   std::vector<std::string_view> keys(format.meanings.size());
   std::ranges::transform(format.meanings, keys.begin(), &Meaning::key);
@@ -90,6 +110,7 @@ std::vector<std::string_view> TableFormat::keys_in(const Row& row, const FileLay
 Columns::Columns(const Table& table, const TableFormat& format) : table_(table) {
   const std::vector<std::string>& texts = table.header.cells;
   for (const std::string& text : texts) headings_.push_back(parse_heading(text));
+  std::vector<std::size_t> harmless;
   located(table.place(table.header), [&] {
     std::vector<std::size_t> left = all_positions(table.header);
     take_picked(format, left);
@@ -101,7 +122,7 @@ Columns::Columns(const Table& table, const TableFormat& format) : table_(table) 
     if (format.is_own_heading)
       own_ = extract(left, [&](std::size_t k) { return format.is_own_heading(texts[k]); });
     for (const Meaning& meaning : format.meanings) take_named(meaning, left);
-    std::erase_if(left, [&](std::size_t k) {
+    harmless = extract(left, [&](std::size_t k) {
       const std::string& name = headings_[k].name;
       return is_one_of(name, harmless_anywhere) || is_one_of(name, format.harmless) ||
              is_empty_column(table, k);
@@ -109,6 +130,13 @@ Columns::Columns(const Table& table, const TableFormat& format) : table_(table) 
     if (!left.empty() && !table.layout.columns.contains(std::string(format.value_key)))
       refuse_unknown(format, left);
   });
+  for (const auto& [key, column] : columns_) {
+    const std::size_t next = column.position + 1;
+    if (table.separator != ',' || key == "id" || std::ranges::count(harmless, next) == 0) continue;
+    const std::string& name = headings_[next].name;
+    check_no_number_spills(table, next,
+                           is_one_of(name, harmless_anywhere) && name != "row" && name != "line");
+  }
 }
 
 void Columns::take(std::string_view key, std::size_t position) {
@@ -122,7 +150,8 @@ void Columns::take_picked(const TableFormat& format, std::vector<std::size_t>& l
     const auto key = std::ranges::find(keys, pick.first);
     require(key != keys.end(), "the layout picks a column for '{}', which this file has no use for; {}",
             excerpt(pick.first), suggestion(pick.first, keys));
-    std::vector found = extract(left, [&](std::size_t k) { return folded(pick.second) == folded(texts[k]); });
+    std::vector found =
+        extract(left, [&](std::size_t k) { return normalized(pick.second) == normalized(texts[k]); });
     if (found.empty())
       found = extract(left, [&](std::size_t k) { return is_heading(pick.second, texts[k]); });
     require(found.size() == 1, "the layout picks the column '{}', and the file has {} of that name among {}",
@@ -145,9 +174,12 @@ void Columns::take_named(const Meaning& meaning, std::vector<std::size_t>& left)
 
 void Columns::refuse_unknown(const TableFormat& format, const std::vector<std::size_t>& unknown) const {
   const auto meant = likely_meant(headings_[unknown[0]].name, keys_of(format));
-  refuse("unknown column{} {}; {}in the file's layout, say what each is for or ignore it",
-         unknown.size() > 1 ? "s" : "", quoted_headings(table_.header, unknown),
-         meant && !columns_.contains(*meant) ? fmt::format("did you mean '{}'? Or, ", *meant) : "");
+  refuse(
+      "unknown column{} {}; {}say in the file's layout what each is for, as in columns = {{ {} = \"...\" }}, "
+      "or list it under ignore",
+      unknown.size() > 1 ? "s" : "", quoted_headings(table_.header, unknown),
+      meant && !columns_.contains(*meant) ? fmt::format("did you mean '{}'? Or ", *meant) : "",
+      format.value_key.empty() ? "notional" : format.value_key);
 }
 
 std::optional<Column> Columns::find(std::string_view key) const {

@@ -13,7 +13,7 @@
 
 namespace gridstride::io {
 
-/// What a column can be for. Names are as squeezed() gives them.
+/// Describes one thing that a column can be for. Names are as squeezed() gives them.
 struct Meaning {
   /// Jobs and messages call it this. It is also one of its names.
   std::string_view key;
@@ -27,8 +27,8 @@ struct TableFormat {
   std::vector<Meaning> meanings;
   /// Columns that change no number, besides those of any table, such as "comment".
   std::vector<std::string_view> harmless{};
-  /// In a market file, the key of the number that is read. A job that picks its column thereby sets aside
-  /// the unknown ones, which are that column's rivals.
+  /// In a market file, this is the key of the number that is read. A job that picks its column thereby sets
+  /// aside the unknown ones, which are that column's rivals.
   std::string_view value_key{};
   /// Whether the reader itself takes a heading, such as a tenor across the top of a matrix.
   std::function<bool(std::string_view)> is_own_heading{};
@@ -43,7 +43,7 @@ struct Column {
   Unit unit;
 };
 
-/// Where each meaning is in one table, which must outlive this.
+/// Finds the column for each meaning in one table, which must outlive this.
 class Columns {
  public:
   /// Refuses an unknown column that holds anything, and two columns for one meaning.
@@ -52,9 +52,9 @@ class Columns {
   [[nodiscard]] std::optional<Column> find(std::string_view key) const;
   /// Refuses the table if it has no such column, and lists those that it has.
   [[nodiscard]] Column need(std::string_view key) const;
-  /// Empty if there is no such column.
+  /// Returns an empty text if there is no such column.
   [[nodiscard]] std::string_view cell(const Row& row, std::string_view key) const;
-  /// The same with the unit of its heading after it.
+  /// Returns the cell with the unit of its heading after it.
   [[nodiscard]] std::string measure(const Row& row, std::string_view key) const;
   /// The positions of the headings that TableFormat::is_own_heading took.
   [[nodiscard]] const std::vector<std::size_t>& own() const { return own_; }

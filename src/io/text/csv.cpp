@@ -1,13 +1,14 @@
 #include "io/text/csv.hpp"
 
 #include <csv.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "core/require.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -40,6 +41,7 @@ class RowReader {
       // A quotation mark in a comment opens nothing.
       if (!closed_ && row_.commented) csv_fini(&parser_, on_cell, on_row, this);
       if (spaced_) std::erase(row_.cells, "");
+      row_.width = row_.cells.size();
       while (!row_.cells.empty() && row_.cells.back().empty()) row_.cells.pop_back();
       // A spreadsheet puts quotes around a comment that holds a separator.
       if (has_comments_ && row_.cells.size() == 1 && is_comment(row_.cells[0])) row_.commented = true;
@@ -136,6 +138,25 @@ bool swallows_a_row(const Row& row, char separator) {
   });
 }
 
+/// A footer such as "Source: Bloomberg" is a comment.
+bool is_footer(const Row& row) {
+  const std::string text = normalized(row.cell(0));
+  return row.cells.size() == 1 && (text.starts_with("source:") || text.starts_with("note:"));
+}
+
+/// Spaces cannot show an empty cell, so the cells after one would each be read under the wrong heading.
+void check_spaced_rows_are_full(const Table& table) {
+  std::size_t width = 0;
+  for (const Row& row : table.rows) width = std::max(width, row.width);
+  for (const Row& row : table.rows) {
+    require(
+        row.width == width,
+        "{}: this row has {} cells where others have {}, and spaces do not show which are empty; write - in "
+        "an empty cell",
+        table.place(row), row.width, width);
+  }
+}
+
 void read_rows(std::string_view text, const Head& head, Table& table) {
   const std::size_t width = table.header.cells.size();
   require(width <= max_columns, "{}: it has more than {} columns", table.file, max_columns);
@@ -155,11 +176,18 @@ void read_rows(std::string_view text, const Head& head, Table& table) {
     require(table.rows.size() + table.comments.size() < max_rows, "{}: it has more than {} rows", table.file,
             max_rows);
     row->cells.shrink_to_fit();
-    (row->commented ? table.comments : table.rows).push_back(std::move(*row));
+    if (!is_footer(*row)) (row->commented ? table.comments : table.rows).push_back(std::move(*row));
   }
+  if (head.separator == ' ') check_spaced_rows_are_full(table);
 }
 
 }  // namespace
+
+std::string Row::text() const {
+  std::string joined = fmt::to_string(fmt::join(cells, ", "));
+  std::ranges::replace(joined, ';', ',');
+  return joined;
+}
 
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
@@ -180,8 +208,12 @@ Table read_table(const Source& source, std::string_view text, const TableStart& 
     if (found && (!head || found->header.line < head->header.line)) head = std::move(found);
   }
   if (!head) head = find_head(source, text, ' ', start);
-  if (!head) refuse("{}: expected {}", source.name.string(), start.expected);
+  if (!head) {
+    refuse("{}: expected {}; if its headings have other names, pick them in the file's layout",
+           source.name.string(), start.expected);
+  }
   Table table = Table::of(source);
+  table.separator = head->separator;
   table.titles = head->titles;
   table.header = head->header;
   read_rows(text, *head, table);

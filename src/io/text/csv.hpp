@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/source.hpp"
+#include "io/files/source.hpp"
 
 namespace gridstride::io {
 
@@ -16,12 +16,17 @@ inline constexpr std::size_t max_rows = 1'100'000;
 
 struct Row {
   int line = 0;
-  /// Trimmed, and with no empty ones at the end.
+  /// The cells are trimmed, and there are no empty ones at the end.
   std::vector<std::string> cells;
-  /// Its line starts with '#'.
+  /// It is true if the row's line starts with '#'.
   bool commented = false;
+  /// How many cells its line has, counting the empty ones at the end.
+  std::size_t width = 0;
 
-  /// Empty past the end of the row.
+  /// Joins the cells with commas, which also take the place of semicolons.
+  [[nodiscard]] std::string text() const;
+
+  /// Returns an empty text past the end of the row.
   [[nodiscard]] std::string_view cell(std::size_t column) const {
     return column < cells.size() ? std::string_view(cells[column]) : std::string_view();
   }
@@ -31,12 +36,13 @@ struct Table {
   std::string file;
   /// What the job says of the file.
   FileLayout layout;
-  /// As Source::text.
+  /// Whether the text came from a program and not from a file, as with Source::text.
   bool from_program = false;
+  char separator = '\0';
   /// The rows above the header.
   std::vector<Row> titles{};
   Row header{};
-  /// None has text beyond the header's last column.
+  /// No row has text beyond the header's last column.
   std::vector<Row> rows{};
   /// The commented rows below the header.
   std::vector<Row> comments{};
@@ -45,7 +51,7 @@ struct Table {
   static Table of(const Source& source) {
     return {source.name.string(), source.layout, source.text.has_value()};
   }
-  /// "file:line"
+  /// Returns "file:line".
   [[nodiscard]] std::string place(const Row& row) const { return file + ':' + std::to_string(row.line); }
 };
 
@@ -54,7 +60,8 @@ struct TableStart {
   /// It describes the header, for the message when there is none.
   std::string expected;
   std::function<bool(const Row&)> is_header;
-  /// For a row of data, the headings that its cells have in a file with no header. Otherwise nothing.
+  /// Given a row of data, it returns the headings that a file with no header implies. Otherwise it returns
+  /// none.
   std::function<std::vector<std::string>(const Row&)> implied_header{};
 };
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/require.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -85,7 +85,7 @@ std::optional<Date> plain_date(const Parts& parts) {
 
 DateReadings read_date(std::string_view text) {
   if (text.size() > max_date_length) return {};
-  const Parts parts = split(folded(text));
+  const Parts parts = split(normalized(text));
   if (parts.has_other_words) return {};
   const std::vector<std::string>& n = parts.numbers;
   if (parts.month != 0 || n.size() != 3 || n[0].size() == 4) return {plain_date(parts), plain_date(parts)};

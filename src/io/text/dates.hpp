@@ -5,15 +5,15 @@
 #include <string>
 #include <string_view>
 
-#include "finance/calendar.hpp"
+#include "finance/market/calendar.hpp"
 #include "gridstride/file_layout.hpp"
 
 namespace gridstride::io {
 
 using finance::iso;
 
-/// What a text means if a leading number is the month, and if it is the day. Where the spelling leaves no
-/// doubt ("2023-10-06", "6 Oct 2023", "06.10.2023") the two are equal.
+/// Holds what a text means if a leading number is the month, and if it is the day. Where the spelling leaves
+/// no doubt ("2023-10-06", "6 Oct 2023", "06.10.2023") the two are equal.
 struct DateReadings {
   std::optional<Date> month_first;
   std::optional<Date> day_first;
@@ -37,7 +37,7 @@ class DateReader {
   void learn(std::string_view text);
   /// Takes the order that this kind of file has, unless it is known by now.
   void presume(DateOrder usual);
-  /// As parse_date().
+  /// Refuses what parse_date() refuses, unless the order is known.
   [[nodiscard]] Date parse(std::string_view key, std::string_view text) const;
 
  private:

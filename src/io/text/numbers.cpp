@@ -7,7 +7,7 @@
 #include <string>
 
 #include "core/require.hpp"
-#include "io/text/words.hpp"
+#include "io/text/units.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -100,31 +100,21 @@ std::optional<double> parse_amount(std::string_view text, char mark) {
 }
 
 std::string expand_magnitude(std::string_view text) {
-  constexpr auto magnitudes = std::to_array<std::pair<std::string_view, int>>({{"k", 3},
-                                                                               {"m", 6},
-                                                                               {"mm", 6},
-                                                                               {"mn", 6},
-                                                                               {"mio", 6},
-                                                                               {"mln", 6},
-                                                                               {"million", 6},
-                                                                               {"b", 9},
-                                                                               {"bn", 9},
-                                                                               {"billion", 9}});
   constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz";
-  const std::string typed = folded(text);
+  const std::string typed = normalized(text);
   const std::size_t first = std::min(typed.find_first_of(letters), typed.size());
   const std::size_t end = std::min(typed.find_first_not_of(letters, first), typed.size());
   const std::string_view whole = typed;
-  for (const auto& [name, exponent] : magnitudes) {
-    if (whole.substr(first, end - first) == name &&
-        whole.find_first_of(digits, end) == std::string_view::npos)
-      return fmt::format("{}e{}{}", trim(whole.substr(0, first)), exponent, whole.substr(end));
-  }
-  return std::string(text);
+  const std::string_view word = whole.substr(first, end - first);
+  const Unit scale = word == "b" ? Unit::billions : magnitude_named(word);
+  if (scale == Unit::none || whole.find_first_of(digits, end) != std::string_view::npos)
+    return std::string(text);
+  const int exponent = 3 * (1 + static_cast<int>(scale) - static_cast<int>(Unit::thousands));
+  return fmt::format("{}e{}{}", trim(whole.substr(0, first)), exponent, whole.substr(end));
 }
 
 std::optional<double> parse_rate(std::string_view text) {
-  const std::string typed = folded(text);
+  const std::string typed = normalized(text);
   for (const auto& [unit, exponent] : {std::pair<std::string_view, int>{"%", 2}, {"bp", 4}, {"bps", 4}}) {
     if (!typed.ends_with(unit)) continue;
     const std::string_view number = trim(std::string_view(typed).substr(0, typed.size() - unit.size()));
@@ -139,7 +129,8 @@ std::optional<double> parse_rate(std::string_view text) {
 
 std::optional<finance::Tenor> parse_tenor(std::string_view text) {
   if (text.size() > max_number_length) return std::nullopt;
-  const std::string typed = replaced(folded(text), {" ", "\u00A0", "_", "\n", "\r"}, "");
+  const std::string typed = replaced(normalized(text), {" ", "\u00A0", "_", "\n", "\r"}, "");
+  if (typed == "sw") return finance::Tenor{7.0 / 365, true};  // Brokers call the first week "spot week".
   finance::Tenor tenor{.in_days = true};
   for (std::string_view rest = typed; !rest.empty();) {
     const std::size_t unit_at = std::min(rest.find_first_not_of("0123456789.,"), rest.size());

@@ -7,14 +7,15 @@
 #include <string>
 #include <string_view>
 
-#include "finance/calendar.hpp"
+#include "finance/market/calendar.hpp"
 
 namespace gridstride::io {
 
 /// A finite number with a point or a comma as its decimal mark, and no separators between thousands.
 std::optional<double> parse_decimal(std::string_view text);
 
-/// The same, or with separators between thousands. Refuses anything else, and "1,000", as a value of `key`.
+/// Reads a decimal that may have separators between thousands. Refuses anything else, and "1,000", as a value
+/// of `key`.
 double parse_number(std::string_view key, std::string_view text);
 
 /// An amount that may have separators between thousands, a currency sign, and brackets for a negative.
@@ -28,7 +29,7 @@ std::string expand_magnitude(std::string_view text);
 /// A decimal, or a number with "%" or "bp" after it.
 std::optional<double> parse_rate(std::string_view text);
 
-/// From a number and a unit: "10Y", "6 Mo", "1.5 Month", "1Y6M", "2W". A day is 1 / 365 of a year.
+/// Reads a number and a unit: "10Y", "6 Mo", "1.5 Month", "1Y6M", "2W". A day is 1 / 365 of a year.
 std::optional<finance::Tenor> parse_tenor(std::string_view text);
 
 /// A whole number such as "250000", "1_000_000" or "1e6". Refuses anything else, as a value of `key`.

@@ -9,10 +9,13 @@ namespace gridstride::io {
 
 std::string aligned(const Rows& rows) {
   constexpr std::size_t max_width = 60;  // one long name must not push every line out
+  const auto characters = [](const std::string& cell) -> std::size_t {
+    return std::ranges::count_if(cell, [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
+  };
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {
     for (std::size_t k = 0; k < row.size(); ++k)
-      widths[k] = std::max(widths[k], std::min(row[k].size(), max_width));
+      widths[k] = std::max(widths[k], std::min(characters(row[k]), max_width));
   }
   std::string text;
   for (const auto& row : rows) {
@@ -23,6 +26,13 @@ std::string aligned(const Rows& rows) {
   return text;
 }
 
+std::string grouped(std::string number) {
+  const std::size_t first = number.find_first_not_of('-');
+  for (std::size_t end = std::min(number.find('.'), number.size()); end > first + 3; end -= 3)
+    number.insert(end - 3, ",");
+  return number;
+}
+
 std::array<std::string, 2> rounded(const Estimate& estimate) {
   const double error = estimate.error.value_or(0);
   if (estimate.value == 0 && error == 0) return {"0", estimate.error ? "0" : "n/a"};
@@ -31,7 +41,7 @@ std::array<std::string, 2> rounded(const Estimate& estimate) {
   const int decimals = std::max(1 - static_cast<int>(std::floor(std::log10(resolution))), 0);
   const bool fixed = decimals <= 12 && resolution < 1e12;
   const auto show = [&](double x, int digits) {
-    return fixed ? fmt::format("{:.{}f}", x, decimals) : fmt::format("{:.{}e}", x, digits);
+    return fixed ? grouped(fmt::format("{:.{}f}", x, decimals)) : fmt::format("{:.{}e}", x, digits);
   };
   return {show(estimate.value, 4), estimate.error ? show(error, 1) : "n/a"};
 }

@@ -29,10 +29,7 @@ constexpr auto unit_names = std::to_array<std::pair<std::string_view, Unit>>({
     {"months", Unit::months},
     {"weeks", Unit::weeks},
     {"days", Unit::days},
-    {"thousands", Unit::thousands},
-    {"mm", Unit::millions},
-    {"mn", Unit::millions},
-    {"millions", Unit::millions},
+    {"m", Unit::months},
 });
 
 /// The words by which titles speak of a file's rates.
@@ -54,7 +51,7 @@ Unit unit_spelt(Words words) {
     if (rest.empty() || (is_rate_unit(unit) && is_one_of(rest, yearly))) return unit;
     if (unit == Unit::basis_points && is_one_of(rest, daily)) return Unit::basis_points_a_day;
   }
-  return Unit::none;
+  return magnitude_named(text);
 }
 
 /// The longest unit that the words start with.
@@ -65,23 +62,26 @@ Unit leading_unit(Words words) {
   return Unit::none;
 }
 
-Unit stated_unit(std::string_view text, Names subjects, bool (*is_wanted)(Unit)) {
+}  // namespace
+
+Unit stated_rate_unit(std::string_view text) {
   constexpr auto other_quantities = std::to_array<std::string_view>(
       {"change", "changes", "chg", "shift", "shifts", "spread", "spreads", "bump", "move", "moves", "range",
-       "shock", "margin", "error", "tolerance"});
-  // A bracket introduces a unit as the word "in" does.
+       "shock", "shifted", "bumped", "margin", "error", "tolerance"});
+  // A bracket or a comma introduces a unit as the word "in" does.
   std::string marked;
-  for (const char c : text) marked += c == '(' || c == '[' ? std::string(" in ") : std::string(1, c);
+  for (const char c : text)
+    marked += c == '(' || c == '[' || c == ',' ? std::string(" in ") : std::string(1, c);
   const std::vector<std::string> words = words_of(marked);
   bool of_subject = true;
   for (std::size_t at = 0; at < words.size(); ++at) {
     const bool introduced =
-        at == 0 ? words.size() == 1 : words[at - 1] == "in" || is_one_of(words[at - 1], subjects);
+        at == 0 ? words.size() == 1 : words[at - 1] == "in" || is_one_of(words[at - 1], rate_subjects);
     const bool of_other = at + 1 < words.size() && is_one_of(words[at + 1], other_quantities);
     const Unit unit = leading_unit(Words(words).subspan(at));
-    if (is_wanted(unit) && of_subject && introduced && !of_other) return unit;
+    if (is_rate_unit(unit) && of_subject && introduced && !of_other) return unit;
     // The unit is that of the last quantity that was named, or of the whole if it opens the text.
-    if (is_one_of(words[at], subjects)) {
+    if (is_one_of(words[at], rate_subjects)) {
       of_subject = true;
     } else if (is_one_of(words[at], other_quantities) ||
                (at == 0 && words[at] != "in" && words[at] != "all")) {
@@ -91,15 +91,12 @@ Unit stated_unit(std::string_view text, Names subjects, bool (*is_wanted)(Unit))
   return Unit::none;
 }
 
-Unit title_unit(const Table& table, Names subjects, bool (*is_wanted)(Unit)) {
+Unit title_rate_unit(const Table& table) {
   std::set<Unit> stated;
-  for (const Row& title : table.titles)
-    stated.insert(stated_unit(fmt::to_string(fmt::join(title.cells, " ")), subjects, is_wanted));
+  for (const Row& title : table.titles) stated.insert(stated_rate_unit(title.text()));
   stated.erase(Unit::none);
   return stated.size() == 1 ? *stated.begin() : Unit::none;
 }
-
-}  // namespace
 
 bool is_rate_unit(Unit unit) {
   return unit >= Unit::decimal && unit <= Unit::basis_points_a_day;
@@ -123,24 +120,19 @@ Heading parse_heading(std::string_view text) {
   return {squeezed(text)};
 }
 
-Unit stated_rate_unit(std::string_view text) {
-  return stated_unit(text, rate_subjects, is_rate_unit);
-}
-
-Unit title_rate_unit(const Table& table) {
-  return title_unit(table, rate_subjects, is_rate_unit);
-}
-
-Unit title_amount_unit(const Table& table) {
-  constexpr auto subjects =
-      std::to_array<std::string_view>({"notional", "notionals", "nominal", "amount", "amounts"});
-  return title_unit(table, subjects,
-                    [](Unit unit) { return unit == Unit::thousands || unit == Unit::millions; });
+Unit magnitude_named(std::string_view word) {
+  constexpr auto thousands = std::to_array<std::string_view>({"k", "000", "000s", "thousand", "thousands"});
+  constexpr auto millions =
+      std::to_array<std::string_view>({"m", "mm", "mn", "mio", "mln", "million", "millions"});
+  constexpr auto billions = std::to_array<std::string_view>({"bn", "billion", "billions"});
+  if (is_one_of(word, thousands)) return Unit::thousands;
+  if (is_one_of(word, millions)) return Unit::millions;
+  return is_one_of(word, billions) ? Unit::billions : Unit::none;
 }
 
 std::string with_unit(std::string_view cell, Unit unit) {
   constexpr auto suffixes =
-      std::to_array<std::string_view>({"", "", "%", "bp", "bp/day", "Y", "M", "W", "D", "k", "mm"});
+      std::to_array<std::string_view>({"", "", "%", "bp", "bp/day", "Y", "M", "W", "D", "k", "mm", "bn"});
   const auto names_unit = [](unsigned char c) { return std::isalpha(c) != 0 || c == '%'; };
   const bool bare = !is_blank(cell) && (parse_decimal(cell) || std::ranges::none_of(cell, names_unit));
   return fmt::format("{}{}", cell, bare ? suffixes.at(static_cast<std::size_t>(unit)) : "");

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "io/text/csv.hpp"
-#include "io/text/words.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::io {
 
@@ -22,13 +22,14 @@ enum class Unit {
   weeks,
   days,
   thousands,
-  millions
+  millions,
+  billions
 };
 
 bool is_rate_unit(Unit unit);
 
 struct Heading {
-  /// As squeezed() gives it, and without the unit: "midrate" for "Mid Rate (%)".
+  /// The heading as squeezed() gives it, and without its unit: "midrate" for "Mid Rate (%)".
   std::string name;
   Unit unit = Unit::none;
 };
@@ -37,10 +38,10 @@ Heading parse_heading(std::string_view text);
 /// The unit that a text states for its rates, as "Normal vols in bp" and "Rates (%)" do. A sign that follows
 /// a number, or is of a change or a spread, states none.
 Unit stated_rate_unit(std::string_view text);
-/// The same from a table's titles. If they disagree, they state none.
+/// Returns the unit that a table's titles state. If they disagree, they state none.
 Unit title_rate_unit(const Table& table);
-/// From a title such as "Notionals in millions".
-Unit title_amount_unit(const Table& table);
+/// The scale that a word such as "000s", "mm" or "billions" gives to amounts, if it gives one.
+Unit magnitude_named(std::string_view word);
 
 /// The cell with the unit after it, unless it is empty or has one of its own.
 std::string with_unit(std::string_view cell, Unit unit);

@@ -1,6 +1,6 @@
-/// Exact sums on a GPU, of whatever a `Terms` gives: terms.of(segment, offset)(index) is a float, a double or
-/// a Product. Each thread keeps its sum in registers, and goes to an ExactSum only with what they cannot
-/// hold.
+/// GPU kernels for exact sums. A `Terms` object supplies the terms: terms.of(segment, offset)(index) is a
+/// float, a double or a Product. Each thread keeps its sum in registers, and spills to an ExactSum only what
+/// the registers cannot hold exactly.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@ namespace gridstride::detail {
 
 struct Segments {
   std::int64_t count = 0;
-  /// If null, each has `length` terms.
+  /// The boundaries of the segments. If it is null, every segment has `length` terms.
   const std::int64_t* offsets = nullptr;
   std::int64_t length = 0;
 
@@ -25,7 +25,7 @@ struct Segments {
   }
 };
 
-/// Where the sums of segments go.
+/// The output array for the segments' sums: floats if `single` is set, and otherwise doubles.
 struct SegmentSums {
   void* data;
   bool single;
@@ -42,7 +42,7 @@ struct SegmentSums {
   }
 };
 
-/// Segments longer than a piece, which segments_kernel lists and pieces_kernel shares among blocks.
+/// The segments longer than `piece_length`. segments_kernel lists them, and pieces_kernel sums their pieces.
 struct LongSegments {
   struct Entry {
     std::int64_t segment;
@@ -55,11 +55,11 @@ struct LongSegments {
   std::int64_t piece_length;
   Entry* entries;
   Piece* pieces;
-  /// Of entries, and of pieces.
+  /// Two counters: the number of entries and the number of pieces.
   int* counts;
 };
 
-/// The three kernels below for one `Terms`, and their first argument. Null where there are none.
+/// The three kernels below for one `Terms` type, and their first argument. Unused ones are null.
 struct SumKernels {
   void* terms = nullptr;
   const void* whole = nullptr;
@@ -67,14 +67,14 @@ struct SumKernels {
   const void* pieces = nullptr;
 };
 
-/// Writes `count` terms of a segment, from its term `first` on.
+/// A callback that writes `count` terms of a segment, starting at its term `first`.
 using FillTerms = std::function<void(std::int64_t segment, std::int64_t first, int count, double* terms)>;
 
 inline constexpr int sum_block_threads = 256;
 
 #ifdef __CUDACC__
-/// A sum that lies between high + middle + down and high + middle + up. Until the terms span more than about
-/// 150 bits those are equal. A term that is not finite, or an overflow, makes them NaN.
+/// A compensated sum whose true value lies between high + middle + down and high + middle + up. The bounds
+/// are equal until the terms span about 150 bits. A non-finite term or an overflow makes them NaN.
 struct Cascade {
   double high = -0.0;
   double middle = 0;
@@ -96,7 +96,7 @@ struct Cascade {
 
   template <class Term, std::size_t count>
   __device__ void add(const std::array<Term, count>& terms) {
-    if constexpr (std::is_same_v<Term, float>) {  // f64 usually holds their sum, at a seventh of the cost
+    if constexpr (std::is_same_v<Term, float>) {  // their sum is usually exact in f64, at 1/7 of the cost
       double least = terms[0];
       double most = terms[0];
       GS_UNROLL
@@ -115,7 +115,7 @@ struct Cascade {
 
   [[nodiscard]] __device__ bool exact() const { return down == up; }
 
-  /// In lane 0, that of the whole warp.
+  /// Sums over the warp. Only lane 0 receives the total.
   [[nodiscard]] __device__ Cascade over_warp() const {
     Cascade total = *this;
     GS_NO_UNROLL
@@ -130,7 +130,7 @@ struct Cascade {
     return total;
   }
 
-  /// Writes the sum if both its bounds round to the same number, and says whether they do.
+  /// Writes the sum if both of its bounds round to the same number, and returns whether they do.
   [[nodiscard]] __device__ bool settle(const SegmentSums& sums, std::int64_t segment) const {
     const double least = __dadd_rd(middle, down);
     const double most = __dadd_ru(middle, up);
@@ -138,7 +138,7 @@ struct Cascade {
     if (least != 0 || most != 0) {
       value = sums.single ? static_cast<float>(__dadd_rd(high, least)) : high + least;
       const double other = sums.single ? static_cast<float>(__dadd_ru(high, most)) : high + most;
-      if (value != other || value == 0) return false;  // the sign of a zero is still open
+      if (value != other || value == 0) return false;  // the sign of a zero is not yet known
     }
     sums.set(segment, value);
     return true;
@@ -163,7 +163,7 @@ __device__ inline void clear(ExactSum& sum, int first, int step) {
   if (first == 0) sum.seen = 0;
 }
 
-/// 64 bytes of loads in flight for each thread.
+/// The number of terms that a thread loads at once, which keeps 64 bytes of loads in flight.
 template <class Term>
 inline constexpr int batch_of = 64 / sizeof(Term);
 
@@ -183,7 +183,7 @@ __device__ __forceinline__ auto load_batch(const At& at, std::int64_t first, std
   return batch;
 }
 
-/// A block adds its share of the terms from `begin` to `end`, as number `block` of `blocks`, to `total`.
+/// Adds one block's share of the terms in [begin, end) to `total`. The block is number `block` of `blocks`.
 template <class At>
 __device__ void add_share(const At& at, std::int64_t begin, std::int64_t end, std::int64_t block,
                           std::int64_t blocks, ExactSum& total) {
@@ -208,7 +208,7 @@ __device__ void add_share(const At& at, std::int64_t begin, std::int64_t end, st
     }
     own = trial;
   }
-  // 32 lanes that add to the same words would take turns.
+  // Reduce within the warp first, because the atomics of 32 lanes on the same words would be serialised.
   const Cascade warp = own.over_warp();
   if (__shfl_sync(~0U, static_cast<int>(warp.exact()), 0) == 0) {
     spill(shared, own);
@@ -235,7 +235,7 @@ __global__ void __launch_bounds__(sum_block_threads, 4)
   }
 }
 
-/// For a whole warp.
+/// Appends a long segment and its pieces to `list`. All lanes of a warp must call it.
 __device__ inline void list_long_segment(const LongSegments& list, std::int64_t segment, std::int64_t size) {
   const int lane = static_cast<int>(threadIdx.x % 32);
   const auto pieces = static_cast<int>(divide_up(size, list.piece_length));
@@ -267,7 +267,7 @@ __device__ void sum_by_warp(const At& at, std::int64_t segment, std::int64_t siz
   __syncwarp();
 }
 
-/// A warp takes `group` segments at a time. Each lane tries a short one alone, and all join for the rest.
+/// A warp takes `group` segments at a time. Each lane tries a short one alone; the whole warp sums the rest.
 template <class Terms>
 __global__ void __launch_bounds__(sum_block_threads, 4)
     segments_kernel(const Terms terms, const Segments segments, int group, const SegmentSums sums,

@@ -12,11 +12,11 @@
 
 namespace gridstride::detail {
 
-/// Bits of ExactSum::seen. A negative one is its positive one shifted by a place.
+/// The flags in ExactSum::seen. Each negative flag is the positive one shifted left by one bit.
 enum Seen : std::uint32_t { plus_zero = 1, minus_zero = 2, plus_infinity = 4, minus_infinity = 8 };
 inline constexpr std::uint32_t not_a_number = plus_infinity | minus_infinity;
 
-/// A term whose factors are kept apart.
+/// The term a · b. Its factors are kept separate so that the product is never rounded.
 struct Product {
   double a;
   double b;
@@ -30,7 +30,7 @@ GS_INLINE void note(ExactSum& sum, std::uint32_t seen) {
 #endif
 }
 
-/// Returns the carry.
+/// Adds `value` to `word`, and returns the carry.
 GS_INLINE bool add_to_word(std::uint32_t& word, std::uint32_t value) {
 #ifdef __CUDA_ARCH__
   return value != 0 && atomicAdd(&word, value) > ~value;
@@ -60,7 +60,7 @@ GS_INLINE void deposit(ExactSum& sum, bool negative, std::uint64_t magnitude, in
   if (rest != 0) note(sum, negative ? minus_infinity : plus_infinity);
 }
 
-/// A finite f64 is ±magnitude · 2^power.
+/// The parts of an f64. If it is finite, it equals ±magnitude · 2^power.
 struct Unpacked {
   GS_INLINE explicit Unpacked(double value) {
     const auto bits = std::bit_cast<std::uint64_t>(value);
@@ -75,7 +75,7 @@ struct Unpacked {
   std::uint64_t magnitude;
   int power;
   bool negative;
-  /// Finite and not zero.
+  /// Whether the value is finite and not zero.
   bool ordinary;
 };
 
@@ -102,7 +102,7 @@ GS_INLINE void deposit(ExactSum& sum, Product term) {
   deposit(sum, a.negative != b.negative, static_cast<std::uint64_t>(wide >> 64U), a.power + b.power + 64);
 }
 
-/// Merges the words `first`, `first + step` and so on.
+/// Adds the words `first`, `first + step` and so on of `other` to `sum`, so that threads can share a merge.
 GS_INLINE void merge(ExactSum& sum, const ExactSum& other, int first, int step) {
   for (int k = first; k < 2 * ExactSum::words; k += step) {
     const int side = k / ExactSum::words;
@@ -113,8 +113,8 @@ GS_INLINE void merge(ExactSum& sum, const ExactSum& other, int first, int step) 
   if (first == 0 && other.seen != 0) note(sum, other.seen);
 }
 
-/// The nearest Real to a number whose top bit is bit 63 of `leading` and is worth 2^power. Bit 0 of `leading`
-/// must be set if any lower bit of the number is.
+/// Rounds a number to the nearest Real. `leading` holds its top 64 bits, of which bit 63 is worth 2^power.
+/// Bit 0 is the sticky bit: it must be set if any lower bit of the number is.
 template <class Real>
 GS_INLINE Real nearest(std::uint64_t leading, int power) {
   using Limits = std::numeric_limits<Real>;
@@ -130,10 +130,10 @@ GS_INLINE Real nearest(std::uint64_t leading, int power) {
       (static_cast<std::uint64_t>(std::max(above_least, 0)) << (Limits::digits - 1)) + kept + (up ? 1 : 0)));
 }
 
-/// For an accumulator's two sides, which differ in word `top` and in none above it.
+/// Returns larger − smaller, rounded. `top` is the highest word in which the two differ.
 template <class Real, class Words>
 GS_INLINE Real rounded_difference(const Words& larger, const Words& smaller, int top) {
-  // Subtract from the bottom up, and remember the surroundings of the last word that is not zero.
+  // Subtract from the lowest word up, keeping the 64 bits that start at the highest set bit so far.
   std::uint64_t below = 0;
   bool any_lower = false;
   std::uint64_t borrow = 0;

@@ -1,6 +1,6 @@
-/// One vocabulary of arithmetic for a lane: a float or double on the GPU, where a thread is a path, or a SIMD
-/// batch on the CPU (core/simd_lanes.hpp). Contraction is off in the build, so only `fma` fuses, and a
-/// formula gives the same bits wherever it is inlined.
+/// Arithmetic with one interface for both devices. A `Lane` is a float or double on the GPU, where each
+/// thread runs one path, or a SIMD batch of paths on the CPU (core/simd_lanes.hpp). The build turns off
+/// floating-point contraction, so only `fma` fuses, and a formula gives the same bits wherever it is inlined.
 #pragma once
 
 #include <array>
@@ -22,7 +22,7 @@ inline constexpr int warp_size = 32;
 template <class Lane>
 struct Lanes {
   using Real = Lane;
-  /// How far apart one path's consecutive values lie in memory: a warp's paths interleave.
+  /// The distance in memory between one path's consecutive values. The paths of a warp are interleaved.
   static constexpr int stride = warp_size;
 
   GS_INLINE static Lane fma(Lane a, Lane b, Lane c) { return std::fma(a, b, c); }
@@ -30,12 +30,12 @@ struct Lanes {
   GS_INLINE static Lane max(Lane a, Lane b) { return std::fmax(a, b); }
   GS_INLINE static Lane abs(Lane a) { return std::fabs(a); }
   GS_INLINE static Lane copysign(Lane size, Lane sign) { return std::copysign(size, sign); }
-  /// `value` where a > b, and zero elsewhere.
+  /// Returns `value` where a > b, and zero elsewhere.
   GS_INLINE static Lane if_greater(Lane a, Lane b, Lane value) { return a > b ? value : Lane(0); }
   GS_INLINE static Lane if_greater(Lane a, Lane b, Lane value, Lane otherwise) {
     return a > b ? value : otherwise;
   }
-  /// Whether a > b on any of the paths that run in step with this one. They must all ask.
+  /// Returns whether a > b on any path of this warp or SIMD batch. All of those paths must make the call.
   GS_INLINE static bool any_greater(Lane a, Lane b) {
 #ifdef __CUDA_ARCH__
     return __any_sync(~0U, a > b) != 0;
@@ -64,7 +64,7 @@ struct Lanes {
     return std::sqrt(a);
   }
 
-  /// For a finite, normal argument.
+  /// Returns 1 / a. The argument must be finite, and neither zero nor subnormal.
   GS_INLINE static Lane reciprocal(Lane a) {
 #ifdef __CUDA_ARCH__
     Lane r;
@@ -72,7 +72,7 @@ struct Lanes {
       asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(a));
       return r;
     } else {
-      // The hardware's 20 bits, tripled by one cubic step.
+      // The hardware gives 20 correct bits, and one step of a cubically convergent iteration triples them.
       asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(a));
       const Lane miss = fma(-a, r, 1);
       return fma(fma(miss, miss, miss), r, r);
@@ -104,13 +104,13 @@ struct Lanes {
 template <class Lane>
 using RealOf = Lanes<Lane>::Real;
 
-/// a b + c. Any argument but the last may be a plain number.
+/// Returns a · b + c, fused. `a` and `b` may be plain numbers instead of lanes.
 template <class A, class B, class Lane>
 GS_INLINE Lane mul_add(const A& a, const B& b, const Lane& c) {
   return Lanes<Lane>::fma(Lane(a), Lane(b), c);
 }
 
-/// A polynomial at `x`, with the coefficient of the highest power first.
+/// Evaluates a polynomial at `x` by Horner's rule. The coefficient of the highest power comes first.
 template <class Lane, class... Rest>
 GS_INLINE Lane polynomial(const Lane& x, double highest, Rest... rest) {
   using Real = RealOf<Lane>;

@@ -1,5 +1,5 @@
-/// From a 32-bit word to a standard normal: the quantile of u = (word + 1/2) / 2^32, which lies within ±6.34.
-/// It comes in two parts so that the second, which is the cost, runs on whole SIMD batches.
+/// Turns a 32-bit word into a standard normal by inverting the CDF at u = (word + 1/2) / 2^32. The result is
+/// within ±6.34. There are two steps, so that the costly second one can run on whole SIMD batches.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,8 @@
 
 namespace gridstride::random {
 
-/// u where u < 1/2, and u - 1 above. Both tails are thus near zero, where f32 resolves them.
-/// A `sign` of -1 gives that of 1 - u.
+/// Returns u if u < 1/2, and otherwise u - 1, so that both tails lie near zero, where f32 resolves them. A
+/// `sign` of -1 gives the result for 1 - u, which is the antithetic draw.
 template <class Real>
 GS_INLINE Real signed_tail(std::uint32_t word, Real sign = 1) {
   const auto whole = static_cast<Real>(static_cast<std::int32_t>(word));
@@ -17,7 +17,7 @@ GS_INLINE Real signed_tail(std::uint32_t word, Real sign = 1) {
   return (whole + Real(0.5)) * (sign * Real(0x1p-32));
 }
 
-/// The quantile, without a branch. tools/fit_polynomials.py makes the coefficients.
+/// Returns the normal quantile of a signed_tail(), branch-free. tools/fit_polynomials.py fits the constants.
 template <class Lane>
 GS_INLINE Lane normal_from_tail(const Lane& tail) {
   using L = Lanes<Lane>;

@@ -1,6 +1,6 @@
-/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw), with the same words as Random123 and cuRAND. Under nvcc
-/// Random123's takes up to twice the instructions: it widens each product, and remakes the keys for each
-/// block.
+/// The Philox4x32-10 generator (Salmon, Moraes, Dror and Shaw, 2011). It gives the same words as Random123
+/// and cuRAND. Under nvcc, Random123's version takes up to twice as many instructions, because it widens each
+/// product and recomputes the round keys for each block.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace gridstride::random {
 
-/// Separate uses of one seed.
+/// The independent random streams that one seed provides, one for each use.
 enum class Stream : std::uint32_t { draws, scrambles, flow_start, flow_forcing, render };
 
 struct PhiloxKey {
@@ -35,7 +35,7 @@ GS_INLINE std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
 #endif
 }
 
-/// Words 4 `block` to 4 `block` + 3 of sequence `index`.
+/// Returns the four words from number 4 · `block` on, of the sequence `index`.
 GS_INLINE std::array<std::uint32_t, 4> philox(const PhiloxKey& key, Stream stream, std::uint64_t index,
                                               std::uint32_t block) {
   constexpr std::uint32_t first = 0xD2511F53U;

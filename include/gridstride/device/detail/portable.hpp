@@ -1,4 +1,4 @@
-/// What code shared by the host and the device needs from its compiler.
+/// Compiler macros and small helpers for code that runs on both the host and the device.
 #pragma once
 
 #ifdef __CUDACC__
@@ -9,7 +9,7 @@
 
 #define GS_INLINE_LAMBDA __attribute__((always_inline))
 
-// GS_OUTLINE keeps a large function whole on the host, where inlining it only slows the compiler.
+// GS_OUTLINE stops a large function being inlined on the host, where that only slows the compiler.
 #ifdef __CUDACC__
 #define GS_OUTLINE GS_INLINE
 #else
@@ -35,9 +35,9 @@ inline constexpr bool on_gpu = true;
 inline constexpr bool on_gpu = false;
 #endif
 
-/// Brings a stretch of a table into a GPU's first-level cache, each lane of a warp loading a sector of it.
-/// The warp then waits for the second level once, and not for each line as it reads on. The prefetch
-/// instruction does not have this effect.
+/// Loads part of a table into the GPU's L1 cache, with each lane of a warp reading one 32-byte sector at a
+/// time. The warp then waits for L2 once, instead of once for each cache line that it later reads. The
+/// prefetch instruction does not have this effect.
 template <class T>
 GS_INLINE void warm([[maybe_unused]] const T* first, [[maybe_unused]] int count) {
 #ifdef __CUDA_ARCH__
@@ -47,7 +47,7 @@ GS_INLINE void warm([[maybe_unused]] const T* first, [[maybe_unused]] int count)
   GS_NO_UNROLL
   for (int at = threadIdx.x * words_per_sector; at < count * int{sizeof(T) / 4}; at += 32 * words_per_sector)
     seen ^= __ldg(words + at);
-  if (seen == 0x7FC5A5A5) __nanosleep(0);  // harmless, and keeps the loads
+  if (seen == 0x7FC5A5A5) __nanosleep(0);  // harmless; it stops the compiler removing the loads
 #endif
 }
 

@@ -1,8 +1,8 @@
-/// The draws of an integrand, as a function of the seed and the sample's index.
+/// The random points for integrate(), as a function of the seed and the sample's index.
 ///
-/// Sample p is at position p / 256 of batch p mod 256. Positions come in groups, which take whole Philox
-/// blocks: a point of one or two dimensions would otherwise waste most of one. A tile is some rows of 32
-/// groups.
+/// Sample p is at position p / 256 of batch p mod 256. Positions are grouped so that each group uses whole
+/// four-word Philox blocks; a point of one or two dimensions would otherwise waste much of a block. A tile
+/// consists of rows of 32 groups, one group for each lane of a warp.
 #pragma once
 
 #include <algorithm>
@@ -23,7 +23,7 @@ struct SampleLayout {
 
   [[nodiscard]] GS_INLINE constexpr int group_size() const { return dimensions <= 2 ? 4 / dimensions : 1; }
   [[nodiscard]] GS_INLINE constexpr int blocks() const { return divide_up(dimensions, 4); }
-  /// Enough that summing a tile costs little beside its draws.
+  /// Returns the number of rows in a tile, which is enough that summing it costs little beside its draws.
   [[nodiscard]] GS_INLINE constexpr int rows() const { return divide_up(64, blocks()); }
   [[nodiscard]] GS_INLINE constexpr int tile_size() const { return rows() * warp_size * group_size(); }
 };
@@ -31,7 +31,7 @@ struct SampleLayout {
 struct SampleSource {
   random::PhiloxKey key;
   std::int64_t samples;
-  /// With Sobol.
+  /// These two tables are used only by the Sobol sampler.
   const random::SobolDimension* dimensions;
   const random::Scramble* scrambles;
 };
@@ -41,17 +41,17 @@ class SampleTile {
   GS_INLINE SampleTile(const SampleSource& source, SampleLayout layout, std::uint64_t tile)
       : source_(source), layout_(layout), tile_(tile) {}
 
-  /// The samples that it holds, from its first position on.
+  /// Returns the number of samples in the tile. They fill its positions from the first on.
   [[nodiscard]] GS_INLINE int size() const {
-    const auto in_batch = divide_up<std::uint64_t>(source_.samples - batch(), parallel::batch_count);
+    const auto in_batch = divide_up<std::uint64_t>(source_.samples - batch(), montecarlo::batch_count);
     return static_cast<int>(std::min<std::uint64_t>(in_batch - first_position(), layout_.tile_size()));
   }
 
-  /// Words 4 `block` to 4 `block` + 3 of one of its groups, whose points follow one another.
+  /// Returns the four words from 4 · `block` on of the group at (row, lane). Its points are consecutive.
   template <Sampler sampler>
   [[nodiscard]] GS_INLINE std::array<std::uint32_t, 4> words(int row, int lane, int block) const {
     if constexpr (sampler == Sampler::philox) {
-      // Only the block changes from row to row, which takes some of the first products out of a GPU's loop.
+      // Only the block number changes between rows, so some of Philox's first products can leave the loop.
       return random::philox(source_.key, random::Stream::draws, (tile_ * warp_size) + lane,
                             (row * layout_.blocks()) + block);
     } else {
@@ -59,7 +59,7 @@ class SampleTile {
         const int dimension = k % layout_.dimensions;
         const std::uint64_t position =
             first_position() + (((row * warp_size) + lane) * layout_.group_size()) + (k / layout_.dimensions);
-        const auto point = static_cast<std::uint32_t>(((position * parallel::batch_count) + batch()) /
+        const auto point = static_cast<std::uint32_t>(((position * montecarlo::batch_count) + batch()) /
                                                       random::sobol_replications);
         return source_
             .scrambles[(dimension * random::sobol_replications) + (batch() % random::sobol_replications)]
@@ -70,9 +70,9 @@ class SampleTile {
   }
 
  private:
-  [[nodiscard]] GS_INLINE std::uint64_t batch() const { return tile_ % parallel::batch_count; }
+  [[nodiscard]] GS_INLINE std::uint64_t batch() const { return tile_ % montecarlo::batch_count; }
   [[nodiscard]] GS_INLINE std::uint64_t first_position() const {
-    return tile_ / parallel::batch_count * layout_.tile_size();
+    return tile_ / montecarlo::batch_count * layout_.tile_size();
   }
 
   const SampleSource& source_;
@@ -80,7 +80,7 @@ class SampleTile {
   std::uint64_t tile_;
 };
 
-/// The middle of one of 2^32 cells of (0, 1), or in f32 of 2^23.
+/// Maps a word to the midpoint of one of 2^32 equal cells of (0, 1), or one of 2^23 cells in f32.
 template <class Real>
 GS_INLINE Real uniform_from(std::uint32_t word) {
   if constexpr (std::is_same_v<Real, double>) {

@@ -1,5 +1,5 @@
-/// Sobol points with a nested scramble. Coordinates are kept with their bits reversed, because there a carry
-/// or a product lets each digit depend only on the more significant ones, as Owen's scramble requires.
+/// Sobol points with nested scrambling (Owen, 1995). Coordinates are stored bit-reversed, because an addition
+/// or a multiplication then makes each digit depend only on the more significant ones, as Owen requires.
 #pragma once
 
 #include <array>
@@ -10,13 +10,13 @@
 
 namespace gridstride::random {
 
-/// Independent scrambles of the same points, whose spread gives the error.
+/// The number of independent scrambles of the same points. Their scatter gives the standard error.
 inline constexpr int sobol_replications = 32;
-/// The extent of Joe and Kuo's table in Boost.
+/// The number of dimensions in Boost's copy of Joe and Kuo's (2008) table of direction numbers.
 inline constexpr int sobol_max_dimensions = 3667;
 
-/// One dimension: for each hexadecimal digit of a point's index, what each of its values adds to the
-/// coordinate.
+/// The direction numbers of one dimension, as a lookup table. Each hexadecimal digit of a point's index
+/// selects one word, and the XOR of those words is the coordinate.
 struct SobolDimension {
   std::array<std::array<std::uint32_t, 16>, 8> nibbles;
 
@@ -46,7 +46,7 @@ GS_INLINE std::uint32_t reverse_bits(std::uint32_t word) {
 struct alignas(16) Scramble {
   std::array<std::uint32_t, 4> key;
 
-  /// Each line is a bijection, and the first makes every point uniform: the estimate has no bias.
+  /// Each step is a bijection, and the first makes every point uniform, so the estimate is unbiased.
   [[nodiscard]] GS_INLINE std::uint32_t coordinate(std::uint32_t reversed) const {
     reversed += key[0];
     reversed ^= reversed * (key[1] & ~1U);
@@ -56,7 +56,7 @@ struct alignas(16) Scramble {
   }
 };
 
-/// [dimension][replication]
+/// Returns the scrambles for a seed, indexed [dimension][replication].
 std::vector<Scramble> sobol_scrambles(std::uint64_t seed, int dimensions);
 
 }  // namespace gridstride::random

@@ -1,0 +1,49 @@
+#include "finance/equity/kernel/sweep.hpp"
+#include "finance/pricing/simd_runner.hpp"
+
+namespace gridstride::finance {
+namespace equity {
+
+template <class Lane>
+struct SimdSink : montecarlo::SimdSums<Lane> {
+  using montecarlo::SimdSums<Lane>::SimdSums;
+
+  GS_INLINE void record(int index, const Lane& value) const {
+    value.store(samples + (index * montecarlo::tile_paths));
+  }
+
+  RealOf<Lane>* samples = nullptr;
+};
+
+template <class Model>
+struct SimdKernel {
+  using Lane = Model::Lane;
+  using Real = Model::Real;
+
+  explicit SimdKernel(const Program<Real>& program)
+      : state(program.state_size), draws(program.stored_draws), sums(program.outputs) {}
+
+  GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count,
+                     Real* samples) {
+    sums.samples = samples;
+    sweep<Model>(program, paths, path_count, Column<Lane>{state.data()}, Column<Lane>{draws.data()}, sums);
+  }
+
+  std::vector<Lane> state;
+  std::vector<Lane> draws;
+  SimdSink<Lane> sums;
+};
+
+template <class Real, class Body>
+void with_simd_kernel(const Program<Real>& program, const Body& body) {
+  with_model<Simd<Real>>(program, [&]<class Model>() { body.template operator()<SimdKernel<Model>>(); });
+}
+
+}  // namespace equity
+
+template std::unique_ptr<montecarlo::TileRunner> simd_entry<this_set>(const equity::Program<float>&,
+                                                                      std::int64_t, Recording<float>);
+template std::unique_ptr<montecarlo::TileRunner> simd_entry<this_set>(const equity::Program<double>&,
+                                                                      std::int64_t, Recording<double>);
+
+}  // namespace gridstride::finance

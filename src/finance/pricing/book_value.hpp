@@ -1,0 +1,69 @@
+/// What pricing finds, in one form for every model. Reports are written from it, and the public results are
+/// views of it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/require.hpp"
+#include "gridstride/rates.hpp"
+
+namespace gridstride::finance {
+
+/// The derivatives of a price by one kind of input, such as the quotes of the curve.
+struct GreekList {
+  /// A `single` Greek is one number, and so is a `total`, which sums another list. The entries of a
+  /// `numbered` list go by their position in JSON and CSV, and those of a `labelled` list by their label.
+  enum class Form { single, total, numbered, labelled };
+
+  std::string_view name;
+  Form form;
+  /// There are none if this Greek was not asked for.
+  std::vector<Estimate> values{};
+  /// A list has a label for each value. The trades of a book share them.
+  std::shared_ptr<const std::vector<std::string>> labels{};
+
+  [[nodiscard]] bool is_one_number() const { return form == Form::single || form == Form::total; }
+};
+using GreekLists = std::vector<GreekList>;
+
+struct Value {
+  Estimate price;
+  GreekLists greeks{};
+};
+
+/// The value of one trade, or of a whole book.
+struct PositionValue : Value {
+  std::string id{};
+  /// Its Greeks are those of the estimate, in the same order.
+  std::optional<Value> closed_form{};
+};
+
+struct BookValue {
+  PositionValue book;
+  std::vector<PositionValue> trades;
+  std::vector<LadderRung> ladder;
+  std::vector<PartialPrice> convergence;
+  Run run;
+  std::vector<std::string> warnings;
+};
+
+/// Calls `expand` on each trade of a book. `places` is empty, or has each trade's file and line for messages.
+template <class Trade, class Expand>
+auto expand_trades(std::span<const Trade> book, std::span<const std::string> places, const Expand& expand) {
+  require(!book.empty() && book.size() <= Trade::max_per_book,
+          "the book has {} trades; it must have from 1 to {}", book.size(), Trade::max_per_book);
+  std::vector<decltype(expand(book[0]))> expanded;
+  expanded.reserve(book.size());
+  for (std::size_t t = 0; t < book.size(); ++t) {
+    const std::string place = fmt::format("{}{}trade '{}'", places.empty() ? "" : places[t],
+                                          places.empty() ? "" : ": ", book[t].id);
+    expanded.push_back(located(place, [&] { return expand(book[t]); }));
+  }
+  return expanded;
+}
+
+}  // namespace gridstride::finance

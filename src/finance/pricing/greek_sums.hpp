@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "montecarlo/batch_sums.hpp"
+
+namespace gridstride::finance {
+
+/// The sums of some Greeks, with what their errors need.
+///
+/// A price is flat in a Bermudan's rule near the best one, but a Greek that holds the rule fixed is not, and
+/// the noise of training can outweigh that of the paths. So the Greeks are also found on a few paths under
+/// other rules.
+struct GreekSums {
+  montecarlo::BatchSums main;
+  /// The sums for the early-exercise trades alone, on common draws, under each of several independently
+  /// trained rules.
+  std::vector<montecarlo::BatchSums> alternatives;
+  /// An alternative rule's training paths, as a share of the main rule's.
+  double alternative_share;
+
+  [[nodiscard]] GreekSums only(int index) const;
+  /// Subtracts as BatchSums::minus() does.
+  [[nodiscard]] GreekSums minus(const GreekSums& other, double scale) const;
+  [[nodiscard]] std::vector<Estimate> estimates() const;
+};
+
+}  // namespace gridstride::finance

@@ -1,0 +1,49 @@
+/// The CPU back end of every model: each slot of a SIMD batch is a path. Only a *_simd.cpp includes this.
+#pragma once
+
+#include "core/simd_lanes.hpp"
+#include "finance/pricing/simulate.hpp"
+#include "montecarlo/simd_sums.hpp"
+#include "random/draws.hpp"
+
+namespace gridstride::finance {
+
+/// A Kernel holds one thread's memory. Its run() simulates one batch of paths, and adds to its `sums`.
+template <class Kernel, class Program, class Real>
+class SimdRunner final : public montecarlo::TileRunner {
+ public:
+  SimdRunner(const Program& program, std::int64_t paths, Recording<Real> samples)
+      : program_(program), paths_(paths), samples_(samples), kernel_(program) {}
+
+  void run(std::int64_t tile, std::span<double> batch) override {
+    for (int slot = 0; slot < montecarlo::tile_paths; slot += Simd<Real>::size) {
+      const random::LanePaths paths{.first = montecarlo::path_of(tile, slot),
+                                    .spacing = montecarlo::batch_count};
+      if (paths.first >= paths_) break;
+      const int values = program_.sample_values;
+      kernel_.run(program_, paths, paths_, values > 0 ? samples_.of(tile, values) + slot : nullptr);
+    }
+    kernel_.sums.flush(batch);
+  }
+
+ private:
+  Program program_;
+  std::int64_t paths_;
+  Recording<Real> samples_;
+  Kernel kernel_;
+};
+
+/// The program's namespace has a with_simd_kernel(), which picks the Kernel that suits it.
+template <runtime::InstructionSet set, class Program, class Real>
+std::unique_ptr<montecarlo::TileRunner> simd_entry(const Program& program, std::int64_t paths,
+                                                   Recording<Real> samples) {
+  std::unique_ptr<montecarlo::TileRunner> runner;
+  with_simd_kernel(program, [&]<class Kernel>() {
+    runner = std::make_unique<SimdRunner<Kernel, Program, Real>>(program, paths, samples);
+  });
+  return runner;
+}
+
+inline constexpr auto this_set = runtime::InstructionSet::GRIDSTRIDE_INSTRUCTION_SET;
+
+}  // namespace gridstride::finance

@@ -1,0 +1,163 @@
+/// Values options on arbitrary cash flows, which covers trades with calendar dates and all Bermudans, and
+/// computes their pathwise adjoint. One pass along the curve values a block of exercise opportunities.
+/// Bermudans follow a rule fitted by the method of Longstaff and Schwartz (2001).
+///
+/// Summation by parts writes cash flows on the grid as a multiple of the first bond plus a multiple of each
+/// period's floating coupon. Those terms are small, so little is lost to cancellation in f32.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "finance/exercise/exercise_rule.hpp"
+#include "finance/rates/kernel/grid_payoffs.hpp"
+
+namespace gridstride::finance::rates {
+
+template <class Lane>
+using BlockLanes = std::array<Lane, block_size>;
+
+template <class Lane>
+struct BlockValues {
+  /// The deflated value of the zero-coupon bond that matures at the block's first grid point.
+  Lane lead;
+  /// The value of each opportunity's cash flows, in units of that bond.
+  BlockLanes<Lane> values;
+};
+
+template <class Real>
+GS_INLINE Block load_block(const Program<Real>& program, const EventDate& event, int index) {
+  constexpr int stretch = 8;
+  if ((index - event.first_block) % stretch == 0) {
+    const int count = block_size * std::min(event.last_block - index, +stretch);
+    warm(program.option_terms + (index * block_size), count);
+    warm(program.links + (index * block_size), count);
+  }
+  const Block block = program.blocks[index];
+  warm(program.block_rows + block.rows, 1 + block.last - block.first);
+  if (block.exercises >= 0) warm(program.exercises + block.exercises, block_size);
+  return block;
+}
+
+template <class Path, class Lane>
+GS_INLINE BlockValues<Lane> value_block(const Path& path, const EventDate& event, const Block& block,
+                                        const Lane& deflator) {
+  const auto& program = path.program;
+  BlockValues<Lane> found;
+  found.lead = deflator;
+  for_each_weight(path.curve, event.period, block.first,
+                  [&](int i, const Lane& weight) { take_coupon(found.lead, program.periods[i], weight); });
+
+  const BlockRow<RealOf<Lane>>* rows = program.block_rows + block.rows;
+  GS_UNROLL
+  for (int k = 0; k < block_size; ++k) found.values[k] = Lane(rows[0][k]);
+  Lane bond(1);
+  for_each_weight(path.curve, block.first, block.last, [&](int i, const Lane& weight) {
+    const auto row = rows[1 + i - block.first];
+    const Lane coupon = take_coupon(bond, program.periods[i], weight);
+    GS_UNROLL
+    for (int k = 0; k < block_size; ++k) found.values[k] = mul_add(row[k], coupon, found.values[k]);
+  });
+  return found;
+}
+
+/// Returns the fraction of each opportunity that is exercised. For Bermudans, decide() must have run first.
+template <class Path, class Lane>
+GS_INLINE BlockLanes<Lane> exercised(const Path& path, int index, const Block& block,
+                                     const BlockLanes<Lane>& values) {
+  const auto& program = path.program;
+  const Column<Lane> alive = path.history.from(program.alive);
+  BlockLanes<Lane> taken;
+  if (block.exercises < 0) {
+    GS_UNROLL
+    for (int k = 0; k < block_size; ++k) {
+      const auto terms = program.option_terms[(index * block_size) + k];
+      taken[k] = Lanes<Lane>::if_greater(values[k], Lane(terms.floor), Lane(terms.share));
+    }
+  } else {
+    GS_UNROLL
+    for (int k = 0; k < block_size; ++k) {
+      const auto& exercise = program.exercises[block.exercises + k];
+      taken[k] = alive[exercise.before] - alive[exercise.after];
+    }
+  }
+  return taken;
+}
+
+/// Applies the exercise rules of a block of Bermudans. A training path also records the regression's inputs.
+template <class Path, class Lane>
+GS_INLINE void decide(const Path& path, int index, const Block& block, const BlockValues<Lane>& found) {
+  const auto& program = path.program;
+  const Column<Lane> alive = path.history.from(program.alive);
+  const Lane short_rate = logistic2(std::array{path.curve[block.first]})[0];
+  GS_UNROLL
+  for (int k = 0; k < block_size; ++k) {
+    const auto& exercise = program.exercises[block.exercises + k];
+    if (exercise.after == 0) continue;  // padding
+    if (program.sample_values > 0) {
+      const Column<Lane> sample = path.history.from(program.samples + (sample_size * (exercise.after - 1)));
+      sample[exercise_value] = found.values[k];
+      sample[other_variable] = short_rate;
+      sample[value_deflator] = found.lead;
+    }
+    const Lane offered = alive[exercise.date] * Lane(program.option_terms[(index * block_size) + k].share);
+    alive[exercise.after] =
+        alive[exercise.before] - exercise.rule.taken(found.values[k], short_rate, offered);
+  }
+}
+
+/// Adds the value of what is exercised on an event date to the outputs of the trades.
+template <class Path, class Lane>
+GS_OUTLINE void value_dated_payoffs(const Path path, const EventDate event, const Lane& deflator) {
+  for (int index = event.first_block; index < event.last_block; ++index) {
+    const Block block = load_block(path.program, event, index);
+    const BlockValues<Lane> found = value_block(path, event, block, deflator);
+    if (block.exercises >= 0) decide(path, index, block, found);
+    BlockLanes<Lane> paid = exercised(path, index, block, found.values);
+    GS_UNROLL
+    for (int k = 0; k < block_size; ++k) paid[k] = paid[k] * found.lead * found.values[k];
+    path.outputs.add(paid,
+                     [links = path.program.links + (index * block_size)](int k) { return links[k].trade; });
+  }
+}
+
+/// Adds the derivatives of what is exercised on an event date to the path's adjoint, holding the exercise
+/// decisions fixed. Returns `later` plus the value of what is exercised.
+template <class Path, class Lane>
+GS_OUTLINE Lane differentiate_dated_payoffs(const Path path, const EventDate event, const Lane& deflator,
+                                            Lane later) {
+  const auto& program = path.program;
+  for (int index = event.first_block; index < event.last_block; ++index) {
+    const Block block = load_block(program, event, index);
+    const BlockValues<Lane> found = value_block(path, event, block, deflator);
+    const BlockRow<RealOf<Lane>>* rows = program.block_rows + block.rows;
+    BlockLanes<Lane> held = exercised(path, index, block, found.values);
+    Lane total(0);
+    Lane to_come(0);  // the value of the coupons that the loop over periods has yet to reach
+    GS_UNROLL
+    for (int k = 0; k < block_size; ++k) {
+      held[k] = held[k] * found.lead * Lane(program.option_terms[(index * block_size) + k].weight);
+      total = mul_add(held[k], found.values[k], total);
+      to_come = mul_add(held[k], found.values[k] - Lane(rows[0][k]), to_come);
+    }
+    path.outputs.add(held,
+                     [links = program.links + (index * block_size)](int k) { return links[k].residual; });
+    later += total;
+
+    for_each_weight(path.curve, event.period, block.first, [&](int i, const Lane& weight) {
+      path.adjoint[i] = mul_add(-weight, total, path.adjoint[i]);
+    });
+    Lane bond(1);
+    for_each_weight(path.curve, block.first, block.last, [&](int i, const Lane& weight) {
+      const auto row = rows[1 + i - block.first];
+      Lane exposure(0);
+      GS_UNROLL
+      for (int k = 0; k < block_size; ++k) exposure = mul_add(row[k], held[k], exposure);
+      to_come = mul_add(-exposure, take_coupon(bond, program.periods[i], weight), to_come);
+      path.adjoint[i] = mul_add(weight, mul_add(exposure, bond, -to_come), path.adjoint[i]);
+    });
+  }
+  return later;
+}
+
+}  // namespace gridstride::finance::rates

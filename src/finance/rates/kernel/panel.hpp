@@ -1,0 +1,245 @@
+/// Advances the curve through a panel, which is a run of consecutive time steps, and takes it back again with
+/// its adjoint. The steps' drift sums stay in registers while each forward is loaded and stored only once.
+#pragma once
+
+#include <array>
+
+#include "finance/rates/kernel/path.hpp"
+#include "finance/rates/kernel/step.hpp"
+
+namespace gridstride::finance::rates {
+
+/// Supplies each group's volatility scales by [step][forward]. A GPU loads them one group ahead of their use.
+template <class Real, int depth>
+class ScaleStream {
+ public:
+  GS_INLINE ScaleStream(const Quad<Real>* first, int direction) : at_(first), stride_(direction * depth) {
+    GS_UNROLL
+    for (int t = 0; t < depth; ++t) loaded_[t] = at_[t];
+  }
+
+  GS_INLINE const Quad<Real>& operator[](int step) const { return on_gpu ? loaded_[step] : at_[step]; }
+
+  /// Marks a step's scales as used by this group. Releasing the last step moves on to the next group.
+  GS_INLINE void release(int step) {
+    loaded_[step] = at_[stride_ + step];
+    if (step == depth - 1) at_ += stride_;
+  }
+
+ private:
+  const Quad<Real>* at_;
+  std::ptrdiff_t stride_;
+  std::array<Quad<Real>, depth> loaded_;
+};
+
+/// Returns the place of a group's drift weights on the tape. With a tape, every panel has a single step.
+template <class Variant, class Path>
+GS_INLINE auto tape_of(const Path& path, const Panel& panel, int group) {
+  constexpr int stages = Variant::predictor_corrector ? 2 : 1;
+  return path.history.from(path.program.tape +
+                           (stages * ((group_size * panel.scales) + group - panel.first)));
+}
+
+/// Advances the curve. With `record`, each step's total sums replace its draws, for reverse_panel() to read.
+template <class Variant, int depth, class Path>
+GS_OUTLINE void advance_panel(const Path path, const Panel panel, bool record) {
+  using Lane = Path::Lane;
+  using Real = Path::Real;
+  using Sum = StepSums<Lane, Variant>::Sum;
+  const Program<Real>& program = path.program;
+  const int factors = program.draws.factors;
+  const Column<Lane> totals = path.history.from(panel.step * factors);
+
+  std::array<StepSums<Lane, Variant>, depth> sums;
+  GS_UNROLL
+  for (int t = 0; t < depth; ++t) {
+    sums[t].drift.clear(program, path.drift_memory, 0);
+    sums[t].drift.load(totals.from(t * factors), factors, Real(root_log2e));
+    if constexpr (Variant::predictor_corrector) sums[t].correction.clear(program, path.drift_memory, 1);
+  }
+
+  ScaleStream<Real, depth> stream(program.scales + panel.scales, 1);
+  GS_NO_UNROLL
+  for (int group = panel.first; group < panel.last; group += group_size) {
+    const Column<Lane> curve = path.curve.from(group);
+    std::array<Lane, group_size> state;
+    std::array<typename Sum::Loading, group_size> loadings;
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) {
+      state[r] = curve[r];
+      loadings[r] = Sum::loading(program, group + r);
+    }
+    GS_UNROLL
+    for (int t = 0; t < depth; ++t) {
+      const auto weights =
+          advance(state, sums[t], VolLoadings<Real, typename Sum::Loading, group_size>{stream[t], loadings});
+      stream.release(t);
+      if (!Variant::taped || !record) continue;
+      const Column<Lane> tape = tape_of<Variant>(path, panel, group);
+      GS_UNROLL
+      for (int r = 0; r < group_size; ++r) {
+        tape[r] = weights.start[r];
+        if constexpr (Variant::predictor_corrector) tape[group_size + r] = weights.predicted[r];
+      }
+    }
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) curve[r] = state[r];
+  }
+
+  if (!record) return;
+  GS_UNROLL
+  for (int t = 0; t < depth; ++t) {
+    sums[t].drift.store(totals.from(t * factors), factors);
+    if constexpr (Variant::predictor_corrector) {
+      sums[t].correction.store(totals.from(program.corrections + (t * factors)), factors);
+    }
+  }
+}
+
+/// Sums a panel's vegas as the groups pass from last to first. Pairs (forward, step) on one diagonal have the
+/// same number of periods left, and so share a volatility. Only each diagonal's total is summed across paths,
+/// which divides that work by `depth`.
+template <class Lane, int depth>
+class VegaWindow {
+ public:
+  GS_INLINE VegaWindow() {
+    GS_UNROLL
+    for (int k = 0; k < size; ++k) window_[k] = Lane(0);
+  }
+
+  GS_INLINE void add(int forward_in_group, int step, RealOf<Lane> weight, const Lane& value) {
+    Lane& sum = window_[forward_in_group - step + depth - 1];
+    sum = mul_add(weight, value, sum);
+  }
+
+  /// Returns the diagonals that the previous group completed, and moves the window down by one group.
+  GS_INLINE std::array<Lane, group_size> retire() {
+    std::array<Lane, group_size> finished;
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) finished[r] = window_[depth - 1 + r];
+    GS_UNROLL
+    for (int k = size - 1; k >= 0; --k) window_[k] = k >= group_size ? window_[k - group_size] : Lane(0);
+    return finished;
+  }
+
+ private:
+  static constexpr int size = group_size + depth - 1;
+  std::array<Lane, size> window_;
+};
+
+/// Takes the group that starts at forward `group` back through a panel's steps. For each forward and step it
+/// calls `add_vega(forward in the group, step, derivative by the scale)`.
+template <class Path, class Scales, class Lane, class Variant, std::size_t depth, class AddVega>
+GS_INLINE void reverse_group(const Path& path, int group, const Scales& scales,
+                             std::array<StepSums<Lane, Variant>, depth>& sums,
+                             std::array<StepSums<Lane, Variant>, depth>& adjoint_sums,
+                             const AddVega& add_vega) {
+  using Sum = StepSums<Lane, Variant>::Sum;
+  const Column<Lane> curve = path.curve.from(group);
+  const Column<Lane> adjoint = path.adjoint.from(group);
+  std::array<Lane, group_size> states;
+  std::array<Lane, group_size> adjoints;
+  std::array<typename Sum::Loading, group_size> loadings;
+  GS_UNROLL
+  for (int r = group_size - 1; r >= 0; --r) {
+    states[r] = curve[r];
+    adjoints[r] = adjoint[r];
+    loadings[r] = Sum::loading(path.program, group + r);
+  }
+  GS_UNROLL
+  for (int r = group_size - 1; r >= 0; --r) {
+    std::array<RealOf<Lane>, depth> own_scales;
+    GS_UNROLL
+    for (int t = 0; t < int{depth}; ++t) own_scales[t] = scales[t][r];
+    const auto by_scale = reverse_step(states[r], adjoints[r], sums, adjoint_sums, own_scales, loadings[r]);
+    curve[r] = states[r];
+    adjoint[r] = adjoints[r];
+    GS_UNROLL
+    for (int t = 0; t < int{depth}; ++t) add_vega(r, t, by_scale[t]);
+  }
+}
+
+template <class Path, class Lane, class Variant, class AddVega>
+GS_INLINE void reverse_group_by_tape(const Path& path, int group, Column<Lane> tape,
+                                     const Quad<RealOf<Lane>>& scales, StepSums<Lane, Variant>& sums,
+                                     StepSums<Lane, Variant>& adjoint_sums, const AddVega& add_vega) {
+  using Sum = StepSums<Lane, Variant>::Sum;
+  // Sums in memory are read once for the whole group. Sums in registers leave room for only one forward.
+  constexpr int count = Variant::factors == any_factors ? group_size : 1;
+  GS_UNROLL
+  for (int last = group_size - 1; last >= 0; last -= count) {
+    std::array<Lane, count> states;
+    std::array<Lane, count> adjoints;
+    Weights<Lane, count> weights;
+    VolLoadings<RealOf<Lane>, typename Sum::Loading, count> vols;
+    GS_UNROLL
+    for (int k = 0; k < count; ++k) {
+      states[k] = path.curve[group + last - k];
+      adjoints[k] = path.adjoint[group + last - k];
+      weights.start[k] = tape[last - k];
+      if constexpr (Variant::predictor_corrector) weights.predicted[k] = tape[group_size + last - k];
+      vols.scales[k] = scales[last - k];
+      vols.loadings[k] = Sum::loading(path.program, group + last - k);
+    }
+    const auto by_scale = reverse_step_by_tape(states, adjoints, sums, adjoint_sums, vols, weights);
+    GS_UNROLL
+    for (int k = 0; k < count; ++k) {
+      path.curve[group + last - k] = states[k];
+      path.adjoint[group + last - k] = adjoints[k];
+      add_vega(last - k, 0, by_scale[k]);
+    }
+  }
+}
+
+/// Undoes advance_panel(), and propagates the adjoint back through the same steps.
+template <class Variant, int depth, bool vegas, class Path>
+GS_OUTLINE void reverse_panel(const Path path, const Panel panel) {
+  using Lane = Path::Lane;
+  using Real = Path::Real;
+  const Program<Real>& program = path.program;
+  const int factors = program.draws.factors;
+  const Column<Lane> totals = path.history.from(panel.step * factors);
+
+  std::array<StepSums<Lane, Variant>, depth> sums;
+  std::array<StepSums<Lane, Variant>, depth> adjoint_sums;
+  std::array<Real, depth> per_volatility;  // d scale / d σ, over the log2 e that reverse_step() leaves in
+  GS_UNROLL
+  for (int t = 0; t < depth; ++t) {
+    sums[t].drift.clear(program, path.drift_memory, 0);
+    sums[t].drift.load(totals.from(t * factors), factors, 1);
+    adjoint_sums[t].drift.clear(program, path.drift_memory, 1);
+    if constexpr (Variant::predictor_corrector) {
+      sums[t].correction.clear(program, path.drift_memory, 2);
+      sums[t].correction.load(totals.from(program.corrections + (t * factors)), factors, 1);
+      adjoint_sums[t].correction.clear(program, path.drift_memory, 3);
+    }
+    per_volatility[t] = program.root_lengths[panel.step + t] * Real(1 / root_log2e);
+  }
+
+  VegaWindow<Lane, depth> window;
+  const int last_group = panel.last - group_size;
+  ScaleStream<Real, depth> stream(
+      program.scales + panel.scales + ((last_group - panel.first) / group_size * depth), -1);
+  GS_NO_UNROLL
+  for (int group = last_group; group >= panel.first; group -= group_size) {
+    const auto finished = window.retire();
+    const auto add_vega = [&](int r, int t, const Lane& by_scale) {
+      if constexpr (vegas) window.add(r, t, per_volatility[t], by_scale);
+    };
+    if constexpr (Variant::taped) {
+      reverse_group_by_tape(path, group, tape_of<Variant>(path, panel, group), stream[0], sums[0],
+                            adjoint_sums[0], add_vega);
+    } else {
+      reverse_group(path, group, stream, sums, adjoint_sums, add_vega);
+    }
+    GS_UNROLL
+    for (int t = 0; t < depth; ++t) stream.release(t);
+    // Vegas are output one group late, so that this group's work hides the latency of summing across paths.
+    if constexpr (vegas)
+      path.outputs.add(finished, [&](int r) { return panel.vega + group + group_size + r; });
+  }
+  // What stays in the window belongs to forwards that had already fixed.
+  if constexpr (vegas) path.outputs.add(window.retire(), [&](int r) { return panel.vega + panel.first + r; });
+}
+
+}  // namespace gridstride::finance::rates

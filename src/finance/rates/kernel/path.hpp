@@ -1,0 +1,32 @@
+#pragma once
+
+#include "finance/rates/kernel/program.hpp"
+#include "gridstride/device/detail/lanes.hpp"
+
+namespace gridstride::finance::rates {
+
+/// The memory and outputs of one lane, which is one path on a GPU and a SIMD batch of paths on a CPU.
+template <class LaneType, class Sums>
+struct Path {
+  using Lane = LaneType;
+  using Real = RealOf<Lane>;
+
+  GS_INLINE Path(const Program<Real>& program, Column<Lane> state, Column<Lane> history, Sums& outputs)
+      : program(program),
+        curve(state),
+        adjoint(state.from(program.rates)),
+        drift_memory(state.from(program.greeks == Greeks::none ? program.rates : 2 * program.rates)),
+        history(history),
+        outputs(outputs) {}
+
+  const Program<Real>& program;
+  /// Each forward's state (x in step.hpp). A forward that has fixed keeps its last state.
+  Column<Lane> curve;
+  /// The derivative of the book's deflated value by each log(L + d).
+  Column<Lane> adjoint;
+  Column<Lane> drift_memory;
+  Column<Lane> history;
+  Sums& outputs;
+};
+
+}  // namespace gridstride::finance::rates

@@ -1,0 +1,229 @@
+/// The tables into which a LIBOR market model and a book are compiled. Every back end runs them in the same
+/// way for each path, as docs/internals/engine.md explains. Unless noted, a range excludes its `last` or
+/// `end`.
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "finance/exercise/exercise_rule.hpp"
+#include "gridstride/device/detail/portable.hpp"
+#include "gridstride/simulation.hpp"
+#include "random/draws.hpp"
+
+namespace gridstride::finance::rates {
+
+/// Forwards are advanced this many at a time.
+inline constexpr int group_size = 4;
+/// A panel (see Panel) takes 1, 4 or this many time steps for one load and store of each forward.
+inline constexpr int max_depth = 8;
+/// The compile-time factor count that stands for any number. Its drift sums are in memory, not registers.
+inline constexpr int any_factors = 0;
+
+/// Returns the factor count of the kernel that runs a model. The extra factors get zero loadings.
+constexpr int compiled_factors(int factors) {
+  for (const int compiled : {1, 3, 6}) {
+    if (factors <= compiled) return compiled;
+  }
+  return any_factors;
+}
+
+/// Returns the most steps in a panel. More are faster on a GPU, while their drift sums fit in registers.
+constexpr int deepest_panel(bool gpu, int compiled) {
+  if (gpu && compiled == 1) return max_depth;
+  return gpu && compiled == 3 ? 4 : 1;
+}
+
+/// Whether the adjoint sweep reads the drift weights from a tape instead of recomputing them. A CPU's cache
+/// has room for a tape; a GPU has the bandwidth for one only when many factors make each step slow.
+constexpr bool uses_tape(bool gpu, int compiled) {
+  return !gpu || compiled == any_factors;
+}
+
+/// Four numbers that a GPU thread loads in one instruction.
+template <class Real>
+struct alignas(16) Quad : std::array<Real, 4> {};
+
+template <class Real>
+struct alignas(16) Period {
+  /// The forward's state today, -log2(τ (L + d) / (1 - τ d)), where d is the displacement.
+  Real start;
+  Real accrual;
+  /// τL / (1 + τL) equals `scale` times the forward's drift weight (g in step.hpp), plus `shift`.
+  Real scale;
+  Real shift;
+};
+
+/// Consecutive time steps that are taken in one pass over the curve, and the event dates that they reach.
+struct alignas(16) Panel {
+  int step;
+  /// The number of steps. It is 0 for the first panel, which only values what is decided today.
+  int depth;
+  /// The range of forwards to advance, in whole groups. Those that have stopped moving get zero volatility.
+  int first;
+  int last;
+  /// The index of the panel's first entry in Program::scales.
+  int scales;
+  /// The vega of forward i over the panel's step t is added to output `vega + i - t`.
+  int vega;
+  /// The offset in the path's history at which the curve is saved after this panel, or -1 if it is not.
+  int checkpoint;
+  /// The end of the panel's range in Program::events, which starts where the previous panel's range ends.
+  int events_end;
+};
+
+/// A simulation date on which payoffs are valued or exercise is decided, with its ranges of swaps and blocks.
+struct alignas(16) EventDate {
+  /// Forwards before this index have stopped moving, and from this date on enter only the numeraire.
+  int period;
+  /// The `period` of the previous event date, or 0 for the first.
+  int previous;
+  int first_swap;
+  int last_swap;
+  int first_block;
+  int last_block;
+};
+
+/// The swap from an event date up to period `end`, and the range of payoffs on it, padded to a multiple of 4.
+struct alignas(16) Swap {
+  int end;
+  int first_payoff;
+  int last_payoff;
+};
+
+/// The payoff max(floating · floating leg + fixed · annuity, floor). A swaption or a swap has one such
+/// payoff, and a cap or a floor has one for each period.
+template <class Real>
+struct alignas(16) SwapPayoff {
+  Real floating;
+  Real fixed;
+  Real floor;
+  /// The trade's notional, as a fraction of the largest in the book.
+  Real weight;
+};
+
+/// Exercise opportunities are valued this many at a time (see dated_payoffs.hpp).
+inline constexpr int block_size = 8;
+
+/// Exercise opportunities of one event date, with cash flows on grid points `first` to `last` inclusive.
+struct alignas(16) Block {
+  int first;
+  int last;
+  /// The block's first row in Program::block_rows. That row holds each opportunity's multiple of the bond at
+  /// `first`, and each later row holds its multiple of one period's floating coupon.
+  int rows;
+  /// The index of the block's first entry in Program::exercises, or -1 if the block does not hold Bermudans.
+  int exercises;
+};
+
+template <class Real>
+struct alignas(16) BlockRow : std::array<Real, block_size> {};
+
+/// The fraction `share` of an opportunity is decided on this date, and exercised if worth more than `floor`.
+template <class Real>
+struct alignas(16) OptionTerms {
+  Real share;
+  Real floor;
+  /// The trade's notional, as a fraction of the largest in the book.
+  Real weight;
+};
+
+/// The outputs for an opportunity: its trade's price, and the derivative by its residual (payoff_tables.hpp).
+struct OutputIndices {
+  int trade;
+  int residual;
+};
+
+/// One exercise decision of a Bermudan. The integers are slots, counted from Program::alive, that hold the
+/// fraction still unexercised: at the start of the exercise date, before this decision, and after it.
+template <class Real>
+struct alignas(16) ExerciseDecision {
+  ExerciseRule<Real> rule;
+  int date;
+  int before;
+  int after;
+};
+
+template <class Real>
+struct Program {
+  random::Draws<Real> draws;
+  const Period<Real>* periods;
+  /// The factor loadings, indexed by [forward][loading_quads].
+  const Quad<Real>* loadings;
+  /// The scales σ √(Δt log2 e), indexed by [panel][group][step][forward in the group]. Both ends are padded,
+  /// so that a kernel may read one group too far.
+  const Quad<Real>* scales;
+  /// The square root of each step's length.
+  const Real* root_lengths;
+  const Panel* panels;
+  const EventDate* events;
+  const Swap* swaps;
+  const SwapPayoff<Real>* swap_payoffs;
+  /// For each entry of `swap_payoffs`, the output that it adds to, which is the index of its trade.
+  const int* payoff_outputs;
+  const Block* blocks;
+  const BlockRow<Real>* block_rows;
+  /// The terms of each exercise opportunity, indexed by [block][opportunity in the block], as `links` is.
+  const OptionTerms<Real>* option_terms;
+  const OutputIndices* links;
+  const ExerciseDecision<Real>* exercises;
+
+  int panel_count;
+  int block_count;
+  /// The number of forwards that a path holds, which is a multiple of group_size.
+  int rates;
+  int loading_quads;
+  bool predictor_corrector;
+  Greeks greeks;
+
+  int outputs;
+  /// The index of the output for the first forward's delta.
+  int deltas;
+
+  /// The number of values in a path's working memory: curve, adjoint and, with any_factors, the drift sums.
+  int state_size;
+  /// The number of values in a path's history, which is written once and read later. It starts with the
+  /// draws, which the drift sums overwrite. The members below, except `sample_values`, are offsets into it.
+  int history_size;
+  int alive;
+  /// A training path records `sample_values` numbers from here on. For other paths that count is 0.
+  int samples;
+  int sample_values;
+  int corrections;
+  int deflators;
+  /// The tape holds the drift weights, in the order of `scales`.
+  int tape;
+};
+
+/// The choices that are fixed when a kernel is compiled.
+template <int factor_count, bool corrected>
+struct Variant {
+  static constexpr int factors = factor_count;
+  static constexpr bool predictor_corrector = corrected;
+  static constexpr int deepest = deepest_panel(on_gpu, factors);
+  static constexpr bool taped = uses_tape(on_gpu, factors);
+};
+
+/// Calls `body` with the Variant that runs `program`.
+template <class Real, class Body>
+void with_variant(const Program<Real>& program, const Body& body) {
+  const auto with_scheme = [&]<int factors>(std::integral_constant<int, factors>) {
+    if (program.predictor_corrector) {
+      body(Variant<factors, true>{});
+    } else {
+      body(Variant<factors, false>{});
+    }
+  };
+  switch (compiled_factors(program.draws.factors)) {
+    case 1:
+      return with_scheme(std::integral_constant<int, 1>{});
+    case 3:
+      return with_scheme(std::integral_constant<int, 3>{});
+    case 6:
+      return with_scheme(std::integral_constant<int, 6>{});
+    default:
+      return with_scheme(std::integral_constant<int, any_factors>{});
+  }
+}
+
+}  // namespace gridstride::finance::rates

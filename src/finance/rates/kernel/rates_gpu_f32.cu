@@ -1,0 +1,8 @@
+#include "finance/rates/kernel/rates_gpu.cuh"
+
+namespace gridstride::finance::rates {
+
+template void simulate_on_gpu(runtime::Gpu&, const Plan<float>&, const montecarlo::Workload&,
+                              montecarlo::BatchSums&, Recording<float>);
+
+}  // namespace gridstride::finance::rates

@@ -1,0 +1,41 @@
+#include "finance/pricing/simd_runner.hpp"
+#include "finance/rates/kernel/sweeps.hpp"
+
+namespace gridstride::finance {
+namespace rates {
+
+template <class Real, class Variant>
+struct SimdKernel {
+  using Lane = Simd<Real>;
+
+  explicit SimdKernel(const Program<Real>& program)
+      : state(program.state_size), history(program.history_size), sums(program.outputs) {}
+
+  GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count,
+                     Real* samples) {
+    const Path<Lane, montecarlo::SimdSums<Lane>> path(program, {state.data()}, {history.data()}, sums);
+    sweep_forward<Variant>(path, paths, path_count, program.greeks != Greeks::none);
+    if (program.greeks != Greeks::none) sweep_back<Variant>(path);
+    for (int k = 0; k < program.sample_values; ++k)
+      history[program.samples + k].store(samples + (k * montecarlo::tile_paths));
+  }
+
+  std::vector<Lane> state;
+  std::vector<Lane> history;
+  montecarlo::SimdSums<Lane> sums;
+};
+
+template <class Real, class Body>
+void with_simd_kernel(const Program<Real>& program, const Body& body) {
+  with_variant(program,
+               [&]<class Variant>(Variant) { body.template operator()<SimdKernel<Real, Variant>>(); });
+}
+
+}  // namespace rates
+
+template std::unique_ptr<montecarlo::TileRunner> simd_entry<this_set>(const rates::Program<float>&,
+                                                                      std::int64_t, Recording<float>);
+template std::unique_ptr<montecarlo::TileRunner> simd_entry<this_set>(const rates::Program<double>&,
+                                                                      std::int64_t, Recording<double>);
+
+}  // namespace gridstride::finance

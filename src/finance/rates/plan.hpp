@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "finance/pricing/simulate.hpp"
+#include "finance/rates/payoff_tables.hpp"
+#include "random/draw_tables.hpp"
+
+namespace gridstride::finance::rates {
+
+/// Where a simulation's results lie among its outputs, and their units.
+struct OutputLayout {
+  /// Output t is the price of trade t at unit notional. The Greeks are those of the book over this.
+  double largest_notional = 1;
+  /// Output `residuals + r` is the derivative by the residual of the book's exercise opportunity r.
+  int residuals = 0;
+  /// Output `deltas + i` is the derivative by log(L_i + d), for i below `rates`.
+  int deltas = 0;
+  int rates = 0;
+  /// Output `vegas[c] + s` is the derivative by the volatility of slot s over calendar interval c, for s from
+  /// -periods_live_after_start up to `rates` - 1. A forward whose period has begun has a negative slot, and
+  /// the volatility of slot 0.
+  std::vector<int> vegas;
+  int periods_live_after_start = 0;
+  int count = 0;
+};
+
+/// Owns the tables of a Program.
+template <class Real>
+class Plan {
+ public:
+  Plan(const Problem& problem, const Simulation& simulation, const RunOptions& options);
+
+  [[nodiscard]] const OutputLayout& layout() const { return layout_; }
+  [[nodiscard]] int outputs() const { return layout_.count; }
+  [[nodiscard]] const Decisions& decisions() const { return payoffs_.decisions; }
+  /// A rough count of the instructions in one path, for sizing rounds of work.
+  [[nodiscard]] double cost() const;
+
+  /// `place` turns each vector into a pointer that the back end can read.
+  template <class Place>
+  [[nodiscard]] Program<Real> program(const Place& place) const {
+    Program<Real> program = shape_;
+    program.draws = draws_.view(place);
+    program.periods = place(periods_);
+    program.loadings = place(loadings_);
+    program.scales = place(scales_);
+    program.root_lengths = place(root_lengths_);
+    program.panels = place(panels_);
+    program.events = place(payoffs_.events);
+    program.swaps = place(payoffs_.swaps);
+    program.swap_payoffs = place(payoffs_.swap_payoffs);
+    program.payoff_outputs = place(payoffs_.payoff_outputs);
+    program.blocks = place(payoffs_.blocks);
+    program.block_rows = place(payoffs_.block_rows);
+    program.option_terms = place(payoffs_.option_terms);
+    program.links = place(payoffs_.links);
+    program.exercises = place(payoffs_.exercises);
+    return program;
+  }
+
+ private:
+  void add_panels(const Problem& problem, int deepest);
+  void add_scales(const Problem& problem, const Panel& panel);
+  void add_rates(const Problem& problem);
+  void lay_out_memory(const Problem& problem, const RunOptions& options);
+  void lay_out_outputs(const Problem& problem);
+
+  int factors_;
+  PayoffTables<Real> payoffs_;
+  random::DrawTables<Real> draws_;
+  Program<Real> shape_{};
+  OutputLayout layout_;
+  std::vector<Period<Real>> periods_;
+  std::vector<Quad<Real>> loadings_;
+  std::vector<Quad<Real>> scales_;
+  std::vector<Real> root_lengths_;
+  std::vector<Panel> panels_;
+};
+
+template <class Real>
+void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo::Workload& work,
+                     montecarlo::BatchSums& sums, Recording<Real> samples);
+
+}  // namespace gridstride::finance::rates

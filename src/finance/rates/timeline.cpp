@@ -1,0 +1,89 @@
+#include "finance/rates/timeline.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gridstride::finance::rates {
+namespace {
+
+/// Times that differ by less than this many years, about a thirtieth of a second, count as equal.
+constexpr double instant = 1e-9;
+
+/// Returns the index of the last of `times` that is not after `time`.
+int last_reached(const std::vector<double>& times, double time) {
+  return static_cast<int>(std::ranges::upper_bound(times, time + instant) - times.begin()) - 1;
+}
+
+}  // namespace
+
+Timeline::Timeline(const Model& model, std::span<const Position> book)
+    : grid_(model.times), dated_(model.dated), points_{0} {
+  for (const Position& position : book) {
+    if (const auto& trade = position.on_grid)
+      points_.push_back(grid_[is_strip(trade->type) ? trade->last - 1 : trade->first]);
+    for (const ExerciseOpportunity& opportunity : position.opportunities) {
+      const auto [before, after] = on_lattice(opportunity.time);
+      points_.insert(points_.end(), {before, after});
+      const int first = spread_on_grid(grid_, opportunity.flows).first;
+      if (dated_)
+        periods_live_after_start_ =
+            std::max({periods_live_after_start_, 1, last_reached(grid_, opportunity.time) - first + 1});
+    }
+  }
+  const double end = std::ranges::max(points_);
+  for (const auto* times : {&model.times, &model.interval_ends}) {
+    std::ranges::copy_if(*times, std::back_inserter(points_), [&](double time) { return time < end; });
+  }
+  std::ranges::sort(points_);
+  points_.erase(std::ranges::unique(points_, [](double a, double b) { return b - a < instant; }).begin(),
+                points_.end());
+
+  for (std::size_t point = 0; point < points_.size(); ++point) {
+    periods_.push_back(last_reached(grid_, points_[point]));
+    intervals_.push_back(last_reached(model.interval_ends, points_[point]) + 1);
+    if (point > 0)
+      lengths_.push_back(dated_ ? points_[point] - points_[point - 1] : model.accruals[point - 1]);
+  }
+}
+
+/// Finds the lattice points around `time` by halving its period, until the step is at most an eighth of the
+/// time from today or under a day.
+Timeline::Bracket Timeline::on_lattice(double time) const {
+  if (!dated_) return {time, time};
+  const int period = std::min(last_reached(grid_, time), static_cast<int>(grid_.size()) - 2);
+  Bracket bracket{grid_[period], grid_[period + 1]};
+  while (bracket.after - bracket.before > std::max((bracket.before / 8) + instant, 1.0 / 365)) {
+    const double middle = (bracket.before + bracket.after) / 2;
+    (time + instant >= middle ? bracket.before : bracket.after) = middle;
+  }
+  return time - bracket.before < instant ? Bracket{bracket.before, bracket.before} : bracket;
+}
+
+double Timeline::volatility(const Model& model, int step, int i) const {
+  const int slot = i - periods_[step] - 1;
+  return slot >= -periods_live_after_start_ && i < model.periods
+             ? model.volatility[intervals_[step]][std::max(slot, 0)]
+             : 0;
+}
+
+std::vector<Observation> Timeline::observations(const Position& position) const {
+  std::vector<Observation> observations;
+  const auto observe = [&](int opportunity, double time, double share) {
+    // A Bermudan's decisions stay in order, even where two fall in one step.
+    const int earliest =
+        position.exercise == Exercise::only_one && !observations.empty() ? observations.back().point : 0;
+    observations.push_back({opportunity, std::max(last_reached(points_, time), earliest), share});
+  };
+  for (int opportunity = 0; opportunity < std::ssize(position.opportunities); ++opportunity) {
+    const double time = position.opportunities[opportunity].time;
+    const auto [before, after] = on_lattice(time);
+    // The weights are linear in √t, because the value of an option near the money is proportional to √t.
+    const double late =
+        after == before ? 0 : (std::sqrt(time) - std::sqrt(before)) / (std::sqrt(after) - std::sqrt(before));
+    observe(opportunity, before, 1 - late);
+    if (after != before) observe(opportunity, after, late);
+  }
+  return observations;
+}
+
+}  // namespace gridstride::finance::rates

@@ -1,0 +1,121 @@
+#include "io/jobs/job_runs.hpp"
+
+#include "core/require.hpp"
+#include "finance/equity/closed_form.hpp"
+#include "finance/equity/engine.hpp"
+#include "finance/rates/engine.hpp"
+#include "gridstride/calibration.hpp"
+#include "io/reports/price_report.hpp"
+#include "runtime/ranks.hpp"
+#include "runtime/resources.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace gridstride::io {
+namespace {
+
+finance::BookValue value_job(Context& context, const PriceJob& job, const std::string& name) {
+  const runtime::Stopwatch stopwatch;
+  const finance::rates::Book book(job.model, job.book, job.trade_places);
+  finance::BookValue value =
+      located(name, [&] { return value_book(context, job.model, book, job.simulation); });
+  value.run.seconds = job.calibration_seconds + stopwatch.seconds();
+  return value;
+}
+
+void set_closed_form(finance::PositionValue& value, const std::optional<ClosedForm>& form) {
+  if (!form) return;
+  finance::Value& exact = value.closed_form.emplace(finance::Value{{form->price}, value.greeks});
+  for (finance::GreekList& list : exact.greeks)
+    list.values = {{form->greeks.at(finance::equity::greek_named(list.name))}};
+}
+
+finance::BookValue value_job(Context& context, const EquityJob& job, const std::string& name) {
+  const std::vector contracts = finance::equity::make_contracts(job.model, job.book, job.trade_places);
+  // The closed forms come first, so that nothing slow is left to do when a run is interrupted.
+  const ClosedForms exact = closed_forms_of(job.model, contracts);
+  const runtime::Stopwatch stopwatch;
+  finance::BookValue value = located(name, [&] {
+    return finance::equity::value_book(context, job.model, job.book, contracts, job.simulation);
+  });
+  value.run.seconds = stopwatch.seconds();
+  set_closed_form(value.book, exact.book);
+  for (std::size_t t = 0; t < value.trades.size(); ++t) set_closed_form(value.trades[t], exact.trades[t]);
+  return value;
+}
+
+}  // namespace
+
+Reported run_price_job(Context& context, AnyJob job, const std::string& name, const PriceOptions& options) {
+  const auto priced = [&](auto& given) {
+    given.simulation.progress = options.progress;
+    given.simulation.training_progress = options.training_progress;
+    finance::BookValue value = value_job(context, given, name);
+    given.simulation.progress = given.simulation.training_progress = {};
+    value.warnings.insert(value.warnings.begin(), given.warnings.begin(), given.warnings.end());
+    if (value.run.partial) value.warnings.emplace_back("interrupted; the result is partial");
+    return value;
+  };
+  finance::BookValue value = std::visit(priced, job);
+  const auto report = std::make_shared<const PriceReport>(
+      PriceReport{std::move(job), std::move(value), context.description()});
+  const auto text = [report, full = options.full_table](Format format) {
+    if (format == Format::table) return price_table(*report, full);
+    return format == Format::json ? price_json(*report) : price_csv(*report);
+  };
+  return {text, report->value.warnings, report->value.run.partial, [report] { return price_page(*report); }};
+}
+
+std::pair<Reported, Curve> run_curve_file(const Source& file, const CurveRequest& request,
+                                          std::vector<std::string> earlier) {
+  const runtime::Stopwatch stopwatch;
+  std::vector<MarketLines> lines;
+  const Curve curve = curve_from(file, request, lines);
+  earlier.insert(earlier.end(), curve.warnings.begin(), curve.warnings.end());
+  // A bootstrap always runs on the CPU in f64.
+  const auto run = ArrayRun::on(Context::cpu(1), Precision::f64, stopwatch.seconds(), earlier);
+  return {{[=](Format format) { return curve_report(format, curve, lines, run); }, earlier}, curve};
+}
+
+void prepare_calibration(PriceJob& job, const std::string& name) {
+  require(job.model.calibration.has_value(), "{}: [model] needs 'calibrate', a file of swaption volatilities",
+          name);
+  // The job's own settings are for its book.
+  job.simulation = {.paths = 65'536,
+                    .seed = job.simulation.seed,
+                    .scheme = job.simulation.scheme,
+                    .sampler = Sampler::sobol,
+                    .precision = job.simulation.precision};
+}
+
+Reported check_calibration(Context& context, PriceJob job, const std::string& name,
+                           const ProgressCallback& progress) {
+  const Calibration fit = job.model.calibration.value_or(Calibration{});
+  const runtime::Stopwatch stopwatch;
+  bool stopped = false;
+  Simulation simulation = job.simulation;
+  simulation.progress = [&](std::int64_t done, std::int64_t total) {
+    stopped = stopped || !progress(done, total);
+    return !stopped;
+  };
+  std::vector<Estimate> simulated;
+  if (simulation.paths != 0)
+    simulated =
+        located(name, [&] { return simulate_volatilities(context, job.model, fit.quotes, simulation); });
+  stopped = context.resources().ranks->any(stopped);
+  if (stopped) {
+    simulated.clear();
+    job.warnings.emplace_back("interrupted; the fit is whole, but was not checked by simulation");
+  }
+  const Run run{.device = context.device(),
+                .paths = simulated.empty() ? 0 : simulation.paths.value_or(0),
+                .partial = stopped,
+                .seconds = job.calibration_seconds + stopwatch.seconds(),
+                .ranks = context.ranks()};
+  return {
+      .report = [=, machine = context.description()](
+                    Format format) { return calibration_report(format, job, fit, simulated, run, machine); },
+      .warnings = job.warnings,
+      .partial = stopped};
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,39 @@
+/// Takes a job to its reports, for every front end.
+#pragma once
+
+#include <functional>
+
+#include "io/jobs/readers.hpp"
+#include "io/reports/reports.hpp"
+
+namespace gridstride::io {
+
+struct Reported {
+  std::function<std::string(Format)> report;
+  /// These are the JSON's: those of reading the job, and then those of the run.
+  std::vector<std::string> warnings{};
+  bool partial = false;
+  /// It makes the HTML page, for a result that has one.
+  std::function<std::string()> page{};
+};
+
+struct PriceOptions {
+  ProgressCallback progress{};
+  ProgressCallback training_progress{};
+  /// The table has every risk and trade, and not only the largest.
+  bool full_table = false;
+};
+/// Prices a job. `name` is the job's, for messages.
+Reported run_price_job(Context& context, AnyJob job, const std::string& name, const PriceOptions& options);
+
+/// Bootstraps a curve from its file, with its report. `earlier` are warnings to go before its own.
+std::pair<Reported, Curve> run_curve_file(const Source& file, const CurveRequest& request,
+                                          std::vector<std::string> earlier = {});
+
+/// Refuses a job that calibrates nothing, and gives it the settings for a check of its fit.
+void prepare_calibration(PriceJob& job, const std::string& name);
+/// With no paths, or if it is stopped, the fit is reported without the check.
+Reported check_calibration(Context& context, PriceJob job, const std::string& name,
+                           const ProgressCallback& progress);
+
+}  // namespace gridstride::io

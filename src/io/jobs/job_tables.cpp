@@ -1,0 +1,95 @@
+#include "io/jobs/job_tables.hpp"
+
+#include "io/arrays/npy.hpp"
+#include "io/text/dates.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/units.hpp"
+
+namespace gridstride::io {
+namespace {
+
+Normals read_normals(const Source& source) {
+  const std::filesystem::path& file = source.name;
+  HostArray array = source.array ? HostArray(*source.array) : read_npy(file).values;
+  require(!array.on_gpu, "{}: normals must be in host memory", file.string());
+  array = located(file.string(), [&] { return converted(array, Element::f64); });
+  const Shape& shape = array.shape;
+  require(
+      shape.size() == 2 || shape.size() == 3,
+      "{}: normals must have the shape (paths, steps) or (paths, steps, factors), but it is {}-dimensional",
+      file.string(), shape.size());
+  return {.paths = shape[0],
+          .steps = shape[1],
+          .factors = shape.size() == 3 ? shape[2] : 1,
+          .values = {array.as<double>(), array.as<double>() + array.size()}};
+}
+
+}  // namespace
+
+ModelType read_model_type(const TomlTable& top) {
+  top.allow({"trades", "curve", "model", "simulation", "trade", "layout"});
+  top.table("layout").allow({"trades", "curve", "fixings", "calibrate"});
+  for (const std::string_view table : {"curve", "model", "simulation"}) {
+    require(!top.table(table).has("trades"), "{}: trades is inside [{}] here; move it above the first table",
+            top.table(table).place("trades"), table);
+  }
+  const TomlTable model = top.table("model");
+  require(model.has("type") || !model.has("spot"), "{}: [model] needs a type, black-scholes or heston",
+          model.place());
+  constexpr auto types = std::to_array<std::string_view>({"lmm", "black-scholes", "heston"});
+  std::size_t type = 0;
+  model.read("type", type,
+             [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
+  return static_cast<ModelType>(type);
+}
+
+std::optional<Source> laid_out(std::optional<Source> file, const TomlTable& top, std::string_view name) {
+  const TomlTable section = top.table("layout").table(name);
+  section.allow({"columns", "ignore", "unit", "dates"});
+  if (!file) return file;
+  FileLayout& layout = file->layout;
+  const TomlTable columns = section.table("columns");
+  for (const std::string& key : columns.keys()) layout.columns[key] = columns.text(key).value_or("");
+  layout.ignore = section.texts("ignore");
+  layout.unit = section.text("unit").value_or("");
+  layout.dates = section.text("dates").value_or("");
+  located(section.place("unit"), [&] { layout_unit(layout); });
+  located(section.place("dates"), [&] { return DateReader(layout); });
+  return file;
+}
+
+std::pair<Source, CurveRequest> read_curve_keys(const TomlTable& top) {
+  const TomlTable section = top.table("curve");
+  section.need({"file"});
+  CurveRequest request;
+  request.fixings = laid_out(section.source("fixings"), top, "fixings");
+  section.read("date", request.date, parse_date);
+  section.read("index", request.index,
+               [](std::string_view key, std::string_view word) { return choose<Index>(key, word); });
+  section.read_number("futures_volatility", request.options.futures_volatility);
+  return {laid_out(section.source("file"), top, "curve").value_or(Source()), request};
+}
+
+Simulation read_simulation(const TomlTable& section, std::initializer_list<std::string_view> own,
+                           std::vector<std::filesystem::path>& sources) {
+  std::vector<std::string_view> keys{"paths",      "seed",      "sampler",        "normals",
+                                     "greeks",     "precision", "training_paths", "target_error",
+                                     "antithetic", "per_trade"};
+  keys.insert(keys.end(), own);
+  section.allow(keys);
+  Simulation simulation;
+  section.read("training_paths", simulation.training_paths, parse_count<std::int64_t>);
+  section.read("paths", simulation.paths, parse_count<std::int64_t>);
+  section.read("seed", simulation.seed, parse_count<std::uint64_t>);
+  section.read("target_error", simulation.target_error, parse_number);
+  section.read_choice("sampler", simulation.sampler);
+  section.read_choice("greeks", simulation.greeks);
+  section.read_choice("precision", simulation.precision);
+  simulation.antithetic = section.flag("antithetic").value_or(simulation.antithetic);
+  simulation.per_trade = section.flag("per_trade").value_or(simulation.per_trade);
+  if (const auto file = section.source("normals", true))
+    simulation.normals = read_normals(noted(*file, sources));
+  return simulation;
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,31 @@
+/// The parts of a job file that every model has.
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <vector>
+
+#include "gridstride/files.hpp"
+#include "io/jobs/readers.hpp"
+#include "io/jobs/toml_table.hpp"
+
+namespace gridstride::io {
+
+enum class ModelType { lmm, black_scholes, heston };
+
+/// Also refuses a top-level key that no job has.
+ModelType read_model_type(const TomlTable& top);
+
+/// [simulation] may also have the model's `own` keys, which this leaves to the caller.
+Simulation read_simulation(const TomlTable& section, std::initializer_list<std::string_view> own,
+                           std::vector<std::filesystem::path>& sources);
+
+/// The file, with what the job's table [layout.`name`] says of it.
+std::optional<Source> laid_out(std::optional<Source> file, const TomlTable& top, std::string_view name);
+
+/// The file that [curve] names, and what that table asks of it.
+std::pair<Source, CurveRequest> read_curve_keys(const TomlTable& top);
+
+EquityJob read_equity_job(const std::filesystem::path& file, const TomlTable& top);
+
+}  // namespace gridstride::io

@@ -1,0 +1,192 @@
+#include "io/jobs/toml_table.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/jobs/job_document.hpp"
+#include "io/text/dates.hpp"
+#include "io/text/numbers.hpp"
+
+namespace gridstride::io {
+
+namespace {
+
+std::optional<std::string> scalar_text(const toml::node& node) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* whole = node.as_integer()) return fmt::format("{}", whole->get());
+  if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
+  if (node.is_date() || node.is_date_time()) {
+    const toml::date date = node.is_date() ? node.as_date()->get() : node.as_date_time()->get().date;
+    return iso(std::chrono::year(date.year) / date.month / date.day);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+struct TomlTable::Node {
+  std::shared_ptr<const JobDocument> document;
+  const toml::table* table;  // null if the file lacks it
+  std::string name;          // such as "[model]"
+  std::size_t position = 0;  // from 1, in a list of tables
+
+  [[nodiscard]] const toml::node* find(std::string_view key) const {
+    return table == nullptr ? nullptr : table->get(key);
+  }
+
+  [[nodiscard]] std::string place(const toml::node* node) const {
+    std::string file = document->source.name().string();
+    if (node == nullptr || node == &document->top) return file;
+    if (const auto line = node->source().begin.line; line > 0) return fmt::format("{}:{}", file, line);
+    return position > 0 ? fmt::format("{}, {} {}", file, name, position) : file;
+  }
+
+  [[nodiscard]] double number(std::string_view key, const toml::node& node) const {
+    const auto text = scalar_text(node);
+    if (const auto value = parse_rate(text.value_or(""))) return *value;
+    refuse("{}: {} must be a finite number{}", place(&node), key,
+           text ? fmt::format(", not '{}'", excerpt(*text)) : "");
+  }
+};
+
+TomlTable::TomlTable(const JobSource& source) {
+  const auto document = std::make_shared<const JobDocument>(source);
+  node_ = std::make_shared<Node>(Node{document, &document->top, "the job"});
+}
+
+std::string TomlTable::place(std::string_view key) const {
+  return node_->place(has(key) ? node_->find(key) : node_->table);
+}
+
+const std::string& TomlTable::file_text() const {
+  return node_->document->text;
+}
+
+std::vector<std::string> TomlTable::keys() const {
+  std::vector<std::string> all;
+  if (node_->table == nullptr) return all;
+  for (const auto& [key, value] : *node_->table) all.emplace_back(key.str());
+  return all;
+}
+
+bool TomlTable::has(std::string_view key) const {
+  return node_->find(key) != nullptr;
+}
+
+bool TomlTable::is_table(std::string_view key) const {
+  return has(key) && node_->find(key)->is_table();
+}
+
+bool TomlTable::is_list(std::string_view key) const {
+  return has(key) && node_->find(key)->is_array();
+}
+
+void TomlTable::allow(std::span<const std::string_view> keys) const {
+  if (node_->table == nullptr) return;
+  for (const auto& [key, value] : *node_->table) {
+    if (std::ranges::find(keys, key.str()) != keys.end()) continue;
+    refuse("{}: unknown key '{}' in {}; {}", node_->place(&value), excerpt(key.str()), node_->name,
+           suggestion(key.str(), keys));
+  }
+}
+
+void TomlTable::need(std::initializer_list<std::string_view> keys) const {
+  for (const std::string_view key : keys) require(has(key), "{}: {} needs '{}'", place(), node_->name, key);
+}
+
+TomlTable TomlTable::table(std::string_view key) const {
+  const toml::node* node = node_->find(key);
+  require(node == nullptr || node->is_table(), "{}: {} must be a table, under the line [{}]", place(key), key,
+          key);
+  return TomlTable(std::make_shared<Node>(
+      Node{node_->document, node == nullptr ? nullptr : node->as_table(), fmt::format("[{}]", key)}));
+}
+
+std::vector<TomlTable> TomlTable::tables(std::string_view key) const {
+  const toml::node* node = node_->find(key);
+  if (node == nullptr) return {};
+  if (node->is_table()) return {table(key)};
+  if (node->is_array() && node->as_array()->empty()) return {};
+  require(node->is_array_of_tables(), "{}: each {} must be a table, under a line [[{}]]", place(key), key,
+          key);
+  std::vector<TomlTable> sections;
+  for (const toml::node& element : *node->as_array()) {
+    sections.push_back(TomlTable(std::make_shared<Node>(
+        Node{node_->document, element.as_table(), fmt::format("[[{}]]", key), sections.size() + 1})));
+  }
+  return sections;
+}
+
+std::optional<std::string> TomlTable::text(std::string_view key) const {
+  if (!has(key)) return std::nullopt;
+  auto text = scalar_text(*node_->find(key));
+  if (!text) refuse("{}: {} must be one string, number or date", place(key), key);
+  return text;
+}
+
+std::vector<std::string> TomlTable::texts(std::string_view key) const {
+  if (!is_list(key)) return has(key) ? std::vector{text(key).value_or("")} : std::vector<std::string>{};
+  std::vector<std::string> all;
+  for (const toml::node& element : *node_->find(key)->as_array()) {
+    const auto text = scalar_text(element);
+    if (!text) refuse("{}: {} must be a list of strings", place(key), key);
+    all.push_back(*text);
+  }
+  return all;
+}
+
+std::optional<double> TomlTable::number(std::string_view key) const {
+  if (!has(key)) return std::nullopt;
+  return node_->number(key, *node_->find(key));
+}
+
+std::optional<bool> TomlTable::flag(std::string_view key) const {
+  if (!has(key)) return std::nullopt;
+  require(node_->find(key)->is_boolean(), "{}: {} must be true or false, without quotes", place(key), key);
+  return node_->find(key)->value<bool>();
+}
+
+std::vector<double> TomlTable::numbers(std::string_view key) const {
+  if (!has(key)) return {};
+  const toml::array* list = node_->find(key)->as_array();
+  if (list == nullptr) return {node_->number(key, *node_->find(key))};
+  std::vector<double> values;
+  for (const toml::node& element : *list) values.push_back(node_->number(key, element));
+  return values;
+}
+
+std::vector<std::array<double, 3>> TomlTable::triples(std::string_view key) const {
+  std::vector<std::array<double, 3>> rows;
+  require(is_list(key), "{}: {} must be a list of lists of three numbers", place(key), key);
+  for (const toml::node& element : *node_->find(key)->as_array()) {
+    const toml::array* row = element.as_array();
+    if (row == nullptr || row->size() != 3)
+      refuse("{}: each of {} must be a list of three numbers", node_->place(&element), key);
+    rows.push_back(
+        {node_->number(key, (*row)[0]), node_->number(key, (*row)[1]), node_->number(key, (*row)[2])});
+  }
+  return rows;
+}
+
+std::optional<std::filesystem::path> TomlTable::path(std::string_view key) const {
+  const auto name = text(key);
+  if (!name) return std::nullopt;
+  require(!name->empty() && name->find('\0') == std::string::npos, "{}: {} must name a file", place(key),
+          key);
+  const JobSource& job = node_->document->source;
+  require(!job.attached.contains(*name), "{}: {} must name a file here", place(key), key);
+  return node_->find(key)->source().begin.line > 0 ? job.name().parent_path() / *name
+                                                   : std::filesystem::path(*name);
+}
+
+std::optional<Source> TomlTable::source(std::string_view key, bool array) const {
+  if (!has(key)) return std::nullopt;
+  const auto& attached = node_->document->source.attached;
+  const auto found = attached.find(text(key).value_or(""));
+  if (found == attached.end()) return path(key);
+  require(found->second.array.has_value() == array, "{}: {} must be a file or {}", place(key), key,
+          array ? "an array" : "a table");
+  return found->second;
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,139 @@
+/// The reports of `curve` and `calibrate`.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "finance/market/curve_instruments.hpp"
+#include "gridstride/calibration.hpp"
+#include "io/reports/reports.hpp"
+#include "io/reports/run_json.hpp"
+#include "io/text/dates.hpp"
+
+namespace gridstride::io {
+namespace {
+
+std::string futures_note(const Curve& curve) {
+  if (std::ranges::none_of(curve.pillars(),
+                           [](const auto& pillar) { return finance::is_future(pillar.quote); }))
+    return "";
+  const double volatility = curve.options().futures_volatility;
+  return fmt::format("A future's rate is 100 less its price. {}\n",
+                     volatility == 0
+                         ? "It is not adjusted for convexity."
+                         : fmt::format("Its convexity is Ho and Lee's, at {:g} bp.", 1e4 * volatility));
+}
+
+}  // namespace
+
+std::string curve_name(const Curve& curve) {
+  const auto index = curve.index();
+  return fmt::format("{} of {}", index ? index_name(*index) + " swaps" : "Treasury par yields",
+                     iso(curve.date().value_or(Date{})));
+}
+
+std::string market_lines_summary(const std::vector<MarketLines>& lines) {
+  std::string text;
+  for (auto first = lines.begin(), last = first; first != lines.end(); first = last) {
+    std::vector<std::string> used;
+    std::int64_t skipped = 0;
+    for (; last != lines.end() && last->file == first->file; ++last) {
+      if (last->used > 0) used.push_back(fmt::format("{} {}", last->used, last->kind));
+      skipped += last->skipped;
+    }
+    text += printable(fmt::format("Lines of {}: used {}; skipped {}.", first->file, fmt::join(used, ", "),
+                                  skipped)) +
+            '\n';
+  }
+  return text;
+}
+
+Rows market_line_rows(const std::vector<MarketLines>& lines) {
+  const bool one_file = lines.front().file == lines.back().file;
+  Rows rows{{"Kind of line", "Used", "Skipped"}};
+  for (const auto& [file, kind, used, skipped] : lines) {
+    rows.push_back({printable(one_file ? kind : fmt::format("{}: {}", file, kind)), std::to_string(used),
+                    std::to_string(skipped)});
+  }
+  return rows;
+}
+
+std::string fit_summary(const Calibration& fit) {
+  return fmt::format("The model misses {} swaption quote{} by {:.2f} bp root-mean-square.", fit.quotes.size(),
+                     fit.quotes.size() == 1 ? "" : "s", 1e4 * rms_miss(fit));
+}
+
+std::string curve_report(Format format, const Curve& curve, const std::vector<MarketLines>& lines,
+                         const ArrayRun& run) {
+  const std::optional<Index> index = curve.index();
+  Json pillars = Json::array();
+  std::string csv = "tenor,date,time,quote,discount,zero_rate\n";
+  Rows rows{{"Tenor", index ? "Date" : "Years", index ? "Rate" : "Par yield", "Discount", "Zero rate"}};
+  for (const Curve::Pillar& pillar : curve.pillars()) {
+    const double zero_rate = (0 - std::log(pillar.discount)) / pillar.time;
+    const std::string date = pillar.date ? iso(*pillar.date) : "";
+    pillars.push_back({{"tenor", pillar.label},
+                       {"time", pillar.time},
+                       {"quote", pillar.quote.rate},
+                       {"discount", pillar.discount},
+                       {"zero_rate", zero_rate}});
+    if (pillar.date) pillars.back().update({{"date", date}, {"kind", name_of(pillar.quote.kind)}});
+    csv += fmt::format("{},{},{},{},{},{}\n", pillar.label, date, pillar.time, pillar.quote.rate,
+                       pillar.discount, zero_rate);
+    rows.push_back({pillar.label, pillar.date ? date : fmt::format("{:.3f}", pillar.time),
+                    fmt::format("{:.3f}%", 100 * pillar.quote.rate), fmt::format("{:.8f}", pillar.discount),
+                    fmt::format("{:.3f}%", 100 * zero_rate)});
+  }
+  if (format == Format::csv) return csv;
+  if (format == Format::table)
+    return fmt::format("{}\n{}{}. Zero rates are continuously compounded.\n{}", aligned(rows),
+                       lines.empty() ? "" : aligned(market_line_rows(lines)) + '\n', curve_name(curve),
+                       futures_note(curve));
+  Json document{{"date", iso(curve.date().value_or(Date{}))}, {"pillars", pillars}, {"run", run_json(run)}};
+  if (index) document["index"] = index_name(*index);
+  add_market_lines(document, lines);
+  return result_json(std::move(document), run.warnings);
+}
+
+std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit,
+                               const std::vector<Estimate>& simulated, const Run& run,
+                               const std::string& machine) {
+  Json quotes = Json::array();
+  Rows rows{{"Swaption", "Market", "Model", "Difference"}};
+  if (!simulated.empty()) rows[0].insert(rows[0].end(), {"Simulated", "Error"});
+  double squares = 0;
+  for (std::size_t k = 0; k < fit.quotes.size(); ++k) {
+    const SwaptionQuote& quote = fit.quotes[k];
+    const double difference = fit.fitted[k] - quote.volatility;
+    quotes.push_back({{"label", quote.label()},
+                      {"market", quote.volatility},
+                      {"model", fit.fitted[k]},
+                      {"difference", difference}});
+    rows.push_back({quote.label(), fmt::format("{:.2f}", 1e4 * quote.volatility),
+                    fmt::format("{:.2f}", 1e4 * fit.fitted[k]), fmt::format("{:+.2f}", 1e4 * difference)});
+    if (simulated.empty()) continue;
+    quotes.back()["simulated"] = to_json(simulated[k]);
+    rows.back().insert(rows.back().end(), {fmt::format("{:.2f}", 1e4 * simulated[k].value),
+                                           fmt::format("{:.2f}", 1e4 * simulated[k].error.value_or(0))});
+    squares += std::pow(simulated[k].value - quote.volatility, 2);
+  }
+  const double simulated_miss = std::sqrt(squares / static_cast<double>(fit.quotes.size()));
+  if (format == Format::table) {
+    return fmt::format(
+        "{}\nNormal volatilities in bp. {}\n{}", aligned(rows), fit_summary(fit),
+        simulated.empty()
+            ? ""
+            : fmt::format("Simulated with {} paths on {}, it misses by {:.2f} bp.\n",
+                          grouped(std::to_string(run.paths)), run.device, 1e4 * simulated_miss));
+  }
+  Json document{{"rms", rms_miss(fit)},
+                {"simulated_rms", simulated.empty() ? Json() : Json(simulated_miss)},
+                {"quotes", quotes},
+                {"run", run_json(job.simulation, run, machine)}};
+  document["run"]["scheme"] = name_of(job.simulation.scheme);
+  add_market_lines(document, job.market_lines);
+  return result_json(std::move(document), job.warnings);
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,112 @@
+/// A price for programs to read: JSON and CSV.
+#include "finance/equity/model.hpp"
+#include "gridstride/calibration.hpp"
+#include "io/reports/price_report.hpp"
+#include "io/reports/run_json.hpp"
+#include "io/text/csv.hpp"
+#include "io/text/dates.hpp"
+
+namespace gridstride::io {
+namespace {
+
+using finance::GreekList;
+
+Json list_json(const GreekList& list) {
+  if (list.is_one_number()) return to_json(list.values.at(0));
+  Json entries = Json::array();
+  for (std::size_t k = 0; k < list.values.size(); ++k) {
+    Json& entry = entries.emplace_back(Json::object());
+    if (list.form == GreekList::Form::labelled) entry["label"] = list.labels->at(k);
+    entry.update(to_json(list.values[k]));
+  }
+  return entries;
+}
+
+/// Adds the keys that the book and a trade both have.
+void add_value(Json& json, const finance::PositionValue& value) {
+  json["price"] = to_json(value.price);
+  if (value.closed_form) json["closed_form"]["price"] = value.closed_form->price.value;
+  for (std::size_t k = 0; k < value.greeks.size(); ++k) {
+    const GreekList& list = value.greeks[k];
+    if (list.is_one_number() && list.values.empty()) continue;
+    const std::string name(list.name);
+    json["greeks"][name] = list_json(list);
+    if (value.closed_form)
+      json["closed_form"]["greeks"][name] = value.closed_form->greeks.at(k).values.at(0).value;
+  }
+}
+
+/// `label` must be ready for CSV, and `trade` need not be.
+std::string csv_row(std::string_view kind, std::string_view label, const Estimate& estimate,
+                    std::string_view trade = {}) {
+  return fmt::format("{},{},{},{},{}\n", kind, label, estimate.value,
+                     estimate.error ? fmt::to_string(*estimate.error) : "", csv_text(trade));
+}
+
+/// Totals are left out, so that a spreadsheet's sums count nothing twice.
+std::string greek_csv(const finance::PositionValue& value) {
+  const std::optional<finance::Value>& exact = value.closed_form;
+  std::string text = exact ? csv_row("closed_form", "price", exact->price, value.id) : "";
+  for (std::size_t k = 0; k < value.greeks.size(); ++k) {
+    const GreekList& list = value.greeks[k];
+    if (list.form == GreekList::Form::single)
+      text += csv_row("greek", list.name, list.values.at(0), value.id);
+    if (exact) text += csv_row("closed_form", list.name, exact->greeks.at(k).values.at(0), value.id);
+    for (std::size_t i = 0; !list.is_one_number() && i < list.values.size(); ++i)
+      text +=
+          csv_row(list.name, list.form == GreekList::Form::labelled ? list.labels->at(i) : std::to_string(i),
+                  list.values[i], value.id);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string price_json(const PriceReport& report) {
+  const finance::BookValue& value = report.value;
+  Json document{{"price", nullptr}, {"trades", Json::array()}, {"greeks", Json::object()}};
+  add_value(document, value.book);
+  for (const finance::PositionValue& trade : value.trades)
+    add_value(document["trades"].emplace_back(Json{{"id", trade.id}}), trade);
+  for (const LadderRung& rung : value.ladder) {
+    document["ladder"].push_back({{"shift", rung.shift},
+                                  {"change", to_json(rung.change)},
+                                  {"parallel_delta", to_json(rung.parallel_delta)},
+                                  {"gamma", to_json(rung.gamma)}});
+  }
+  const Simulation& simulation = report.simulation();
+  Json run = run_json(simulation, value.run, report.machine);
+  const PriceJob* rates = report.rates();
+  if (rates == nullptr) {
+    run.update({{"control_variates", finance::equity::is_controlled(simulation)},
+                {"steps_per_year", simulation.steps_per_year}});
+  } else {
+    if (const auto& fit = rates->model.calibration)
+      document["calibration"] = {{"rms", rms_miss(*fit)}, {"seconds", rates->calibration_seconds}};
+    run["scheme"] = name_of(simulation.scheme);
+    if (const auto date = rates->model.curve ? rates->model.curve->date() : std::nullopt)
+      run["curve_date"] = iso(*date);
+    add_market_lines(document, rates->market_lines);
+  }
+  document["run"] = run;
+  return result_json(std::move(document), value.warnings);
+}
+
+std::string price_csv(const PriceReport& report) {
+  const finance::BookValue& value = report.value;
+  std::string text = "kind,label,value,error,trade\n";
+  if (value.run.partial) text += fmt::format("partial,paths,{},,\n", value.run.paths);
+  text += csv_row("price", "book", value.book.price);
+  for (const finance::PositionValue& trade : value.trades)
+    text += csv_row("trade", csv_text(trade.id), trade.price);
+  text += greek_csv(value.book);
+  for (const LadderRung& rung : value.ladder) {
+    text += csv_row("ladder_change", fmt::to_string(rung.shift), rung.change);
+    text += csv_row("ladder_delta", fmt::to_string(rung.shift), rung.parallel_delta);
+    text += csv_row("ladder_gamma", fmt::to_string(rung.shift), rung.gamma);
+  }
+  for (const finance::PositionValue& trade : value.trades) text += greek_csv(trade);
+  return text;
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,197 @@
+/// A price as an HTML page.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "finance/market/calendar.hpp"
+#include "finance/rates/model.hpp"
+#include "io/pages/charts.hpp"
+#include "io/pages/html.hpp"
+#include "io/reports/price_report.hpp"
+#include "io/reports/reports.hpp"
+#include "io/text/strings.hpp"
+
+namespace gridstride::io {
+namespace {
+
+using html::section;
+
+std::string summary(const PriceReport& report) {
+  constexpr auto headlines = std::to_array<std::array<std::string_view, 2>>({{"parallel_delta", "DV01"},
+                                                                             {"parallel_vega", "Vega per bp"},
+                                                                             {"spot", "Delta"},
+                                                                             {"gamma", "Gamma"},
+                                                                             {"volatility", "Vega"}});
+  const auto figure = [](std::string_view name, const Estimate& estimate) {
+    const auto [value, error] = rounded(estimate);
+    return fmt::format("<div><small>{}</small><b>{}</b> ± {}</div>", name, value, error);
+  };
+  const finance::BookValue& value = report.value;
+  std::string text = html::paragraph(run_summary(report), value.run.partial ? "warning" : "") +
+                     R"(<div class="figures">)" + figure("Book price", value.book.price);
+  for (const auto& [greek, name] : headlines) {
+    const auto list = std::ranges::find(value.book.greeks, greek, &finance::GreekList::name);
+    if (list == value.book.greeks.end() || !list->is_one_number() || list->values.empty()) continue;
+    text += figure(name, list->form == finance::GreekList::Form::total ? per_basis_point(list->values[0])
+                                                                       : list->values[0]);
+  }
+  text += "</div>\n<p>Figures are given with one standard error. Error bars reach two each way.</p>\n";
+  for (const std::string& warning : value.warnings) text += html::paragraph(printable(warning), "warning");
+  return text;
+}
+
+std::string curve_section(const LiborMarketModel& given) {
+  std::vector<double> times{0};
+  std::vector<double> logs{0};  // of the discount factors, negated
+  if (given.curve) {
+    for (const Curve::Pillar& pillar : given.curve->pillars()) {
+      times.push_back(pillar.time);
+      logs.push_back(-std::log(pillar.discount));
+    }
+  } else {
+    const finance::rates::Model model(given);
+    times = model.times;
+    for (int i = 0; i < model.periods; ++i)
+      logs.push_back(logs.back() + std::log1p(model.accruals[i] * model.forwards[i]));
+  }
+  html::Series zero{"Zero rate", {}};
+  html::Series forward{"Forward rate", {}};
+  for (std::size_t k = 1; k < times.size(); ++k) {
+    const double rate = 100 * (logs[k] - logs[k - 1]) / (times[k] - times[k - 1]);
+    forward.points.insert(forward.points.end(), {{times[k - 1], {rate}}, {times[k], {rate}}});
+    if (k == 1) zero.points.push_back({0, {rate}});
+    zero.points.push_back({times[k], {100 * logs[k] / times[k]}});
+  }
+  return section(
+      "Curve", (given.curve ? curve_name(*given.curve) : "The job's forwards") + ", continuously compounded.",
+      html::line_chart({"Years"}, {"%"}, {zero, forward}));
+}
+
+/// `fill(k, cell)` gives the value and texts for quote k.
+template <class Fill>
+std::string quote_map(const std::vector<SwaptionQuote>& quotes, double least_scale, const Fill& fill) {
+  std::set<double> tenors;
+  std::vector<html::Cell> cells;
+  double scale = least_scale;
+  for (const SwaptionQuote& quote : quotes) {
+    tenors.insert(quote.tenor);
+    html::Cell& cell = cells.emplace_back(
+        html::Cell{finance::tenor_label(quote.expiry), finance::tenor_label(quote.tenor), 0, {}, {}});
+    fill(cells.size() - 1, cell);
+    scale = std::max(scale, std::abs(cell.value));
+  }
+  std::vector<std::string> columns(tenors.size());
+  std::ranges::transform(tenors, columns.begin(), [](double years) { return finance::tenor_label(years); });
+  return html::heat_map("Expiry \\ tenor", columns, cells, scale);
+}
+
+std::string calibration_section(const Calibration& fit) {
+  constexpr double full_colour_bp = 3;
+  return section(
+      "Calibration", fit_summary(fit) + " Each cell is model less market, in bp of normal volatility.",
+      quote_map(fit.quotes, full_colour_bp, [&](std::size_t k, html::Cell& cell) {
+        cell.value = 1e4 * (fit.fitted[k] - fit.quotes[k].volatility);
+        cell.text = fmt::format("{:.1f}", (std::round(10 * cell.value) / 10) + 0.0);
+        cell.tooltip =
+            fmt::format("market {:.2f}, model {:.2f}", 1e4 * fit.quotes[k].volatility, 1e4 * fit.fitted[k]);
+      }));
+}
+
+std::string vega_map(const Calibration& fit, const std::vector<Estimate>& risks) {
+  double largest = 0;
+  for (const Estimate& risk : risks) largest = std::max(largest, std::abs(per_basis_point(risk).value));
+  const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(largest))), 0, 8);
+  return quote_map(fit.quotes, largest, [&](std::size_t k, html::Cell& cell) {
+    const Estimate vega = per_basis_point(risks[k]);
+    const auto [value, error] = rounded(vega);
+    cell.value = vega.value;
+    cell.text = std::abs(vega.value) < 0.5 * std::pow(10, -decimals)
+                    ? ""
+                    : grouped(fmt::format("{:.{}f}", vega.value, decimals));
+    cell.tooltip = fmt::format("{} ± {}", value, error);
+  });
+}
+
+std::string risk_sections(const LiborMarketModel& model, const finance::GreekLists& greeks) {
+  // Smoothing spreads a little of every risk over the whole surface, so its chart has only the largest.
+  const std::vector largest = risk_ladders(greeks, 20);
+  const std::vector ladders = risk_ladders(greeks, SIZE_MAX);
+  std::string text;
+  for (std::size_t k = 0; k < ladders.size(); ++k) {
+    const auto chart = [](const RiskLadder& ladder) {
+      return html::bar_chart(std::string(ladder.by), std::string(ladder.measure), ladder.risks);
+    };
+    if (ladders[k].measure == "DV01") {
+      text += section("Curve risk", "The change in price for a rise of one basis point in each rate.",
+                      chart(ladders[k]));
+    } else if (model.calibration) {
+      text +=
+          section("Volatility risk",
+                  "The change in price for a rise of one basis point in each quoted normal volatility: the "
+                  "largest, then all.",
+                  chart(largest[k]) +
+                      vega_map(*model.calibration,
+                               std::ranges::find(greeks, "vol_quotes", &finance::GreekList::name)->values));
+    } else {
+      text +=
+          section("Volatility risk",
+                  "The change in price for a rise of one basis point in each of the model's volatilities.",
+                  chart(ladders[k]));
+    }
+  }
+  return text;
+}
+
+std::string rates_sections(const PriceJob& job, const finance::BookValue& value) {
+  std::string text = curve_section(job.model);
+  if (!job.market_lines.empty()) {
+    text += section("Market lines",
+                    "What became of the lines in ORE's files. Those of other currencies, indices, days and "
+                    "strikes are skipped.",
+                    html::table(market_line_rows(job.market_lines)));
+  }
+  if (job.model.calibration) text += calibration_section(*job.model.calibration);
+  text += risk_sections(job.model, value.book.greeks);
+  if (value.ladder.empty()) return text;
+  html::Series changes;
+  for (const LadderRung& rung : value.ladder) changes.points.push_back({1e4 * rung.shift, rung.change});
+  return text +
+         section("Parallel shifts",
+                 "The book repriced on the same draws. Gamma is the change in DV01 for each basis point.",
+                 html::line_chart({"Shift (bp)"}, {"Price change"}, {changes}) +
+                     html::table(shift_rows(value.ladder)));
+}
+
+std::string page_title(const PriceReport& report) {
+  if (const PriceJob* rates = report.rates())
+    return rates->model.curve ? "Risk on " + curve_name(*rates->model.curve) : "Risk report";
+  return std::holds_alternative<Heston>(std::get<EquityJob>(report.job).model)
+             ? "Equity risk under Heston"
+             : "Equity risk under Black-Scholes";
+}
+
+}  // namespace
+
+std::string price_page(const PriceReport& report) {
+  const finance::BookValue& value = report.value;
+  std::string body = summary(report);
+  if (const PriceJob* rates = report.rates()) {
+    body += rates_sections(*rates, value);
+  } else if (!value.book.greeks.empty()) {
+    body += section("Greeks", units_note(report), html::table(total_rows(value.book)));
+  }
+  html::Series prices;
+  for (const auto& [paths, price] : value.convergence)
+    prices.points.push_back({static_cast<double>(paths), price});
+  body += section("Convergence", "The book's price from a growing share of the paths.",
+                  html::line_chart({"Paths", html::Scale::doublings}, {"Price"}, {prices}));
+  body += section("Trades", grouped(std::to_string(value.trades.size())) + " in the book.",
+                  html::table(trade_rows(value.trades)));
+  if (const Rows rows = trade_greek_rows(value.trades); rows.size() > 1)
+    body += section("Greeks by trade", "They add up to the book's.", html::table(rows));
+  return html::page(page_title(report), body);
+}
+
+}  // namespace gridstride::io

@@ -1,0 +1,55 @@
+/// The result of `price` in each format, for every model.
+#pragma once
+
+#include "finance/pricing/book_value.hpp"
+#include "io/jobs/readers.hpp"
+#include "io/text/text_table.hpp"
+
+namespace gridstride::io {
+
+struct PriceReport {
+  AnyJob job;
+  /// Its warnings and its seconds include those of reading the job.
+  finance::BookValue value;
+  /// This is Context::description().
+  std::string machine;
+
+  /// Returns null for an equity job.
+  [[nodiscard]] const PriceJob* rates() const { return std::get_if<PriceJob>(&job); }
+  [[nodiscard]] const Simulation& simulation() const {
+    return std::visit([](const auto& either) -> const Simulation& { return either.simulation; }, job);
+  }
+};
+
+std::string price_json(const PriceReport& report);
+std::string price_csv(const PriceReport& report);
+/// It leads with the price and the totals. Unless it is `full`, it has only the largest trades and risks.
+std::string price_table(const PriceReport& report, bool full);
+/// Returns one page that needs no other file, and runs no script.
+std::string price_page(const PriceReport& report);
+
+// The terminal's table and the page share the rest. In these, the Greeks of rates are per basis point.
+
+/// One list of Greeks for people to read.
+struct RiskLadder {
+  /// These say what the labels are and what the values are, such as "Curve quote" and "DV01".
+  std::string_view by;
+  std::string_view measure;
+  std::vector<QuoteRisk> risks;
+};
+/// Returns the lists by quote where there are quotes, and otherwise by the model's inputs. Each has up to
+/// `most` of its largest risks, in their own order, and none that are only rounding.
+std::vector<RiskLadder> risk_ladders(const finance::GreekLists& greeks, std::size_t most);
+Estimate per_basis_point(const Estimate& greek, int order = 1);
+
+/// Each table has a header row. The first has the book's Greeks that are one number.
+Rows total_rows(const finance::PositionValue& book);
+Rows trade_rows(std::span<const finance::PositionValue> trades);
+Rows trade_greek_rows(std::span<const finance::PositionValue> trades);
+Rows shift_rows(std::span<const LadderRung> ladder);
+
+std::string_view units_note(const PriceReport& report);
+/// Returns one line on the paths, the method, the device and the time.
+std::string run_summary(const PriceReport& report);
+
+}  // namespace gridstride::io

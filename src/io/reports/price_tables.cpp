@@ -1,0 +1,199 @@
+/// A price for people to read: the tables that the terminal and the page share, and the terminal's report.
+#include <algorithm>
+#include <cmath>
+
+#include "finance/equity/model.hpp"
+#include "io/reports/price_report.hpp"
+#include "io/reports/reports.hpp"
+#include "io/text/strings.hpp"
+
+namespace gridstride::io {
+namespace {
+
+using finance::GreekList;
+using finance::PositionValue;
+
+/// Keeps the `most` largest items, in their own order.
+template <class Item, class Size>
+std::vector<Item> largest(std::span<const Item> items, std::size_t most, const Size& size) {
+  std::vector<const Item*> kept(items.size());
+  std::ranges::transform(items, kept.begin(), [](const Item& item) { return &item; });
+  std::ranges::stable_sort(kept, std::greater{}, [&](const Item* item) { return size(*item); });
+  kept.resize(std::min(most, kept.size()));
+  std::ranges::sort(kept);
+  std::vector<Item> copies(kept.size());
+  std::ranges::transform(kept, copies.begin(), [](const Item* item) { return *item; });
+  return copies;
+}
+
+std::string total_name(const GreekList& total) {
+  return total.name == "parallel_delta" ? "DV01" : "Vega";
+}
+
+/// A closed form gets the estimate's decimals, and a column only in a table that has one.
+void add_row(Rows& rows, std::vector<std::string> row, const Estimate& estimate, const Estimate* exact) {
+  add_cells(row, estimate);
+  if (exact != nullptr) {
+    if (rows[0].size() == row.size()) rows[0].emplace_back("Closed form");
+    row.push_back(rounded({exact->value, estimate.error})[0]);
+  }
+  rows.push_back(std::move(row));
+}
+
+void add_single_greeks(Rows& rows, const std::vector<std::string>& start, const PositionValue& value) {
+  for (std::size_t k = 0; k < value.greeks.size(); ++k) {
+    if (value.greeks[k].form != GreekList::Form::single) continue;
+    std::vector<std::string> row = start;
+    row.emplace_back(value.greeks[k].name);
+    add_row(rows, row, value.greeks[k].values.at(0),
+            value.closed_form ? value.closed_form->greeks.at(k).values.data() : nullptr);
+  }
+}
+
+bool is_total(const GreekList& list) {
+  return list.form == GreekList::Form::total && !list.values.empty();
+}
+
+std::string headline(const PriceReport& report) {
+  const PositionValue& book = report.value.book;
+  const PriceJob* rates = report.rates();
+  const auto [value, error] = rounded(book.price);
+  return fmt::format(
+      "{}Book price{}: {} ± {} (one standard error){}\n", report.value.run.partial ? "PARTIAL. " : "",
+      rates != nullptr && rates->model.curve ? " on " + curve_name(*rates->model.curve) : "", value, error,
+      book.closed_form ? "; closed form " + rounded({book.closed_form->price.value, book.price.error})[0]
+                       : "");
+}
+
+}  // namespace
+
+Estimate per_basis_point(const Estimate& greek, int order) {
+  const double scale = std::pow(1e-4, order);
+  return {scale * greek.value, greek.error ? std::optional(scale * *greek.error) : std::nullopt};
+}
+
+std::vector<RiskLadder> risk_ladders(const finance::GreekLists& greeks, std::size_t most) {
+  constexpr auto headings =
+      std::to_array<std::array<std::string_view, 3>>({{"curve_quotes", "Curve quote", "DV01"},
+                                                      {"forwards", "Forward (years)", "DV01"},
+                                                      {"vol_quotes", "Swaption", "Vega"},
+                                                      {"volatility", "Periods left", "Vega"}});
+  const auto size = [](const QuoteRisk& quote) { return std::abs(quote.risk.value); };
+  std::vector<RiskLadder> ladders;
+  for (const auto& [name, by, measure] : headings) {
+    const auto list = std::ranges::find(greeks, name, &GreekList::name);
+    if (list == greeks.end() || list->is_one_number() || list->values.empty() ||
+        std::ranges::count(ladders, measure, &RiskLadder::measure) > 0)
+      continue;
+    std::vector<QuoteRisk> risks(list->values.size());
+    for (std::size_t k = 0; k < risks.size(); ++k)
+      risks[k] = {list->labels->at(k), per_basis_point(list->values[k])};
+    const double rounding = 1e-6 * size(std::ranges::max(risks, {}, size));
+    std::erase_if(risks, [&](const QuoteRisk& quote) { return size(quote) <= rounding; });
+    ladders.push_back({by, measure, largest<QuoteRisk>(risks, most, size)});
+  }
+  std::erase_if(ladders, [](const RiskLadder& ladder) { return ladder.risks.empty(); });
+  return ladders;
+}
+
+Rows total_rows(const PositionValue& book) {
+  Rows rows{{"Greek", "Value", "Error"}};
+  add_single_greeks(rows, {}, book);
+  for (const GreekList& list : book.greeks) {
+    if (is_total(list)) add_row(rows, {total_name(list)}, per_basis_point(list.values[0]), nullptr);
+  }
+  return rows;
+}
+
+Rows trade_rows(std::span<const PositionValue> trades) {
+  Rows rows{{"Trade", "Price", "Error"}};
+  for (const GreekList& list : trades[0].greeks) {
+    if (is_total(list)) rows[0].insert(rows[0].end(), {total_name(list), "Error"});
+  }
+  for (const PositionValue& trade : trades) {
+    add_row(rows, {printable(trade.id)}, trade.price,
+            trade.closed_form ? &trade.closed_form->price : nullptr);
+    for (const GreekList& list : trade.greeks) {
+      if (is_total(list)) add_cells(rows.back(), per_basis_point(list.values[0]));
+    }
+  }
+  return rows;
+}
+
+Rows trade_greek_rows(std::span<const PositionValue> trades) {
+  Rows rows{{"Trade", "Greek", "Value", "Error"}};
+  for (const PositionValue& trade : trades) add_single_greeks(rows, {printable(trade.id)}, trade);
+  return rows;
+}
+
+Rows shift_rows(std::span<const LadderRung> ladder) {
+  Rows rows{{"Curve shift", "Price change", "Error", "DV01", "Error", "Gamma", "Error"}};
+  for (const LadderRung& rung : ladder) {
+    std::vector<std::string>& row =
+        rows.emplace_back(1, rung.shift == 0 ? "None" : fmt::format("{:+g} bp", 1e4 * rung.shift));
+    for (const Estimate& estimate :
+         {rung.change, per_basis_point(rung.parallel_delta), per_basis_point(rung.gamma, 2)})
+      add_cells(row, estimate);
+  }
+  return rows;
+}
+
+std::string_view units_note(const PriceReport& report) {
+  return report.rates() != nullptr
+             ? "DV01 and vega are the change in price for a rise of one basis point in that input."
+             : "Each Greek is per unit of its input, so a volatility or rate moves by 1.00 and not by 1%.";
+}
+
+std::string run_summary(const PriceReport& report) {
+  const Simulation& simulation = report.simulation();
+  const Run& run = report.value.run;
+  std::string method(name_of(simulation.scheme));
+  if (const auto* equity = std::get_if<EquityJob>(&report.job)) {
+    method = std::holds_alternative<Heston>(equity->model) ? "Heston" : "Black-Scholes";
+    if (finance::equity::is_controlled(simulation)) method += ", control variates";
+  }
+  return fmt::format(
+      "{}{} paths, {}, {}{}, {}, on {} ({}) in {:.3g} s",
+      run.partial ? "PARTIAL: the run was interrupted. " : "", grouped(std::to_string(run.paths)), method,
+      simulation.antithetic ? "antithetic " : "",
+      simulation.normals ? "replay" : fmt::format("{} seed {}", name_of(simulation.sampler), simulation.seed),
+      name_of(simulation.precision), run.device, report.machine, run.seconds);
+}
+
+std::string price_table(const PriceReport& report, bool full) {
+  const finance::BookValue& value = report.value;
+  std::string text = headline(report) + '\n';
+  const auto add = [&](const Rows& rows) { text += rows.size() > 1 ? aligned(rows) + '\n' : ""; };
+  add(total_rows(value.book));
+  const std::vector all_risks = risk_ladders(value.book.greeks, SIZE_MAX);
+  const std::vector ladders = risk_ladders(value.book.greeks, full ? SIZE_MAX : 5);
+  bool cut = false;
+  const auto mark_if_cut = [&](Rows& rows, std::size_t all) {
+    if (rows.size() > all) return;
+    rows[0][0] += fmt::format(" (largest {} of {})", rows.size() - 1, grouped(std::to_string(all)));
+    cut = true;
+  };
+  for (std::size_t k = 0; k < ladders.size(); ++k) {
+    Rows rows{{std::string(ladders[k].by), std::string(ladders[k].measure), "Error"}};
+    for (const QuoteRisk& quote : ladders[k].risks) add_row(rows, {quote.label}, quote.risk, nullptr);
+    mark_if_cut(rows, all_risks[k].risks.size());
+    add(rows);
+  }
+  const std::vector trades =
+      largest<PositionValue>(value.trades, full ? SIZE_MAX : 20,
+                             [](const PositionValue& trade) { return std::abs(trade.price.value); });
+  Rows rows = trade_rows(trades);
+  mark_if_cut(rows, value.trades.size());
+  add(rows);
+  add(trade_greek_rows(trades));
+  add(shift_rows(value.ladder));
+  if (cut) text += "--full lists every risk and trade.\n";
+  if (report.simulation().greeks != Greeks::none) text += fmt::format("{}\n", units_note(report));
+  if (const PriceJob* rates = report.rates()) {
+    text += market_lines_summary(rates->market_lines);
+    if (rates->model.calibration) text += fit_summary(*rates->model.calibration) + '\n';
+  }
+  return text + run_summary(report) + '\n';
+}
+
+}  // namespace gridstride::io
