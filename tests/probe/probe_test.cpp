@@ -57,10 +57,10 @@ TEST_P(Experiments, RoundingErrorsAreThoseOfPlainLoops) {
   EXPECT_EQ(finding.halvings, 2);
 }
 
-class Experiments : public testing::OnBackend {};
-ON_BOTH_DEVICES(Experiments);
+class Harness : public testing::OnBackend {};
+ON_BOTH_DEVICES(Harness);
 
-TEST_P(Experiments, EverySolverPassesItsCheckUnderSomeCeiling) {
+TEST_P(Harness, EverySolverPassesItsCheckUnderSomeCeiling) {
   const BenchResult result = bench(context(), {}, brief);
   ASSERT_EQ(result.findings.size(), 1 + bench_solvers().size());
   for (const Finding& finding : result.findings)
@@ -73,7 +73,7 @@ TEST_P(Experiments, EverySolverPassesItsCheckUnderSomeCeiling) {
   EXPECT_THROW(bench(context(), {"nothing"}), InputError);
 }
 
-TEST_P(Experiments, AnErrorIsAFailedExperiment) {
+TEST_P(Harness, AnErrorIsAFailedExperiment) {
   const Finding finding =
       ExperimentContext::run(context(), brief, "broken", [](ExperimentContext& experiment) {
         experiment.record("Before", {1}, probing::gigabytes);
@@ -85,14 +85,14 @@ TEST_P(Experiments, AnErrorIsAFailedExperiment) {
 }
 
 #if GRIDSTRIDE_CUDA
-TEST_P(Experiments, CopiesBetweenCardsRunWithOneCardNamedTwice) {
+TEST_P(Harness, CopiesBetweenCardsRunWithOneCardNamedTwice) {
   if (!is_gpu()) GTEST_SKIP() << "it needs a GPU";
   const Finding finding = ExperimentContext::run(
       context(), brief, "peer", [](ExperimentContext& experiment) { probing::peer_copies(experiment, 0); });
   EXPECT_GT(figure_of(finding, "To gpu:0 and back, without peer access"), 0) << finding.sentence;
 }
 
-TEST_P(Experiments, ACardThatIsNearlyFullStillGivesFigures) {
+TEST_P(Harness, ACardThatIsNearlyFullStillGivesFigures) {
   if (!is_gpu()) GTEST_SKIP() << "it needs a GPU";
   std::size_t free = 0;
   std::size_t total = 0;

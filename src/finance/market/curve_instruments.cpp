@@ -46,8 +46,8 @@ std::string label_of(const Calendar& calendar, const CurveQuote& quote, Period p
     return fmt::format("{:.0f}M future {}", 12 * (calendar.time(end) - calendar.time(start)),
                        iso(quote.kind == QuoteKind::future ? end : start).substr(0, 7));
   }
-  const std::string term = quote.end_date ? fmt::format("{} to {}", iso(start), iso(end))
-                                          : tenor_label({quote.tenor, quote.tenor_in_days});
+  std::string term = quote.end_date ? fmt::format("{} to {}", iso(start), iso(end))
+                                    : tenor_label({quote.tenor, quote.tenor_in_days});
   if (quote.kind == QuoteKind::swap) return term;
   constexpr std::array one_day_deposits{"ON", "TN", "SN"};
   for (int lag = 0; lag < 3 && end == calendar.advance(start, 1); ++lag) {

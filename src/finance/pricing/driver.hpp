@@ -82,7 +82,7 @@ class Valuation {
 
  private:
   template <class Body>
-  auto with_precision(const Body& body) const {
+  auto with_precision(const Body& body) const {  // NOLINT(*-use-nodiscard): it may return void
     return simulation_.precision == Precision::f32 ? body.template operator()<float>()
                                                    : body.template operator()<double>();
   }

@@ -1,7 +1,8 @@
 #include "io/books/notional_unit.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <cctype>
+#include <cmath>
 
 #include "core/require.hpp"
 #include "io/text/numbers.hpp"
@@ -9,38 +10,72 @@
 namespace gridstride::io {
 namespace {
 
-/// What one heading, or one clause of a title, says.
+/// Holds what one heading, or one clause of a title, says of amounts.
 struct Clause {
-  explicit Clause(std::string_view text) {
-    constexpr auto notionals = std::to_array<std::string_view>(
-        {"notional", "notionals", "nominal", "nominals", "amount", "amounts", "figures"});
-    constexpr auto results =
-        std::to_array<std::string_view>({"npv", "npvs", "pv", "pvs", "mtm", "dv01", "pv01", "pnl", "risk"});
-    constexpr auto fillers = std::to_array<std::string_view>({"all", "are", "is", "in", "of", "units"});
-    bool after_number = false;
+  explicit Clause(std::string_view text) : of_results(normalized(text).find("p&l") != std::string::npos) {
+    std::string before;
+    bool abbreviated = false;
     for (const std::string& word : words_of(text)) {
-      // The word in "5 million" is that number's own.
-      const Unit magnitude = after_number ? Unit::none : magnitude_named(word);
-      after_number = magnitude == Unit::none && parse_decimal(word) && word.size() < 4;
-      if (magnitude != Unit::none) {
-        unit.scale = magnitude;
+      if (const Unit scale = scale_named(before, word); scale != Unit::none) {
+        unit.scale = scale;
+        abbreviated = word.size() < 3;
       } else if (const std::string code = currency_named(word); !code.empty()) {
         unit.currencies.push_back(code);
-      } else if (is_one_of(word, notionals)) {
+      } else if (is_one_of(word, name_list("notional notionals nominal nominals amount amounts figures"))) {
         of_notionals = true;
-      } else if (is_one_of(word, results)) {
+      } else if (is_one_of(word, name_list("npv npvs pv pvs mtm dv01 pv01 pnl risk"))) {
         of_results = true;
-      } else {
-        says_more = says_more || !is_one_of(word, fillers);
+      } else if (!is_one_of(word,
+                            name_list("note all are is in of x units shown stated given quoted expressed"))) {
+        says_more = true;
       }
+      before = word;
     }
+    is_stray = abbreviated && says_more && !of_notionals && unit.currencies.empty();
+  }
+
+  /// A word that follows a number, as in "5 million", is that number's own.
+  static Unit scale_named(const std::string& before, const std::string& word) {
+    const std::string factor = before == "x" ? before + word : word;
+    if (factor == "x1000" || factor == "x1000000")
+      return factor == "x1000" ? Unit::thousands : Unit::millions;
+    return parse_decimal(before) ? Unit::none : magnitude_named(word);
   }
 
   NotionalUnit unit;
   bool of_notionals = false;
-  bool of_results = false;
+  bool of_results;
+  /// It has other words too, as "Total notional (mm): 10" has.
   bool says_more = false;
+  /// Its scale is only a letter or two among other words, as in "dd/mm/yyyy" or "K Smith".
+  bool is_stray = false;
 };
+
+/// Splits a title at its commas. A number stays with the words before it, and its thousands with it.
+std::vector<Clause> clauses_of(const Row& title) {
+  const auto is_digit = [](unsigned char c) { return std::isdigit(c) != 0; };
+  const std::string text = title.text();
+  std::vector<Clause> clauses;
+  std::string clause;
+  for (std::size_t at = 0; at <= text.size();) {
+    const std::size_t end = std::min(text.find(',', at), text.size());
+    const std::string_view part = trim(std::string_view(text).substr(at, end - at));
+    at = end + 1;
+    if (part.empty()) continue;
+    if (!is_digit(part[0]) && !clause.empty()) clauses.emplace_back(std::exchange(clause, {}));
+    clause += clause.empty() || is_digit(clause.back()) ? std::string(part) : fmt::format(" {}", part);
+  }
+  clauses.emplace_back(clause);
+  return clauses;
+}
+
+/// No trade is for a hundred billion, so a scale that would make one is not the notionals'.
+bool could_scale(const Table& table, const Column& notional, Unit scale) {
+  return std::ranges::none_of(table.rows, [&](const Row& row) {
+    const std::string scaled = expand_magnitude(with_unit(row.cell(notional.position), scale));
+    return std::abs(parse_amount(scaled, '.').value_or(0)) >= 1e11;
+  });
+}
 
 }  // namespace
 
@@ -51,26 +86,28 @@ NotionalUnit notional_unit(const Table& table, const Column& notional) {
     heading.replace(euro, 3, " EUR ");
   NotionalUnit unit = Clause(heading).unit;
   const bool heading_has_scale = unit.scale != Unit::none;
-  for (const Row& title : table.titles) {
-    const std::string text = title.text();
+  std::vector<Row> notes = table.titles;
+  // A comment of more cells than this is a trade.
+  std::ranges::copy_if(table.comments, std::back_inserter(notes),
+                       [](const Row& row) { return row.cells.size() < 4; });
+  for (const Row& note : notes) {
     bool after_results = false;
-    for (const auto part : std::views::split(text, ',')) {
-      const Clause clause(std::string_view(part.begin(), part.end()));
-      const bool plain = !clause.of_results && (clause.of_notionals || (!clause.says_more && !after_results));
+    for (const Clause& clause : clauses_of(note)) {
+      const Unit scale = clause.is_stray ? Unit::none : clause.unit.scale;
+      const bool plain = !clause.of_results && !clause.says_more && (clause.of_notionals || !after_results);
       after_results = clause.of_results;
-      if (plain && (clause.of_notionals || clause.unit.scale != Unit::none))
+      if (plain && (clause.of_notionals || scale != Unit::none))
         std::ranges::copy(clause.unit.currencies, std::back_inserter(unit.currencies));
-      if (heading_has_scale || clause.unit.scale == Unit::none || (clause.of_results && !clause.of_notionals))
+      if (heading_has_scale || scale == Unit::none || scale == unit.scale ||
+          (clause.of_results && !clause.of_notionals))
         continue;
-      if (plain && first_stated({unit.scale, clause.unit.scale}) == clause.unit.scale) {
-        unit.scale = clause.unit.scale;
-        continue;
-      }
-      require(table.layout.columns.contains("notional"),
-              "{}: '{}' may or may not scale the notionals; write 'Notionals in millions' or the like, or to "
-              "read "
-              "them as they stand, pick the notional column in the file's layout",
-              table.place(title), excerpt(text));
+      const bool could = could_scale(table, notional, scale);
+      if (!plain && !could) continue;
+      require(plain && could && unit.scale == Unit::none,
+              "{}: '{}' may or may not scale the notionals; if it does, write 'Notionals in millions' or the "
+              "like, and {}",
+              table.place(note), excerpt(note.text()), title_advice);
+      unit.scale = scale;
     }
   }
   return unit;

@@ -182,10 +182,11 @@ OvernightQuotes listed_curve_quotes(const Table& table, std::optional<Date> date
   require(!table.rows.empty(), "{}: it has a header but no quotes", table.file);
   const bool has_par_column = std::ranges::any_of(
       table.header.cells, [](const auto& cell) { return parse_heading(cell).name == "parrate"; });
-  if (!has_par_column)
-    refuse_titles(table, "rate", {"zero", "zeros", "forward", "forwards"}, {}, "par rates");
+  if (!has_par_column && !table.layout.columns.contains("rate"))
+    refuse_titles(table, "zero zeros spotrates forward forwards swapspreads basisswap basisswaps", "par",
+                  "par rates");
   index = index_of_list(table, columns, index);
-  check_titles(table, *index, "rate");
+  check_titles(table, *index);
   std::vector<ListedQuote> quotes = quotes_in(table, columns);
   GroupedWarnings left_out("quote");
   std::set<std::string_view> unknown_indices;
@@ -212,9 +213,10 @@ OvernightQuotes listed_curve_quotes(const Table& table, std::optional<Date> date
     located(table.place(*listed.row), [&] {
       const auto [tenor, rate] = tenor_and_rate(columns, listed);
       CurveQuote quote = instrument_of(calendar, tenor, columns.cell(*listed.row, "type"));
-      if (rate.empty())
-        return left_out.add(tenor, "left out of the curve, since the rate is blank",
-                            table.place(*listed.row));
+      if (rate.empty()) {
+        left_out.add(tenor, "left out of the curve, since the rate is blank", table.place(*listed.row));
+        return;
+      }
       quote.rate = rates.read(rate);
       found.add(quote, tenor);
     });

@@ -103,8 +103,7 @@ std::map<Date, double> fixings_from(const Source& source, Index index) {
   require(!table.rows.empty(), "{}: it has a header but no fixings", table.file);
   const Columns columns(table, format);
   const Column rate = columns.need("rate");
-  if (!columns.find("index") && !index_named(parse_heading(rate.heading).name))
-    check_titles(table, index, "rate");
+  if (!columns.find("index") && !index_named(parse_heading(rate.heading).name)) check_titles(table, index);
   const RateReader rates(first_stated({layout_unit(table.layout), rate.unit, title_rate_unit(table),
                                        is_download_in_percent(table, columns) ? Unit::percent : Unit::none}));
   const std::vector<Date> dates = fixing_dates(table, columns);

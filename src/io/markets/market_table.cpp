@@ -107,28 +107,26 @@ bool is_of_index(const Table& table, const Columns& columns, const Row& row, Ind
           normalized(cell("currency")) == normalized(finance::conventions_of(index).currency));
 }
 
-void refuse_titles(const Table& table, std::string_view value_key, Words wrong, Words right,
+void refuse_titles(const Table& table, std::string_view wrong, std::string_view right,
                    std::string_view wanted) {
-  const std::string found = title_word(table, {wrong.begin(), wrong.end()});
-  require(found.empty() || !title_word(table, {right.begin(), right.end()}).empty() ||
-              table.layout.columns.contains(std::string(value_key)),
-          "{}: its title speaks of '{}', where {} are needed{}", table.file, found, wanted,
-          value_key.empty() ? "" : "; if it has those, pick their column in the file's layout");
+  const std::string found = title_word(table, name_list(wrong));
+  require(found.empty() || !title_word(table, name_list(right)).empty(),
+          "{}: its title speaks of '{}', so it seems not to have {}; {}", table.file, found, wanted,
+          title_advice);
 }
 
-void check_titles(const Table& table, Index index, std::string_view value_key) {
+void check_titles(const Table& table, Index index) {
   const std::string wanted = fmt::format("{} quotes", index_name(index));
-  refuse_titles(table, value_key, {"termsofr", "averagesofr", "sofraverage", "sofraverages"}, {}, wanted);
+  refuse_titles(table, "termsofr averagesofr sofraverage sofraverages", "longterm shortterm", wanted);
   if (!title_word(table, names_of_index(index)).empty()) return;
   const Index other = index == Index::sofr ? Index::estr : Index::sofr;
   require(title_word(table, names_of_index(other)).empty(), "{}: its title speaks of {}, and not of {}",
           table.file, index_name(other), index_name(index));
-  refuse_titles(table, value_key,
-                {"effr", "fedfunds", "federalfunds", "libor", "euribor", "eonia", "sonia", "saron", "tona",
-                 "tonar", "corra", "bsby"},
-                {}, wanted);
-  refuse_titles(table, value_key, {"usd", "eur", "gbp", "jpy", "chf", "cad", "aud"},
-                {normalized(finance::conventions_of(index).currency)}, wanted);
+  refuse_titles(table,
+                "effr fedfunds federalfunds libor euribor eonia sonia saron tona tonar corra bsby treasury",
+                "", wanted);
+  refuse_titles(table, "usd eur gbp jpy chf cad aud", normalized(finance::conventions_of(index).currency),
+                wanted);
 }
 
 void warn_of_title_date(const Table& table, Date today, std::vector<std::string>& warnings) {

@@ -31,13 +31,12 @@ finance::Tenor read_tenor(std::string_view cell);
 /// Whether a row may be of the index, by its index and currency cells where the table has those columns.
 bool is_of_index(const Table& table, const Columns& columns, const Row& row, Index index);
 
-/// Refuses a table whose titles have one of the `wrong` words and none of the `right` ones, unless its layout
-/// picks the column for `value_key`. The message says that `wanted` is needed.
-using Words = std::initializer_list<std::string_view>;
-void refuse_titles(const Table& table, std::string_view value_key, Words wrong, Words right,
+/// Refuses a table whose titles have one of the `wrong` words and none of the `right` ones, as not having
+/// `wanted`. Both are as name_list() takes them.
+void refuse_titles(const Table& table, std::string_view wrong, std::string_view right,
                    std::string_view wanted);
 /// Refuses a table whose titles name another index or currency, and not this one.
-void check_titles(const Table& table, Index index, std::string_view value_key);
+void check_titles(const Table& table, Index index);
 /// Warns if the titles have a date, and none that is `today`.
 void warn_of_title_date(const Table& table, Date today, std::vector<std::string>& warnings);
 

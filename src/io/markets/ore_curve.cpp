@@ -99,6 +99,11 @@ std::optional<CurveQuote> future(const OreLine& line) {
       .kind = QuoteKind::average_future, .start_date = first, .end_date = (month + months(1)) / 1};
 }
 
+std::optional<CurveQuote> instrument_of(const Calendar& calendar, const OreLine& line) {
+  if (is_future(line)) return future(line);
+  return line.key[0] == "mm" ? deposit(calendar, line.key) : swap(line.key);
+}
+
 double rate_of_future(std::string_view cell) {
   const double price = parse_decimal(cell).value_or(0);
   require(price > 70 && price < 110, "'{}' is not a future's price, which is 100 less its rate in percent",
@@ -121,18 +126,17 @@ OvernightQuotes ore_curve_quotes(const Table& table, std::optional<Date> date, s
   std::vector<const Row*> used;
   for (const OreLine& line : lines) {
     located(table.place(*line.row), [&] {
-      std::optional<CurveQuote> quote = line.key[0] == "mm" ? deposit(calendar, line.key)
-                                        : is_future(line)   ? future(line)
-                                                            : swap(line.key);
+      std::optional<CurveQuote> quote = instrument_of(calendar, line);
       const std::string_view name = line.row->cell(1);
-      if (!quote)
-        return left_out.add(name,
-                            "left out of the curve, as a contract or a forward start that is not known");
-      if (quote->end_date && quote->end_date <= found.date)
-        return left_out.add(name, "left out of the curve, since the period has ended");
-      quote->rate = is_future(line) ? rate_of_future(line.value()) : rates.read(line.value());
-      found.add(*quote, name);
-      used.push_back(line.row);
+      if (!quote) {
+        left_out.add(name, "left out of the curve, as a contract or a forward start that is not known");
+      } else if (quote->end_date && quote->end_date <= found.date) {
+        left_out.add(name, "left out of the curve, since the period has ended");
+      } else {
+        quote->rate = is_future(line) ? rate_of_future(line.value()) : rates.read(line.value());
+        found.add(*quote, name);
+        used.push_back(line.row);
+      }
     });
   }
   left_out.append_to(found.warnings);

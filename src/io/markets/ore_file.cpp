@@ -50,11 +50,11 @@ std::optional<Cells> datum_in(std::string_view line, IsKey is_key) {
     Cells cells = split_line(line, separators);
     const auto key = std::ranges::find_if(cells, is_key);
     if (cells.size() > 3 || key == cells.end()) continue;
-    const std::string name = *key;
+    const std::string name = std::move(*key);
     cells.erase(key);
     const auto date = std::ranges::find_if(cells, is_date);
     if (date == cells.end()) continue;
-    const std::string day = *date;
+    const std::string day = std::move(*date);
     cells.erase(date);
     return Cells{day, name, cells.empty() ? "" : cells[0]};
   }

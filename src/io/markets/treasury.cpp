@@ -82,8 +82,7 @@ bool is_treasury_header(const Row& row, const FileLayout& layout) {
 
 Curve treasury_curve(const Table& table, std::optional<Date> date) {
   require(!table.rows.empty(), "{}: it has a header but no yields", table.file);
-  refuse_titles(table, {}, {"sofr", "estr", "ester", "ois", "swap", "swaps", "zero", "forward"}, {"treasury"},
-                "Treasury par yields");
+  refuse_titles(table, "sofr estr ester ois swap swaps zero forward", "treasury", "Treasury par yields");
   const Columns columns(table, treasury_format());
   require(!columns.own().empty(), "{}: its layout leaves no tenor to read", table.file);
   const std::vector<Date> dates = read_us_dates(table, columns.need("date").position);

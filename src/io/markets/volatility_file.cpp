@@ -35,8 +35,10 @@ class Surface {
   }
 
   void add(const Row& row, std::string_view expiry, std::string_view tenor, std::string_view cell) {
-    if (is_blank(cell))
-      return blanks_.add(fmt::format("{}x{}", expiry, tenor), "left out, since the volatility is blank");
+    if (is_blank(cell)) {
+      blanks_.add(fmt::format("{}x{}", expiry, tenor), "left out, since the volatility is blank");
+      return;
+    }
     located(table_.place(row), [&] {
       const double value =
           rates_.read(cell) * (unit_ == Unit::basis_points_a_day ? std::sqrt(trading_days_a_year) : 1);
@@ -160,19 +162,36 @@ bool holds_offsets(const Table& table, const Column& strike) {
          std::ranges::any_of(table.rows, is_offset);
 }
 
+/// A file may be one slice of a cube, with its offset in a title such as "ATM+50" or "Strike: -100bp".
+void check_titles_are_at_the_money(const Table& table) {
+  for (const Row& title : table.titles) {
+    std::string text = normalized(title.text());
+    std::erase_if(text, [](char c) { return c == ' ' || c == ':' || c == ',' || c == '='; });
+    for (const std::string_view lead : name_list("atm+ atm- strike+ strike- offset+ offset-")) {
+      const std::size_t at = std::min(text.find(lead), text.size());
+      const std::string rest = text.substr(std::min(at + lead.size(), text.size()));
+      const std::size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
+      // Four digits or more are a year, as in "ATM - 2025-02-10".
+      require(digits == 0 || digits > 3 || rest[0] == '0' || rest.find_first_of("/-") == digits,
+              "{}: its title says that its strikes are away from the money; {}", table.place(title),
+              title_advice);
+    }
+  }
+}
+
 /// The rows of the curve's index and day that are at the money.
 std::vector<const Row*> rows_to_use(const Table& table, const Columns& columns,
                                     const finance::Calendar& market, std::vector<std::string>& warnings) {
   constexpr auto normal =
       std::to_array<std::string_view>({"", "normal", "nvol", "ratenvol", "bachelier", "n"});
-  if (!columns.find("index")) check_titles(table, market.index(), "volatility");
-  refuse_titles(table, "volatility", {"cap", "caps", "caplet", "caplets"}, {"swaption", "swaptions"},
-                "swaption volatilities");
+  if (!columns.find("index")) check_titles(table, market.index());
+  refuse_titles(table, "cap caps caplet caplets", "swaption swaptions", "swaption volatilities");
   const auto date_column = columns.find("date");
   if (!date_column) warn_of_title_date(table, market.today(), warnings);
   const std::vector<Date> dates =
       date_column ? read_dates(table, date_column->position) : std::vector(table.rows.size(), market.today());
   const auto strike_column = columns.find("strike");
+  if (!strike_column) check_titles_are_at_the_money(table);
   const bool has_offsets = strike_column && holds_offsets(table, *strike_column);
   std::vector<const Row*> rows;
   std::vector<Date> their_dates;
@@ -288,8 +307,13 @@ std::vector<SwaptionQuote> read_matrix(Table& table, const finance::Calendar& ma
     }
   }
   const std::vector<SwaptionQuote> list = surface.quotes(warnings);
-  const bool looks_transposed =
-      std::ranges::min(list, {}, &SwaptionQuote::tenor).tenor < std::min(1.0, list.front().expiry);
+  // A banner of expiries may stand over the columns, or a title may name the tenors first.
+  const bool titled_transposed = std::ranges::any_of(table.titles, [](const Row& title) {
+    const Corner axes(title.text());
+    return axes.transposed || (axes.names_expiry && !axes.names_tenor && title.cell(0).empty());
+  });
+  const bool looks_transposed = titled_transposed || std::ranges::min(list, {}, &SwaptionQuote::tenor).tenor <
+                                                         std::min(1.0, list.front().expiry);
   require(corner.names_expiry || (!looks_transposed && !corner.names_tenor),
           "{}: its rows could be expiries or tenors; write 'expiry\\tenor' in the corner if they are "
           "expiries, or 'tenor\\expiry'",

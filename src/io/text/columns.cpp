@@ -70,11 +70,14 @@ void check_no_number_spills(const Table& table, std::size_t label, bool is_free_
   const auto is_digits = [](std::string_view cell) {
     return !cell.empty() && cell.find_first_not_of("0123456789") == std::string_view::npos;
   };
+  const auto is_group = [&](std::string_view cell) { return cell.size() == 3 && is_digits(cell); };
   for (const Row& row : table.rows) {
     const std::string_view whole = row.cell(label - 1);
     std::string_view rest = row.cell(label);
     if (rest.ends_with('%')) rest.remove_suffix(1);
-    const bool spilt = is_digits(rest) && (is_free_text || (rest.size() == 3 && rest[0] == '0'));
+    const bool spilt =
+        is_digits(rest) &&
+        (is_free_text || (rest.size() == 3 && (rest[0] == '0' || is_group(row.cell(label + 1)))));
     require(!spilt || whole.size() > 4 || !is_digits(whole.substr(whole.find_first_of("-+$") == 0 ? 1 : 0)),
             "{0}: {1},{2} could be one number; put quotes around it, or ignore the column '{3}' in the "
             "file's layout",
@@ -92,6 +95,7 @@ std::vector<std::string_view> keys_of(const TableFormat& format) {
 
 std::vector<std::string_view> TableFormat::keys_in(const Row& row, const FileLayout& layout) const {
   std::vector<std::string> names;
+  names.reserve(row.cells.size());
   for (const std::string& cell : row.cells) names.push_back(parse_heading(cell).name);
   std::vector<std::string_view> keys;
   for (const Meaning& meaning : meanings) {

@@ -141,7 +141,11 @@ bool swallows_a_row(const Row& row, char separator) {
 /// A footer such as "Source: Bloomberg" is a comment.
 bool is_footer(const Row& row) {
   const std::string text = normalized(row.cell(0));
-  return row.cells.size() == 1 && (text.starts_with("source:") || text.starts_with("note:"));
+  constexpr auto openings =
+      std::to_array<std::string_view>({"source:", "note:", "notes:", "disclaimer", "end of ", "page ",
+                                       "generated ", "printed ", "total rows", "* "});
+  return row.cells.size() == 1 &&
+         std::ranges::any_of(openings, [&](auto opening) { return text.starts_with(opening); });
 }
 
 /// Spaces cannot show an empty cell, so the cells after one would each be read under the wrong heading.
@@ -176,7 +180,7 @@ void read_rows(std::string_view text, const Head& head, Table& table) {
     require(table.rows.size() + table.comments.size() < max_rows, "{}: it has more than {} rows", table.file,
             max_rows);
     row->cells.shrink_to_fit();
-    if (!is_footer(*row)) (row->commented ? table.comments : table.rows).push_back(std::move(*row));
+    (row->commented || is_footer(*row) ? table.comments : table.rows).push_back(std::move(*row));
   }
   if (head.separator == ' ') check_spaced_rows_are_full(table);
 }
@@ -217,6 +221,10 @@ Table read_table(const Source& source, std::string_view text, const TableStart& 
   table.titles = head->titles;
   table.header = head->header;
   read_rows(text, *head, table);
+  if (std::ranges::count(table.layout.ignore, "titles", normalized) > 0) {
+    table.titles.clear();
+    std::erase_if(table.comments, [](const Row& row) { return row.cells.size() < 4; });
+  }
   return table;
 }
 

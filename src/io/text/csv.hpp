@@ -11,6 +11,9 @@
 namespace gridstride::io {
 
 inline constexpr int max_title_lines = 100;
+/// A message ends with this if it refuses a file for what its titles say.
+inline constexpr std::string_view title_advice =
+    R"(if that is not so, put ignore = ["titles"] in the file's layout)";
 /// More than a spreadsheet has.
 inline constexpr std::size_t max_rows = 1'100'000;
 
@@ -44,7 +47,7 @@ struct Table {
   Row header{};
   /// No row has text beyond the header's last column.
   std::vector<Row> rows{};
-  /// The commented rows below the header.
+  /// The commented rows and the footers below the header.
   std::vector<Row> comments{};
 
   /// An empty table for this source.

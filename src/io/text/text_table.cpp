@@ -29,7 +29,7 @@ std::string aligned(const Rows& rows) {
 std::string grouped(std::string number) {
   const std::size_t first = number.find_first_not_of('-');
   for (std::size_t end = std::min(number.find('.'), number.size()); end > first + 3; end -= 3)
-    number.insert(end - 3, ",");
+    number.insert(end - 3, 1, ',');
   return number;
 }
 

@@ -42,8 +42,7 @@ constexpr auto rate_subjects = std::to_array<std::string_view>(
 Unit unit_spelt(Words words) {
   constexpr auto yearly = std::to_array<std::string_view>(
       {"", "pa", "perannum", "yr", "year", "peryear", "ayear", "annualised", "annualized"});
-  constexpr auto daily =
-      std::to_array<std::string_view>({"d", "day", "perday", "aday", "daily", "perbusinessday"});
+  constexpr auto daily = std::to_array<std::string_view>({"d", "day", "perday", "aday", "perbusinessday"});
   const std::string text = fmt::to_string(fmt::join(words, ""));
   for (const auto& [name, unit] : unit_names) {
     if (!text.starts_with(name)) continue;

@@ -34,6 +34,7 @@ auto with_column(const std::string& heading, const std::string& cell, const std:
 template <class Value>
 std::vector<Value> each(const PriceJob& job, Value Trade::* member) {
   std::vector<Value> values;
+  values.reserve(job.book.size());
   for (const Trade& trade : job.book) values.push_back(trade.*member);
   return values;
 }
@@ -112,6 +113,16 @@ TEST(BookColumns, ANotionalIsScaledOnlyByWhatSpeaksOfIt) {
   EXPECT_EQ(under("Trades under 10 million")(), 5);
   EXPECT_EQ(under("All amounts in USD millions")(), 5e6);
   EXPECT_EQ(under("Rates book; $000s")(), 5e3);
+  EXPECT_EQ(under("Notional x 1000")(), 5e3);
+  EXPECT_EQ(under("Notional x1,000,000")(), 5e6);
+  for (const char* title : {"Limit 10,000,000", "Dates are MM/DD/YYYY", "Trader: K Smith", "P&L in USD 000s"})
+    EXPECT_EQ(under(title)(), 5) << title;
+  EXPECT_THAT(under("Total notional (USD mm),10"), Refuses("may or may not scale"));
+  EXPECT_EQ(sofr_book("Total notional (mm): 10\n" + terms + "\n" + payer + "1e7\n").book.at(0).notional, 1e7);
+  EXPECT_EQ(
+      sofr_book(terms + "\n" + payer + "5\nNote: all amounts in millions\nPage 1 of 1\n").book.at(0).notional,
+      5e6);
+  EXPECT_THAT(with_column("Book,Desk", "500,000"), Refuses("5,500 could be one number"));
   EXPECT_EQ(under("", "Face ($m)")(), 5e6);
   EXPECT_EQ(under("", "Face (bn)")(), 5e9);
   EXPECT_THAT(under("Rates book (millions)"), Refuses("may or may not scale"));

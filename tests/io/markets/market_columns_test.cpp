@@ -34,8 +34,9 @@ TEST(CurveColumns, TheOneThatIsClearlyMeantIsRead) {
            "Tenor (rates in %),2025-02-11,2025-02-10,2025-02-06\n6M,5,4.3,5\n5Y,5,4,5\n",
            "Term,Unit,Rate (%)\n6,MO,4.3\n5,YR,4\n",
            "tenor,quote,unit\n6M,430,bp\n5Y,4,%\n",
-           "Index,Ccy,Tenor,Rate\nUSD-SOFR,USD,6M,0.043\nUSD-SOFR-3M,USD,6M,0.05\nESTR,EUR,1Y,0.02\nSOFR,USD,"
-           "5Y,0.04\n",
+           ("Index,Ccy,Tenor,Rate\nUSD-SOFR,USD,6M,0.043\nUSD-SOFR-3M,USD,6M,0.05\nESTR,EUR,1Y,0.02\nSOFR,"
+            "USD,"
+            "5Y,0.04\n"),
            ",tenor,rate\n0,6M,0.043\n1,5Y,0.04\n",
            "# Target range 4.25-4.50%\n#tenor,rate\n6M,0.043\n#1Y,0.09\n5Y,0.04\n",
            "# tenor,rate (bp)\ntenor,rate (%)\n# a \"note,\"\n6M,4.3\n5Y,4\n",
@@ -62,10 +63,11 @@ TEST(CurveColumns, AnyDoubtIsRefusedByName) {
 
 TEST(CurveColumns, ATitleOfAnotherMarketIsRefused) {
   for (const std::string title :
-       {"Fed Funds OIS", "USD LIBOR swaps", "Term SOFR", "SOFR forward curve", "EUR swaps"}) {
+       {"Fed Funds OIS", "USD LIBOR swaps", "Term SOFR", "SOFR forward curve", "EUR swaps",
+        "US Treasury yields", "SOFR spot rates", "SOFR/FF basis swaps"}) {
     const std::string text = title + "\nTenor,Rate\n6M,0.043\n5Y,0.04\n";
     EXPECT_THAT([&] { listed(text); }, Refuses("its title speaks of")) << title;
-    EXPECT_THAT(rates_in(listed(text, {.columns = {{"rate", "Rate"}}})), usual_rates) << title;
+    EXPECT_THAT(rates_in(listed(text, {.ignore = {"titles"}})), usual_rates) << title;
   }
   EXPECT_THAT(listed("SOFR swaps as of 2025-01-31\nTenor,Rate\n5Y,0.04\n").warnings,
               ElementsAre(HasSubstr("2025-01-31")));
@@ -135,6 +137,18 @@ TEST(VolatilityColumns, OnlyTheAtTheMoneyMidOfTheDayIsRead) {
   EXPECT_THAT([] { volatilities("expiry,tenor,Black vol (%)\n1Y,5Y,3\n"); }, Refuses("Black vol"));
   EXPECT_THAT([] { volatilities("expiry,5Y,1O Y\n1Y,85bp,86bp\n"); }, Refuses("'1O Y'"));
   EXPECT_THAT([] { volatilities("expiry,5Y,10Y\n1Y,85bp,#N/A\n"); }, Refuses("vols.csv:2", "#N/A"));
+}
+
+TEST(VolatilityColumns, ATitleThatChangesTheMatrixIsRefused) {
+  const auto under = [](const std::string& title) {
+    return [=] { volatilities(title + "\n,1Y,5Y\n1Y,101bp,80bp\n"); };
+  };
+  for (const char* title : {",Option expiry,", "Rows: swap tenor; columns: option expiry"})
+    EXPECT_THAT(under(title), Refuses("expiries or tenors")) << title;
+  for (const char* title : {"ATM+50", "Strike: -100bp"})
+    EXPECT_THAT(under(title), Refuses("away from the money")) << title;
+  for (const char* title : {",Swap tenor,", "ATM - 2025-02-10", "Vols in bp - daily close"})
+    EXPECT_NO_THROW(under(title)()) << title;
 }
 
 TEST(VolatilityColumns, BasisPointsADayAreNotBasisPoints) {

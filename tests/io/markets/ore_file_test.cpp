@@ -70,7 +70,7 @@ TEST(OreFile, RefusesALineThatItCannotRead) {
   EXPECT_THAT(with("10-02-2025,IR_SWAP/RATE/USD/SOFR/0D/1D/2Y,0.03,0.04"), Refuses("market.txt:15"));
   EXPECT_THAT(with("10-02-2025,IR_SWAP/RATE/USD/SOFR/0D/1D/5Y,0.05"), Refuses("another rate"));
   EXPECT_THAT(with("10-02-2025,OI_FUTURE/PRICE/USD/2025-09/XCME:SRA/3M,0.959"), Refuses("future's price"));
-  for (const std::string other : {"XCME:BSB/3M,95.9", "CME/3M,0.959"}) {
+  for (const char* other : {"XCME:BSB/3M,95.9", "CME/3M,0.959"}) {
     EXPECT_THAT(ore_job(ore_market + "10-02-2025,OI_FUTURE/PRICE/USD/2025-09/" + other).warnings,
                 ::testing::Contains(HasSubstr("2025-09")))
         << other;

@@ -1,8 +1,10 @@
 #include "finance/equity/kernel/sweep.hpp"
 #include "finance/pricing/simd_runner.hpp"
 
-namespace gridstride::finance {
+namespace gridstride::finance {  // NOLINT(*-concat-nested-namespaces): the instantiations below are in this
+                                 // one
 namespace equity {
+namespace {
 
 template <class Lane>
 struct SimdSink : montecarlo::SimdSums<Lane> {
@@ -34,7 +36,10 @@ struct SimdKernel {
   SimdSink<Lane> sums;
 };
 
+}  // namespace
+
 template <class Real, class Body>
+// NOLINTNEXTLINE(misc-use-internal-linkage): simd_entry() finds it by argument-dependent lookup
 void with_simd_kernel(const Program<Real>& program, const Body& body) {
   with_model<Simd<Real>>(program, [&]<class Model>() { body.template operator()<SimdKernel<Model>>(); });
 }

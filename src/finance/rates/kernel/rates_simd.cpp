@@ -1,8 +1,10 @@
 #include "finance/pricing/simd_runner.hpp"
 #include "finance/rates/kernel/sweeps.hpp"
 
-namespace gridstride::finance {
+namespace gridstride::finance {  // NOLINT(*-concat-nested-namespaces): the instantiations below are in this
+                                 // one
 namespace rates {
+namespace {
 
 template <class Real, class Variant>
 struct SimdKernel {
@@ -25,7 +27,10 @@ struct SimdKernel {
   montecarlo::SimdSums<Lane> sums;
 };
 
+}  // namespace
+
 template <class Real, class Body>
+// NOLINTNEXTLINE(misc-use-internal-linkage): simd_entry() finds it by argument-dependent lookup
 void with_simd_kernel(const Program<Real>& program, const Body& body) {
   with_variant(program,
                [&]<class Variant>(Variant) { body.template operator()<SimdKernel<Real, Variant>>(); });
