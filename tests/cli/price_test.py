@@ -26,7 +26,7 @@ class Price(CommandTest):
         risks = sorted(self.json(QUICK)["greeks"]["curve_quotes"], key=lambda risk: abs(risk["value"]))
         shown = [line.split()[0] for line in table.split("\n\n")[2].splitlines()[1:]]
         self.assertCountEqual(shown, [risk["label"] for risk in risks[-5:]])
-        self.assertIn(f"\n{risks[0]['label']} ", self.run_command(QUICK + " --full").stdout)
+        self.assertIn(f"\n{risks[-6]['label']} ", self.run_command(QUICK + " --full").stdout)
 
     def test_csv_holds_the_same_numbers_and_keeps_names_as_text(self):
         (self.folder / "book.csv").write_text('id,type,expiry,tenor,strike\n"=SUM(1,2)",cap,1,2,4%\n')

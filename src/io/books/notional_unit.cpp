@@ -71,9 +71,9 @@ std::vector<Clause> clauses_of(const Row& title) {
 
 /// No trade is for a hundred billion, so a scale that would make one is not the notionals'.
 bool could_scale(const Table& table, const Column& notional, Unit scale) {
+  const double factor = parse_decimal(expand_magnitude(with_unit("1", scale))).value_or(1);
   return std::ranges::none_of(table.rows, [&](const Row& row) {
-    const std::string scaled = expand_magnitude(with_unit(row.cell(notional.position), scale));
-    return std::abs(parse_amount(scaled, '.').value_or(0)) >= 1e11;
+    return factor * std::abs(parse_amount(row.cell(notional.position), '.').value_or(0)) >= 1e11;
   });
 }
 
