@@ -138,8 +138,8 @@ class Jobs(Quiet):
         loop = {}
         loop["model"] = loop
         self.assert_refused("nested", gs.price, loop)
-        with self.assertWarnsRegex(gs.GridstrideWarning, "desk") as caught:
-            gs.price(model=SHARE, book=pd.DataFrame([CALL | {"notional": 1, "desk": "A"}]), paths=9)
+        with self.assertWarnsRegex(gs.GridstrideWarning, "has no dates") as caught:
+            gs.price(model=SHARE, book=pd.DataFrame([CALL | {"notional": 1, "dates": 12}]), paths=9)
         self.assertEqual(caught.filename, __file__)
 
     def test_a_flow_has_the_variables_of_the_commands_file(self):
