@@ -34,9 +34,8 @@ TEST(CurveColumns, TheOneThatIsClearlyMeantIsRead) {
            "Tenor (rates in %),2025-02-11,2025-02-10,2025-02-06\n6M,5,4.3,5\n5Y,5,4,5\n",
            "Term,Unit,Rate (%)\n6,MO,4.3\n5,YR,4\n",
            "tenor,quote,unit\n6M,430,bp\n5Y,4,%\n",
-           ("Index,Ccy,Tenor,Rate\nUSD-SOFR,USD,6M,0.043\nUSD-SOFR-3M,USD,6M,0.05\nESTR,EUR,1Y,0.02\nSOFR,"
-            "USD,"
-            "5Y,0.04\n"),
+           "Index,Tenor,Rate\nUSD-SOFR,6M,0.043\nUSD-SOFR-3M,6M,0.05\nESTR,1Y,0.02\nSOFR,5Y,0.04\n",
+           "Ccy,Tenor,Rate\nUSD,6M,0.043\nEUR,1Y,0.02\nUSD,5Y,0.04\n",
            ",tenor,rate\n0,6M,0.043\n1,5Y,0.04\n",
            "# Target range 4.25-4.50%\n#tenor,rate\n6M,0.043\n#1Y,0.09\n5Y,0.04\n",
            "# tenor,rate (bp)\ntenor,rate (%)\n# a \"note,\"\n6M,4.3\n5Y,4\n",
