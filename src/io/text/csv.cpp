@@ -138,7 +138,7 @@ bool swallows_a_row(const Row& row, char separator) {
   });
 }
 
-/// A footer such as "Source: Bloomberg" is a comment.
+/// A footer, such as "Source: Bloomberg" or "Note: zero rates", speaks of the table as a title does.
 bool is_footer(const Row& row) {
   const std::string text = normalized(row.cell(0));
   constexpr auto openings =
@@ -177,10 +177,11 @@ void read_rows(std::string_view text, const Head& head, Table& table) {
         "{}: this row has {} cells but the header has {}; name every column, and put quotes around a cell "
         "that holds a '{}'",
         table.place(*row), row->cells.size(), width, head.separator);
-    require(table.rows.size() + table.comments.size() < max_rows, "{}: it has more than {} rows", table.file,
-            max_rows);
+    require(table.rows.size() + table.comments.size() + table.titles.size() < max_rows,
+            "{}: it has more than {} rows", table.file, max_rows);
     row->cells.shrink_to_fit();
-    (row->commented || is_footer(*row) ? table.comments : table.rows).push_back(std::move(*row));
+    std::vector<Row>& others = row->commented ? table.comments : table.rows;
+    (is_footer(*row) ? table.titles : others).push_back(std::move(*row));
   }
   if (head.separator == ' ') check_spaced_rows_are_full(table);
 }

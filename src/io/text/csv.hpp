@@ -42,12 +42,12 @@ struct Table {
   /// Whether the text came from a program and not from a file, as with Source::text.
   bool from_program = false;
   char separator = '\0';
-  /// The rows above the header.
+  /// The rows above the header, and then any footers.
   std::vector<Row> titles{};
   Row header{};
   /// No row has text beyond the header's last column.
   std::vector<Row> rows{};
-  /// The commented rows and the footers below the header.
+  /// The commented rows below the header.
   std::vector<Row> comments{};
 
   /// An empty table for this source.

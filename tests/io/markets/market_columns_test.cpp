@@ -73,6 +73,11 @@ TEST(CurveColumns, ATitleOfAnotherMarketIsRefused) {
   EXPECT_THAT(listed("SOFR swaps as of 10/02/2025\nTenor,Rate\n5Y,0.04\n").warnings, ElementsAre());
 }
 
+TEST(CurveColumns, AFooterCountsAsATitle) {
+  EXPECT_THAT([] { listed("Tenor,Rate\n5Y,0.04\nNote: zero rates\n"); }, Refuses("'zero'", "par rates"));
+  EXPECT_THAT(rates_in(listed("Tenor,Rate\n6M,4.3\n5Y,4\nNote: rates in %\n")), usual_rates);
+}
+
 TEST(CurveColumns, NoCellIsReadUnderAnotherHeading) {
   EXPECT_THAT([] { listed("Tenor Rate Change\n6M 0.043 0.001\n5Y 0.001\n"); },
               Refuses("curve.csv:3", "2 cells"));
