@@ -28,7 +28,7 @@ struct WorkCounts {
 struct StandardProblem {
   const char* solver;
   const char* label;
-  void (*run)(Trial&);
+  Problem* run;
   const char* unit;
   WorkCounts work;
 };

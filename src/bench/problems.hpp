@@ -17,14 +17,8 @@ struct Trial {
   probing::Sample seconds{};
 };
 
-void rates_price(Trial& trial);
-void rates_greeks(Trial& trial);
-void heston_greeks(Trial& trial);
-void nine_point_derivative(Trial& trial);
-void electrodes(Trial& trial);
-void long_filter(Trial& trial);
-void merging_vortices(Trial& trial);
-void many_spheres(Trial& trial);
-void exact_total(Trial& trial);
+using Problem = void(Trial& trial);
+Problem rates_price, rates_greeks, heston_greeks, nine_point_derivative, electrodes, long_filter,
+    merging_vortices, many_spheres, exact_total;
 
 }  // namespace gridstride::standard

@@ -4,7 +4,7 @@
 
 #include "cli/output.hpp"
 #include "core/require.hpp"
-#include "io/pages/field_plot.hpp"
+#include "io/pages/picture.hpp"
 #include "io/turbulence/flow_names.hpp"
 
 namespace gridstride::cli {

@@ -4,7 +4,7 @@
 #include <list>
 
 #include "cli/common_flags.hpp"
-#include "io/files/file_lock.hpp"
+#include "io/files/temporary_file.hpp"
 #include "io/turbulence/flow_checkpoint.hpp"
 #include "io/turbulence/flow_netcdf.hpp"
 #include "runtime/stopwatch.hpp"

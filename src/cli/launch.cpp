@@ -6,7 +6,6 @@
 #include <new>
 #include <thread>
 
-#include "cli/output.hpp"
 #include "cli/signals.hpp"
 #include "core/require.hpp"
 #include "io/files/file.hpp"

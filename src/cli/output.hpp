@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "cli/common_flags.hpp"
 #include "io/jobs/job_runs.hpp"

@@ -8,7 +8,7 @@
 #include "core/views.hpp"
 #include "io/arrays/grid_names.hpp"
 #include "io/files/file.hpp"
-#include "io/pages/field_plot.hpp"
+#include "io/pages/picture.hpp"
 #include "io/text/numbers.hpp"
 #include "runtime/stopwatch.hpp"
 

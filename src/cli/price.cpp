@@ -18,9 +18,6 @@ struct JobFlags {
   std::optional<std::string> seed;
   std::optional<std::string> scheme;
   std::optional<std::string> sampler;
-
-  /// Flags override the job.
-  void apply(const CommonFlags& common, Simulation& simulation) const;
 };
 
 struct PriceFlags : JobFlags {
@@ -35,13 +32,14 @@ struct PriceFlags : JobFlags {
   std::optional<std::string> report;
 };
 
-void JobFlags::apply(const CommonFlags& common, Simulation& simulation) const {
+/// Flags override the job.
+void apply_job_flags(const CommonFlags& common, const JobFlags& flags, Simulation& simulation) {
   if (common.precision) simulation.precision = io::choose<Precision>("--precision", *common.precision);
-  if (paths) simulation.paths = io::parse_count<std::int64_t>("--paths", *paths);
-  if (seed) simulation.seed = io::parse_count<std::uint64_t>("--seed", *seed);
-  if (scheme) simulation.scheme = io::choose<Scheme>("--scheme", *scheme);
-  if (sampler) {
-    simulation.sampler = io::choose<Sampler>("--sampler", *sampler);
+  if (flags.paths) simulation.paths = io::parse_count<std::int64_t>("--paths", *flags.paths);
+  if (flags.seed) simulation.seed = io::parse_count<std::uint64_t>("--seed", *flags.seed);
+  if (flags.scheme) simulation.scheme = io::choose<Scheme>("--scheme", *flags.scheme);
+  if (flags.sampler) {
+    simulation.sampler = io::choose<Sampler>("--sampler", *flags.sampler);
     simulation.normals.reset();
   }
 }
@@ -51,7 +49,7 @@ void apply(const CommonFlags& common, const PriceFlags& flags, Simulation& simul
     simulation.target_error = io::parse_number("--target-error", *flags.target_error);
     simulation.paths.reset();  // the job's count is no limit on a flag
   }
-  flags.apply(common, simulation);
+  apply_job_flags(common, flags, simulation);
   if (flags.greeks) simulation.greeks = io::choose<Greeks>("--greeks", *flags.greeks);
   if (flags.steps_per_year)
     simulation.steps_per_year = io::parse_number("--steps-per-year", *flags.steps_per_year);
@@ -98,7 +96,7 @@ ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags) {
 ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags) {
   PriceJob job = read_model_job(flags.job);
   io::prepare_calibration(job, flags.job);
-  flags.apply(common, job.simulation);
+  apply_job_flags(common, flags, job.simulation);
   require_same_files(common, job.sources);
   if (common.leads()) check_output(common.output, job.sources);
   doubt_ending(common, "-o", common.output, ".json");

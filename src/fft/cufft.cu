@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/views.hpp"
-#include "fft/plan.hpp"
+#include "fft/transform.hpp"
 #include "gridstride/error.hpp"
 #include "runtime/data_type.hpp"
 #include "runtime/gpu.hpp"

@@ -3,7 +3,7 @@
 
 #include "core/require.hpp"
 #include "core/views.hpp"
-#include "fft/plan.hpp"
+#include "fft/transform.hpp"
 #include "runtime/lru_cache.hpp"
 #include "runtime/workspace.hpp"
 

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "core/views.hpp"
-#include "fft/plan.hpp"
+#include "fft/transform.hpp"
 #include "gridstride/device/detail/portable.hpp"
 #include "gridstride/error.hpp"
 #include "runtime/library.hpp"
@@ -31,76 +31,54 @@ std::mutex& planner() {
 }
 
 template <class Real>
-class FftwPlan {
+Plan plan_as(int threads, const Problem& problem, void* from, void* to) {
   using Handle = std::conditional_t<sizeof(Real) == 4, fftwf_plan, fftw_plan>;
   using Pair = std::conditional_t<sizeof(Real) == 4, fftwf_complex, fftw_complex>;
+  const auto pairs = [](void* array) { return static_cast<Pair*>(array); };
+  const auto reals = [](void* array) { return static_cast<Real*>(array); };
+  const bool real = is_real(problem.element);
+  const bool forward = problem.direction == Direction::forward;
 
- public:
-  FftwPlan(int threads, const Problem& problem, void* from, void* to)
-      : real_(is_real(problem.element)), forward_(problem.direction == Direction::forward) {
-    // The first dimension is the batch, and the transformed axes follow.
-    Shape values = problem.lengths;
-    values.insert(values.begin(), problem.batch);
-    const Shape value_strides = strides_of(values);
-    const Shape spectrum_strides = strides_of(spectrum_shape({nullptr, problem.element, values}));
-    std::vector<fftw_iodim64> axes;
-    axes.reserve(values.size());
-    for (std::size_t k = 0; k < values.size(); ++k)
-      axes.push_back({values[k], (forward_ ? value_strides : spectrum_strides)[k],
-                      (forward_ ? spectrum_strides : value_strides)[k]});
-
-    const std::scoped_lock lock(planner());
-    GS_FFTW(init_threads)();
-    const int before = GS_FFTW(planner_nthreads)();
-    GS_FFTW(plan_with_nthreads)(count_of(values) >= 1 << 15 ? threads : 1);
+  // The first dimension is the batch, and the transformed axes follow.
+  Shape values = problem.lengths;
+  values.insert(values.begin(), problem.batch);
+  Shape in_strides = strides_of(values);
+  Shape out_strides = strides_of(spectrum_shape({nullptr, problem.element, values}));
+  if (!forward) std::swap(in_strides, out_strides);
+  std::vector<fftw_iodim64> axes(values.size());
+  for (std::size_t k = 0; k < values.size(); ++k) axes[k] = {values[k], in_strides[k], out_strides[k]};
+  const auto plan = [&](auto routine, auto... arguments) {
     // FFTW_ESTIMATE keeps results repeatable: a plan chosen by timing could give other bits in another run.
-    handle_ = plan(axes, from, to, FFTW_ESTIMATE | (problem.aligned ? 0 : FFTW_UNALIGNED));
-    GS_FFTW(plan_with_nthreads)(before);
-    if (handle_ == nullptr) throw RunError("FFTW has no plan for the lengths " + shape_text(problem.lengths));
-  }
-  ~FftwPlan() {
-    const std::scoped_lock lock(planner());
-    GS_FFTW(destroy_plan)(handle_);
-  }
-  FftwPlan(const FftwPlan&) = delete;
-  FftwPlan& operator=(const FftwPlan&) = delete;
+    return routine(static_cast<int>(axes.size() - 1), &axes[1], 1, axes.data(), arguments...,
+                   FFTW_ESTIMATE | (problem.aligned ? 0 : FFTW_UNALIGNED));
+  };
 
-  void run(void* from, void* to) const {
-    if (!real_) {
-      GS_FFTW(execute_dft)(handle_, pairs(from), pairs(to));
-    } else if (forward_) {
-      GS_FFTW(execute_dft_r2c)(handle_, static_cast<Real*>(from), pairs(to));
-    } else {
-      GS_FFTW(execute_dft_c2r)(handle_, pairs(from), static_cast<Real*>(to));
-    }
-  }
+  std::unique_lock lock(planner());
+  GS_FFTW(init_threads)();
+  const int before = GS_FFTW(planner_nthreads)();
+  GS_FFTW(plan_with_nthreads)(count_of(values) >= 1 << 15 ? threads : 1);
+  Handle made = nullptr;
+  if (!real)
+    made = plan(GS_FFTW(plan_guru64_dft), pairs(from), pairs(to), forward ? FFTW_FORWARD : FFTW_BACKWARD);
+  if (real && forward) made = plan(GS_FFTW(plan_guru64_dft_r2c), reals(from), pairs(to));
+  if (real && !forward) made = plan(GS_FFTW(plan_guru64_dft_c2r), pairs(from), reals(to));
+  GS_FFTW(plan_with_nthreads)(before);
+  lock.unlock();
+  if (made == nullptr) throw RunError("FFTW has no plan for the lengths " + shape_text(problem.lengths));
 
- private:
-  static Pair* pairs(void* array) { return static_cast<Pair*>(array); }
-
-  Handle plan(const std::vector<fftw_iodim64>& axes, void* from, void* to, unsigned flags) const {
-    const auto rank = static_cast<int>(axes.size() - 1);
-    if (!real_)
-      return GS_FFTW(plan_guru64_dft)(rank, &axes[1], 1, axes.data(), pairs(from), pairs(to),
-                                      forward_ ? FFTW_FORWARD : FFTW_BACKWARD, flags);
-    if (forward_)
-      return GS_FFTW(plan_guru64_dft_r2c)(rank, &axes[1], 1, axes.data(), static_cast<Real*>(from), pairs(to),
-                                          flags);
-    return GS_FFTW(plan_guru64_dft_c2r)(rank, &axes[1], 1, axes.data(), pairs(from), static_cast<Real*>(to),
-                                        flags);
-  }
-
-  bool real_;
-  bool forward_;
-  Handle handle_;
-};
+  const std::shared_ptr<std::remove_pointer_t<Handle>> owner(made, [](Handle handle) {
+    const std::scoped_lock turn(planner());
+    GS_FFTW(destroy_plan)(handle);
+  });
+  if (!real) return [=](void* in, void* out) { GS_FFTW(execute_dft)(owner.get(), pairs(in), pairs(out)); };
+  if (forward)
+    return [=](void* in, void* out) { GS_FFTW(execute_dft_r2c)(owner.get(), reals(in), pairs(out)); };
+  return [=](void* in, void* out) { GS_FFTW(execute_dft_c2r)(owner.get(), pairs(in), reals(out)); };
+}
 
 Plan plan_whole(int threads, const Problem& problem, void* from, void* to) {
-  return with_real(real_of(problem.element), [&]<class Real>() -> Plan {
-    return [plan = std::make_shared<FftwPlan<Real>>(threads, problem, from, to)](void* in, void* out) {
-      plan->run(in, out);
-    };
-  });
+  return with_real(real_of(problem.element),
+                   [&]<class Real>() { return plan_as<Real>(threads, problem, from, to); });
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 #include "core/complex.hpp"
-#include "fft/plan.hpp"
+#include "fft/transform.hpp"
 #include "gridstride/device/for_each.hpp"
 
 namespace gridstride::fourier {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "fft/plan.hpp"
+#include "fft/transform.hpp"
 #include "flow/advection.hpp"
 #include "parallel/distributed/transposer.hpp"
 #include "runtime/threads.hpp"

@@ -5,7 +5,6 @@
 #include "gridstride/device/for_each.hpp"
 #include "gridstride/parallel.hpp"
 #include "parallel/distributed/transposer.hpp"
-#include "parallel/scatter.hpp"
 
 namespace gridstride::flow {
 namespace {

@@ -1,9 +1,9 @@
-#include "flow/problem.hpp"
 
 #include <algorithm>
 #include <numbers>
 
 #include "core/require.hpp"
+#include "flow/solver.hpp"
 
 namespace gridstride::flow {
 namespace {

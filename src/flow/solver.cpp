@@ -6,7 +6,6 @@
 
 #include "core/require.hpp"
 #include "flow/fields.hpp"
-#include "flow/problem.hpp"
 #include "gridstride/exact_sum.hpp"
 #include "runtime/cuda_graph.hpp"
 #include "runtime/stopwatch.hpp"

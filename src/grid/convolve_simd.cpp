@@ -1,5 +1,4 @@
 #include <array>
-#include <cstring>
 #include <xsimd/xsimd.hpp>
 
 #include "grid/convolution.hpp"

@@ -208,15 +208,23 @@ void check_arrays(const ConstView& f, const View& result, const Shape& shape) {
   require_apart("the result", result, f);
 }
 
-std::vector<Derivative> along_every_axis(const ConstView& f, const std::vector<GridAxis>& grid,
-                                         const DerivativeOptions& options) {
+/// Stacks the first derivatives along each axis, or adds up the second ones.
+void along_every_axis(Context& context, const ConstView& f, const View& result,
+                      const std::vector<GridAxis>& grid, const DerivativeOptions& options) {
   require(grid.size() == 1 || grid.size() == f.shape.size(), "the grid has {} axes, and f has {}",
           grid.size(), f.rank());
   std::vector<Derivative> derivatives;
   derivatives.reserve(f.rank());
   for (int axis = 0; axis < f.rank(); ++axis)
     derivatives.emplace_back(f, axis, grid[axis % grid.size()], options);
-  return derivatives;
+
+  runtime::Workspace work(context);
+  const ConstView in = work.in(f);
+  const View out = work.out(result);
+  const bool adds = options.order == 2;
+  for (int axis = 0; axis < f.rank(); ++axis)
+    derivatives[axis].apply(context, in, adds ? out : out.part(axis * f.size(), f.size()), adds && axis > 0);
+  work.finish();
 }
 
 }  // namespace
@@ -236,24 +244,13 @@ void gradient(Context& context, const ConstView& f, const View& result, const st
   Shape shape = f.shape;
   shape.insert(shape.begin(), f.rank());
   check_arrays(f, result, shape);
-  const auto derivatives = along_every_axis(f, grid, {1, accuracy, method});
-  runtime::Workspace work(context);
-  const ConstView in = work.in(f);
-  const View out = work.out(result);
-  for (int axis = 0; axis < f.rank(); ++axis)
-    derivatives[axis].apply(context, in, out.part(axis * f.size(), f.size()), false);
-  work.finish();
+  along_every_axis(context, f, result, grid, {1, accuracy, method});
 }
 
 void laplacian(Context& context, const ConstView& f, const View& result, const std::vector<GridAxis>& grid,
                int accuracy, DerivativeMethod method) {
   check_arrays(f, result, f.shape);
-  const auto derivatives = along_every_axis(f, grid, {2, accuracy, method});
-  runtime::Workspace work(context);
-  const ConstView in = work.in(f);
-  const View out = work.out(result);
-  for (int axis = 0; axis < f.rank(); ++axis) derivatives[axis].apply(context, in, out, axis > 0);
-  work.finish();
+  along_every_axis(context, f, result, grid, {2, accuracy, method});
 }
 
 }  // namespace gridstride

@@ -1,6 +1,6 @@
 /// Conjugate gradients in f64, preconditioned by a multigrid cycle that is usually in f32.
-#include "grid/multigrid.hpp"
 #include "grid/multigrid_cycle.hpp"
+#include "grid/poisson_problem.hpp"
 
 namespace gridstride::grid {
 namespace {

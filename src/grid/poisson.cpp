@@ -5,7 +5,7 @@
 
 #include "core/require.hpp"
 #include "core/views.hpp"
-#include "grid/multigrid.hpp"
+#include "grid/poisson_problem.hpp"
 #include "gridstride/exact_sum.hpp"
 
 namespace gridstride {
@@ -142,8 +142,7 @@ class Solver {
     require(options_.balance ||
                 imbalance <= std::max(options_.tolerance.value_or(default_imbalance), 1e-15) * misfit.norm,
             "no node is fixed, so the source must balance, but its mean is {:.3g} (a node on a Neumann side "
-            "counts half); "
-            "fix a node, or ask for the source to be balanced",
+            "counts half); fix a node, or ask for the source to be balanced",
             -misfit.total / volume_ * diagonal_ / problem_.scale);
     problem_.to_null_mean = 1 / volume_;
     // The second pass removes what the first left by rounding.

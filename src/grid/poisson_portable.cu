@@ -1,6 +1,7 @@
 /// The passes over a problem that do not depend on how it is solved.
 #include <cmath>
 
+#include "core/views.hpp"
 #include "grid/poisson_problem.hpp"
 #include "grid/sweep.hpp"
 
@@ -101,13 +102,11 @@ struct Store {
 
 Survey load(Context& context, const PoissonProblem& problem, const ConstView& fixed, const ConstView& source,
             double source_factor, const FixedSides& sides) {
-  const auto load_as = [&](auto real) {
-    using Real = decltype(real);
+  const Terms<4> totals = with_real(fixed.element, [&]<class Real>() {
     return sweep(context, problem.lattice,
                  Load<Real>{problem, fixed.as<Real>(), source.size() > 0 ? source.as<Real>() : nullptr,
                             source_factor, sides});
-  };
-  const Terms<4> totals = fixed.element == Element::f32 ? load_as(0.0F) : load_as(0.0);
+  });
   return {totals[0], totals[1], totals[2], totals[3]};
 }
 
@@ -127,11 +126,9 @@ void add_constant(Context& context, const PoissonProblem& problem, double* vecto
 }
 
 void store(Context& context, const PoissonProblem& problem, double offset, const View& result) {
-  if (result.element == Element::f32) {
-    sweep(context, problem.lattice, Store<float>{problem.u, offset, result.as<float>()});
-  } else {
-    sweep(context, problem.lattice, Store<double>{problem.u, offset, result.as<double>()});
-  }
+  with_real(result.element, [&]<class Real>() {
+    sweep(context, problem.lattice, Store<Real>{problem.u, offset, result.as<Real>()});
+  });
 }
 
 }  // namespace gridstride::grid

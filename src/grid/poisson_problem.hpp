@@ -4,9 +4,11 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 
 #include "grid/lattice.hpp"
 #include "gridstride/array.hpp"
+#include "runtime/workspace.hpp"
 
 namespace gridstride::grid {
 
@@ -90,5 +92,13 @@ void store(Context& context, const PoissonProblem& problem, double offset, const
 
 /// Solves for the exact correction by FFTs and adds it to `u`. It overwrites `residual`.
 void correct_by_transforms(Context& context, const PoissonProblem& problem, const FixedSides& sides);
+
+/// Runs conjugate gradients from the problem's `u` and `residual`, whose norm is given, until the recursively
+/// updated norm falls to `goal`. Returns the number of iterations, which is at most `limit`.
+using Iterate =
+    std::function<int(double norm, double goal, int limit, const std::function<void()>& on_iteration)>;
+
+/// Builds the multigrid hierarchy in memory taken from `work`, and returns the solver that uses it.
+Iterate prepare_multigrid(Context& context, runtime::Workspace& work, const PoissonProblem& problem);
 
 }  // namespace gridstride::grid

@@ -3,7 +3,7 @@
 
 #include "core/views.hpp"
 #include "gridstride/device/for_each.hpp"
-#include "linalg/conditioning.hpp"
+#include "linalg/backends.hpp"
 
 namespace gridstride::linalg {
 namespace {

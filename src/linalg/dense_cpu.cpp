@@ -16,36 +16,20 @@
 namespace gridstride::linalg {
 namespace {
 
-/// OpenBLAS has one thread count for the whole process, so this locks it, sets it and later restores it.
-class ThreadCount {
- public:
-  explicit ThreadCount(int threads) : turn_(mutex()), before_(GS_OPENBLAS(openblas_get_num_threads)()) {
-    GS_OPENBLAS(openblas_set_num_threads)(threads);
-  }
-  ~ThreadCount() { GS_OPENBLAS(openblas_set_num_threads)(before_); }
-  ThreadCount(const ThreadCount&) = delete;
-  ThreadCount& operator=(const ThreadCount&) = delete;
-
- private:
-  static std::mutex& mutex() {
-    static std::mutex only;
-    return only;
-  }
-
-  std::scoped_lock<std::mutex> turn_;
-  int before_;
-};
-
-/// Calls body<Real>(matrix) for each matrix. If the matrices are many or small, each thread takes whole ones;
+/// Calls body(matrix) for each matrix. If the matrices are many or small, each thread takes whole ones;
 /// otherwise all the threads work on one at a time.
-template <class Body>
-void for_matrices(int threads, Element element, int batch, double operations_each, const Body& body) {
+void for_matrices(int threads, int batch, double operations_each,
+                  const std::function<void(std::int64_t)>& body) {
   constexpr int most_callers = 64;  // OpenBLAS has a fixed number of buffers
   const bool whole = batch >= threads || operations_each < 1e6;
-  const ThreadCount count(whole ? 1 : threads);
-  runtime::share_each(whole ? std::min(threads, most_callers) : 1, batch, [&](std::int64_t matrix) {
-    with_real(element, [&]<class Real>() { body.template operator()<Real>(matrix); });
-  });
+  // OpenBLAS has one thread count for the whole process, so this locks it, sets it and later restores it.
+  static std::mutex mutex;
+  const std::scoped_lock turn(mutex);
+  const int before = GS_OPENBLAS(openblas_get_num_threads)();
+  const auto set_threads = GS_OPENBLAS(openblas_set_num_threads);
+  const std::shared_ptr<void> restore(nullptr, [=](void*) { set_threads(before); });
+  set_threads(whole ? 1 : threads);
+  runtime::share_each(whole ? std::min(threads, most_callers) : 1, batch, body);
 }
 
 template <class Real>
@@ -59,61 +43,52 @@ void multiply(const Gemm& gemm, std::int64_t matrix) {
       static_cast<Real*>(gemm.c) + (matrix * gemm.m * gemm.n), gemm.m);
 }
 
-/// The LAPACK calls for one matrix of a batch, with the arguments that Fortran takes by address.
+/// LAPACK takes every argument by an address that is not const.
 template <class Real>
-struct Lapack {
-  Lapack(const Factors& factors, std::int64_t matrix)
-      : cholesky(factors.cholesky),
-        n(factors.n),
-        a(static_cast<Real*>(factors.data) + (matrix * n * n)),
-        pivots(static_cast<int*>(factors.pivots) + (matrix * n)) {}
-
-  int factor() {
-    if (cholesky) {
-      GS_OPENBLAS_FOR(Real, spotrf_, dpotrf_)(&lower, &n, a, &n, &info);
-    } else {
-      GS_OPENBLAS_FOR(Real, sgetrf_, dgetrf_)(&n, &n, a, &n, pivots, &info);
-    }
-    return info;
+void factor(Factors factors, std::int64_t matrix) {
+  int& n = factors.n;
+  Real* const a = static_cast<Real*>(factors.data) + (matrix * n * n);
+  int* const pivots = static_cast<int*>(factors.pivots) + (matrix * n);
+  if (char lower = 'L'; factors.cholesky) {
+    GS_OPENBLAS_FOR(Real, spotrf_, dpotrf_)(&lower, &n, a, &n, factors.info + matrix);
+  } else {
+    GS_OPENBLAS_FOR(Real, sgetrf_, dgetrf_)(&n, &n, a, &n, pivots, factors.info + matrix);
   }
+}
 
-  void substitute(Real* sides, int count) {
-    if (cholesky) {
-      GS_OPENBLAS_FOR(Real, spotrs_, dpotrs_)(&lower, &n, &count, a, &n, sides, &n, &info);
-    } else {
-      GS_OPENBLAS_FOR(Real, sgetrs_, dgetrs_)(&transposed, &n, &count, a, &n, pivots, sides, &n, &info);
-    }
-  }
-
-  bool cholesky;
-  int n;
-  Real* a;
-  int* pivots;
-  char lower = 'L';
-  char transposed = 'T';
+template <class Real>
+void substitute(Factors factors, std::int64_t matrix, void* sides, int count) {
+  int& n = factors.n;
+  Real* const a = static_cast<Real*>(factors.data) + (matrix * n * n);
+  Real* const b = static_cast<Real*>(sides) + (matrix * n * count);
+  int* const pivots = static_cast<int*>(factors.pivots) + (matrix * n);
   int info = 0;
-};
+  if (char lower = 'L'; factors.cholesky) {
+    GS_OPENBLAS_FOR(Real, spotrs_, dpotrs_)(&lower, &n, &count, a, &n, b, &n, &info);
+  } else {
+    char transposed = 'T';
+    GS_OPENBLAS_FOR(Real, sgetrs_, dgetrs_)(&transposed, &n, &count, a, &n, pivots, b, &n, &info);
+  }
+}
 
 }  // namespace
 
 void gemm_on_cpu(int threads, const Gemm& gemm) {
-  for_matrices(threads, gemm.element, gemm.batch, 1.0 * gemm.m * gemm.n * gemm.k,
-               [&]<class Real>(std::int64_t matrix) { multiply<Real>(gemm, matrix); });
+  for_matrices(threads, gemm.batch, 1.0 * gemm.m * gemm.n * gemm.k, [&](std::int64_t matrix) {
+    with_real(gemm.element, [&]<class Real>() { multiply<Real>(gemm, matrix); });
+  });
 }
 
 void factor_on_cpu(int threads, const Factors& factors) {
-  for_matrices(threads, factors.element, factors.batch, 1.0 * factors.n * factors.n * factors.n,
-               [&]<class Real>(std::int64_t matrix) {
-                 factors.info[matrix] = Lapack<Real>(factors, matrix).factor();
-               });
+  for_matrices(threads, factors.batch, 1.0 * factors.n * factors.n * factors.n, [&](std::int64_t matrix) {
+    with_real(factors.element, [&]<class Real>() { factor<Real>(factors, matrix); });
+  });
 }
 
 void substitute_on_cpu(int threads, const Factors& factors, void* sides, int count) {
-  for_matrices(threads, factors.element, factors.batch, 1.0 * factors.n * factors.n * count,
-               [&]<class Real>(std::int64_t matrix) {
-                 Lapack<Real>(factors, matrix)
-                     .substitute(static_cast<Real*>(sides) + (matrix * factors.n * count), count);
-               });
+  for_matrices(threads, factors.batch, 1.0 * factors.n * factors.n * count, [&](std::int64_t matrix) {
+    with_real(factors.element, [&]<class Real>() { substitute<Real>(factors, matrix, sides, count); });
+  });
 }
 
 }  // namespace gridstride::linalg

@@ -4,7 +4,7 @@
 #include "core/require.hpp"
 #include "core/views.hpp"
 #include "gridstride/parallel.hpp"
-#include "linalg/conditioning.hpp"
+#include "linalg/backends.hpp"
 #include "runtime/workspace.hpp"
 
 namespace gridstride {

@@ -3,7 +3,7 @@
 #include "core/require.hpp"
 #include "core/views.hpp"
 #include "gridstride/device/sum.hpp"
-#include "parallel/loop.hpp"
+#include "parallel/gpu_blocks.hpp"
 #include "parallel/sum_backends.hpp"
 #include "runtime/ranks.hpp"
 #include "runtime/workspace.hpp"

@@ -1,4 +1,4 @@
-#include "parallel/histogram.hpp"
+#include "parallel/gpu_blocks.hpp"
 
 #include <cmath>
 #include <mutex>

@@ -1,5 +1,5 @@
 /// CUB's histogram is not used, because it bins a real value at an edge differently from NumPy and the CPU.
-#include "parallel/histogram.hpp"
+#include "parallel/gpu_blocks.hpp"
 #include "runtime/gpu.hpp"
 
 namespace gridstride::parallel {

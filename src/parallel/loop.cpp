@@ -1,9 +1,9 @@
-#include "parallel/loop.hpp"
 
 #include <bit>
 
 #include "core/require.hpp"
 #include "gridstride/device/for_each.hpp"
+#include "parallel/gpu_blocks.hpp"
 #include "runtime/resources.hpp"
 #include "runtime/threads.hpp"
 

@@ -88,20 +88,16 @@ void sum_segments(runtime::Gpu& gpu, const SumKernels& kernels, Segments segment
   gpu.launch("rounding long segments", round_kernel, {runtime::blocks_for(most_long, 32), 32}, list, sums);
 }
 
-template <class Real>
-ExactSum sum_arrays(runtime::Gpu& gpu, const Terms& terms, std::int64_t count) {
-  Values<Real> values{static_cast<const Real*>(terms.x)};
-  Products<Real> products{values.x, static_cast<const Real*>(terms.y)};
-  return sum_whole(gpu, terms.y != nullptr ? detail::whole_kernels(products) : detail::whole_kernels(values),
-                   count);
-}
-
 }  // namespace
 
 ExactSum sum_on_gpu(runtime::Gpu& gpu, const Terms& terms, std::int64_t count) {
   if (terms.fill != nullptr) return sum_whole(gpu, terms.kernels, count);
-  return terms.element == Element::f32 ? sum_arrays<float>(gpu, terms, count)
-                                       : sum_arrays<double>(gpu, terms, count);
+  return with_real(terms.element, [&]<class Real>() {
+    Values<Real> values{static_cast<const Real*>(terms.x)};
+    Products<Real> products{values.x, static_cast<const Real*>(terms.y)};
+    return sum_whole(
+        gpu, terms.y != nullptr ? detail::whole_kernels(products) : detail::whole_kernels(values), count);
+  });
 }
 
 void sum_segments_on_gpu(runtime::Gpu& gpu, const Terms& terms, const Segments& segments, std::int64_t total,

@@ -55,27 +55,6 @@ constexpr std::array methods{"one accumulator", "in pairs", "Kahan's", "exact"};
 /// The sums are this many elements apart, so that each runs in a warp of its own.
 constexpr int method_pitch = 32;
 
-/// Element k is the sum of one problem by one method.
-struct SerialSums {
-  std::int64_t count;
-
-  GS_INLINE float operator()(std::int64_t k) const {
-    if (k % method_pitch != 0) return 0;
-    const Terms terms{static_cast<Problem>(k / method_pitch / 3)};
-    const std::int64_t method = k / method_pitch % 3;
-    if (method == 0) return in_one_accumulator(terms, count);
-    return method == 1 ? in_pairs(terms, count) : compensated<float>(terms, count);
-  }
-};
-
-struct WideTerms {
-  Terms terms;
-
-  GS_INLINE double operator()(std::int64_t k) const {
-    return terms.problem == Problem::dot ? static_cast<double>(value_at(k)) * value_at(k) : terms(k);
-  }
-};
-
 double exact_total(ExperimentContext& experiment, Problem problem, Array<float>& values) {
   if (problem == Problem::dot) {
     fill(experiment, values);
@@ -91,13 +70,24 @@ void accuracy(ExperimentContext& experiment) {
   const std::int64_t count = experiment.room_for(1, 16 * mib) / 4;
   Array<float> values(experiment.context, {count});
   Array<float> sums(experiment.context, {9 * method_pitch});
-  fill(experiment, sums, SerialSums{count});
+  // Element k is the sum of one problem by one method.
+  const auto serial_sum = [count] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) {
+    if (k % method_pitch != 0) return 0.0F;
+    const Terms terms{static_cast<Problem>(k / method_pitch / 3)};
+    const std::int64_t method = k / method_pitch % 3;
+    if (method == 0) return in_one_accumulator(terms, count);
+    return method == 1 ? in_pairs(terms, count) : compensated<float>(terms, count);
+  };
+  fill(experiment, sums, serial_sum);
   const std::vector<float> serial = sums.to_vector(experiment.context);
 
   std::array<double, methods.size()> worst{};
   for (int p = 0; const char* name : {"Sum of tenths", "Dot product", "Series of 1/k^2"}) {
     const auto problem = static_cast<Problem>(p);
-    const auto truth = compensated<double>(WideTerms{{problem}}, count);
+    const auto wide_term = [problem] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) {
+      return problem == Problem::dot ? static_cast<double>(value_at(k)) * value_at(k) : Terms{problem}(k);
+    };
+    const auto truth = compensated<double>(wide_term, count);
     const double last_place = std::ldexp(1.0, std::ilogb(truth) - 23);
     // These are the classical error bounds for positive terms, in ulps.
     const std::array bounds{static_cast<double>(count), std::log2(count) + 2, 4.0, 0.5};

@@ -8,11 +8,6 @@
 namespace gridstride::probing {
 namespace {
 
-/// Generates integers from −4 to 3, which TF32 holds exactly.
-struct SmallWhole {
-  GS_INLINE float operator()(std::int64_t k) const { return static_cast<float>(word_at(k) >> 29U) - 4; }
-};
-
 /// Checks `square` by Freivalds' algorithm (1977): for a vector x, square · x must equal a · (a · x).
 void verify_square(const std::vector<float>& a, const std::vector<float>& square, std::int64_t n) {
   const auto weight = [](std::int64_t k) { return static_cast<double>(1 + (word_at(k) >> 24U)); };
@@ -37,7 +32,11 @@ void tensor_cores(ExperimentContext& experiment, double fp32) {
   const auto n = static_cast<std::int64_t>(std::sqrt(static_cast<double>(bytes) / 4)) / 64 * 64;
   Array<float> a(experiment.context, {n, n});
   Array<float> square(experiment.context, {n, n});
-  fill(experiment, a, SmallWhole{});
+  // These are integers from −4 to 3, which TF32 holds exactly.
+  const auto small_whole = [] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) {
+    return static_cast<float>(word_at(k) >> 29U) - 4;
+  };
+  fill(experiment, a, small_whole);
   const auto multiply = [&] { gemm(experiment.context, a, a, square, {.tf32 = true}); };
   try {
     multiply();
@@ -56,8 +55,9 @@ void tensor_cores(ExperimentContext& experiment, double fp32) {
 
 Rates arithmetic_ceilings(ExperimentContext& experiment) {
   const std::int64_t bytes = busy_bytes(experiment);
-  const auto measure = [&](const char* label, const Sample& rate, const Unit& unit, double Rates::* peak) {
-    experiment.record(label, rate, unit, experiment.theoretical(peak));
+  const auto measure = [&](const char* label, const Sample& rate, Unit unit, double Rates::* peak) {
+    unit.peak = peak;
+    experiment.record(label, rate, unit);
     return rate.median;
   };
   Rates rates;

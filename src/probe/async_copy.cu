@@ -38,10 +38,6 @@ __global__ void reverse_in_pipeline(const Tile* from, Tile* to, std::int64_t til
   }
 }
 
-struct ReversedTiles {
-  GS_INLINE float operator()(std::int64_t k) const { return value_at(k ^ (4 * (block_threads - 1))); }
-};
-
 }  // namespace
 
 void async_copy(ExperimentContext& experiment) {
@@ -51,13 +47,15 @@ void async_copy(ExperimentContext& experiment) {
   const auto from = patterned<float>(experiment, bytes / 4);
   Array<float> to(experiment.context, from.shape());
   const runtime::LaunchShape shape{static_cast<unsigned>(experiment.info().multiprocessors), block_threads};
+  const auto reversed = [] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) {
+    return value_at(k ^ (4 * (block_threads - 1)));
+  };
   const auto measure = [&](const char* label, auto* kernel) {
-    const Sample seconds = checked_time(experiment, label, to, ReversedTiles{}, [&] {
+    const Sample seconds = checked_time(experiment, label, to, reversed, [&] {
       experiment.gpu().launch(label, kernel, shape, reinterpret_cast<const Tile*>(from.data()),
                               reinterpret_cast<Tile*>(to.data()), bytes / sizeof(Tile));
     });
-    return experiment.record(label, 2 * bytes / seconds, gigabytes,
-                             experiment.theoretical(&Rates::bandwidth));
+    return experiment.record(label, 2 * bytes / seconds, memory_gigabytes);
   };
   const double in_step = measure("Through registers", reverse_in_step);
   measure("Asynchronous, 2 stages", reverse_in_pipeline<2>);

@@ -24,26 +24,11 @@ struct ReadQuads {
   }
 };
 
-struct SumOfQuads {
-  std::int64_t count;
-
-  GS_INLINE double operator()(std::int64_t k) const {
-    double sum = 0;
-    for (int term = 0; term < 4 * quads_a_sum; ++term)
-      sum += value_at((4 * (k + (term / 4 * count))) + (term % 4));
-    return sum;
-  }
-};
-
 struct WriteQuads {
   Quad* y;
   GS_INLINE void operator()(std::int64_t k) const {
     y[k] = {{value_at(k), value_at(k), value_at(k), value_at(k)}};
   }
-};
-
-struct Fourfold {
-  GS_INLINE float operator()(std::int64_t k) const { return value_at(k / 4); }
 };
 
 struct CopyQuads {
@@ -65,10 +50,6 @@ struct TriadOfQuads {
   }
 };
 
-struct Tripled {
-  GS_INLINE float operator()(std::int64_t k) const { return 3 * value_at(k); }
-};
-
 }  // namespace
 
 double memory_ceiling(ExperimentContext& experiment) {
@@ -86,21 +67,28 @@ double memory_ceiling(ExperimentContext& experiment) {
     const Sample rate = moved / checked_time(
                                     experiment, label, output, expected,
                                     [&] { for_each(experiment.context, items, body); }, tolerance);
-    experiment.record(label, rate, gigabytes, experiment.theoretical(&Rates::bandwidth));
+    experiment.record(label, rate, memory_gigabytes);
     return rate.median;
   };
-  const double reading = measure("Read", bytes + (4 * sum_count), sums, SumOfQuads{sum_count}, sum_count,
+  const auto sum_of_quads = [sum_count] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) {
+    double sum = 0;
+    for (int term = 0; term < 4 * quads_a_sum; ++term)
+      sum += value_at((4 * (k + (term / 4 * sum_count))) + (term % 4));
+    return sum;
+  };
+  const double reading = measure("Read", bytes + (4 * sum_count), sums, sum_of_quads, sum_count,
                                  ReadQuads{quads_of(x), sums.data(), sum_count}, 1e-5);
-  measure("Write", bytes, y, Fourfold{}, quads, WriteQuads{quads_of(y)});
+  const auto fourfold = [] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) { return value_at(k / 4); };
+  measure("Write", bytes, y, fourfold, quads, WriteQuads{quads_of(y)});
   const double copying =
       measure("Copy", 2 * bytes, y, Pattern<float>{}, quads, CopyQuads{quads_of(x), quads_of(y)});
+  const auto tripled = [] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) { return 3 * value_at(k); };
   const double triad =
-      measure("Triad", 3 * bytes, z, Tripled{}, quads, TriadOfQuads{quads_of(x), quads_of(y), quads_of(z)});
+      measure("Triad", 3 * bytes, z, tripled, quads, TriadOfQuads{quads_of(x), quads_of(y), quads_of(z)});
   if (experiment.card) {
     const Sample seconds = checked_time(experiment, "the driver's copy", y, Pattern<float>{},
                                         [&] { copy(experiment.context, x, y); });
-    experiment.record("Copy by the driver", 2 * bytes / seconds, gigabytes,
-                      experiment.theoretical(&Rates::bandwidth));
+    experiment.record("Copy by the driver", 2 * bytes / seconds, memory_gigabytes);
   }
   return std::max({reading, copying, triad});  // no solver only writes
 }

@@ -25,25 +25,21 @@ __global__ void add_neighbours(const std::uint32_t* x, std::uint32_t* sums) {
     sums[thread_index() + (part * thread_count())] = own[part];
 }
 
-/// The words form an arithmetic sequence, so nine of them add up to nine times the middle one.
-struct NeighbourSums {
-  GS_INLINE std::uint32_t operator()(std::int64_t k) const {
-    return stencil_points * word_at(k + (stencil_points / 2));
-  }
-};
-
 }  // namespace
 
 void cached_loads(ExperimentContext& experiment) {
   const std::int64_t count = experiment.room_beyond_caches(2) / 4;
   const auto x = patterned<std::uint32_t>(experiment, count + stencil_points);
   Array<std::uint32_t> sums(experiment.context, {count});
+  // The words form an arithmetic sequence, so nine of them add up to nine times the middle one.
+  const auto expected = [] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) {
+    return stencil_points * word_at(k + (stencil_points / 2));
+  };
   const auto measure = [&](const char* label, auto* kernel) {
-    const Sample seconds = checked_time(experiment, label, sums, NeighbourSums{}, [&] {
+    const Sample seconds = checked_time(experiment, label, sums, expected, [&] {
       experiment.gpu().launch(label, kernel, threads_for(count / outputs_a_thread), x.data(), sums.data());
     });
-    return experiment.record(label, 8 * count / seconds, gigabytes,
-                             experiment.theoretical(&Rates::bandwidth));
+    return experiment.record(label, 8 * count / seconds, memory_gigabytes);
   };
   const double ordinary = measure("Ordinary loads", add_neighbours<Load::ordinary>);
   const double read_only = measure("Read-only loads", add_neighbours<Load::read_only>);

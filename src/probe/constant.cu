@@ -18,15 +18,6 @@ __global__ void add_table(const std::uint32_t* table, unsigned addresses, std::u
   sums[thread_index()] = sum;
 }
 
-struct TableSums {
-  int addresses;
-
-  GS_INLINE std::uint32_t operator()(std::int64_t k) const {
-    const std::int64_t first = k % addresses;
-    return (table_words / 2) * (word_at(first) + word_at(first + table_words - 1));
-  }
-};
-
 }  // namespace
 
 void constant_memory(ExperimentContext& experiment) {
@@ -38,8 +29,12 @@ void constant_memory(ExperimentContext& experiment) {
   experiment.axis("Addresses in a warp");
   std::vector<double> ratios;
   for (const int addresses : {1, 2, 4, 8, 16, 32}) {
+    const auto expected = [addresses] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) {
+      const std::int64_t first = k % addresses;
+      return (table_words / 2) * (word_at(first) + word_at(first + table_words - 1));
+    };
     const auto measure = [&](const char* series, auto* kernel) {
-      const Sample seconds = checked_time(experiment, series, sums, TableSums{addresses}, [&] {
+      const Sample seconds = checked_time(experiment, series, sums, expected, [&] {
         experiment.gpu().launch(series, kernel, threads_for(sums.size()), table.data(), addresses,
                                 sums.data());
       });
@@ -50,8 +45,7 @@ void constant_memory(ExperimentContext& experiment) {
   }
   experiment.conclude(
       "Constant memory reads at {} times the rate of cached global memory when a warp shares one address, "
-      "and at {} when "
-      "each lane has its own.",
+      "and at {} when each lane has its own.",
       {ratios.front(), ratios.back()});
 }
 

@@ -5,21 +5,18 @@
 
 #include "core/figures.hpp"
 #include "core/require.hpp"
-#include "runtime/host_memory.hpp"
-#include "runtime/nvml.hpp"
+#include "runtime/machine.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/trace.hpp"
 
 #if GRIDSTRIDE_CUDA
 #include "runtime/events.hpp"
-#include "runtime/gpu_info.hpp"
 #endif
 
 namespace gridstride::probing {
 namespace {
 
-class NotApplicable : public Error {
- public:
+struct NotApplicable : Error {
   using Error::Error;
 };
 
@@ -102,10 +99,6 @@ Finding ExperimentContext::run(Context& context, const ProbeOptions& options, st
   return finding;
 }
 
-std::optional<double> ExperimentContext::theoretical(double Rates::* rate) const {
-  return card ? std::optional(card->theoretical.*rate) : std::nullopt;
-}
-
 std::int64_t ExperimentContext::room_for(int arrays, std::int64_t wanted) {
   const std::int64_t room = std::min(spare_bytes(*this), options_.memory_bytes.value_or(INT64_MAX)) / arrays;
   if (wanted <= room) return wanted;
@@ -183,6 +176,7 @@ double ExperimentContext::record(std::string label, const Sample& sample, const 
                                  std::optional<double> theoretical) {
   verify(std::isfinite(sample.median) && (sample.median > 0 || unit.better == Better::neither),
          label + " has no valid time");
+  if (card && unit.peak != nullptr) theoretical = card->theoretical.*unit.peak;
   if (theoretical) *theoretical /= unit.size;
   finding_.measurements.push_back({std::move(label), sample.median / unit.size, sample.spread,
                                    std::string(unit.name), unit.better, theoretical});

@@ -38,10 +38,14 @@ struct Unit {
   std::string_view name;
   double size;
   Better better;
+  /// The GPU's theoretical rate that such figures are shown against, if there is one.
+  double Rates::* peak = nullptr;
 };
 inline constexpr Unit gigabytes{"GB/s", 1e9, Better::higher};
 inline constexpr Unit gigaflops{"GFLOP/s", 1e9, Better::higher};
 inline constexpr Unit billions{"G/s", 1e9, Better::higher};
+inline constexpr Unit memory_gigabytes{"GB/s", 1e9, Better::higher, &Rates::bandwidth};
+inline constexpr Unit fp32_gigaflops{"GFLOP/s", 1e9, Better::higher, &Rates::fp32};
 inline constexpr Unit nanoseconds{"ns", 1e-9, Better::lower};
 inline constexpr Unit microseconds{"us", 1e-6, Better::lower};
 inline constexpr Unit milliseconds{"ms", 1e-3, Better::lower};
@@ -80,7 +84,6 @@ class ExperimentContext {
   /// These two may be called only on a GPU.
   [[nodiscard]] runtime::Gpu& gpu() { return *context.resources().gpu; }
   [[nodiscard]] const GpuInfo& info() const { return card.value(); }  // NOLINT(*-unchecked-optional-access)
-  [[nodiscard]] std::optional<double> theoretical(double Rates::* rate) const;
 
   /// Halves `wanted` until `arrays` arrays of that many bytes fit, and returns it. Any cut adds a note.
   std::int64_t room_for(int arrays, std::int64_t wanted);

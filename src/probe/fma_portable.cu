@@ -36,8 +36,7 @@ void fused_multiply_add(ExperimentContext& experiment) {
   if (!experiment.card && experiment.context.resources().instruction_set == runtime::InstructionSet::sse2)
     not_applicable("SSE2 has no fused multiply-add");
   IterationRig<float> rig(experiment, busy_bytes(experiment));
-  const double fused = experiment.record("Fused", rig.rate({Operation::fused, 2048}), gigaflops,
-                                         experiment.theoretical(&Rates::fp32));
+  const double fused = experiment.record("Fused", rig.rate({Operation::fused, 2048}), fp32_gigaflops);
   const double separate = experiment.record("Separate", rig.rate({Operation::separate, 2048}), gigaflops);
   const double once =
       experiment.record("Fused, error of x*x - 1", {worst_cancellation(experiment, true)}, last_places);

@@ -26,8 +26,7 @@ double chain_rate(ExperimentContext& experiment, int warps) {
                             results.data());
   };
   const Sample seconds = checked_time(experiment, series, results, expected, work, expected.tolerance);
-  return experiment.plot(series, warps, iteration.operations(results.size()) / seconds, gigaflops,
-                         experiment.theoretical(&Rates::fp32));
+  return experiment.plot(series, warps, iteration.operations(results.size()) / seconds, fp32_gigaflops);
 }
 
 }  // namespace

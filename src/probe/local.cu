@@ -28,16 +28,13 @@ __global__ void run_ring(unsigned start, std::uint32_t* totals) {
   totals[thread_index()] = ring_sums(thread_index(), known ? 0 : start);
 }
 
-struct RingSums {
-  GS_INLINE std::uint32_t operator()(std::int64_t k) const { return ring_sums(k, 0); }
-};
-
 }  // namespace
 
 void local_memory(ExperimentContext& experiment) {
   Array<std::uint32_t> totals(experiment.context, {filling_threads(experiment)});
+  const auto expected = [] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) { return ring_sums(k, 0); };
   const auto measure = [&](const char* label, auto* kernel) {
-    const Sample seconds = checked_time(experiment, label, totals, RingSums{}, [&] {
+    const Sample seconds = checked_time(experiment, label, totals, expected, [&] {
       experiment.gpu().launch(label, kernel, threads_for(totals.size()), 2, totals.data());
     });
     return experiment.record(label, totals.size() * own_words * local_rounds / seconds, billions);

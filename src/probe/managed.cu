@@ -1,6 +1,6 @@
 /// Managed memory needs no copies: a kernel that touches a page on the host faults, and the driver moves it.
 /// Asking for the pages beforehand moves them in bulk.
-#include "probe/host_words.cuh"
+#include "probe/kernels.cuh"
 
 namespace gridstride::probing {
 namespace {
@@ -8,10 +8,6 @@ namespace {
 __global__ void flip_bits(std::uint32_t* words) {
   words[thread_index()] = ~words[thread_index()];
 }
-
-struct Flipped {
-  GS_INLINE std::uint32_t operator()(std::int64_t k) const { return ~word_at(k); }
-};
 
 void prefetch(runtime::Gpu& gpu, const void* memory, std::size_t bytes) {
 #if CUDART_VERSION >= 13000
@@ -37,10 +33,11 @@ void managed_memory(ExperimentContext& experiment) {
   const auto flip = [&] { experiment.gpu().launch("flip", flip_bits, threads_for(bytes / 4), words); };
   const auto to_host = [&] { write_words(words, bytes / 4); };
   const auto to_card = [&] { prefetch(experiment.gpu(), words, bytes); };
+  const auto flipped = [] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) { return ~word_at(k); };
   const auto measure = [&](const char* label, const ExperimentContext::Work& prepare,
                            const ExperimentContext::Work& work, std::optional<double> peak) {
     const Sample seconds = experiment.wall_time(work, prepare);
-    verify_each(experiment, label, words, bytes / 4, Flipped{});
+    verify_each(experiment, label, words, bytes / 4, flipped);
     return experiment.record(label, bytes / seconds, gigabytes, peak);
   };
   const double faulting = measure("On demand", to_host, flip, link_rate(experiment));

@@ -29,8 +29,7 @@ void occupancy(ExperimentContext& experiment) {
       experiment.gpu().launch(series, kernel, resident_warps(experiment, warps), from.data(), to.data(),
                               to.size());
     });
-    return experiment.plot(series, warps, 8 * to.size() / seconds, gigabytes,
-                           experiment.theoretical(&Rates::bandwidth));
+    return experiment.plot(series, warps, 8 * to.size() / seconds, memory_gigabytes);
   };
   std::vector<double> narrow;
   std::vector<double> wide;

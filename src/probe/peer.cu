@@ -1,7 +1,7 @@
 /// A copy between cards passes through host memory, unless one has been given access to the other. Then it
 /// goes straight over PCI Express or NVLink. That access is this process's, and no setting of the card.
 #include "probe/kernels.cuh"
-#include "runtime/gpu_info.hpp"
+#include "runtime/machine.hpp"
 
 namespace gridstride::probing {
 

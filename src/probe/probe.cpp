@@ -13,7 +13,7 @@ using namespace probing;
 
 struct Entry {
   const char* name;
-  void (*run)(ExperimentContext&);
+  ExperimentBody* run;
   bool on_cpu;
   const char* question;
 };

@@ -127,8 +127,7 @@ void reductions(ExperimentContext& experiment) {
   }
   experiment.conclude(
       "On the largest array, shuffles and one atomic a block sum {} GB/s. A shared tree takes {} times as "
-      "long, a "
-      "cooperative grid {} and a lock {}.",
+      "long, a cooperative grid {} and a lock {}.",
       {rates[1], rates[1] / rates[0], rates[1] / rates[3], rates[1] / rates[2]});
 }
 

@@ -19,15 +19,6 @@ __global__ void read_banks(int step, std::uint32_t* sums) {
   sums[thread_index()] = sum;
 }
 
-struct BankSums {
-  int step;
-
-  GS_INLINE std::uint32_t operator()(std::int64_t k) const {
-    const std::int64_t first = k % warp_size * step;
-    return (reads_a_thread / 2) * (word_at(first) + word_at(first + reads_a_thread - 1));
-  }
-};
-
 }  // namespace
 
 void shared_memory(ExperimentContext& experiment) {
@@ -36,7 +27,11 @@ void shared_memory(ExperimentContext& experiment) {
   experiment.axis("Stride");
   std::array<double, widest_step + 1> rates{};
   for (const int step : {1, 2, 3, 4, 8, 16, 17, 32, 33}) {
-    const Sample seconds = checked_time(experiment, "reads of shared memory", sums, BankSums{step}, [&] {
+    const auto expected = [step] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) {
+      const std::int64_t first = k % warp_size * step;
+      return (reads_a_thread / 2) * (word_at(first) + word_at(first + reads_a_thread - 1));
+    };
+    const Sample seconds = checked_time(experiment, "reads of shared memory", sums, expected, [&] {
       experiment.gpu().launch("read banks", read_banks, threads_for(sums.size()), step, sums.data());
     });
     rates[step] = experiment.plot("Reads", step, 4 * sums.size() * reads_a_thread / seconds, gigabytes, peak);

@@ -1,18 +1,12 @@
 /// A few columns of a matrix are many short runs of memory. A copy for each run pays a call's overhead every
 /// time. A two-dimensional copy needs only one call, and so does packing the runs on the host first.
-#include "probe/host_words.cuh"
+#include "probe/kernels.cuh"
 
 namespace gridstride::probing {
 namespace {
 
 constexpr std::int64_t row_words = 2048;
 constexpr std::int64_t slice_words = 256;
-
-struct Sliced {
-  GS_INLINE std::uint32_t operator()(std::int64_t k) const {
-    return word_at((k / slice_words * row_words) + (k % slice_words));
-  }
-};
 
 }  // namespace
 
@@ -25,9 +19,12 @@ void slices(ExperimentContext& experiment) {
   Array<std::uint32_t> slice(experiment.context, {rows * slice_words});
   write_words(matrix.get(), rows * row_words);
   const auto run = [&](std::int64_t row) { return matrix.get() + (row * row_words); };
+  const auto sliced = [] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) {
+    return word_at((k / slice_words * row_words) + (k % slice_words));
+  };
   const auto measure = [&](const char* label, const ExperimentContext::Work& work) {
     const Sample seconds = experiment.wall_time(work, [&] { poison(experiment, slice); });
-    verify_each(experiment, label, slice.data(), slice.size(), Sliced{});
+    verify_each(experiment, label, slice.data(), slice.size(), sliced);
     return experiment.record(label, rows * run_bytes / seconds, gigabytes, link_rate(experiment));
   };
   const double each = measure("A copy for each row", [&] {

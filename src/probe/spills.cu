@@ -28,16 +28,13 @@ __global__ void __launch_bounds__(most_threads, 1) stir(std::uint32_t* results) 
   results[thread_index()] = stirred(thread_index());
 }
 
-struct Stirred {
-  GS_INLINE std::uint32_t operator()(std::int64_t k) const { return stirred(k); }
-};
-
 }  // namespace
 
 void spills(ExperimentContext& experiment) {
   Array<std::uint32_t> results(experiment.context, {filling_threads(experiment)});
+  const auto expected = [] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) { return stirred(k); };
   const auto measure = [&](const char* label, auto* kernel) {
-    const Sample seconds = checked_time(experiment, label, results, Stirred{}, [&] {
+    const Sample seconds = checked_time(experiment, label, results, expected, [&] {
       experiment.gpu().launch(label, kernel, threads_for(results.size()), results.data());
     });
     return experiment.record(label, results.size() * live_words * spill_rounds / seconds, billions);

@@ -53,8 +53,7 @@ void stride(ExperimentContext& experiment) {
   experiment.axis("Stride");
   std::array<double, 33> rates{};
   for (const int step : {1, 2, 4, 8, 16, 32})
-    rates[step] = experiment.plot("f32", step, useful_bandwidth(experiment, x, 0, step), gigabytes,
-                                  experiment.theoretical(&Rates::bandwidth));
+    rates[step] = experiment.plot("f32", step, useful_bandwidth(experiment, x, 0, step), memory_gigabytes);
   experiment.conclude(
       "A stride of 2 costs {} times the bandwidth, one of 8 costs {} times, and one of 32 costs {}.",
       {rates[1] / rates[2], rates[1] / rates[8], rates[1] / rates[32]});
@@ -65,8 +64,8 @@ void offset(ExperimentContext& experiment) {
   experiment.axis("Offset");
   std::vector<double> rates;
   for (const int first : {0, 1, 4, 8, 12, 16, 24, 31, 32}) {
-    rates.push_back(experiment.plot("f32", first, useful_bandwidth(experiment, x, first, 1), gigabytes,
-                                    experiment.theoretical(&Rates::bandwidth)));
+    rates.push_back(
+        experiment.plot("f32", first, useful_bandwidth(experiment, x, first, 1), memory_gigabytes));
   }
   experiment.conclude("The worst start keeps {}% of the speed of an aligned one.",
                       {100 * std::ranges::min(rates) / rates[0]});

@@ -1,7 +1,7 @@
 /// A card's copy engines can reach only pinned pages. For pageable memory the driver first copies to a pinned
 /// buffer of its own, on one core. Small copies are all overhead either way.
 #include "core/figures.hpp"
-#include "probe/host_words.cuh"
+#include "probe/kernels.cuh"
 
 namespace gridstride::probing {
 

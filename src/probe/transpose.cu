@@ -27,11 +27,6 @@ __global__ void transpose_by_tile(const float* __restrict__ from, float* __restr
     to[((left + threadIdx.y + k) * n) + top + threadIdx.x] = tile[threadIdx.x][threadIdx.y + k];
 }
 
-struct Transposed {
-  std::int64_t n;
-  GS_INLINE float operator()(std::int64_t k) const { return value_at((k % n * n) + (k / n)); }
-};
-
 }  // namespace
 
 void transposes(ExperimentContext& experiment) {
@@ -40,13 +35,15 @@ void transposes(ExperimentContext& experiment) {
   const std::int64_t n = tiles * tile_side;
   const auto from = patterned<float>(experiment, n * n);
   Array<float> to(experiment.context, from.shape());
+  const auto transposed = [n] GRIDSTRIDE_HOST_DEVICE(std::int64_t k) {
+    return value_at((k % n * n) + (k / n));
+  };
   const auto measure = [&](const char* label, auto* kernel) {
-    const Sample seconds = checked_time(experiment, label, to, Transposed{n}, [&] {
+    const Sample seconds = checked_time(experiment, label, to, transposed, [&] {
       experiment.gpu().launch(label, kernel, {{tiles, tiles}, {tile_side, tile_rows}}, from.data(), to.data(),
                               n);
     });
-    return experiment.record(label, 8 * n * n / seconds, gigabytes,
-                             experiment.theoretical(&Rates::bandwidth));
+    return experiment.record(label, 8 * n * n / seconds, memory_gigabytes);
   };
   const double direct = measure("Direct", transpose_directly);
   const double tiled = measure("Through a tile", transpose_by_tile<0>);

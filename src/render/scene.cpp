@@ -18,10 +18,7 @@ bool all_within(const Range& values, double low, double high) {
   return std::ranges::all_of(values, [&](double value) { return value >= low && value <= high; });
 }
 
-template <class Range>
-bool all_lengths(const Range& values) {
-  return all_within(values, -max_length, max_length);
-}
+constexpr auto all_lengths = [](const auto& values) { return all_within(values, -max_length, max_length); };
 
 void require_index(std::string_view what, std::int64_t index, std::size_t count) {
   require(index >= 0 && std::cmp_less(index, count), "there is no {} {}: the scene has {}", what, index,
@@ -76,10 +73,9 @@ void check_mesh(const Mesh& mesh) {
   for (const auto& corners : mesh.triangles)
     require(std::ranges::max(corners) < count, "a triangle uses vertex {}, and its mesh has {}",
             std::ranges::max(corners), count);
-  const auto finite = [](const auto& values) { return all_lengths(values); };
-  require(std::ranges::all_of(mesh.positions, finite), "a vertex is not finite, or is beyond {:g}",
+  require(std::ranges::all_of(mesh.positions, all_lengths), "a vertex is not finite, or is beyond {:g}",
           max_length);
-  require(std::ranges::all_of(mesh.normals, finite) && std::ranges::all_of(mesh.uvs, finite),
+  require(std::ranges::all_of(mesh.normals, all_lengths) && std::ranges::all_of(mesh.uvs, all_lengths),
           "a normal or a texture coordinate is not finite");
   require(std::ranges::all_of(mesh.colors, [](const Rgb& color) { return all_within(color, 0, max_length); }),
           "a vertex colour is negative or not finite");
@@ -115,7 +111,7 @@ void check_scene(const Scene& scene) {
   for (const Instance& instance : scene.instances) {
     require_index("mesh", instance.mesh, scene.meshes.size());
     require_index("material", instance.material, scene.materials.size());
-    require(std::ranges::all_of(instance.transform, [](const auto& row) { return all_lengths(row); }),
+    require(std::ranges::all_of(instance.transform, all_lengths),
             "a transform is not finite, or is beyond {:g}", max_length);
   }
   for (const Sphere& sphere : scene.spheres) {

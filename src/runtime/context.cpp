@@ -2,15 +2,33 @@
 
 #include <fmt/format.h>
 
+#include "gridstride/streams.hpp"
 #include "runtime/placement.hpp"
 #include "runtime/ranks.hpp"
 #include "runtime/resources.hpp"
 
 #if GRIDSTRIDE_CUDA
-#include "runtime/gpu.hpp"
+#include "runtime/events.hpp"
 #endif
 
 namespace gridstride {
+namespace {
+
+void order([[maybe_unused]] Context& context, [[maybe_unused]] void* first, [[maybe_unused]] void* second) {
+#if GRIDSTRIDE_CUDA
+  struct Handover : runtime::Event {
+    explicit Handover(const runtime::Gpu& /*gpu*/) {}
+  };
+  if (const auto& gpu = context.resources().gpu) {
+    gpu->select();
+    auto& event = gpu->attached<Handover>();
+    event.record(static_cast<cudaStream_t>(first));
+    event.hold(static_cast<cudaStream_t>(second));
+  }
+#endif
+}
+
+}  // namespace
 
 std::string_view version() {
   return GRIDSTRIDE_VERSION;
@@ -86,6 +104,14 @@ std::string Context::description() const {
   return fmt::format("{}, {}{} thread{}", name(own.instruction_set),
                      ranks() > 1 ? fmt::format("{} ranks of ", ranks()) : "", own.threads,
                      own.threads == 1 ? "" : "s");
+}
+
+void run_after(Context& context, void* stream) {
+  order(context, stream, context.stream());
+}
+
+void run_before(Context& context, void* stream) {
+  order(context, context.stream(), stream);
 }
 
 }  // namespace gridstride

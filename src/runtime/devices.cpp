@@ -3,17 +3,18 @@
 #include <cpuid.h>
 #include <fmt/format.h>
 #include <omp.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "gridstride/error.hpp"
 #include "runtime/instruction_set.hpp"
-#include "runtime/nvml.hpp"
+#include "runtime/machine.hpp"
 
 #if GRIDSTRIDE_CUDA
 #include "runtime/gpu.hpp"
-#include "runtime/gpu_info.hpp"
 #endif
 
 namespace gridstride {
@@ -131,6 +132,19 @@ GpuInfo runtime::describe_gpu(int index) {
   return gpu;
 }
 #endif
+
+std::int64_t runtime::available_host_bytes() {
+  std::int64_t bytes = INT64_MAX;
+  std::ifstream system("/proc/meminfo");
+  for (std::string word; system >> word;) {
+    if (std::int64_t kib = 0; word == "MemAvailable:" && system >> kib) bytes = 1024 * kib;
+  }
+  if (std::int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
+    bytes = std::min(bytes, limit);
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    bytes = std::min(bytes, static_cast<std::int64_t>(limit.rlim_cur));
+  return bytes;
+}
 
 Devices devices() {
   Devices found;

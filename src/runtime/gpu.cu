@@ -1,9 +1,7 @@
 #include "runtime/gpu.hpp"
 
-#include <algorithm>
-
 #include "gridstride/error.hpp"
-#include "runtime/gpu_info.hpp"
+#include "runtime/machine.hpp"
 #include "runtime/trace.hpp"
 #include "runtime/transport.hpp"
 

@@ -14,10 +14,6 @@
 namespace gridstride {
 namespace {
 
-void require_host(bool on_gpu) {
-  require(!on_gpu, "an array is on a GPU, and this context runs on the CPU");
-}
-
 /// Copies bytes. On a GPU the copy is only queued on the stream.
 void transfer([[maybe_unused]] runtime::Resources& resources, const void* from, void* to, std::size_t bytes) {
   if (bytes == 0 || from == to) return;
@@ -112,7 +108,7 @@ bool Workspace::holds(const ConstView& view) const {
 #if GRIDSTRIDE_CUDA
   if (resources_.gpu) return resources_.gpu->holds(view.data);
 #endif
-  require_host(view.on_gpu);
+  require(!view.on_gpu, "an array is on a GPU, and this context runs on the CPU");
   return true;
 }
 

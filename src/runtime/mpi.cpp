@@ -13,7 +13,6 @@
 #include <mpi.h>
 #include <sched.h>
 
-#include <cmath>
 #include <thread>
 
 #include "runtime/library.hpp"

@@ -1,7 +1,6 @@
 /// MPI, which is loaded and started only when a context asks for it.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 

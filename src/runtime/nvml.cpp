@@ -1,11 +1,11 @@
 /// Toolkits need not ship nvml.h, so each call spells out its own types.
-#include "runtime/nvml.hpp"
 
 #include <array>
 #include <cstdint>
 
 #include "gridstride/error.hpp"
 #include "runtime/library.hpp"
+#include "runtime/machine.hpp"
 
 namespace gridstride::runtime::nvml {
 namespace {

@@ -11,11 +11,10 @@
 #include "core/require.hpp"
 #include "runtime/mpi.hpp"
 #include "runtime/resources.hpp"
-#include "runtime/thread_ranks.hpp"
 
 #if GRIDSTRIDE_CUDA
 #include "runtime/gpu.hpp"
-#include "runtime/gpu_info.hpp"
+#include "runtime/machine.hpp"
 #endif
 
 namespace gridstride::runtime {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "gridstride/context.hpp"
 
 namespace gridstride::runtime {
@@ -9,5 +11,8 @@ void place(Context& context, const ContextOptions& options);
 
 /// Returns how many devices a name such as "gpu:0,1" lists. Throws InputError if it is malformed.
 int count_devices(std::string_view name);
+
+/// Connects contexts in one process, so that they become the ranks of one run.
+void make_thread_ranks(std::vector<Context>& thread_ranks);
 
 }  // namespace gridstride::runtime

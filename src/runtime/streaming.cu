@@ -8,24 +8,9 @@
 namespace gridstride::runtime {
 namespace {
 
-class PinnedBuffer {
- public:
-  std::byte* at_least(std::size_t bytes) {
-    if (bytes > bytes_) {
-      memory_ = allocate_pinned<std::byte>(bytes);
-      bytes_ = bytes;
-    }
-    return memory_.get();
-  }
-
- private:
-  std::shared_ptr<std::byte> memory_;
-  std::size_t bytes_ = 0;
-};
-
 struct Slot {
-  PinnedBuffer pinned;
-  std::byte* host = nullptr;
+  std::shared_ptr<std::byte> pinned;
+  std::size_t pinned_bytes = 0;
   std::byte* device = nullptr;
   /// The event that marks the end of the latest operation on this slot's piece.
   Event done;
@@ -61,14 +46,17 @@ void stream_through(Gpu& gpu, int threads, std::span<const Piece> pieces,
   half += 256 - (half % 256);
   gpu.wait();  // earlier work may still use this scratch memory
   for (Slot& slot : slots) {
-    slot.host = slot.pinned.at_least(2 * half);
+    if (2 * half > slot.pinned_bytes) {
+      slot.pinned = allocate_pinned<std::byte>(2 * half);
+      slot.pinned_bytes = 2 * half;
+    }
     slot.device = scratch.take<std::byte>(2 * half);
   }
   try {
     for (std::size_t k = 0; k < pieces.size() + 2; ++k) {
       if (Slot& slot = slots[k % 3]; k < pieces.size()) {
-        copy_on_host(threads, slot.host, pieces[k].input.data(), pieces[k].input.size());
-        up.copy(slot.device, slot.host, pieces[k].input.size());
+        copy_on_host(threads, slot.pinned.get(), pieces[k].input.data(), pieces[k].input.size());
+        up.copy(slot.device, slot.pinned.get(), pieces[k].input.size());
         slot.done.record(up.stream());
       }
       if (Slot& slot = slots[(k + 2) % 3]; k >= 1 && k <= pieces.size()) {
@@ -76,12 +64,13 @@ void stream_through(Gpu& gpu, int threads, std::span<const Piece> pieces,
         compute(k - 1, slot.device, slot.device + half);
         slot.done.record(gpu.stream());
         slot.done.hold(down.stream());
-        down.copy(slot.host + half, slot.device + half, pieces[k - 1].output.size());
+        down.copy(slot.pinned.get() + half, slot.device + half, pieces[k - 1].output.size());
         slot.done.record(down.stream());
       }
       if (Slot& slot = slots[(k + 1) % 3]; k >= 2) {
         slot.done.wait();
-        copy_on_host(threads, pieces[k - 2].output.data(), slot.host + half, pieces[k - 2].output.size());
+        copy_on_host(threads, pieces[k - 2].output.data(), slot.pinned.get() + half,
+                     pieces[k - 2].output.size());
       }
     }
   } catch (...) {

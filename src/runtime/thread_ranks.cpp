@@ -1,10 +1,10 @@
 /// Ranks that are threads of one process. Each reads what it needs from the others' memory.
-#include "runtime/thread_ranks.hpp"
 
 #include <algorithm>
 #include <barrier>
 #include <future>
 
+#include "runtime/placement.hpp"
 #include "runtime/ranks.hpp"
 #include "runtime/resources.hpp"
 

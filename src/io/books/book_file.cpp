@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "io/books/notional_unit.hpp"
 #include "io/books/trade_fields.hpp"
 #include "io/files/file.hpp"
 #include "io/jobs/job_tables.hpp"
@@ -20,12 +19,11 @@ TableFormat book_table_format(const BookFormat& book) {
                      "tradereference", "trade", "deal", "ticket", "reference", "ref", "tradename", "name"}},
                    {"type", {"tradetype", "dealtype", "product", "producttype", "instrumenttype"}},
                    {"position", {"buysell", "buyorsell", "longshort", "boughtsold", "bs"}},
-                   {"currency",
-                    {"ccy", "cur", "curr", "crncy", "notionalcurrency", "notionalccy", "tradecurrency"}}},
-      .harmless = name_list("book bookname portfolio desk folder strategy trader tradername sales "
-                            "salesperson owner counterparty counterpartyname counterpartyid cpty ctpy client "
-                            "customer broker account entity legalentity nettingset nettingsetid region group "
-                            "tag tags isin cusip uti usi npv pv mtm dv01 pv01 clearinghouse ccp")};
+                   currency_meaning({"notionalcurrency", "notionalccy", "tradecurrency"})},
+      .harmless = split("book bookname portfolio desk folder strategy trader tradername sales "
+                        "salesperson owner counterparty counterpartyname counterpartyid cpty ctpy client "
+                        "customer broker account entity legalentity nettingset nettingsetid region group "
+                        "tag tags isin cusip uti usi npv pv mtm dv01 pv01 clearinghouse ccp")};
   format.meanings.insert(format.meanings.end(), book.meanings.begin(), book.meanings.end());
   return format;
 }
@@ -42,11 +40,9 @@ bool looks_like_a_trade(const Row& row, const BookFormat& format) {
 /// either.
 void sort_out_commented_trades(Table& table, const BookFormat& format, bool starts_with_id,
                                GroupedWarnings& warnings) {
-  const auto is_digit = [](unsigned char c) { return std::isdigit(c) != 0; };
   const bool has_plain_rows = !table.rows.empty();
-  const bool has_numbered_ids = std::ranges::any_of(table.rows, [&](const Row& row) {
-    return !row.cell(0).empty() && std::ranges::all_of(row.cell(0), is_digit);
-  });
+  const bool has_numbered_ids =
+      std::ranges::any_of(table.rows, [&](const Row& row) { return is_digits(row.cell(0)); });
   for (const Row& row : table.comments) {
     if (!looks_like_a_trade(row, format)) continue;
     const std::string_view rest = row.cell(0).substr(1);
@@ -54,11 +50,10 @@ void sort_out_commented_trades(Table& table, const BookFormat& format, bool star
       warnings.add(trim(rest), "commented out with '#', and so not priced", table.place(row));
       continue;
     }
-    require((!has_plain_rows || (std::ranges::all_of(rest, is_digit) && !has_numbered_ids)) &&
+    require((!has_plain_rows || (is_digits(rest) && !has_numbered_ids)) &&
                 row.cells.size() <= table.header.cells.size(),
             "{}: '{}' could be an id, or a trade that is commented out; put quotes around an id, or a space "
-            "after "
-            "the '#' of a comment",
+            "after the '#' of a comment",
             table.place(row), excerpt(row.cell(0)));
     table.rows.push_back(row);
   }
@@ -159,8 +154,7 @@ void read_trades(const TomlTable& top, const BookFormat& format, std::vector<std
   };
   if (const auto file = laid_out(top.source("trades"), top, "trades"))
     read_book_file(noted(*file, sources), format, warnings, add_next);
-  Keys keys;
-  for (const Meaning& meaning : book_table_format(format).meanings) keys.push_back(meaning.key);
+  const Keys keys = book_table_format(format).keys();
   for (const TomlTable& trade : top.tables("trade")) {
     trade.allow(keys);
     TradeFields fields;

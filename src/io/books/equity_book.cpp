@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "finance/equity/model.hpp"
 #include "io/books/book.hpp"

@@ -1,10 +1,10 @@
-#include "io/books/notional_unit.hpp"
 
 #include <algorithm>
 #include <cctype>
 #include <cmath>
 
 #include "core/require.hpp"
+#include "io/books/trade_fields.hpp"
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
@@ -21,12 +21,12 @@ struct Clause {
         abbreviated = word.size() < 3;
       } else if (const std::string code = currency_named(word); !code.empty()) {
         unit.currencies.push_back(code);
-      } else if (is_one_of(word, name_list("notional notionals nominal nominals amount amounts figures"))) {
+      } else if (is_one_of(word, split("notional notionals nominal nominals amount amounts figures"))) {
         of_notionals = true;
-      } else if (is_one_of(word, name_list("npv npvs pv pvs mtm dv01 pv01 pnl risk"))) {
+      } else if (is_one_of(word, split("npv npvs pv pvs mtm dv01 pv01 pnl risk"))) {
         of_results = true;
       } else if (!is_one_of(word,
-                            name_list("note all are is in of x units shown stated given quoted expressed"))) {
+                            split("note all are is in of x units shown stated given quoted expressed"))) {
         says_more = true;
       }
       before = word;
@@ -57,10 +57,8 @@ std::vector<Clause> clauses_of(const Row& title) {
   const std::string text = title.text();
   std::vector<Clause> clauses;
   std::string clause;
-  for (std::size_t at = 0; at <= text.size();) {
-    const std::size_t end = std::min(text.find(',', at), text.size());
-    const std::string_view part = trim(std::string_view(text).substr(at, end - at));
-    at = end + 1;
+  for (const std::string_view piece : split(text, ',')) {
+    const std::string_view part = trim(piece);
     if (part.empty()) continue;
     if (!is_digit(part[0]) && !clause.empty()) clauses.emplace_back(std::exchange(clause, {}));
     clause += clause.empty() || is_digit(clause.back()) ? std::string(part) : fmt::format(" {}", part);

@@ -1,5 +1,7 @@
 #include "io/books/trade_fields.hpp"
 
+#include <algorithm>
+
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
@@ -41,10 +43,8 @@ double TradeFields::notional(std::string_view position) const {
 }
 
 std::optional<int> sign_of_position(std::string_view word) {
-  constexpr auto bought = std::to_array<std::string_view>({"buy", "bought", "long", "b", "l"});
-  constexpr auto sold = std::to_array<std::string_view>({"sell", "sold", "short", "s"});
-  if (is_one_of(normalized(word), bought)) return 1;
-  return is_one_of(normalized(word), sold) ? std::optional(-1) : std::nullopt;
+  if (is_one_of(normalized(word), {"buy", "bought", "long", "b", "l"})) return 1;
+  return is_one_of(normalized(word), {"sell", "sold", "short", "s"}) ? std::optional(-1) : std::nullopt;
 }
 
 double read_amount(std::string_view key, std::string_view text, std::string_view decimal_marks) {

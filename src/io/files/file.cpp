@@ -95,8 +95,7 @@ std::string read_text(const Source& source) {
   // An .xlsx or .ods file is a zip archive, and an .xls file is a compound document.
   require(!text.starts_with("PK\x03\x04") && !text.starts_with("\xD0\xCF\x11\xE0"),
           "{}: this is a spreadsheet's workbook, such as .xlsx, or another archive; open it, and save the "
-          "sheet as "
-          "\"CSV UTF-8\"",
+          "sheet as \"CSV UTF-8\"",
           file.string());
   const std::string_view valid(text.data(), utf8_length(text));
   require(valid.size() == text.size(), "{}:{}: this is not UTF-8 text; save the file with the UTF-8 encoding",

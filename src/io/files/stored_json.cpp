@@ -9,16 +9,21 @@ std::string_view reason_of(const Json::exception& error) {
   return text.substr(text.find(' ') + 1);
 }
 
-Json parse_json(std::string_view text, std::string_view meaning) {
-  // The parser's own callback for this takes quadratic time in a long list of objects.
+int json_depth(std::string_view text) {
+  int deepest = 0;
   int depth = 0;
   bool quoted = false;
   for (std::size_t k = 0; k < text.size(); k += text[k] == '\\' ? 2 : 1) {
     quoted = quoted != (text[k] == '"');
-    if (!quoted && (text[k] == '[' || text[k] == '{'))
-      require(++depth < 16, "it is nested too deeply to be {}", meaning);
-    if (!quoted && (text[k] == ']' || text[k] == '}')) --depth;
+    if (!quoted && (text[k] == '[' || text[k] == '{')) deepest = std::max(deepest, ++depth);
+    if (!quoted && (text[k] == ']' || text[k] == '}') && --depth == 0) break;
   }
+  return deepest;
+}
+
+Json parse_json(std::string_view text, std::string_view meaning) {
+  // The parser's own callback for this takes quadratic time in a long list of objects.
+  require(json_depth(text) < 16, "it is nested too deeply to be {}", meaning);
   return Json::parse(text);
 }
 

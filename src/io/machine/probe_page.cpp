@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "io/machine/machine_report.hpp"
 #include "io/pages/charts.hpp"

@@ -1,16 +1,21 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
 #include "core/figures.hpp"
 #include "io/machine/machine_report.hpp"
-#include "io/machine/probe_names.hpp"
 #include "io/reports/run_json.hpp"
 #include "io/text/csv.hpp"
 
 namespace gridstride::io {
+
+template <>
+inline constexpr auto names_of<Better> = std::to_array<std::string_view>({"higher", "lower", "neither"});
+template <>
+inline constexpr auto names_of<Outcome> =
+    std::to_array<std::string_view>({"measured", "not-applicable", "failed"});
+
 namespace {
 
 std::string per_cent(double share, int decimals = 0) {

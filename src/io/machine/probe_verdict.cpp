@@ -9,25 +9,20 @@
 namespace gridstride::io {
 namespace {
 
-struct Yardstick {
-  std::string_view label;
-  /// The fraction of the theoretical rate below which a GPU is suspect. A sound one reaches about 0.9.
-  double least;
-};
-constexpr auto yardsticks = std::to_array<Yardstick>({{"Copy", 0.7}, {"FP32", 0.7}});
+/// The fraction of the theoretical rate below which a GPU is suspect. A sound one reaches about 0.9.
+constexpr double least_share = 0.7;
 
 void weigh(const Finding& finding, Verdict& verdict, std::vector<std::string>& shares) {
   if (finding.outcome == Outcome::failed)
     verdict.doubts.push_back(fmt::format("{} failed: {}", finding.name, finding.sentence));
-  for (const auto& [label, least] : yardsticks) {
+  for (const std::string_view label : {"Copy", "FP32"}) {
     const auto found = std::ranges::find(finding.measurements, label, &Measurement::label);
-    const bool said =
-        std::ranges::any_of(shares, [&, start = label](const auto& text) { return text.starts_with(start); });
+    const bool said = std::ranges::any_of(shares, [&](const auto& text) { return text.starts_with(label); });
     if (said || found == finding.measurements.end()) continue;
     const double share = found->value / found->theoretical.value_or(HUGE_VAL);
     if (share == 0) continue;
     shares.push_back(fmt::format("{} reaches {:.0f}%", label, 100 * share));
-    if (share < least && finding.halvings <= 3)  // smaller arrays would not fill the card
+    if (share < least_share && finding.halvings <= 3)  // smaller arrays would not fill the card
       verdict.doubts.push_back(shares.back() +
                                " of its theoretical rate; the card may be shared, throttled or faulty");
   }

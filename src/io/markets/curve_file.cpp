@@ -7,7 +7,6 @@
 #include "io/jobs/readers.hpp"
 #include "io/markets/curve_quotes.hpp"
 #include "io/markets/ore_file.hpp"
-#include "io/markets/treasury.hpp"
 
 namespace gridstride::io {
 namespace {

@@ -30,8 +30,8 @@ TableFormat curve_list_format(std::optional<Index> wanted) {
   }
   return {.meanings = {{"tenor", {"tenors", "term", "swaptenor"}, {"maturity", "pillar"}},
                        rate,
-                       quote_date_meaning(),
-                       index_meaning(),
+                       quote_date_meaning,
+                       index_meaning,
                        currency_meaning(),
                        {"unit", {"units", "tenorunit", "termunit"}},
                        {"type", {"instrument", "instrumenttype", "quotetype", "ratetype"}}},
@@ -75,8 +75,7 @@ void check_dates_are_of_quotes(const Table& table, const Columns& columns, const
   const std::size_t days = std::set(dates.begin(), dates.end()).size();
   require(days == 1 || tenors.size() < table.rows.size(),
           "{}: its column '{}' has several days, but no tenor is quoted on two of them; if these are not the "
-          "days "
-          "of the quotes, ignore that column in the file's layout",
+          "days of the quotes, ignore that column in the file's layout",
           table.file, columns.need("date").heading);
 }
 
@@ -108,8 +107,7 @@ std::vector<ListedQuote> quotes_in(const Table& table, const Columns& columns) {
 QuoteKind kind_named(std::string_view type) {
   constexpr auto swaps =
       std::to_array<std::string_view>({"", "swap", "ois", "oisswap", "swaprate", "par", "parrate"});
-  constexpr auto deposits = std::to_array<std::string_view>({"deposit", "depo", "cash", "mm"});
-  if (is_one_of(squeezed(type), deposits)) return QuoteKind::deposit;
+  if (is_one_of(squeezed(type), {"deposit", "depo", "cash", "mm"})) return QuoteKind::deposit;
   require(is_one_of(squeezed(type), swaps), "the type '{}' is neither a swap's par rate nor a deposit",
           excerpt(type));
   return QuoteKind::swap;
@@ -155,8 +153,7 @@ void check_no_quote_is_lost(const Table& table, std::vector<CurveQuote> quotes) 
     const double beside = std::min(quotes[k - 1].rate, quotes[k + 1 < quotes.size() ? k + 1 : k - 1].rate);
     require(beside < 0.01 || std::abs(quotes[k].rate) > beside / 20,
             "{}: the rate at {:.3g} years is read as {:g}%, but those beside it are {:g}% or more; if that "
-            "is right, "
-            "state the unit in the file's layout",
+            "is right, state the unit in the file's layout",
             table.file, quotes[k].tenor, 100 * quotes[k].rate, 100 * beside);
   }
 }

@@ -1,4 +1,4 @@
-/// The quotes of an overnight curve, from either kind of file that has them.
+/// The quotes of a curve, from each kind of file that has them.
 #pragma once
 
 #include <optional>
@@ -29,5 +29,11 @@ OvernightQuotes listed_curve_quotes(const Table& table, std::optional<Date> date
 bool is_curve_list_header(const Row& row, const FileLayout& layout);
 /// This is the TableStart::implied_header of such a table.
 std::vector<std::string> implied_curve_header(const Row& row);
+
+/// These two are for the US Treasury's daily par yield curve rates.
+bool is_treasury_header(const Row& row, const FileLayout& layout);
+
+/// Bootstraps the row of `date`, or else the newest.
+Curve treasury_curve(const Table& table, std::optional<Date> date);
 
 }  // namespace gridstride::io

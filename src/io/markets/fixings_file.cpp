@@ -34,10 +34,10 @@ TableFormat fixings_format(Index wanted) {
   std::vector harmless = with_quote_companions({"publicationdate", "publishdate", "published", "releasedate",
                                                 "realtimestart", "realtimeend", "weekday"});
   for (const std::string_view names : {fed_companions, ecb_companions})
-    std::ranges::copy(name_list(names), std::back_inserter(harmless));
+    std::ranges::copy(split(names), std::back_inserter(harmless));
   for (const Index index : {Index::sofr, Index::estr})
     std::ranges::copy(names_of_index(index), std::back_inserter(index == wanted ? rate.names : harmless));
-  Meaning name = index_meaning();
+  Meaning name = index_meaning;
   name.names.insert(name.names.end(),
                     {"ratetype", "type", "name", "key", "id", "fixingid", "series", "seriesid", "serieskey"});
   name.fallbacks = {"ticker"};

@@ -1,7 +1,5 @@
 #include "io/markets/market_table.hpp"
 
-#include <ranges>
-
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
@@ -39,20 +37,6 @@ std::string title_word(const Table& table, Names words) {
 }
 
 }  // namespace
-
-Meaning quote_date_meaning() {
-  return {"date",
-          {"dates", "asof", "asofdate", "quotedate", "curvedate", "valuationdate", "pricingdate", "cob",
-           "cobdate", "businessdate", "marketdate", "tradedate", "observationdate"}};
-}
-
-Meaning index_meaning() {
-  return {"index", {"indexname", "floatingindex", "benchmark", "curve", "curvename"}};
-}
-
-Meaning currency_meaning() {
-  return {"currency", {"ccy", "cur", "curr", "crncy"}};
-}
 
 std::vector<std::string_view> with_quote_companions(std::vector<std::string_view> names) {
   names.insert(
@@ -109,8 +93,8 @@ bool is_of_index(const Table& table, const Columns& columns, const Row& row, Ind
 
 void refuse_titles(const Table& table, std::string_view wrong, std::string_view right,
                    std::string_view wanted) {
-  const std::string found = title_word(table, name_list(wrong));
-  require(found.empty() || !title_word(table, name_list(right)).empty(),
+  const std::string found = title_word(table, split(wrong));
+  require(found.empty() || !title_word(table, split(right)).empty(),
           "{}: its title speaks of '{}', so it seems not to have {}; {}", table.file, found, wanted,
           title_advice);
 }
@@ -133,8 +117,7 @@ void warn_of_title_date(const Table& table, Date today, std::vector<std::string>
   std::string stated;
   for (const Row& title : table.titles) {
     const std::string text = title.text();
-    for (const auto part : std::views::split(text, ' ')) {
-      const std::string_view word(part.begin(), part.end());
+    for (const std::string_view word : split(text)) {
       const auto [month_first, day_first] = word.size() < 8 ? DateReadings{} : read_date(word);
       if (month_first == today || day_first == today) return;
       if (month_first || day_first) stated = word;

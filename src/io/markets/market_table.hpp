@@ -12,10 +12,13 @@
 
 namespace gridstride::io {
 
-/// The day that a quote is of, the index that it is on, and its currency.
-Meaning quote_date_meaning();
-Meaning index_meaning();
-Meaning currency_meaning();
+/// These are the day that a quote is of, and the index that it is on.
+inline const Meaning quote_date_meaning{
+    "date",
+    {"dates", "asof", "asofdate", "quotedate", "curvedate", "valuationdate", "pricingdate", "cob", "cobdate",
+     "businessdate", "marketdate", "tradedate", "observationdate"}};
+inline const Meaning index_meaning{"index",
+                                   {"indexname", "floatingindex", "benchmark", "curve", "curvename"}};
 /// `names`, and those of the columns that stand beside a quote without being it, such as "bid" and "change".
 std::vector<std::string_view> with_quote_companions(std::vector<std::string_view> names);
 
@@ -32,7 +35,7 @@ finance::Tenor read_tenor(std::string_view cell);
 bool is_of_index(const Table& table, const Columns& columns, const Row& row, Index index);
 
 /// Refuses a table whose titles have one of the `wrong` words and none of the `right` ones, as not having
-/// `wanted`. Both are as name_list() takes them.
+/// `wanted`. Both are as split() takes them.
 void refuse_titles(const Table& table, std::string_view wrong, std::string_view right,
                    std::string_view wanted);
 /// Refuses a table whose titles name another index or currency, and not this one.

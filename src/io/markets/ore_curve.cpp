@@ -3,7 +3,6 @@
 ///     MM/RATE/currency/index/business days to the start/term
 ///     OI_FUTURE/PRICE/currency/YYYY-MM/contract/term
 ///     IR_SWAP/RATE/currency/index/start/1D/term, where start and term may both be dates
-#include <cmath>
 #include <set>
 
 #include "core/grouped_warnings.hpp"
@@ -51,8 +50,7 @@ Index keep_one_index(const std::string& file, std::vector<OreLine>& lines, std::
 
 /// The lag of a start such as "2D", if it is no later than spot.
 std::optional<int> business_days_in(std::string_view start) {
-  constexpr auto lags = std::to_array<std::string_view>({"0d", "1d", "2d"});
-  return is_one_of(start, lags) ? std::optional(start[0] - '0') : std::nullopt;
+  return is_one_of(start, {"0d", "1d", "2d"}) ? std::optional(start[0] - '0') : std::nullopt;
 }
 
 std::optional<CurveQuote> deposit(const Calendar& calendar, const std::vector<std::string>& key) {

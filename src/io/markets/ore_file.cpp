@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
-#include <ranges>
 
 #include "io/markets/market_table.hpp"
-#include "io/text/numbers.hpp"
 
 namespace gridstride::io {
 namespace {
@@ -155,10 +153,10 @@ std::vector<OreLine> ore_lines(const Table& table, std::initializer_list<std::st
   std::vector<OreLine> lines;
   for (std::size_t k = 0; k < dates.size(); ++k) {
     const Row& row = table.rows[k];
-    if (!is_one_of(kind_of(row), {kinds.begin(), kinds.end()})) continue;
-    OreLine& line = lines.emplace_back(OreLine{&row, dates[k], {}});
+    if (!is_one_of(kind_of(row), kinds)) continue;
     const std::string text = normalized(row.cell(1));
-    for (const auto part : std::views::split(text, '/')) line.key.emplace_back(part.begin(), part.end());
+    const std::vector key = split(text, '/');
+    lines.push_back({&row, dates[k], {key.begin(), key.end()}});
   }
   return lines;
 }

@@ -1,10 +1,10 @@
-#include "io/markets/treasury.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include "core/grouped_warnings.hpp"
+#include "io/markets/curve_quotes.hpp"
 #include "io/markets/market_table.hpp"
 #include "io/text/numbers.hpp"
 
@@ -21,7 +21,7 @@ std::optional<double> tenor_of_heading(std::string_view heading) {
 }
 
 TableFormat treasury_format() {
-  return {.meanings = {quote_date_meaning()},
+  return {.meanings = {quote_date_meaning},
           .is_own_heading = [](std::string_view heading) { return tenor_of_heading(heading).has_value(); }};
 }
 

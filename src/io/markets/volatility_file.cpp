@@ -58,8 +58,7 @@ class Surface {
     const double largest = std::ranges::max(list, {}, &SwaptionQuote::volatility).volatility;
     require(largest > most_daily_volatility || !table_.layout.unit.empty(),
             "{}: its largest volatility is read as {:g} bp, which looks like one for a day; state the unit "
-            "in the "
-            "file's layout, such as \"bp/day\" or \"bp\"",
+            "in the file's layout, such as \"bp/day\" or \"bp\"",
             table_.file, 1e4 * largest);
     blanks_.append_to(warnings);
     return list;
@@ -127,8 +126,8 @@ std::vector<SwaptionQuote> read_ore(const Table& table, const finance::Calendar&
 
 /// The columns that say which rows to use, in a list or beside a matrix.
 TableFormat surface_format() {
-  return {.meanings = {quote_date_meaning(),
-                       index_meaning(),
+  return {.meanings = {quote_date_meaning,
+                       index_meaning,
                        currency_meaning(),
                        {"strike", {"strikeoffset", "offset", "moneyness", "strikespread"}},
                        {"type", {"voltype", "volatilitytype", "quotetype", "model"}}},
@@ -167,7 +166,7 @@ void check_titles_are_at_the_money(const Table& table) {
   for (const Row& title : table.titles) {
     std::string text = normalized(title.text());
     std::erase_if(text, [](char c) { return c == ' ' || c == ':' || c == ',' || c == '='; });
-    for (const std::string_view lead : name_list("atm+ atm- strike+ strike- offset+ offset-")) {
+    for (const std::string_view lead : split("atm+ atm- strike+ strike- offset+ offset-")) {
       const std::size_t at = std::min(text.find(lead), text.size());
       const std::string rest = text.substr(std::min(at + lead.size(), text.size()));
       const std::size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
@@ -195,7 +194,6 @@ std::vector<const Row*> rows_to_use(const Table& table, const Columns& columns,
   const bool has_offsets = strike_column && holds_offsets(table, *strike_column);
   std::vector<const Row*> rows;
   std::vector<Date> their_dates;
-  std::size_t left_out = 0;
   for (std::size_t k = 0; k < dates.size(); ++k) {
     const Row& row = table.rows[k];
     const std::string_view strike = columns.cell(row, "strike");
@@ -205,14 +203,12 @@ std::vector<const Row*> rows_to_use(const Table& table, const Columns& columns,
         is_one_of(squeezed(columns.cell(row, "type")), normal)) {
       rows.push_back(&row);
       their_dates.push_back(dates[k]);
-    } else {
-      ++left_out;
     }
   }
-  if (left_out > 0) {
+  if (rows.size() < table.rows.size()) {
     warnings.push_back(
         fmt::format("{}: {} of its rows are left out, as not at-the-money normal volatilities of {}",
-                    table.file, left_out, index_name(market.index())));
+                    table.file, table.rows.size() - rows.size(), index_name(market.index())));
   }
   const Date day = day_to_use(table, their_dates, market.today(), warnings);
   std::erase_if(rows, [&](const Row* row) { return dates[row - table.rows.data()] != day; });
@@ -239,18 +235,15 @@ std::vector<SwaptionQuote> read_list(const Table& table, const finance::Calendar
 /// What a matrix's corner, such as "expiry (months) \ tenor", says of its axes.
 struct Corner {
   explicit Corner(std::string_view text) {
-    constexpr auto of_expiry =
-        std::to_array<std::string_view>({"expiry", "expiries", "expiration", "exp", "option", "opt"});
-    constexpr auto of_tenor =
-        std::to_array<std::string_view>({"tenor", "tenors", "term", "swap", "underlying", "tail"});
     Unit* last_named = nullptr;
     std::string before;
     for (const std::string& word : words_of(text)) {
-      if (is_one_of(word, of_expiry)) {
+      if (is_one_of(word, {"expiry", "expiries", "expiration", "exp", "option", "opt"})) {
         transposed = transposed || (names_tenor && !names_expiry);
         names_expiry = true;
         last_named = &expiry_unit;
-      } else if (is_one_of(word, of_tenor) && before != "option") {  // An "option tenor" is an expiry.
+      } else if (is_one_of(word, {"tenor", "tenors", "term", "swap", "underlying", "tail"}) &&
+                 before != "option") {  // An "option tenor" is an expiry.
         names_tenor = true;
         last_named = &tenor_unit;
       } else if (const Unit unit = parse_heading("x " + word).unit;

@@ -1,4 +1,3 @@
-#include "io/pages/field_plot.hpp"
 
 #include <fmt/format.h>
 

@@ -3,31 +3,15 @@
 #include <algorithm>
 #include <cstring>
 
-#include "io/text/strings.hpp"
+#include "io/text/json.hpp"
 
 namespace gridstride::io::gltf {
 namespace {
 
+/// The parser would recurse without limit.
 constexpr int max_nesting = 256;
 /// The size limit for an accessor without a buffer view, whose count the file's size does not bound.
 constexpr std::size_t max_implied_elements = 1 << 24;
-
-/// Refuses deeply nested JSON, on which the parser would recurse without limit.
-void check_nesting(std::string_view json) {
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t k = 0; k < json.size(); ++k) {
-    if (json[k] == '\\') {
-      ++k;
-    } else if (json[k] == '"') {
-      quoted = !quoted;
-    } else if (!quoted && (json[k] == '[' || json[k] == '{')) {
-      require(++depth <= max_nesting, "its JSON is nested more than {} deep", max_nesting);
-    } else if (!quoted && (json[k] == ']' || json[k] == '}') && --depth == 0) {
-      return;
-    }
-  }
-}
 
 template <class T>
 double component_at(const char* place, bool normalized) {
@@ -93,30 +77,29 @@ tinygltf::Model parse(const std::filesystem::path& file, Assets& assets) {
   const std::string bytes = assets.read(file);
   const bool binary = bytes.starts_with("glTF");
   require(!binary || (bytes.size() > 20 && bytes[4] == 2), "it is cut short, or is not of glTF version 2");
-  check_nesting(std::string_view(bytes).substr(binary ? 20 : 0));
+  require(json_depth(std::string_view(bytes).substr(binary ? 20 : 0)) <= max_nesting,
+          "its JSON is nested more than {} deep", max_nesting);
   tinygltf::TinyGLTF loader;
   loader.SetImageLoader(keep_undecoded, nullptr);
-  const auto exists = [](const std::string& name, void*) {
+  tinygltf::FsCallbacks callbacks{};
+  callbacks.FileExists = [](const std::string& name, void*) {
     std::error_code absent;
     return name.starts_with('/') &&
            std::filesystem::is_regular_file(name, absent);  // never search the current folder
   };
-  const auto read = [](std::vector<unsigned char>* into, std::string*, const std::string& name, void* own) {
+  callbacks.ReadWholeFile = [](std::vector<unsigned char>* into, std::string*, const std::string& name,
+                               void* own) {
     const std::string content = located(name, [&] { return static_cast<Assets*>(own)->read(name); });
     into->assign(content.begin(), content.end());
     return true;
   };
   // The library decodes a name as if it came from a web form, where a plus is a space.
-  const auto restore_pluses = [](const std::string& name, void*) {
+  callbacks.ExpandFilePath = [](const std::string& name, void*) {
     std::string other = name;
     std::replace(other.begin() + static_cast<std::ptrdiff_t>(other.rfind('/') + 1), other.end(), ' ', '+');
     std::error_code absent;
     return std::filesystem::exists(name, absent) ? name : other;
   };
-  tinygltf::FsCallbacks callbacks{};
-  callbacks.FileExists = exists;
-  callbacks.ExpandFilePath = restore_pluses;
-  callbacks.ReadWholeFile = read;
   callbacks.WriteWholeFile = tinygltf::WriteWholeFile;
   callbacks.user_data = &assets;
   add_size_callback(callbacks);

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "io/scene/gltf_materials.hpp"
+#include "io/scene/gltf_data.hpp"
 #include "io/text/strings.hpp"
 
 namespace gridstride::io {

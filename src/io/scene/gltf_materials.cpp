@@ -1,7 +1,7 @@
-#include "io/scene/gltf_materials.hpp"
 
 #include <algorithm>
 
+#include "io/scene/gltf_data.hpp"
 #include "io/scene/image_file.hpp"
 
 namespace gridstride::io::gltf {

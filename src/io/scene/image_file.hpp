@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 
 #include "gridstride/render.hpp"
 #include "io/text/strings.hpp"

@@ -1,6 +1,5 @@
 #include "io/scene/render_job.hpp"
 
-#include <algorithm>
 #include <numbers>
 
 #include "io/jobs/toml_table.hpp"
@@ -84,9 +83,8 @@ Sky sky_of_flag(const std::string& text, Assets& assets) {
   if (normalized(text) == "none") return {};
   if (!parse_decimal(text.substr(0, text.find(',')))) return {{1, 1, 1}, {1, 1, 1}, assets.image(text)};
   std::vector<float> values;
-  for (std::size_t start = 0; start <= text.size(); start = std::min(text.find(',', start), text.size()) + 1)
-    values.push_back(
-        static_cast<float>(parse_number("--sky", text.substr(start, text.find(',', start) - start))));
+  for (const std::string_view part : split(text, ','))
+    values.push_back(static_cast<float>(parse_number("--sky", part)));
   require(values.size() == 1 || values.size() == 3,
           "--sky must be none, one number, R,G,B or an image file, not '{}'", excerpt(text));
   const Rgb color{values.front(), values[values.size() / 2], values.back()};

@@ -26,7 +26,7 @@ std::string render_report(Format format, const Scene& scene, const RenderOptions
             {"height", options.height},
             {"samples", result.samples},
             {"depth", options.depth},
-            {"noise", result.noise ? Json(*result.noise) : Json()},
+            {"noise", or_null(result.noise)},
             {"triangles", triangles},
             {"spheres", scene.spheres.size()},
             {"rays", result.rays},

@@ -31,11 +31,9 @@ bool is_empty_column(const Table& table, std::size_t position) {
 
 /// pandas and R number the rows in a first column that has no name of its own.
 bool numbers_the_rows(const Table& table) {
-  constexpr auto names = std::to_array<std::string_view>({"", "index", "unnamed0", "no"});
-  return is_one_of(squeezed(table.header.cell(0)), names) &&
-         std::ranges::all_of(table.rows, [](const Row& row) {
-           return row.cell(0).find_first_not_of("0123456789") == std::string_view::npos;
-         });
+  return is_one_of(squeezed(table.header.cell(0)), {"", "index", "unnamed0", "no"}) &&
+         std::ranges::all_of(table.rows,
+                             [](const Row& row) { return row.cell(0).empty() || is_digits(row.cell(0)); });
 }
 
 std::string quoted_headings(const Row& header, const std::vector<std::size_t>& positions) {
@@ -67,10 +65,7 @@ std::vector<std::size_t> extract(std::vector<std::size_t>& left, const Matches& 
 /// With commas between cells, 500,000 or 4,2 is two cells. That goes unnoticed if the second lands in a
 /// column that is not read, so this refuses digits there that no label would be.
 void check_no_number_spills(const Table& table, std::size_t label, bool is_free_text) {
-  const auto is_digits = [](std::string_view cell) {
-    return !cell.empty() && cell.find_first_not_of("0123456789") == std::string_view::npos;
-  };
-  const auto is_group = [&](std::string_view cell) { return cell.size() == 3 && is_digits(cell); };
+  const auto is_group = [](std::string_view cell) { return cell.size() == 3 && is_digits(cell); };
   for (const Row& row : table.rows) {
     const std::string_view whole = row.cell(label - 1);
     std::string_view rest = row.cell(label);
@@ -85,30 +80,30 @@ void check_no_number_spills(const Table& table, std::size_t label, bool is_free_
   }
 }
 
-std::vector<std::string_view> keys_of(const TableFormat& format) {
-  std::vector<std::string_view> keys(format.meanings.size());
-  std::ranges::transform(format.meanings, keys.begin(), &Meaning::key);
-  return keys;
-}
-
 }  // namespace
+
+std::vector<std::string_view> TableFormat::keys() const {
+  std::vector<std::string_view> all(meanings.size());
+  std::ranges::transform(meanings, all.begin(), &Meaning::key);
+  return all;
+}
 
 std::vector<std::string_view> TableFormat::keys_in(const Row& row, const FileLayout& layout) const {
   std::vector<std::string> names;
   names.reserve(row.cells.size());
   for (const std::string& cell : row.cells) names.push_back(parse_heading(cell).name);
-  std::vector<std::string_view> keys;
+  std::vector<std::string_view> found;
   for (const Meaning& meaning : meanings) {
     const auto picked = layout.columns.find(std::string(meaning.key));
     for (std::size_t k = 0; k < names.size(); ++k) {
       if (is_name_of(meaning, names[k]) || is_one_of(names[k], meaning.fallbacks) ||
           (picked != layout.columns.end() && is_heading(picked->second, row.cells[k]))) {
-        keys.push_back(meaning.key);
+        found.push_back(meaning.key);
         break;
       }
     }
   }
-  return keys;
+  return found;
 }
 
 Columns::Columns(const Table& table, const TableFormat& format) : table_(table) {
@@ -149,7 +144,7 @@ void Columns::take(std::string_view key, std::size_t position) {
 
 void Columns::take_picked(const TableFormat& format, std::vector<std::size_t>& left) {
   const std::vector<std::string>& texts = table_.header.cells;
-  const std::vector<std::string_view> keys = keys_of(format);
+  const std::vector<std::string_view> keys = format.keys();
   for (const auto& pick : table_.layout.columns) {
     const auto key = std::ranges::find(keys, pick.first);
     require(key != keys.end(), "the layout picks a column for '{}', which this file has no use for; {}",
@@ -177,7 +172,7 @@ void Columns::take_named(const Meaning& meaning, std::vector<std::size_t>& left)
 }
 
 void Columns::refuse_unknown(const TableFormat& format, const std::vector<std::size_t>& unknown) const {
-  const auto meant = likely_meant(headings_[unknown[0]].name, keys_of(format));
+  const auto meant = likely_meant(headings_[unknown[0]].name, format.keys());
   refuse(
       "unknown column{} {}; {}say in the file's layout what each is for, as in columns = {{ {} = \"...\" }}, "
       "or list it under ignore",

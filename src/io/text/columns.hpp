@@ -23,6 +23,12 @@ struct Meaning {
   std::vector<std::string_view> fallbacks{};
 };
 
+/// Books and market files head a currency alike, and may have `more` names for it.
+inline Meaning currency_meaning(std::vector<std::string_view> more = {}) {
+  more.insert(more.end(), {"ccy", "cur", "curr", "crncy"});
+  return {"currency", more};
+}
+
 struct TableFormat {
   std::vector<Meaning> meanings;
   /// Columns that change no number, besides those of any table, such as "comment".
@@ -33,6 +39,7 @@ struct TableFormat {
   /// Whether the reader itself takes a heading, such as a tenor across the top of a matrix.
   std::function<bool(std::string_view)> is_own_heading{};
 
+  [[nodiscard]] std::vector<std::string_view> keys() const;
   /// The keys for which a row has a heading.
   [[nodiscard]] std::vector<std::string_view> keys_in(const Row& row, const FileLayout& layout) const;
 };

@@ -33,12 +33,11 @@ int month_named(std::string_view word) {
 bool is_filler(std::string_view word) {
   constexpr auto weekdays = std::to_array<std::string_view>(
       {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
-  constexpr auto others = std::to_array<std::string_view>({"st", "nd", "rd", "th", "of", "t", "z"});
-  return is_one_of(word, others) ||
+  return is_one_of(word, {"st", "nd", "rd", "th", "of", "t", "z"}) ||
          std::ranges::any_of(weekdays, [&](auto name) { return word.size() >= 3 && name.starts_with(word); });
 }
 
-Parts split(std::string_view text) {
+Parts parts_of(std::string_view text) {
   if (const std::size_t colon = text.find(':'); colon != std::string_view::npos) {
     text = text.substr(0, text.find_last_not_of("0123456789", colon - 1) + 1);
   }
@@ -85,7 +84,7 @@ std::optional<Date> plain_date(const Parts& parts) {
 
 DateReadings read_date(std::string_view text) {
   if (text.size() > max_date_length) return {};
-  const Parts parts = split(normalized(text));
+  const Parts parts = parts_of(normalized(text));
   if (parts.has_other_words) return {};
   const std::vector<std::string>& n = parts.numbers;
   if (parts.month != 0 || n.size() != 3 || n[0].size() == 4) return {plain_date(parts), plain_date(parts)};

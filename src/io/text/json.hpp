@@ -36,6 +36,8 @@ std::string result_json(Json document, const std::vector<std::string>& warnings)
 
 /// Returns the error's message without the library's number for it.
 std::string_view reason_of(const Json::exception& error);
+/// Returns how deeply the first list or object in a text is nested.
+int json_depth(std::string_view text);
 /// Refuses deep nesting, as something that is not `meaning`. Bad syntax throws Json::exception.
 Json parse_json(std::string_view text, std::string_view meaning);
 

@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
-#include <string>
 
 #include "core/require.hpp"
 #include "io/text/units.hpp"
@@ -16,22 +15,12 @@ constexpr std::size_t max_number_length = 100;
 constexpr std::string_view digits = "0123456789";
 
 struct TenorUnit {
-  std::string_view name;
+  std::string_view names;
   int size;
   int per_year;
 };
-constexpr auto tenor_units = std::to_array<TenorUnit>({{"y", 1, 1},
-                                                       {"yr", 1, 1},
-                                                       {"year", 1, 1},
-                                                       {"m", 1, 12},
-                                                       {"mo", 1, 12},
-                                                       {"mth", 1, 12},
-                                                       {"month", 1, 12},
-                                                       {"w", 7, 365},
-                                                       {"wk", 7, 365},
-                                                       {"week", 7, 365},
-                                                       {"d", 1, 365},
-                                                       {"day", 1, 365}});
+constexpr auto tenor_units = std::to_array<TenorUnit>(
+    {{"y yr year", 1, 1}, {"m mo mth month", 1, 12}, {"w wk week", 7, 365}, {"d day", 1, 365}});
 
 std::string replaced(std::string text, std::initializer_list<std::string_view> olds, std::string_view fresh) {
   for (const std::string_view old : olds) {
@@ -139,7 +128,8 @@ std::optional<finance::Tenor> parse_tenor(std::string_view text) {
     std::string_view unit = rest.substr(unit_at, next - unit_at);
     if (unit.starts_with('-')) unit.remove_prefix(1);
     if (unit.ends_with('s')) unit.remove_suffix(1);
-    const auto* const known = std::ranges::find(tenor_units, unit, &TenorUnit::name);
+    const auto* const known = std::ranges::find_if(
+        tenor_units, [&](const TenorUnit& each) { return is_one_of(unit, split(each.names)); });
     if (!count || known == tenor_units.end()) return std::nullopt;
     tenor.years += *count * known->size / known->per_year;
     tenor.in_days = tenor.in_days && known->per_year == 365;

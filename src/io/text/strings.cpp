@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cctype>
 #include <ranges>
-#include <vector>
 
 #include "core/require.hpp"
 #include "finance/market/calendar.hpp"
@@ -84,9 +83,9 @@ std::string squeezed(std::string_view text) {
   return fmt::to_string(fmt::join(words_of(text), ""));
 }
 
-std::vector<std::string_view> name_list(std::string_view spaced) {
+std::vector<std::string_view> split(std::string_view list, char separator) {
   std::vector<std::string_view> names;
-  for (const auto name : std::views::split(spaced, ' ')) names.emplace_back(name.begin(), name.end());
+  for (const auto name : std::views::split(list, separator)) names.emplace_back(name.begin(), name.end());
   return names;
 }
 
@@ -94,9 +93,12 @@ bool is_one_of(std::string_view name, Names names) {
   return std::ranges::find(names, name) != names.end();
 }
 
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 bool is_blank(std::string_view cell) {
-  constexpr auto blanks = std::to_array<std::string_view>({"", "n/a", "na", "nd", "nan", "null", "-", "."});
-  return is_one_of(normalized(cell), blanks);
+  return is_one_of(normalized(cell), {"", "n/a", "na", "nd", "nan", "null", "-", "."});
 }
 
 bool is_error_value(std::string_view cell) {
@@ -155,7 +157,7 @@ std::size_t choose(std::string_view key, std::string_view word, std::span<const 
   if (const auto usual = std::ranges::find(known, typed); usual != known.end()) return usual - known.begin();
   for (const Names synonyms : {Names(rates_synonyms), Names(equity_synonyms)}) {
     for (const std::string_view names : synonyms)
-      typed = is_one_of(typed, name_list(names)) ? std::string(name_list(names)[0]) : typed;
+      typed = is_one_of(typed, split(names)) ? std::string(split(names)[0]) : typed;
   }
   const auto found = std::ranges::find(known, typed, joined);
   if (found == known.end()) refuse("unknown {} '{}'; {}", key, excerpt(word), suggestion(word, known));

@@ -27,9 +27,14 @@ std::vector<std::string> words_of(std::string_view text);
 std::string squeezed(std::string_view text);
 
 using Names = std::span<const std::string_view>;
-/// Splits a long list of names, written with a space between each two.
-std::vector<std::string_view> name_list(std::string_view spaced);
+/// Splits a list, such as a long one of names with a space between each two. Empty parts are kept.
+std::vector<std::string_view> split(std::string_view list, char separator = ' ');
 bool is_one_of(std::string_view name, Names names);
+inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return is_one_of(name, Names(names));
+}
+/// Whether a text is one digit or more, and nothing else.
+bool is_digits(std::string_view text);
 
 /// Whether a cell is empty, or says that there is no value.
 bool is_blank(std::string_view cell);

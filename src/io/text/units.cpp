@@ -120,13 +120,9 @@ Heading parse_heading(std::string_view text) {
 }
 
 Unit magnitude_named(std::string_view word) {
-  constexpr auto thousands = std::to_array<std::string_view>({"k", "000", "000s", "thousand", "thousands"});
-  constexpr auto millions =
-      std::to_array<std::string_view>({"m", "mm", "mn", "mio", "mln", "million", "millions"});
-  constexpr auto billions = std::to_array<std::string_view>({"bn", "billion", "billions"});
-  if (is_one_of(word, thousands)) return Unit::thousands;
-  if (is_one_of(word, millions)) return Unit::millions;
-  return is_one_of(word, billions) ? Unit::billions : Unit::none;
+  if (is_one_of(word, {"k", "000", "000s", "thousand", "thousands"})) return Unit::thousands;
+  if (is_one_of(word, {"m", "mm", "mn", "mio", "mln", "million", "millions"})) return Unit::millions;
+  return is_one_of(word, {"bn", "billion", "billions"}) ? Unit::billions : Unit::none;
 }
 
 std::string with_unit(std::string_view cell, Unit unit) {

@@ -1,7 +1,6 @@
 /// The units that headings and titles state, and numbers read in them.
 #pragma once
 
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>

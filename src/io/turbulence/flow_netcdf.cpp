@@ -1,5 +1,6 @@
 #include "io/turbulence/flow_netcdf.hpp"
 
+#include <fmt/ranges.h>
 #include <netcdf.h>
 #include <netcdf_mem.h>
 #include <unistd.h>
@@ -35,12 +36,11 @@ std::string get_text(int id, const char* name) {
 }
 
 std::string field_names(const FlowJob& job) {
-  std::string names;
+  std::vector<std::string_view> names;
   for (const std::string_view name : names_of<FlowField>) {
-    if (std::ranges::count(job.fields, choose<FlowField>("field", name)) > 0)
-      names += fmt::format("{}{}", names.empty() ? "" : " ", name);
+    if (std::ranges::count(job.fields, choose<FlowField>("field", name)) > 0) names.push_back(name);
   }
-  return names;
+  return fmt::to_string(fmt::join(names, " "));
 }
 
 std::vector<double> evenly(double first, double step, std::int64_t count) {
