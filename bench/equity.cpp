@@ -49,17 +49,15 @@ std::vector<Work> all_work() {
   const Option asian{.type = OptionType::asian, .expiry = 1, .dates = options::dates};
   const Option barrier{
       .type = OptionType::barrier, .expiry = 1, .dates = options::dates, .barrier = options::barrier};
-  const Option american{.type = OptionType::american, .side = OptionSide::put, .expiry = 1};
   return {{"heston-asian", heston(options::xi), {asian}},
           {"heston-asian-sobol", heston(options::xi), {asian}, {.sampler = Sampler::sobol}},
           {"heston-asian-xi-0.65", heston(0.65), {asian}},
           {"heston-asian-xi-1", heston(1), {asian}},
-          {"heston-european", heston(options::xi), {european}},
+          {"heston-european", heston(options::xi), {european}, {.steps_per_year = options::steps}},
           {"heston-1000-options", heston(options::xi), mixed_book(1000)},
           {"bs-european", lognormal, {european}},
           {"bs-asian", lognormal, {asian}},
-          {"bs-barrier", lognormal, {barrier}},
-          {"bs-american", lognormal, {american}}};
+          {"bs-barrier", lognormal, {barrier}}};
 }
 
 [[maybe_unused]] const bool registered = benchmarks::register_prices(all_work());

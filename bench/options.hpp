@@ -16,8 +16,7 @@ inline constexpr double rho = -0.7;
 inline constexpr int dates = 252;
 /// Down and out.
 inline constexpr double barrier = 90;
-/// Of the American put and of Heston's European.
+/// Heston's European takes this many.
 inline constexpr int steps = 50;
-inline constexpr int training_paths = 1 << 15;
 
 }  // namespace options

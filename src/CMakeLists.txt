@@ -4,9 +4,9 @@ if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT GRIDSTRIDE_SANITIZE)
     set(GRIDSTRIDE_FLAGS_${folder} -O1)
   endforeach()
 endif()
-# Under the sanitizers only these, which use Eigen or add up batches, run for longer than they take to optimise.
+# Under the sanitizers only these, which use Eigen, step grids or add up batches, run for longer than they take to optimise.
 if(GRIDSTRIDE_SANITIZE)
-  foreach(folder finance/rates finance/exercise montecarlo)
+  foreach(folder finance/rates finance/exercise finance/equity/grid montecarlo)
     set(GRIDSTRIDE_FLAGS_${folder} -O1)
   endforeach()
 endif()

@@ -4,7 +4,6 @@
 #include <ql/pricingengines/asian/mc_discr_arith_av_price.hpp>
 #include <ql/pricingengines/asian/mc_discr_arith_av_price_heston.hpp>
 #include <ql/pricingengines/barrier/mcbarrierengine.hpp>
-#include <ql/pricingengines/vanilla/mcamericanengine.hpp>
 #include <ql/pricingengines/vanilla/mceuropeanengine.hpp>
 #include <ql/pricingengines/vanilla/mceuropeanhestonengine.hpp>
 #include <ql/quotes/simplequote.hpp>
@@ -105,15 +104,6 @@ void bs_barrier(benchmark::State& state) {
           .withSeed(1));
 }
 
-void bs_american(benchmark::State& state) {
-  time_engine(state, VanillaOption(payoff(Option::Put), make_shared<AmericanExercise>(today, expiry)),
-              MakeMCAmericanEngine<>(black_scholes())
-                  .withSteps(options::steps)
-                  .withCalibrationSamples(options::training_paths)
-                  .withSamples(state.range())
-                  .withSeed(1));
-}
-
 BENCHMARK(heston_asian)->Name("heston-asian/quantlib/f64/none")->Arg(30'000)->UseRealTime()->Iterations(1);
 BENCHMARK(heston_european)
     ->Name("heston-european/quantlib/f64/none")
@@ -123,6 +113,5 @@ BENCHMARK(heston_european)
 BENCHMARK(bs_european)->Name("bs-european/quantlib/f64/none")->Arg(3'000'000)->UseRealTime()->Iterations(1);
 BENCHMARK(bs_asian)->Name("bs-asian/quantlib/f64/none")->Arg(30'000)->UseRealTime()->Iterations(1);
 BENCHMARK(bs_barrier)->Name("bs-barrier/quantlib/f64/none")->Arg(30'000)->UseRealTime()->Iterations(1);
-BENCHMARK(bs_american)->Name("bs-american/quantlib/f64/none")->Arg(500'000)->UseRealTime()->Iterations(1);
 
 }  // namespace

@@ -75,6 +75,9 @@ struct OptionPrice {
   Estimate price;
   /// Simulation::per_trade asks for these Greeks. They add up to the book's.
   EquityGreeks greeks{};
+  /// With early exercise, this is the price plus the estimated error of its grid, times the notional.
+  std::optional<Estimate> upper{};
+  Method method = Method::monte_carlo;
 };
 
 struct EquityResult {
@@ -88,7 +91,8 @@ struct EquityResult {
   std::vector<std::string> warnings;
 };
 
-/// Prices a book by Monte Carlo on shared paths, with its Greeks. docs/reference/equity.md gives the methods.
+/// Prices a book with its Greeks: by Monte Carlo on shared paths, and early exercise by finite differences.
+/// docs/reference/equity.md gives the methods.
 ///
 /// For one kind of GPU or one CPU instruction set, the bits of the result depend on the arguments alone:
 /// not on threads or launch shape, and prices not on `greeks`. Every back end uses the same draws.

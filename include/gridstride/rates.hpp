@@ -80,6 +80,10 @@ struct TradePrice {
   Estimate price;
   /// Simulation::per_trade asks for these Greeks. They add up to the book's.
   RateGreeks greeks{};
+  /// A Bermudan's true value lies between `price` and this, within their errors. For a short position this is
+  /// the lower of the two.
+  std::optional<Estimate> upper{};
+  Method method = Method::monte_carlo;
 };
 
 /// The book with all of the curve's quotes, or else all forwards, shifted.

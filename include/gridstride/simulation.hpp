@@ -13,6 +13,8 @@ enum class Precision { f32, f64 };
 enum class Scheme { predictor_corrector, euler };
 enum class Sampler { philox, sobol };
 enum class Greeks { none, delta, all };
+/// How a trade was valued. One that was not simulated has an error of zero.
+enum class Method { monte_carlo, finite_differences, exact };
 
 /// A simulated number and one standard error of it. A single path gives no error.
 struct Estimate {
@@ -45,7 +47,8 @@ struct Simulation {
   Precision precision = Precision::f32;
   /// When set, these draws take the sampler's place.
   std::optional<Normals> normals{};
-  /// The separate paths that Bermudans learn their exercise rules on, rounded up to a multiple of 8,192.
+  /// The separate paths that Bermudan swaptions learn their exercise rules on, rounded up to a multiple of
+  /// 8,192. A book of more than eight Bermudans takes half as many.
   std::int64_t training_paths = 32'768;
   /// Also find each trade's own Greeks, which takes a pass for each trade.
   bool per_trade = false;
@@ -53,17 +56,23 @@ struct Simulation {
   std::vector<double> ladder{};
   ProgressCallback progress{};
   /// Run until the standard error of the book's price is below this. The result is that of a run that asks
-  /// for Run::paths paths, bit for bit.
+  /// for Run::paths paths, bit for bit, if both take the same time steps.
   std::optional<double> target_error{};
   /// Every second path mirrors the draws of another. Both count as paths.
   bool antithetic = false;
-  /// Equity only: correct each price by a related payoff whose mean is known. Not with `normals`.
+  /// Correct each price by a related payoff whose mean is known. In rates only Bermudans have one. Not with
+  /// `normals`.
   bool control_variates = true;
-  /// Equity only: Heston's time steps, and an American's exercise dates.
-  double steps_per_year = 50;
-  /// This is called like `progress`, while exercise rules are trained. Its two numbers give the share that is
-  /// done. If it returns false before there is any estimate, price() throws RunError.
+  /// Equity only: Heston's time steps, and an American's exercise dates. At 0 the engine chooses the steps,
+  /// and an American can be exercised at any time.
+  double steps_per_year = 0;
+  /// This is called like `progress`, while steps are chosen, exercise rules trained or grids solved. Its two
+  /// numbers give the share that is done. If it returns false before there is any estimate, price() throws
+  /// RunError.
   ProgressCallback training_progress{};
+  /// Rates only: the time steps in each of the model's periods. At 0 the engine chooses them, except that
+  /// `normals` and Scheme::euler take one.
+  int steps_per_period = 0;
 };
 
 /// What a simulation did.
@@ -78,6 +87,8 @@ struct Run {
   double seconds = 0;
   /// This is what Context::ranks() returns.
   int ranks = 1;
+  /// The time steps in a path of a book.
+  int steps = 0;
 };
 
 /// The book's price from only some of the paths.

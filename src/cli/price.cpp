@@ -37,7 +37,10 @@ void apply_job_flags(const CommonFlags& common, const JobFlags& flags, Simulatio
   if (common.precision) simulation.precision = io::choose<Precision>("--precision", *common.precision);
   if (flags.paths) simulation.paths = io::parse_count<std::int64_t>("--paths", *flags.paths);
   if (flags.seed) simulation.seed = io::parse_count<std::uint64_t>("--seed", *flags.seed);
-  if (flags.scheme) simulation.scheme = io::choose<Scheme>("--scheme", *flags.scheme);
+  if (flags.scheme) {
+    simulation.scheme = io::choose<Scheme>("--scheme", *flags.scheme);
+    simulation.steps_per_period = std::max(simulation.steps_per_period, 1);  // a scheme fixes the steps
+  }
   if (flags.sampler) {
     simulation.sampler = io::choose<Sampler>("--sampler", *flags.sampler);
     simulation.normals.reset();
@@ -64,8 +67,7 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   constexpr bool equity = std::is_same_v<Job, EquityJob>;
   require(!equity || (!flags.scheme && !flags.ladder),
           "--scheme and --ladder are for rates, and this is an equity job");
-  require(equity || (!flags.steps_per_year && !flags.control_variates.value_or(false)),
-          "--steps-per-year and --control-variates are for equity, and this is a rates job");
+  require(equity || !flags.steps_per_year, "--steps-per-year is for equity, and this is a rates job");
   apply(common, flags, job.simulation);
   require_same_files(common, job.sources);
   check_report_output(common, job.sources);
@@ -149,10 +151,9 @@ void declare_price(CommandSet& commands) {
   add_switch(command, "antithetic", flags.antithetic, "Pair each path with its mirror image",
              "Keep paths unpaired (the default)");
   add_switch(command, "control-variates", flags.control_variates,
-             "Equity: correct prices by payoffs of known mean (the default)",
-             "Equity: leave prices uncorrected");
+             "Correct prices by payoffs of known mean (the default)", "Leave prices uncorrected");
   add_value(command, "--steps-per-year", "N", flags.steps_per_year,
-            "Equity: Heston's steps and an American's exercise dates (default: 50)");
+            "Equity: fix Heston's steps and an American's exercise dates");
   command.add_flag("--per-trade", flags.per_trade, "Also find each trade's own Greeks (a pass for each)");
   command.add_flag("--ladder", flags.ladder,
                    "Rates: reprice at curve shifts of 10, 25, 50 and 100 bp each way, for gamma");

@@ -80,8 +80,8 @@ Integral integrate_on_rank(Context& context, const Integrand& integrand, const I
       throw RunError("the integrand gave NaN or an infinity, or values too large to sum");
     }
   };
-  const bool finished = run_until_stopped(goal, sums, resources.ranks->agreed(integration.progress), advance,
-                                          [&] { return montecarlo::Reading{measure()}; });
+  const bool finished =
+      run_until_stopped(goal, sums, resources.ranks->agreed(integration.progress), advance, measure);
   Integral integral{measure(),
                     {.device = on_card || !resources.gpu ? "" : "cpu",
                      .paths = sums.paths(),

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "gridstride/error.hpp"
-#include "montecarlo/control_variate.hpp"
 #include "runtime/ranks.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/threads.hpp"
@@ -117,11 +116,27 @@ BatchSums BatchSums::minus(const BatchSums& other, double scale) const {
   return difference;
 }
 
-BatchSums BatchSums::controlled(std::span<const double> means) const {
-  BatchSums results(std::ssize(means), replications_);
+BatchSums BatchSums::plus(const BatchSums& other) const {
+  BatchSums total(outputs(), replications_);
+  std::vector<double> own;
+  std::vector<double> others;
+  for (int replication = 0; replication < replications_; ++replication) {
+    const double own_paths = gather(replication, own);
+    const double other_paths = other.gather(replication, others);
+    if (other_paths == 0) continue;
+    for (int index = replication; index < batch_count; index += replications_)
+      total.paths_[index] = paths_[index];
+    for (std::size_t k = 0; k < outputs_; ++k)
+      total.batch(replication)[k] = own[k] + (others[k] * (own_paths / other_paths));
+  }
+  return total;
+}
+
+BatchSums BatchSums::controlled(std::span<const ControlVariate> controls) const {
+  BatchSums results(std::ssize(controls), replications_);
   results.paths_ = paths_;
   std::vector<ControlledSum> sums(replications_);
-  for (std::size_t k = 0; k < means.size(); ++k) {
+  for (std::size_t k = 0; k < controls.size(); ++k) {
     std::ranges::fill(sums, ControlledSum{});
     for (int index = 0; index < batch_count; ++index) {
       ControlledSum& sum = sums[index % replications_];
@@ -129,7 +144,7 @@ BatchSums BatchSums::controlled(std::span<const double> means) const {
       sum.value += values_[(index * outputs_) + (2 * k)];
       sum.control += values_[(index * outputs_) + (2 * k) + 1];
     }
-    apply_control(sums, means[k]);
+    apply_control(sums, controls[k]);
     for (int r = 0; r < replications_; ++r) results.batch(r)[k] = sums[r].value;
   }
   return results;

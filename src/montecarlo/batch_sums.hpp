@@ -9,6 +9,7 @@
 #include "gridstride/device/detail/tiles.hpp"
 #include "gridstride/ranks.hpp"
 #include "gridstride/simulation.hpp"
+#include "montecarlo/control_variate.hpp"
 #include "runtime/resources.hpp"
 
 namespace gridstride::montecarlo {
@@ -21,6 +22,8 @@ struct Workload {
   const ProgressCallback& progress;
   /// The cost may be far higher, so rounds start short and follow the clock.
   bool cost_is_a_floor = false;
+  /// The number of values that each path of a round leaves for a second kernel.
+  int recorded = 0;
 };
 
 /// The sum of each output of a simulation over the paths of each batch.
@@ -58,9 +61,11 @@ class BatchSums {
   }
   /// The sums of `scale` times the difference from `other`, which ran the same paths.
   [[nodiscard]] BatchSums minus(const BatchSums& other, double scale = 1) const;
-  /// The sums of each output 2k, corrected by the control variate in output 2k + 1, whose true mean is
-  /// `means[k]`.
-  [[nodiscard]] BatchSums controlled(std::span<const double> means) const;
+  /// The sums whose means are these plus those of `other`, which may have run fewer or more of the same
+  /// paths. A replication that `other` has not begun is left out.
+  [[nodiscard]] BatchSums plus(const BatchSums& other) const;
+  /// The sums of each output 2k, corrected by control variate k, which is in output 2k + 1.
+  [[nodiscard]] BatchSums controlled(std::span<const ControlVariate> controls) const;
 
   /// The mean over paths of each output, and its standard error. Throws RunError if one is not finite.
   [[nodiscard]] std::vector<Estimate> estimates() const { return estimates(replications_); }

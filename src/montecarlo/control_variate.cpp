@@ -30,14 +30,18 @@ struct Moments {
 
 }  // namespace
 
-void apply_control(std::span<ControlledSum> groups, double mean) {
+void apply_control(std::span<ControlledSum> groups, const ControlVariate& control) {
+  const double mean = control.mean;
   if (std::ranges::count_if(groups, [](const auto& group) { return group.control != 0; }) < fewest_paying)
     return;
   Moments all;
   for (const ControlledSum& group : groups) all.add(group, mean, 1);
-  // A control may match its payoff on every path so far and still differ on a rare one. Shrinking the slope
-  // by this factor keeps the effect of one such path in the standard error.
-  const double trust = 1 - (1 / std::sqrt(all.n));
+  // A control may match its payoff on every path so far and still differ on a rare one. So the slope is
+  // shrunk, until the part of the control's noise that is left is that of a few such paths.
+  constexpr double unseen_paths = 4;
+  const double variance_of_sum = all.n * all.xx / static_cast<double>(groups.size());
+  const double trust = 1 - (control.rare_size * std::sqrt(unseen_paths / variance_of_sum));
+  if (!(trust > 0)) return;
   for (ControlledSum& group : groups) {
     Moments others = all;
     others.add(group, mean, -1);

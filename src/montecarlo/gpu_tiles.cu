@@ -58,15 +58,21 @@ void run_tiles_on_gpu(runtime::Gpu& gpu, const Workload& work, std::int64_t warp
                       const std::function<void(const Round<Real>&)>& launch) {
   runtime::Scratch scratch(gpu);
   const int outputs = sums.outputs();
-  const std::int64_t round_tiles =
+  std::int64_t round_tiles =
       std::min(tile_count(work.paths, sums.tile_size()),
                choose_round(gpu.limits(), warps, work.cost * sums.tile_size(), outputs * sizeof(Real)));
+  const std::size_t tile_values = static_cast<std::size_t>(work.recorded) * sums.tile_size();
+  if (tile_values > 0) {
+    const std::int64_t fitting = affordable(gpu.limits(), 2 * tile_values * sizeof(Real));
+    round_tiles = std::clamp<std::int64_t>(fitting, 1, std::min(round_tiles, 4 * warps));
+  }
   double* batches = sums.paths() == 0 ? scratch.zeros<double>(sums.values().size())
                                       : scratch.upload(std::span<const double>(sums.values()));
   Round<Real> round{.tiles = {},
                     .paths = work.paths,
                     .taken = scratch.take<unsigned>(1),
-                    .rows = scratch.take<Real>(round_tiles * outputs)};
+                    .rows = scratch.take<Real>(round_tiles * outputs),
+                    .recorded = scratch.take<Real>(round_tiles * tile_values)};
   sums.run_rounds(work, warps, round_tiles, [&](TileRange tiles) {
     round.tiles = tiles;
     gpu.zero(round.taken, 1);

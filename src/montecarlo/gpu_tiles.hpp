@@ -17,6 +17,8 @@ struct Round {
   unsigned* taken;
   /// The sums of each tile, as [tile in the round][output]. They are all zero at the launch.
   Real* rows;
+  /// Room for Workload::recorded values of each path, as [tile in the round][value][path in the tile].
+  Real* recorded;
 };
 
 /// Extends `sums` to work.paths paths. `launch` starts a kernel of `warps` warps that fills a round's rows.

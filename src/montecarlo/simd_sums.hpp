@@ -10,6 +10,17 @@
 
 namespace gridstride::montecarlo {
 
+/// Adds up a batch in a fixed order.
+template <class Lane>
+GS_INLINE RealOf<Lane> sum_of_slots(const Lane& lane) {
+  auto values = std::bit_cast<std::array<RealOf<Lane>, Lane::size / 2>>(lane.low + lane.high);
+  GS_UNROLL
+  for (std::size_t half = Lane::size / 4; half > 0; half /= 2) {
+    for (std::size_t slot = 0; slot < half; ++slot) values[slot] += values[slot + half];
+  }
+  return values[0];
+}
+
 /// Sums a tile's outputs on the CPU: lane by lane while the tile runs, and across lanes once at its end.
 template <class Lane>
 class SimdSums {
@@ -25,12 +36,7 @@ class SimdSums {
   /// Adds the tile to its batch, and starts afresh.
   void flush(std::span<double> batch) {
     for (std::size_t k = 0; k < row_.size(); ++k) {
-      auto values = std::bit_cast<std::array<RealOf<Lane>, Lane::size / 2>>(row_[k].low + row_[k].high);
-      GS_UNROLL
-      for (std::size_t half = Lane::size / 4; half > 0; half /= 2) {
-        for (std::size_t slot = 0; slot < half; ++slot) values[slot] += values[slot + half];
-      }
-      batch[k] += values[0];
+      batch[k] += sum_of_slots(row_[k]);
       row_[k] = Lane(0);
     }
   }

@@ -20,9 +20,7 @@ class Stages {
         target_(rule.target_error.value_or(0)),
         layer_(sums.layer()),
         sobol_(sums.replications() < batch_count),
-        end_(std::min(layer_, rule.paths)) {
-    require(target_ > 0 && std::isfinite(target_), "target_error is {}; it must be above 0", target_);
-  }
+        end_(std::min(layer_, rule.paths)) {}
 
   /// Returns the path count at which the current stage ends.
   [[nodiscard]] std::int64_t end() const { return end_; }
@@ -32,9 +30,10 @@ class Stages {
   }
 
   /// Takes the estimate at the end of this stage, and returns whether another stage follows.
-  bool next(const Reading& reading) {
-    const double error = reading.estimate.error.value_or(0);
-    const bool doubtful = (reading.flat_part || is_flat(reading.estimate)) && end_ < paths_to_trust_flat;
+  bool next(const Estimate& estimate) {
+    const double error = estimate.error.value_or(0);
+    const bool flat = estimate.error && error <= 1e-12 * std::abs(estimate.value);
+    const bool doubtful = flat && end_ < paths_to_trust_flat;
     // Sobol's error estimate is noisy, and stopping on a low one would make confidence intervals too narrow.
     // So half of the previous stage's error must also be below the target.
     const double expected = sobol_ ? std::exchange(last_error_, error).value_or(4 * error) / 2 : 0;
@@ -68,12 +67,14 @@ class Stages {
 
 }  // namespace
 
-bool is_flat(const Estimate& estimate) {
-  return estimate.error && *estimate.error <= 1e-12 * std::abs(estimate.value);
+StoppingRule StoppingRule::of(const Simulation& simulation, std::int64_t paths) {
+  const double target = simulation.target_error.value_or(1);
+  require(target > 0 && std::isfinite(target), "target_error is {}; it must be above 0", target);
+  return {paths, simulation.target_error, !simulation.paths && !simulation.normals};
 }
 
 bool run_until_stopped(const StoppingRule& rule, const BatchSums& sums, const ProgressCallback& progress,
-                       const Advance& advance, const std::function<Reading()>& measure) {
+                       const Advance& advance, const std::function<Estimate()>& measure) {
   if (!rule.target_error) {
     advance(rule.paths, progress);
     return sums.paths() == rule.paths;

@@ -19,18 +19,7 @@ struct StoppingRule {
   bool unlimited = false;
 
   /// Returns the rule that `simulation` asks for. `paths` comes from random::checked_paths().
-  static StoppingRule of(const Simulation& simulation, std::int64_t paths) {
-    return {paths, simulation.target_error, !simulation.paths && !simulation.normals};
-  }
-};
-
-/// Returns whether every path gave the same value, in which case the error says nothing of rarer paths.
-bool is_flat(const Estimate& estimate);
-
-struct Reading {
-  Estimate estimate;
-  /// Whether some part of the estimate has shown no variance yet, so that a rare path could change it.
-  bool flat_part = false;
+  static StoppingRule of(const Simulation& simulation, std::int64_t paths);
 };
 
 /// A callback that continues a simulation until its sums hold `paths` paths in all.
@@ -42,7 +31,7 @@ using Advance = std::function<void(std::int64_t paths, const ProgressCallback& p
 /// the run stops does not depend on how the work is shared out. Throws RunError if the caller set no limit on
 /// paths and the target is out of reach.
 bool run_until_stopped(const StoppingRule& rule, const BatchSums& sums, const ProgressCallback& progress,
-                       const Advance& advance, const std::function<Reading()>& measure);
+                       const Advance& advance, const std::function<Estimate()>& measure);
 
 /// Adds a warning if the limit on paths stopped a run short of its target.
 void warn_if_missed(const std::optional<double>& target_error, const Estimate& estimate, const Run& run,

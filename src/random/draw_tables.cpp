@@ -60,7 +60,14 @@ int replications(const Simulation& simulation) {
 
 template <class Real>
 DrawTables<Real>::DrawTables(const Simulation& simulation, std::int64_t paths,
-                             std::span<const double> lengths, std::span<const double> variances) {
+                             std::span<const double> lengths, std::span<const double> variances,
+                             bool merged) {
+  std::vector<double> halves;
+  if (merged) {
+    for (const double length : lengths) halves.insert(halves.end(), 2, length / 2);
+    lengths = halves;
+  }
+  shape_.merged = merged;
   shape_.key = PhiloxKey(simulation.seed);
   shape_.antithetic = simulation.antithetic ? 1 : 0;
   shape_.steps = static_cast<int>(lengths.size());

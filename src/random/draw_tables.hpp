@@ -22,8 +22,13 @@ class DrawTables {
  public:
   /// Builds the tables for steps of these `lengths` and factors with these `variances`, largest first.
   /// Sobol's best dimensions go to the draws that matter most. `simulation` must have passed checked_paths().
+  /// Draws::merged explains the last argument.
   DrawTables(const Simulation& simulation, std::int64_t paths, std::span<const double> lengths,
-             std::span<const double> variances);
+             std::span<const double> variances, bool merged = false);
+
+  /// The number of values that fill_normals() needs room for.
+  [[nodiscard]] int stored() const { return round_up(shape_.steps * shape_.factors, 4); }
+  [[nodiscard]] bool streamed() const { return shape_.streamed(); }
 
   /// `place` turns each vector into a pointer that the back end can read.
   template <class Place>

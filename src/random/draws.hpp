@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <numbers>
 
 #include "gridstride/device/detail/lanes.hpp"
 #include "gridstride/device/detail/normal.hpp"
@@ -34,6 +35,9 @@ struct Draws {
   int steps;
   int factors;
   unsigned antithetic;  // 0 or 1
+  /// Whether each of the model's steps takes two of these `steps`, whose draws it merges. The path then
+  /// follows the same Brownian motion as one with steps of half the length.
+  bool merged;
 
   const BridgePoint<Real>* bridge;  // in order of construction
   const Real* inverse_root_length;  // 1 / sqrt(length) for each step
@@ -43,6 +47,9 @@ struct Draws {
 
   const Real* replay;  // [path][step][factor]
   std::int64_t replay_paths;
+
+  /// Whether the draws can be made as they are needed, with no memory.
+  [[nodiscard]] GS_INLINE bool streamed() const { return source == Source::philox && !merged; }
 
   /// Returns the index of a path's random numbers. An antithetic pair shares one index, and its second path
   /// negates the normals. The two are neighbours in a batch, so that batches stay independent.
@@ -134,6 +141,15 @@ GS_INLINE void fill_replay(const Draws<Real>& draws, LanePaths paths, Column<Lan
   }
 }
 
+template <class Lane, class Real>
+GS_INLINE void merge_steps(const Draws<Real>& draws, Column<Lane> normals) {
+  GS_NO_UNROLL
+  for (int draw = 0; draw < draws.steps / 2 * draws.factors; ++draw) {
+    const int first = draw + (draw / draws.factors * draws.factors);
+    normals[draw] = (normals[first] + normals[first + draws.factors]) * Lane(1 / std::numbers::sqrt2_v<Real>);
+  }
+}
+
 /// Writes `normals[step * factors + factor]`, which needs room up to the next multiple of four.
 template <class Lane, class Real>
 GS_OUTLINE void fill_normals(const Draws<Real>& draws, LanePaths paths, Column<Lane> normals) {
@@ -144,6 +160,7 @@ GS_OUTLINE void fill_normals(const Draws<Real>& draws, LanePaths paths, Column<L
   } else {
     fill_replay(draws, paths, normals);
   }
+  if (draws.merged) merge_steps(draws, normals);
 }
 
 /// Returns 1 for the paths whose index is below `count`, and 0 for the rest.

@@ -13,10 +13,10 @@ class NormalStream {
   using Real = RealOf<Lane>;
 
  public:
-  /// Unless the source is Philox, `memory` needs room for every draw.
+  /// Unless the draws are streamed, `memory` needs room for every draw.
   GS_INLINE NormalStream(const Draws<Real>& draws, LanePaths paths, Column<Lane> memory)
       : draws_(draws), paths_(paths), memory_(memory), ready_{Lane(0), Lane(0), Lane(0), Lane(0)} {
-    if (draws.source != Source::philox) fill_normals(draws, paths, memory);
+    if (!draws.streamed()) fill_normals(draws, paths, memory);
   }
 
   /// Calls `body` on the draws of each step from where the last call ended, up to `end`.
@@ -27,7 +27,7 @@ class NormalStream {
     while (step_ < end) {
       // A loop over whole blocks avoids moves between registers. On the CPU it is not worth the extra code.
       if constexpr (on_gpu) {
-        const bool whole = step_ % block_steps == 0 && draws_.source == Source::philox;
+        const bool whole = step_ % block_steps == 0 && draws_.streamed();
         GS_NO_UNROLL
         for (const unsigned last = whole ? end / block_steps * block_steps : 0; step_ < last;
              step_ += block_steps) {
@@ -37,7 +37,7 @@ class NormalStream {
         }
         if (step_ == end) return;
       }
-      if (draws_.source != Source::philox) {
+      if (!draws_.streamed()) {
         GS_UNROLL
         for (int k = 0; k < factors; ++k) ready_[k] = memory_[(step_ * factors) + k];
       } else if (step_ % block_steps == 0) {

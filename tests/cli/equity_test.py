@@ -26,7 +26,9 @@ class Equity(CommandTest):
         found = {(row["kind"], row["label"], row["trade"]): float(row["value"]) for row in rows}
         self.assertEqual(found["closed_form", "gamma", "call 1y"], call["closed_form"]["greeks"]["gamma"])
         self.assertIn("Closed form", (self.folder / "risk.html").read_text())
-        self.assertRegex(self.run_command(QUICK).stdout, r"call 1y +\d+ +\d+ +878\n")
+        table = self.run_command(QUICK).stdout
+        self.assertRegex(table, r"call 1y +\d+ +\d+ +878 +monte-carlo\n")
+        self.assertRegex(table, r"american put +[\d.]+ +0 +[\d.]+ +finite-differences\n")
 
     def test_a_target_error_overrides_the_jobs_paths_and_can_be_repeated(self):
         result = self.json("price job.toml --greeks none --target-error 1.2")

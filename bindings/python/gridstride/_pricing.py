@@ -29,11 +29,13 @@ class Greeks(Record):
 
 
 class TradePrice(Record):
-    """It has `greeks` with per_trade, and `closed_form` where there is one."""
+    """It has `greeks` with per_trade, `upper` with early exercise, and `closed_form` where there is one."""
 
     _kinds: ClassVar[dict[str, type[Record]]] = {"greeks": Greeks}
     id: str
     price: Estimate
+    upper: Estimate
+    method: Literal["monte-carlo", "finite-differences", "exact"]
     greeks: Greeks
 
 

@@ -14,7 +14,15 @@ Sensitivities discounted(Sensitivities sensitivities, double rate, double expiry
   return sensitivities;
 }
 
-/// For each unit of notional.
+ClosedForm to_closed_form(const EquityModel& model, const Sensitivities& sensitivities) {
+  ClosedForm form{.price = sensitivities[worth]};
+  for (const EquityGreek greek : greeks_of(model, Greeks::all))
+    form.greeks[greek] = greek_from(sensitivities, greek, spot_and_carry(model).spot);
+  return form;
+}
+
+}  // namespace
+
 std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
                                                        std::span<const Contract> book) {
   const double rate = spot_and_carry(model).rate;
@@ -45,15 +53,6 @@ std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
   return values;
 }
 
-ClosedForm to_closed_form(const EquityModel& model, const Sensitivities& sensitivities) {
-  ClosedForm form{.price = sensitivities[worth]};
-  for (const EquityGreek greek : greeks_of(model, Greeks::all))
-    form.greeks[greek] = greek_from(sensitivities, greek, spot_and_carry(model).spot);
-  return form;
-}
-
-}  // namespace
-
 Sensitivities lognormal_payoff(const BlackScholes& model, const Contract& contract, Underlying underlying,
                                double power, const Payoff<double>& payoff) {
   const double n = underlying == Underlying::geometric ? contract.dates : 1;
@@ -75,20 +74,28 @@ Sensitivities lognormal_payoff(const BlackScholes& model, const Contract& contra
 
 Control control_of(const EquityModel& model, const Contract& contract) {
   const auto* lognormal = std::get_if<BlackScholes>(&model);
-  const bool early = is_early(contract);
   const bool arithmetic = contract.underlying == Underlying::arithmetic;
-  if (lognormal != nullptr && (arithmetic || early || contract.barrier)) {
+  const bool bounded = contract.payoff.sign < 0 && contract.numeraire == Numeraire::bank_account;
+  if (lognormal != nullptr && (arithmetic || contract.barrier) && (bounded || !contract.heavy_tail)) {
     const Underlying underlying = arithmetic ? Underlying::geometric : Underlying::spot;
-    return {underlying, contract.payoff,
-            lognormal_payoff(*lognormal, contract, underlying, 1, contract.payoff)[worth]};
+    const auto mean_of = [&](const Payoff<double>& payoff) {
+      return lognormal_payoff(*lognormal, contract, underlying, 1, payoff)[worth];
+    };
+    Payoff<double> digital = contract.payoff;
+    digital.slope = 0;
+    digital.constant = 1;
+    const double mean = mean_of(contract.payoff);
+    return {underlying, contract.payoff, {mean, mean / mean_of(digital)}};
   }
-  const Payoff<double> whole = vanilla(1, 0);
-  if (early) return {Underlying::spot, whole, 1};
-  const double growth = spot_and_carry(model).carry() * contract.expiry;
-  if (contract.underlying == Underlying::spot) return {Underlying::spot, whole, std::exp(growth)};
-  const double step = growth / contract.dates;
-  return {Underlying::arithmetic, whole,
-          step == 0 ? 1 : std::expm1(growth) / (-std::expm1(-step) * contract.dates)};
+  // The control is the underlying itself. An infinite size for its rare paths turns it off.
+  const Contract average{
+      .expiry = contract.expiry,
+      .dates = contract.dates,
+      .underlying = contract.underlying == Underlying::spot ? Underlying::spot : Underlying::arithmetic};
+  const double mean = forward_level(spot_and_carry(model), average).level;
+  const double size =
+      contract.heavy_tail ? INFINITY : mean * std::sqrt(expected_variance(model, contract.expiry)) / 2;
+  return {average.underlying, vanilla(1, 0), {mean, size}};
 }
 
 ClosedForms closed_forms_of(const EquityModel& model, std::span<const Contract> contracts) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "finance/equity/contract.hpp"
+#include "montecarlo/control_variate.hpp"
 
 namespace gridstride::finance::equity {
 
@@ -17,6 +18,10 @@ Sensitivities lognormal_payoff(const BlackScholes& model, const Contract& contra
 /// It returns none if that does not converge, as when there is no variance.
 std::vector<Sensitivities> heston_payoffs(const Heston& model, double expiry,
                                           std::span<const Payoff<double>> payoffs);
+
+/// Returns the value of each contract that has a closed form, for each unit of its notional.
+std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
+                                                       std::span<const Contract> book);
 
 /// closed_forms(), for a book that is already expanded.
 ClosedForms closed_forms_of(const EquityModel& model, std::span<const Contract> contracts);
@@ -32,11 +37,9 @@ inline EquityGreek greek_named(std::string_view name) {
 struct Control {
   Underlying underlying;
   Payoff<double> payoff;
-  double mean;
+  montecarlo::ControlVariate variate;
 };
 
-/// Under Heston, a contract with early exercise has OptionState::stopped_martingale instead, and only the
-/// mean counts.
 Control control_of(const EquityModel& model, const Contract& contract);
 
 }  // namespace gridstride::finance::equity

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "finance/equity/certain_value.hpp"
 #include "finance/pricing/book_value.hpp"
-#include "montecarlo/stopping_rule.hpp"
 
 namespace gridstride::finance::equity {
 namespace {
@@ -63,29 +63,14 @@ void fold_fixings(const SpotAndCarry& market, const Option& option, double& stri
     contract.underlying = geometric ? Underlying::geometric : Underlying::arithmetic;
 }
 
-/// With every price at today's spot. At the strike, the delta is the mean of those on either side.
-Sensitivities known_value(const SpotAndCarry& market, const Contract& contract) {
-  const Payoff<double>& payoff = contract.payoff;
-  const auto& barrier = contract.barrier;
-  const bool untouched = barrier && barrier->side * barrier->log_level < 0;
-  const double held =
-      barrier && untouched == barrier->knocks_in ? 0 : std::exp(-market.rate * contract.expiry);
-  const double money = payoff.sign * (1 - payoff.strike);
-  Sensitivities known{};
-  if (money > 0) known[worth] = held * (payoff.slope + payoff.constant);
-  if (money >= 0) known[to_shift] = (money > 0 ? 1 : 0.5) * held * payoff.slope * contract.power;
-  known[to_shift_twice] = known[to_shift] * contract.power;
-  known[to_discount] = -contract.expiry * known[worth];
-  return known;
-}
-
 /// Whether, in the money, the interest on the strike and the dividend ever favour exercising now.
 bool may_exercise_early(const SpotAndCarry& market, double sign) {
   return sign > 0 ? market.dividend > 0 || market.rate < market.dividend
                   : market.rate > 0 || market.dividend < market.rate;
 }
 
-Contract make_contract(const SpotAndCarry& market, const Option& option) {
+Contract make_contract(const EquityModel& model, const Option& option) {
+  const SpotAndCarry market = spot_and_carry(model);
   check_terms(market, option);
   const double sign = option.side == OptionSide::call ? 1 : -1;
   double strike = option.strike.value_or(market.spot) / market.spot;
@@ -112,15 +97,28 @@ Contract make_contract(const SpotAndCarry& market, const Option& option) {
     contract.payoff.slope = 0;
     contract.payoff.constant = 1;
   }
-  if (contract.expiry == 0 || contract.dates == 0) contract.known = known_value(market, contract);
+  if (contract.expiry == 0 || contract.dates == 0 || (has_no_volatility(model) && !is_early(contract)))
+    contract.known = certain_value(model, contract);
   return contract;
 }
 
 }  // namespace
 
-bool is_flat_by_chance(const Contract& contract, const Estimate& price) {
-  return !contract.known && contract.notional != 0 && montecarlo::is_flat(price) &&
-         (contract.exercise != EarlyExercise::any_time || price.value == 0);
+ForwardLevel forward_level(const SpotAndCarry& market, const Contract& contract) {
+  const double spacing = contract.expiry / std::max(contract.dates, 1);
+  if (contract.underlying != Underlying::arithmetic || contract.dates == 0) {
+    const bool averaged = contract.underlying == Underlying::geometric;
+    const double time = contract.power * (averaged ? (contract.expiry + spacing) / 2 : contract.expiry);
+    return {std::exp(market.carry() * time), time};
+  }
+  double sum = 0;
+  double timed = 0;
+  for (int k = 1; k <= contract.dates; ++k) {
+    const double forward = std::exp(market.carry() * k * spacing);
+    sum += forward;
+    timed += forward * k * spacing;
+  }
+  return {sum / contract.dates, timed / sum};
 }
 
 Payoff<double> vanilla(double sign, double strike) {
@@ -134,8 +132,7 @@ Payoff<double> vanilla(double sign, double strike) {
 std::vector<Contract> make_contracts(const EquityModel& model, std::span<const Option> book,
                                      std::span<const std::string> places) {
   check(model);
-  return expand_trades(book, places,
-                       [&](const Option& option) { return make_contract(spot_and_carry(model), option); });
+  return expand_trades(book, places, [&](const Option& option) { return make_contract(model, option); });
 }
 
 }  // namespace gridstride::finance::equity

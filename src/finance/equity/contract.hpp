@@ -8,7 +8,6 @@
 
 #include "finance/equity/kernel/program.hpp"
 #include "finance/equity/model.hpp"
-#include "finance/exercise/regression.hpp"
 
 namespace gridstride::finance::equity {
 
@@ -16,6 +15,17 @@ namespace gridstride::finance::equity {
 using Sensitivities = std::array<double, sensitivity_count>;
 
 enum class EarlyExercise { never, on_dates, any_time };
+
+/// The asset in whose units a payoff is simulated.
+enum class Numeraire { bank_account, share };
+
+/// Returns the market that a path follows. With the share as numeraire it follows the spot's reciprocal, for
+/// which the rate and the dividend yield change places.
+inline SpotAndCarry market_in(const EquityModel& model, Numeraire numeraire) {
+  SpotAndCarry market = spot_and_carry(model);
+  if (numeraire == Numeraire::share) std::swap(market.rate, market.dividend);
+  return market;
+}
 
 struct Barrier {
   double log_level;
@@ -39,21 +49,35 @@ struct Contract {
   EarlyExercise exercise = EarlyExercise::never;
   /// The value for each unit of `notional`, if nothing is left to simulate.
   std::optional<Sensitivities> known{};
-  /// A trained option has one rule for each of Timeline::exercises().
-  Rules rules{};
+  /// If a grid gave that value, this is the estimate of its error.
+  std::optional<double> grid_error{};
+
+  /// The rest is set by bound_heavy_tails(). With a heavy tail, the spot is no use as a control variate.
+  bool heavy_tail = false;
+  Numeraire numeraire = Numeraire::bank_account;
+  /// For a call that is simulated as a put, this is the value of the difference.
+  std::optional<Sensitivities> forward{};
 };
 
 inline bool is_early(const Contract& contract) {
   return contract.exercise != EarlyExercise::never;
 }
 
+inline bool is_simulated(const Contract& contract) {
+  return !contract.known && !is_early(contract);
+}
+
+/// A contract's underlying on the path of the forward.
+struct ForwardLevel {
+  double level;
+  /// The derivative of the level's logarithm by the carry.
+  double time;
+};
+ForwardLevel forward_level(const SpotAndCarry& market, const Contract& contract);
+
 /// Checks the model and expands the book. `places` is empty, or has each option's file and line for messages.
 std::vector<Contract> make_contracts(const EquityModel& model, std::span<const Option> book,
                                      std::span<const std::string> places = {});
-
-/// Returns whether a price came out the same on every path, though it need not have. That of an American
-/// which is exercised today must.
-bool is_flat_by_chance(const Contract& contract, const Estimate& price);
 
 Payoff<double> vanilla(double sign, double strike);
 

@@ -4,14 +4,12 @@
 #include <cmath>
 
 #include "finance/equity/closed_form.hpp"
+#include "finance/equity/heavy_tails.hpp"
 
 namespace gridstride::finance::equity {
 namespace {
 
 using montecarlo::BatchSums;
-
-/// The training of one option holds three numbers for each path and exercise date, and may have this many.
-constexpr std::int64_t max_training_samples = std::int64_t{1} << 28U;
 
 /// The parameters that drive the variance. Their Greeks are finite differences where
 /// has_infinite_variance_greeks().
@@ -21,23 +19,56 @@ constexpr std::array<std::pair<EquityGreek, double Heston::*>, 4> variance_param
      {EquityGreek::theta, &Heston::theta},
      {EquityGreek::xi, &Heston::xi}}};
 
-/// Moves a parameter 5% each way. A difference's bias goes as the square of that, and its variance as the
-/// inverse.
-std::array<Heston, 2> bumped(const Heston& model, double Heston::* parameter) {
+/// Moves a parameter by a `share` of itself each way. A difference's bias goes as the square of that, and its
+/// variance as the inverse.
+std::array<Heston, 2> bumped(const Heston& model, double Heston::* parameter, double share) {
   const bool variance = parameter == &Heston::v0 || parameter == &Heston::theta;
   const double least = variance ? std::max({model.v0, model.theta, 1e-3}) / 10 : 0.05;
-  const double width = 0.05 * std::max(model.*parameter, least);
+  const double width = share * std::max(model.*parameter, least);
   std::array ends{model, model};
   ends[0].*parameter = std::max(model.*parameter - width, 0.0);
   ends[1].*parameter += width;
   return ends;
 }
 
+/// Returns about how fast the chance of a rare payoff changes with a Greek's input, in proportion to itself.
+/// The payoff is taken to be three standard deviations away, where its density goes as exp(-z² / 2).
+double rare_slope(const EquityModel& model, EquityGreek greek, double expiry) {
+  constexpr double z = 3;
+  const double variance = std::max(expected_variance(model, expiry), 1e-12);
+  const double by_log_spot = z / std::sqrt(variance);
+  const double by_spot = by_log_spot / spot_and_carry(model).spot;
+  using enum EquityGreek;
+  if (greek == spot) return by_spot;
+  if (greek == gamma) return by_spot * by_spot;
+  if (greek == rate || greek == dividend) return by_log_spot * expiry;
+  if (greek == volatility) return z * z * std::sqrt(expiry / variance);
+  if (greek == xi || greek == rho) return 1;
+  // The other parameters act through the expected variance.
+  constexpr double bump = 1e-6;
+  Heston moved = std::get<Heston>(model);
+  moved.*heston_parameters.at(static_cast<int>(greek) - static_cast<int>(v0)) += bump;
+  return z * z / 2 * std::abs(expected_variance(moved, expiry) - variance) / (bump * variance);
+}
+
+/// Applies `map` to the sums of each plan, and adds up the results.
+template <class Map>
+BatchSums over_plans(const RawSums<OutputLayout>& raw, const Map& map) {
+  BatchSums total = map(raw.parts[0].layout, raw.parts[0].sums);
+  for (const auto& [layout, sums] : std::span(raw.parts).subspan(1)) total = total.plus(map(layout, sums));
+  return total;
+}
+
 /// Picks the book's value and its derivatives, in the order of Sensitivity, from among the kernel's sums.
-BatchSums sensitivities_in(const RawSums<OutputLayout>& raw) {
-  return raw.sums.mapped(sensitivity_count, [&](std::span<const double> outputs, std::span<double> scaled) {
-    for (std::size_t k = 0; raw.layout.sensitivities + k < outputs.size(); ++k)
-      scaled[k] = raw.layout.largest_notional * outputs[raw.layout.sensitivities + k];
+BatchSums sensitivities_in(const EquityModel& model, const RawSums<OutputLayout>& raw) {
+  return over_plans(raw, [&](const OutputLayout& layout, const BatchSums& sums) {
+    return sums.mapped(sensitivity_count, [&](std::span<const double> outputs, std::span<double> results) {
+      Sensitivities scaled{};
+      for (std::size_t k = 0; layout.sensitivities + k < outputs.size(); ++k)
+        scaled[k] = layout.largest_notional * outputs[layout.sensitivities + k];
+      std::ranges::copy(layout.numeraire == Numeraire::share ? from_reciprocal(model, scaled) : scaled,
+                        results.begin());
+    });
   });
 }
 
@@ -45,17 +76,18 @@ BatchSums sensitivities_in(const RawSums<OutputLayout>& raw) {
 
 Engine::Engine(const EquityModel& model, std::span<const Contract> book, const Simulation& simulation)
     : model_(simulated(model)),
-      timeline_(std::make_shared<const Timeline>(model_, book, simulation.steps_per_year)),
+      timeline_(std::make_shared<const Timeline>(model_, book, simulation)),
       greeks_(simulation.greeks),
-      controlled_(is_controlled(simulation)) {
-  const std::int64_t training_paths = training_simulation(simulation, 0).paths.value_or(0);
-  for (const Contract& contract : book) {
-    const std::int64_t dates = decision_count(contract);
-    require(
-        dates * training_paths <= max_training_samples,
-        "an option has {} exercise dates, which times {} training_paths is more than {}; lower one of them",
-        dates, training_paths, max_training_samples);
-  }
+      controlled_(is_controlled(simulation)),
+      bump_(is_precise(simulation) ? 0.01 : 0.025),
+      replays_(simulation.normals.has_value()),
+      chooses_steps_(std::holds_alternative<Heston>(model) && simulation.steps_per_year == 0 &&
+                     !simulation.normals && (simulation.target_error || !timeline_->has_spare_steps())) {}
+
+Engine Engine::with_steps_divided(int parts) const {
+  Engine finer = *this;
+  finer.timeline_ = std::make_shared<const Timeline>(timeline_->divided(parts));
+  return finer;
 }
 
 int Engine::pass_count() const {
@@ -63,32 +95,49 @@ int Engine::pass_count() const {
 }
 
 BatchSums Engine::prices(std::span<const Contract> trades, const RawSums<Layout>& raw) const {
-  std::vector<double> discounts;
-  std::vector<double> control_means;
-  for (const Contract& contract : trades) {
-    discounts.push_back(std::exp(-spot_and_carry(model_).rate * contract.expiry));
-    control_means.push_back(contract.known ? 0 : control_of(model_, contract).mean);
-  }
-  // Each trade has a pair of outputs: its payoff and its control variate.
-  const BatchSums pairs = raw.sums.mapped(2 * std::ssize(trades), [&](auto outputs, auto pair) {
+  return over_plans(raw, [&](const OutputLayout& layout, const BatchSums& sums) {
+    std::vector<double> discounts(trades.size());
+    std::vector<montecarlo::ControlVariate> controls(trades.size());
     for (std::size_t t = 0; t < trades.size(); ++t) {
-      const auto [at_expiry, early] = raw.layout.trades[t];
-      if (at_expiry >= 0) pair[2 * t] += discounts[t] * outputs[at_expiry];
-      if (early >= 0) pair[2 * t] += outputs[early];
-      if (controlled_ && !trades[t].known)
-        pair[(2 * t) + 1] = outputs[1 + (at_expiry >= 0 ? at_expiry : early)];
+      if (layout.trades[t] < 0) continue;
+      discounts[t] = std::exp(-market_in(model_, layout.numeraire).rate * trades[t].expiry);
+      controls[t] = control_of(model_, trades[t]).variate;
     }
+    // Each trade has a pair of outputs: its payoff and its control variate.
+    const BatchSums pairs = sums.mapped(2 * std::ssize(trades), [&](auto outputs, auto pair) {
+      for (std::size_t t = 0; t < trades.size(); ++t) {
+        if (layout.trades[t] < 0) continue;
+        pair[2 * t] = discounts[t] * outputs[layout.trades[t]];
+        if (controlled_) pair[(2 * t) + 1] = outputs[layout.trades[t] + 1];
+      }
+    });
+    return pairs.controlled(controls).mapped(1 + std::ssize(trades), [&](auto units, auto prices) {
+      for (std::size_t t = 0; t < trades.size(); ++t) add_price(prices, t, trades[t].notional, units[t]);
+    });
   });
-  return at_notionals(trades, pairs.controlled(control_means));
+}
+
+double Engine::rare_payoff(const Contract& contract) const {
+  if (!is_simulated(contract)) return 0;
+  const Payoff<double>& payoff = contract.payoff;
+  const double discount = std::exp(-spot_and_carry(model_).rate * contract.expiry);
+  // A path that gets past a far strike at all goes about half a standard deviation further. If no path has,
+  // then by the rule of three the chance is under 3 in their number, which 1.5 errors of this size cover.
+  const double excess = std::min(std::sqrt(expected_variance(model_, contract.expiry)) / 2, 0.5);
+  double size = discount * (payoff.slope == 0 ? 1 : std::abs(payoff.strike) * excess);
+  if (contract.numeraire == Numeraire::share)
+    size = excess * std::exp(-spot_and_carry(model_).dividend * contract.expiry);
+  return 1.5 * std::abs(contract.notional) * size;
 }
 
 BatchSums Engine::greek_sums(std::span<const Contract> /*trades*/, const RawSums<Layout>& raw,
                              const Rerun<Engine>& rerun, std::set<int>& unfinished) const {
   const std::vector<EquityGreek> wanted = greeks_of(model_, greeks_);
-  BatchSums all = sensitivities_in(raw).mapped(std::ssize(wanted), [&](auto sensitivities, auto results) {
-    for (std::size_t k = 0; k < wanted.size(); ++k)
-      results[k] = greek_from(sensitivities, wanted[k], spot_and_carry(model_).spot);
-  });
+  BatchSums all =
+      sensitivities_in(model_, raw).mapped(std::ssize(wanted), [&](auto sensitivities, auto results) {
+        for (std::size_t k = 0; k < wanted.size(); ++k)
+          results[k] = greek_from(sensitivities, wanted[k], spot_and_carry(model_).spot);
+      });
   if (!takes_differences()) return all;
   const auto rerun_in = [&](const Heston& model) {
     Engine other = *this;
@@ -98,15 +147,15 @@ BatchSums Engine::greek_sums(std::span<const Contract> /*trades*/, const RawSums
   };
   for (const auto& [greek, parameter] : variance_parameters) {
     const int column = static_cast<int>(std::ranges::find(wanted, greek) - wanted.begin());
-    const auto [lower, upper] = bumped(std::get<Heston>(model_), parameter);
+    const auto [lower, upper] = bumped(std::get<Heston>(model_), parameter, bump_);
     const auto below = rerun_in(lower);
     const auto above = rerun_in(upper);
     if (!below || !above) {
       unfinished.insert(column);
       continue;
     }
-    BatchSums slope =
-        sensitivities_in(*above).minus(sensitivities_in(*below), 1 / (upper.*parameter - lower.*parameter));
+    BatchSums slope = sensitivities_in(upper, *above)
+                          .minus(sensitivities_in(lower, *below), 1 / (upper.*parameter - lower.*parameter));
     for (int batch = 0; batch < montecarlo::batch_count; ++batch)
       all.batch(batch)[column] = slope.batch(batch)[worth];
   }
@@ -116,10 +165,17 @@ BatchSums Engine::greek_sums(std::span<const Contract> /*trades*/, const RawSums
 void Engine::finish(std::span<const Contract> trades, const PassSums& pass, BookValue& value) const {
   Sensitivities known_total{};
   for (std::size_t t = 0; t < trades.size(); ++t) {
-    const auto& known = trades[t].known;
+    const Contract& contract = trades[t];
+    PositionValue& trade = value.trades[t];
+    const auto& known = contract.known ? contract.known : contract.forward;
     if (!known) continue;
-    value.trades[t].price = {0 + (trades[t].notional * (*known)[worth]), 0.0};
-    for (std::size_t k = 0; k < known_total.size(); ++k) known_total[k] += trades[t].notional * (*known)[k];
+    trade.price.value += contract.notional * (*known)[worth];
+    for (std::size_t k = 0; k < known_total.size(); ++k) known_total[k] += contract.notional * (*known)[k];
+    if (!contract.known) continue;
+    trade.price.error = 0;
+    trade.method = contract.grid_error ? Method::finite_differences : Method::exact;
+    if (is_early(contract))
+      trade.upper = {trade.price.value + (contract.notional * contract.grid_error.value_or(0)), 0.0};
   }
   value.book.price.value += known_total[worth];
   for (PartialPrice& partial : value.convergence) partial.price.value += known_total[worth];
@@ -128,6 +184,12 @@ void Engine::finish(std::span<const Contract> trades, const PassSums& pass, Book
   std::vector<Estimate> estimates = pass.greeks->estimates();
   for (int k = 0; k < std::ssize(wanted); ++k) {
     estimates[k].value += greek_from(known_total, wanted[k], spot_and_carry(model_).spot);
+    for (std::size_t t = 0; t < trades.size() && estimates[k].error && !replays_; ++t) {
+      if (!is_simulated(trades[t])) continue;
+      const double one_path = rare_payoff(trades[t]) * rare_slope(model_, wanted[k], trades[t].expiry);
+      estimates[k].error =
+          std::hypot(estimates[k].error.value_or(0), one_path / static_cast<double>(value.run.paths));
+    }
     if (!pass.unfinished_greeks.contains(k))
       value.book.greeks.push_back(
           {greek_names.at(static_cast<int>(wanted[k])), GreekList::Form::single, {estimates[k]}});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "finance/equity/plan.hpp"
 #include "finance/pricing/engine.hpp"
 
@@ -15,32 +17,35 @@ class Engine {
 
   [[nodiscard]] int steps() const { return timeline_->steps(); }
   [[nodiscard]] int factors() const { return factor_count(model_); }
-  [[nodiscard]] std::int64_t decision_count(const Contract& contract) const {
-    return std::ssize(timeline_->exercises(contract));
-  }
+  [[nodiscard]] bool chooses_steps() const { return chooses_steps_; }
+  [[nodiscard]] Engine with_steps_divided(int parts) const;
   [[nodiscard]] Greeks kernel_greeks() const { return greeks_; }
   /// A valuation takes one pass, and two more for each Greek that is a finite difference.
   [[nodiscard]] int pass_count() const;
 
+  /// There is a plan for each numeraire that the trades use.
   template <class Real>
-  [[nodiscard]] Plan<Real> plan(std::span<const Contract> trades, const Simulation& simulation,
-                                const RunOptions& options) const {
-    return {model_, *timeline_, trades, simulation, options};
+  [[nodiscard]] std::vector<Plan<Real>> plans(std::span<const Contract> trades, const Simulation& simulation,
+                                              const RunOptions& options) const {
+    std::vector<Plan<Real>> plans;
+    for (const Numeraire numeraire : {Numeraire::bank_account, Numeraire::share}) {
+      if (std::ranges::count(trades, numeraire, &Contract::numeraire) > 0)
+        plans.emplace_back(model_, *timeline_, trades, numeraire, simulation, options);
+    }
+    return plans;
   }
 
-  /// The trades whose value is known count as zero here, and finish() adds them.
+  /// What is known without simulation counts as zero here, and finish() adds it.
   [[nodiscard]] montecarlo::BatchSums prices(std::span<const Contract> trades,
                                              const RawSums<Layout>& raw) const;
   [[nodiscard]] montecarlo::BatchSums greek_sums(std::span<const Contract> trades, const RawSums<Layout>& raw,
                                                  const Rerun<Engine>& rerun, std::set<int>& unfinished) const;
-  static bool hides_rare_payoff(const Contract& contract, const Estimate& price) {
-    return is_flat_by_chance(contract, price);
-  }
+  [[nodiscard]] double rare_payoff(const Contract& contract) const;
   void finish(std::span<const Contract> trades, const PassSums& pass, BookValue& value) const;
 
  private:
   [[nodiscard]] bool takes_differences() const {
-    return greeks_ == Greeks::all && has_infinite_variance_greeks(model_);
+    return greeks_ == Greeks::all && steps() > 0 && has_infinite_variance_greeks(model_);
   }
 
   EquityModel model_;
@@ -48,6 +53,10 @@ class Engine {
   std::shared_ptr<const Timeline> timeline_;
   Greeks greeks_;
   bool controlled_;
+  /// A finite difference moves its parameter by this share of itself each way.
+  double bump_;
+  bool replays_;
+  bool chooses_steps_;
 };
 
 /// price(), before its result is turned into an EquityResult. `contracts` are those of `book`.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "finance/equity/closed_form.hpp"
+#include "finance/equity/heavy_tails.hpp"
 
 namespace gridstride::finance::equity {
 namespace {
@@ -20,27 +21,26 @@ Payoff<Real> narrowed(const Payoff<double>& payoff) {
 template <class Real>
 class EventTableBuilder {
  public:
-  EventTableBuilder(const EquityModel& model, const Timeline& timeline, Greeks greeks)
+  EventTableBuilder(const EquityModel& model, const Timeline& timeline, Greeks greeks, Numeraire numeraire)
       : model_(model),
-        market_(spot_and_carry(model)),
+        market_(market_in(model, numeraire)),
         lognormal_(std::get_if<BlackScholes>(&model)),
         timeline_(timeline),
-        greeks_(greeks) {
+        greeks_(greeks),
+        numeraire_(numeraire) {
     if (greeks == Greeks::all) components_ += lognormal_ != nullptr ? 1 : 5;
     if (greeks != Greeks::none) reserve(2 * components_);  // for the slot shared_noise_slot
   }
 
-  EventTables<Real> make(std::span<const Contract> book, bool training) && {
+  EventTables<Real> make(std::span<const Contract> book) && {
     for (const Contract& contract : book) {
-      if (!contract.known)
+      if (is_simulated(contract))
         tables_.largest_notional = std::max(tables_.largest_notional, std::abs(contract.notional));
     }
-    tables_.trades.resize(book.size());
+    tables_.trades.resize(book.size(), -1);
     for (std::size_t t = 0; t < book.size(); ++t) {
-      if (book[t].known) continue;
-      const bool early = is_early(book[t]);
-      if (early) add_exercises(book[t], t);
-      if (!training && (!early || lognormal_ != nullptr)) add_payoff(book[t], t);
+      if (is_simulated(book[t]) && book[t].numeraire == numeraire_)
+        add_payoff(numeraire_ == Numeraire::share ? on_reciprocal(book[t]) : book[t], t);
     }
     add_updates();
     end_runs();
@@ -59,8 +59,6 @@ class EventTableBuilder {
   struct Items {
     int first_period_noise = -1;
     std::vector<Update> updates;
-    /// Until add_event() runs, the `output` of an option's last decision holds the index of its trade.
-    std::vector<ExerciseDecision<Real>> exercises;
     /// The groups keep the book's order, because the order of their slots depends on which Greeks are wanted.
     std::vector<Group> groups;
     std::map<std::tuple<int, int, Underlying, Underlying, double>, std::size_t> group_of;
@@ -96,41 +94,8 @@ class EventTableBuilder {
     return tracked.slot;
   }
 
-  void add_exercises(const Contract& contract, std::size_t trade) {
-    const std::vector<int> points = timeline_.exercises(contract);
-    const int option_state = reserve(option_state_size);
-    int first_period_noise = -1;
-    for (std::size_t k = 0; k < points.size(); ++k) {
-      if (k == 0 || points[k - 1] == 0) first_period_noise = noise_slot(points[k], true);
-      const double left = std::max(contract.expiry - timeline_.time(points[k]), 0.0);
-      const double wait =
-          k + 1 < points.size() ? timeline_.time(points[k + 1]) - timeline_.time(points[k]) : 0;
-      const auto [base, slope] = expected_variance(model_, left);
-      points_[points[k]].exercises.push_back(
-          {.option_state = option_state,
-           .first_period_noise = first_period_noise,
-           .decision = static_cast<int>(tables_.decisions.all.size()),
-           .fresh = k == 0,
-           .output = k + 1 == points.size() ? static_cast<int>(trade) : -1,
-           .payoff = narrowed<Real>(contract.payoff),
-           .weight = Real(weight(contract)),
-           .rule = contract.rules.empty() ? ExerciseRule<Real>{} : contract.rules[k].template as<Real>(),
-           .income = Real(wait > 0 ? -std::expm1(-market_.rate * wait) * contract.payoff.constant : 1),
-           .income_slope = Real(-std::expm1(-market_.dividend * wait) * contract.payoff.slope),
-           .time_left = Real(left),
-           .growth_left = Real(market_.carry() * left),
-           .discount_left = Real(std::exp(-market_.rate * left)),
-           .variance_left = Real(base),
-           .variance_slope = Real(slope),
-           .volatility = Real(lognormal_ != nullptr ? lognormal_->volatility : 0)});
-      tables_.decisions.all.push_back({.share = 1, .closes_date = true});
-    }
-    tables_.decisions.starts.push_back(static_cast<int>(tables_.decisions.all.size()));
-  }
-
   void add_payoff(const Contract& contract, std::size_t trade) {
-    std::span<const int> dates = timeline_.dates(contract);
-    if (is_early(contract)) dates = dates.last(1);
+    const std::span<const int> dates = timeline_.dates(contract);
     const Control control = control_of(model_, contract);
     const Barrier barrier = contract.barrier.value_or(Barrier{});
     // With one date, integrating out all the variance would make the Greeks merely repeat the closed form.
@@ -150,8 +115,7 @@ class EventTableBuilder {
         .power = Real(contract.power),
         .smoothed_share = Real(smoothed_share),
         .replaced_share = Real(1 - std::sqrt(1 - smoothed_share)),
-        .payoffs_end = 0,
-        .outputs = 0};
+        .payoffs_end = 0};
     Items& items = points_[dates.back()];
     const auto [found, fresh] = items.group_of.try_emplace(
         {settlement.sum, settlement.extreme, contract.underlying, control.underlying, contract.power},
@@ -191,17 +155,12 @@ class EventTableBuilder {
 
   void add_event(int point, const Items& items) {
     tables_.updates.insert(tables_.updates.end(), items.updates.begin(), items.updates.end());
-    for (ExerciseDecision<Real> exercise : items.exercises) {
-      if (exercise.output >= 0) exercise.output = tables_.trades[exercise.output].exercises = take_outputs();
-      tables_.exercises.push_back(exercise);
-    }
     for (const Group& group : items.groups) {
       Settlement<Real>& settlement = tables_.settlements.emplace_back(group.settlement);
       if (settlement.first_period_noise == shared_noise_slot)
         settlement.first_period_noise = items.first_period_noise;
-      settlement.outputs = tables_.outputs - (2 * static_cast<int>(tables_.payoffs.size()));
       for (const auto& [trade, expiry_payoff] : group.payoffs) {
-        tables_.trades[trade].expiry_payoff = take_outputs();
+        tables_.trades[trade] = std::exchange(tables_.outputs, tables_.outputs + 2);
         tables_.payoffs.push_back(expiry_payoff);
       }
       settlement.payoffs_end = static_cast<int>(tables_.payoffs.size());
@@ -210,7 +169,6 @@ class EventTableBuilder {
     tables_.events.push_back({.steps_end = point,
                               .averaged = averaged(point),
                               .updates_end = static_cast<int>(tables_.updates.size()),
-                              .exercises_end = static_cast<int>(tables_.exercises.size()),
                               .settlements_end = static_cast<int>(tables_.settlements.size()),
                               .first_period_noise = items.first_period_noise,
                               .time = Real(time),
@@ -219,13 +177,12 @@ class EventTableBuilder {
     if (items.first_period_noise >= 0) tables_.first_period_events = static_cast<int>(tables_.events.size());
   }
 
-  int take_outputs() { return std::exchange(tables_.outputs, tables_.outputs + 2); }
-
   const EquityModel& model_;
   SpotAndCarry market_;
   const BlackScholes* lognormal_;
   const Timeline& timeline_;
   Greeks greeks_;
+  Numeraire numeraire_;
   int components_ = by_parameter;
   std::map<int, Items> points_;
   /// The running statistics, keyed by the address of their schedule's points and by their kind.
@@ -237,13 +194,13 @@ class EventTableBuilder {
 
 template <class Real>
 EventTables<Real> make_event_tables(const EquityModel& model, const Timeline& timeline,
-                                    std::span<const Contract> book, Greeks greeks, bool training) {
-  return EventTableBuilder<Real>(model, timeline, greeks).make(book, training);
+                                    std::span<const Contract> book, Greeks greeks, Numeraire numeraire) {
+  return EventTableBuilder<Real>(model, timeline, greeks, numeraire).make(book);
 }
 
 template EventTables<float> make_event_tables(const EquityModel&, const Timeline&, std::span<const Contract>,
-                                              Greeks, bool);
+                                              Greeks, Numeraire);
 template EventTables<double> make_event_tables(const EquityModel&, const Timeline&, std::span<const Contract>,
-                                               Greeks, bool);
+                                               Greeks, Numeraire);
 
 }  // namespace gridstride::finance::equity

@@ -1,4 +1,4 @@
-/// Compiles an equity book into tables of what is observed, decided and paid at each point of a path.
+/// Compiles an equity book into tables of what is observed and paid at each point of a path.
 #pragma once
 
 #include <span>
@@ -8,19 +8,11 @@
 
 namespace gridstride::finance::equity {
 
-/// The indices of a contract's outputs, or -1. Each starts a pair: a value per unit notional and its control.
-struct TradeOutputs {
-  /// The pair for the payoff at expiry, which is not discounted.
-  int expiry_payoff = -1;
-  int exercises = -1;
-};
-
 /// The tables of a Program that come from its book.
 template <class Real>
 struct EventTables {
   std::vector<Event<Real>> events;
   std::vector<Update> updates;
-  std::vector<ExerciseDecision<Real>> exercises;
   std::vector<Settlement<Real>> settlements;
   std::vector<ExpiryPayoff<Real>> payoffs;
 
@@ -30,17 +22,18 @@ struct EventTables {
   int first_period_events = 0;
   int state_size = 0;
 
-  std::vector<TradeOutputs> trades;
+  /// Where each trade's pair of outputs starts, or -1 if it has none. They are its payoff at expiry for each
+  /// unit of notional, which is not discounted, and its control variate.
+  std::vector<int> trades;
   /// The number of outputs for the trades, not counting the book's sensitivities.
   int outputs = 0;
   /// The kernel computes the book's sensitivities divided by this notional.
   double largest_notional = 0;
-  Decisions decisions;
 };
 
-/// Builds the tables. With `training` they hold only the exercise decisions, and no payoffs at expiry.
+/// Builds the tables for the trades that are simulated with this numeraire.
 template <class Real>
 EventTables<Real> make_event_tables(const EquityModel& model, const Timeline& timeline,
-                                    std::span<const Contract> book, Greeks greeks, bool training);
+                                    std::span<const Contract> book, Greeks greeks, Numeraire numeraire);
 
 }  // namespace gridstride::finance::equity

@@ -12,8 +12,6 @@ namespace {
 
 using Complex = std::complex<double>;
 
-constexpr std::array parameters{&Heston::v0, &Heston::kappa, &Heston::theta, &Heston::xi, &Heston::rho};
-
 /// Returns log E[(S / F)^(1/2 + iu)], in a form that crosses no branch cut and does not divide by xi.
 Complex log_transform(const Heston& model, double expiry, double u) {
   const double half_decay = -((u * u) + 0.25) / 2;
@@ -35,18 +33,18 @@ struct Node {
   double u;
   /// The transform times the node's weight, and the derivatives of its logarithm by the parameters.
   Complex weight;
-  std::array<Complex, parameters.size()> log_by;
+  std::array<Complex, heston_parameters.size()> log_by;
 };
 
 Node make_node(const Heston& model, double expiry, double u, double weight) {
   Node node{
       u, std::exp(log_transform(model, expiry, u)) * (weight / (std::numbers::pi * ((u * u) + 0.25))), {}};
-  for (std::size_t k = 0; k < parameters.size(); ++k) {
+  for (std::size_t k = 0; k < heston_parameters.size(); ++k) {
     constexpr double bump = 1e-5;
     Heston up = model;
     Heston down = model;
-    up.*parameters[k] += bump;
-    down.*parameters[k] -= bump;
+    up.*heston_parameters[k] += bump;
+    down.*heston_parameters[k] -= bump;
     node.log_by[k] = (log_transform(up, expiry, u) - log_transform(down, expiry, u)) / (2 * bump);
   }
   return node;
@@ -89,7 +87,7 @@ Sensitivities integrate(std::span<const Node> nodes, double log_forward, const P
     sum[worth] += term.real();
     sum[to_shift] += (term * s).real();
     sum[to_shift_twice] += (term * s * s).real();
-    for (std::size_t k = 0; k < parameters.size(); ++k)
+    for (std::size_t k = 0; k < heston_parameters.size(); ++k)
       sum[to_parameter + k] += (term * node.log_by[k]).real();
   }
   if (payoff.sign > 0) {

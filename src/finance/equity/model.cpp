@@ -49,11 +49,11 @@ bool has_infinite_variance_greeks(const EquityModel& model) {
          4 * heston->kappa * heston->theta < 2 * (std::numbers::sqrt2 - 1) * heston->xi * heston->xi;
 }
 
-std::pair<double, double> expected_variance(const EquityModel& model, double time) {
+double expected_variance(const EquityModel& model, double time) {
   const auto* heston = std::get_if<Heston>(&model);
-  if (heston == nullptr) return {std::pow(std::get<BlackScholes>(model).volatility, 2) * time, 0};
+  if (heston == nullptr) return std::pow(std::get<BlackScholes>(model).volatility, 2) * time;
   const double memory = heston->kappa * time > 0 ? -std::expm1(-heston->kappa * time) / heston->kappa : time;
-  return {heston->theta * std::max(time - memory, 0.0), memory};
+  return (heston->theta * std::max(time - memory, 0.0)) + (heston->v0 * memory);
 }
 
 std::vector<EquityGreek> greeks_of(const EquityModel& model, Greeks greeks) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <array>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "gridstride/equity.hpp"
@@ -17,6 +17,10 @@ struct SpotAndCarry {
   [[nodiscard]] double carry() const { return rate - dividend; }
 };
 
+/// Heston's other parameters, in the order of their Sensitivity.
+inline constexpr std::array heston_parameters{&Heston::v0, &Heston::kappa, &Heston::theta, &Heston::xi,
+                                              &Heston::rho};
+
 SpotAndCarry spot_and_carry(const EquityModel& model);
 
 /// Throws InputError, naming the parameter, if one is out of range.
@@ -30,12 +34,12 @@ EquityModel simulated(EquityModel model);
 /// variance then has infinite variance, so its mean over paths has no meaningful standard error.
 bool has_infinite_variance_greeks(const EquityModel& model);
 
-/// Returns (a, b), where a + b V is the expected integrated variance over `time` from a Heston variance V.
-std::pair<double, double> expected_variance(const EquityModel& model, double time);
+/// Returns the variance that the log spot is expected to have at `time`.
+double expected_variance(const EquityModel& model, double time);
 
-/// Whether control variates apply. Replayed draws need not be normal, so no control has a known mean on them.
-inline bool is_controlled(const Simulation& simulation) {
-  return simulation.control_variates && !simulation.normals;
+/// Whether a run's errors will be so small that its steps and finite differences must be shorter than usual.
+inline bool is_precise(const Simulation& simulation) {
+  return simulation.target_error || simulation.paths > 1 << 19 || simulation.sampler == Sampler::sobol;
 }
 
 /// Returns the Greeks that `greeks` asks for under this model, in the order of the results.

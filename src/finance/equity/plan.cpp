@@ -12,29 +12,29 @@ int factor_count(const EquityModel& model) {
 
 template <class Real>
 Plan<Real>::Plan(const EquityModel& model, const Timeline& timeline, std::span<const Contract> book,
-                 const Simulation& simulation, const RunOptions& options)
-    : tables_(make_event_tables<Real>(model, timeline, book, options.greeks, options.training)),
-      draws_(simulation, options.paths, timeline.lengths(), std::vector(factor_count(model), 1.0)) {
+                 Numeraire numeraire, const Simulation& simulation, const RunOptions& options)
+    : numeraire_(numeraire),
+      tables_(make_event_tables<Real>(model, timeline, book, options.greeks, numeraire)),
+      draws_(simulation, options.paths, timeline.lengths(), std::vector(factor_count(model), 1.0),
+             options.merged_draws) {
   for (const Event<Real>& event : tables_.events)
-    steps_.push_back(make_step<Real>(model, timeline.lengths()[std::max(event.steps_end - 1, 0)]));
+    steps_.push_back(make_step<Real>(model, numeraire, timeline.lengths()[std::max(event.steps_end - 1, 0)]));
   if (tables_.leading_sum >= 0) {
     const double spacing =
         timeline.time(tables_.leading_dates.back()) / static_cast<double>(tables_.leading_dates.size());
     shape_.leading_spacing = Real(spacing);
-    shape_.leading_growth = Real(spot_and_carry(model).carry() * spacing);
+    shape_.leading_growth = Real(market_in(model, numeraire).carry() * spacing);
   }
   if (const auto* heston = std::get_if<Heston>(&model)) {
     shape_.model = ModelKind::heston;
     shape_.v0 = Real(heston->v0);
   }
-  const bool streamed = simulation.sampler == Sampler::philox && !simulation.normals;
   shape_.greeks = options.greeks;
   shape_.event_count = static_cast<int>(tables_.events.size());
   shape_.first_period_events = tables_.first_period_events;
   shape_.leading_sum = tables_.leading_sum;
   shape_.state_size = tables_.state_size;
-  shape_.stored_draws = streamed ? 0 : timeline.steps() * factor_count(model);
-  shape_.sample_values = options.training ? sample_size * static_cast<int>(tables_.exercises.size()) : 0;
+  shape_.stored_draws = draws_.streamed() ? 0 : draws_.stored();
   shape_.sensitivities = tables_.outputs;
   shape_.outputs = std::max(tables_.outputs + (options.greeks == Greeks::none ? 0 : sensitivity_count), 1);
 }
@@ -44,7 +44,7 @@ double Plan<Real>::cost() const {
   const int steps = tables_.events.empty() ? 0 : tables_.events.back().steps_end;
   const std::size_t count = 100 + (steps * (shape_.model == ModelKind::heston ? 200 : 60)) +
                             (40 * shape_.stored_draws) + (40 * tables_.updates.size()) +
-                            (150 * tables_.exercises.size()) + (100 * tables_.payoffs.size());
+                            (100 * tables_.payoffs.size());
   return static_cast<double>(count) * sizeof(Real) / sizeof(float);
 }
 

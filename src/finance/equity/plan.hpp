@@ -13,7 +13,9 @@ int factor_count(const EquityModel& model);
 
 /// Where a simulation's results lie among its outputs.
 struct OutputLayout {
-  std::vector<TradeOutputs> trades;
+  Numeraire numeraire;
+  /// This is EventTables::trades.
+  std::vector<int> trades;
   /// The book's Sensitivity values start here. They are those of the book over `largest_notional`.
   int sensitivities;
   double largest_notional;
@@ -24,12 +26,12 @@ template <class Real>
 class Plan {
  public:
   Plan(const EquityModel& model, const Timeline& timeline, std::span<const Contract> book,
-       const Simulation& simulation, const RunOptions& options);
+       Numeraire numeraire, const Simulation& simulation, const RunOptions& options);
 
   [[nodiscard]] OutputLayout layout() const {
-    return {tables_.trades, tables_.outputs, tables_.largest_notional};
+    return {numeraire_, tables_.trades, tables_.outputs, tables_.largest_notional};
   }
-  [[nodiscard]] const Decisions& decisions() const { return tables_.decisions; }
+  static int thinning() { return 1; }
   [[nodiscard]] int outputs() const { return shape_.outputs; }
   /// A rough count of the instructions in one path, for sizing rounds of work.
   [[nodiscard]] double cost() const;
@@ -42,13 +44,13 @@ class Plan {
     program.steps = place(steps_);
     program.events = place(tables_.events);
     program.updates = place(tables_.updates);
-    program.exercises = place(tables_.exercises);
     program.settlements = place(tables_.settlements);
     program.payoffs = place(tables_.payoffs);
     return program;
   }
 
  private:
+  Numeraire numeraire_;
   EventTables<Real> tables_;
   std::vector<Step<Real>> steps_;
   random::DrawTables<Real> draws_;

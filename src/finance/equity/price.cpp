@@ -1,5 +1,10 @@
+/// Prices an equity book: early exercise on grids, and the rest through the Monte Carlo driver.
+#include "finance/equity/certain_value.hpp"
 #include "finance/equity/closed_form.hpp"
 #include "finance/equity/engine.hpp"
+#include "finance/equity/grid/bounds.hpp"
+#include "finance/equity/grid/early_exercise.hpp"
+#include "finance/equity/heavy_tails.hpp"
 #include "finance/equity/warnings.hpp"
 #include "finance/pricing/driver.hpp"
 #include "runtime/stopwatch.hpp"
@@ -7,17 +12,92 @@
 
 namespace gridstride {
 namespace finance::equity {
+namespace {
+
+/// Sets the `known` value of each trade with early exercise.
+void solve_early_exercise(const EquityModel& model, const Simulation& simulation, int threads,
+                          std::span<Contract> book, const TrainingWatch& watch) {
+  std::vector<Contract*> unsolved;
+  std::vector<Contract> terms;
+  for (Contract& contract : book) {
+    if (!is_early(contract)) continue;
+    if (has_no_volatility(model)) {
+      contract.known = grid::best_forward(
+          spot_and_carry(model), grid::schedule_of(contract, simulation.steps_per_year), contract.payoff);
+    } else {
+      unsolved.push_back(&contract);
+      terms.push_back(contract);
+    }
+  }
+  if (terms.empty()) return;
+  const std::vector<GridValue> values =
+      value_early_exercise(model, terms, simulation.steps_per_year, simulation.greeks, threads, watch);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    unsolved[k]->known = values[k].sensitivities;
+    unsolved[k]->grid_error = values[k].uncertainty;
+  }
+}
+
+bool may_be_exercised_early(const Option& option) {
+  return option.type == OptionType::american || option.type == OptionType::bermudan;
+}
+
+/// Gives the European's closed form to each option whose early exercise can never pay.
+void set_worthless_exercise(const EquityModel& model, std::span<const Option> book,
+                            std::span<Contract> contracts) {
+  std::vector<std::size_t> indices;
+  for (std::size_t t = 0; t < book.size(); ++t) {
+    if (may_be_exercised_early(book[t]) && is_simulated(contracts[t])) indices.push_back(t);
+  }
+  const auto values = exact_values(model, picked<Contract>(contracts, indices));
+  for (std::size_t k = 0; k < indices.size(); ++k) {
+    const auto& value = values[k];
+    if (value && std::ranges::all_of(*value, [](double each) { return std::isfinite(each); }))
+      contracts[indices[k]].known = value;
+  }
+}
+
+void set_closed_form(PositionValue& value, const std::optional<ClosedForm>& form) {
+  if (!form) return;
+  Value& exact = value.closed_form.emplace(Value{{form->price}, value.greeks});
+  for (GreekList& list : exact.greeks) list.values = {{form->greeks.at(greek_named(list.name))}};
+}
+
+}  // namespace
 
 BookValue value_book(Context& context, const EquityModel& model, std::span<const Option> book,
                      std::span<const Contract> contracts, const Simulation& simulation) {
   const runtime::TraceRange range("gridstride::price");
   require(simulation.ladder.empty(),
           "a ladder shifts a curve of rates, and an equity model has none; its Greeks include gamma");
-  const Engine engine(model, contracts, simulation);
-  const auto follow_up = [&](runtime::Resources& /*resources*/, RunProgress& /*progress*/, BookValue& value) {
-    warn_of_suspect_input(model, contracts, simulation.steps_per_year, value);
+  // The closed forms come first, so that nothing slow is left to do when a run is interrupted.
+  const ClosedForms exact = closed_forms_of(model, contracts);
+  const runtime::Stopwatch stopwatch;
+  std::vector bounded(contracts.begin(), contracts.end());
+  // Replayed draws take the payoffs as they are written.
+  if (!simulation.normals) {
+    set_worthless_exercise(model, book, bounded);
+    bound_heavy_tails(simulated(model), bounded);
+  }
+  const Engine engine(model, bounded, simulation);
+  const auto prepare = [&](runtime::Resources& resources, std::span<Contract> trades,
+                           const TrainingWatch& watch) {
+    solve_early_exercise(model, simulation, resources.threads, trades, watch);
   };
-  return price_book(context, engine, book, contracts, simulation, {engine.pass_count(), 0, follow_up});
+  BookValue value = price_book(context, engine, book, std::span(std::as_const(bounded)), simulation,
+                               {.each = engine.pass_count(), .prepare = prepare});
+  value.run.seconds = stopwatch.seconds();
+  set_closed_form(value.book, exact.book);
+  for (std::size_t t = 0; t < value.trades.size(); ++t) {
+    PositionValue& trade = value.trades[t];
+    set_closed_form(trade, exact.trades[t]);
+    // Where early exercise never pays, the price is the European's, and is its own bound.
+    if (may_be_exercised_early(book[t]) && !trade.upper) trade.upper = trade.price;
+  }
+  warn_of_suspect_input(model, bounded, value);
+  if (simulation.target_error) warn_if_grids_miss(*simulation.target_error, value);
+  if (!simulation.normals) warn_of_misses(value);
+  return value;
 }
 
 }  // namespace finance::equity
@@ -25,9 +105,7 @@ BookValue value_book(Context& context, const EquityModel& model, std::span<const
 EquityResult price(Context& context, const EquityModel& model, std::span<const Option> book,
                    const Simulation& simulation) {
   using namespace finance::equity;
-  const runtime::Stopwatch stopwatch;
-  finance::BookValue value = value_book(context, model, book, make_contracts(model, book), simulation);
-  value.run.seconds = stopwatch.seconds();
+  const finance::BookValue value = value_book(context, model, book, make_contracts(model, book), simulation);
   const auto as_map = [](const finance::GreekLists& lists) {
     EquityGreeks greeks;
     for (const finance::GreekList& list : lists) greeks[greek_named(list.name)] = list.values.at(0);
@@ -36,7 +114,7 @@ EquityResult price(Context& context, const EquityModel& model, std::span<const O
   EquityResult result{value.book.price,  {},        as_map(value.book.greeks),
                       value.convergence, value.run, value.warnings};
   for (const finance::PositionValue& trade : value.trades)
-    result.trades.push_back({trade.id, trade.price, as_map(trade.greeks)});
+    result.trades.push_back({trade.id, trade.price, as_map(trade.greeks), trade.upper, trade.method});
   return result;
 }
 

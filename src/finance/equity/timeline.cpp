@@ -8,9 +8,7 @@
 namespace gridstride::finance::equity {
 namespace {
 
-constexpr int max_steps = 500'000;
 constexpr std::int64_t max_schedule_dates = 5'000'000;
-constexpr std::int64_t max_exercise_dates = 2'000'000;
 
 std::int64_t spacing_key(double spacing) {
   return std::llround(spacing * 1e14);
@@ -21,31 +19,47 @@ std::int64_t time_key(double time) {
   return std::llround(time * 1e9);
 }
 
-/// Returns the steps a year, or 0 if any length is exact. Heston steps are kept short relative to 1 / kappa
-/// and 1 / xi, whatever was asked for, so that the martingale correction always exists.
-double steps_in_a_year(const EquityModel& model, double asked) {
+/// Returns the steps a year that a trade with this expiry needs, or 0 if any length is exact.
+double steps_in_a_year(const EquityModel& model, const Simulation& simulation, double expiry) {
   const auto* heston = std::get_if<Heston>(&model);
-  return heston != nullptr ? std::max({asked, 4 * heston->xi, 4 * heston->kappa}) : 0;
+  if (heston == nullptr) return 0;
+  // Whatever was asked for, steps stay short relative to 1 / kappa and 1 / xi, so that the martingale
+  // correction always exists.
+  const double least = 4 * std::max(heston->xi, heston->kappa);
+  constexpr double usual = 50;
+  if (simulation.steps_per_year > 0) return std::max(simulation.steps_per_year, least);
+  if (simulation.normals) return std::max(usual, least);
+  // These are where the bias of Europeans and digitals fell under a third of their errors at 100,000 paths.
+  // The variance can fall to zero in a time of about its own size over xi².
+  const double to_zero =
+      std::min(2.5 * heston->xi * heston->xi * expiry / expected_variance(model, expiry), 250.0);
+  const double enough = std::max({24 / expiry, 8 * heston->kappa, to_zero});
+  // The bias is of second order, and half the step takes it under 0.05% of a price.
+  return std::max(
+      {least, usual,
+       std::min(is_precise(simulation) ? 2 * enough : enough, Timeline::max_steps / (5 * expiry))});
 }
 
 }  // namespace
 
-Timeline::Timeline(const EquityModel& model, std::span<const Contract> book, double steps_per_year)
-    : steps_per_year_(steps_per_year), decides_at_expiry_(std::holds_alternative<Heston>(model)) {
-  require(steps_per_year >= 1 && steps_per_year <= 1e5, "steps_per_year is {}; it must be from 1 to 100000",
-          steps_per_year);
-  std::int64_t exercises = 0;
+Timeline::Timeline(const EquityModel& model, std::span<const Contract> book, const Simulation& simulation) {
+  const double asked = simulation.steps_per_year;
+  require(asked == 0 || (asked >= 1 && asked <= 1e5),
+          "steps_per_year is {}; it must be from 1 to 100000, or 0 for the engine's choice", asked);
+  // For each expiry, the steps a year that it or any later one needs.
+  std::map<std::int64_t, double> needs;
   for (const Contract& contract : book) {
-    if (contract.known) continue;
-    add_schedule(contract.expiry / contract.dates, contract.dates);
-    if (contract.exercise == EarlyExercise::on_dates) exercises += contract.dates;
-    if (contract.exercise != EarlyExercise::any_time) continue;
-    add_schedule(1 / steps_per_year, exercises_before_expiry(contract));
-    exercises += 2 + exercises_before_expiry(contract);
+    if (!is_simulated(contract)) continue;
+    Schedule& schedule = schedules_[spacing_key(contract.expiry / contract.dates)];
+    schedule.spacing = std::max(schedule.spacing, contract.expiry / contract.dates);
+    schedule.count = std::max(schedule.count, contract.dates);
+    needs[time_key(contract.expiry) + 1] = steps_in_a_year(model, simulation, contract.expiry);
   }
-  require(exercises <= max_exercise_dates,
-          "the book has {} exercise dates in all; it may have {}. Split it, or lower steps_per_year",
-          exercises, max_exercise_dates);
+  double most = 0;
+  for (auto need = needs.end(); need != needs.begin();) {
+    --need;
+    need->second = most = std::max(most, need->second);
+  }
 
   std::vector<std::pair<double, int*>> dates;
   for (auto& [key, schedule] : schedules_) {
@@ -56,53 +70,46 @@ Timeline::Timeline(const EquityModel& model, std::span<const Contract> book, dou
       dates.emplace_back((k + 1) * schedule.spacing, &schedule.points[k]);
   }
   std::ranges::sort(dates, {}, [](const auto& date) { return date.first; });
-  const double rate = steps_in_a_year(model, steps_per_year);
   for (const auto& [time, point] : dates) {
-    if (const double start = times_.back(); time_key(time) != time_key(start)) {
-      const double count = std::max(std::ceil(((time - start) * rate) - 1e-6), 1.0);
-      require(steps() + count <= max_steps,
-              "a path would take more than {} steps; split the book, or lower steps_per_year", max_steps);
-      // Steps that differ only by rounding are made equal, so that a kernel can take them as one run.
-      double length = (time - start) / count;
-      if (steps() > 0 && std::abs(length - lengths_.back()) < 1e-10 * length) length = lengths_.back();
-      for (int k = 1; k <= count; ++k) {
-        lengths_.push_back(length);
-        times_.push_back(k == count ? time : start + (k * lengths_.back()));
-      }
-    }
+    if (time_key(time) != time_key(times_.back()))
+      step_to(time, needs.lower_bound(std::min(time_key(time), needs.rbegin()->first))->second);
     *point = steps();
   }
 }
 
-void Timeline::add_schedule(double spacing, int count) {
-  Schedule& schedule = schedules_[spacing_key(spacing)];
-  schedule.spacing = std::max(schedule.spacing, spacing);
-  schedule.count = std::max(schedule.count, count);
+void Timeline::step_to(double time, double steps_a_year) {
+  const double start = times_.back();
+  const double count = std::max(std::ceil(((time - start) * steps_a_year) - 1e-6), 1.0);
+  require(steps() + count <= max_steps,
+          "a path would take more than {} steps; split the book, or lower steps_per_year", max_steps);
+  if (2 * (time - start) * steps_a_year > 1) has_spare_steps_ = false;
+  // Steps that differ only by rounding are made equal, so that a kernel can take them as one run.
+  double length = (time - start) / count;
+  if (steps() > 0 && std::abs(length - lengths_.back()) < 1e-10 * length) length = lengths_.back();
+  for (int k = 1; k <= count; ++k) {
+    lengths_.push_back(length);
+    times_.push_back(k == count ? time : start + (k * length));
+  }
 }
 
-std::span<const int> Timeline::points(double spacing, int count) const {
-  return std::span(schedules_.at(spacing_key(spacing)).points).first(count);
-}
-
-int Timeline::exercises_before_expiry(const Contract& american) const {
-  return std::max(static_cast<int>(std::ceil((american.expiry * steps_per_year_) - 1e-3)) - 1, 0);
+Timeline Timeline::divided(int parts) const {
+  Timeline finer = *this;
+  finer.lengths_.clear();
+  finer.times_ = {0};
+  for (int step = 0; step < steps(); ++step) {
+    for (int left = parts - 1; left >= 0; --left) {
+      finer.lengths_.push_back(lengths_[step] / parts);
+      finer.times_.push_back(times_[step + 1] - (left * finer.lengths_.back()));
+    }
+  }
+  for (auto& [key, schedule] : finer.schedules_) {
+    for (int& point : schedule.points) point *= parts;
+  }
+  return finer;
 }
 
 std::span<const int> Timeline::dates(const Contract& contract) const {
-  return points(contract.expiry / contract.dates, contract.dates);
-}
-
-std::vector<int> Timeline::exercises(const Contract& contract) const {
-  std::vector<int> found;
-  if (!is_early(contract)) return found;
-  const auto append = [&](std::span<const int> more) { found.insert(found.end(), more.begin(), more.end()); };
-  if (contract.exercise == EarlyExercise::any_time) {
-    found.push_back(0);
-    append(points(1 / steps_per_year_, exercises_before_expiry(contract)));
-  }
-  append(dates(contract));
-  if (!decides_at_expiry_) found.pop_back();
-  return found;
+  return std::span(schedules_.at(spacing_key(contract.expiry / contract.dates)).points).first(contract.dates);
 }
 
 }  // namespace gridstride::finance::equity

@@ -1,70 +1,144 @@
+/// What a model's kernel needs to know of early exercise: the rule to follow, and the samples to record.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 #include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride::finance {
 
-inline constexpr int basis_size = 7;
+/// Regressions are local (Bouchard and Warin, 2012): the exercise value falls in one of this many bins, and
+/// each bin has a fit of its own.
+inline constexpr int bin_count = 14;
+/// Within a bin, the continuation value is a quadratic in the three state variables.
+inline constexpr int continuation_terms = 10;
 
-/// A fitted exercise rule (Longstaff and Schwartz, 2001). It estimates the continuation value minus the
-/// exercise value, as a polynomial in the exercise value and one other state variable.
-template <class Real>
-struct ExerciseRule {
-  /// The means and reciprocal standard deviations that standardise the two variables.
-  std::array<Real, 2> centres;
-  std::array<Real, 2> inverse_spreads;
-  std::array<Real, basis_size> coefficients;
+/// How the state at one time is divided into bins and standardised.
+struct Binning {
+  /// Bin k holds the exercise values above `edges[k]`, up to the next edge.
+  std::array<float, bin_count> edges;
+  std::array<float, bin_count> centres;
+  std::array<float, bin_count> inverse_widths;
+  /// The means and the reciprocal standard deviations of the second and third variables.
+  std::array<float, 2> means;
+  std::array<float, 2> inverse_deviations;
 
-  template <class Other>
-  [[nodiscard]] ExerciseRule<Other> as() const {
-    ExerciseRule<Other> rule{};
-    std::ranges::copy(centres, rule.centres.begin());
-    std::ranges::copy(inverse_spreads, rule.inverse_spreads.begin());
-    std::ranges::copy(coefficients, rule.coefficients.begin());
-    return rule;
-  }
-
-  template <class Lane>
-  [[nodiscard]] GS_INLINE std::array<Lane, basis_size> basis(const Lane& value, const Lane& other) const {
-    const Lane u = (value - Lane(centres[0])) * Lane(inverse_spreads[0]);
-    const Lane v = (other - Lane(centres[1])) * Lane(inverse_spreads[1]);
-    return {Lane(1), u, u * u, v, u * v, v * v, u * u * u};
-  }
-
-  /// Returns `amount` where the option is in the money and waiting is expected to lose, and zero elsewhere.
-  template <class Lane>
-  [[nodiscard]] GS_INLINE Lane taken(const Lane& value, const Lane& other, const Lane& amount) const {
-    const auto terms = basis(value, other);
-    Lane gain(0);
+  template <class Real>
+  [[nodiscard]] GS_INLINE int bin_of(Real value) const {
+    int bin = 0;
     GS_UNROLL
-    for (int k = 0; k < basis_size; ++k) gain = mul_add(coefficients[k], terms[k], gain);
-    return Lanes<Lane>::if_greater(Lanes<Lane>::min(value, -gain), Lane(0), amount);
+    for (int k = 1; k < bin_count; ++k) bin += value > edges[k] ? 1 : 0;
+    return bin;
+  }
+
+  /// Returns 1, s, y, v, s² and the other products. s is the exercise value's position in its bin, which is
+  /// from -1 to 1 in an inner bin. The products are of clamped variables, so a far path is extrapolated
+  /// linearly.
+  template <class Lane>
+  [[nodiscard]] GS_INLINE std::array<Lane, continuation_terms> terms(int bin, const Lane& value,
+                                                                     const Lane& second,
+                                                                     const Lane& third) const {
+    const Lane s = (value - Lane(centres[bin])) * Lane(inverse_widths[bin]);
+    const Lane y = (second - Lane(means[0])) * Lane(inverse_deviations[0]);
+    const Lane v = (third - Lane(means[1])) * Lane(inverse_deviations[1]);
+    const Lane near_s = clamped(s, 2);
+    const Lane near_y = clamped(y, 4);
+    const Lane near_v = clamped(v, 4);
+    return {Lane(1),
+            s,
+            y,
+            v,
+            near_s * near_s,
+            near_s * near_y,
+            near_s * near_v,
+            near_y * near_y,
+            near_y * near_v,
+            near_v * near_v};
+  }
+
+ private:
+  template <class Lane>
+  GS_INLINE static Lane clamped(const Lane& x, RealOf<Lane> most) {
+    using L = Lanes<Lane>;
+    const Lane below = L::if_greater(x, Lane(most), Lane(most), x);
+    return L::if_greater(below, Lane(-most), below, Lane(-most));
   }
 };
 
-/// The values that a training path records at each exercise decision, in this order.
-enum Sample : std::uint8_t { exercise_value, other_variable, value_deflator, sample_size };
+/// A fitted exercise rule. It estimates the continuation value from the exercise value and two other state
+/// variables, and exercises where that is the smaller.
+struct ExerciseRule {
+  Binning binning;
+  std::array<std::array<float, continuation_terms>, bin_count> coefficients;
 
-/// The buffer for training samples, indexed by [tile][value][path % 32]. Pricing paths record nothing.
+  /// Returns 1 where the rule exercises, and 0 elsewhere.
+  template <class Lane>
+  [[nodiscard]] GS_INLINE Lane taken(const Lane& value, const Lane& second, const Lane& third) const {
+    if constexpr (std::is_floating_point_v<Lane>) {
+      if (!(value > 0)) return 0;
+      const int bin = binning.bin_of(value);
+      const auto terms = binning.terms(bin, value, second, third);
+      Lane continuation = 0;
+      GS_UNROLL
+      for (int k = 0; k < continuation_terms; ++k) continuation += coefficients[bin][k] * terms[k];
+      return value > continuation ? 1 : 0;
+    } else {
+      // The paths of a SIMD batch fall in different bins, so they are taken one at a time.
+      std::array<std::array<RealOf<Lane>, Lane::size>, 3> state;
+      value.store(state[0].data());
+      second.store(state[1].data());
+      third.store(state[2].data());
+      return Lanes<Lane>::template generate<1>(
+          [&](int slot) { return std::array{taken(state[0][slot], state[1][slot], state[2][slot])}; })[0];
+    }
+  }
+};
+
+/// The values that a path records at each Stage, in this order. The exercise value is that of the next
+/// opportunity, and `value_deflator` turns it into today's money. The three shocks are independent standard
+/// normals from the stage's steps. The first is the one that moves the exercise value.
+enum Sample : std::uint8_t {
+  exercise_value,
+  second_variable,
+  third_variable,
+  value_deflator,
+  first_shock,
+  second_shock,
+  third_shock,
+  sample_size
+};
+inline constexpr int shock_count = sample_size - first_shock;
+
+/// The buffer for samples, indexed by [tile][value][path % 32]. The paths of the main pass record nothing.
 template <class Real>
 struct Recording {
   Real* samples;
   std::int64_t first_tile;
+  /// Whether the buffer holds just one round of tiles, in the round's own order.
+  bool by_round = false;
 
-  [[nodiscard]] GS_INLINE Real* of(std::int64_t tile, int values) const {
-    return samples + ((tile - first_tile) * values * warp_size);
+  /// `row` is the tile's position in its round.
+  [[nodiscard]] GS_INLINE Real* of(std::int64_t tile, std::int64_t row, int values) const {
+    return samples + ((by_round ? row : tile - first_tile) * values * warp_size);
   }
 };
 
-/// One exercise decision. An exercise date between two simulation times has one at each, for a `share` of it.
-struct Decision {
-  double share;
-  /// Whether this is the last decision of its exercise date.
-  bool closes_date;
+/// One link in the recursion that values an option from its last date back to today. It covers the time steps
+/// from its point to the next stage's, and then the decision at its point, if there is one.
+///
+/// An exercise date between two points is decided at the earlier for a `share` of the trade, and at the later
+/// for the rest. Between them the recursion carries two values: with the late decision, and without it.
+struct Stage {
+  enum Kind : std::uint8_t { carry, carry_late, decide, decide_late };
+
+  Kind kind;
+  /// The number of the sample's shocks that are random. The others are zero.
+  std::uint8_t shocks;
+  float share;
+
+  [[nodiscard]] GS_INLINE bool decides() const { return kind == decide || kind == decide_late; }
 };
 
 }  // namespace gridstride::finance

@@ -1,135 +1,180 @@
-/// Fits exercise rules by least-squares regression, from the last date back (Longstaff and Schwartz, 2001).
+/// The parts of the least-squares fit that both devices share. A `team` is a block of GPU threads or one CPU
+/// thread. `team.sum(array)` gives each member the sum of all their arrays, and `team.wait()` is a barrier.
 #pragma once
 
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
-#include "finance/exercise/exercise_rule.hpp"
+#include "finance/exercise/stage_fit.hpp"
+#include "gridstride/device/detail/tiles.hpp"
 
 namespace gridstride::finance {
 
-/// Everything that fit_exercise_rules() reads and writes, in the memory of the back end that runs it.
+/// The bins come from the quantiles of this many paths.
+inline constexpr int binning_paths = 512;
+
+/// Returns the position in a TrainingSet of the k-th of those. They are the first of Sobol's sequence, and so
+/// are spread evenly.
+GS_INLINE int binning_path(int k) {
+  return (k % montecarlo::batch_count * warp_size) + (k / montecarlo::batch_count);
+}
+
+/// Everything that the fits read and write, in the memory of the back end that runs them.
 template <class Real>
 struct TrainingSet {
-  /// What the training paths recorded, indexed by [path / 32][decision][Sample][path % 32].
+  /// What the training paths recorded, indexed by [path / 32][stage][Sample][path % 32].
   const Real* samples;
   int paths;
-  int decision_count;
-  const Decision* decisions;
-  /// Option k has the decisions from `starts[k]` up to `starts[k + 1]`.
+  int stage_count;
+  const Stage* stages;
+  /// Option k has the stages from `starts[k]` up to `starts[k + 1]`.
   const int* starts;
-  /// Work space for each path's value and continuation value, indexed by [option][2][path].
-  double* values;
-  /// The fitted rules, one for each decision.
-  ExerciseRule<double>* rules;
+  /// Work space that starts at zero, indexed by [option][path].
+  PathValue<Real>* values;
+  StageFit* fits;
 
-  [[nodiscard]] GS_INLINE std::array<double, sample_size> sample(int path, int decision) const {
-    const Real* at =
-        samples +
-        ((((std::int64_t{path} / warp_size * decision_count) + decision) * sample_size * warp_size) +
-         (path % warp_size));
-    return {at[0], at[warp_size], at[2 * warp_size]};
+  [[nodiscard]] GS_INLINE const Real* at(int path, int stage) const {
+    const std::int64_t block = (std::int64_t{path / warp_size} * stage_count) + stage;
+    return samples + (block * sample_size * warp_size) + (path % warp_size);
+  }
+  [[nodiscard]] GS_INLINE PathValue<Real>* values_of(int option) const {
+    return values + (std::int64_t{option} * paths);
   }
 };
 
-/// A symmetric matrix's lower triangle by rows, with the right-hand side as one more row.
-using NormalEquations = std::array<double, basis_size*(basis_size + 3) / 2>;
+/// Returns the rank, among `binning_paths` exercise values, of a bin's lower edge. The outer bins are the
+/// smaller, since a trade far from the money has its exercise boundary in one of them.
+GS_INLINE int edge_rank(int bin) {
+  constexpr std::array<int, bin_count> thousandths{0,   12,  38,  85,  160, 260, 375,
+                                                   500, 625, 740, 840, 915, 962, 988};
+  return thousandths[bin] * binning_paths / 1000;
+}
 
-/// Solves by LDLᵀ. Terms that are collinear with earlier ones, or past the first `terms`, get no weight.
-GS_INLINE std::array<double, basis_size> solve(NormalEquations sums, int terms) {
-  const auto at = [&](int row, int column) -> double& { return sums[(row * (row + 1) / 2) + column]; };
-  std::array<double, basis_size> inverse_pivots{};
-  for (int j = 0; j < terms; ++j) {
-    const double before = at(j, j);
-    for (int i = j; i <= basis_size; ++i) {
-      for (int k = 0; k < j; ++k) at(i, j) -= at(i, k) * at(j, k) * inverse_pivots[k];
+/// Completes a Binning whose `edges` are set, but for the first.
+template <class Team, class Real>
+GS_INLINE void standardise(const Team& team, const TrainingSet<Real>& set, int stage, Binning& binning) {
+  std::array<double, 4> moments{};
+  for (int path = team.member(); path < binning_paths; path += team.size()) {
+    const Samples<Real> sample = samples_at(set.at(binning_path(path), stage));
+    for (int k = 0; k < 2; ++k) {
+      const double value = sample[second_variable + k];
+      moments[k] += value / binning_paths;
+      moments[2 + k] += value * value / binning_paths;
     }
-    if (at(j, j) > 1e-8 * before) inverse_pivots[j] = 1 / at(j, j);
   }
-  std::array<double, basis_size> solution{};
-  for (int j = terms - 1; j >= 0; --j) {
-    double rest = at(basis_size, j);
-    for (int i = j + 1; i < terms; ++i) rest -= at(i, j) * solution[i];
-    solution[j] = rest * inverse_pivots[j];
+  team.sum(moments);
+  if (team.member() != 0) return;
+  for (int k = 0; k < 2; ++k) {
+    const double variance = moments[2 + k] - (moments[k] * moments[k]);
+    binning.means[k] = static_cast<float>(moments[k]);
+    binning.inverse_deviations[k] =
+        variance > (1e-10 * moments[2 + k]) + 1e-30 ? static_cast<float>(1 / std::sqrt(variance)) : 0;
+  }
+  std::array<float, bin_count>& edges = binning.edges;
+  for (int bin = 0; bin < bin_count; ++bin) {
+    // An outer bin has no end, and is measured as if it were twice as wide as its neighbour.
+    const int last = bin_count - 1;
+    const float low = bin == 0 ? edges[1] - (2 * (edges[2] - edges[1])) : edges[bin];
+    const float high = bin == last ? edges[last] + (2 * (edges[last] - edges[last - 1])) : edges[bin + 1];
+    binning.centres[bin] = (low + high) / 2;
+    binning.inverse_widths[bin] = high - low > 1e-7F * (1 + std::fabs(low)) ? 2 / (high - low) : 0;
+  }
+  edges[0] = -std::numeric_limits<float>::infinity();
+}
+
+/// The normal equations: a symmetric matrix's lower triangle by rows, and the right-hand side as one more.
+using NormalEquations = std::array<double, (term_count + 1) * (term_count + 2) / 2>;
+
+GS_INLINE constexpr int row_start(int row) {
+  return row * (row + 1) / 2;
+}
+
+/// Factors the equations as LDLᵀ, in place, and leaves the reciprocals of D on the diagonal. A small ridge
+/// (Tikhonov) keeps nearly collinear terms from taking huge weights, as the state variables of a one-factor
+/// model would, and a larger one damps a fit to very few paths.
+template <class Team>
+GS_INLINE void eliminate(const Team& team, NormalEquations& sums) {
+  const auto at = [&](int row, int column) -> double& { return sums[row_start(row) + column]; };
+  const double count = at(0, 0);
+  const double ridge = (2e-5 * count) + (200 / (1 + count));
+  for (int j = 0; j < term_count; ++j) {
+    const double pivot = at(j, j) + (j == 0 ? 1e-9 : ridge);
+    const double inverse_pivot = pivot > 0 ? 1 / pivot : 0;
+    for (int i = j + 1 + team.member(); i <= term_count; i += team.size()) {
+      const double factor = at(i, j) * inverse_pivot;
+      for (int k = j + 1; k <= i; ++k) at(i, k) -= factor * at(k, j);
+    }
+    team.wait();
+    if (team.member() == 0) at(j, j) = inverse_pivot;
+  }
+}
+
+/// Returns the coefficients, given what eliminate() left.
+GS_INLINE std::array<float, term_count> back_substitute(NormalEquations& sums) {
+  std::array<float, term_count> solution;
+  double* weights = &sums[row_start(term_count)];
+  for (int j = term_count - 1; j >= 0; --j) {
+    for (int i = j + 1; i < term_count; ++i) weights[j] -= sums[row_start(i) + j] * weights[i];
+    weights[j] *= sums[row_start(j) + j];
+    solution[j] = static_cast<float>(weights[j]);
   }
   return solution;
 }
 
-/// Fits one decision's rule by regression over the paths that are in the money. `waiting` holds each path's
-/// deflated value if it does not exercise.
-template <class Team, class Real>
-GS_INLINE ExerciseRule<double> fit_rule(const Team& team, const TrainingSet<Real>& set, int decision,
-                                        const double* waiting) {
-  const auto in_the_money = [&](const auto& visit) {
-    for (int path = team.member(); path < set.paths; path += team.size()) {
-      const auto sample = set.sample(path, decision);
-      if (sample[exercise_value] > 0 && sample[value_deflator] > 1e-20) visit(path, sample);
-    }
-  };
-  std::array<double, 5> moments{};
-  in_the_money([&](int /*path*/, const auto& sample) {
-    for (int k = 0; k < 2; ++k) {
-      moments[k] += sample[k];
-      moments[2 + k] += sample[k] * sample[k];
-    }
-    moments[4] += 1;
-  });
-  team.sum(moments);
-  const double count = moments[4];
-  if (count == 0) return {{}, {}, {1}};  // no path is in the money, so the rule never exercises
-
-  ExerciseRule<double> rule{};
-  for (int k = 0; k < 2; ++k) {
-    rule.centres[k] = moments[k] / count;
-    const double variance = (moments[2 + k] / count) - (rule.centres[k] * rule.centres[k]);
-    if (variance > 1e-10 * moments[2 + k] / count) rule.inverse_spreads[k] = 1 / std::sqrt(variance);
-  }
-  NormalEquations sums{};
-  in_the_money([&](int path, const auto& sample) {
-    const auto terms = rule.basis(sample[exercise_value], sample[other_variable]);
-    const double gain = (waiting[path] / sample[value_deflator]) - sample[exercise_value];
-    GS_UNROLL
-    for (int i = 0; i < basis_size; ++i) {
-      GS_UNROLL
-      for (int j = 0; j <= i; ++j) sums[(i * (i + 1) / 2) + j] += terms[i] * terms[j];
-      sums[(basis_size * (basis_size + 1) / 2) + i] += terms[i] * gain;
-    }
-  });
-  team.sum(sums);
-  constexpr int paths_per_term = 20;  // with fewer paths a term would fit the noise
-  rule.coefficients = solve(sums, static_cast<int>(std::fmin(1 + (count / paths_per_term), basis_size)));
-  return rule;
+/// Returns the quarter that a training path is in. Each quarter has whole replications of Sobol's sequence.
+GS_INLINE int quarter_of(int path) {
+  return path / warp_size % quarter_count;
 }
 
-/// Fits the rules of one option's decisions from `first` up to `end`, counted back from its last decision.
-/// Each call resumes where the previous one stopped. The threads of `team` divide the paths among them, and
-/// `team.sum(array)` gives every thread the sum of all their arrays.
-template <class Team, class Real>
-GS_INLINE void fit_exercise_rules(const Team& team, const TrainingSet<Real>& set, int option, int first,
-                                  int end) {
-  double* value = set.values + (std::int64_t{2} * option * set.paths);
-  double* waiting = value + set.paths;
-  for (int path = team.member(); first == 0 && path < set.paths; path += team.size()) value[path] = 0;
-  const int last = set.starts[option + 1] - 1;
-  int dates = 0;
-  for (int decision = last; decision >= set.starts[option] && decision > last - end; --decision) {
-    if (set.decisions[decision].closes_date) ++dates;
-    if (decision > last - first) continue;
-    if (set.decisions[decision].closes_date) {
-      for (int path = team.member(); path < set.paths; path += team.size()) waiting[path] = value[path];
-    }
-    // On the last date there is nothing to wait for, so the rule exercises whenever it is in the money.
-    const ExerciseRule<double> rule =
-        dates == 1 ? ExerciseRule<double>{{}, {}, {-1}} : fit_rule(team, set, decision, waiting);
-    if (team.member() == 0) set.rules[decision] = rule;
-    for (int path = team.member(); path < set.paths; path += team.size()) {
-      const auto sample = set.sample(path, decision);
-      const double taken =
-          rule.taken(sample[exercise_value], sample[other_variable], set.decisions[decision].share);
-      value[path] += taken * ((sample[exercise_value] * sample[value_deflator]) - waiting[path]);
-    }
+/// Returns one of StageFit::changes. `moments` are the quarter's sums of the continuation's terms times the
+/// residual. The martingale's terms are uncorrelated with those, so the leading factors of `sums` serve.
+GS_INLINE Continuation quarter_change(const NormalEquations& sums,
+                                      std::array<double, continuation_terms> moments) {
+  GS_UNROLL
+  for (int j = 0; j < continuation_terms; ++j) {
+    GS_UNROLL
+    for (int i = j + 1; i < continuation_terms; ++i)
+      moments[i] -= sums[row_start(i) + j] * sums[row_start(j) + j] * moments[j];
   }
+  Continuation change;
+  GS_UNROLL
+  for (int j = continuation_terms - 1; j >= 0; --j) {
+    GS_UNROLL
+    for (int i = j + 1; i < continuation_terms; ++i) moments[j] -= sums[row_start(i) + j] * moments[i];
+    moments[j] *= sums[row_start(j) + j];
+    change[j] = static_cast<float>(quarter_count * moments[j]);
+  }
+  return change;
+}
+
+template <class Lane>
+using Row = std::array<Lane, term_count + 1>;
+
+/// Returns a path's regressors, followed by its later value in the units of its exercise value. A path whose
+/// deflator has underflowed, as it does where rates explode, is worth nothing and has no weight.
+template <class Lane>
+GS_INLINE Row<Lane> regression_row(const Binning& binning, int bin, const Samples<Lane>& sample, int shocks,
+                                   const Lane& later_value) {
+  using L = Lanes<Lane>;
+  const Lane least(RealOf<Lane>(1e-20));
+  const Lane& deflator = sample[value_deflator];
+  const auto terms = regressors(binning, bin, sample, shocks);
+  Row<Lane> row;
+  GS_UNROLL
+  for (int k = 0; k < term_count; ++k) row[k] = L::if_greater(deflator, least, terms[k]);
+  row[term_count] = L::if_greater(deflator, least, later_value * L::reciprocal(L::max(deflator, least)));
+  return row;
+}
+
+/// Returns what the fit leaves of a row's value.
+template <class Lane>
+GS_INLINE Lane residual_of(const Row<Lane>& row, const std::array<float, term_count>& coefficients) {
+  Lane residual = row[term_count];
+  GS_UNROLL
+  for (int k = 0; k < term_count; ++k) residual = mul_add(-coefficients[k], row[k], residual);
+  return residual;
 }
 
 }  // namespace gridstride::finance

@@ -40,6 +40,9 @@ struct PositionValue : Value {
   std::string id{};
   /// Its Greeks are those of the estimate, in the same order.
   std::optional<Value> closed_form{};
+  /// The rest is for trades alone.
+  std::optional<Estimate> upper{};
+  Method method = Method::monte_carlo;
 };
 
 struct BookValue {
@@ -50,6 +53,11 @@ struct BookValue {
   Run run;
   std::vector<std::string> warnings;
 };
+
+/// Whether control variates apply. Replayed draws need not be normal, so no control has a known mean on them.
+inline bool is_controlled(const Simulation& simulation) {
+  return simulation.control_variates && !simulation.normals;
+}
 
 /// Calls `expand` on each trade of a book. `places` is empty, or has each trade's file and line for messages.
 template <class Trade, class Expand>

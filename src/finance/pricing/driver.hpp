@@ -1,16 +1,13 @@
-/// The one pricing driver. Precision, training, running to a target error, each trade's own Greeks, ranks and
-/// progress are all handled here, for any PricingEngine.
+/// The one pricing driver. Precision, time steps, training, running to a target error, each trade's own
+/// Greeks, ranks and progress are all handled here, for any PricingEngine.
 #pragma once
 
 #include <algorithm>
 #include <cassert>
 
-#include "finance/exercise/alternative_rules.hpp"
-#include "finance/exercise/regression.hpp"
-#include "finance/pricing/engine.hpp"
 #include "finance/pricing/run_progress.hpp"
-#include "montecarlo/stopping_rule.hpp"
-#include "random/draw_tables.hpp"
+#include "finance/pricing/step_choice.hpp"
+#include "finance/pricing/training.hpp"
 
 namespace gridstride::finance {
 
@@ -22,125 +19,116 @@ class Valuation {
 
  public:
   /// It keeps references to all but `book`.
-  Valuation(runtime::Resources& resources, const Engine& engine, Trades book, const Simulation& simulation,
-            const TrainingWatch& watch)
+  Valuation(runtime::Resources& resources, const Engine& engine, std::vector<typename Engine::Trade> book,
+            const Simulation& simulation, [[maybe_unused]] const TrainingWatch& watch)
       : resources_(resources),
         engine_(engine),
         simulation_(simulation),
-        book_(book.begin(), book.end()),
+        book_(std::move(book)),
         stopping_rule_(montecarlo::StoppingRule::of(
             simulation, random::checked_paths(simulation, engine.steps(), engine.factors()))) {
-    const auto train = [&](std::span<typename Engine::Trade> trades, int alternative,
-                           const TrainingWatch& part) {
-      with_precision([&]<class Real>() { train_in<Real>(trades, alternative, part); });
-    };
-    train(book_, 0, watch.part(0, 0.5));
-    const auto is_early = [&](const auto& trade) { return engine.decision_count(trade) > 0; };
-    if (engine.kernel_greeks() != Greeks::none)
-      alternatives_ = {book_, is_early, train, watch.part(0.5, 0.8)};
+    if constexpr (LearnsExercise<Engine>) {
+      with_precision(simulation, [&]<class Real>() {
+        train_book<Real>(resources, engine, std::span(book_), simulation, watch.part(0, 0.8));
+      });
+    }
   }
 
   /// The rule that the simulation's settings ask for.
   [[nodiscard]] const montecarlo::StoppingRule& stopping_rule() const { return stopping_rule_; }
 
-  /// Simulates the `count` trades from `first` on.
-  [[nodiscard]] PassSums run(std::size_t first, std::size_t count, const montecarlo::StoppingRule& stop,
+  /// Simulates the whole book, or one trade for the sake of its Greeks.
+  [[nodiscard]] PassSums run(std::optional<std::size_t> trade, const montecarlo::StoppingRule& stop,
                              RunProgress& progress) const {
-    // The alternative rules come first, so that a run which is ended early has them for its errors.
-    std::set<int> unfinished;
-    std::vector<montecarlo::BatchSums> alternatives;
-    const std::vector<Trades> alternative_books = alternatives_.of(first, count);
-    RunProgress training(progress.training().part(0.8, 1));
-    training.plan(progress.passes_each() * std::ssize(alternative_books), 0);
-    for (const Trades trades : alternative_books) {
-      const Raw raw =
-          simulate(engine_, trades, {std::min<std::int64_t>(stop.paths, training_unit)}, training);
-      alternatives.push_back(greek_sums(trades, raw, training, unfinished));
-    }
-    const Trades trades = Trades(book_).subspan(first, count);
-    const Raw raw = simulate(engine_, trades, stop, progress);
+    const Trades trades = trades_of(trade);
+    // These come first, so that a run which is ended early has them for its errors.
+    std::vector<montecarlo::BatchSums> alternatives = greeks_under_other_rules(trades, stop, progress);
+    const Raw raw = simulate(engine_, trades, stop, progress, !trade);
     PassSums pass{.prices = engine_.prices(trades, raw), .finished = raw.finished};
     if (engine_.kernel_greeks() == Greeks::none) return pass;
-    pass.greeks = {greek_sums(trades, raw, progress, pass.unfinished_greeks), std::move(alternatives),
-                   alternative_share(simulation_)};
+    pass.greeks = {greek_sums(trades, raw, progress, pass.unfinished_greeks), std::move(alternatives)};
     return pass;
   }
 
-  /// The same, as estimates. It leaves out the ids and the Run's details, but for its paths.
-  [[nodiscard]] BookValue value(std::size_t first, std::size_t count, const montecarlo::StoppingRule& stop,
+  /// The same, as estimates. It leaves out the ids and the Run's details, but for its paths and steps.
+  [[nodiscard]] BookValue value(std::optional<std::size_t> trade, const montecarlo::StoppingRule& stop,
                                 RunProgress& progress) const {
-    const PassSums pass = run(first, count, stop, progress);
+    const Trades trades = trades_of(trade);
+    const PassSums pass = run(trade, stop, progress);
     BookValue value;
-    const std::vector<Estimate> prices = pass.prices.estimates();
+    const std::vector<Estimate> prices = price_estimates(trades, pass.prices);
     value.book.price = prices[0];
-    for (const Estimate& price : std::span(prices).subspan(1)) value.trades.emplace_back().price = price;
+    for (std::size_t t = 0; t < trades.size(); ++t) value.trades.emplace_back().price = prices[1 + t];
     value.convergence = pass.prices.convergence();
+    if (!value.convergence.empty()) value.convergence.back().price = prices[0];
     value.run.paths = pass.prices.paths();
-    engine_.finish(Trades(book_).subspan(first, count), pass, value);
+    value.run.steps = engine_.steps();
+    engine_.finish(trades, pass, value);
     return value;
   }
 
  private:
-  template <class Body>
-  auto with_precision(const Body& body) const {  // NOLINT(*-use-nodiscard): it may return void
-    return simulation_.precision == Precision::f32 ? body.template operator()<float>()
-                                                   : body.template operator()<double>();
-  }
-
-  template <class Real>
-  void train_in(std::span<typename Engine::Trade> trades, int alternative, const TrainingWatch& watch) const {
-    const Simulation training = training_simulation(simulation_, alternative);
-    const int paths = static_cast<int>(training.paths.value_or(0));
-    const auto decision_count = [&](const auto& trade) { return engine_.decision_count(trade); };
-    train_in_groups(trades, paths, decision_count, watch, [&](Trades group, const TrainingWatch& part) {
-      const auto plan = engine_.template plan<Real>(group, training,
-                                                    {paths, Greeks::none, resources_.gpu != nullptr, true});
-      const auto record = [&](Slab tiles, Real* samples, const ProgressCallback& progress) {
-        montecarlo::BatchSums unused(plan.outputs(), montecarlo::batch_count);
-        unused.keep_to(tiles);
-        finance::simulate(resources_, plan, paths, progress, unused, samples);
-      };
-      return learn_rules<Real>(resources_, plan.decisions(), paths, record, part);
-    });
+  [[nodiscard]] Trades trades_of(std::optional<std::size_t> trade) const {
+    return trade ? Trades(book_).subspan(*trade, 1) : Trades(book_);
   }
 
   Raw simulate(const Engine& engine, Trades trades, const montecarlo::StoppingRule& stop,
-               RunProgress& progress) const {
-    return with_precision([&]<class Real>() {
-      const auto plan = engine.template plan<Real>(
-          trades, simulation_, {stop.paths, engine.kernel_greeks(), resources_.gpu != nullptr});
-      Raw raw{plan.layout(), {plan.outputs(), random::replications(simulation_)}};
-      raw.sums.share_among(*resources_.ranks);
+               RunProgress& progress, bool bounds = false) const {
+    return with_precision(simulation_, [&]<class Real>() {
+      PlanSet<Engine, Real> plans(resources_, engine, trades, simulation_,
+                                  {stop.paths, engine.kernel_greeks(), resources_.gpu != nullptr, bounds});
       const auto advance = [&](std::int64_t paths, const ProgressCallback& callback) {
-        finance::simulate(resources_, plan, paths, callback, raw.sums);
+        plans.advance(paths, callback);
       };
-      raw.finished = progress.run([&](const ProgressCallback& callback) {
-        return run_until_stopped(stop, raw.sums, callback, advance,
-                                 [&] { return reading_of(trades, raw, stop); });
+      const auto measure = [&] { return price_estimates(trades, engine.prices(trades, plans.raw))[0]; };
+      plans.raw.finished = progress.run([&](const ProgressCallback& callback) {
+        return run_until_stopped(stop, plans.main_sums(), callback, advance, measure) && plans.level();
       });
-      return raw;
+      return std::move(plans.raw);
     });
   }
 
-  /// Reads the error for a run to a target. A rare payoff counts if one path of it could move the price by
-  /// that.
-  [[nodiscard]] montecarlo::Reading reading_of(Trades trades, const Raw& raw,
-                                               const montecarlo::StoppingRule& stop) const {
-    const std::vector<Estimate> prices = engine_.prices(trades, raw).estimates();
-    montecarlo::Reading reading{prices[0]};
-    for (std::size_t t = 0; t < trades.size(); ++t) {
-      const double one_path = std::abs(trades[t].notional) / static_cast<double>(raw.sums.paths());
-      if (one_path > stop.target_error && engine_.hides_rare_payoff(trades[t], prices[1 + t]))
-        reading.flat_part = true;
+  /// Returns GreekSums::alternatives.
+  std::vector<montecarlo::BatchSums> greeks_under_other_rules(
+      [[maybe_unused]] Trades trades, [[maybe_unused]] const montecarlo::StoppingRule& stop,
+      [[maybe_unused]] RunProgress& progress) const {
+    std::vector<montecarlo::BatchSums> alternatives;
+    if constexpr (LearnsExercise<Engine>) {
+      std::vector<typename Engine::Trade> early;
+      std::ranges::copy_if(trades, std::back_inserter(early),
+                           [](const auto& trade) { return trade.fits != nullptr; });
+      if (early.empty() || engine_.kernel_greeks() == Greeks::none) return alternatives;
+      RunProgress training(progress.training().part(0.8, 1));
+      training.plan(progress.passes_each() * quarter_count, 0);
+      std::set<int> unfinished;
+      for (int quarter = 0; quarter < quarter_count; ++quarter) {
+        for (auto& trade : early) trade.quarter = quarter;
+        const Raw raw =
+            simulate(engine_, early, {std::min<std::int64_t>(stop.paths, training_unit)}, training);
+        alternatives.push_back(greek_sums(early, raw, training, unfinished));
+      }
     }
-    return reading;
+    return alternatives;
+  }
+
+  /// Each error includes the effect of one rare path more or fewer.
+  [[nodiscard]] std::vector<Estimate> price_estimates(Trades trades,
+                                                      const montecarlo::BatchSums& prices) const {
+    std::vector<Estimate> estimates = prices.estimates();
+    for (std::size_t t = 0; t < trades.size() && !simulation_.normals; ++t) {
+      const double one_path = engine_.rare_payoff(trades[t]) / static_cast<double>(prices.paths());
+      for (const std::size_t k : {std::size_t{0}, 1 + t}) {
+        if (auto& error = estimates[k].error) error = std::hypot(*error, one_path);
+      }
+    }
+    return estimates;
   }
 
   montecarlo::BatchSums greek_sums(Trades trades, const Raw& raw, RunProgress& progress,
                                    std::set<int>& unfinished) const {
     const Rerun<Engine> rerun = [&](const Engine& other) -> std::optional<Raw> {
       if (!progress.go_on()) return std::nullopt;
-      Raw moved = simulate(other, trades, {raw.sums.paths()}, progress);
+      Raw moved = simulate(other, trades, {raw.parts[0].sums.paths()}, progress);
       return moved.finished ? std::optional(std::move(moved)) : std::nullopt;
     };
     return engine_.greek_sums(trades, raw, rerun, unfinished);
@@ -151,37 +139,48 @@ class Valuation {
   const Simulation& simulation_;
   std::vector<typename Engine::Trade> book_;
   montecarlo::StoppingRule stopping_rule_;
-  AlternativeRules<typename Engine::Trade> alternatives_;
 };
 
 /// What a model adds to the driver's run.
+template <class Trade>
 struct ModelPasses {
   /// Each valuation, of the book or of one trade, takes this many passes.
   int each = 1;
-  /// `follow_up` takes this many more. It comes after the book's own pass, and adds the model's warnings.
+  /// `follow_up` takes this many more. If there is one, it comes after the book's own pass.
   std::int64_t more = 0;
-  std::function<void(runtime::Resources&, RunProgress&, BookValue&)> follow_up;
+  std::function<void(runtime::Resources&, RunProgress&, const StepChoice&, BookValue&)> follow_up{};
+  /// If there is one, this first values the trades that need no paths.
+  std::function<void(runtime::Resources&, std::span<Trade>, const TrainingWatch&)> prepare{};
 };
 
 /// Prices a book on all of the context's ranks. `given` has the ids, and `book` the same trades expanded.
 template <PricingEngine Engine, class Given>
-BookValue price_book(Context& context, const Engine& engine, std::span<const Given> given,
+BookValue price_book(Context& context, const Engine& undivided, std::span<const Given> given,
                      std::span<const typename Engine::Trade> book, const Simulation& simulation,
-                     const ModelPasses& passes) {
+                     const ModelPasses<typename Engine::Trade>& passes) {
   assert(given.size() == book.size());
   return runtime::run_on_all_ranks(context, [&](Context& own) {
     runtime::Resources& resources = own.resources();
     RunProgress progress(*resources.ranks, simulation);
     progress.plan(passes.each, std::ssize(book), passes.more);
-    const Valuation valuation(resources, engine, book, simulation, progress.training());
-    BookValue value = valuation.value(0, book.size(), valuation.stopping_rule(), progress);
+    const StepChoice steps = choose_steps(resources, undivided, book, simulation, progress.training());
+    const Engine engine = undivided.with_steps_divided(steps.parts);
+    std::vector trades(book.begin(), book.end());
+    if (passes.prepare) passes.prepare(resources, trades, progress.training());
+    const Valuation valuation(resources, engine, std::move(trades), simulation, progress.training());
+    BookValue value = valuation.value({}, valuation.stopping_rule(), progress);
     for (std::size_t t = 0; t < book.size(); ++t) value.trades[t].id = given[t].id;
     progress.keeping_results(*resources.ranks, [&] {
-      passes.follow_up(resources, progress, value);
+      if (passes.follow_up) passes.follow_up(resources, progress, steps, value);
       for (std::size_t t = 0; simulation.per_trade && t < book.size() && progress.go_on(); ++t)
-        value.trades[t].greeks = valuation.value(t, 1, {value.run.paths}, progress).book.greeks;
+        value.trades[t].greeks = valuation.value(t, {value.run.paths}, progress).book.greeks;
     });
     value.run.partial = !progress.complete();
+    if (!steps.enough)
+      value.warnings.push_back(
+          fmt::format("even with {} time steps a price still moves when they are halved, so its bias may "
+                      "exceed its error",
+                      value.run.steps));
     montecarlo::warn_if_missed(simulation.target_error, value.book.price, value.run, value.warnings);
     return value;
   });

@@ -12,11 +12,15 @@
 
 namespace gridstride::finance {
 
-/// The sums that a plan's kernel left, and the plan's account of what is where among them.
+/// The sums that each of an engine's plans left, with the plan's account of what is where among them.
 template <class Layout>
 struct RawSums {
-  Layout layout;
-  montecarlo::BatchSums sums;
+  struct Part {
+    Layout layout;
+    montecarlo::BatchSums sums;
+  };
+  /// The first part is the main one, and its paths are those of the run.
+  std::vector<Part> parts;
   /// It is false if the caller ended the run early.
   bool finished = false;
 };
@@ -28,7 +32,7 @@ using Rerun = std::function<std::optional<RawSums<typename Engine::Layout>>(cons
 
 /// The sums from one pass over the paths.
 struct PassSums {
-  /// Output 0 is the price of all the trades together, and each trade's follows.
+  /// Output 0 is the price of all the trades together, and each trade's follows. An engine may add more.
   montecarlo::BatchSums prices;
   std::optional<GreekSums> greeks{};
   /// The outputs of `greeks` whose own passes the caller ended.
@@ -36,7 +40,7 @@ struct PassSums {
   bool finished = false;
 };
 
-/// An engine is a model with the time steps of one book. Its Trade has a `notional`, and `rules` to train.
+/// An engine is a model with the time steps of one book. Its Trade has a `notional`.
 template <class Engine>
 concept PricingEngine = requires(const Engine& engine, std::span<const typename Engine::Trade> trades,
                                  const RawSums<typename Engine::Layout>& raw, const PassSums& pass,
@@ -44,31 +48,41 @@ concept PricingEngine = requires(const Engine& engine, std::span<const typename 
   // A path takes this many steps, and this many normal draws in each.
   { engine.steps() } -> std::convertible_to<int>;
   { engine.factors() } -> std::convertible_to<int>;
-  // A trade with early exercise needs this many rules. Other trades need none.
-  { engine.decision_count(trades[0]) } -> std::convertible_to<std::int64_t>;
+  // If the steps have a bias and the job has not fixed them, the driver divides each into equal parts.
+  { engine.chooses_steps() } -> std::same_as<bool>;
+  { engine.with_steps_divided(2) } -> std::same_as<Engine>;
   // These are the Greeks that the kernel must find, which may be more than the caller wants.
   { engine.kernel_greeks() } -> std::same_as<Greeks>;
-  // A plan has the kernel's tables, and gives outputs(), layout(), decisions(), cost() and program().
-  engine.template plan<float>(trades, Simulation{}, RunOptions{});
+  // A plan has the kernel's tables, and gives outputs(), layout(), thinning(), cost() and program(). Most
+  // books need one plan. The others run on the same draws.
+  engine.template plans<float>(trades, Simulation{}, RunOptions{});
   // These two are linear in the kernel's sums, so every result gets its own error from the batches.
   { engine.prices(trades, raw) } -> std::same_as<montecarlo::BatchSums>;
   { engine.greek_sums(trades, raw, Rerun<Engine>{}, unfinished) } -> std::same_as<montecarlo::BatchSums>;
-  // A trade that has paid the same on every path may hide a rare payoff, and then a small error proves
-  // nothing.
-  { engine.hides_rare_payoff(trades[0], Estimate{}) } -> std::same_as<bool>;
+  // This is what one rare path could pay. The scatter of the paths so far cannot show it, so errors add it.
+  { engine.rare_payoff(trades[0]) } -> std::same_as<double>;
   // This names the Greeks, and adds whatever was known without simulation.
   engine.finish(trades, pass, value);
 };
 
-/// Returns PassSums::prices, given sums whose output t is the price of trade t at unit notional.
-template <class Trade>
-montecarlo::BatchSums at_notionals(std::span<const Trade> trades, const montecarlo::BatchSums& units) {
-  return units.mapped(1 + std::ssize(trades), [&](std::span<const double> raw, std::span<double> prices) {
-    for (std::size_t t = 0; t < trades.size(); ++t) {
-      prices[1 + t] = trades[t].notional * raw[t];
-      prices[0] += prices[1 + t];
-    }
-  });
+/// An engine that simulates early exercise. Its Trade also has `fits`, which the driver trains, and a
+/// `quarter` for rule_of().
+template <class Engine>
+concept LearnsExercise = requires(const Engine& engine, std::span<const typename Engine::Trade> trades) {
+  // A trade without early exercise has no stages.
+  { engine.stage_count(trades[0]) } -> std::convertible_to<std::int64_t>;
+  // A large book may take only one in this many of the training paths.
+  { engine.training_thinning() } -> std::same_as<int>;
+  // This plan records every stage's samples, and also gives stages().
+  engine.template recording_plan<float>(trades, Simulation{}, RunOptions{});
+  // This is a like trade that needs no training, on which the bias of the steps is measured.
+  { engine.european_like(trades[0]) } -> std::same_as<typename Engine::Trade>;
+};
+
+/// Fills the outputs of PassSums::prices for trade t, given its price at unit notional.
+inline void add_price(std::span<double> prices, std::size_t t, double notional, double unit_price) {
+  prices[1 + t] += notional * unit_price;
+  prices[0] += notional * unit_price;
 }
 
 }  // namespace gridstride::finance

@@ -5,14 +5,14 @@
 namespace gridstride::finance {
 
 GreekSums GreekSums::only(int index) const {
-  GreekSums picked{main.only(index), {}, alternative_share};
+  GreekSums picked{main.only(index), {}};
   for (const montecarlo::BatchSums& alternative : alternatives)
     picked.alternatives.push_back(alternative.only(index));
   return picked;
 }
 
 GreekSums GreekSums::minus(const GreekSums& other, double scale) const {
-  GreekSums difference{main.minus(other.main, scale), {}, alternative_share};
+  GreekSums difference{main.minus(other.main, scale), {}};
   for (std::size_t k = 0; k < alternatives.size(); ++k)
     difference.alternatives.push_back(alternatives[k].minus(other.alternatives[k], scale));
   return difference;
@@ -29,7 +29,7 @@ std::vector<Estimate> GreekSums::estimates() const {
     double variance = 0;
     for (const auto& alternative : tried) mean += alternative[k].value / count;
     for (const auto& alternative : tried) variance += std::pow(alternative[k].value - mean, 2) / (count - 1);
-    if (auto& error = all[k].error) error = std::hypot(*error, std::sqrt(alternative_share * variance));
+    if (auto& error = all[k].error) error = std::hypot(*error, std::sqrt(variance / count));
   }
   return all;
 }

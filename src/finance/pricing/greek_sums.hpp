@@ -13,11 +13,9 @@ namespace gridstride::finance {
 /// other rules.
 struct GreekSums {
   montecarlo::BatchSums main;
-  /// The sums for the early-exercise trades alone, on common draws, under each of several independently
-  /// trained rules.
+  /// The sums for the early-exercise trades alone, on common draws, under the rules from each of several
+  /// equal parts of the training paths.
   std::vector<montecarlo::BatchSums> alternatives;
-  /// An alternative rule's training paths, as a share of the main rule's.
-  double alternative_share;
 
   [[nodiscard]] GreekSums only(int index) const;
   /// Subtracts as BatchSums::minus() does.

@@ -36,7 +36,7 @@ class RunProgress {
       constexpr std::int64_t whole = 1'000'000;
       if (!training_progress_ || training_progress_(std::llround(share * whole), whole)) return;
       stopped_in_training_ = true;
-      throw RunError("the run was stopped while exercise rules were trained, before it had an estimate");
+      throw RunError("the run was stopped while it was being prepared, before it had an estimate");
     });
   }
 

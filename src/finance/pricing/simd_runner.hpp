@@ -8,7 +8,8 @@
 
 namespace gridstride::finance {
 
-/// A Kernel holds one thread's memory. Its run() simulates one batch of paths, and adds to its `sums`.
+/// A Kernel holds one thread's memory. Its run() simulates one batch of paths, and adds to its `sums`. If its
+/// program records samples, `sums.samples` says where.
 template <class Kernel, class Program, class Real>
 class SimdRunner final : public montecarlo::TileRunner {
  public:
@@ -20,8 +21,11 @@ class SimdRunner final : public montecarlo::TileRunner {
       const random::LanePaths paths{.first = montecarlo::path_of(tile, slot),
                                     .spacing = montecarlo::batch_count};
       if (paths.first >= paths_) break;
-      const int values = program_.sample_values;
-      kernel_.run(program_, paths, paths_, values > 0 ? samples_.of(tile, values) + slot : nullptr);
+      if constexpr (requires { program_.sample_values; }) {
+        if (program_.sample_values > 0)
+          kernel_.sums.samples = samples_.of(tile, 0, program_.sample_values) + slot;
+      }
+      kernel_.run(program_, paths, paths_);
     }
     kernel_.sums.flush(batch);
   }

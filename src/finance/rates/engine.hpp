@@ -12,38 +12,52 @@ class Engine {
   using Layout = OutputLayout;
 
   /// It keeps a reference to `given`.
-  Engine(const LiborMarketModel& given, std::span<const Position> book, Greeks greeks, int threads);
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
-  ~Engine() = default;
+  Engine(const LiborMarketModel& given, std::span<const Position> book, const Simulation& simulation,
+         int threads);
 
-  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const Model& model() const { return *model_; }
   [[nodiscard]] int steps() const { return timeline_.steps(); }
-  [[nodiscard]] int factors() const { return model_.factors; }
-  [[nodiscard]] std::int64_t decision_count(const Position& position) const {
-    return position.exercise == Exercise::only_one ? std::ssize(timeline_.observations(position)) : 0;
-  }
+  [[nodiscard]] int factors() const { return model_->factors; }
+  [[nodiscard]] bool chooses_steps() const { return chooses_steps_; }
+  [[nodiscard]] Engine with_steps_divided(int parts) const;
   [[nodiscard]] Greeks kernel_greeks() const { return jacobian_ ? jacobian_->needed() : Greeks::none; }
 
+  [[nodiscard]] std::int64_t stage_count(const Position& position) const {
+    return position.exercise == Exercise::only_one ? std::ssize(timeline_.stages(position, longest_stage_))
+                                                   : 0;
+  }
+  [[nodiscard]] int training_thinning() const { return bounds_thinning_ > 1 ? 2 : 1; }
+  static Position european_like(const Position& bermudan);
+
+  /// The first plan values every trade and finds the Greeks. Any others find the Bermudans' bounds.
   template <class Real>
-  [[nodiscard]] Plan<Real> plan(std::span<const Position> trades, const Simulation& simulation,
-                                const RunOptions& options) const {
-    return {{given_, model_, factors_, timeline_, trades}, simulation, options};
+  [[nodiscard]] std::vector<Plan<Real>> plans(std::span<const Position> trades, const Simulation& simulation,
+                                              const RunOptions& options) const;
+  template <class Real>
+  [[nodiscard]] Plan<Real> recording_plan(std::span<const Position> trades, const Simulation& simulation,
+                                          const RunOptions& options) const {
+    return {{given_, *model_, factors_, timeline_, trades, longest_stage_, true}, simulation, options};
   }
 
-  static montecarlo::BatchSums prices(std::span<const Position> trades, const RawSums<Layout>& raw) {
-    return at_notionals(trades, raw.sums);
-  }
+  /// After the prices, each trade has an output for its upper bound.
+  [[nodiscard]] montecarlo::BatchSums prices(std::span<const Position> trades,
+                                             const RawSums<Layout>& raw) const;
   /// One adjoint pass gives every Greek, so none needs a rerun.
   [[nodiscard]] montecarlo::BatchSums greek_sums(std::span<const Position> trades, const RawSums<Layout>& raw,
                                                  const Rerun<Engine>& rerun, std::set<int>& unfinished) const;
-  static bool hides_rare_payoff(const Position& /*position*/, const Estimate& /*price*/) { return false; }
+  [[nodiscard]] double rare_payoff(const Position& position) const;
   void finish(std::span<const Position> trades, const PassSums& pass, BookValue& value) const;
 
  private:
   const LiborMarketModel& given_;
   Greeks wanted_;
-  Model model_;
+  bool controlled_;
+  bool chooses_steps_;
+  /// The bounds take one in this many paths, and their stages may be this many years long.
+  int bounds_thinning_;
+  double longest_stage_;
+  /// Copies with other steps share it.
+  std::shared_ptr<const Model> model_;
   Factors factors_;
   Timeline timeline_;
   std::optional<QuoteJacobian> jacobian_;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <numeric>
-#include <tuple>
+
+#include "finance/rates/shock_directions.hpp"
 
 namespace gridstride::finance::rates {
 namespace {
@@ -18,6 +20,19 @@ CashFlows missed_flows(const Model& model, const ExerciseOpportunity& opportunit
       flows.push_back({-amount, model.times[k]});
   }
   return flows;
+}
+
+/// Returns an opportunity's cash flows on the grid, which are worth on today's curve what the real ones are.
+GridCashFlows grid_flows(const Problem& problem, const ExerciseOpportunity& opportunity) {
+  GridCashFlows flows = spread_on_grid(problem.model.times, opportunity.flows);
+  if (const auto& curve = problem.given.curve; curve && problem.model.dated)
+    flows.amounts[0] += residual(*curve, problem.model, opportunity, flows);
+  return flows;
+}
+
+/// Returns the forward three quarters of the way along a swap. With the first, it tells the curve's shape.
+int far_forward(const GridCashFlows& flows) {
+  return flows.first + (std::max(flows.last() - 1 - flows.first, 0) * 3 / 4);
 }
 
 template <class Real>
@@ -43,13 +58,15 @@ std::vector<double> residual_gradient(const Curve& curve, const Model& model,
   return gradient;
 }
 
-/// One Observation of an exercise opportunity, before it is packed into a block.
+/// One Observation of an exercise opportunity, or one stage, before it is packed into a block.
 template <class Real>
 struct PayoffTables<Real>::Entry {
   GridCashFlows flows;
   OptionTerms<Real> terms;
   OutputIndices links;
-  std::optional<ExerciseDecision<Real>> exercise;
+  /// A decision is large, and most entries have none.
+  std::shared_ptr<const ExerciseDecision> exercise{};
+  std::optional<StageRecord> record{};
 };
 
 /// The payoffs and exercise opportunities that are decided at one point of the timeline.
@@ -70,12 +87,17 @@ PayoffTables<Real>::PayoffTables(const Problem& problem)
 
   std::map<int, Point> points;
   for (int index = 0; index < spare; ++index) {
+    if (problem.recording) {
+      gather_stages(problem, index, points);
+      continue;
+    }
     gather_opportunities(problem, index, points);
     const auto& trade = book[index].on_grid;
     if (!trade) continue;
-    if (!is_strip(trade->type)) points[trade->first].trades_by_swap_end[trade->last].push_back(index);
+    if (!is_strip(trade->type))
+      points[problem.timeline.start_of(trade->first)].trades_by_swap_end[trade->last].push_back(index);
     for (int i = trade->first; is_strip(trade->type) && i < trade->last; ++i)
-      points[i].trades_by_swap_end[i + 1].push_back(index);
+      points[problem.timeline.start_of(i)].trades_by_swap_end[i + 1].push_back(index);
   }
 
   for (auto& [point, decided] : points) {
@@ -110,13 +132,14 @@ void PayoffTables<Real>::gather_opportunities(const Problem& problem, int trade,
   GridCashFlows flows{};
   int alive = 0;  // the path's slot for the fraction still unexercised; slot 0 always holds 1
   int alive_at_date = 0;
+  const bool bermudan = position.exercise == Exercise::only_one;
+  const std::vector<StagePlace> places =
+      bermudan ? problem.timeline.stages(position, problem.longest_stage) : std::vector<StagePlace>{};
+  std::size_t stage = 0;
   for (std::size_t k = 0; k < observations.size(); ++k) {
     const Observation& observation = observations[k];
     if (k == 0 || observations[k - 1].opportunity != observation.opportunity) {
-      const ExerciseOpportunity& opportunity = position.opportunities[observation.opportunity];
-      flows = spread_on_grid(problem.model.times, opportunity.flows);
-      if (const auto& curve = problem.given.curve; curve && problem.model.dated)
-        flows.amounts[0] += residual(*curve, problem.model, opportunity, flows);
+      flows = grid_flows(problem, position.opportunities[observation.opportunity]);
       alive_at_date = alive;
     }
     Entry& entry = points[observation.point].entries.emplace_back(
@@ -124,20 +147,44 @@ void PayoffTables<Real>::gather_opportunities(const Problem& problem, int trade,
               .terms = {.share = Real(observation.share),
                         .floor = position.exercise == Exercise::always ? no_floor<Real> : 0,
                         .weight = Real(position.notional / largest_notional)},
-              .links = {.trade = trade, .residual = outputs + observation.opportunity},
-              .exercise = {}});
-    if (position.exercise != Exercise::only_one) continue;
-    decisions.all.push_back(
-        {observation.share,
-         k + 1 == observations.size() || observations[k + 1].opportunity != observation.opportunity});
-    entry.exercise = {.rule = position.rules.empty() ? ExerciseRule<Real>{} : position.rules[k].as<Real>(),
-                      .date = alive_at_date,
-                      .before = alive,
-                      .after = static_cast<int>(decisions.all.size())};
-    alive = static_cast<int>(decisions.all.size());
+              .links = {.trade = trade, .residual = outputs + observation.opportunity}});
+    if (!bermudan) continue;
+    while (!places[stage].stage.decides()) ++stage;
+    entry.exercise = std::make_shared<const ExerciseDecision>(
+        ExerciseDecision{.rule = rule_of(position.fits->at(stage++), position.quarter),
+                         .date = alive_at_date,
+                         .before = alive,
+                         .after = ++decisions,
+                         .far_forward = far_forward(flows)});
+    alive = decisions;
   }
   outputs += static_cast<int>(position.opportunities.size());
-  decisions.starts.push_back(static_cast<int>(decisions.all.size()));
+}
+
+template <class Real>
+void PayoffTables<Real>::gather_stages(const Problem& problem, int trade, std::map<int, Point>& points) {
+  const Position& position = problem.book[trade];
+  const int factors = problem.model.factors;
+  std::vector<GridCashFlows> flows;
+  flows.reserve(position.opportunities.size());
+  for (const ExerciseOpportunity& opportunity : position.opportunities)
+    flows.push_back(grid_flows(problem, opportunity));
+  for (const StagePlace& place : problem.timeline.stages(position, problem.longest_stage)) {
+    std::vector<double> own =
+        shock_directions(problem.model, problem.factors, problem.timeline, place, flows[place.next]);
+    const StageRecord record{.stage = static_cast<int>(stages.all.size()),
+                             .far_forward = far_forward(flows[place.opportunity]),
+                             .draws = place.point * factors,
+                             .draw_count = (place.end - place.point) * factors,
+                             .directions = static_cast<int>(directions.size())};
+    points[place.point].entries.push_back(
+        {.flows = flows[place.opportunity], .terms = {}, .links = {}, .record = record});
+    stages.all.push_back(place.stage);
+    stages.all.back().shocks = static_cast<std::uint8_t>(own.size() / std::max(record.draw_count, 1));
+    own.resize(static_cast<std::size_t>(shock_count) * record.draw_count);
+    directions.insert(directions.end(), own.begin(), own.end());
+  }
+  stages.starts.push_back(static_cast<int>(stages.all.size()));
 }
 
 template <class Real>
@@ -161,17 +208,19 @@ void PayoffTables<Real>::add_swap(std::span<const Position> book, int end, const
 template <class Real>
 void PayoffTables<Real>::add_blocks(std::vector<Entry>& entries, int spare) {
   const auto kind = [](const Entry& entry) {
-    return std::pair(entry.flows.first, entry.exercise.has_value());
+    return std::pair(entry.flows.first, entry.exercise != nullptr);
   };
   // Opportunities of similar length share a block. Those of one Bermudan end together, so they stay in order.
   std::ranges::stable_sort(entries, {},
                            [&](const Entry& entry) { return std::pair(kind(entry), entry.flows.last()); });
   for (auto first = entries.begin(); first != entries.end();) {
-    // A trade appears at most once in a block, so that no two lanes of a warp add to the same output.
+    // A trade appears at most once in a block, so that no two lanes of a warp add to the same output. Stages
+    // add to none.
     auto last = first + 1;
     while (last != entries.end() && last - first < block_size && kind(*last) == kind(*first) &&
            std::none_of(
-               first, last, [&](const Entry& entry) { return entry.links.trade == last->links.trade; })) {
+               first, last,
+               [&](const Entry& entry) { return !entry.record && entry.links.trade == last->links.trade; })) {
       ++last;
     }
     add_block({first, last}, spare);
@@ -184,7 +233,9 @@ void PayoffTables<Real>::add_block(std::span<const Entry> entries, int spare) {
   const Block block{.first = entries[0].flows.first,
                     .last = entries.back().flows.last(),
                     .rows = static_cast<int>(block_rows.size()),
-                    .exercises = entries[0].exercise ? static_cast<int>(exercises.size()) : -1};
+                    .exercises = entries[0].exercise || entries[0].record
+                                     ? static_cast<int>(exercises.size() + records.size())
+                                     : -1};
   blocks.push_back(block);
   block_rows.resize(block.rows + 1 + block.last - block.first);
   for (std::size_t column = 0; column < entries.size(); ++column) {
@@ -197,10 +248,12 @@ void PayoffTables<Real>::add_block(std::span<const Entry> entries, int spare) {
     option_terms.push_back(entry.terms);
     links.push_back(entry.links);
     if (entry.exercise) exercises.push_back(*entry.exercise);
+    if (entry.record) records.push_back(*entry.record);
   }
   option_terms.resize(blocks.size() * block_size);
   links.resize(option_terms.size(), {spare, spare});
   exercises.resize(round_up<std::size_t>(exercises.size(), block_size));
+  records.resize(round_up<std::size_t>(records.size(), block_size), {-1, 0, 0, 0, 0});
 }
 
 template struct PayoffTables<float>;

@@ -27,6 +27,10 @@ struct Problem {
   const Factors& factors;
   const Timeline& timeline;
   std::span<const Position> book;
+  /// This is the argument of Timeline::stages().
+  double longest_stage = 0;
+  /// Whether paths record the stages of the book, which is then all Bermudans, in place of valuing it.
+  bool recording = false;
 };
 
 /// The payoff tables of a Program. Output t is the price of trade t at unit notional, and the output after
@@ -55,14 +59,19 @@ struct PayoffTables {
   std::vector<BlockRow<Real>> block_rows;
   std::vector<OptionTerms<Real>> option_terms;
   std::vector<OutputIndices> links;
-  std::vector<ExerciseDecision<Real>> exercises;
-  /// The exercise decisions of all the Bermudans, one trade after another.
-  Decisions decisions;
+  std::vector<ExerciseDecision> exercises;
+  int decisions = 0;
+
+  /// Tables for recording have these in place of `exercises`.
+  std::vector<StageRecord> records;
+  std::vector<Real> directions;
+  Stages stages;
 
  private:
   struct Entry;
   struct Point;
   void gather_opportunities(const Problem& problem, int trade, std::map<int, Point>& points);
+  void gather_stages(const Problem& problem, int trade, std::map<int, Point>& points);
   void add_swap(std::span<const Position> book, int end, const std::vector<int>& trades);
   void add_blocks(std::vector<Entry>& entries, int spare);
   void add_block(std::span<const Entry> entries, int spare);

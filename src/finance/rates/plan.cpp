@@ -40,7 +40,8 @@ template <class Real>
 Plan<Real>::Plan(const Problem& problem, const Simulation& simulation, const RunOptions& options)
     : factors_(problem.model.factors),
       payoffs_(problem),
-      draws_(simulation, options.paths, problem.timeline.lengths(), problem.factors.variances) {
+      draws_(simulation, options.paths, problem.timeline.lengths(), problem.factors.variances,
+             options.merged_draws) {
   shape_.predictor_corrector = simulation.scheme == Scheme::predictor_corrector;
   shape_.greeks = options.greeks;
   shape_.block_count = static_cast<int>(payoffs_.blocks.size());
@@ -48,6 +49,15 @@ Plan<Real>::Plan(const Problem& problem, const Simulation& simulation, const Run
   add_rates(problem);
   lay_out_memory(problem, options);
   lay_out_outputs(problem);
+}
+
+template <class Real>
+void Plan<Real>::find_bounds(std::span<const Position> book, const std::vector<std::size_t>& indices,
+                             int thinning) {
+  for (const std::size_t t : indices) fits_.insert(fits_.end(), book[t].fits->begin(), book[t].fits->end());
+  layout_.bounded = indices;
+  layout_.count = shape_.outputs = outputs_per_bound * static_cast<int>(indices.size());
+  thinning_ = thinning;
 }
 
 template <class Real>
@@ -146,11 +156,10 @@ void Plan<Real>::lay_out_memory(const Problem& problem, const RunOptions& option
   const auto reserve = [&](auto count) {
     return std::exchange(shape_.history_size, shape_.history_size + static_cast<int>(count));
   };
-  const int draws = round_up(problem.timeline.steps() * factors_, 4);
+  const int draws = draws_.stored();
   reserve(draws);
-  shape_.alive = reserve(1 + payoffs_.decisions.all.size());
-  shape_.sample_values = options.training ? sample_size * static_cast<int>(payoffs_.decisions.all.size()) : 0;
-  shape_.samples = reserve(shape_.sample_values);
+  shape_.alive = reserve(1 + payoffs_.decisions);
+  shape_.sample_values = sample_size * static_cast<int>(payoffs_.stages.all.size());
   if (shape_.greeks == Greeks::none) return;
   shape_.corrections = reserve((sums - 1) * draws);
   shape_.deflators = reserve(payoffs_.events.size());
@@ -193,9 +202,10 @@ void Plan<Real>::lay_out_outputs(const Problem& problem) {
 template <class Real>
 double Plan<Real>::cost() const {
   const double per_rate_step = (shape_.predictor_corrector ? 2 : 1) * (10 + (2.0 * factors_));
-  const double forward =
-      (per_rate_step * group_size * std::ssize(scales_)) + (10.0 * std::ssize(payoffs_.swap_payoffs)) +
-      (30.0 * std::ssize(payoffs_.block_rows)) + (10.0 * std::ssize(payoffs_.option_terms));
+  const double forward = (per_rate_step * group_size * std::ssize(scales_)) +
+                         (10.0 * std::ssize(payoffs_.swap_payoffs)) +
+                         (30.0 * std::ssize(payoffs_.block_rows)) +
+                         (10.0 * std::ssize(payoffs_.option_terms)) + (1000.0 * std::ssize(fits_));
   return forward * (shape_.greeks == Greeks::none ? 1 : 3) * (sizeof(Real) == 8 ? 3 : 1);
 }
 

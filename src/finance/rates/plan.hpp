@@ -24,6 +24,8 @@ struct OutputLayout {
   std::vector<int> vegas;
   int periods_live_after_start = 0;
   int count = 0;
+  /// A plan for bounds has none of those outputs, but two for each of these trades (bounds.hpp).
+  std::vector<std::size_t> bounded{};
 };
 
 /// Owns the tables of a Program.
@@ -34,7 +36,15 @@ class Plan {
 
   [[nodiscard]] const OutputLayout& layout() const { return layout_; }
   [[nodiscard]] int outputs() const { return layout_.count; }
-  [[nodiscard]] const Decisions& decisions() const { return payoffs_.decisions; }
+  [[nodiscard]] const Stages& stages() const { return payoffs_.stages; }
+  /// A plan for bounds has a fit for each stage, and other plans have none.
+  [[nodiscard]] const std::vector<StageFit>& fits() const { return fits_; }
+  /// The plan runs one in this many of the run's paths.
+  [[nodiscard]] int thinning() const { return thinning_; }
+
+  /// Turns a recording plan into one for the bounds of its trades, which are those at `indices` in `book`.
+  void find_bounds(std::span<const Position> book, const std::vector<std::size_t>& indices, int thinning);
+
   /// A rough count of the instructions in one path, for sizing rounds of work.
   [[nodiscard]] double cost() const;
 
@@ -57,6 +67,8 @@ class Plan {
     program.option_terms = place(payoffs_.option_terms);
     program.links = place(payoffs_.links);
     program.exercises = place(payoffs_.exercises);
+    program.records = place(payoffs_.records);
+    program.directions = place(payoffs_.directions);
     return program;
   }
 
@@ -77,10 +89,12 @@ class Plan {
   std::vector<Quad<Real>> scales_;
   std::vector<Real> root_lengths_;
   std::vector<Panel> panels_;
+  std::vector<StageFit> fits_;
+  int thinning_ = 1;
 };
 
 template <class Real>
-void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo::Workload& work,
+void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, montecarlo::Workload work,
                      montecarlo::BatchSums& sums, Recording<Real> samples);
 
 }  // namespace gridstride::finance::rates

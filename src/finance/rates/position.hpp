@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/grouped_warnings.hpp"
-#include "finance/exercise/exercise_rule.hpp"
+#include "finance/exercise/regression.hpp"
 #include "finance/market/cash_flows.hpp"
 #include "finance/rates/model.hpp"
 #include "gridstride/rates.hpp"
@@ -38,8 +38,10 @@ struct Position {
   std::optional<GridTrade> on_grid{};
   std::vector<ExerciseOpportunity> opportunities{};
   Exercise exercise = Exercise::always;
-  /// A trained Bermudan has one rule for each of Timeline::observations().
-  std::vector<ExerciseRule<double>> rules{};
+  /// A trained Bermudan has one fit for each of Timeline::stages().
+  Fits fits{};
+  /// If this is set, it follows the rule from that quarter of the training paths.
+  std::optional<int> quarter{};
   /// The time of its last payment.
   double end = 0;
 };

@@ -35,8 +35,9 @@ LiborMarketModel shifted(const LiborMarketModel& given, double shift) {
 /// Fills in the ladder, unless the caller ends the run, since rungs on different paths do not compare. A
 /// shift that the model cannot take is left out, so that it does not cost the rest of the run.
 void price_shifted_curves(runtime::Resources& resources, const LiborMarketModel& given,
-                          std::span<const Position> book, const Simulation& simulation,
+                          const std::vector<Position>& book, Simulation simulation, int step_parts,
                           std::span<const double> wanted, RunProgress& progress, BookValue& value) {
+  simulation.greeks = Greeks::delta;
   std::vector<double> shifts;
   std::vector<montecarlo::BatchSums> prices;
   std::vector<GreekSums> deltas;
@@ -44,9 +45,9 @@ void price_shifted_curves(runtime::Resources& resources, const LiborMarketModel&
     if (!progress.go_on()) return;
     try {
       const LiborMarketModel model = shifted(given, shift);
-      const Engine engine(model, book, Greeks::delta, resources.threads);
+      const Engine engine = Engine(model, book, simulation, resources.threads).with_steps_divided(step_parts);
       const PassSums pass = Valuation(resources, engine, book, simulation, progress.training())
-                                .run(0, book.size(), {value.run.paths}, progress);
+                                .run({}, {value.run.paths}, progress);
       if (!pass.greeks || !pass.finished) return;
       shifts.push_back(shift);
       prices.push_back(pass.prices.only(0));
@@ -91,11 +92,14 @@ BookValue value_book(Context& context, const LiborMarketModel& model, const Book
                      const Simulation& simulation) {
   const runtime::TraceRange range("gridstride::price");
   const std::vector<double> shifts = ladder_shifts(simulation.ladder);
-  const Engine engine(model, book.positions, simulation.greeks, context.resources().threads);
-  const auto follow_up = [&](runtime::Resources& resources, RunProgress& progress, BookValue& value) {
+  const Engine engine(model, book.positions, simulation, context.resources().threads);
+  const auto follow_up = [&](runtime::Resources& resources, RunProgress& progress, const StepChoice& steps,
+                             BookValue& value) {
     value.warnings = book.warnings;
     warn_of_suspect_input(model, engine.model(), book.trades, book.positions, value.warnings);
-    price_shifted_curves(resources, model, book.positions, simulation, shifts, progress, value);
+    if (!shifts.empty())
+      price_shifted_curves(resources, model, book.positions, simulation, steps.parts, shifts, progress,
+                           value);
   };
   return price_book(context, engine, book.trades, book.positions, simulation,
                     {1, std::ssize(shifts), follow_up});
@@ -113,7 +117,7 @@ PriceResult price(Context& context, const LiborMarketModel& model, std::span<con
       value.book.price, {}, as_rate_greeks(value.book.greeks), value.ladder, value.convergence, value.run,
       value.warnings};
   for (const finance::PositionValue& trade : value.trades)
-    result.trades.push_back({trade.id, trade.price, as_rate_greeks(trade.greeks)});
+    result.trades.push_back({trade.id, trade.price, as_rate_greeks(trade.greeks), trade.upper, trade.method});
   return result;
 }
 

@@ -46,6 +46,25 @@ Timeline::Timeline(const Model& model, std::span<const Position> book)
   }
 }
 
+Timeline Timeline::divided(int parts) const {
+  Timeline finer = *this;
+  finer.parts_ *= parts;
+  finer.lengths_.clear();
+  finer.points_.clear();
+  finer.periods_.clear();
+  finer.intervals_.clear();
+  for (int point = 0; point <= steps(); ++point) {
+    const double length = point < steps() ? lengths_[point] / parts : 0;
+    for (int part = 0; part < (point < steps() ? parts : 1); ++part) {
+      finer.points_.push_back(points_[point] + (part * length));
+      finer.periods_.push_back(periods_[point]);
+      finer.intervals_.push_back(intervals_[point]);
+      if (point < steps()) finer.lengths_.push_back(length);
+    }
+  }
+  return finer;
+}
+
 /// Finds the lattice points around `time` by halving its period, until the step is at most an eighth of the
 /// time from today or under a day.
 Timeline::Bracket Timeline::on_lattice(double time) const {
@@ -84,6 +103,32 @@ std::vector<Observation> Timeline::observations(const Position& position) const 
     if (after != before) observe(opportunity, after, late);
   }
   return observations;
+}
+
+std::vector<StagePlace> Timeline::stages(const Position& position, double longest) const {
+  const std::vector<Observation> seen = observations(position);
+  // Returns the end of a stage that starts at `from`. The parts of a divided step stay together.
+  const auto end_of = [&](int from, int limit) {
+    int end = std::min(from + parts_, limit);
+    while (end + parts_ <= limit && points_[end + parts_] - points_[from] < longest + instant) end += parts_;
+    return end;
+  };
+  std::vector<StagePlace> stages;
+  const auto carry = [&](Stage::Kind kind, int from, const Observation& to) {
+    for (int point = from; point < to.point; point = stages.back().end)
+      stages.push_back({{kind, 0, 0}, to.opportunity, point, end_of(point, to.point), to.opportunity});
+  };
+  carry(Stage::carry, 0, seen[0]);
+  for (std::size_t k = 0; k < seen.size(); ++k) {
+    const auto [opportunity, point, share] = seen[k];
+    const bool late = k > 0 && seen[k - 1].opportunity == opportunity;
+    const Observation& next = seen[std::min(k + 1, seen.size() - 1)];
+    const Stage decision{late ? Stage::decide_late : Stage::decide, 0, static_cast<float>(share)};
+    stages.push_back({decision, opportunity, point, end_of(point, next.point), next.opportunity});
+    carry(Stage::carry, stages.back().end, next);
+    if (next.opportunity == opportunity) carry(Stage::carry_late, point, next);
+  }
+  return stages;
 }
 
 }  // namespace gridstride::finance::rates

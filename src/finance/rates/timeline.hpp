@@ -15,6 +15,17 @@ struct Observation {
   double share;
 };
 
+/// A Stage of a Bermudan, and the opportunity whose value is its state.
+struct StagePlace {
+  Stage stage;
+  int opportunity;
+  int point;
+  /// The stage's steps end at this point, which is its own if it has none.
+  int end;
+  /// The opportunity that is next after those steps.
+  int next;
+};
+
 /// The simulation times, called points. They are the model's grid and, for a dated model, also the ends of
 /// the calendar intervals of its volatility and the points of a lattice on either side of each exercise time.
 /// The lattice is the same for every book.
@@ -22,6 +33,10 @@ class Timeline {
  public:
   Timeline(const Model& model, std::span<const Position> book);
 
+  /// Returns the same timeline with each step divided into `parts` equal ones.
+  [[nodiscard]] Timeline divided(int parts) const;
+  /// Returns the point at which a period of a model without dates starts.
+  [[nodiscard]] int start_of(int period) const { return period * parts_; }
   [[nodiscard]] int steps() const { return static_cast<int>(lengths_.size()); }
   [[nodiscard]] const std::vector<double>& lengths() const { return lengths_; }
   /// Returns the accrual period that contains a point, and so also the step that starts there.
@@ -35,6 +50,10 @@ class Timeline {
 
   /// Returns one or two observations for each of the position's exercise opportunities, in order of time.
   [[nodiscard]] std::vector<Observation> observations(const Position& position) const;
+  /// Returns a Bermudan's stages in order of time. They cover every step up to its last observation, and
+  /// those that decide are in the order of its observations. A stage takes steps together up to `longest`
+  /// years.
+  [[nodiscard]] std::vector<StagePlace> stages(const Position& position, double longest) const;
 
  private:
   struct Bracket {
@@ -45,6 +64,7 @@ class Timeline {
 
   std::vector<double> grid_;
   bool dated_;
+  int parts_ = 1;
   int periods_live_after_start_ = 0;
   std::vector<double> points_;
   std::vector<double> lengths_;

@@ -80,7 +80,7 @@ void check_unused_terms(const TradeFields& fields, const Option& option, Grouped
         option.id,
         fmt::format(
             "the type {} has no {}, so that is ignored{}", name_of(option.type), key,
-            key == "dates" && option.type == OptionType::american ? "; steps_per_year sets them" : ""),
+            key == "dates" && option.type == OptionType::american ? "; it can be exercised at any time" : ""),
         excerpt(fields[key]));
   }
 }

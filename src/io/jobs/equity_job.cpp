@@ -38,10 +38,8 @@ EquityJob read_equity_job(const std::filesystem::path& file, const TomlTable& to
   job.model = read_model(top.table("model"), read_model_type(top));
   located(top.place("model"), [&] { finance::equity::check(job.model); });
   const TomlTable settings = top.table("simulation");
-  job.simulation = read_simulation(settings, {"steps_per_year", "control_variates"}, job.sources);
+  job.simulation = read_simulation(settings, {"steps_per_year"}, job.sources);
   settings.read("steps_per_year", job.simulation.steps_per_year, parse_number);
-  job.simulation.control_variates =
-      settings.flag("control_variates").value_or(job.simulation.control_variates);
   read_book(top, job);
   return job;
 }

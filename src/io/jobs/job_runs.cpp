@@ -1,7 +1,6 @@
 #include "io/jobs/job_runs.hpp"
 
 #include "core/require.hpp"
-#include "finance/equity/closed_form.hpp"
 #include "finance/equity/engine.hpp"
 #include "finance/rates/engine.hpp"
 #include "gridstride/calibration.hpp"
@@ -22,25 +21,11 @@ finance::BookValue value_job(Context& context, const PriceJob& job, const std::s
   return value;
 }
 
-void set_closed_form(finance::PositionValue& value, const std::optional<ClosedForm>& form) {
-  if (!form) return;
-  finance::Value& exact = value.closed_form.emplace(finance::Value{{form->price}, value.greeks});
-  for (finance::GreekList& list : exact.greeks)
-    list.values = {{form->greeks.at(finance::equity::greek_named(list.name))}};
-}
-
 finance::BookValue value_job(Context& context, const EquityJob& job, const std::string& name) {
   const std::vector contracts = finance::equity::make_contracts(job.model, job.book, job.trade_places);
-  // The closed forms come first, so that nothing slow is left to do when a run is interrupted.
-  const ClosedForms exact = closed_forms_of(job.model, contracts);
-  const runtime::Stopwatch stopwatch;
-  finance::BookValue value = located(name, [&] {
+  return located(name, [&] {
     return finance::equity::value_book(context, job.model, job.book, contracts, job.simulation);
   });
-  value.run.seconds = stopwatch.seconds();
-  set_closed_form(value.book, exact.book);
-  for (std::size_t t = 0; t < value.trades.size(); ++t) set_closed_form(value.trades[t], exact.trades[t]);
-  return value;
 }
 
 }  // namespace
@@ -84,7 +69,8 @@ void prepare_calibration(PriceJob& job, const std::string& name) {
                     .seed = job.simulation.seed,
                     .scheme = job.simulation.scheme,
                     .sampler = Sampler::sobol,
-                    .precision = job.simulation.precision};
+                    .precision = job.simulation.precision,
+                    .steps_per_period = job.simulation.steps_per_period};
 }
 
 Reported check_calibration(Context& context, PriceJob job, const std::string& name,

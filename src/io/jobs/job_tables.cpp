@@ -72,9 +72,9 @@ std::pair<Source, CurveRequest> read_curve_keys(const TomlTable& top) {
 
 Simulation read_simulation(const TomlTable& section, std::initializer_list<std::string_view> own,
                            std::vector<std::filesystem::path>& sources) {
-  std::vector<std::string_view> keys{"paths",      "seed",      "sampler",        "normals",
-                                     "greeks",     "precision", "training_paths", "target_error",
-                                     "antithetic", "per_trade"};
+  std::vector<std::string_view> keys{"paths",      "seed",      "sampler",         "normals",
+                                     "greeks",     "precision", "training_paths",  "target_error",
+                                     "antithetic", "per_trade", "control_variates"};
   keys.insert(keys.end(), own);
   section.allow(keys);
   Simulation simulation;
@@ -86,6 +86,7 @@ Simulation read_simulation(const TomlTable& section, std::initializer_list<std::
   section.read_choice("greeks", simulation.greeks);
   section.read_choice("precision", simulation.precision);
   simulation.antithetic = section.flag("antithetic").value_or(simulation.antithetic);
+  simulation.control_variates = section.flag("control_variates").value_or(simulation.control_variates);
   simulation.per_trade = section.flag("per_trade").value_or(simulation.per_trade);
   if (const auto file = section.source("normals", true))
     simulation.normals = read_normals(noted(*file, sources));

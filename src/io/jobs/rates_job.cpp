@@ -99,9 +99,11 @@ PriceJob read_all_but_trades(const std::filesystem::path& file, const TomlTable&
   job.sources.push_back(file);
   check_model_keys(top.table("model"));
   const TomlTable settings = top.table("simulation");
-  job.simulation = read_simulation(settings, {"scheme", "ladder"}, job.sources);
+  job.simulation = read_simulation(settings, {"scheme", "ladder", "steps_per_period"}, job.sources);
   job.simulation.ladder = settings.numbers("ladder");
   settings.read_choice("scheme", job.simulation.scheme);
+  if (settings.has("scheme") || top.table("model").has("accrual")) job.simulation.steps_per_period = 1;
+  settings.read("steps_per_period", job.simulation.steps_per_period, parse_count<int>);
   read_market(top, job);
   read_model(top, job);
   return job;

@@ -1,5 +1,4 @@
 /// A price for programs to read: JSON and CSV.
-#include "finance/equity/model.hpp"
 #include "gridstride/calibration.hpp"
 #include "io/reports/price_report.hpp"
 #include "io/reports/run_json.hpp"
@@ -25,6 +24,7 @@ Json list_json(const GreekList& list) {
 /// Adds the keys that the book and a trade both have.
 void add_value(Json& json, const finance::PositionValue& value) {
   json["price"] = to_json(value.price);
+  if (value.upper) json["upper"] = to_json(*value.upper);
   if (value.closed_form) json["closed_form"]["price"] = value.closed_form->price.value;
   for (std::size_t k = 0; k < value.greeks.size(); ++k) {
     const GreekList& list = value.greeks[k];
@@ -66,8 +66,11 @@ std::string price_json(const PriceReport& report) {
   const finance::BookValue& value = report.value;
   Json document{{"price", nullptr}, {"trades", Json::array()}, {"greeks", Json::object()}};
   add_value(document, value.book);
-  for (const finance::PositionValue& trade : value.trades)
-    add_value(document["trades"].emplace_back(Json{{"id", trade.id}}), trade);
+  for (const finance::PositionValue& trade : value.trades) {
+    Json& entry = document["trades"].emplace_back(Json{{"id", trade.id}});
+    add_value(entry, trade);
+    entry["method"] = name_of(trade.method);
+  }
   for (const LadderRung& rung : value.ladder) {
     document["ladder"].push_back({{"shift", rung.shift},
                                   {"change", to_json(rung.change)},
@@ -77,9 +80,9 @@ std::string price_json(const PriceReport& report) {
   const Simulation& simulation = report.simulation();
   Json run = run_json(simulation, value.run, report.machine);
   const PriceJob* rates = report.rates();
+  run.update({{"control_variates", finance::is_controlled(simulation)}, {"steps", value.run.steps}});
   if (rates == nullptr) {
-    run.update({{"control_variates", finance::equity::is_controlled(simulation)},
-                {"steps_per_year", simulation.steps_per_year}});
+    run["steps_per_year"] = simulation.steps_per_year;
   } else {
     if (const auto& fit = rates->model.calibration)
       document["calibration"] = {{"rms", rms_miss(*fit)}, {"seconds", rates->calibration_seconds}};
@@ -99,6 +102,9 @@ std::string price_csv(const PriceReport& report) {
   text += csv_row("price", "book", value.book.price);
   for (const finance::PositionValue& trade : value.trades)
     text += csv_row("trade", csv_text(trade.id), trade.price);
+  for (const finance::PositionValue& trade : value.trades) {
+    if (trade.upper) text += csv_row("upper", csv_text(trade.id), *trade.upper);
+  }
   text += greek_csv(value.book);
   for (const LadderRung& rung : value.ladder) {
     text += csv_row("ladder_change", fmt::to_string(rung.shift), rung.change);

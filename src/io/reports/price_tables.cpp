@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "finance/equity/model.hpp"
 #include "io/reports/price_report.hpp"
 #include "io/reports/reports.hpp"
 #include "io/text/strings.hpp"
@@ -40,11 +39,17 @@ void add_row(Rows& rows, std::vector<std::string> row, const Estimate& estimate,
   rows.push_back(std::move(row));
 }
 
+/// To a trader, rho and theta are the Greeks by the rate and by time. Here they are Heston's parameters.
+std::string greek_title(std::string_view name) {
+  if (name == "rho") return "rho (Heston's correlation)";
+  return name == "theta" ? "theta (Heston's long-run variance)" : std::string(name);
+}
+
 void add_single_greeks(Rows& rows, const std::vector<std::string>& start, const PositionValue& value) {
   for (std::size_t k = 0; k < value.greeks.size(); ++k) {
     if (value.greeks[k].form != GreekList::Form::single) continue;
     std::vector<std::string> row = start;
-    row.emplace_back(value.greeks[k].name);
+    row.push_back(greek_title(value.greeks[k].name));
     add_row(rows, row, value.greeks[k].values.at(0),
             value.closed_form ? value.closed_form->greeks.at(k).values.data() : nullptr);
   }
@@ -58,9 +63,12 @@ std::string headline(const PriceReport& report) {
   const PositionValue& book = report.value.book;
   const PriceJob* rates = report.rates();
   const auto [value, error] = rounded(book.price);
+  const bool simulated =
+      std::ranges::count(report.value.trades, Method::monte_carlo, &PositionValue::method) > 0;
   return fmt::format(
-      "{}Book price{}: {} ± {} (one standard error){}\n", report.value.run.partial ? "PARTIAL. " : "",
-      rates != nullptr && rates->model.curve ? " on " + curve_name(*rates->model.curve) : "", value, error,
+      "{}Book price{}: {} {}{}\n", report.value.run.partial ? "PARTIAL. " : "",
+      rates != nullptr && rates->model.curve ? " on " + curve_name(*rates->model.curve) : "", value,
+      simulated ? fmt::format("± {} (one standard error)", error) : "(no trade needed simulation)",
       book.closed_form ? "; closed form " + rounded({book.closed_form->price.value, book.price.error})[0]
                        : "");
 }
@@ -106,16 +114,28 @@ Rows total_rows(const PositionValue& book) {
 }
 
 Rows trade_rows(std::span<const PositionValue> trades) {
+  const auto any = [&](const auto& has) { return std::ranges::any_of(trades, has); };
+  const bool exact = any([](const PositionValue& trade) { return trade.closed_form.has_value(); });
+  const bool bounded = any([](const PositionValue& trade) { return trade.upper.has_value(); });
+  const bool on_grids =
+      any([](const PositionValue& trade) { return trade.method == Method::finite_differences; });
   Rows rows{{"Trade", "Price", "Error"}};
+  if (exact) rows[0].emplace_back("Closed form");
+  if (bounded) rows[0].emplace_back("Upper bound");
   for (const GreekList& list : trades[0].greeks) {
     if (is_total(list)) rows[0].insert(rows[0].end(), {total_name(list), "Error"});
   }
+  if (on_grids) rows[0].emplace_back("Method");
   for (const PositionValue& trade : trades) {
-    add_row(rows, {printable(trade.id)}, trade.price,
-            trade.closed_form ? &trade.closed_form->price : nullptr);
+    std::vector<std::string>& row = rows.emplace_back(1, printable(trade.id));
+    add_cells(row, trade.price);
+    const auto beside_price = [&](double value) { return rounded({value, trade.price.error})[0]; };
+    if (exact) row.push_back(trade.closed_form ? beside_price(trade.closed_form->price.value) : "");
+    if (bounded) row.push_back(trade.upper ? beside_price(trade.upper->value) : "");
     for (const GreekList& list : trade.greeks) {
-      if (is_total(list)) add_cells(rows.back(), per_basis_point(list.values[0]));
+      if (is_total(list)) add_cells(row, per_basis_point(list.values[0]));
     }
+    if (on_grids) row.emplace_back(name_of(trade.method));
   }
   return rows;
 }
@@ -150,7 +170,7 @@ std::string run_summary(const PriceReport& report) {
   std::string method(name_of(simulation.scheme));
   if (const auto* equity = std::get_if<EquityJob>(&report.job)) {
     method = std::holds_alternative<Heston>(equity->model) ? "Heston" : "Black-Scholes";
-    if (finance::equity::is_controlled(simulation)) method += ", control variates";
+    if (finance::is_controlled(simulation)) method += ", control variates";
   }
   return fmt::format(
       "{}{} paths, {}, {}{}, {}, on {} ({}) in {:.3g} s",

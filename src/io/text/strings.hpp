@@ -65,6 +65,9 @@ inline constexpr auto names_of<Sampler> = std::to_array<std::string_view>({"phil
 template <>
 inline constexpr auto names_of<Greeks> = std::to_array<std::string_view>({"none", "delta", "all"});
 template <>
+inline constexpr auto names_of<Method> =
+    std::to_array<std::string_view>({"monte-carlo", "finite-differences", "exact"});
+template <>
 inline constexpr auto names_of<TradeType> =
     std::to_array<std::string_view>({"swaption", "swap", "cap", "floor", "bermudan"});
 template <>

@@ -35,7 +35,8 @@ std::string grouped(std::string number) {
 
 std::array<std::string, 2> rounded(const Estimate& estimate) {
   const double error = estimate.error.value_or(0);
-  if (estimate.value == 0 && error == 0) return {"0", estimate.error ? "0" : "n/a"};
+  const std::string no_error = estimate.error ? "0" : "n/a";
+  if (estimate.value == 0 && error == 0) return {"0", no_error};
   // With no noise to set the scale, show eight significant digits.
   const double resolution = std::max(error, 1e-6 * std::abs(estimate.value));
   const int decimals = std::max(1 - static_cast<int>(std::floor(std::log10(resolution))), 0);
@@ -43,7 +44,7 @@ std::array<std::string, 2> rounded(const Estimate& estimate) {
   const auto show = [&](double x, int digits) {
     return fixed ? grouped(fmt::format("{:.{}f}", x, decimals)) : fmt::format("{:.{}e}", x, digits);
   };
-  return {show(estimate.value, 4), estimate.error ? show(error, 1) : "n/a"};
+  return {show(estimate.value, 4), error > 0 ? show(error, 1) : no_error};
 }
 
 void add_cells(std::vector<std::string>& row, const Estimate& estimate) {

@@ -36,8 +36,8 @@ std::vector<Estimate> numbers(const EquityResult& result) {
 
 TEST_P(EquityBook, BitsDoNotDependOnThreadsOrLaunchShapeNorPricesOnGreeks) {
   for (auto [model, simulation] : std::vector<std::pair<EquityModel, Simulation>>{
-           {lognormal, {.paths = 9001, .sampler = Sampler::sobol, .training_paths = 1, .steps_per_year = 12}},
-           {heston, {.paths = 9001, .training_paths = 1, .antithetic = true, .steps_per_year = 12}}}) {
+           {lognormal, {.paths = 9001, .sampler = Sampler::sobol, .steps_per_year = 12}},
+           {heston, {.paths = 9001, .antithetic = true, .steps_per_year = 12}}}) {
     const std::vector<Estimate> expected = numbers(price(context(), model, mixed_book(), simulation));
     for (const int ways : {3, 7}) {
       Context other = split(ways);
@@ -57,7 +57,6 @@ TEST_P(EquityBook, EveryBackendUsesTheSameDraws) {
     const Simulation simulation{.paths = 700,
                                 .sampler = sampler,
                                 .precision = Precision::f64,
-                                .training_paths = 1,
                                 .antithetic = true,
                                 .steps_per_year = 12};
     std::vector<double> expected;
@@ -71,12 +70,9 @@ TEST_P(EquityBook, TradesGreeksAddUpToTheBooks) {
   Heston wild = heston;
   wild.xi = 1;
   for (const EquityModel& model : std::vector<EquityModel>{lognormal, wild}) {
-    const EquityResult result = price(context(), model, mixed_book(),
-                                      {.paths = 500,
-                                       .precision = Precision::f64,
-                                       .training_paths = 1,
-                                       .per_trade = true,
-                                       .steps_per_year = 4});
+    const EquityResult result =
+        price(context(), model, mixed_book(),
+              {.paths = 500, .precision = Precision::f64, .per_trade = true, .steps_per_year = 4});
     for (const auto& [greek, estimate] : result.greeks) {
       double sum = 0;
       for (const OptionPrice& trade : result.trades) sum += trade.greeks.at(greek).value;
@@ -130,8 +126,7 @@ TEST(EquityTarget, DoesNotStopBecauseOneTradePaidTheSameOnEveryPath) {
   const std::vector<Option> book{{.expiry = 1},
                                  {.type = digital, .expiry = 1, .strike = 35, .notional = 1e5}};
   const Simulation simulation{.greeks = Greeks::none, .target_error = 0.5};
-  EXPECT_THAT(price(context, lognormal, book, {.paths = 8192}).warnings,
-              ::testing::ElementsAre(::testing::HasSubstr("paid the same")));
+  EXPECT_GT(price(context, lognormal, book, {.paths = 8192}).trades[1].price.error, 10);
   EXPECT_TRUE(agrees(price(context, lognormal, book, simulation).price,
                      closed_forms(lognormal, book).book.value_or(ClosedForm{}).price, 0.5));
 }
@@ -208,8 +203,6 @@ TEST(EquityBooks, BadInputIsRefusedByName) {
   EXPECT_THAT(pricing(heston, {.type = asian, .expiry = 1, .fixings = {0}}), Refuses("fixing"));
   EXPECT_THAT(pricing(heston, {.type = barrier, .expiry = 1, .dates = 4}), Refuses("barrier"));
   EXPECT_THAT(pricing(heston, {.expiry = 100}, {.steps_per_year = 1e4}), Refuses("steps"));
-  EXPECT_THAT(pricing(heston, {.type = american, .side = put, .expiry = 1}, {.steps_per_year = 1e4}),
-              Refuses("training_paths"));
   EXPECT_THAT(pricing(heston, good, {.target_error = 0.0}), Refuses("target_error"));
   EXPECT_THAT(pricing(heston, good, {.ladder = {0.01}}), Refuses("ladder"));
 }

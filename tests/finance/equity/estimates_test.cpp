@@ -64,9 +64,10 @@ TEST_P(EquityEstimates, EarlyExerciseAgreesWithATree) {
       input_of(other, greek) += bump;
       return tree_price(std::get<BlackScholes>(other), option, option.type == american ? 25 : option.dates);
     };
-    const EquityResult result = price(context(), model, std::vector{option}, {.paths = 1 << 16});
+    const EquityResult result = price(context(), model, std::vector{option}, {.steps_per_year = 50});
+    EXPECT_EQ(result.trades[0].method, Method::finite_differences);
     const double middle = moved(EquityGreek::spot, 0);
-    EXPECT_TRUE(agrees(result.price, middle, 0.005, 0.003));
+    EXPECT_TRUE(agrees(result.price, middle, 0, 0.001));
     for (const auto& [greek, estimate] : result.greeks) {
       // The spot moves from one of the tree's nodes to the next.
       const double bump =
@@ -74,8 +75,7 @@ TEST_P(EquityEstimates, EarlyExerciseAgreesWithATree) {
       const double expected = greek == EquityGreek::gamma
                                   ? (moved(greek, bump) - (2 * middle) + moved(greek, -bump)) / (bump * bump)
                                   : (moved(greek, bump) - moved(greek, -bump)) / (2 * bump);
-      EXPECT_TRUE(agrees(estimate, expected, 0.05 * std::abs(expected), 0.02 * std::abs(expected)))
-          << static_cast<int>(greek);
+      EXPECT_TRUE(agrees(estimate, expected, 0, 0.01 * std::abs(expected))) << static_cast<int>(greek);
     }
   }
 }
@@ -84,33 +84,20 @@ TEST_P(EquityEstimates, AnAmericanDeepInTheMoneyIsExercisedToday) {
   const std::vector<Option> book{{.type = american, .side = put, .expiry = 0.2, .strike = 200}};
   for (const EquityModel& model :
        std::vector<EquityModel>{lognormal, Heston{100, 0.04, 0, 0.04, 2, 0.04, 0.3, -0.5}}) {
-    const EquityResult result = price(context(), model, book, {.paths = 1 << 14, .training_paths = 1});
-    EXPECT_TRUE(agrees(result.price, 100, 0.002, 1e-4));
-    EXPECT_TRUE(agrees(result.greeks.at(EquityGreek::spot), -1, 0.002, 1e-6));
-    EXPECT_TRUE(agrees(result.greeks.at(EquityGreek::gamma), 0, 1e-5, 1e-8));
+    const EquityResult result = price(context(), model, book, {});
+    EXPECT_TRUE(agrees(result.price, 100, 0, 1e-12));
+    EXPECT_TRUE(agrees(result.greeks.at(EquityGreek::spot), -1, 0, 1e-12));
+    EXPECT_TRUE(agrees(result.greeks.at(EquityGreek::gamma), 0, 0, 1e-12));
   }
 }
 
-TEST_P(EquityEstimates, AHestonCallWithAHeavyTailIsNotExercisedBelowTheEuropean) {
-  const Heston model{.spot = 100,
-                     .rate = 0.04,
-                     .dividend = 0.02,
-                     .v0 = 0.05,
-                     .kappa = 1.5,
-                     .theta = 0.07,
-                     .xi = 0.5,
-                     .rho = 0.3};
-  const std::vector<Option> book{{.type = bermudan, .expiry = 3, .dates = 36}, {.expiry = 3, .notional = -1}};
-  for (const std::uint64_t seed : {1, 2, 3}) {
-    const Estimate premium = price(context(), model, book,
-                                   {.paths = 1 << 14,
-                                    .seed = seed,
-                                    .greeks = Greeks::none,
-                                    .training_paths = 1,
-                                    .steps_per_year = 12})
-                                 .price;
-    EXPECT_TRUE(agrees(premium, 0.05, 0.06));
-  }
+TEST_P(EquityEstimates, AnAmericanThatIsNeverExercisedEarlyHasTheEuropeansClosedForm) {
+  const BlackScholes model{.spot = 100, .volatility = 0.2};
+  const std::vector<Option> book{{.type = american, .expiry = 1}};
+  const OptionPrice found = price(context(), model, book).trades[0];
+  EXPECT_TRUE(agrees(found.price, 100 * std::erf(0.1 / std::numbers::sqrt2), 0, 1e-10));
+  EXPECT_EQ(found.upper, found.price);
+  EXPECT_EQ(found.method, Method::exact);
 }
 
 TEST_P(EquityEstimates, VarianceReductionLowersTheError) {
@@ -159,8 +146,10 @@ TEST_P(EquityEstimates, IntervalsHoldTheExactValueNineteenTimesInTwenty) {
         score(result.trades[t].price, forms.trades[t].value_or(ClosedForm{}).price);
       for (const auto& [greek, value] : whole.greeks) score(result.greeks.at(greek), value);
     }
-    // 190 are expected, with a deviation of 3.
-    EXPECT_THAT(held, ::testing::Each(::testing::AllOf(::testing::Ge(178), ::testing::Le(199))));
+    // 190 are expected, with a deviation of 3. Sobol's Greeks are so exact that the allowance for a rare path
+    // is most of their errors.
+    const int most = simulation.sampler == Sampler::sobol ? seeds : seeds - 1;
+    EXPECT_THAT(held, ::testing::Each(::testing::AllOf(::testing::Ge(178), ::testing::Le(most))));
   }
 }
 

@@ -128,13 +128,12 @@ TEST_P(HestonExercise, AgreesWithFiniteDifferences) {
       .type = OptionType::bermudan, .side = OptionSide::put, .expiry = 1, .strike = 105, .dates = 12};
   ql::VanillaOption option(ql::ext::make_shared<ql::PlainVanillaPayoff>(ql::Option::Put, 105),
                            ql::ext::make_shared<ql::BermudanExercise>(dates_of(put)));
-  option.setPricingEngine(ql::ext::make_shared<ql::FdHestonVanillaEngine>(converted(model), 120, 150, 40));
-  const EquityResult result =
-      price(context(), model, std::vector{put}, {.paths = 1 << 17, .sampler = Sampler::sobol});
-  // The allowances are for a rule that falls short of the best.
-  EXPECT_TRUE(agrees(result.price, option.NPV(), 0.015, 0.015));
-  EXPECT_TRUE(agrees(result.greeks.at(EquityGreek::spot), option.delta(), 0.005, 0.008));
-  EXPECT_TRUE(agrees(result.greeks.at(EquityGreek::gamma), option.gamma(), 0.001));
+  option.setPricingEngine(ql::ext::make_shared<ql::FdHestonVanillaEngine>(converted(model), 120, 300, 80));
+  const EquityResult result = price(context(), model, std::vector{put});
+  EXPECT_TRUE(agrees(result.price, option.NPV(), 0, 0.003));
+  EXPECT_TRUE(agrees(result.trades[0].upper.value_or(Estimate{}), option.NPV(), 0, 0.005));
+  EXPECT_TRUE(agrees(result.greeks.at(EquityGreek::spot), option.delta(), 0, 0.001));
+  EXPECT_TRUE(agrees(result.greeks.at(EquityGreek::gamma), option.gamma(), 0, 2e-4));
 }
 
 ON_BOTH_DEVICES(HestonExercise);

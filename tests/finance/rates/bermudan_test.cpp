@@ -18,7 +18,8 @@ TEST_P(Bermudan, WithOneDateIsTheEuropeanPathByPath) {
     const std::vector<Trade> book{{.type = bermudan, .expiry = 2, .tenor = tenor},
                                   {.expiry = 2, .tenor = tenor, .notional = -1}};
     const PriceResult result =
-        price(context(), model, book, {.paths = 1000, .precision = Precision::f64, .training_paths = 1});
+        price(context(), model, book,
+              {.paths = 1000, .precision = Precision::f64, .training_paths = 1, .control_variates = false});
     EXPECT_GT(result.trades[0].price.value, 1e-3);
     EXPECT_NEAR(result.price.value, 0, 1e-14);
     for (const auto* greeks : {&result.greeks.forwards, &result.greeks.volatility}) {
@@ -50,7 +51,7 @@ TEST_P(Bermudan, WithTwoDatesHasThePriceOfTheBestRule) {
   Simulation simulation = accurate;
   simulation.scheme = Scheme::euler;
   const std::vector<Trade> book{{.type = bermudan, .expiry = 1, .tenor = 2, .strike = 0.04}};
-  EXPECT_TRUE(agrees(price(context(), model, book, simulation).price, exact, 5e-4 * exact, 1e-3 * exact));
+  EXPECT_TRUE(agrees(price(context(), model, book, simulation).price, exact, 5e-4 * exact, 1e-4 * exact));
 }
 
 TEST_P(Bermudan, LiesBetweenItsBestEuropeanAndTheCap) {
@@ -88,8 +89,8 @@ TEST_P(Bermudan, HasTheGreeksThatRetrainingAtAMovedMarketGives) {
   const RateGreeks greeks = at(0, 0).greeks;
   const double delta = (at(1e-3, 0).price.value - at(-1e-3, 0).price.value) / 2e-3;
   const double vega = (at(0, 0.02).price.value - at(0, -0.02).price.value) / 0.04;
-  EXPECT_NEAR(greeks.parallel_delta.value_or(Estimate{}).value / delta, 1, 0.02);
-  EXPECT_NEAR(greeks.parallel_vega.value_or(Estimate{}).value / vega, 1, 0.02);
+  EXPECT_NEAR(greeks.parallel_delta.value_or(Estimate{}).value / delta, 1, 0.007);
+  EXPECT_NEAR(greeks.parallel_vega.value_or(Estimate{}).value / vega, 1, 0.007);
 }
 
 TEST_P(Bermudan, AGreeksErrorIncludesTheNoiseOfTraining) {

@@ -22,7 +22,9 @@ std::vector<Trade> book() {
           {.type = swap, .expiry = 1, .tenor = 7, .strike = 0.03, .notional = 0.1}};
 }
 
-const Simulation few{.paths = 64, .precision = Precision::f64, .training_paths = 1};
+/// Greeks are the derivatives of the plain price, without a Bermudan's control variate.
+const Simulation few{
+    .paths = 64, .precision = Precision::f64, .training_paths = 1, .control_variates = false};
 
 std::vector<Estimate> values_of(const std::vector<QuoteRisk>& risks) {
   std::vector<Estimate> values(risks.size());

@@ -66,7 +66,7 @@ TEST(EquityJob, NeverDropsATermUnseen) {
   EXPECT_THAT([&] { read_options(header + "asian,call,1,1200,4,,1 190.5\n"); }, Refuses("fixing '1'"));
   EXPECT_THAT([&] { read_options(header + "european,call,2027-01-15,1200,,,\n"); }, Refuses("is a date"));
   EXPECT_THAT(read_options(header + "american,put,1,1200,12,,\n").warnings,
-              ElementsAre(HasSubstr("steps_per_year")));
+              ElementsAre(HasSubstr("at any time")));
 }
 
 TEST(EquityJob, ReadsPositionsAndMultipliersOnOneShare) {

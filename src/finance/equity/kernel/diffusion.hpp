@@ -37,13 +37,9 @@ struct Diffusion {
 template <class Lane, bool differentiated>
 struct BlackScholesDiffusion : Diffusion<Lane, differentiated ? 1 : 0> {
   using Real = RealOf<Lane>;
-  static constexpr ModelKind kind = ModelKind::black_scholes;
   static constexpr int factors = 1;
 
   GS_INLINE explicit BlackScholesDiffusion(const Program<Real>& /*program*/) {}
-
-  /// Returns 0, because this model has no stochastic variance.
-  GS_INLINE static Lane variance() { return Lane(0); }
 
   GS_INLINE static BlackScholesStep<Real> of(const Step<Real>& step) { return step.black_scholes; }
 

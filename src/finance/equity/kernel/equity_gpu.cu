@@ -21,16 +21,8 @@ struct Workspace {
   Real* state;
   /// [warp][draw][lane]
   Real* draws;
-  Recording<Real> samples;
   /// The tiles that a warp takes at once, a power of two. Short ones would otherwise queue for the counter.
   unsigned share;
-};
-
-template <class Real>
-struct Sink : montecarlo::WarpSums<Real> {
-  __device__ void record(int index, Real value) const { samples[index * warp_size] = value; }
-
-  Real* samples;
 };
 
 template <class Model, class Real>
@@ -50,8 +42,7 @@ __global__ void __launch_bounds__(block_warps* warp_size, (resident_blocks<Model
     if ((row & (space.share - 1)) == 0) row = montecarlo::take_rows(round.taken, space.share, lane);
     if (row >= round.tiles.count) return;
     const std::int64_t tile = round.tiles[row];
-    Sink<Real> sink{{round.rows + (std::size_t{row} * program.outputs), lane},
-                    space.samples.of(tile, program.sample_values) + lane};
+    montecarlo::WarpSums<Real> sink(round.rows + (std::size_t{row} * program.outputs), lane);
     sweep<Model>(program, {.first = montecarlo::path_of(tile, lane), .spacing = 0}, round.paths,
                  Column<Real>{state + lane}, Column<Real>{draws + lane}, sink);
   }
@@ -61,7 +52,7 @@ __global__ void __launch_bounds__(block_warps* warp_size, (resident_blocks<Model
 
 template <class Real>
 void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo::Workload& work,
-                     montecarlo::BatchSums& sums, Recording<Real> samples) {
+                     montecarlo::BatchSums& sums, Recording<Real> /*samples*/) {
   runtime::Scratch scratch(gpu);
   const runtime::GpuLimits& limits = gpu.limits();
   const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
@@ -88,7 +79,6 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo
   const Workspace<Real> space{
       .state = on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size),
       .draws = scratch.take<Real>(warps * warp_size * program.stored_draws),
-      .samples = samples,
       .share = plan.cost() < 2000 && montecarlo::tile_count(work.paths) > 64 * warps ? 8U : 1U};
   montecarlo::run_tiles_on_gpu<Real>(gpu, work, warps, sums, [&, kernel = kernel](const auto& round) {
     gpu.launch("simulating the share price", kernel, shape, program, round, space);

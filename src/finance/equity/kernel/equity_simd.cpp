@@ -6,17 +6,6 @@ namespace gridstride::finance {  // NOLINT(*-concat-nested-namespaces): the inst
 namespace equity {
 namespace {
 
-template <class Lane>
-struct SimdSink : montecarlo::SimdSums<Lane> {
-  using montecarlo::SimdSums<Lane>::SimdSums;
-
-  GS_INLINE void record(int index, const Lane& value) const {
-    value.store(samples + (index * montecarlo::tile_paths));
-  }
-
-  RealOf<Lane>* samples = nullptr;
-};
-
 template <class Model>
 struct SimdKernel {
   using Lane = Model::Lane;
@@ -25,15 +14,13 @@ struct SimdKernel {
   explicit SimdKernel(const Program<Real>& program)
       : state(program.state_size), draws(program.stored_draws), sums(program.outputs) {}
 
-  GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count,
-                     Real* samples) {
-    sums.samples = samples;
+  GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count) {
     sweep<Model>(program, paths, path_count, Column<Lane>{state.data()}, Column<Lane>{draws.data()}, sums);
   }
 
   std::vector<Lane> state;
   std::vector<Lane> draws;
-  SimdSink<Lane> sums;
+  montecarlo::SimdSums<Lane> sums;
 };
 
 }  // namespace

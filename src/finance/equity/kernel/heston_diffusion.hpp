@@ -13,14 +13,12 @@ class HestonDiffusion : public Diffusion<Lane, differentiated ? 5 : 0> {
 
  public:
   using Real = RealOf<Lane>;
-  static constexpr ModelKind kind = ModelKind::heston;
   static constexpr int factors = 2;
 
   GS_INLINE explicit HestonDiffusion(const Program<Real>& program) : variance_(program.v0) {
     variance_by_[v0] = Lane(1);
   }
 
-  [[nodiscard]] GS_INLINE Lane variance() const { return variance_; }
   GS_INLINE static HestonStep<Real> of(const Step<Real>& step) { return step.heston; }
 
   GS_INLINE void advance(const HestonStep<Real>& step, const Lane* normals, bool in_first_period) {

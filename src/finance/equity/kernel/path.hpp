@@ -8,7 +8,7 @@
 
 namespace gridstride::finance::equity {
 
-/// `Sink` receives the results. It needs add(), as in WarpSums, and record(index, lane) for training samples.
+/// `Sink` receives the results. It needs add(), as in WarpSums.
 template <class LaneType, int parameters, class Sink>
 struct Path {
   using Lane = LaneType;

@@ -37,7 +37,7 @@ GS_INLINE void pay(const Path& path, const Settlement<Real>& settlement, const S
                                                   (fixing.control - Lane(expiry_payoff.control_strike)),
                                               Lane(0));
   }
-  path.sink.add(paid, [output = settlement.outputs + (2 * first)](int k) { return output + k; });
+  path.sink.add(paid, [first](int k) { return (2 * first) + k; });
 }
 
 /// Returns the logarithm of the underlying with its derivatives, before Settlement::power is applied.

@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include "finance/equity/kernel/smoothing.hpp"
-#include "finance/exercise/exercise_rule.hpp"
 #include "gridstride/simulation.hpp"
 #include "random/draws.hpp"
 
@@ -78,40 +77,6 @@ struct Update {
   bool fresh;
 };
 
-/// The values that a path keeps for an option with early exercise. `stopped_martingale` is the price over its
-/// forward at exercise (or on the last date), which is the control variate under Heston.
-enum OptionState : std::uint8_t { unexercised, received, stopped_martingale, option_state_size };
-
-/// One date on which an option may be exercised early. Its first two members are slots.
-template <class Real>
-struct ExerciseDecision {
-  int option_state;
-  int first_period_noise;
-  /// The index of this decision in the TrainingSet.
-  int decision;
-  bool fresh;
-  /// On the option's last date, the first of the outputs for `received` and `stopped_martingale`; else -1.
-  int output;
-  Payoff<Real> payoff;
-  /// The trade's weight in the book's Greeks: its notional as a fraction of the largest.
-  Real weight;
-  ExerciseRule<Real> rule;
-
-  /// Exercising now, not on the next date, earns `income` + `income_slope` × price in interest and dividends.
-  Real income;
-  Real income_slope;
-
-  /// The inputs to Black's formula for the European option over the time left. Its total variance is
-  /// `variance_left` plus `variance_slope` times the current Heston variance.
-  Real time_left;
-  Real growth_left;
-  Real discount_left;
-  Real variance_left;
-  Real variance_slope;
-  /// The Black-Scholes volatility, or 0 under Heston.
-  Real volatility;
-};
-
 /// A payoff at expiry, with the call or put that is its control variate.
 template <class Real>
 struct alignas(16) ExpiryPayoff {
@@ -146,12 +111,11 @@ struct Settlement {
   Real smoothed_share;
   /// The fraction of the simulated noise that is removed to make up for it: 1 - sqrt(1 - smoothed_share).
   Real replaced_share;
+  /// Entry k of Program::payoffs pays into output 2k, and its control variate into the next.
   int payoffs_end;
-  /// Entry k of Program::payoffs pays into output `outputs` + 2k, and its control variate into the next.
-  int outputs;
 };
 
-/// A run of equal time steps, and what is observed, decided and paid at its end. Its range in each table
+/// A run of equal time steps, and what is observed and paid at its end. Its range in each table
 /// starts where the previous event's range ends.
 template <class Real>
 struct alignas(16) Event {
@@ -159,7 +123,6 @@ struct alignas(16) Event {
   /// Whether the leading average (see Program::leading_sum) observes the price after each of these steps.
   bool averaged;
   int updates_end;
-  int exercises_end;
   int settlements_end;
   /// The slot in which to save the noise so far and its variance, as two Tangents, or -1. For a trade whose
   /// first date is this one, that "first period's noise" shifts all the log prices that it observes equally.
@@ -182,7 +145,6 @@ struct Program {
   const Step<Real>* steps;
   const Event<Real>* events;
   const Update* updates;
-  const ExerciseDecision<Real>* exercises;
   const Settlement<Real>* settlements;
   const ExpiryPayoff<Real>* payoffs;
   int event_count;
@@ -197,8 +159,6 @@ struct Program {
   /// The numbers of state values and of stored draws that each path needs.
   int state_size;
   int stored_draws;
-  /// The number of values that a training path records, or 0 when pricing.
-  int sample_values;
   /// The index of the first output for the book's sensitivities, which are in the order of Sensitivity.
   int sensitivities;
   int outputs;

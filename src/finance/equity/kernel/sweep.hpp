@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "finance/equity/kernel/exercise.hpp"
 #include "finance/equity/kernel/heston_diffusion.hpp"
 #include "finance/equity/kernel/payoffs.hpp"
 #include "random/normal_stream.hpp"
@@ -27,7 +26,6 @@ auto with_model(const Program<RealOf<Lane>>& program, const Body& body) {
 /// The index of the next entry to read in each of the program's tables.
 struct Cursor {
   int update = 0;
-  int exercise = 0;
   int settlement = 0;
   int expiry_payoff = 0;
 };
@@ -67,8 +65,6 @@ GS_INLINE void sweep(const Program<Real>& program, random::LanePaths paths, std:
       path.store(event.first_period_noise + Model::components, model.noise_variance);
     }
     for (; at.update < event.updates_end; ++at.update) track(path, program.updates[at.update], logarithm);
-    for (; at.exercise < event.exercises_end; ++at.exercise)
-      decide<Model::kind>(path, event, program.exercises[at.exercise], logarithm, model.variance());
     if (program.leading_sum >= 0 && at.settlement < event.settlements_end) leading.store(path);
     for (; at.settlement < event.settlements_end; ++at.settlement) {
       const Settlement<Real> settlement = program.settlements[at.settlement];

@@ -1,6 +1,6 @@
 /// Values options on arbitrary cash flows, which covers trades with calendar dates and all Bermudans, and
 /// computes their pathwise adjoint. One pass along the curve values a block of exercise opportunities.
-/// Bermudans follow a rule fitted by the method of Longstaff and Schwartz (2001).
+/// Bermudans follow a rule fitted by regression (finance/exercise).
 ///
 /// Summation by parts writes cash flows on the grid as a multiple of the first bond plus a multiple of each
 /// period's floating coupon. Those terms are small, so little is lost to cancellation in f32.
@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
 
 #include "finance/exercise/exercise_rule.hpp"
 #include "finance/rates/kernel/grid_payoffs.hpp"
@@ -35,7 +36,7 @@ GS_INLINE Block load_block(const Program<Real>& program, const EventDate& event,
   }
   const Block block = program.blocks[index];
   warm(program.block_rows + block.rows, 1 + block.last - block.first);
-  if (block.exercises >= 0) warm(program.exercises + block.exercises, block_size);
+
   return block;
 }
 
@@ -61,7 +62,7 @@ GS_INLINE BlockValues<Lane> value_block(const Path& path, const EventDate& event
   return found;
 }
 
-/// Returns the fraction of each opportunity that is exercised. For Bermudans, decide() must have run first.
+/// Returns the fraction of each opportunity that is exercised. Bermudans' decisions must be made first.
 template <class Path, class Lane>
 GS_INLINE BlockLanes<Lane> exercised(const Path& path, int index, const Block& block,
                                      const BlockLanes<Lane>& values) {
@@ -84,25 +85,64 @@ GS_INLINE BlockLanes<Lane> exercised(const Path& path, int index, const Block& b
   return taken;
 }
 
-/// Applies the exercise rules of a block of Bermudans. A training path also records the regression's inputs.
+template <class Path>
+GS_INLINE bool is_recording(const Path& path) {
+  return std::remove_reference_t<decltype(path.outputs)>::may_record && path.program.sample_values > 0;
+}
+
+/// Applies a Bermudan's exercise rule at one decision.
+template <class Path, class Lane, class Real>
+GS_INLINE void decide(const Path& path, const ExerciseDecision& exercise, Real share, const Lane& value,
+                      const Lane& short_rate) {
+  if (exercise.after == 0) return;  // padding
+  const Column<Lane> alive = path.history.from(path.program.alive);
+  const Lane far_rate = logistic2(std::array{path.curve[exercise.far_forward]})[0];
+  alive[exercise.after] = alive[exercise.before] - (exercise.rule.taken(value, short_rate, far_rate) *
+                                                    alive[exercise.date] * Lane(share));
+}
+
+/// Records the samples of one stage of a Bermudan. The draws of its steps are still in the path's history.
 template <class Path, class Lane>
-GS_INLINE void decide(const Path& path, int index, const Block& block, const BlockValues<Lane>& found) {
-  const auto& program = path.program;
-  const Column<Lane> alive = path.history.from(program.alive);
-  const Lane short_rate = logistic2(std::array{path.curve[block.first]})[0];
+GS_INLINE void record_stage(const Path& path, const StageRecord record, const Lane& value,
+                            const Lane& short_rate, const Lane& deflator) {
+  if (record.stage < 0) return;
+  const int first = sample_size * record.stage;
+  path.outputs.record(first + exercise_value, value);
+  path.outputs.record(first + second_variable, short_rate);
+  path.outputs.record(first + third_variable, logistic2(std::array{path.curve[record.far_forward]})[0]);
+  path.outputs.record(first + value_deflator, deflator);
+  const auto* directions = path.program.directions + record.directions;
+  std::array<Lane, shock_count> shocks{Lane(0), Lane(0), Lane(0)};
+  GS_NO_UNROLL
+  for (int index = 0; index < record.draw_count; ++index) {
+    const Lane draw = path.history[record.draws + index];
+    GS_UNROLL
+    for (int k = 0; k < shock_count; ++k)
+      shocks[k] = mul_add(directions[(k * record.draw_count) + index], draw, shocks[k]);
+  }
   GS_UNROLL
+  for (int k = 0; k < shock_count; ++k) path.outputs.record(first + first_shock + k, shocks[k]);
+}
+
+/// Makes the decisions of a block of Bermudans, or on a recording path records their stages.
+template <class Path, class Lane>
+GS_INLINE void visit_bermudans(const Path& path, int index, const Block& block,
+                               const BlockValues<Lane>& found) {
+  const auto& program = path.program;
+  const Lane short_rate = logistic2(std::array{path.curve[block.first]})[0];
+  if (!is_recording(path)) warm(program.exercises + block.exercises, block_size);
+  // The values move down a place in each turn, so that they stay in registers without unrolling the loop.
+  BlockLanes<Lane> values = found.values;
+  GS_NO_UNROLL
   for (int k = 0; k < block_size; ++k) {
-    const auto& exercise = program.exercises[block.exercises + k];
-    if (exercise.after == 0) continue;  // padding
-    if (program.sample_values > 0) {
-      const Column<Lane> sample = path.history.from(program.samples + (sample_size * (exercise.after - 1)));
-      sample[exercise_value] = found.values[k];
-      sample[other_variable] = short_rate;
-      sample[value_deflator] = found.lead;
+    if (is_recording(path)) {
+      record_stage(path, program.records[block.exercises + k], values[0], short_rate, found.lead);
+    } else {
+      decide(path, program.exercises[block.exercises + k],
+             program.option_terms[(index * block_size) + k].share, values[0], short_rate);
     }
-    const Lane offered = alive[exercise.date] * Lane(program.option_terms[(index * block_size) + k].share);
-    alive[exercise.after] =
-        alive[exercise.before] - exercise.rule.taken(found.values[k], short_rate, offered);
+    GS_UNROLL
+    for (int next = 1; next < block_size; ++next) values[next - 1] = values[next];
   }
 }
 
@@ -112,7 +152,8 @@ GS_OUTLINE void value_dated_payoffs(const Path path, const EventDate event, cons
   for (int index = event.first_block; index < event.last_block; ++index) {
     const Block block = load_block(path.program, event, index);
     const BlockValues<Lane> found = value_block(path, event, block, deflator);
-    if (block.exercises >= 0) decide(path, index, block, found);
+    if (block.exercises >= 0) visit_bermudans(path, index, block, found);
+    if (is_recording(path)) continue;
     BlockLanes<Lane> paid = exercised(path, index, block, found.values);
     GS_UNROLL
     for (int k = 0; k < block_size; ++k) paid[k] = paid[k] * found.lead * found.values[k];

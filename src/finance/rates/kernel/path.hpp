@@ -5,7 +5,8 @@
 
 namespace gridstride::finance::rates {
 
-/// The memory and outputs of one lane, which is one path on a GPU and a SIMD batch of paths on a CPU.
+/// The memory and outputs of one lane, which is one path on a GPU and a SIMD batch of paths on a CPU. `Sums`
+/// needs add(), as in WarpSums, and record(index, lane) for samples, which is called only if it `may_record`.
 template <class LaneType, class Sums>
 struct Path {
   using Lane = LaneType;

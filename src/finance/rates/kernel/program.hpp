@@ -112,7 +112,8 @@ struct alignas(16) Block {
   /// The block's first row in Program::block_rows. That row holds each opportunity's multiple of the bond at
   /// `first`, and each later row holds its multiple of one period's floating coupon.
   int rows;
-  /// The index of the block's first entry in Program::exercises, or -1 if the block does not hold Bermudans.
+  /// The index of the block's first entry in Program::exercises, or in Program::records if the path records
+  /// samples. It is -1 if the block does not hold Bermudans.
   int exercises;
 };
 
@@ -136,12 +137,25 @@ struct OutputIndices {
 
 /// One exercise decision of a Bermudan. The integers are slots, counted from Program::alive, that hold the
 /// fraction still unexercised: at the start of the exercise date, before this decision, and after it.
-template <class Real>
 struct alignas(16) ExerciseDecision {
-  ExerciseRule<Real> rule;
+  ExerciseRule rule;
   int date;
   int before;
   int after;
+  /// The rule's other variables are the drift weights of the block's first forward and of this one.
+  int far_forward;
+};
+
+/// One Stage of a Bermudan, whose samples a path records.
+struct alignas(16) StageRecord {
+  /// The index of the stage, or -1 for padding.
+  int stage;
+  int far_forward;
+  /// The offset of the stage's draws in the path's history, and their number.
+  int draws;
+  int draw_count;
+  /// The offset in Program::directions of the shock_count vectors that turn those draws into shocks.
+  int directions;
 };
 
 template <class Real>
@@ -166,7 +180,9 @@ struct Program {
   /// The terms of each exercise opportunity, indexed by [block][opportunity in the block], as `links` is.
   const OptionTerms<Real>* option_terms;
   const OutputIndices* links;
-  const ExerciseDecision<Real>* exercises;
+  const ExerciseDecision* exercises;
+  const StageRecord* records;
+  const Real* directions;
 
   int panel_count;
   int block_count;
@@ -179,16 +195,15 @@ struct Program {
   int outputs;
   /// The index of the output for the first forward's delta.
   int deltas;
+  /// The number of samples that a path records for Bermudans. If there are any, it adds to no output.
+  int sample_values;
 
   /// The number of values in a path's working memory: curve, adjoint and, with any_factors, the drift sums.
   int state_size;
   /// The number of values in a path's history, which is written once and read later. It starts with the
-  /// draws, which the drift sums overwrite. The members below, except `sample_values`, are offsets into it.
+  /// draws, which the drift sums overwrite. The members below are offsets into it.
   int history_size;
   int alive;
-  /// A training path records `sample_values` numbers from here on. For other paths that count is 0.
-  int samples;
-  int sample_values;
   int corrections;
   int deflators;
   /// The tape holds the drift weights, in the order of `scales`.

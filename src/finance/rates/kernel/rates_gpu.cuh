@@ -22,6 +22,22 @@ struct Workspace {
   Recording<Real> samples;
 };
 
+/// The kernel for Greeks never records, and is faster without that code.
+template <class Real, bool records>
+struct RecordingSums : montecarlo::WarpSums<Real> {
+  static constexpr bool may_record = records;
+
+  /// The address is found anew each time, so that the other paths keep no more than `row` in a register.
+  __device__ void record(int index, Real value) const {
+    recording.of(tiles[row], row, values)[(index * warp_size) + threadIdx.x] = value;
+  }
+
+  const Recording<Real>& recording;
+  const montecarlo::TileRange& tiles;
+  int values;
+  unsigned row;
+};
+
 /// The price has its own kernel, which needs fewer registers. State that is off chip has one for both,
 /// because code that knows its state to be in shared memory is a fifth faster.
 enum class Kernel { price, greeks, off_chip };
@@ -39,6 +55,7 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
     lmm_kernel(const __grid_constant__ Program<Real> program,
                const __grid_constant__ montecarlo::Round<Real> round,
                const __grid_constant__ Workspace<Real> space) {
+  using Sums = RecordingSums<Real, kernel != Kernel::greeks>;
   extern __shared__ __align__(16) unsigned char shared[];  // NOLINT(*-c-arrays)
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
@@ -51,15 +68,14 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
   for (;;) {
     const unsigned row = montecarlo::take_rows(round.taken, 1, lane);
     if (row >= round.tiles.count) return;
-    montecarlo::WarpSums<Real> sums(round.rows + (std::size_t{row} * program.outputs), lane);
-    const Path<Real, montecarlo::WarpSums<Real>> path(program, {state + lane}, {history + lane}, sums);
+    Sums sums{{round.rows + (std::size_t{row} * program.outputs), lane},
+              space.samples,
+              round.tiles,
+              program.sample_values,
+              row};
+    const Path<Real, Sums> path(program, {state + lane}, {history + lane}, sums);
     const random::LanePaths paths{.first = montecarlo::path_of(round.tiles[row], lane), .spacing = 0};
     sweep_forward<Variant>(path, paths, round.paths, greeks);
-    GS_NO_UNROLL
-    for (int k = 0; k < program.sample_values; ++k) {
-      space.samples.of(round.tiles[row], program.sample_values)[(k * warp_size) + lane] =
-          path.history[program.samples + k];
-    }
     if constexpr (kernel != Kernel::price) {
       if (greeks) sweep_back<Variant>(path);
     }
@@ -97,10 +113,11 @@ Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>
 }
 
 template <class Real>
-void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo::Workload& work,
+void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, montecarlo::Workload work,
                      montecarlo::BatchSums& sums, Recording<Real> samples) {
   runtime::Scratch scratch(gpu);
-  const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
+  const auto upload = [&](const auto& table) { return scratch.upload(table); };
+  const Program<Real> program = plan.program(upload);
   const std::int64_t tiles = montecarlo::tile_count(work.paths);
   const Residency residency = choose_residency(gpu.limits(), program, tiles);
   const bool on_chip = residency.kernel != Kernel::off_chip;
@@ -117,12 +134,17 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo
       .threads = dim3(warp_size, residency.warps),
       .shared_bytes = on_chip ? sizeof(Real) * warp_size * residency.warps * program.state_size : 0};
 
-  const Workspace<Real> space{
+  Workspace<Real> space{
       .history = scratch.take<Real>(warps * warp_size * program.history_size),
       .state = on_chip ? nullptr : scratch.take<Real>(warps * warp_size * program.state_size),
       .samples = samples};
+  const bool bounded = !plan.fits().empty();
+  const BoundTables bounds = bounded ? bound_tables(plan.stages(), plan.fits(), upload) : BoundTables{};
+  if (bounded) work.recorded = program.sample_values;
   montecarlo::run_tiles_on_gpu<Real>(gpu, work, warps, sums, [&](const auto& round) {
+    if (bounded) space.samples = {.samples = round.recorded, .first_tile = 0, .by_round = true};
     gpu.launch("simulating the market model", kernel, shape, program, round, space);
+    if (bounded) add_bounds_on_gpu(gpu, bounds, round.recorded, round);
   });
 }
 

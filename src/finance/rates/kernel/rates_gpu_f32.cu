@@ -2,7 +2,7 @@
 
 namespace gridstride::finance::rates {
 
-template void simulate_on_gpu(runtime::Gpu&, const Plan<float>&, const montecarlo::Workload&,
-                              montecarlo::BatchSums&, Recording<float>);
+template void simulate_on_gpu(runtime::Gpu&, const Plan<float>&, montecarlo::Workload, montecarlo::BatchSums&,
+                              Recording<float>);
 
 }  // namespace gridstride::finance::rates

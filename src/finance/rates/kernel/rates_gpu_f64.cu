@@ -2,7 +2,7 @@
 
 namespace gridstride::finance::rates {
 
-template void simulate_on_gpu(runtime::Gpu&, const Plan<double>&, const montecarlo::Workload&,
+template void simulate_on_gpu(runtime::Gpu&, const Plan<double>&, montecarlo::Workload,
                               montecarlo::BatchSums&, Recording<double>);
 
 }  // namespace gridstride::finance::rates

@@ -6,6 +6,18 @@ namespace gridstride::finance {  // NOLINT(*-concat-nested-namespaces): the inst
 namespace rates {
 namespace {
 
+template <class Lane>
+struct RecordingSums : montecarlo::SimdSums<Lane> {
+  using montecarlo::SimdSums<Lane>::SimdSums;
+  static constexpr bool may_record = true;
+
+  GS_INLINE void record(int index, const Lane& value) const {
+    value.store(samples + (index * montecarlo::tile_paths));
+  }
+
+  RealOf<Lane>* samples = nullptr;
+};
+
 template <class Real, class Variant>
 struct SimdKernel {
   using Lane = Simd<Real>;
@@ -13,18 +25,15 @@ struct SimdKernel {
   explicit SimdKernel(const Program<Real>& program)
       : state(program.state_size), history(program.history_size), sums(program.outputs) {}
 
-  GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count,
-                     Real* samples) {
-    const Path<Lane, montecarlo::SimdSums<Lane>> path(program, {state.data()}, {history.data()}, sums);
+  GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count) {
+    const Path<Lane, RecordingSums<Lane>> path(program, {state.data()}, {history.data()}, sums);
     sweep_forward<Variant>(path, paths, path_count, program.greeks != Greeks::none);
     if (program.greeks != Greeks::none) sweep_back<Variant>(path);
-    for (int k = 0; k < program.sample_values; ++k)
-      history[program.samples + k].store(samples + (k * montecarlo::tile_paths));
   }
 
   std::vector<Lane> state;
   std::vector<Lane> history;
-  montecarlo::SimdSums<Lane> sums;
+  RecordingSums<Lane> sums;
 };
 
 }  // namespace
