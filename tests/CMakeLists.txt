@@ -24,6 +24,12 @@ add_test(NAME layers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/la
 add_test(NAME command_line COMMAND Python3::Interpreter -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/cli -p *_test.py)
 set_tests_properties(command_line PROPERTIES ENVIRONMENT GRIDSTRIDE=$<TARGET_FILE:gridstride_cli>)
 
+# The independent answers need NumPy, which build/venv has.
+add_test(NAME error_bars WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+         COMMAND sh -c "scripts/make-venv && build/venv/bin/python tests/cli/errors/error_bars_test.py")
+set_tests_properties(error_bars PROPERTIES ENVIRONMENT
+                     "GRIDSTRIDE=$<TARGET_FILE:gridstride_cli>;PYTHONPATH=tools;OPENBLAS_NUM_THREADS=1")
+
 # The tests of Ranks run on threads above, and here again on processes.
 if(MPI_SONAME AND NOT GRIDSTRIDE_SANITIZE)
   set(mpirun ${PROJECT_SOURCE_DIR}/scripts/mpirun-here)
