@@ -102,7 +102,7 @@ __device__ int list_members(const BinFit<Real>& fit, int first,
   __syncthreads();
   int next = 0;
   int total = 0;
-  for (int other = 0; other < static_cast<int>(counts.size()); ++other) {
+  for (int other = 0; other < BlockTeam::threads / warp_size; ++other) {
     if (other == warp) next = total;
     total += counts[other];
   }
@@ -205,7 +205,7 @@ __global__ void __launch_bounds__(BlockTeam::threads)
   if (fit.stage < set.starts[option]) return;
   const int member = BlockTeam::member();
 
-  for (int k = member; k < static_cast<int>(sums.size()); k += BlockTeam::threads) sums[k] = 0;
+  for (std::size_t k = member; k < sums.size(); k += BlockTeam::threads) sums[k] = 0;
   WarpProducts<Real> products(rows[member / warp_size]);
   int count = 0;
   for (int first = 0; first < set.paths; first += training_unit) {
