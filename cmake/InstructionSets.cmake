@@ -31,6 +31,8 @@ function(gridstride_add_simd_source target source)
     target_link_libraries(${objects} PRIVATE gridstride_internal)
     target_compile_definitions(${objects} PRIVATE GRIDSTRIDE_INSTRUCTION_SET=${set})
     target_compile_options(${objects} PRIVATE ${GRIDSTRIDE_FLAGS_${set}} ${GRIDSTRIDE_FLAGS_kernels})
+    # GCC gives inline variables a "unique" binding, which objcopy cannot make local.
+    target_compile_options(${objects} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
     set(sealed ${CMAKE_CURRENT_BINARY_DIR}/${objects}.o)
     add_custom_command(
       OUTPUT ${sealed}
