@@ -8,12 +8,6 @@ namespace gridstride {
 namespace finance::equity {
 namespace {
 
-Sensitivities discounted(Sensitivities sensitivities, double rate, double expiry) {
-  sensitivities[to_discount] = -expiry * sensitivities[worth];
-  for (double& each : sensitivities) each *= std::exp(-rate * expiry);
-  return sensitivities;
-}
-
 ClosedForm to_closed_form(const EquityModel& model, const Sensitivities& sensitivities) {
   ClosedForm form{.price = sensitivities[worth]};
   for (const EquityGreek greek : greeks_of(model, Greeks::all))
@@ -22,6 +16,13 @@ ClosedForm to_closed_form(const EquityModel& model, const Sensitivities& sensiti
 }
 
 }  // namespace
+
+std::optional<Sensitivities> discounted(Sensitivities mean, double rate, double expiry) {
+  mean[to_discount] = -expiry * mean[worth];
+  for (double& each : mean) each *= std::exp(-rate * expiry);
+  if (!std::ranges::all_of(mean, [](double each) { return std::isfinite(each); })) return std::nullopt;
+  return mean;
+}
 
 std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
                                                        std::span<const Contract> book) {

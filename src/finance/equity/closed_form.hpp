@@ -19,6 +19,9 @@ Sensitivities lognormal_payoff(const BlackScholes& model, const Contract& contra
 std::vector<Sensitivities> heston_payoffs(const Heston& model, double expiry,
                                           std::span<const Payoff<double>> payoffs);
 
+/// Turns the mean of a payoff at `expiry` into its value today. It returns nothing if that is not finite.
+std::optional<Sensitivities> discounted(Sensitivities mean, double rate, double expiry);
+
 /// Returns the value of each contract that has a closed form, for each unit of its notional.
 std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
                                                        std::span<const Contract> book);

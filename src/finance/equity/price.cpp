@@ -50,11 +50,7 @@ void set_worthless_exercise(const EquityModel& model, std::span<const Option> bo
     if (may_be_exercised_early(book[t]) && is_simulated(contracts[t])) indices.push_back(t);
   }
   const auto values = exact_values(model, picked<Contract>(contracts, indices));
-  for (std::size_t k = 0; k < indices.size(); ++k) {
-    const auto& value = values[k];
-    if (value && std::ranges::all_of(*value, [](double each) { return std::isfinite(each); }))
-      contracts[indices[k]].known = value;
-  }
+  for (std::size_t k = 0; k < indices.size(); ++k) contracts[indices[k]].known = values[k];
 }
 
 void set_closed_form(PositionValue& value, const std::optional<ClosedForm>& form) {

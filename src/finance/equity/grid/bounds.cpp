@@ -8,13 +8,6 @@
 namespace gridstride::finance::equity::grid {
 namespace {
 
-std::optional<Sensitivities> present_value(Sensitivities value, double rate, double expiry) {
-  value[to_discount] = -expiry * value[worth];
-  for (double& each : value) each *= std::exp(-rate * expiry);
-  if (!std::ranges::all_of(value, [](double each) { return std::isfinite(each); })) return std::nullopt;
-  return value;
-}
-
 Sensitivities forward_value(const SpotAndCarry& market, const Payoff<double>& payoff, double time) {
   Sensitivities value{};
   value[to_shift] = value[to_shift_twice] = payoff.slope * std::exp(-market.dividend * time);
@@ -61,16 +54,16 @@ std::vector<std::optional<Sensitivities>> european_values(const EquityModel& mod
     const std::vector<Sensitivities> together = heston_payoffs(*heston, expiry, payoffs);
     for (std::size_t k = 0; k < values.size(); ++k) {
       if (!together.empty()) {
-        values[k] = present_value(together[k], market.rate, expiry);
+        values[k] = discounted(together[k], market.rate, expiry);
       } else if (const auto alone = heston_payoffs(*heston, expiry, {&payoffs[k], 1}); !alone.empty()) {
-        values[k] = present_value(alone[0], market.rate, expiry);
+        values[k] = discounted(alone[0], market.rate, expiry);
       }
     }
   } else {
     for (std::size_t k = 0; k < values.size(); ++k) {
       const Sensitivities mean = lognormal_payoff(std::get<BlackScholes>(model), {.expiry = expiry},
                                                   Underlying::spot, 1, payoffs[k]);
-      values[k] = present_value(mean, market.rate, expiry);
+      values[k] = discounted(mean, market.rate, expiry);
     }
   }
   return values;
