@@ -6,9 +6,7 @@
 
 #include <random>
 
-#include "finance/rates/engine.hpp"
 #include "gridstride/gridstride.hpp"
-#include "runtime/stopwatch.hpp"
 
 namespace {
 
@@ -16,7 +14,7 @@ using namespace gridstride;
 
 struct Work {
   Curve curve;
-  std::vector<SwaptionQuote> quotes;
+  VolatilityQuotes quotes;
   std::vector<Trade> book{{.type = TradeType::bermudan,
                            .expiry = 1,
                            .tenor = desk::years - 1,
@@ -29,7 +27,7 @@ struct Work {
 Work example_market() {
   const Curve curve = read_curve("examples/desk/sofr.csv", std::chrono::year(2025) / 2 / 10, Index::sofr);
   std::vector<std::string> warnings;
-  return {curve, read_swaption_quotes("examples/desk/vols.csv", curve, warnings)};
+  return {curve, read_volatilities("examples/desk/vols.csv", curve, warnings)};
 }
 
 Work coterminal_market() {
@@ -40,7 +38,7 @@ Work coterminal_market() {
     if (year < desk::years)
       quotes.push_back({1.0 * year, 1.0 * (desk::years - year), desk::volatilities[year - 1]});
   }
-  return {Curve::from_overnight_swaps(Index::sofr, std::chrono::year(2025) / 2 / 10, rates), quotes};
+  return {Curve::from_overnight_swaps(Index::sofr, std::chrono::year(2025) / 2 / 10, rates), {quotes}};
 }
 
 /// On the grid that the QuantLib peer has.
@@ -63,32 +61,12 @@ Work large_book() {
     trade = {.type = type,
              .side = static_cast<Side>(pick(2)),
              .expiry = days / 365.0,
-             .tenor = finance::rates::is_strip(type) ? 1.0 + pick(10) : 2.0 + pick(28 - (days / 365)),
+             .tenor = type == TradeType::cap || type == TradeType::floor ? 1.0 + pick(10)
+                                                                         : 2.0 + pick(28 - (days / 365)),
              .strike = 0.03 + (0.0001 * pick(200)),
              .notional = 100};
   }
   return work;
-}
-
-/// The part of a run that takes the model's Greeks to the quotes.
-double seconds_for_quotes(const LiborMarketModel& model, const Work& work, int threads) {
-  GroupedWarnings warnings;
-  std::vector<finance::rates::Position> book;
-  book.reserve(work.book.size());
-  const finance::rates::Model whole(model, 30.1);
-  for (const Trade& trade : work.book)
-    book.push_back(finance::rates::make_position(model, whole, trade, warnings));
-  const finance::rates::Factors factors = whole.principal_factors();
-  const finance::rates::Timeline timeline(whole, book);
-  const finance::rates::Plan<float> plan({model, whole, factors, timeline, book}, {},
-                                         {.paths = work.paths, .greeks = Greeks::all, .on_gpu = false});
-  montecarlo::BatchSums sums(plan.layout().count, montecarlo::batch_count);
-  sums.run_rounds({work.paths, 1, {}}, 1, work.paths, [](montecarlo::TileRange) {});
-
-  const runtime::Stopwatch stopwatch;
-  const finance::rates::QuoteJacobian risk(model, whole, Greeks::all, threads);
-  benchmark::DoNotOptimize(risk.apply(book, plan.layout(), sums).estimates());
-  return stopwatch.seconds();
 }
 
 void time_desk(benchmark::State& state, Work (*make)(), const ContextOptions& options) try {
@@ -101,7 +79,7 @@ void time_desk(benchmark::State& state, Work (*make)(), const ContextOptions& op
                      .displacement = desk::displacement,
                      .factors = desk::factors,
                      .correlation_decay = desk::correlation_decay},
-                    work.quotes);
+                    work.quotes, {.fit_skew = work.quotes.swaptions[0].offset != 0});
     return price(context, fit.model, work.book,
                  {.paths = work.paths, .training_paths = desk::training_paths});
   };
@@ -111,8 +89,38 @@ void time_desk(benchmark::State& state, Work (*make)(), const ContextOptions& op
   state.counters["price"] = result.price.value;
   state.counters["delta_sum"] = result.greeks.parallel_delta.value_or(Estimate{}).value;
   state.counters["calibration_seconds"] = fit.seconds;
-  const double for_quotes = seconds_for_quotes(fit.model, work, context.resources().threads);
-  state.counters["quote_share"] = for_quotes / (result.run.seconds - for_quotes);
+} catch (const RunError& error) {
+  state.SkipWithError(error.what());
+}
+
+/// Times paths of 15 swaptions, ten years into up to ten, on 80 forwards with three factors. They amortise,
+/// so that they are simulated. Without the smile the model is fitted to the same quotes at the money.
+void time_smile(benchmark::State& state, const ContextOptions& options, bool smile, Greeks greeks) try {
+  Context context(options);
+  Work work = example_market();
+  if (!smile)
+    std::erase_if(work.quotes.swaptions, [](const SwaptionQuote& quote) { return quote.offset != 0; });
+  const LiborMarketModel model = calibrate({.curve = work.curve,
+                                            .displacement = desk::displacement,
+                                            .factors = desk::factors,
+                                            .correlation_decay = desk::correlation_decay},
+                                           work.quotes, {.fit_skew = smile})
+                                     .model;
+  std::vector<Trade> book;
+  for (const int tenor : {2, 3, 5, 7, 10}) {
+    for (const double strike : {0.035, 0.04, 0.045}) {
+      book.push_back(
+          {.expiry = 10, .tenor = 1.0 * tenor, .strike = strike, .notionals = std::vector(tenor, 100.0)});
+      book.back().notionals.back() = 50;
+    }
+  }
+  const Simulation simulation{
+      .paths = options.device == "gpu" ? 1 << 26 : 1 << 18, .greeks = greeks, .steps_per_period = 1};
+  PriceResult result = price(context, model, book, {.paths = 1 << 12, .greeks = greeks});
+  for ([[maybe_unused]] auto iteration : state) result = price(context, model, book, simulation);
+  state.SetItemsProcessed(state.iterations() * result.run.paths);
+  state.counters["price"] = result.price.value;
+  state.counters["delta_sum"] = result.greeks.parallel_delta.value_or(Estimate{}).value;
 } catch (const RunError& error) {
   state.SkipWithError(error.what());
 }
@@ -140,5 +148,20 @@ BENCHMARK_CAPTURE(time_desk, , large_book, gpu)
     ->Name("1000-dated-trades/gpu/f32/quotes")
     ->UseRealTime()
     ->Iterations(1);
+
+[[maybe_unused]] const bool smiles_registered = [] {
+  for (const bool smile : {false, true}) {
+    for (const auto& [device, options] : {std::pair("gpu", gpu), std::pair("avx2", one_core)}) {
+      for (const auto& [name, greeks] : {std::pair("none", Greeks::none), std::pair("all", Greeks::all)}) {
+        const std::string work = smile ? "dated-with-smile/" : "dated-without-smile/";
+        benchmark::RegisterBenchmark((work + device + "/f32/" + name).c_str(), time_smile, options, smile,
+                                     greeks)
+            ->UseRealTime()
+            ->Iterations(1);
+      }
+    }
+  }
+  return true;
+}();
 
 }  // namespace

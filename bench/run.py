@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 GPU = "^(giles|3-factor)/(gpu|tape-kernel|jax)/|/gpu/f32/|^heston-asian/(gpu|jax)/|/curand/|^arrays/gpu/"
 CPU = (
     "^giles/(avx2|scalar-loop|quantlib)/|^giles/(avx512|avx2-2-cores|all-cores)/f32"
-    "|^(3-factor|1000*-trades)/avx2/f32|/(avx2|quantlib)/.*quotes"
+    "|^(3-factor|1000*-trades|dated-with.*)/avx2/f32|/(avx2|quantlib)/.*quotes"
     "|^(bs-[a-z]*|heston-asian|heston-european)/(avx2/f32/(none|all)|(avx2|quantlib)/f64/none)|^pi/avx2"
     "|^arrays/cpu/"
 )
@@ -57,16 +57,10 @@ def print_tables(results: dict[tuple[str, ...], Result]) -> None:
     for row in sorted(rows, key=lambda row: (works.index(row[0]), row[2])):
         cells = [results.get((*row, greeks)) for greeks in ("none", "delta", "all")]
         print("|", " | ".join([*row, *(f"{float(f'{c[RATE] / 1e6:.3g}'):g}" if c else "" for c in cells)]), "|")
-    print(
-        "\n| Work | Engine | Seconds | Of which calibration | Risk by quote adds | Price |\n|---|---|--:|--:|--:|--:|"
-    )
+    print("\n| Work | Engine | Seconds | Of which calibration | Price |\n|---|---|--:|--:|--:|")
     for (work, engine, _, greeks), result in results.items():
         if greeks == "quotes":
-            parts = (
-                f"{result['calibration_seconds']:.2g} | {result['quote_share']:.0%}"
-                if "quote_share" in result
-                else " | "
-            )
+            parts = f"{result['calibration_seconds']:.2g}" if "calibration_seconds" in result else ""
             print(f"| {work} | {engine} | {1 / result[RATE]:.3g} | {parts} | {result['price']:.4g} |")
 
 

@@ -6,7 +6,7 @@ if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT GRIDSTRIDE_SANITIZE)
 endif()
 # Under the sanitizers only these, which use Eigen, step grids or add up batches, run for longer than they take to optimise.
 if(GRIDSTRIDE_SANITIZE)
-  foreach(folder finance/rates finance/exercise finance/equity/grid montecarlo)
+  foreach(folder finance/marks finance/rates finance/rates/fit finance/exercise finance/equity/grid montecarlo)
     set(GRIDSTRIDE_FLAGS_${folder} -O1)
   endforeach()
 endif()
@@ -40,8 +40,9 @@ endif()
 foreach(headers gridstride_internal Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json)
   target_link_libraries(gridstride PRIVATE $<BUILD_INTERFACE:${headers}>)
 endforeach()
-target_link_libraries(gridstride PRIVATE fmt::fmt OpenMP::OpenMP_CXX tomlplusplus::tomlplusplus ZLIB::ZLIB ${CSV_LIBRARY}
-                                         ${ASSET_LIBRARIES} ${CMAKE_DL_LIBS} $<$<BOOL:${GRIDSTRIDE_HAS_CUDA}>:CUDA::cudart_static>)
+target_link_libraries(gridstride PRIVATE fmt::fmt OpenMP::OpenMP_CXX pugixml::pugixml tomlplusplus::tomlplusplus ZLIB::ZLIB
+                                         ${CSV_LIBRARY} ${ASSET_LIBRARIES} ${CMAKE_DL_LIBS}
+                                         $<$<BOOL:${GRIDSTRIDE_HAS_CUDA}>:CUDA::cudart_static>)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(gridstride_cli)

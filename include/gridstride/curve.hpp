@@ -11,27 +11,31 @@ namespace gridstride {
 
 using Date = std::chrono::year_month_day;
 
-/// An overnight rate, which brings its calendar and the conventions of its quoted swaps.
-enum class Index { sofr, estr };
+/// A floating rate, which brings its calendar and the conventions of its quoted swaps. The overnight ones can
+/// discount a book, and Euribor is only projected.
+enum class Index { sofr, estr, sonia, tona, saron, fed_funds, euribor_3m, euribor_6m };
 
-/// A quote on an overnight curve is the rate of one of these. A `future` settles on the index compounded over
-/// its period, as three-month contracts do, and an `average_future` on its mean, as one-month contracts do.
-enum class QuoteKind { swap, deposit, future, average_future };
+/// A quote on a curve with an index is the rate of one of these. A `future` settles on the index over its
+/// period, compounded if that is an overnight rate, and an `average_future` on its mean, as one-month
+/// contracts do. A `basis_swap` is three-month Euribor plus the quote, against six-month Euribor.
+enum class QuoteKind { swap, deposit, future, average_future, fra, basis_swap, zero_rate };
 
-/// A par yield, or the rate of an instrument on an overnight index.
+/// A par yield, or the rate of an instrument on an index.
 struct CurveQuote {
   /// The tenor is in years: months / 12, or days / 365.
   double tenor = 0;
   /// A decimal. For a future it is (100 - price) / 100.
   double rate = 0;
 
-  /// The rest is for overnight curves. This one says that `tenor` counts days, which tells 365D from 1Y.
+  /// The rest is for curves with an index. This one says that `tenor` counts days, which tells 365D from 1Y.
   bool tenor_in_days = false;
   QuoteKind kind = QuoteKind::swap;
-  /// By default a swap starts at spot and a deposit today. A future needs both dates.
+  /// By default a swap starts at spot and a deposit today. A future or an FRA needs both dates.
   std::optional<Date> start_date{};
   /// It takes the place of `tenor`.
   std::optional<Date> end_date{};
+  /// A zero rate is Act/365 from today. It is compounded this many times a year, or at 0 continuously.
+  int compounding = 0;
 };
 
 struct BootstrapOptions {
@@ -45,7 +49,7 @@ struct BootstrapOptions {
 /// Discount factors bootstrapped from quotes, with their derivatives by those quotes.
 /// The log of the discount factor is linear in time between pillars, and keeps its last slope beyond them.
 /// Quotes may come in any order. Making a curve throws InputError if none fits them.
-class Curve {
+class Curve {  // NOLINT(misc-no-recursion): a projection has no projections of its own
  public:
   static constexpr std::size_t max_quotes = 200;
 
@@ -55,7 +59,7 @@ class Curve {
     CurveQuote quote;
     double time = 0;
     double discount = 1;
-    /// On an overnight curve, the instrument's last payment; or its maturity, if the next one matures by
+    /// On a curve with an index, the instrument's last payment; or its maturity, if the next one matures by
     /// then.
     std::optional<Date> date{};
   };
@@ -68,7 +72,15 @@ class Curve {
   static Curve from_overnight_swaps(Index index, Date date, std::span<const CurveQuote> rates,
                                     const BootstrapOptions& options = {});
 
-  /// The curve with `shift` added to every quote's rate.
+  /// Returns this curve, with one more that projects `index`. Its swaps are discounted on this one. Basis
+  /// swaps need the other Euribor's projection to be there already.
+  [[nodiscard]] Curve with_projection(Index index, std::span<const CurveQuote> rates,
+                                      const BootstrapOptions& options = {}) const;
+  [[nodiscard]] const std::vector<Curve>& projections() const { return projections_; }
+  /// Returns this curve or one of its projections, or null if none is of that index.
+  [[nodiscard]] const Curve* curve_of(Index index) const;
+
+  /// The curve and its projections with `shift` added to every quote's rate, except for basis spreads.
   [[nodiscard]] Curve shifted(double shift) const;
 
   /// Trades on a curve with an index are dated.
@@ -78,7 +90,8 @@ class Curve {
   /// There is a pillar for each quote that was used, shortest first.
   [[nodiscard]] const std::vector<Pillar>& pillars() const { return pillars_; }
   [[nodiscard]] double discount(double time) const;
-  /// Adds `scale` times the derivative of log discount(time) by each pillar's quote to `gradient`.
+  /// Adds `scale` times the derivative of log discount(time) by each pillar's quote to `gradient`. For a
+  /// projection those come after the quotes of the discount curve and of the projections before it.
   void add_log_gradient(double time, double scale, std::span<double> gradient) const;
 
   /// Quotes that were left out and why, and other doubts.
@@ -86,8 +99,9 @@ class Curve {
 
  private:
   class Bootstrap;
+  /// `discounting` is the curve that this one will be a projection of, or null.
   Curve(std::optional<Index> index, std::optional<Date> date, std::span<const CurveQuote> quotes,
-        BootstrapOptions options);
+        BootstrapOptions options, const Curve* discounting);
 
   std::optional<Index> index_;
   std::optional<Date> date_;
@@ -95,6 +109,7 @@ class Curve {
   std::vector<Pillar> pillars_;
   /// The derivatives of each pillar's log discount factor by the quotes, up to the last that is not zero.
   std::vector<std::vector<double>> gradients_;
+  std::vector<Curve> projections_;
 };
 
 }  // namespace gridstride

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "gridstride/calibration.hpp"
 #include "gridstride/curve.hpp"
 #include "gridstride/equity.hpp"
 #include "gridstride/file_layout.hpp"
@@ -27,6 +28,12 @@ struct MarketLines {
   std::int64_t skipped = 0;
 };
 
+/// A trade of an ORE portfolio that is not supported, and that the job chose to leave out.
+struct SkippedTrade {
+  std::string id;
+  std::string reason;
+};
+
 /// The arguments of price(), as a job file gives them.
 struct PriceJob {
   /// It is bootstrapped and calibrated, if the job asks for that.
@@ -40,6 +47,9 @@ struct PriceJob {
   std::vector<MarketLines> market_lines{};
   /// The file and line of each trade, for messages.
   std::vector<std::string> trade_places{};
+  std::vector<SkippedTrade> skipped{};
+  /// Whether the job's result is to list each trade's payments.
+  bool cash_flows = false;
 };
 
 /// The arguments of price() for a job on one share.
@@ -59,12 +69,17 @@ PriceJob read_price_job(const std::filesystem::path& file);
 /// Reads a rates job without its trades, which it need not have.
 PriceJob read_model_job(const std::filesystem::path& file);
 
-/// Bootstraps the US Treasury's daily par yields or the quotes of an overnight index: those of `date`, or
-/// else the newest. A file that does not name its date or its index needs them here.
+/// Bootstraps the US Treasury's daily par yields or the quotes of an index: those of `date`, or else the
+/// newest. A file that does not name its date or its index needs them here. For Euribor it returns the curve
+/// of ESTR, with that projection.
 Curve read_curve(const std::filesystem::path& file, std::optional<Date> date = {},
                  std::optional<Index> index = {}, const FileLayout& layout = {},
                  const BootstrapOptions& options = {});
 
+/// Reads the normal volatilities of swaptions and caps, at every strike, that suit a curve and its
+/// projections.
+VolatilityQuotes read_volatilities(const std::filesystem::path& file, const Curve& curve,
+                                   std::vector<std::string>& warnings, const FileLayout& layout = {});
 /// Reads the at-the-money normal volatilities for a curve's index and date.
 std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve,
                                                 std::vector<std::string>& warnings,

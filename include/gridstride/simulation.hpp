@@ -13,8 +13,9 @@ enum class Precision { f32, f64 };
 enum class Scheme { predictor_corrector, euler };
 enum class Sampler { philox, sobol };
 enum class Greeks { none, delta, all };
-/// How a trade was valued. One that was not simulated has an error of zero.
-enum class Method { monte_carlo, finite_differences, exact };
+/// How a trade was valued. One that was not simulated has an error of zero. `quoted` means by the market's
+/// volatility quotes, interpolated where need be.
+enum class Method { monte_carlo, finite_differences, exact, quoted };
 
 /// A simulated number and one standard error of it. A single path gives no error.
 struct Estimate {

@@ -30,6 +30,7 @@ struct PriceFlags : JobFlags {
   bool ladder = false;
   bool full = false;
   std::optional<std::string> report;
+  std::optional<std::string> cash_flows;
 };
 
 /// Flags override the job.
@@ -65,14 +66,17 @@ void apply(const CommonFlags& common, const PriceFlags& flags, Simulation& simul
 template <class Job>
 ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job) {
   constexpr bool equity = std::is_same_v<Job, EquityJob>;
-  require(!equity || (!flags.scheme && !flags.ladder),
-          "--scheme and --ladder are for rates, and this is an equity job");
+  require(!equity || (!flags.scheme && !flags.ladder && !flags.cash_flows),
+          "--scheme, --ladder and --cash-flows are for rates, and this is an equity job");
   require(equity || !flags.steps_per_year, "--steps-per-year is for equity, and this is a rates job");
   apply(common, flags, job.simulation);
   require_same_files(common, job.sources);
   check_report_output(common, job.sources);
+  if constexpr (!equity) job.cash_flows = job.cash_flows || flags.cash_flows;
   if (common.leads()) check_output(flags.report, job.sources);
-  check_apart({{"-o", common.output}, {"--report", flags.report}});
+  if (common.leads()) check_output(flags.cash_flows, job.sources);
+  check_apart({{"-o", common.output}, {"--report", flags.report}, {"--cash-flows", flags.cash_flows}});
+  doubt_ending(common, "--cash-flows", flags.cash_flows, ".csv");
   doubt_ending(common, "--report", flags.report, ".html");
   common.warnings.warn(job.warnings);
   job.warnings = common.warnings.all();
@@ -86,6 +90,7 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   print(common, result, [&] {
     write_output(common, result.report);
     if (flags.report) io::write_whole(*flags.report, result.page());
+    if (flags.cash_flows) io::write_whole(*flags.cash_flows, result.cash_flows());
   });
   return result.partial ? interrupted : done;
 }
@@ -159,6 +164,8 @@ void declare_price(CommandSet& commands) {
                    "Rates: reprice at curve shifts of 10, 25, 50 and 100 bp each way, for gamma");
   command.add_flag("--full", flags.full, "List every risk and trade in the table, and not only the largest");
   add_value(command, "--report", "FILE.html", flags.report, "Also write a self-contained HTML page");
+  add_value(command, "--cash-flows", "FILE.csv", flags.cash_flows,
+            "Rates: also write every payment that is to come");
   command.footer(
       "Flags override the job. Ctrl-C prints the estimate so far.\n\n"
       "Example:\n  gridstride price examples/desk/job.toml --ladder --report risk.html\n"

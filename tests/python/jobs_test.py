@@ -43,7 +43,7 @@ class Jobs(Quiet):
                     file.with_name("fixings.csv"), skiprows=1, index_col=0, parse_dates=True
                 )
                 job["model"]["calibrate"] = (
-                    pd.read_csv(file.with_name("vols.csv"), skiprows=1, index_col=0).astype(str) + "bp"
+                    pd.read_csv(file.with_name("vols.csv"), skiprows=1, index_col=[0, 1]).astype(str) + "bp"
                 )
             self.assertEqual(numbers(gs.price(job, paths=512.0, seed=2**63 + 1).to_dict()), expected)
 

@@ -121,7 +121,7 @@ def table_text(table: Any, header: _Keys) -> str:
         raise InputError(f"a table must be a file or a pandas frame, not a {type(table).__name__}")
     text = io.StringIO()
     csv.writer(text).writerows(
-        [" ".join(map(str, cell)) if isinstance(cell, list) else cell for cell in map(_cell, row)] for row in rows
+        [";".join(map(str, cell)) if isinstance(cell, list) else cell for cell in map(_cell, row)] for row in rows
     )
     return text.getvalue()
 
@@ -141,6 +141,8 @@ def _without(tables: dict[str, Any], keys: _Keys, name: str) -> Any:
     if not isinstance(holder, Mapping) or holder.get(keys[-1]) is None or is_path(holder[keys[-1]]):
         return None
     found = holder[keys[-1]]
+    if keys[-1] == "calibrate" and isinstance(found, list | tuple) and all(map(is_path, found)):
+        return None
     if len(keys) == 1:
         tables[keys[0]] = name
     else:

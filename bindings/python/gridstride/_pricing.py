@@ -15,7 +15,9 @@ class Greeks(Record):
     """Derivatives of a price, each per unit of the input that it is named after.
 
     For rates, `forwards`, `volatility`, `curve_quotes` and `vol_quotes` are lists of estimates, and `parallel_delta`
-    and `parallel_vega` their sums. For equity there is one estimate for `gamma` and for each parameter of the model.
+    and `parallel_vega` their sums. A dated book also has `time_decay`, for one day.
+
+    For equity there is one estimate for `gamma` and for each parameter of the model.
     """
 
     def to_pandas(self) -> Any:
@@ -29,13 +31,16 @@ class Greeks(Record):
 
 
 class TradePrice(Record):
-    """It has `greeks` with per_trade, `upper` with early exercise, and `closed_form` where there is one."""
+    """It has `greeks` with per_trade, `upper` with early exercise, and `closed_form` where there is one.
+
+    A dated trade also has its `par_rate`, `annuity` and `normal_volatility`, and if asked for its `cash_flows`.
+    """
 
     _kinds: ClassVar[dict[str, type[Record]]] = {"greeks": Greeks}
     id: str
     price: Estimate
     upper: Estimate
-    method: Literal["monte-carlo", "finite-differences", "exact"]
+    method: Literal["monte-carlo", "finite-differences", "exact", "quoted"]
     greeks: Greeks
 
 
@@ -48,8 +53,8 @@ class PriceResult(PagedReport):
     greeks: Greeks
     run: Record
 
-    def to_pandas(self, table: Literal["trades", "greeks", "ladder"] = "trades") -> Any:
-        """A frame of each trade's price by `id`, of the book's Greeks, or of the ladder by `shift`.
+    def to_pandas(self, table: Literal["trades", "greeks", "ladder", "cash_flows"] = "trades") -> Any:
+        """A frame of each trade's price by `id`, of the book's Greeks, of the ladder by `shift`, or of payments.
 
         With per_trade, the trades also have a column for each Greek that is one number.
         """
@@ -57,8 +62,11 @@ class PriceResult(PagedReport):
             return self.greeks.to_pandas()
         if table == "trades":
             return frame([trade | trade.get("greeks", {}) for trade in self._data["trades"]], "id")
+        if table == "cash_flows" and table in self.trades[0]:
+            rows = [{"id": trade["id"]} | flow for trade in self._data["trades"] for flow in trade[table]]
+            return frame(rows, "id", None if rows else ["id"])
         if table != "ladder" or table not in self:
-            raise InputError(f"the tables are trades, greeks and, if it was asked for, ladder; not {table!r}")
+            raise InputError(f"the tables are trades, greeks and, if asked for, ladder and cash_flows; not {table!r}")
         return frame(self._data[table], "shift")
 
 
@@ -75,6 +83,8 @@ def price(
     antithetic: bool | None = None,
     per_trade: bool | None = None,
     ladder: Sequence[float] | None = None,
+    cash_flows: bool | None = None,
+    skip_unsupported: bool | None = None,
     curve: Mapping[str, Any] | None = None,
     model: Mapping[str, Any] | None = None,
     simulation: Mapping[str, Any] | None = None,
@@ -85,8 +95,9 @@ def price(
     """Prices a rates or equity book by Monte Carlo, with its Greeks.
 
     `job` is a TOML file or a dictionary with the same tables. `curve`, `model`, `simulation` and `layout` are laid
-    over its tables of those names, and the arguments from `paths` to `ladder` are short for keys of `simulation`.
-    `book` takes the place of all its trades: a pandas frame, a list of dictionaries or a CSV file.
+    over its tables of those names, and the arguments from `paths` to `cash_flows` are short for keys of `simulation`.
+    `book` takes the place of all its trades: a pandas frame, a list of dictionaries, a CSV file or an ORE
+    portfolio, whose unsupported trades `skip_unsupported` leaves out.
 
     >>> model = {"type": "black-scholes", "spot": 100, "rate": 0.03, "volatility": 0.2}
     >>> result = price(model=model, book=[{"type": "european", "side": "call", "expiry": 1, "strike": 100}])
@@ -95,13 +106,14 @@ def price(
     """
     own = settings(paths=paths, seed=seed, greeks=greeks, precision=precision, sampler=sampler)
     own |= settings(target_error=target_error, antithetic=antithetic, per_trade=per_trade, ladder=ladder)
+    own |= settings(cash_flows=cash_flows)
     # As with the command's flags, these two set aside what they replace.
     replaced = {key: None for key, by in (("paths", "target_error"), ("normals", "sampler")) if by in own}
     call, native = prepared(
         job,
         device,
         {"simulation": replaced},
-        settings(curve=curve, model=model, simulation=simulation, layout=layout),
+        settings(curve=curve, model=model, simulation=simulation, layout=layout, skip_unsupported=skip_unsupported),
         {"simulation": own},
         {} if book is None else {"trades": book, "trade": None},
     )
@@ -115,6 +127,8 @@ class Calibration(Report):
 
     rms: float
     quotes: list[Record]
+    smile: list[Record]
+    arbitrages: list[str]
 
     def __init__(self, reported: _native.Reported, saved: str) -> None:
         super().__init__(reported)
@@ -168,17 +182,19 @@ def curve(
     quotes: Any,
     *,
     date: datetime.date | str | None = None,
-    index: Literal["SOFR", "ESTR"] | None = None,
+    index: Literal["SOFR", "ESTR", "SONIA", "TONA", "SARON", "FEDFUNDS", "EURIBOR3M", "EURIBOR6M"] | None = None,
     fixings: Any = None,
     futures_volatility: float | str | None = None,
+    compounding: Literal["continuous", "annual", "semiannual", "quarterly", "monthly"] | None = None,
     layout: Mapping[str, Any] | None = None,
 ) -> Curve:
-    """Bootstraps discount factors from the US Treasury's par yields, or from overnight swaps, deposits and futures.
+    """Bootstraps discount factors from the US Treasury's par yields, or from an index's swaps and other quotes.
 
     `quotes` is a file, a pandas frame of the same layout, or swap rates by tenor such as {"1Y": 0.042, "2Y": "4.1%"}.
     The rest are the keys of a job's [curve], and its [layout] table. `date` defaults to the quotes' newest.
     """
     keys = settings(file=quotes, date=date, index=index, fixings=fixings, futures_volatility=futures_volatility)
+    keys |= settings(compounding=compounding)
     result = Curve(*_native.curve(prepared(None, "cpu", settings(curve=keys, layout=layout))[1]))
     warn(result.warnings)
     return result

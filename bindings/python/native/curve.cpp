@@ -1,4 +1,6 @@
 /// Curves, and how they are pickled.
+#include <cmath>
+
 #include "core/require.hpp"
 #include "io/jobs/job_runs.hpp"
 #include "io/jobs/job_tables.hpp"
@@ -22,7 +24,14 @@ CurveState state_of(const Curve& curve) {
   const auto text = [](const std::optional<Date>& date) { return date ? io::iso(*date) : ""; };
   std::vector<QuoteState> quotes;
   for (const Curve::Pillar& pillar : curve.pillars()) {
-    const CurveQuote& quote = pillar.quote;
+    CurveQuote quote = pillar.quote;
+    // A projection comes without the curve that discounted its swaps, so it is stored as continuous zero
+    // rates.
+    if (const auto index = curve.index();
+        index && (quote.kind == QuoteKind::zero_rate || !finance::conventions_of(*index).is_overnight()))
+      quote = {.rate = -std::log(pillar.discount) / pillar.time,
+               .kind = QuoteKind::zero_rate,
+               .end_date = pillar.date};
     quotes.emplace_back(quote.tenor, quote.rate, quote.tenor_in_days, io::name_of(quote.kind),
                         text(quote.start_date), text(quote.end_date));
   }

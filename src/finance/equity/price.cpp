@@ -80,12 +80,13 @@ BookValue value_book(Context& context, const EquityModel& model, std::span<const
                            const TrainingWatch& watch) {
     solve_early_exercise(model, simulation, resources.threads, trades, watch);
   };
-  BookValue value = price_book(context, engine, book, std::span(std::as_const(bounded)), simulation,
+  BookValue value = price_book(context, engine, std::span(std::as_const(bounded)), simulation,
                                {.each = engine.pass_count(), .prepare = prepare});
   value.run.seconds = stopwatch.seconds();
   set_closed_form(value.book, exact.book);
   for (std::size_t t = 0; t < value.trades.size(); ++t) {
     PositionValue& trade = value.trades[t];
+    trade.id = book[t].id;
     set_closed_form(trade, exact.trades[t]);
     // Where early exercise never pays, the price is the European's, and is its own bound.
     if (may_be_exercised_early(book[t]) && !trade.upper) trade.upper = trade.price;

@@ -42,8 +42,8 @@ struct PathBounds {
 
   GS_INLINE void go_back(const Stage& stage, const StageFit& fit, const Samples<Real>& sample) {
     const int bin = fit.binning.bin_of(sample[exercise_value]);
-    const Fitted<Real> fitted = evaluate(
-        fit.coefficients[bin], regressors(fit.binning, bin, sample, stage.shocks), sample[value_deflator]);
+    const Fitted<Real> fitted =
+        evaluate(fit.coefficients[bin], regressors(fit.binning, bin, sample, stage), sample[value_deflator]);
     lower.follow_rule(stage, sample[exercise_value], sample[value_deflator], fitted);
     // No best rule exercises at a loss, so leaving those dates out keeps the bound, and tightens it.
     const Real paid = sample[exercise_value] * sample[value_deflator];

@@ -15,6 +15,13 @@ inline constexpr int bin_count = 14;
 /// Within a bin, the continuation value is a quadratic in the three state variables.
 inline constexpr int continuation_terms = 10;
 
+template <class Lane>
+GS_INLINE Lane clamped(const Lane& x, RealOf<Lane> most) {
+  using L = Lanes<Lane>;
+  const Lane below = L::if_greater(x, Lane(most), Lane(most), x);
+  return L::if_greater(below, Lane(-most), below, Lane(-most));
+}
+
 /// How the state at one time is divided into bins and standardised.
 struct Binning {
   /// Bin k holds the exercise values above `edges[k]`, up to the next edge.
@@ -56,14 +63,6 @@ struct Binning {
             near_y * near_y,
             near_y * near_v,
             near_v * near_v};
-  }
-
- private:
-  template <class Lane>
-  GS_INLINE static Lane clamped(const Lane& x, RealOf<Lane> most) {
-    using L = Lanes<Lane>;
-    const Lane below = L::if_greater(x, Lane(most), Lane(most), x);
-    return L::if_greater(below, Lane(-most), below, Lane(-most));
   }
 };
 
@@ -137,6 +136,9 @@ struct Stage {
   /// The number of the sample's shocks that are random. The others are zero.
   std::uint8_t shocks;
   float share;
+  /// Whether the third variable is a factor on every volatility, and the second shock is the one that moves
+  /// it.
+  bool random_variance = false;
 
   [[nodiscard]] GS_INLINE bool decides() const { return kind == decide || kind == decide_late; }
 };

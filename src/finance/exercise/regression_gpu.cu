@@ -62,14 +62,14 @@ struct BinFit {
   int bin;
 
   __device__ Row<Real> row(int path) const {
-    return regression_row(set.fits[stage].binning, bin, samples_at(set.at(path, stage)),
-                          set.stages[stage].shocks, set.values_of(option)[path].hedged_by(set.stages[stage]));
+    return regression_row(set.fits[stage].binning, bin, samples_at(set.at(path, stage)), set.stages[stage],
+                          set.values_of(option)[path].hedged_by(set.stages[stage]));
   }
 
   /// Takes a path's value back through the stage.
   __device__ void go_back(int path, const std::array<float, term_count>& coefficients) const {
     const Samples<Real> sample = samples_at(set.at(path, stage));
-    const auto terms = regressors(set.fits[stage].binning, bin, sample, set.stages[stage].shocks);
+    const auto terms = regressors(set.fits[stage].binning, bin, sample, set.stages[stage]);
     set.values_of(option)[path].follow_rule(set.stages[stage], sample[exercise_value], sample[value_deflator],
                                             evaluate(coefficients, terms, sample[value_deflator]));
   }

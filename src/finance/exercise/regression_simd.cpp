@@ -55,8 +55,8 @@ class Bin {
     if (stage.decides()) find_changes(stage, fit, bin, sums);
     for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
       const Samples<Lane> sample = samples_of(batch);
-      const Fitted<Lane> fitted = evaluate(
-          fit.coefficients[bin], regressors(fit.binning, bin, sample, stage.shocks), sample[value_deflator]);
+      const Fitted<Lane> fitted = evaluate(fit.coefficients[bin], regressors(fit.binning, bin, sample, stage),
+                                           sample[value_deflator]);
       Slots continuations;
       Slots increments;
       fitted.continuation.store(continuations.data());
@@ -89,7 +89,7 @@ class Bin {
     const std::size_t count = std::min(batches_together, batches_.size() - first);
     std::array<Row<Lane>, batches_together> rows;
     for (std::size_t k = 0; k < count; ++k)
-      rows[k] = regression_row(binning, bin, samples_of(first + k), stage.shocks, load(first + k, later));
+      rows[k] = regression_row(binning, bin, samples_of(first + k), stage, load(first + k, later));
     for (int i = 0; i <= term_count; ++i) {
       for (int j = 0; j <= std::min(i, term_count - 1); ++j) {
         Lane sum(0);
@@ -103,8 +103,7 @@ class Bin {
     std::array<std::array<Lane, continuation_terms>, quarter_count> moments;
     for (auto& of_quarter : moments) of_quarter.fill(Lane(0));
     for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
-      const Row<Lane> row =
-          regression_row(fit.binning, bin, samples_of(batch), stage.shocks, load(batch, later));
+      const Row<Lane> row = regression_row(fit.binning, bin, samples_of(batch), stage, load(batch, later));
       const Lane residual = residual_of(row, fit.coefficients[bin]);
       for (int quarter = 0; quarter < quarter_count; ++quarter) {
         const Lane distance = Lanes<Lane>::abs(load(batch, own_quarter) - Lane(static_cast<Real>(quarter)));

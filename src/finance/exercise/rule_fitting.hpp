@@ -155,12 +155,12 @@ using Row = std::array<Lane, term_count + 1>;
 /// Returns a path's regressors, followed by its later value in the units of its exercise value. A path whose
 /// deflator has underflowed, as it does where rates explode, is worth nothing and has no weight.
 template <class Lane>
-GS_INLINE Row<Lane> regression_row(const Binning& binning, int bin, const Samples<Lane>& sample, int shocks,
-                                   const Lane& later_value) {
+GS_INLINE Row<Lane> regression_row(const Binning& binning, int bin, const Samples<Lane>& sample,
+                                   const Stage& stage, const Lane& later_value) {
   using L = Lanes<Lane>;
   const Lane least(RealOf<Lane>(1e-20));
   const Lane& deflator = sample[value_deflator];
-  const auto terms = regressors(binning, bin, sample, shocks);
+  const auto terms = regressors(binning, bin, sample, stage);
   Row<Lane> row;
   GS_UNROLL
   for (int k = 0; k < term_count; ++k) row[k] = L::if_greater(deflator, least, terms[k]);

@@ -31,7 +31,8 @@ GS_INLINE Samples<Real> samples_at(const Real* first) {
 /// of the gap in trials.
 template <class Lane>
 GS_INLINE std::array<Lane, term_count> regressors(const Binning& binning, int bin,
-                                                  const Samples<Lane>& sample, int shocks) {
+                                                  const Samples<Lane>& sample, const Stage& stage) {
+  const int shocks = stage.shocks;
   const auto [one, s, y, v, ss, sy, sv, yy, yv, vv] =
       binning.terms(bin, sample[exercise_value], sample[second_variable], sample[third_variable]);
   // These are the Hermite polynomials of the first shock.
@@ -40,6 +41,19 @@ GS_INLINE std::array<Lane, term_count> regressors(const Binning& binning, int bi
   const Lane a3 = a * (a2 - Lane(2));
   const Lane a4 = (a * a3) - (Lane(3) * a2);
   // clang-format off
+  if (stage.random_variance) {
+    // The option's value moves in proportion to the factor. Few paths have one above the cap to fit to.
+    const Lane r = clamped(sample[third_variable], 8);
+    const auto [near_s, near_y, near_v] = std::array{clamped(s, 2), clamped(y, 4), clamped(v, 4)};
+    const Lane ar = a * r;
+    const Lane a2r = a2 * r;
+    const Lane& b = sample[second_shock];
+    const Lane br = b * r;
+    const Lane cr = sample[third_shock] * r;
+    return {one, s, y, v, ss, sy, sv, yy, yv, vv,
+            ar, ar * near_s, ar * near_y, ar * near_v, a2r, a2r * near_s, a2r * near_v, a3 * r, a3 * r * near_v,
+            br, br * near_s, br * near_v, a * br, ((b * b) - Lane(shocks > 1 ? 1 : 0)) * r, cr, cr * near_y, cr * near_v};
+  }
   if (shocks > 1) {
     const Lane& b = sample[second_shock];
     return {one, s, y, v, ss, sy, sv, yy, yv, vv,

@@ -10,29 +10,10 @@
 namespace gridstride::finance {
 namespace {
 
-using std::chrono::days;
 using std::chrono::months;
 using std::chrono::sys_days;
 
-constexpr int spot_days = 2;
 constexpr int max_years = 100;
-
-/// In the order of Index.
-constexpr auto index_conventions = std::to_array<IndexConventions>(
-    {{"SOFR", "USD", Holidays::us_government_securities, Holidays::sofr_publication, 2},
-     {"ESTR", "EUR", Holidays::target, Holidays::target, 1}});
-
-Date checked(Date date) {
-  const int year{date.year()};
-  if (!date.ok() || year < 1902 || year > 2198) refuse("{} is not a date from 1902 to 2198", iso(date));
-  return date;
-}
-
-/// The first business day met in going from `day` by `step`, which may be `day` itself.
-Date roll(Holidays holidays, sys_days day, days step) {
-  while (!is_business_day(holidays, day)) day += step;
-  return day;
-}
 
 std::optional<int> whole(double count) {
   if (std::abs(count - std::round(count)) < 1e-3) return static_cast<int>(std::lround(count));
@@ -43,16 +24,10 @@ std::optional<int> months_in(Tenor tenor) {
   return tenor.in_days ? std::nullopt : whole(12 * tenor.years);
 }
 
-/// It keeps the day of the month, or takes the month's last.
-Date add_months(Date date, int count) {
-  const Date moved = date + months(count);
-  return moved.ok() ? moved : Date(moved.year() / moved.month() / std::chrono::last);
-}
-
 Date add(Date date, Tenor tenor) {
   require(std::abs(tenor.years) <= max_years, "{:g} years is beyond the limit of {}", tenor.years, max_years);
   if (const auto count = months_in(tenor)) return add_months(checked(date), *count);
-  if (const auto count = whole(365 * tenor.years)) return sys_days(checked(date)) + days(*count);
+  if (const auto count = whole(365 * tenor.years)) return sys_days(checked(date)) + std::chrono::days(*count);
   refuse("{:g} years is neither whole months nor whole days; write a tenor such as 18M or 45D, or a date",
          tenor.years);
 }
@@ -78,14 +53,6 @@ double thirty_360(Date start, Date end, bool european) {
 }
 
 }  // namespace
-
-const IndexConventions& conventions_of(Index index) {
-  return index_conventions.at(static_cast<std::size_t>(index));
-}
-
-std::string iso(Date date) {
-  return fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()});
-}
 
 std::string tenor_label(Tenor tenor) {
   if (const auto count = whole(365 * tenor.years); count && !months_in(tenor))
@@ -116,32 +83,6 @@ Calendar::Calendar(Index index, Date today) : index_(index), today_(checked(toda
 // NOLINTNEXTLINE(bugprone-unchecked-optional-access): value() throws if the caller has not checked
 Calendar::Calendar(const Curve& curve) : Calendar(curve.index().value(), curve.date().value()) {}
 
-double Calendar::time(Date date) const {
-  return days_between(today_, date) / 365;
-}
-
-Date Calendar::advance(Date date, int business_days) const {
-  const Holidays holidays = conventions_of(index_).schedule_holidays;
-  const days step(business_days < 0 ? -1 : 1);
-  if (business_days == 0) return roll(holidays, checked(date), step);
-  for (int left = std::abs(business_days); left > 0; --left)
-    date = roll(holidays, sys_days(checked(date)) + step, step);
-  return date;
-}
-
-Date Calendar::last_business_day(std::chrono::year_month month) const {
-  return roll(conventions_of(index_).schedule_holidays, checked(month / std::chrono::last), days(-1));
-}
-
-bool Calendar::ends_month(Date date) const {
-  return date >= last_business_day(date.year() / date.month());
-}
-
-Date Calendar::adjust(Date date) const {
-  const Date following = advance(date, 0);
-  return following.month() == date.month() ? following : last_business_day(date.year() / date.month());
-}
-
 Date Calendar::expiry(Tenor tenor) const {
   if (tenor.years == 0) return today_;
   const Date date = add(today_, tenor);
@@ -150,47 +91,48 @@ Date Calendar::expiry(Tenor tenor) const {
 }
 
 Date Calendar::spot(Date date) const {
-  return advance(date, spot_days);
+  return advance(date, conventions().spot_lag);
 }
 
 Date Calendar::notice(Date start) const {
-  return advance(start, -spot_days);
-}
-
-Date Calendar::payment(Date period_end) const {
-  return advance(period_end, conventions_of(index_).payment_lag);
+  return advance(start, -conventions().spot_lag);
 }
 
 Date Calendar::fixing_day(Date date) const {
-  return roll(conventions_of(index_).fixing_holidays, date, days(-1));
+  return BusinessDays(conventions().fixing_holidays).adjust(date, Roll::preceding);
 }
 
 Date Calendar::next_fixing_day(Date date) const {
-  return roll(conventions_of(index_).fixing_holidays, sys_days(date) + days(1), days(1));
+  return BusinessDays(conventions().fixing_holidays).advance(date, 1);
 }
 
-Date Calendar::maturity(Date start, Tenor tenor) const {
+Date Calendar::maturity(Date start, Tenor tenor, std::optional<bool> end_of_month) const {
   const Date end = add(start, tenor);
-  if (months_in(tenor)) return ends_month(start) ? last_business_day(end.year() / end.month()) : end;
+  if (months_in(tenor)) {
+    const bool rolls = end_of_month.value_or(conventions().is_overnight()) && days().ends_month(start);
+    return rolls ? days().last_in_month(end) : end;
+  }
   // At a month's end, modified following would take a swap of a day or two back to its start.
   return adjust(end) <= adjust(start) ? advance(end, 0) : end;
 }
 
-std::vector<Date> Calendar::schedule(Date start, Date maturity, Frequency frequency) const {
-  const Date first = adjust(start);
-  if (adjust(maturity) <= first)
-    refuse("it ends on {}, which is not after its start on {}", iso(adjust(maturity)), iso(first));
-  const bool on_month_ends = ends_month(start) && ends_month(maturity);
-  std::vector<Date> dates;
-  for (int months_back = 0;; months_back += 12 / payments_a_year(frequency)) {
-    const Date rolled = add_months(maturity, -months_back);
-    const Date date = on_month_ends ? last_business_day(rolled.year() / rolled.month()) : adjust(rolled);
-    if (date <= first) break;
-    dates.push_back(date);
-  }
-  dates.push_back(first);
-  std::ranges::reverse(dates);
-  return dates;
+Date Calendar::unadjusted(Date start, Date end, std::optional<bool> end_of_month) const {
+  const double months = std::round(12 * days_between(start, end) / 365.25);
+  const Date regular = maturity(start, {std::clamp(months, 0.0, 12.0 * max_years) / 12}, end_of_month);
+  return adjust(regular) == adjust(end) ? regular : end;
+}
+
+std::vector<Date> Calendar::schedule(Date start, Date maturity, Frequency frequency, Stub stub,
+                                     std::optional<bool> end_of_month) const {
+  return finance::schedule(
+      {.start = start,
+       .end = maturity,
+       .months = 12 / payments_a_year(frequency),
+       .days = days(),
+       .backward = stub == Stub::short_front || stub == Stub::long_front,
+       .long_stub = stub == Stub::long_front || stub == Stub::long_back,
+       .end_of_month = end_of_month.value_or(conventions().is_overnight() && days().ends_month(start) &&
+                                             days().ends_month(maturity))});
 }
 
 }  // namespace gridstride::finance

@@ -1,26 +1,14 @@
-/// Tenors, day counts, schedules, and the conventions of each overnight index.
+/// Tenors, day counts, and the dates of an index's swaps.
 #pragma once
 
+#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "finance/market/holidays.hpp"
-#include "gridstride/rates.hpp"
+#include "finance/market/indices.hpp"
+#include "finance/market/schedule.hpp"
 
 namespace gridstride::finance {
-
-struct IndexConventions {
-  std::string_view name;
-  std::string_view currency;
-  /// Periods start, end and are paid on business days of this calendar.
-  Holidays schedule_holidays;
-  /// The index has a rate for each business day of this one. On other days the last rate goes on accruing.
-  Holidays fixing_holidays;
-  /// In business days from the end of a period.
-  int payment_lag;
-};
-const IndexConventions& conventions_of(Index index);
 
 /// A length of time, as whole months / 12 or whole days / 365.
 struct Tenor {
@@ -30,9 +18,6 @@ struct Tenor {
 
   auto operator<=>(const Tenor&) const = default;
 };
-
-/// YYYY-MM-DD.
-std::string iso(Date date);
 
 /// Such as "10Y", "18M" or "2W".
 std::string tenor_label(Tenor tenor);
@@ -53,36 +38,43 @@ class Calendar {
 
   [[nodiscard]] Index index() const { return index_; }
   [[nodiscard]] Date today() const { return today_; }
+  [[nodiscard]] const IndexConventions& conventions() const { return conventions_of(index_); }
+  [[nodiscard]] BusinessDays days() const { return BusinessDays(conventions().schedule_holidays); }
   /// Act/365 from today.
-  [[nodiscard]] double time(Date date) const;
+  [[nodiscard]] double time(std::chrono::sys_days day) const {
+    return static_cast<double>((day - today_).count()) / 365;
+  }
 
   /// A negative count goes back. With 0, a holiday goes to the next business day.
-  [[nodiscard]] Date advance(Date date, int business_days) const;
+  [[nodiscard]] Date advance(Date date, int business_days) const {
+    return days().advance(date, business_days);
+  }
   /// Modified following.
-  [[nodiscard]] Date adjust(Date date) const;
+  [[nodiscard]] Date adjust(Date date) const { return days().adjust(date, Roll::modified_following); }
   /// The exercise date of an option that expires so long after today.
   [[nodiscard]] Date expiry(Tenor tenor) const;
   /// When a swap that is agreed on `date` starts, and the reverse.
   [[nodiscard]] Date spot(Date date) const;
   [[nodiscard]] Date notice(Date start) const;
-  [[nodiscard]] Date payment(Date period_end) const;
 
   /// The day whose fixing accrues on `date`: that day, or the last one before it with a fixing.
   [[nodiscard]] Date fixing_day(Date date) const;
   [[nodiscard]] Date next_fixing_day(Date date) const;
 
   /// The unadjusted end of a swap. Refuses a tenor that is neither whole months nor whole days.
-  [[nodiscard]] Date maturity(Date start, Tenor tenor) const;
-  /// The adjusted bounds of a swap's periods, rolled back from its maturity.
-  [[nodiscard]] std::vector<Date> schedule(Date start, Date maturity, Frequency frequency) const;
+  /// Trade::end_of_month explains the last argument.
+  [[nodiscard]] Date maturity(Date start, Tenor tenor, std::optional<bool> end_of_month = {}) const;
+  /// Recovers the unadjusted end of a swap of whole months. Rolling back from an adjusted one would move
+  /// periods and add a stub.
+  [[nodiscard]] Date unadjusted(Date start, Date end, std::optional<bool> end_of_month = {}) const;
+  /// The adjusted bounds of a swap's periods.
+  [[nodiscard]] std::vector<Date> schedule(Date start, Date maturity, Frequency frequency,
+                                           Stub stub = Stub::short_front,
+                                           std::optional<bool> end_of_month = {}) const;
 
  private:
-  [[nodiscard]] Date last_business_day(std::chrono::year_month month) const;
-  /// Whether no business day follows it in its month.
-  [[nodiscard]] bool ends_month(Date date) const;
-
   Index index_;
-  Date today_;
+  std::chrono::sys_days today_;
 };
 
 }  // namespace gridstride::finance

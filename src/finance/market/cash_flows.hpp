@@ -1,54 +1,58 @@
 /// Represents linear products as cash flows, which the bootstrap, the calibration and dated trades all value.
 #pragma once
 
-#include <map>
-#include <optional>
+#include <cmath>
 #include <span>
 #include <vector>
 
-#include "finance/market/calendar.hpp"
-#include "gridstride/curve.hpp"
+#include "finance/market/curve_set.hpp"
 
 namespace gridstride::finance {
 
-/// A cash flow worth `amount` D(time) D(lag_end) / D(lag_start), where D is the discount factor. The ratio
-/// accounts for the delay between the end of a floating period and its payment.
+/// A cash flow worth `amount` D(paid) C(time) / C(until), where D is the discount curve and C is number
+/// `curve` of a CurveSet. So it is what `amount` grows to at an index from `time` on. With the defaults it is
+/// just `amount`, paid at `time`.
 struct CashFlow {
   double amount;
   double time;
-  double lag_start = 0;
-  double lag_end = 0;
+  double until = 0;
+  double paid = 0;
+  int curve = 0;
+
+  [[nodiscard]] bool is_plain() const { return curve == 0 && until == paid; }
+
+  [[nodiscard]] double value(const CurveSet& curves) const {
+    const double lag = is_plain() ? 0 : curves.log_discount(0, paid) - curves.log_discount(curve, until);
+    return amount * std::exp(curves.log_discount(curve, time) + lag);
+  }
+  /// Calls `visit(curve, time, sign)` for each discount factor that value() multiplies or divides by.
+  template <class Visit>
+  void each_discount(const Visit& visit) const {
+    if (is_plain()) return visit(0, time, 1);
+    if (time != until) {
+      visit(curve, time, 1);
+      visit(curve, until, -1);
+    }
+    visit(0, paid, 1);
+  }
 };
 using CashFlows = std::vector<CashFlow>;
 
-double present_value(const Curve& curve, const CashFlows& flows);
-/// Adds the derivative of present_value() by each of the curve's quotes.
-void add_gradient(const Curve& curve, const CashFlows& flows, std::span<double> gradient);
-
-/// Returns what 1 grew to from `start` to `end` at the index's fixings. Throws InputError if one is missing.
-double compounded(const Calendar& calendar, const std::map<Date, double>& fixings, Date start, Date end);
-/// Returns the first day whose fixing is needed to compound from `start` to today and is missing, if any.
-std::optional<Date> first_missing_fixing(const Calendar& calendar, const std::map<Date, double>& fixings,
-                                         Date start);
+double present_value(const CurveSet& curves, const CashFlows& flows);
+/// Adds the derivative of present_value() by each node of the curves.
+void add_gradient(const CurveSet& curves, const CashFlows& flows, std::span<double> by_node);
+/// Appends `more` to `flows`, each multiplied by `scale`.
+void append(CashFlows& flows, const CashFlows& more, double scale);
 
 struct SwapLegs {
   CashFlows floating;
   /// The fixed leg at a rate of one.
   CashFlows annuity;
 
-  [[nodiscard]] double par_rate(const Curve& curve) const;
+  [[nodiscard]] double par_rate(const CurveSet& curves) const;
   /// Returns the cash flows of the side that pays the fixed `rate`, multiplied by `direction`.
   [[nodiscard]] CashFlows payer(double rate, double direction = 1) const;
 };
-
-/// Returns a swap's remaining payments: the compounded index over the periods between `floating_dates`, and a
-/// fixed rate over those between `fixed_dates`. Throws InputError if a period that has begun lacks a fixing.
-SwapLegs swap_legs(const Calendar& calendar, std::span<const Date> floating_dates,
-                   std::span<const Date> fixed_dates, DayCount day_count = DayCount::act_360,
-                   const std::map<Date, double>& fixings = {});
-
-/// Returns the legs of the index's standard spot-starting swap, as traded on `date`.
-SwapLegs quoted_swap(const Calendar& calendar, Date date, double tenor);
 
 /// Cash flows as amounts at consecutive grid points, starting at point `first`. There are at least two.
 struct GridCashFlows {
@@ -58,7 +62,11 @@ struct GridCashFlows {
   [[nodiscard]] int last() const { return first + static_cast<int>(amounts.size()) - 1; }
 };
 
-/// Splits each cash flow between the grid points around it, keeping its amount and duration but not its lag.
+/// Splits each cash flow between the grid points around its `time`, which keeps its amount and duration. It
+/// loses any delay to the payment, and any basis between its curve and the discount curve.
 GridCashFlows spread_on_grid(std::span<const double> times, const CashFlows& flows);
+/// Does the same over the grid points of `like`, which must span the cash flows.
+GridCashFlows spread_on_grid(std::span<const double> times, const CashFlows& flows,
+                             const GridCashFlows& like);
 
 }  // namespace gridstride::finance

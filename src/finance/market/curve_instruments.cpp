@@ -20,8 +20,14 @@ void check_quote(const CurveQuote& quote) {
   require(quote.end_date || (quote.tenor > 0 && quote.tenor <= max_tenor),
           "a tenor is {:g} years; it must be above 0 and at most {}", quote.tenor, max_tenor);
   require(std::isfinite(quote.rate), "the {} quote is not a finite number", tenor_label(quote.tenor));
-  require(!is_future(quote) || (quote.start_date && quote.end_date),
-          "a future needs its start and end dates");
+  require((!is_future(quote) && quote.kind != QuoteKind::fra) || (quote.start_date && quote.end_date),
+          "a future or an FRA needs its start and end dates");
+  require(quote.compounding >= 0 && quote.compounding <= 365, "compounding is {}; it must be from 0 to 365",
+          quote.compounding);
+}
+
+bool is_swap(const CurveQuote& quote) {
+  return quote.kind == QuoteKind::swap || quote.kind == QuoteKind::basis_swap;
 }
 
 /// The days over which a quote accrues. A swap's end is not yet adjusted.
@@ -31,24 +37,34 @@ struct Period {
 };
 
 Period period_of(const Calendar& calendar, const CurveQuote& quote) {
-  const bool swap = quote.kind == QuoteKind::swap;
+  const bool swap = is_swap(quote);
   const Date start = quote.start_date.value_or(swap ? calendar.spot(calendar.today()) : calendar.today());
   if (quote.end_date) return {start, *quote.end_date};
-  const Date end = calendar.maturity(start, {quote.tenor, quote.tenor_in_days});
+  // Deposits keep to month ends, even where swaps do not. A zero rate's date is just its tenor from today.
+  const Date end = calendar.maturity(start, {quote.tenor, quote.tenor_in_days},
+                                     swap ? std::nullopt : std::optional(quote.kind != QuoteKind::zero_rate));
   return {start, swap ? end : calendar.adjust(end)};
 }
 
 std::string label_of(const Calendar& calendar, const CurveQuote& quote, Period period) {
   const auto [start, end] = period;
+  if (quote.kind == QuoteKind::fra) {
+    const double spot = calendar.time(calendar.spot(calendar.today()));
+    const auto months_to = [&](Date date) { return std::lround(12 * (calendar.time(date) - spot)); };
+    return fmt::format("{}x{} FRA", months_to(start), months_to(end));
+  }
   if (is_future(quote)) {
-    // A future goes by the month in which its period ends, as in ORE's files.
-    // A monthly one ends with its month, though its last rate accrues into the next.
+    // As in ORE's files, an overnight future goes by the month in which its period ends, and Euribor's by its
+    // start. A monthly one ends with its month, though its last rate accrues into the next.
+    const bool by_end = quote.kind == QuoteKind::future && calendar.conventions().is_overnight();
     return fmt::format("{:.0f}M future {}", 12 * (calendar.time(end) - calendar.time(start)),
-                       iso(quote.kind == QuoteKind::future ? end : start).substr(0, 7));
+                       iso(by_end ? end : start).substr(0, 7));
   }
   std::string term = quote.end_date ? fmt::format("{} to {}", iso(start), iso(end))
                                     : tenor_label({quote.tenor, quote.tenor_in_days});
   if (quote.kind == QuoteKind::swap) return term;
+  if (quote.kind == QuoteKind::basis_swap) return term + " basis";
+  if (quote.kind == QuoteKind::zero_rate) return (quote.end_date ? iso(end) : term) + " zero";
   constexpr std::array one_day_deposits{"ON", "TN", "SN"};
   for (int lag = 0; lag < 3 && end == calendar.advance(start, 1); ++lag) {
     if (end == calendar.advance(calendar.today(), lag + 1)) return one_day_deposits.at(lag);
@@ -57,23 +73,27 @@ std::string label_of(const Calendar& calendar, const CurveQuote& quote, Period p
 }
 
 /// The log of what daily margining adds to the growth that a future expects, under Ho and Lee's (1986) model.
-/// It is the covariance of the rate's integral over the period with its integral from today to the end.
-double convexity(double volatility, double start, double end) {
+/// It is the covariance of the rate's integral over the period with its integral from today to the end. A
+/// term rate is known at the start, and so lacks the part from within the period.
+double convexity(double volatility, double start, double end, bool overnight) {
   const double length = end - start;
-  return volatility * volatility * length * ((start * start / 2) + (start * length) + (length * length / 3));
+  return volatility * volatility * length *
+         ((start * start / 2) + (start * length) + (overnight ? length * length / 3 : 0));
 }
 
 /// One unit, lent at the index over the period, against one borrowed at the quoted rate.
-void add_loan(const Calendar& calendar, Period period, const BootstrapOptions& options,
-              CurveInstrument& loan) {
+void add_loan(const Projection& own, Period period, double futures_volatility, CurveInstrument& loan) {
+  const Calendar& calendar = own.calendar;
+  const bool overnight = calendar.conventions().is_overnight();
   const CurveQuote& quote = loan.quote;
   require(period.start < period.end, "it ends on {}, which is not after its start on {}", iso(period.end),
           iso(period.start));
+  require(overnight || period.start >= calendar.today(), "its period began on {}", iso(period.start));
   loan.maturity = loan.pillar = calendar.time(period.end);
   const double from = std::max(loan.start, 0.0);
-  double lent = compounded(calendar, options.fixings, period.start, calendar.today());
-  if (is_future(quote)) lent *= std::exp(convexity(options.futures_volatility, from, loan.maturity));
-  const double accrual = year_fraction(DayCount::act_360, period.start, period.end);
+  double lent = compounded(calendar, *own.fixings, period.start, calendar.today());
+  if (is_future(quote)) lent *= std::exp(convexity(futures_volatility, from, loan.maturity, overnight));
+  const double accrual = year_fraction(calendar.conventions().day_count, period.start, period.end);
   double owed = 1 + (quote.rate * accrual);
   double owed_by_rate = accrual;
   if (quote.kind == QuoteKind::average_future) {
@@ -82,17 +102,43 @@ void add_loan(const Calendar& calendar, Period period, const BootstrapOptions& o
     owed = std::pow(1 + (quote.rate / 360), 360 * accrual);
     owed_by_rate = accrual * owed / (1 + (quote.rate / 360));
   }
-  loan.flows = {{lent, from}, {-owed, loan.maturity}};
-  loan.annuity = {{owed_by_rate, loan.maturity}};
+  loan.flows = {{lent, from, 0, 0, own.curve}, {-owed, loan.maturity, 0, 0, own.curve}};
+  loan.annuity = {{owed_by_rate, loan.maturity, 0, 0, own.curve}};
 }
 
-void add_swap(const Calendar& calendar, Period period, const BootstrapOptions& options,
-              CurveInstrument& swap) {
-  const std::vector<Date> dates = calendar.schedule(period.start, period.end, Frequency::annual);
-  const SwapLegs legs = swap_legs(calendar, dates, dates, DayCount::act_360, options.fixings);
+void add_zero_rate(const Projection& own, Period period, CurveInstrument& bond) {
+  require(period.start == own.calendar.today(), "a zero rate starts today");
+  const double time = bond.maturity = bond.pillar = own.calendar.time(period.end);
+  const int times = bond.quote.compounding;
+  const double each = times == 0 ? 1 : 1 + (bond.quote.rate / times);
+  const double owed = times == 0 ? std::exp(bond.quote.rate * time) : std::pow(each, times * time);
+  bond.flows = {{1, 0}, {-owed, time, 0, 0, own.curve}};
+  bond.annuity = {{owed * time / each, time, 0, 0, own.curve}};
+}
+
+/// Returns six-month Euribor less three-month, with the quarterly annuity that the spread is paid on.
+SwapLegs basis_legs(const Projection& own, const Curve* discounting, Period period) {
+  const Index index = own.calendar.index();
+  require(!own.calendar.conventions().is_overnight() && discounting != nullptr &&
+              discounting->curve_of(other_euribor(index)) != nullptr,
+          "a basis swap builds one Euribor's curve from the other's, which must come first");
+  const Projection other = Projection::of(*discounting, other_euribor(index));
+  const auto& [short_leg, long_leg] =
+      index == Index::euribor_3m ? std::tie(own, other) : std::tie(other, own);
+  const Calendar& calendar = short_leg.calendar;
+  const Leg quarterly =
+      standard_leg(calendar, calendar.schedule(period.start, period.end, Frequency::quarterly), true);
+  SwapLegs legs{long_leg.swap(period.start, period.end).floating, leg_flows(quarterly, short_leg, true)};
+  append(legs.floating, leg_flows(quarterly, short_leg), -1);
+  return legs;
+}
+
+void add_swap(const Projection& own, const Curve* discounting, Period period, CurveInstrument& swap) {
+  const SwapLegs legs = swap.quote.kind == QuoteKind::swap ? own.swap(period.start, period.end)
+                                                           : basis_legs(own, discounting, period);
   swap.flows = legs.payer(swap.quote.rate);
   swap.annuity = legs.annuity;
-  swap.maturity = calendar.time(dates.back());
+  swap.maturity = own.calendar.time(own.calendar.adjust(period.end));
   swap.pillar = legs.annuity.back().time;
 }
 
@@ -106,7 +152,8 @@ auto order_of(const CurveInstrument& instrument) {
 }
 
 /// A curve has one discount factor for a day, so it can fit only one of the quotes that mature on it.
-void keep_one_for_each_maturity(std::vector<CurveInstrument>& instruments, GroupedWarnings& left_out) {
+void keep_one_for_each_maturity(std::vector<CurveInstrument>& instruments, bool overnight,
+                                GroupedWarnings& left_out) {
   std::ranges::stable_sort(instruments, {}, order_of);
   std::vector<CurveInstrument> kept;
   for (CurveInstrument& instrument : instruments) {
@@ -115,7 +162,8 @@ void keep_one_for_each_maturity(std::vector<CurveInstrument>& instruments, Group
       continue;
     }
     const CurveInstrument& twin = kept.back();
-    const bool conflict = instrument.start == twin.start &&
+    const bool alike = overnight || instrument.quote.kind == twin.quote.kind;
+    const bool conflict = alike && instrument.start == twin.start &&
                           std::abs(instrument.quote.rate - twin.quote.rate) > most_disagreement;
     require(!conflict, "the {} quote: it has the same maturity as {}, but a rate of {:g}% against {:g}%",
             instrument.label, twin.label, 100 * instrument.quote.rate, 100 * twin.quote.rate);
@@ -150,13 +198,16 @@ std::vector<CurveInstrument> par_bonds(std::span<const CurveQuote> yields) {
   return bonds;
 }
 
-std::vector<CurveInstrument> overnight_instruments(const Calendar& calendar,
-                                                   std::span<const CurveQuote> quotes,
-                                                   const BootstrapOptions& options,
-                                                   std::vector<std::string>& warnings) {
+std::vector<CurveInstrument> index_instruments(const Calendar& calendar, const Curve* discounting,
+                                               std::span<const CurveQuote> quotes,
+                                               const BootstrapOptions& options,
+                                               std::vector<std::string>& warnings) {
   require(options.futures_volatility >= 0 && options.futures_volatility <= 0.05,
           "futures_volatility is {}; it is a normal volatility, such as 0.01 or \"100bp\"",
           options.futures_volatility);
+  const Projection own{calendar,
+                       discounting == nullptr ? 0 : 1 + static_cast<int>(discounting->projections().size()),
+                       &options.fixings};
   GroupedWarnings doubts("quote");
   std::vector<CurveInstrument> instruments;
   for (const CurveQuote& quote : quotes) {
@@ -173,7 +224,9 @@ std::vector<CurveInstrument> overnight_instruments(const Calendar& calendar,
       CurveInstrument& instrument =
           instruments.emplace_back(CurveInstrument{quote, label, {}, {}, calendar.time(period.start)});
       located(fmt::format("the {} quote", label), [&] {
-        (quote.kind == QuoteKind::swap ? add_swap : add_loan)(calendar, period, options, instrument);
+        if (is_swap(quote)) return add_swap(own, discounting, period, instrument);
+        if (quote.kind == QuoteKind::zero_rate) return add_zero_rate(own, period, instrument);
+        add_loan(own, period, options.futures_volatility, instrument);
       });
       if (is_future(quote) && options.futures_volatility == 0 &&
           instrument.maturity > years_of_slight_convexity)
@@ -181,7 +234,7 @@ std::vector<CurveInstrument> overnight_instruments(const Calendar& calendar,
     }
   }
   require(!instruments.empty(), "every quote's period has ended, or has begun and lacks fixings");
-  keep_one_for_each_maturity(instruments, doubts);
+  keep_one_for_each_maturity(instruments, calendar.conventions().is_overnight(), doubts);
   // A swap's value hardly depends on the curve between its maturity and its last payment. So if the pillar
   // before it stood at or past its maturity, nothing would be left to fit it with.
   for (std::size_t k = 1; k < instruments.size(); ++k) {

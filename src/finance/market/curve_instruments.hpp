@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "finance/market/cash_flows.hpp"
+#include "finance/market/legs.hpp"
 
 namespace gridstride::finance {
 
@@ -28,10 +28,11 @@ struct CurveInstrument {
 
 /// Each list is in order of maturity, and each instrument matures after the pillar of the one before.
 std::vector<CurveInstrument> par_bonds(std::span<const CurveQuote> yields);
-/// It adds a warning for the quotes that it leaves out.
-std::vector<CurveInstrument> overnight_instruments(const Calendar& calendar,
-                                                   std::span<const CurveQuote> quotes,
-                                                   const BootstrapOptions& options,
-                                                   std::vector<std::string>& warnings);
+/// `discounting` is the curve that these will make a projection of, or null. It adds a warning for the quotes
+/// that it leaves out.
+std::vector<CurveInstrument> index_instruments(const Calendar& calendar, const Curve* discounting,
+                                               std::span<const CurveQuote> quotes,
+                                               const BootstrapOptions& options,
+                                               std::vector<std::string>& warnings);
 
 }  // namespace gridstride::finance

@@ -13,7 +13,16 @@ enum class Holidays {
   /// The days for which the New York Fed publishes no SOFR: those above, and every Good Friday.
   sofr_publication,
   /// The closing days of the euro area's payment system.
-  target
+  target,
+  /// The Federal Reserve's holidays. One that falls on a Saturday is not made up.
+  federal_reserve,
+  /// The United States' federal holidays, each kept on the nearest weekday.
+  us_settlement,
+  london,
+  tokyo,
+  zurich,
+  /// Saturdays and Sundays alone.
+  weekends
 };
 
 /// Saturdays and Sundays never are.

@@ -43,6 +43,7 @@ struct PositionValue : Value {
   /// The rest is for trades alone.
   std::optional<Estimate> upper{};
   Method method = Method::monte_carlo;
+  TradeFigures figures{};
 };
 
 struct BookValue {

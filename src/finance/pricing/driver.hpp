@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cassert>
 
 #include "finance/pricing/run_progress.hpp"
 #include "finance/pricing/step_choice.hpp"
@@ -153,12 +152,10 @@ struct ModelPasses {
   std::function<void(runtime::Resources&, std::span<Trade>, const TrainingWatch&)> prepare{};
 };
 
-/// Prices a book on all of the context's ranks. `given` has the ids, and `book` the same trades expanded.
-template <PricingEngine Engine, class Given>
-BookValue price_book(Context& context, const Engine& undivided, std::span<const Given> given,
-                     std::span<const typename Engine::Trade> book, const Simulation& simulation,
-                     const ModelPasses<typename Engine::Trade>& passes) {
-  assert(given.size() == book.size());
+/// Prices a book on all of the context's ranks. It leaves out the trades' ids.
+template <PricingEngine Engine>
+BookValue price_book(Context& context, const Engine& undivided, std::span<const typename Engine::Trade> book,
+                     const Simulation& simulation, const ModelPasses<typename Engine::Trade>& passes) {
   return runtime::run_on_all_ranks(context, [&](Context& own) {
     runtime::Resources& resources = own.resources();
     RunProgress progress(*resources.ranks, simulation);
@@ -169,7 +166,6 @@ BookValue price_book(Context& context, const Engine& undivided, std::span<const 
     if (passes.prepare) passes.prepare(resources, trades, progress.training());
     const Valuation valuation(resources, engine, std::move(trades), simulation, progress.training());
     BookValue value = valuation.value({}, valuation.stopping_rule(), progress);
-    for (std::size_t t = 0; t < book.size(); ++t) value.trades[t].id = given[t].id;
     progress.keeping_results(*resources.ranks, [&] {
       if (passes.follow_up) passes.follow_up(resources, progress, steps, value);
       for (std::size_t t = 0; simulation.per_trade && t < book.size() && progress.go_on(); ++t)

@@ -2,38 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cassert>
 #include <cmath>
+#include <numeric>
 
 namespace gridstride::finance::rates {
 namespace {
-
-template <class Label>
-GreekList list_of(std::string_view name, GreekList::Form form, std::size_t count, const Label& label) {
-  std::vector<std::string> labels(count);
-  for (std::size_t k = 0; k < count; ++k) labels[k] = label(k);
-  return {name, form, {}, std::make_shared<const std::vector<std::string>>(std::move(labels))};
-}
-
-GreekLists greek_lists(const LiborMarketModel& given, const Model& model) {
-  using enum GreekList::Form;
-  GreekLists lists{
-      list_of("forwards", numbered, model.periods,
-              [&](auto i) { return fmt::format("{:.2f} to {:.2f}", model.times[i], model.times[i + 1]); }),
-      list_of("volatility", numbered, model.periods - 1, [](auto slot) { return std::to_string(slot + 1); })};
-  if (given.curve) {
-    const std::vector<Curve::Pillar>& pillars = given.curve->pillars();
-    lists.push_back(
-        list_of("curve_quotes", labelled, pillars.size(), [&](auto k) { return pillars[k].label; }));
-  }
-  if (given.calibration) {
-    const std::vector<SwaptionQuote>& quotes = given.calibration->quotes;
-    lists.push_back(
-        list_of("vol_quotes", labelled, quotes.size(), [&](auto k) { return quotes[k].label(); }));
-  }
-  lists.insert(lists.end(), {{"parallel_delta", total}, {"parallel_vega", total}});
-  return lists;
-}
 
 /// Returns one in how many paths the bounds take. Their errors are so small that a large book can do with
 /// fewer, and they would otherwise be much of its cost.
@@ -53,9 +26,10 @@ bool has_negligible_bias(const Model& model, const Simulation& simulation) {
   for (const std::vector<double>& interval : model.volatility) {
     for (const double volatility : interval) variance = std::max(variance, volatility * volatility);
   }
+  // A forward of a lower level has a higher volatility, and less weight in the drift.
+  variance *= std::pow(std::accumulate(model.scales.begin(), model.scales.end(), 0.0) / model.periods, 2);
   double drift_weights = 0;
-  for (int i = 0; i < model.periods; ++i)
-    drift_weights += model.accruals[i] * (model.forwards[i] + model.displacement);
+  for (int i = 0; i < model.periods; ++i) drift_weights += model.accruals[i] * model.level(i);
   return variance * model.times.back() * variance * std::ranges::max(model.accruals) *
              std::max(drift_weights, 1.0) <
          0.1;
@@ -63,26 +37,26 @@ bool has_negligible_bias(const Model& model, const Simulation& simulation) {
 
 }  // namespace
 
-Engine::Engine(const LiborMarketModel& given, std::span<const Position> book, const Simulation& simulation,
-               int threads)
+Engine::Engine(const LiborMarketModel& given, const Model& model, const QuoteJacobian& jacobian,
+               std::span<const Position> book, const Simulation& simulation, int threads)
     : given_(given),
-      wanted_(simulation.greeks),
+      model_(model),
+      jacobian_(jacobian),
+      threads_(threads),
       controlled_(is_controlled(simulation)),
       chooses_steps_(simulation.steps_per_period == 0 && !simulation.normals &&
                      simulation.scheme != Scheme::euler),
       bounds_thinning_(bounds_thinning(book)),
       longest_stage_(bounds_thinning_ > 1 ? 1 : 0),
-      model_(std::make_shared<const Model>(given, std::ranges::max_element(book, {}, &Position::end)->end)),
-      factors_(model_->principal_factors()),
-      timeline_(*model_, book),
-      lists_(greek_lists(given, *model_)) {
+      curves_(model.dated && given.curve ? CurveSet(*given.curve) : CurveSet()),
+      factors_(model.principal_factors()),
+      timeline_(model, book) {
   constexpr int most_steps = 64;
   require(simulation.steps_per_period >= 0 && simulation.steps_per_period <= most_steps,
           "steps_per_period is {}; it must be from 1 to {}, or 0 for the engine's choice",
           simulation.steps_per_period, most_steps);
   timeline_ = timeline_.divided(std::max(simulation.steps_per_period, 1));
-  if (has_negligible_bias(*model_, simulation)) chooses_steps_ = false;
-  if (wanted_ != Greeks::none) jacobian_.emplace(given, *model_, wanted_, threads);
+  if (has_negligible_bias(model, simulation)) chooses_steps_ = false;
 }
 
 Engine Engine::with_steps_divided(int parts) const {
@@ -104,8 +78,8 @@ std::vector<Plan<Real>> Engine::plans(std::span<const Position> trades, const Si
                                       const RunOptions& options) const {
   constexpr std::int64_t stages_in_a_plan = 4096;  // a path's samples then take about 100 kB
   std::vector<Plan<Real>> plans;
-  plans.emplace_back(Problem{given_, *model_, factors_, timeline_, trades, longest_stage_}, simulation,
-                     options);
+  plans.emplace_back(Problem{given_, model_, curves_, factors_, timeline_, trades, longest_stage_},
+                     simulation, options);
   if (!options.bounds) return plans;
   const auto count_stages = [&](const Position& position) { return stage_count(position); };
   for (const std::vector<std::size_t>& group : groups_of(trades, count_stages, stages_in_a_plan)) {
@@ -150,13 +124,11 @@ montecarlo::BatchSums Engine::prices(std::span<const Position> trades, const Raw
 montecarlo::BatchSums Engine::greek_sums(std::span<const Position> trades, const RawSums<Layout>& raw,
                                          const Rerun<Engine>& /*rerun*/,
                                          std::set<int>& /*unfinished*/) const {
-  assert(jacobian_);
-  return jacobian_->apply(trades, raw.parts[0].layout,
-                          raw.parts[0].sums);  // NOLINT(*-unchecked-optional-access)
+  return jacobian_.apply(trades, timeline_, raw.parts[0].layout, raw.parts[0].sums, threads_);
 }
 
 double Engine::rare_payoff(const Position& position) const {
-  const Model& model = *model_;
+  const Model& model = model_;
   const auto& on_grid = position.on_grid;
   if (on_grid ? on_grid->type == TradeType::swap : position.exercise == Exercise::always) return 0;
   // The last option of a strip is the likeliest to reach a far strike, and for a Bermudan it stands for all.
@@ -166,7 +138,7 @@ double Engine::rare_payoff(const Position& position) const {
       std::ranges::lower_bound(model.times, expiry) - model.times.begin(), model.periods - 1);
   if (period == 0) return 0;
   const double normal_volatility =
-      model.volatility[0][period / 2] * (model.forwards[period] + model.displacement);
+      model.volatility[0][period / 2] * model.scales[period] * model.level(period);
   // A rate that gets past a far strike at all goes about half a standard deviation further.
   return std::abs(position.notional) * (position.end - expiry) * normal_volatility * std::sqrt(expiry) / 2;
 }
@@ -185,42 +157,14 @@ void Engine::finish(std::span<const Position> trades, const PassSums& pass, Book
       if (upper.error)
         upper.error = std::hypot(*upper.error, training_noise * (upper.value - trade.price.value), one_path);
     }
-    // What is decided today, such as a dated swap, is the same on every path.
+    // What is decided today is the same on every path.
     if (position.on_grid ||
         std::ranges::any_of(position.opportunities, [](const auto& each) { return each.time > 0; }))
       continue;
     trade.method = Method::exact;
     trade.price.error = 0;
   }
-  value.book.greeks = lists_;
-  if (!pass.greeks) return;
-  const std::vector<Estimate> estimates = pass.greeks->estimates();
-  auto next = estimates.begin();
-  for (GreekList& list : value.book.greeks) {
-    const std::ptrdiff_t count = list.is_one_number() ? 1 : std::ssize(*list.labels);
-    const bool is_vega =
-        list.name == "volatility" || list.name == "vol_quotes" || list.name == "parallel_vega";
-    if (!is_vega || wanted_ == Greeks::all) list.values.assign(next, next + count);
-    next += count;
-  }
-  assert(next == estimates.end());
-}
-
-Book::Book(const LiborMarketModel& model, std::span<const Trade> trades, std::span<const std::string> places)
-    : trades(trades) {
-  // The tables of a book take memory in proportion to its options and their cash flows.
-  constexpr std::size_t max_flows = 50'000'000;
-  const Model checked(model);
-  GroupedWarnings of_trades;
-  std::size_t flows = 0;
-  positions = expand_trades(trades, places, [&](const Trade& trade) {
-    Position position = make_position(model, checked, trade, of_trades);
-    for (const ExerciseOpportunity& opportunity : position.opportunities) flows += opportunity.flows.size();
-    require(flows <= max_flows, "with it the book's options hold more than {} cash flows; split the book",
-            max_flows);
-    return position;
-  });
-  of_trades.append_to(warnings);
+  value.book.greeks = jacobian_.named(pass.greeks ? pass.greeks->estimates() : std::vector<Estimate>());
 }
 
 }  // namespace gridstride::finance::rates

@@ -11,16 +11,15 @@ class Engine {
   using Trade = Position;
   using Layout = OutputLayout;
 
-  /// It keeps a reference to `given`.
-  Engine(const LiborMarketModel& given, std::span<const Position> book, const Simulation& simulation,
-         int threads);
+  /// It keeps references to all but `book` and `simulation`. The model's grid must cover the book.
+  Engine(const LiborMarketModel& given, const Model& model, const QuoteJacobian& jacobian,
+         std::span<const Position> book, const Simulation& simulation, int threads);
 
-  [[nodiscard]] const Model& model() const { return *model_; }
   [[nodiscard]] int steps() const { return timeline_.steps(); }
-  [[nodiscard]] int factors() const { return model_->factors; }
+  [[nodiscard]] int factors() const { return model_.draws(); }
   [[nodiscard]] bool chooses_steps() const { return chooses_steps_; }
   [[nodiscard]] Engine with_steps_divided(int parts) const;
-  [[nodiscard]] Greeks kernel_greeks() const { return jacobian_ ? jacobian_->needed() : Greeks::none; }
+  [[nodiscard]] Greeks kernel_greeks() const { return jacobian_.needed(); }
 
   [[nodiscard]] std::int64_t stage_count(const Position& position) const {
     return position.exercise == Exercise::only_one ? std::ssize(timeline_.stages(position, longest_stage_))
@@ -36,7 +35,8 @@ class Engine {
   template <class Real>
   [[nodiscard]] Plan<Real> recording_plan(std::span<const Position> trades, const Simulation& simulation,
                                           const RunOptions& options) const {
-    return {{given_, *model_, factors_, timeline_, trades, longest_stage_, true}, simulation, options};
+    return {
+        {given_, model_, curves_, factors_, timeline_, trades, longest_stage_, true}, simulation, options};
   }
 
   /// After the prices, each trade has an output for its upper bound.
@@ -50,34 +50,17 @@ class Engine {
 
  private:
   const LiborMarketModel& given_;
-  Greeks wanted_;
+  const Model& model_;
+  const QuoteJacobian& jacobian_;
+  int threads_;
   bool controlled_;
   bool chooses_steps_;
   /// The bounds take one in this many paths, and their stages may be this many years long.
   int bounds_thinning_;
   double longest_stage_;
-  /// Copies with other steps share it.
-  std::shared_ptr<const Model> model_;
+  CurveSet curves_;
   Factors factors_;
   Timeline timeline_;
-  std::optional<QuoteJacobian> jacobian_;
-  /// The Greeks' names and labels, in the order of QuoteJacobian::apply().
-  GreekLists lists_;
 };
-
-/// A book whose trades have been checked and expanded.
-struct Book {
-  /// `places` is empty, or has each trade's file and line. Throws InputError naming the trade.
-  Book(const LiborMarketModel& model, std::span<const Trade> trades,
-       std::span<const std::string> places = {});
-
-  std::span<const Trade> trades;
-  std::vector<Position> positions;
-  std::vector<std::string> warnings;
-};
-
-/// price(), before its result is turned into a PriceResult.
-BookValue value_book(Context& context, const LiborMarketModel& model, const Book& book,
-                     const Simulation& simulation);
 
 }  // namespace gridstride::finance::rates

@@ -53,14 +53,39 @@ void check_calibration(const Calibration& fit) {
   }
 }
 
-/// Interpolates linearly between two or more knots, and is flat beyond them.
+void check_smile(const Calibration& fit) {
+  const auto is_within = [](const TermStructure& structure, std::size_t fewest, double most) {
+    return structure.times.size() == structure.values.size() && ascending(structure.times) &&
+           (structure.times.empty() || (structure.times.size() >= fewest && structure.times[0] == 0)) &&
+           std::ranges::all_of(structure.values, [&](double value) { return value > 0 && value <= most; });
+  };
+  require(is_within(fit.skew, 2, 1e3) && is_within(fit.variance_volatility, 1, 10),
+          "the calibration's skew and variance_volatility must have a positive value for each of some times "
+          "from 0");
+  require(
+      fit.level >= 0 && fit.level <= max_rate && fit.variance_reversion >= 0 && fit.variance_reversion <= 100,
+      "the calibration's level and variance_reversion must not be negative or huge");
+}
+
+}  // namespace
+
 KnotShare between_knots(std::span<const double> knots, double at) {
   const auto after = std::lower_bound(knots.begin() + 1, knots.end() - 1, at);
   return {static_cast<int>(after - knots.begin()),
           std::clamp((at - *(after - 1)) / (*after - *(after - 1)), 0.0, 1.0)};
 }
 
-}  // namespace
+std::vector<double> variance_weights(const Calibration& fit, double from, double to) {
+  const std::vector<double>& starts = fit.variance_volatility.times;
+  const double rate = 2 * fit.variance_reversion;
+  std::vector<double> weights(starts.size());
+  for (std::size_t k = 0; k < starts.size(); ++k) {
+    const double end = k + 1 < starts.size() ? std::min(starts[k + 1], to) : to;
+    const double length = std::max(end - std::max(starts[k], from), 0.0);
+    weights[k] = rate > 0 ? -std::exp(-rate * (to - end)) * std::expm1(-rate * length) / rate : length;
+  }
+  return weights;
+}
 
 Model::Model(const LiborMarketModel& given, double horizon)
     : dated(is_dated(given)),
@@ -68,19 +93,20 @@ Model::Model(const LiborMarketModel& given, double horizon)
       periods(given.periods),
       correlated_periods(given.periods),
       factors(given.factors),
-      displacement(given.displacement),
+      smile(given.calibration.has_value()),
+      random_variance(given.calibration && !given.calibration->variance_volatility.values.empty()),
       correlation_decay(given.correlation_decay) {
   require(correlation_decay >= 0 && std::isfinite(correlation_decay),
           "correlation_decay is {}; it must be finite and not negative", correlation_decay);
-  require(std::abs(displacement) <= max_rate, "displacement is {}, which is no rate", displacement);
+  require(std::abs(given.displacement) <= max_rate, "displacement is {}, which is no rate",
+          given.displacement);
+  if (given.calibration) check_smile(*given.calibration);
   set_grid(given, horizon);
   if (factors == LiborMarketModel::full_rank) factors = correlated_periods;
   require(factors >= 1 && factors <= correlated_periods,
           "factors is {}; it must be from 1 to the number of periods, {}", factors, correlated_periods);
   set_forwards(given);
   set_volatility(given);
-  for (const auto& [date, rate] : given.fixings)
-    require(std::abs(rate) <= max_rate, "fixings holds {}, which is no rate", rate);
 }
 
 void Model::set_grid(const LiborMarketModel& given, double horizon) {
@@ -89,10 +115,10 @@ void Model::set_grid(const LiborMarketModel& given, double horizon) {
     require(accrual >= 1e-6 && accrual <= max_accrual, "accrual is {}; it must be from 1e-6 to {} years",
             accrual, max_accrual);
     require(
-        accrual * displacement < 1,
+        accrual * given.displacement < 1,
         "displacement is {}; it must be below 1 / accrual = {:g}, or discount factors could turn negative "
         "(rates are decimals: 2% is 0.02)",
-        displacement, 1 / accrual);
+        given.displacement, 1 / accrual);
   }
   require(!dated || given.accrual.size() == 1,
           "accrual must be one number: a curve with an index needs a regular grid");
@@ -120,14 +146,27 @@ void Model::set_forwards(const LiborMarketModel& given) {
   }
   for (const double forward : forwards)
     require(std::abs(forward) <= max_rate, "forwards holds {}, which is no rate", forward);
+  displacements.assign(periods, given.displacement);
+  if (given.calibration && !given.calibration->skew.values.empty()) {
+    const TermStructure& skew = given.calibration->skew;
+    for (int i = 0; i < periods; ++i) {
+      const auto [after, weight] =
+          skew_shares.emplace_back(between_knots(skew.times, (times[i] + times[i + 1]) / 2));
+      displacements[i] = (1 / std::lerp(skew.values[after - 1], skew.values[after], weight)) - forwards[i];
+      require(accruals[i] * displacements[i] < 1,
+              "the calibration's skew is too small for periods this long");
+    }
+    return;
+  }
   const auto lowest = std::ranges::min_element(forwards);
-  require(*lowest + displacement > 0,
+  require(*lowest + given.displacement > 0,
           "the forward of period {} is {:g}, and forward plus displacement must be positive: set "
           "displacement above {:g}",
           lowest - forwards.begin(), *lowest, 0 - *lowest);
 }
 
 void Model::set_volatility(const LiborMarketModel& given) {
+  scales.assign(periods, 1);
   if (!given.calibration) {
     check_volatilities(given.volatility);
     require(!open_ended || given.volatility.size() == 1,
@@ -142,6 +181,7 @@ void Model::set_volatility(const LiborMarketModel& given) {
           "a calibrated model needs a curve of the index that it was fitted on");
   check_calibration(fit);
   interval_ends = fit.times;
+  for (int i = 0; fit.level > 0 && i < periods; ++i) scales[i] = fit.level / level(i);
   for (int slot = 0; slot < periods; ++slot)
     knot_shares.push_back(between_knots(fit.times_left, slot * accruals[0]));
   for (const std::vector<double>& knots : fit.volatility) {

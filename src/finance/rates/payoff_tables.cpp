@@ -5,29 +5,47 @@
 #include <limits>
 #include <memory>
 #include <numeric>
+#include <tuple>
 
 #include "finance/rates/shock_directions.hpp"
 
 namespace gridstride::finance::rates {
 namespace {
 
-/// Returns the opportunity's cash flows, minus the amounts that represent them on the grid.
-CashFlows missed_flows(const Model& model, const ExerciseOpportunity& opportunity,
-                       const GridCashFlows& spread) {
-  CashFlows flows = opportunity.flows;
+CashFlows at_grid_points(const Model& model, const GridCashFlows& spread) {
+  CashFlows flows;
   for (int k = spread.first; k <= spread.last(); ++k) {
     if (const double amount = spread.amounts[k - spread.first]; amount != 0)
-      flows.push_back({-amount, model.times[k]});
+      flows.push_back({amount, model.times[k]});
   }
   return flows;
 }
 
-/// Returns an opportunity's cash flows on the grid, which are worth on today's curve what the real ones are.
-GridCashFlows grid_flows(const Problem& problem, const ExerciseOpportunity& opportunity) {
-  GridCashFlows flows = spread_on_grid(problem.model.times, opportunity.flows);
-  if (const auto& curve = problem.given.curve; curve && problem.model.dated)
-    flows.amounts[0] += residual(*curve, problem.model, opportunity, flows);
-  return flows;
+/// An opportunity's cash flows on the grid, and what they lack.
+struct Residual {
+  Residual(const CurveSet& curves, const Model& model, const RateOption& opportunity)
+      : spread(spread_on_grid(model.times, opportunity.flows)),
+        carrier(carrier_on_grid(model, opportunity, spread)),
+        missed(opportunity.flows),
+        carrier_value(present_value(curves, at_grid_points(model, carrier))) {
+    append(missed, at_grid_points(model, spread), -1);
+    multiple = present_value(curves, missed) / carrier_value;
+  }
+
+  GridCashFlows spread;
+  GridCashFlows carrier;
+  CashFlows missed;
+  double carrier_value;
+  double multiple;
+};
+
+/// Returns an opportunity's cash flows on the grid, which are worth on today's curves what the real ones are.
+GridCashFlows grid_flows(const Problem& problem, const RateOption& opportunity) {
+  if (!problem.model.dated) return spread_on_grid(problem.model.times, opportunity.flows);
+  Residual residual(problem.curves, problem.model, opportunity);
+  for (std::size_t k = 0; k < residual.spread.amounts.size(); ++k)
+    residual.spread.amounts[k] += residual.multiple * residual.carrier.amounts[k];
+  return std::move(residual.spread);
 }
 
 /// Returns the forward three quarters of the way along a swap. With the first, it tells the curve's shape.
@@ -40,21 +58,20 @@ constexpr Real no_floor = -std::numeric_limits<Real>::infinity();
 
 }  // namespace
 
-double residual(const Curve& curve, const Model& model, const ExerciseOpportunity& opportunity,
-                const GridCashFlows& spread) {
-  return present_value(curve, missed_flows(model, opportunity, spread)) /
-         curve.discount(model.times[spread.first]);
+GridCashFlows carrier_on_grid(const Model& model, const RateOption& opportunity,
+                              const GridCashFlows& spread) {
+  GridCashFlows carrier = spread_on_grid(model.times, opportunity.carrier, spread);
+  if (opportunity.carrier.empty()) carrier.amounts[0] = 1;
+  return carrier;
 }
 
-std::vector<double> residual_gradient(const Curve& curve, const Model& model,
-                                      const ExerciseOpportunity& opportunity) {
-  const GridCashFlows spread = spread_on_grid(model.times, opportunity.flows);
-  const CashFlows missed = missed_flows(model, opportunity, spread);
-  std::vector<double> gradient(curve.pillars().size());
-  add_gradient(curve, missed, gradient);
-  curve.add_log_gradient(model.times[spread.first], -present_value(curve, missed), gradient);
-  const double lead = curve.discount(model.times[spread.first]);
-  for (double& slope : gradient) slope /= lead;
+std::vector<double> residual_gradient(const CurveSet& curves, const Model& model,
+                                      const RateOption& opportunity) {
+  Residual residual(curves, model, opportunity);
+  append(residual.missed, at_grid_points(model, residual.carrier), -residual.multiple);
+  std::vector<double> gradient(curves.nodes());
+  add_gradient(curves, residual.missed, gradient);
+  for (double& slope : gradient) slope /= residual.carrier_value;
   return gradient;
 }
 
@@ -67,6 +84,8 @@ struct PayoffTables<Real>::Entry {
   /// A decision is large, and most entries have none.
   std::shared_ptr<const ExerciseDecision> exercise{};
   std::optional<StageRecord> record{};
+  /// It has no amounts if the carrier is the first bond.
+  GridCashFlows carrier{};
 };
 
 /// The payoffs and exercise opportunities that are decided at one point of the timeline.
@@ -108,7 +127,8 @@ PayoffTables<Real>::PayoffTables(const Problem& problem)
                     .first_swap = static_cast<int>(swaps.size()),
                     .last_swap = 0,
                     .first_block = static_cast<int>(blocks.size()),
-                    .last_block = 0};
+                    .last_block = 0,
+                    .step = point};
     int forwards_needed = 0;
     for (const auto& [end, trades] : decided.trades_by_swap_end)
       add_swap(book, forwards_needed = end, trades);
@@ -138,16 +158,18 @@ void PayoffTables<Real>::gather_opportunities(const Problem& problem, int trade,
   std::size_t stage = 0;
   for (std::size_t k = 0; k < observations.size(); ++k) {
     const Observation& observation = observations[k];
+    const RateOption& opportunity = position.opportunities[observation.opportunity];
     if (k == 0 || observations[k - 1].opportunity != observation.opportunity) {
-      flows = grid_flows(problem, position.opportunities[observation.opportunity]);
+      flows = grid_flows(problem, opportunity);
       alive_at_date = alive;
     }
     Entry& entry = points[observation.point].entries.emplace_back(
         Entry{.flows = flows,
-              .terms = {.share = Real(observation.share),
+              .terms = {.share = Real(observation.share * opportunity.weight),
                         .floor = position.exercise == Exercise::always ? no_floor<Real> : 0,
                         .weight = Real(position.notional / largest_notional)},
               .links = {.trade = trade, .residual = outputs + observation.opportunity}});
+    if (!opportunity.carrier.empty()) entry.carrier = carrier_on_grid(problem.model, opportunity, flows);
     if (!bermudan) continue;
     while (!places[stage].stage.decides()) ++stage;
     entry.exercise = std::make_shared<const ExerciseDecision>(
@@ -164,10 +186,10 @@ void PayoffTables<Real>::gather_opportunities(const Problem& problem, int trade,
 template <class Real>
 void PayoffTables<Real>::gather_stages(const Problem& problem, int trade, std::map<int, Point>& points) {
   const Position& position = problem.book[trade];
-  const int factors = problem.model.factors;
+  const int factors = problem.model.draws();
   std::vector<GridCashFlows> flows;
   flows.reserve(position.opportunities.size());
-  for (const ExerciseOpportunity& opportunity : position.opportunities)
+  for (const RateOption& opportunity : position.opportunities)
     flows.push_back(grid_flows(problem, opportunity));
   for (const StagePlace& place : problem.timeline.stages(position, problem.longest_stage)) {
     std::vector<double> own =
@@ -181,6 +203,7 @@ void PayoffTables<Real>::gather_stages(const Problem& problem, int trade, std::m
         {.flows = flows[place.opportunity], .terms = {}, .links = {}, .record = record});
     stages.all.push_back(place.stage);
     stages.all.back().shocks = static_cast<std::uint8_t>(own.size() / std::max(record.draw_count, 1));
+    stages.all.back().random_variance = problem.model.random_variance;
     own.resize(static_cast<std::size_t>(shock_count) * record.draw_count);
     directions.insert(directions.end(), own.begin(), own.end());
   }
@@ -208,7 +231,7 @@ void PayoffTables<Real>::add_swap(std::span<const Position> book, int end, const
 template <class Real>
 void PayoffTables<Real>::add_blocks(std::vector<Entry>& entries, int spare) {
   const auto kind = [](const Entry& entry) {
-    return std::pair(entry.flows.first, entry.exercise != nullptr);
+    return std::tuple(entry.flows.first, entry.exercise != nullptr, entry.carrier.amounts.empty());
   };
   // Opportunities of similar length share a block. Those of one Bermudan end together, so they stay in order.
   std::ranges::stable_sort(entries, {},
@@ -229,22 +252,33 @@ void PayoffTables<Real>::add_blocks(std::vector<Entry>& entries, int spare) {
 }
 
 template <class Real>
-void PayoffTables<Real>::add_block(std::span<const Entry> entries, int spare) {
-  const Block block{.first = entries[0].flows.first,
-                    .last = entries.back().flows.last(),
-                    .rows = static_cast<int>(block_rows.size()),
-                    .exercises = entries[0].exercise || entries[0].record
-                                     ? static_cast<int>(exercises.size() + records.size())
-                                     : -1};
-  blocks.push_back(block);
-  block_rows.resize(block.rows + 1 + block.last - block.first);
+int PayoffTables<Real>::add_rows(const Block& block, std::span<const Entry> entries,
+                                 GridCashFlows Entry::* flows) {
+  const int first = static_cast<int>(block_rows.size());
+  block_rows.resize(first + 1 + block.last - block.first);
   for (std::size_t column = 0; column < entries.size(); ++column) {
-    const Entry& entry = entries[column];
+    const std::vector<double>& amounts = (entries[column].*flows).amounts;
     double later = 0;
-    for (std::size_t k = entry.flows.amounts.size(); k-- > 0;) {
-      later += entry.flows.amounts[k];
-      block_rows[block.rows + k][column] = Real(k == 0 ? later : -later);
+    for (std::size_t k = amounts.size(); k-- > 0;) {
+      later += amounts[k];
+      block_rows[first + k][column] = Real(k == 0 ? later : -later);
     }
+  }
+  return first;
+}
+
+template <class Real>
+void PayoffTables<Real>::add_block(std::span<const Entry> entries, int spare) {
+  Block& block = blocks.emplace_back(Block{
+      .first = entries[0].flows.first,
+      .last = entries.back().flows.last(),
+      .rows = 0,
+      .exercises =
+          entries[0].exercise || entries[0].record ? static_cast<int>(exercises.size() + records.size()) : -1,
+      .carriers = -1});
+  block.rows = add_rows(block, entries, &Entry::flows);
+  if (!entries[0].carrier.amounts.empty()) block.carriers = add_rows(block, entries, &Entry::carrier);
+  for (const Entry& entry : entries) {
     option_terms.push_back(entry.terms);
     links.push_back(entry.links);
     if (entry.exercise) exercises.push_back(*entry.exercise);

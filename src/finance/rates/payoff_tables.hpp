@@ -11,19 +11,22 @@
 
 namespace gridstride::finance::rates {
 
-/// Returns the value on today's curve that is lost when an opportunity's cash flows are moved onto the grid
-/// as `spread`, in units of the bond at their first grid point. The model adds this residual to the amount
-/// paid at that point, and so reprices the curve exactly.
-double residual(const Curve& curve, const Model& model, const ExerciseOpportunity& opportunity,
-                const GridCashFlows& spread);
-/// Returns the derivative of residual() by each of the curve's quotes.
-std::vector<double> residual_gradient(const Curve& curve, const Model& model,
-                                      const ExerciseOpportunity& opportunity);
+/// Moving an opportunity's cash flows onto the grid loses some of their value on today's curves. The model
+/// makes that up with a multiple, the residual, of a carrier, and so reprices the curves exactly. The carrier
+/// is the annuity on which a projection's basis is paid, or else the bond at the first of the grid points.
+///
+/// This returns the carrier on the grid points of `spread`, the opportunity's own cash flows.
+GridCashFlows carrier_on_grid(const Model& model, const RateOption& opportunity, const GridCashFlows& spread);
+/// Returns the derivative of the residual by each node of the curves.
+std::vector<double> residual_gradient(const CurveSet& curves, const Model& model,
+                                      const RateOption& opportunity);
 
 /// A book, with the model and the steps that it is valued on.
 struct Problem {
   const LiborMarketModel& given;
   const Model& model;
+  /// These are empty unless the model is dated.
+  const CurveSet& curves;
   const Factors& factors;
   const Timeline& timeline;
   std::span<const Position> book;
@@ -75,6 +78,7 @@ struct PayoffTables {
   void add_swap(std::span<const Position> book, int end, const std::vector<int>& trades);
   void add_blocks(std::vector<Entry>& entries, int spare);
   void add_block(std::span<const Entry> entries, int spare);
+  int add_rows(const Block& block, std::span<const Entry> entries, GridCashFlows Entry::* flows);
 };
 
 }  // namespace gridstride::finance::rates

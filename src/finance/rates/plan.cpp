@@ -24,14 +24,21 @@ double curve_variance(const Problem& problem, int step, int depth, int last) {
 }
 
 /// A deep panel sums vegas along diagonals, so each of its steps must be one period on from the last, in one
-/// calendar interval, and must stop one forward.
+/// row of vegas, and must stop one forward.
 bool runs_evenly(const Timeline& timeline, int step, int depth) {
   for (int t = 1; t < depth; ++t) {
     if (timeline.period(step + t) != timeline.period(step) + t ||
-        timeline.interval(step + t) != timeline.interval(step))
+        timeline.vega_row(step + t) != timeline.vega_row(step))
       return false;
   }
   return timeline.period(step) + 1 >= timeline.periods_live_after_start();
+}
+
+/// Returns how much each of a step's draws matters, for the order of Sobol's dimensions.
+std::vector<double> draw_importance(const Problem& problem) {
+  std::vector<double> importance = problem.factors.variances;
+  if (problem.model.random_variance) importance.push_back(importance[0] / 4);
+  return importance;
 }
 
 }  // namespace
@@ -39,14 +46,18 @@ bool runs_evenly(const Timeline& timeline, int step, int depth) {
 template <class Real>
 Plan<Real>::Plan(const Problem& problem, const Simulation& simulation, const RunOptions& options)
     : factors_(problem.model.factors),
+      compiled_factors_(compiled_factors(factors_, problem.model.smile)),
       payoffs_(problem),
-      draws_(simulation, options.paths, problem.timeline.lengths(), problem.factors.variances,
+      draws_(simulation, options.paths, problem.timeline.lengths(), draw_importance(problem),
              options.merged_draws) {
   shape_.predictor_corrector = simulation.scheme == Scheme::predictor_corrector;
+  shape_.factors = factors_;
+  shape_.smile = problem.model.smile;
   shape_.greeks = options.greeks;
   shape_.block_count = static_cast<int>(payoffs_.blocks.size());
-  add_panels(problem, deepest_panel(options.on_gpu, compiled_factors(factors_)));
+  add_panels(problem, deepest_panel(options.on_gpu, compiled_factors_));
   add_rates(problem);
+  if (shape_.smile) add_variance(problem);
   lay_out_memory(problem, options);
   lay_out_outputs(problem);
 }
@@ -64,7 +75,7 @@ template <class Real>
 void Plan<Real>::add_panels(const Problem& problem, int deepest) {
   const Timeline& timeline = problem.timeline;
   const auto& needs = payoffs_.needs;
-  const int steps = needs.back().point;
+  const int steps = shape_.steps = needs.back().point;
   // A panel must stop where a payoff needs forwards that are still moving; a caplet's stays put once it has
   // fixed.
   std::vector<bool> stops(steps + 1);
@@ -128,17 +139,16 @@ void Plan<Real>::add_scales(const Problem& problem, const Panel& panel) {
 template <class Real>
 void Plan<Real>::add_rates(const Problem& problem) {
   const Model& model = problem.model;
-  shape_.loading_quads = divide_up(std::max(factors_, compiled_factors(factors_)), 4);
+  shape_.loading_quads = divide_up(std::max(factors_, compiled_factors_), 4);
   periods_.resize(shape_.rates);
   loadings_.resize(static_cast<std::size_t>(shape_.rates) * shape_.loading_quads);
   for (int i = 0; i < std::min(shape_.rates, model.periods); ++i) {
     const double accrual = model.accruals[i];
-    const double least_growth = 1 - (accrual * model.displacement);
-    periods_[i] = {
-        .start = Real(-std::log2(accrual * (model.forwards[i] + model.displacement) / least_growth)),
-        .accrual = Real(accrual),
-        .scale = Real(1 / least_growth),
-        .shift = Real(-accrual * model.displacement / least_growth)};
+    const double least_growth = 1 - (accrual * model.displacements[i]);
+    periods_[i] = {.start = Real(-std::log2(accrual * model.level(i) / least_growth)),
+                   .accrual = Real(accrual),
+                   .scale = Real(1 / least_growth),
+                   .shift = Real(-accrual * model.displacements[i] / least_growth)};
     for (int k = 0; k < factors_; ++k) {
       loadings_[(i * shape_.loading_quads) + (k / 4)][k % 4] =
           Real(problem.factors.loadings[(i * factors_) + k]);
@@ -147,10 +157,35 @@ void Plan<Real>::add_rates(const Problem& problem) {
 }
 
 template <class Real>
+void Plan<Real>::add_variance(const Problem& problem) {
+  variance_steps_.resize(round_up(shape_.steps, group_size) + 1);
+  if (!problem.given.calibration) return;
+  const Calibration& fit = *problem.given.calibration;
+  const Timeline& timeline = problem.timeline;
+  // The kernel's y is the log2 of the factor on the volatilities, which is the root of that on the variance.
+  constexpr double to_y = std::numbers::log2e / 2;
+  double variance = 0;
+  for (int step = 0; step < shape_.steps; ++step) {
+    const auto [from, to] = timeline.variance_times(step);
+    const std::vector<double> weights = variance_weights(fit, from, to);
+    double added = 0;
+    for (std::size_t k = 0; k < weights.size(); ++k)
+      added += weights[k] * std::pow(to_y * fit.variance_volatility.values[k], 2);
+    added /= timeline.parts();
+    const int held = timeline.first_part(step);
+    const double decay = held == step ? std::exp(-fit.variance_reversion * (to - from)) : 1;
+    const Real shift = held == step ? Real(std::numbers::ln2 * variance) : variance_steps_[held].shift;
+    variance_steps_[step] = {held, shift, Real(decay), Real(std::sqrt(added))};
+    variance = (decay * decay * variance) + added;
+  }
+  variance_steps_[shape_.steps] = {shape_.steps, Real(std::numbers::ln2 * variance), 0, 0};
+}
+
+template <class Real>
 void Plan<Real>::lay_out_memory(const Problem& problem, const RunOptions& options) {
   const int sweeps = shape_.greeks == Greeks::none ? 1 : 2;
   const int sums = shape_.predictor_corrector ? 2 : 1;
-  const int sum_size = compiled_factors(factors_) == any_factors ? 4 * shape_.loading_quads : 0;
+  const int sum_size = compiled_factors_ == any_factors ? 4 * shape_.loading_quads : 0;
   shape_.state_size = sweeps * (shape_.rates + (sums * sum_size));
 
   const auto reserve = [&](auto count) {
@@ -160,10 +195,13 @@ void Plan<Real>::lay_out_memory(const Problem& problem, const RunOptions& option
   reserve(draws);
   shape_.alive = reserve(1 + payoffs_.decisions);
   shape_.sample_values = sample_size * static_cast<int>(payoffs_.stages.all.size());
+  shape_.variances = reserve(variance_steps_.size());
   if (shape_.greeks == Greeks::none) return;
+  shape_.by_step = reserve(variance_steps_.size());
+  shape_.by_forward = reserve(shape_.smile ? 2 * shape_.rates : 0);
   shape_.corrections = reserve((sums - 1) * draws);
   shape_.deflators = reserve(payoffs_.events.size());
-  if (uses_tape(options.on_gpu, compiled_factors(factors_))) {
+  if (uses_tape(options.on_gpu, compiled_factors_)) {
     shape_.tape = reserve(scales_.size() * group_size * sums);
     return;
   }
@@ -187,14 +225,23 @@ void Plan<Real>::lay_out_outputs(const Problem& problem) {
   layout_.rates = shape_.rates;
   layout_.periods_live_after_start = problem.timeline.periods_live_after_start();
   int count = shape_.greeks == Greeks::none ? layout_.residuals : layout_.deltas + shape_.rates;
+  const bool has_vegas = shape_.smile ? shape_.greeks != Greeks::none : shape_.greeks == Greeks::all;
   for (Panel& panel : panels_) {
-    if (shape_.greeks != Greeks::all || panel.depth == 0) continue;
-    while (std::ssize(layout_.vegas) <= problem.timeline.interval(panel.step)) {
+    if (!has_vegas || panel.depth == 0) continue;
+    const int period = problem.timeline.period(panel.step);
+    while (std::ssize(layout_.vegas) <= problem.timeline.vega_row(panel.step)) {
       // A panel also writes for up to a group of forwards on either side of the moving ones.
-      layout_.vegas.push_back(count + group_size + layout_.periods_live_after_start);
-      count = layout_.vegas.back() + shape_.rates + group_size;
+      layout_.vegas.push_back(
+          {count + group_size + layout_.periods_live_after_start, std::max(shape_.rates - period, 0)});
+      count = layout_.vegas.back().first + layout_.vegas.back().slots + group_size;
     }
-    panel.vega = layout_.vegas.back() - problem.timeline.period(panel.step) - 1;
+    panel.vega = layout_.vegas.back().first - period - 1;
+  }
+  if (shape_.smile && has_vegas) {
+    layout_.by_forward = shape_.forward_outputs = count;
+    layout_.by_variance = shape_.variance_outputs = count + (2 * shape_.rates);
+    layout_.steps = shape_.steps;
+    count = layout_.by_variance + round_up(shape_.steps, group_size);
   }
   layout_.count = shape_.outputs = count;
 }

@@ -18,10 +18,18 @@ struct OutputLayout {
   /// Output `deltas + i` is the derivative by log(L_i + d), for i below `rates`.
   int deltas = 0;
   int rates = 0;
-  /// Output `vegas[c] + s` is the derivative by the volatility of slot s over calendar interval c, for s from
-  /// -periods_live_after_start up to `rates` - 1. A forward whose period has begun has a negative slot, and
-  /// the volatility of slot 0.
-  std::vector<int> vegas;
+  /// For each Timeline::vega_row(), output `first + s` is the derivative by the volatility of slot s, or with
+  /// a smile by its log, for s from -periods_live_after_start up to `slots`. A forward whose period has begun
+  /// has a negative slot, and the volatility of slot 0.
+  struct VegaRow {
+    int first;
+    int slots;
+  };
+  std::vector<VegaRow> vegas;
+  /// These two are Program::forward_outputs and Program::variance_outputs.
+  int by_forward = 0;
+  int by_variance = 0;
+  int steps = 0;
   int periods_live_after_start = 0;
   int count = 0;
   /// A plan for bounds has none of those outputs, but two for each of these trades (bounds.hpp).
@@ -57,6 +65,7 @@ class Plan {
     program.loadings = place(loadings_);
     program.scales = place(scales_);
     program.root_lengths = place(root_lengths_);
+    program.variance_steps = place(variance_steps_);
     program.panels = place(panels_);
     program.events = place(payoffs_.events);
     program.swaps = place(payoffs_.swaps);
@@ -76,10 +85,12 @@ class Plan {
   void add_panels(const Problem& problem, int deepest);
   void add_scales(const Problem& problem, const Panel& panel);
   void add_rates(const Problem& problem);
+  void add_variance(const Problem& problem);
   void lay_out_memory(const Problem& problem, const RunOptions& options);
   void lay_out_outputs(const Problem& problem);
 
   int factors_;
+  int compiled_factors_;
   PayoffTables<Real> payoffs_;
   random::DrawTables<Real> draws_;
   Program<Real> shape_{};
@@ -88,6 +99,7 @@ class Plan {
   std::vector<Quad<Real>> loadings_;
   std::vector<Quad<Real>> scales_;
   std::vector<Real> root_lengths_;
+  std::vector<VarianceStep<Real>> variance_steps_;
   std::vector<Panel> panels_;
   std::vector<StageFit> fits_;
   int thinning_ = 1;

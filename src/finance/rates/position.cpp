@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/require.hpp"
-#include "finance/rates/dated_trade.hpp"
+#include "finance/market/schedule.hpp"
 
 namespace gridstride::finance::rates {
 namespace {
@@ -37,11 +37,20 @@ double forward_par_rate(const Model& model, int first, int last) {
   return floating / annuity;
 }
 
-Position grid_position(const Model& model, const Trade& trade, double direction) {
+Position live_position(const Model& model, const Trade& trade) {
   require(!trade.expiry_date && !trade.start_date && !trade.end_date && !trade.frequency &&
-              trade.day_count == DayCount::act_360,
+              (trade.day_count == DayCount::of_index || trade.day_count == DayCount::act_360),
           "dates, a frequency and a day count need a curve with an index; otherwise times are years on the "
           "model's grid");
+  require(trade.type <= TradeType::bermudan && !trade.index && trade.spread == 0 && trade.notionals.empty() &&
+              trade.strikes.empty() && trade.floor_strikes.empty() && !trade.payment_lag &&
+              trade.stub == Stub::short_front && !trade.end_of_month && trade.exercise_dates.empty() &&
+              trade.settlement != Settlement::par_yield && trade.premiums.empty() && trade.legs.empty(),
+          "on the model's grid a trade is a plain swap, swaption, Bermudan, cap or floor; its other terms, "
+          "such as a "
+          "spread, a schedule or a premium, need a curve with an index");
+  const bool pays_fixed = is_strip(trade.type) ? trade.type == TradeType::cap : trade.side == Side::payer;
+  const double direction = pays_fixed ? 1 : -1;
   const int first = grid_index(model, trade.expiry, "expiry");
   const int last = grid_index(model, trade.expiry + trade.tenor, "end (expiry + tenor)");
   require(last > first, "a tenor of {} covers no period", trade.tenor);
@@ -72,33 +81,47 @@ std::optional<Date> past_end_on_grid(const LiborMarketModel& given, const Trade&
   return trade.end_date && trade.end_date <= today ? trade.end_date : std::nullopt;
 }
 
-Position expired_position(const Trade& trade, Date date, GroupedWarnings& warnings) {
-  const bool into_swap = trade.type == TradeType::swaption || trade.type == TradeType::bermudan;
+void warn_that_it_is_over(const Trade& trade, Date date, GroupedWarnings& warnings) {
+  const bool into_swap = trade.type == TradeType::swaption || trade.type == TradeType::bermudan ||
+                         trade.type == TradeType::straddle;
   warnings.add(trade.id,
                into_swap ? "expired, and so worth 0; the swap from an exercise must be a trade of its own"
                          : "matured, and so worth 0",
                "on " + iso(date));
-  return {.notional = 0, .opportunities = {{0, {{0, 0}}}}};
 }
 
-Position make_position(const LiborMarketModel& given, const Model& model, const Trade& trade,
-                       GroupedWarnings& warnings) {
+void check_numbers(const Trade& trade) {
+  const auto check_rate = [](std::string_view key, double rate) {
+    require(std::abs(rate) <= max_rate, "{} is {}, which is no rate", key, rate);
+  };
+  const auto check_amount = [](std::string_view key, double amount) {
+    require(std::abs(amount) <= max_notional, "{} is {}; its size must be at most {}", key, amount,
+            max_notional);
+  };
   require(trade.expiry >= 0, "expiry is {}; it must be 0 or more years", trade.expiry);
-  require(trade.tenor > 0 || trade.end_date, "tenor is {}; it must be a positive number of years",
-          trade.tenor);
-  require(std::abs(trade.strike.value_or(0)) <= max_rate, "strike is {}, which is no rate",
-          trade.strike.value_or(0));
+  require(trade.tenor > 0 || trade.end_date || !trade.legs.empty(),
+          "tenor is {}; it must be a positive number of years", trade.tenor);
   require(trade.strike ? trade.strike_offset == 0 : std::abs(trade.strike_offset) <= max_rate,
           "strike_offset is {}; it must be a rate, and goes with no strike", trade.strike_offset);
-  require(std::abs(trade.notional) <= max_notional, "notional is {}; its size must be at most {}",
-          trade.notional, max_notional);
+  check_rate("strike", trade.strike.value_or(0));
+  check_rate("spread", trade.spread);
+  check_amount("notional", trade.notional);
+  for (const double strike : trade.strikes) check_rate("a strike", strike);
+  for (const double strike : trade.floor_strikes) check_rate("a floor's strike", strike);
+  for (const double notional : trade.notionals) check_amount("a notional", notional);
+  for (const Premium& premium : trade.premiums) check_amount("a premium", premium.amount);
+  for (const Leg& leg : trade.legs) {
+    for (const double rate : leg.rates) check_rate("a leg's rate", rate);
+    for (const double notional : leg.notionals) check_amount("a leg's notional", notional);
+  }
+}
 
-  const bool pays_fixed = is_strip(trade.type) ? trade.type == TradeType::cap : trade.side == Side::payer;
-  const double direction = pays_fixed ? 1 : -1;
-  if (given.curve && model.dated)
-    return dated_position(*given.curve, given.fixings, model, trade, direction, warnings);
-  if (const auto date = past_end_on_grid(given, trade)) return expired_position(trade, *date, warnings);
-  return grid_position(model, trade, direction);
+Position grid_position(const LiborMarketModel& given, const Model& model, const Trade& trade,
+                       GroupedWarnings& warnings) {
+  const std::optional<Date> over = past_end_on_grid(given, trade);
+  if (!over) return live_position(model, trade);
+  warn_that_it_is_over(trade, *over, warnings);
+  return {.notional = 0, .opportunities = {{0, {{0, 0}}}}};
 }
 
 }  // namespace gridstride::finance::rates

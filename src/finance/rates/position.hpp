@@ -7,7 +7,7 @@
 
 #include "core/grouped_warnings.hpp"
 #include "finance/exercise/regression.hpp"
-#include "finance/market/cash_flows.hpp"
+#include "finance/marks/rate_option.hpp"
 #include "finance/rates/model.hpp"
 #include "gridstride/rates.hpp"
 
@@ -23,12 +23,6 @@ struct GridTrade {
   double strike;
 };
 
-/// Cash flows that the holder may take or leave at `time`.
-struct ExerciseOpportunity {
-  double time;
-  CashFlows flows;
-};
-
 /// What the holder does with a position's exercise opportunities.
 enum class Exercise { always, each_if_worthwhile, only_one };
 
@@ -36,7 +30,7 @@ enum class Exercise { always, each_if_worthwhile, only_one };
 struct Position {
   double notional = 1;
   std::optional<GridTrade> on_grid{};
-  std::vector<ExerciseOpportunity> opportunities{};
+  std::vector<RateOption> opportunities{};
   Exercise exercise = Exercise::always;
   /// A trained Bermudan has one fit for each of Timeline::stages().
   Fits fits{};
@@ -44,20 +38,23 @@ struct Position {
   std::optional<int> quarter{};
   /// The time of its last payment.
   double end = 0;
+  /// If its notional depends on the curve, these are the derivatives of its log by the curve's nodes.
+  std::vector<double> notional_slopes{};
 };
 
 inline bool is_strip(TradeType type) {
-  return type == TradeType::cap || type == TradeType::floor;
+  return type == TradeType::cap || type == TradeType::floor || type == TradeType::collar;
 }
 
 /// Returns the day on which a trade on the grid expired or matured, if that is before the curve's date.
 std::optional<Date> past_end_on_grid(const LiborMarketModel& given, const Trade& trade);
-/// Returns the position of a trade whose last exercise or payment was on `date`, which is worth nothing.
-Position expired_position(const Trade& trade, Date date, GroupedWarnings& warnings);
+/// Warns that a trade's last exercise or payment was on `date`.
+void warn_that_it_is_over(const Trade& trade, Date date, GroupedWarnings& warnings);
 
-/// Expands a trade. Throws InputError if it is malformed or does not suit the model. An open-ended `model`
-/// may have any horizon. It warns if a date is moved, or the trade is over.
-Position make_position(const LiborMarketModel& given, const Model& model, const Trade& trade,
+/// Throws InputError if one of the trade's numbers is out of range.
+void check_numbers(const Trade& trade);
+/// Expands a trade on the grid of a model without an index. Throws InputError if it does not suit the model.
+Position grid_position(const LiborMarketModel& given, const Model& model, const Trade& trade,
                        GroupedWarnings& warnings);
 
 }  // namespace gridstride::finance::rates

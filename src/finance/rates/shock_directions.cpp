@@ -8,23 +8,27 @@ namespace gridstride::finance::rates {
 
 namespace {
 
-enum Move : std::uint8_t { level, tilt, earlier, bend, move_count };
+enum Move : std::uint8_t { level, variance, tilt, earlier, bend, move_count };
 
 /// Returns how far each draw takes each Move, indexed by [move][draw].
 std::vector<double> moves_by_draw(const Model& model, const Factors& factors, const Timeline& timeline,
                                   const StagePlace& place, const GridCashFlows& swap) {
-  const int count = (place.end - place.point) * model.factors;
+  const int count = (place.end - place.point) * model.draws();
   std::vector<double> moves(static_cast<std::size_t>(move_count) * count);
+  for (int draw = model.factors; model.random_variance && draw < count; draw += model.draws())
+    moves[(variance * count) + draw] = std::sqrt(timeline.lengths()[place.point + (draw / model.draws())]);
   double discount = 1;
   for (int i = 0; i < swap.last(); ++i) {
     discount /= 1 + (model.accruals[i] * model.forwards[i]);
-    const double weight = discount * model.accruals[i] * (model.forwards[i] + model.displacement);
+    const double weight = discount * model.accruals[i] * model.level(i);
     const double along = i - swap.first;
     for (int draw = 0; draw < count; ++draw) {
-      const int step = place.point + (draw / model.factors);
+      const int step = place.point + (draw / model.draws());
+      const int factor = draw % model.draws();
+      if (factor == model.factors) continue;
       const double shock = weight * timeline.volatility(model, step, i) *
                            std::sqrt(timeline.lengths()[step]) *
-                           factors.loadings[(i * model.factors) + (draw % model.factors)];
+                           factors.loadings[(i * model.factors) + factor];
       moves[((along < 0 ? earlier : level) * count) + draw] += shock;
       if (along < 0) continue;
       moves[(tilt * count) + draw] += along * shock;
@@ -40,7 +44,7 @@ std::vector<double> shock_directions(const Model& model, const Factors& factors,
                                      const StagePlace& place, const GridCashFlows& swap) {
   std::vector<double> moves = moves_by_draw(model, factors, timeline, place, swap);
   const std::size_t count = moves.size() / move_count;
-  const std::size_t most = count * std::min(shock_count, model.factors);
+  const std::size_t most = count * std::min(shock_count, model.draws());
   // This is the Gram-Schmidt process. It drops a move that adds nothing to the ones before.
   std::vector<double> directions;
   const auto dot = [&](const double* a, const double* b) { return std::inner_product(a, a + count, b, 0.0); };

@@ -10,7 +10,7 @@ namespace gridstride::finance::rates {
 
 /// Returns up to shock_count orthonormal vectors, one after another, with an entry for each draw of a stage's
 /// steps. The first is the direction in which the draws move the rate of the `swap`, as on today's curve. The
-/// others tilt the swap's forwards, move the earlier ones, and bend them.
+/// others move a random variance, tilt the swap's forwards, move the earlier ones, and bend them.
 std::vector<double> shock_directions(const Model& model, const Factors& factors, const Timeline& timeline,
                                      const StagePlace& place, const GridCashFlows& swap);
 

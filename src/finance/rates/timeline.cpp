@@ -21,7 +21,7 @@ Timeline::Timeline(const Model& model, std::span<const Position> book)
   for (const Position& position : book) {
     if (const auto& trade = position.on_grid)
       points_.push_back(grid_[is_strip(trade->type) ? trade->last - 1 : trade->first]);
-    for (const ExerciseOpportunity& opportunity : position.opportunities) {
+    for (const RateOption& opportunity : position.opportunities) {
       const auto [before, after] = on_lattice(opportunity.time);
       points_.insert(points_.end(), {before, after});
       const int first = spread_on_grid(grid_, opportunity.flows).first;
@@ -33,6 +33,10 @@ Timeline::Timeline(const Model& model, std::span<const Position> book)
   const double end = std::ranges::max(points_);
   for (const auto* times : {&model.times, &model.interval_ends}) {
     std::ranges::copy_if(*times, std::back_inserter(points_), [&](double time) { return time < end; });
+  }
+  // The variance is not random over the first step, so that must be short.
+  for (double time = grid_[1] / 2; model.random_variance && time > 0.05; time /= 2) {
+    if (time < end) points_.push_back(time);
   }
   std::ranges::sort(points_);
   points_.erase(std::ranges::unique(points_, [](double a, double b) { return b - a < instant; }).begin(),
@@ -81,7 +85,7 @@ Timeline::Bracket Timeline::on_lattice(double time) const {
 double Timeline::volatility(const Model& model, int step, int i) const {
   const int slot = i - periods_[step] - 1;
   return slot >= -periods_live_after_start_ && i < model.periods
-             ? model.volatility[intervals_[step]][std::max(slot, 0)]
+             ? model.scales[i] * model.volatility[intervals_[step]][std::max(slot, 0)]
              : 0;
 }
 

@@ -1,6 +1,7 @@
 /// Chooses the times at which paths are simulated, and splits a decision that falls between two of them.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -41,7 +42,23 @@ class Timeline {
   [[nodiscard]] const std::vector<double>& lengths() const { return lengths_; }
   /// Returns the accrual period that contains a point, and so also the step that starts there.
   [[nodiscard]] int period(int point) const { return periods_[point]; }
-  [[nodiscard]] int interval(int step) const { return intervals_[step]; }
+  /// Returns the row of outputs that a step's vegas go to. That is its calendar interval, except that a dated
+  /// model's first step has one of its own before them, which gives the time decay.
+  [[nodiscard]] int vega_row(int step) const { return intervals_[step] + (dated_ && step >= parts_ ? 1 : 0); }
+  /// Returns the calendar interval of such a row.
+  [[nodiscard]] int interval_of_row(int row) const { return dated_ ? std::max(row - 1, 0) : row; }
+  [[nodiscard]] double first_row_length() const { return points_[parts_]; }
+  /// Returns the first part of the step that was divided to make this one. All parts have one variance.
+  [[nodiscard]] int first_part(int step) const { return step - (step % parts_); }
+  [[nodiscard]] int parts() const { return parts_; }
+  /// Returns the times whose variances a whole step and the next one take. That is a step's middle, or for
+  /// the first one today, and it is drawn over the step before.
+  [[nodiscard]] std::pair<double, double> variance_times(int step) const {
+    const auto time = [&](int first) {
+      return first == 0 || first == steps() ? points_[first] : (points_[first] + points_[first + parts_]) / 2;
+    };
+    return {time(first_part(step)), time(first_part(step) + parts_)};
+  }
   /// Returns the number of periods for which a forward keeps moving after its own period has begun. That is 0
   /// on the grid, and for dated trades enough to observe every decision that depends on the forward.
   [[nodiscard]] int periods_live_after_start() const { return periods_live_after_start_; }

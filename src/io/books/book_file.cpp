@@ -62,8 +62,12 @@ void sort_out_commented_trades(Table& table, const BookFormat& format, bool star
 
 Table read_book_table(const Source& source, const BookFormat& book, const TableFormat& format,
                       GroupedWarnings& warnings) {
+  const std::string text = read_text(source);
+  require(!text.starts_with("<?xml") && !text.starts_with("<Portfolio"),
+          "{}: this is XML; an ORE portfolio must have a name that ends in .xml, and a model of rates",
+          source.name.string());
   Table table = read_table(
-      source, read_text(source),
+      source, text,
       {.expected =
            fmt::format("a header with the columns id, {} and notional", fmt::join(book.required, ", ")),
        .is_header = [&](const Row& row) { return format.keys_in(row, source.layout).size() >= 3; }});
@@ -77,24 +81,38 @@ Table read_book_table(const Source& source, const BookFormat& book, const TableF
   return table;
 }
 
+/// Calls `visit` on each cell that is not empty, in the columns that have these keys.
+template <class Visit>
+void each_cell(const Table& table, const Columns& columns, const Keys& keys, const Visit& visit) {
+  std::vector<std::size_t> positions;
+  for (const std::string_view key : keys) {
+    if (const std::optional<Column> column = columns.find(key)) positions.push_back(column->position);
+  }
+  for (const Row& row : table.rows) {
+    for (const std::size_t position : positions) {
+      if (!row.cell(position).empty()) visit(row.cell(position));
+    }
+  }
+}
+
 /// The marks that the file's own numbers allow for one like "1,250".
 std::string decimal_marks(const BookFormat& format, const Table& table, const Columns& columns) {
   if (table.from_program) return ".";
   bool point = false;
   bool comma = false;
-  for (const Row& row : table.rows) {
-    for (const std::string_view key : format.plain) {
-      const std::string_view text = columns.cell(row, key);
-      if (!parse_rate(text)) continue;  // a date's dots say nothing
-      point = point || text.find('.') != std::string_view::npos;
-      comma = comma || text.find(',') != std::string_view::npos;
+  each_cell(table, columns, format.plain, [&](std::string_view text) {
+    const bool has_point = text.find('.') != std::string_view::npos;
+    const bool has_comma = text.find(',') != std::string_view::npos;
+    if (((has_point && !point) || (has_comma && !comma)) && parse_rate(text)) {  // a date's dots say nothing
+      point = point || has_point;
+      comma = comma || has_comma;
     }
-    for (const std::string_view key : format.amounts) {
-      const std::string text = expand_magnitude(columns.cell(row, key));
-      point = point || (parse_amount(text, '.') && !parse_amount(text, ','));
-      comma = comma || (parse_amount(text, ',') && !parse_amount(text, '.'));
-    }
-  }
+  });
+  each_cell(table, columns, format.amounts, [&](std::string_view cell) {
+    const std::string text = expand_magnitude(cell);
+    point = point || (parse_amount(text, '.') && !parse_amount(text, ','));
+    comma = comma || (parse_amount(text, ',') && !parse_amount(text, '.'));
+  });
   if (point == comma) return ".,";
   return point ? "." : ",";
 }
@@ -108,10 +126,10 @@ TradeFields conventions_of_file(const BookFormat& book, const Table& table, cons
                          {layout_unit(table.layout), columns.need("strike").unit, title_rate_unit(table)})),
                      .tenor_is_maturity = tenor && !table.layout.columns.contains("tenor") &&
                                           squeezed(tenor->heading).starts_with("maturity")};
-  for (const Row& row : table.rows) {
-    for (const std::string_view key : book.plain) fields.dates.learn(columns.cell(row, key));
-    fields.strikes.learn(columns.cell(row, "strike"));
-  }
+  each_cell(table, columns, book.plain, [&](std::string_view cell) {
+    for (const std::string_view part : list_in(cell)) fields.dates.learn(part);
+  });
+  each_cell(table, columns, {"strike"}, [&](std::string_view cell) { fields.strikes.learn(cell); });
   return fields;
 }
 
@@ -121,21 +139,31 @@ void read_book_file(const Source& source, const BookFormat& book, GroupedWarning
   const Table table = read_book_table(source, book, format, warnings);
   const Columns columns(table, format);
   for (const std::string_view key : book.required) {
-    if (key != "expiry" || !columns.find("start")) static_cast<void>(columns.need(key));
+    if (key != "expiry" || (!columns.find("start") && !columns.find("exercise_dates")))
+      static_cast<void>(columns.need(key));
   }
   TradeFields fields = conventions_of_file(book, table, columns);
   const auto notional = columns.find("notional");
   const NotionalUnit of_notionals = notional ? notional_unit(table, *notional) : NotionalUnit{};
   fields.stated_currencies = of_notionals.currencies;
+  // Each of the file's columns, with the unit that goes after its bare numbers.
+  std::vector<std::pair<std::string_view, Column>> present;
+  for (const Meaning& meaning : format.meanings) {
+    std::optional<Column> column = columns.find(meaning.key);
+    if (!column) continue;
+    if (meaning.key == "id" || (meaning.key == "strike" && book.strikes_are_rates)) column->unit = Unit::none;
+    if (meaning.key == "notional") column->unit = of_notionals.scale;
+    present.emplace_back(meaning.key, *column);
+  }
   for (const Row& row : table.rows) {
-    fields.values.clear();
-    for (const Meaning& meaning : format.meanings) {
-      const std::string_view key = meaning.key;
-      if (!columns.find(key)) continue;
-      const bool as_it_stands =
-          key == "id" || key == "notional" || (key == "strike" && book.strikes_are_rates);
-      fields.values[key] = as_it_stands ? std::string(columns.cell(row, key)) : columns.measure(row, key);
-      if (key == "notional") fields.values[key] = with_unit(fields[key], of_notionals.scale);
+    for (const auto& [key, column] : present) {
+      const std::string_view cell = row.cell(column.position);
+      std::string& value = fields.values[key] = cell;
+      if (column.unit == Unit::none) continue;
+      std::vector<std::string> parts;
+      for (const std::string_view part : is_one_of(key, book.lists) ? list_in(cell) : std::vector{cell})
+        parts.push_back(with_unit(part, column.unit));
+      value = fmt::to_string(fmt::join(parts, ";"));
     }
     fields.place = table.place(row);
     add(fields);
@@ -145,14 +173,15 @@ void read_book_file(const Source& source, const BookFormat& book, GroupedWarning
 }  // namespace
 
 void read_trades(const TomlTable& top, const BookFormat& format, std::vector<std::filesystem::path>& sources,
-                 GroupedWarnings& warnings, const std::function<void(const TradeFields&)>& add) {
-  std::size_t count = 0;
+                 GroupedWarnings& warnings, const std::function<void(const TradeFields&)>& add,
+                 std::optional<std::size_t> has_read) {
+  std::size_t count = has_read.value_or(0);
   const auto add_next = [&](TradeFields& fields) {
     require(++count <= format.most_trades, "the book has more than {} trades", format.most_trades);
     if (fields["id"].empty()) fields.values["id"] = fmt::format("trade {}", count);
     located(fmt::format("{}: trade '{}'", fields.place, fields["id"]), [&] { add(fields); });
   };
-  if (const auto file = laid_out(top.source("trades"), top, "trades"))
+  if (const auto file = laid_out(top.source("trades"), top, "trades"); file && !has_read)
     read_book_file(noted(*file, sources), format, warnings, add_next);
   const Keys keys = book_table_format(format).keys();
   for (const TomlTable& trade : top.tables("trade")) {
@@ -160,9 +189,15 @@ void read_trades(const TomlTable& top, const BookFormat& format, std::vector<std
     TradeFields fields;
     for (const std::string_view key : keys) {
       if (!trade.has(key)) continue;
-      const bool list = key == "fixings" && trade.is_list(key);
-      fields.values[key] =
-          list ? fmt::to_string(fmt::join(trade.numbers(key), " ")) : trade.text(key).value_or("");
+      if (trade.is_list(key) && is_one_of(key, format.lists)) {
+        fields.values[key] = fmt::to_string(fmt::join(trade.texts(key), ";"));
+      } else if (key == "end_of_month" && trade.is_flag(key)) {
+        fields.values[key] = fmt::to_string(trade.flag(key).value_or(false));
+      } else {
+        const bool list = key == "fixings" && trade.is_list(key);
+        fields.values[key] =
+            list ? fmt::to_string(fmt::join(trade.numbers(key), " ")) : trade.text(key).value_or("");
+      }
     }
     fields.place = trade.place();
     add_next(fields);

@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <utility>
 
-#include "finance/rates/position.hpp"
+#include "finance/rates/book/contract.hpp"
 #include "io/books/book.hpp"
+#include "io/books/ore_portfolio.hpp"
 #include "io/books/trade_fields.hpp"
 #include "io/text/numbers.hpp"
 
@@ -25,13 +27,23 @@ BookFormat rates_format(std::string_view in_currency) {
                    {"trade_date", {"dealdate"}},
                    {"index", {"underlying", "floatingindex", "floatindex"}},
                    {"spread", {"margin", "floatingspread", "floatspread"}},
-                   {"multiplier"}},
+                   {"multiplier"},
+                   {"floor_strike", {"floorrate"}},
+                   {"payment_lag", {"paymentdelay", "paylag", "paydelay"}},
+                   {"stub", {"stubtype"}},
+                   {"end_of_month", {"eom", "monthend"}},
+                   {"exercise_dates", {"calldates", "exerciseschedule", "callschedule"}},
+                   {"cancelled_by", {"canceledby", "cancellableby"}},
+                   {"settlement", {"settlementtype", "settlementmethod"}},
+                   {"premium", {"premiumamount", "upfront", "upfrontfee"}},
+                   {"premium_date", {"premiumpaydate", "premiumpaymentdate"}}},
       .required = {"type", "expiry", "tenor", "strike"},
-      .plain = {"expiry", "tenor", "strike", "start", "trade_date"},
-      .amounts = {"notional"},
+      .plain = {"expiry", "tenor", "strike", "start", "trade_date", "exercise_dates", "premium_date"},
+      .amounts = {"notional", "premium"},
       .types = names_of<TradeType>,
       .strikes_are_rates = true,
-      .most_trades = Trade::max_per_book};
+      .most_trades = Trade::max_per_book,
+      .lists = {"notional", "strike", "floor_strike", "exercise_dates"}};
 }
 
 /// Counts years as a Treasury curve does, in months over twelve.
@@ -46,6 +58,12 @@ double years_to(Date date, Date today) {
 
 /// A rate, or "atm" with perhaps an offset such as "+100bp".
 void read_strike(const TradeFields& fields, Trade& trade) {
+  const auto read_list = [&](std::string_view key, std::vector<double>& rates) {
+    for (const std::string_view text : fields.list(key))
+      rates.push_back(located(key, [&] { return fields.strikes.read(text); }));
+  };
+  read_list("floor_strike", trade.floor_strikes);
+  if (fields.list("strike").size() > 1) return read_list("strike", trade.strikes);
   const std::string text = normalized(fields.given("strike"));
   require(!text.starts_with('+'), "strike '{0}' could be a rate or an offset; write {1} or atm{0}",
           excerpt(text), excerpt(text.substr(1)));
@@ -84,8 +102,11 @@ void read_times(const TradeFields& fields, Trade& trade) {
     if (!tenor) date = fields.dates.parse(key, fields[key]);
   };
   if (!fields["start"].empty()) trade.start_date = fields.dates.parse("start", fields["start"]);
-  const bool is_option = trade.type == TradeType::swaption || trade.type == TradeType::bermudan;
-  if (!trade.start_date || !fields["expiry"].empty() || is_option)
+  for (const std::string_view text : fields.list("exercise_dates"))
+    trade.exercise_dates.push_back(fields.dates.parse("an exercise date", text));
+  const bool needs_expiry =
+      finance::rates::is_option_on_swap(trade.type) ? trade.exercise_dates.empty() : !trade.start_date;
+  if (needs_expiry || !fields["expiry"].empty())
     read("expiry", trade.expiry, trade.expiry_in_days, trade.expiry_date);
   read("tenor", trade.tenor, trade.tenor_in_days, trade.end_date);
   require(
@@ -96,11 +117,21 @@ void read_times(const TradeFields& fields, Trade& trade) {
       excerpt(fields["tenor"]));
 }
 
-/// A cap or a floor has no side, so a book may use that column to say whether it was bought or sold.
+/// A cap, a floor, a collar or a straddle has no side, so a book may use that column to say whether it was
+/// bought or sold.
 void read_direction(const TradeFields& fields, Trade& trade, GroupedWarnings& warnings) {
   std::string_view position = fields["position"];
   const std::string_view side = fields["side"];
-  if (!finance::rates::is_strip(trade.type)) {
+  const bool is_linear =
+      trade.type == TradeType::swap || trade.type == TradeType::cancellable || trade.type == TradeType::fra;
+  if (trade.type == TradeType::fra &&
+      (sign_of_position(side) || (is_blank(side) && sign_of_position(position)))) {
+    // The buyer of an FRA pays the fixed rate.
+    require(is_blank(side) || position.empty() || sign_of_position(position) == sign_of_position(side),
+            "its side is '{}', but its position is '{}'", side, excerpt(position));
+    trade.side = sign_of_position(is_blank(side) ? position : side) == 1 ? Side::payer : Side::receiver;
+    position = {};
+  } else if (!finance::rates::is_strip(trade.type) && trade.type != TradeType::straddle) {
     trade.side = choose<Side>("side", fields.given("side"));
   } else if (sign_of_position(side)) {
     require(position.empty() || sign_of_position(position) == sign_of_position(side),
@@ -108,30 +139,67 @@ void read_direction(const TradeFields& fields, Trade& trade, GroupedWarnings& wa
     position = side;
   } else if (!is_blank(side) && normalized(side) != name_of(trade.type)) {
     choose<Side>("side", side);
-    warnings.add(
-        trade.id,
-        "caps and floors have no side, so it is ignored; the notional or the position gives the sign", side);
+    warnings.add(trade.id,
+                 fmt::format("{} have no side, so it is ignored; the notional or the position gives the sign",
+                             trade.type == TradeType::straddle ? "straddles" : "caps and floors"),
+                 side);
   }
   trade.notional = fields.notional(position);
+  if (const auto list = fields.list("notional"); list.size() > 1) {
+    for (const std::string_view text : list)
+      trade.notionals.push_back(read_amount("notional", expand_magnitude(text), fields.decimal_marks));
+    if (position.empty() && std::ranges::max(trade.notionals) <= 0) {
+      trade.notional = -1;
+      for (double& notional : trade.notionals) notional = -notional;
+    }
+  }
   // A swap's side is all the direction that it needs, so books often leave its position blank.
-  require(!fields.has("position") || !position.empty() || trade.type == TradeType::swap || trade.notional < 0,
+  require(!fields.has("position") || !position.empty() || is_linear || trade.notional < 0,
           "position is blank; write buy or sell");
-  if (trade.type == TradeType::swap && sign_of_position(position) == -1)
+  if (is_linear && sign_of_position(position) == -1)
     warnings.add(trade.id, "a swap that is sold or short is priced as the opposite of its side");
 }
 
-/// These columns are read only to be sure that they change nothing.
-void check_unsupported_terms(const TradeFields& fields, const LiborMarketModel& model) {
-  const std::optional<Index> index = model.curve ? model.curve->index() : std::nullopt;
+void read_floating_terms(const TradeFields& fields, const LiborMarketModel& model, Trade& trade) {
+  const std::optional<Index> own = model.curve ? model.curve->index() : std::nullopt;
   if (const std::string_view name = fields["index"]; !is_blank(name)) {
-    require(index && index_named(name) == index, "its index, or underlying, is '{}', but the curve {}",
-            excerpt(name), index ? "is of " + index_name(*index) : "has none");
+    trade.index = index_named(name);
+    if (!own) refuse("its index, or underlying, is '{}', but the curve has none", excerpt(name));
+    require(trade.index &&
+                finance::conventions_of(*trade.index).currency == finance::conventions_of(*own).currency,
+            "its index, or underlying, is '{}', which is none that goes with a curve of {}", excerpt(name),
+            index_name(*own));
   }
-  require(is_blank(fields["spread"]) || parse_rate(fields["spread"]) == 0,
-          "its spread is '{}', and only a spread of 0 is supported", excerpt(fields["spread"]));
+  // No spread is as large as 5%, so a bare number of that size is in another unit.
+  if (const std::string_view spread = fields["spread"]; !is_blank(spread))
+    trade.spread = located("spread", [&] { return RateReader(Unit::none, 0.05).read(spread); });
   require(is_blank(fields["multiplier"]) || parse_decimal(fields["multiplier"]) == 1,
           "its multiplier is '{}', which could scale the notional or the rate; only 1 is supported",
           excerpt(fields["multiplier"]));
+}
+
+void read_other_terms(const TradeFields& fields, Trade& trade) {
+  const auto has = [&](std::string_view key) { return !fields[key].empty() && !is_blank(fields[key]); };
+  if (has("payment_lag")) {
+    std::string days = normalized(fields["payment_lag"]);
+    if (days.ends_with('d')) days.resize(days.size() - (days.ends_with("bd") ? 2 : 1));
+    trade.payment_lag = parse_count<int>("payment_lag", days);
+  }
+  if (has("stub")) trade.stub = choose<Stub>("stub", fields["stub"]);
+  if (has("end_of_month")) trade.end_of_month = parse_flag("end_of_month", fields["end_of_month"]);
+  if (has("settlement")) trade.settlement = choose<Settlement>("settlement", fields["settlement"]);
+  constexpr auto parties = std::to_array<std::string_view>({"holder", "counterparty"});
+  if (has("cancelled_by"))
+    trade.counterparty_cancels = choose("cancelled_by", fields["cancelled_by"], parties) == 1;
+  const double premium =
+      has("premium") ? read_amount("premium", expand_magnitude(fields["premium"]), fields.decimal_marks) : 0;
+  if (premium == 0) return;
+  require(has("premium_date"),
+          "its premium needs a premium_date; if all premiums are paid, ignore that column in the layout");
+  require(premium > 0 || !(finance::rates::is_option_on_swap(trade.type) || trade.type == TradeType::cap ||
+                           trade.type == TradeType::floor),
+          "its premium is negative; write what the buyer pays, since the position says who that is");
+  trade.premiums = {{premium, fields.dates.parse("premium_date", fields["premium_date"])}};
 }
 
 /// A year of two digits from 62 on is read as 19xx, so a trade that runs to 2070 would be taken as long
@@ -165,25 +233,31 @@ std::string_view currency_of(const LiborMarketModel& model) {
 }  // namespace
 
 void read_book(const TomlTable& top, PriceJob& job) {
-  located(top.place(), [&] { return finance::rates::Model(job.model); });
+  const std::optional<std::size_t> from_portfolio = read_ore_portfolio(top, job);
   OneValue currency("currency", "a book is in one currency, which is its curve's", currency_of(job.model));
   const std::string in_currency = "notional" + normalized(currency_of(job.model));
   GroupedWarnings warnings;
-  read_trades(top, rates_format(in_currency), job.sources, warnings, [&](const TradeFields& fields) {
-    Trade& trade = job.book.emplace_back(Trade{.id = std::string(fields["id"])});
-    job.trade_places.push_back(fields.place);
-    trade.type = choose<TradeType>("type", fields.given("type"));
-    check_currency(fields, currency);
-    check_unsupported_terms(fields, job.model);
-    read_direction(fields, trade, warnings);
-    read_times(fields, trade);
-    check_century(job.model, trade);
-    warn_of_trade_date(fields, job.model, trade, warnings);
-    place_on_grid(job.model, trade);
-    if (!fields["frequency"].empty()) trade.frequency = choose<Frequency>("frequency", fields["frequency"]);
-    if (!fields["day_count"].empty()) trade.day_count = choose<DayCount>("day_count", fields["day_count"]);
-    read_strike(fields, trade);
-  });
+  read_trades(
+      top, rates_format(in_currency), job.sources, warnings,
+      [&](const TradeFields& fields) {
+        Trade& trade = job.book.emplace_back(Trade{.id = std::string(fields["id"])});
+        job.trade_places.push_back(fields.place);
+        trade.type = choose<TradeType>("type", fields.given("type"));
+        check_currency(fields, currency);
+        read_floating_terms(fields, job.model, trade);
+        read_other_terms(fields, trade);
+        read_direction(fields, trade, warnings);
+        read_times(fields, trade);
+        check_century(job.model, trade);
+        warn_of_trade_date(fields, job.model, trade, warnings);
+        place_on_grid(job.model, trade);
+        if (!fields["frequency"].empty())
+          trade.frequency = choose<Frequency>("frequency", fields["frequency"]);
+        if (!fields["day_count"].empty())
+          trade.day_count = choose<DayCount>("day_count", fields["day_count"]);
+        read_strike(fields, trade);
+      },
+      from_portfolio);
   warnings.append_to(job.warnings);
 }
 

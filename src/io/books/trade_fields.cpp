@@ -16,6 +16,23 @@ std::string_view TradeFields::given(std::string_view key) const {
   return (*this)[key];
 }
 
+std::vector<std::string_view> list_in(std::string_view text) {
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  std::vector<std::string_view> parts;
+  while (!trim(text).empty()) {
+    const std::size_t end =
+        std::ranges::find_if(text, [](char c) { return c == ';' || c == '|'; }) - text.begin();
+    parts.push_back(trim(text.substr(0, end)));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return parts;
+}
+
+std::vector<std::string_view> TradeFields::list(std::string_view key) const {
+  const std::string_view text = (*this)[key];
+  return text.empty() || is_blank(text) ? std::vector<std::string_view>() : list_in(text);
+}
+
 double TradeFields::amount(std::string_view key) const {
   return read_amount(key, given(key), decimal_marks);
 }
@@ -32,8 +49,9 @@ std::optional<finance::Tenor> TradeFields::tenor(std::string_view key) const {
 }
 
 double TradeFields::notional(std::string_view position) const {
+  const bool is_one = has("notional") && list("notional").size() < 2;
   const double size =
-      has("notional") ? read_amount("notional", expand_magnitude(given("notional")), decimal_marks) : 1;
+      is_one ? read_amount("notional", expand_magnitude(given("notional")), decimal_marks) : 1;
   if (position.empty()) return size;
   const std::optional<int> sign = sign_of_position(position);
   if (!sign) refuse("unknown position '{}'; expected one of: buy, sell, long, short", excerpt(position));

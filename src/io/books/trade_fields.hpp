@@ -42,6 +42,15 @@ struct BookFormat {
   /// Whether strikes are rates, which TradeFields::strikes then reads.
   bool strikes_are_rates;
   std::size_t most_trades;
+  /// The keys that may hold a list. TradeFields::list() explains how one is written.
+  Keys lists{};
+};
+
+/// Most keys differ in length, which is quicker to compare than their letters.
+struct ShortestFirst {
+  bool operator()(std::string_view a, std::string_view b) const {
+    return a.size() == b.size() ? a < b : a.size() < b.size();
+  }
 };
 
 /// Holds the text of one trade's terms.
@@ -53,16 +62,18 @@ struct TradeFields {
   /// Refuses an empty value.
   [[nodiscard]] std::string_view given(std::string_view key) const;
   [[nodiscard]] double amount(std::string_view key) const;
+  /// Returns the parts of a value between its semicolons or bars, or none if it is blank.
+  [[nodiscard]] std::vector<std::string_view> list(std::string_view key) const;
   /// Returns nothing if the value is a date.
   [[nodiscard]] std::optional<finance::Tenor> tenor(std::string_view key) const;
-  /// The notional is negative if the trade is sold or short. With no such key or column its size is 1.
-  /// `position` says which way it goes, and may be blank.
+  /// The notional is negative if the trade is sold or short. With no such key or column, or a list, its size
+  /// is 1. `position` says which way it goes, and may be blank.
   [[nodiscard]] double notional(std::string_view position) const;
 
   /// The file and line.
   std::string place{};
   /// A number has its heading's unit after it.
-  std::map<std::string_view, std::string> values{};
+  std::map<std::string_view, std::string, ShortestFirst> values{};
   /// These are the decimal marks that its numbers may have: "." or "," or both.
   std::string decimal_marks = ".";
   /// The currencies that a heading or a title gives for the notionals.
@@ -73,6 +84,8 @@ struct TradeFields {
   /// start.
   bool tenor_is_maturity = false;
 };
+
+std::vector<std::string_view> list_in(std::string_view text);
 
 /// Returns 1 for a word such as "buy" or "long", and -1 for "sell" or "short".
 std::optional<int> sign_of_position(std::string_view word);
@@ -97,8 +110,10 @@ class OneValue {
 /// Checks the trade's `currency`, the one stated for all notionals, and that of any sign beside an amount.
 void check_currency(const TradeFields& fields, OneValue& currency);
 
-/// Calls `add` on each trade, and puts its file, line and id in front of a refusal. Every trade has an id.
+/// Calls `add` on each trade, and puts its file, line and id in front of a refusal. Every trade has an id. It
+/// leaves an ORE portfolio to the caller, which says how many trades it `has_read` from one.
 void read_trades(const TomlTable& top, const BookFormat& format, std::vector<std::filesystem::path>& sources,
-                 GroupedWarnings& warnings, const std::function<void(const TradeFields&)>& add);
+                 GroupedWarnings& warnings, const std::function<void(const TradeFields&)>& add,
+                 std::optional<std::size_t> has_read = {});
 
 }  // namespace gridstride::io

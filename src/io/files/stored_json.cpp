@@ -49,8 +49,8 @@ void load_json(const Source& source, const StoredFormat& format,
       require(saved.is_object() && saved.value("format", "") == format.name, "this is not {}",
               format.meaning);
       require(saved.at("version").is_number_unsigned() && saved["version"] > 0, "its version is not a count");
-      require(saved.at("version") == format.version,
-              "its format version is {}, and this gridstride reads version {}; upgrade gridstride",
+      require(saved.at("version") <= format.version,
+              "its format version is {}, and this gridstride reads up to version {}; upgrade gridstride",
               excerpt(saved.at("version").dump()), format.version);
       read(saved);
     } catch (const Json::exception& error) {

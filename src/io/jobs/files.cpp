@@ -1,7 +1,9 @@
 #include "gridstride/files.hpp"
 
+#include "core/require.hpp"
 #include "io/files/file.hpp"
 #include "io/jobs/readers.hpp"
+#include "io/markets/volatility_quotes.hpp"
 
 namespace gridstride {
 
@@ -19,16 +21,29 @@ Curve read_curve(const std::filesystem::path& file, std::optional<Date> date, st
   return io::curve_from({file, layout}, {date, index, options}, counts);
 }
 
+VolatilityQuotes read_volatilities(const std::filesystem::path& file, const Curve& curve,
+                                   std::vector<std::string>& warnings, const FileLayout& layout) {
+  require(curve.index().has_value(), "swaption quotes need a curve of overnight swaps, with an index");
+  std::vector<MarketLines> counts;
+  const auto has_curve = [&](Index index) { return curve.curve_of(index) != nullptr; };
+  return io::volatilities_from({file, layout}, {finance::Calendar(curve), has_curve, warnings, counts});
+}
+
 std::vector<SwaptionQuote> read_swaption_quotes(const std::filesystem::path& file, const Curve& curve,
                                                 std::vector<std::string>& warnings,
                                                 const FileLayout& layout) {
-  std::vector<MarketLines> counts;
-  return io::quotes_from({file, layout}, curve, warnings, counts);
+  std::vector<SwaptionQuote> quotes = read_volatilities(file, curve, warnings, layout).swaptions;
+  std::erase_if(quotes, [](const SwaptionQuote& quote) { return quote.offset != 0; });
+  require(!quotes.empty(), "{}: it has no at-the-money volatilities of swaptions", file.string());
+  return quotes;
 }
 
 std::map<Date, double> read_fixings(const std::filesystem::path& file, Index index,
                                     const FileLayout& layout) {
-  return io::fixings_from({file, layout}, index);
+  const io::FixingsFile fixings({file, layout});
+  std::map<Date, double> rates = fixings.of(index, true);
+  if (rates.empty()) fixings.refuse_for_lack_of(index);
+  return rates;
 }
 
 void save_model(const std::filesystem::path& file, const LiborMarketModel& model) {
@@ -36,7 +51,7 @@ void save_model(const std::filesystem::path& file, const LiborMarketModel& model
 }
 
 LiborMarketModel load_model(const std::filesystem::path& file, const Curve& curve) {
-  return io::model_from(file, curve);
+  return io::model_from(file, [&](const std::vector<Index>& /*indices*/) { return curve; });
 }
 
 }  // namespace gridstride

@@ -1,8 +1,11 @@
 #include "io/jobs/job_runs.hpp"
 
+#include <algorithm>
+
 #include "core/require.hpp"
 #include "finance/equity/engine.hpp"
-#include "finance/rates/engine.hpp"
+#include "finance/rates/book/book.hpp"
+#include "finance/rates/fit/quote_checks.hpp"
 #include "gridstride/calibration.hpp"
 #include "io/reports/price_report.hpp"
 #include "runtime/ranks.hpp"
@@ -14,9 +17,9 @@ namespace {
 
 finance::BookValue value_job(Context& context, const PriceJob& job, const std::string& name) {
   const runtime::Stopwatch stopwatch;
-  const finance::rates::Book book(job.model, job.book, job.trade_places);
-  finance::BookValue value =
-      located(name, [&] { return value_book(context, job.model, book, job.simulation); });
+  const finance::rates::Book book(job.model, job.book,
+                                  {job.simulation.greeks, job.simulation.per_trade, job.trade_places});
+  finance::BookValue value = located(name, [&] { return value_book(context, book, job.simulation); });
   value.run.seconds = job.calibration_seconds + stopwatch.seconds();
   return value;
 }
@@ -40,22 +43,33 @@ Reported run_price_job(Context& context, AnyJob job, const std::string& name, co
     if (value.run.partial) value.warnings.emplace_back("interrupted; the result is partial");
     return value;
   };
+  const PriceJob* rates = std::get_if<PriceJob>(&job);
+  const bool lists_payments = rates != nullptr && rates->cash_flows;
+  require(!lists_payments || finance::rates::is_dated(rates->model),
+          "{}: cash flows have dates, and so need a curve with an index", name);
   finance::BookValue value = std::visit(priced, job);
+  std::vector<std::vector<Payment>> payments;
+  if (lists_payments) {
+    const finance::rates::DatedMarket market(rates->model);
+    for (const Trade& trade : rates->book) payments.push_back(market.payments(trade));
+  }
   const auto report = std::make_shared<const PriceReport>(
-      PriceReport{std::move(job), std::move(value), context.description()});
+      PriceReport{std::move(job), std::move(value), context.description(), std::move(payments)});
   const auto text = [report, full = options.full_table](Format format) {
     if (format == Format::table) return price_table(*report, full);
     return format == Format::json ? price_json(*report) : price_csv(*report);
   };
-  return {text, report->value.warnings, report->value.run.partial, [report] { return price_page(*report); }};
+  return {text, report->value.warnings, report->value.run.partial, [report] { return price_page(*report); },
+          [report] { return cash_flow_csv(*report); }};
 }
 
 std::pair<Reported, Curve> run_curve_file(const Source& file, const CurveRequest& request,
                                           std::vector<std::string> earlier) {
   const runtime::Stopwatch stopwatch;
   std::vector<MarketLines> lines;
-  const Curve curve = curve_from(file, request, lines);
-  earlier.insert(earlier.end(), curve.warnings.begin(), curve.warnings.end());
+  const Curve whole = curve_from(file, request, lines);
+  earlier.insert(earlier.end(), whole.warnings.begin(), whole.warnings.end());
+  const Curve curve = request.index ? *whole.curve_of(*request.index) : whole;
   // A bootstrap always runs on the CPU in f64.
   const auto run = ArrayRun::on(Context::cpu(1), Precision::f64, stopwatch.seconds(), earlier);
   return {{[=](Format format) { return curve_report(format, curve, lines, run); }, earlier}, curve};
@@ -84,9 +98,10 @@ Reported check_calibration(Context& context, PriceJob job, const std::string& na
     return !stopped;
   };
   std::vector<Estimate> simulated;
-  if (simulation.paths != 0)
-    simulated =
-        located(name, [&] { return simulate_volatilities(context, job.model, fit.quotes, simulation); });
+  std::vector<SwaptionQuote> quotes = fit.quotes;
+  std::ranges::copy_if(fit.smile, std::back_inserter(quotes), finance::rates::is_liquid);
+  if (simulation.paths != 0 && !quotes.empty())
+    simulated = located(name, [&] { return simulate_volatilities(context, job.model, quotes, simulation); });
   stopped = context.resources().ranks->any(stopped);
   if (stopped) {
     simulated.clear();

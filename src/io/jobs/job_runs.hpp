@@ -15,6 +15,8 @@ struct Reported {
   bool partial = false;
   /// It makes the HTML page, for a result that has one.
   std::function<std::string()> page{};
+  /// It makes the CSV of a book's payments, if the job asked for them.
+  std::function<std::string()> cash_flows{};
 };
 
 struct PriceOptions {

@@ -27,7 +27,7 @@ Normals read_normals(const Source& source) {
 }  // namespace
 
 ModelType read_model_type(const TomlTable& top) {
-  top.allow({"trades", "curve", "model", "simulation", "trade", "layout"});
+  top.allow({"trades", "curve", "model", "simulation", "trade", "layout", "skip_unsupported"});
   top.table("layout").allow({"trades", "curve", "fixings", "calibrate"});
   for (const std::string_view table : {"curve", "model", "simulation"}) {
     require(!top.table(table).has("trades"), "{}: trades is inside [{}] here; move it above the first table",
@@ -64,8 +64,8 @@ std::pair<Source, CurveRequest> read_curve_keys(const TomlTable& top) {
   CurveRequest request;
   request.fixings = laid_out(section.source("fixings"), top, "fixings");
   section.read("date", request.date, parse_date);
-  section.read("index", request.index,
-               [](std::string_view key, std::string_view word) { return choose<Index>(key, word); });
+  section.read("index", request.index, parse_index);
+  section.read("compounding", request.compounding, parse_compounding);
   section.read_number("futures_volatility", request.options.futures_volatility);
   return {laid_out(section.source("file"), top, "curve").value_or(Source()), request};
 }

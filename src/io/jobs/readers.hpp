@@ -1,8 +1,11 @@
 /// The readers of gridstride/files.hpp, for input that need not be in a file.
 #pragma once
 
+#include <functional>
+
 #include "gridstride/files.hpp"
 #include "io/files/source.hpp"
+#include "io/markets/curve_file.hpp"
 
 namespace gridstride::io {
 
@@ -11,24 +14,12 @@ using AnyJob = std::variant<PriceJob, EquityJob>;
 AnyJob job_from(const JobSource& source);
 PriceJob model_job_from(const JobSource& source);
 
-struct CurveRequest {
-  /// By default the file's newest day, and the one index that it has.
-  std::optional<Date> date{};
-  std::optional<Index> index{};
-  BootstrapOptions options{};
-  /// It takes the place of the fixings in `options`, and is read once the index is known.
-  std::optional<Source> fixings{};
-};
-/// These two add to `counts` if the file is one of ORE's.
-Curve curve_from(const Source& source, const CurveRequest& request, std::vector<MarketLines>& counts);
-std::vector<SwaptionQuote> quotes_from(const Source& source, const Curve& curve,
-                                       std::vector<std::string>& warnings, std::vector<MarketLines>& counts);
+/// Returns the curve, with projections of those indices if it can have them.
+using CurveWith = std::function<Curve(const std::vector<Index>&)>;
+/// Returns the indices that some volatility quotes are on.
+std::vector<Index> projections_needed(std::optional<Index> swaption_index, const std::vector<CapQuote>& caps);
 
-std::map<Date, double> fixings_from(const Source& source, Index index);
-/// Refuses a curve's fixings, which came from `source`, if the last would meet the curve in another unit.
-void check_fixings_suit_curve(const Source& source, const Curve& curve);
-
-LiborMarketModel model_from(const Source& source, const Curve& curve);
+LiborMarketModel model_from(const Source& source, const CurveWith& curve_with);
 /// Returns the text that save_model() writes.
 std::string model_text(const LiborMarketModel& model);
 

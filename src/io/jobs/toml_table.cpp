@@ -81,6 +81,10 @@ bool TomlTable::is_list(std::string_view key) const {
   return has(key) && node_->find(key)->is_array();
 }
 
+bool TomlTable::is_flag(std::string_view key) const {
+  return has(key) && node_->find(key)->is_boolean();
+}
+
 void TomlTable::allow(std::span<const std::string_view> keys) const {
   if (node_->table == nullptr) return;
   for (const auto& [key, value] : *node_->table) {
@@ -168,15 +172,28 @@ std::vector<std::array<double, 3>> TomlTable::triples(std::string_view key) cons
   return rows;
 }
 
+std::filesystem::path TomlTable::path_named(std::string_view key, const std::string& name) const {
+  require(!name.empty() && name.find('\0') == std::string::npos, "{}: {} must name a file", place(key), key);
+  const JobSource& job = node_->document->source;
+  require(!job.attached.contains(name), "{}: {} must name a file here", place(key), key);
+  return node_->find(key)->source().begin.line > 0 ? job.name().parent_path() / name
+                                                   : std::filesystem::path(name);
+}
+
 std::optional<std::filesystem::path> TomlTable::path(std::string_view key) const {
   const auto name = text(key);
-  if (!name) return std::nullopt;
-  require(!name->empty() && name->find('\0') == std::string::npos, "{}: {} must name a file", place(key),
-          key);
-  const JobSource& job = node_->document->source;
-  require(!job.attached.contains(*name), "{}: {} must name a file here", place(key), key);
-  return node_->find(key)->source().begin.line > 0 ? job.name().parent_path() / *name
-                                                   : std::filesystem::path(*name);
+  return name ? std::optional(path_named(key, *name)) : std::nullopt;
+}
+
+std::vector<Source> TomlTable::sources(std::string_view key) const {
+  std::vector<Source> all;
+  if (is_list(key)) {
+    for (const std::string& name : texts(key)) all.emplace_back(path_named(key, name));
+    require(!all.empty(), "{}: {} must name a file", place(key), key);
+  } else if (const auto one = source(key)) {
+    all.push_back(*one);
+  }
+  return all;
 }
 
 std::optional<Source> TomlTable::source(std::string_view key, bool array) const {

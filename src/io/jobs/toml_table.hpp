@@ -30,6 +30,7 @@ class TomlTable {
   [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] bool is_table(std::string_view key) const;
   [[nodiscard]] bool is_list(std::string_view key) const;
+  [[nodiscard]] bool is_flag(std::string_view key) const;
 
   /// The result is empty if the file lacks the key.
   [[nodiscard]] TomlTable table(std::string_view key) const;
@@ -49,6 +50,8 @@ class TomlTable {
   [[nodiscard]] std::optional<std::filesystem::path> path(std::string_view key) const;
   /// That file, or the text or array that is attached in its place.
   [[nodiscard]] std::optional<Source> source(std::string_view key, bool array = false) const;
+  /// Reads one such source or a list of files, or none if the key is absent.
+  [[nodiscard]] std::vector<Source> sources(std::string_view key) const;
 
   /// Sets `target` to `parse(key, text)` if the key is present.
   template <class T, class Parse>
@@ -74,6 +77,8 @@ class TomlTable {
  private:
   struct Node;
   explicit TomlTable(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
+
+  [[nodiscard]] std::filesystem::path path_named(std::string_view key, const std::string& name) const;
 
   std::shared_ptr<const Node> node_;
 };

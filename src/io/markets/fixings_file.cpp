@@ -1,11 +1,11 @@
-/// An index's past rates: a table, ORE's lines, or a download from FRED, the New York Fed or the ECB.
+#include "io/markets/fixings_file.hpp"
+
 #include <fmt/ranges.h>
 
 #include <cmath>
 #include <set>
 
 #include "io/files/file.hpp"
-#include "io/jobs/readers.hpp"
 #include "io/markets/market_table.hpp"
 #include "io/markets/ore_file.hpp"
 #include "io/text/numbers.hpp"
@@ -17,8 +17,8 @@ namespace {
 constexpr std::string_view fed_companions =
     "1stpercentile 25thpercentile 75thpercentile 99thpercentile volumebillions targetratefrom targetrateto "
     "intradaylow intradayhigh standarddeviation 30dayaveragesofr 90dayaveragesofr 180dayaveragesofr "
-    "sofrindex revisionindicatoryn footnoteid sofr30dayavg sofr90dayavg sofr180dayavg sofrvol effr dff "
-    "fedfunds obfr tgcr bgcr iorb sonia saron tona eonia";
+    "sofrindex revisionindicatoryn footnoteid sofr30dayavg sofr90dayavg sofr180dayavg sofrvol obfr "
+    "tgcr bgcr iorb eonia euribor1m euribor12m";
 
 /// The attributes in the ECB's SDMX download.
 constexpr std::string_view ecb_companions =
@@ -26,7 +26,8 @@ constexpr std::string_view ecb_companions =
     "calculenddate timeformat breaks commentts compilingorg coverage datacomp decimals dissorg publecb "
     "publmu publpublic timepercollect title titlecompl unitindexbase unitmeasure unitmult obscomment";
 
-TableFormat fixings_format(Index wanted) {
+/// With no index `wanted`, the column of any holds the rate.
+TableFormat fixings_format(std::optional<Index> wanted) {
   Meaning rate{
       "rate",
       {"rates", "fixing", "fixings", "fixingrate", "fixingvalue", "overnightrate", "value", "obsvalue"},
@@ -35,8 +36,10 @@ TableFormat fixings_format(Index wanted) {
                                                 "realtimestart", "realtimeend", "weekday"});
   for (const std::string_view names : {fed_companions, ecb_companions})
     std::ranges::copy(split(names), std::back_inserter(harmless));
-  for (const Index index : {Index::sofr, Index::estr})
-    std::ranges::copy(names_of_index(index), std::back_inserter(index == wanted ? rate.names : harmless));
+  for (const finance::IndexConventions& each : finance::all_indices) {
+    std::ranges::copy(names_of_index(each.index),
+                      std::back_inserter(wanted.value_or(each.index) == each.index ? rate.names : harmless));
+  }
   Meaning name = index_meaning;
   name.names.insert(name.names.end(),
                     {"ratetype", "type", "name", "key", "id", "fixingid", "series", "seriesid", "serieskey"});
@@ -52,7 +55,8 @@ TableFormat fixings_format(Index wanted) {
           .value_key = "rate"};
 }
 
-Table read_fixings_table(const Source& source, const TableFormat& format) {
+Table read_fixings_table(const Source& source) {
+  const TableFormat format = fixings_format({});
   const std::string text = read_text(source);
   const auto is_header = [&](const Row& row) {
     const std::vector keys = format.keys_in(row, source.layout);
@@ -78,7 +82,7 @@ bool is_download_in_percent(const Table& table, const Columns& columns) {
   const std::string_view date = columns.need("date").heading;
   if (rate == "obsvalue" || rate.ends_with("estbeu000a2x2a25wt") || rate == "ecbestrvolwgttrmdmnrt")
     return true;
-  if (rate != "sofr") return false;
+  if (!is_one_of(rate, {"sofr", "effr", "dff", "iudsoia"})) return false;
   const auto is_no_decimal = [&](const Row& row) {
     return parse_decimal(columns.cell(row, "rate")).value_or(0) >= most_decimal_rate;
   };
@@ -97,44 +101,58 @@ std::vector<Date> fixing_dates(const Table& table, const Columns& columns) {
 
 }  // namespace
 
-std::map<Date, double> fixings_from(const Source& source, Index index) {
-  const TableFormat format = fixings_format(index);
-  const Table table = read_fixings_table(source, format);
-  require(!table.rows.empty(), "{}: it has a header but no fixings", table.file);
-  const Columns columns(table, format);
+FixingsFile::FixingsFile(const Source& source) : table_(read_fixings_table(source)) {
+  require(!table_.rows.empty(), "{}: it has a header but no fixings", table_.file);
+}
+
+std::map<Date, double> FixingsFile::of(Index index, bool default_index) const {
+  const Table& table = table_;
+  const Columns columns(table, fixings_format(index));
+  if (!columns.find("rate")) return {};
   const Column rate = columns.need("rate");
-  if (!columns.find("index") && !index_named(parse_heading(rate.heading).name)) check_titles(table, index);
+  if (!columns.find("index") && !index_named(parse_heading(rate.heading).name)) {
+    const std::vector<Index> named = indices_in_titles(table);
+    if (named.empty() ? !default_index
+                      : std::ranges::count(named, index) == 0 || (named.size() > 1 && !default_index))
+      return {};
+    check_titles(table, index);
+  }
   const RateReader rates(first_stated({layout_unit(table.layout), rate.unit, title_rate_unit(table),
                                        is_download_in_percent(table, columns) ? Unit::percent : Unit::none}));
   const std::vector<Date> dates = fixing_dates(table, columns);
   std::map<Date, double> fixings;
-  std::set<std::string_view> others;
   for (std::size_t k = 0; k < dates.size(); ++k) {
     const Row& row = table.rows[k];
     const std::string_view cell = row.cell(rate.position);
     // Downloads mark holidays so. If a trade needs such a day, it is refused for the want of that day.
-    if (is_blank(cell) || is_error_value(cell)) continue;
-    if (!is_of_index(table, columns, row, index)) {
-      others.insert(columns.cell(row, columns.find("index") ? "index" : "currency"));
-      continue;
-    }
+    if (is_blank(cell) || is_error_value(cell) || !is_of_index(table, columns, row, index)) continue;
     located(table.place(row), [&] {
       const double value = rates.read(cell);
-      require(std::abs(value) < 0.5, "{} is read as {:g}%, which is no overnight rate", cell, 100 * value);
+      require(std::abs(value) < 0.5, "{} is read as {:g}%, which is no fixing", cell, 100 * value);
       require(fixings.try_emplace(dates[k], value).first->second == value,
               "{} has another rate on an earlier line", iso(dates[k]));
     });
   }
-  require(!fixings.empty(), "{}: it has no {} fixings{}", table.file, index_name(index),
-          others.empty() ? "" : ", only those of " + excerpt(fmt::to_string(fmt::join(others, ", "))));
   return fixings;
 }
 
-void check_fixings_suit_curve(const Source& source, const Curve& curve) {
+void FixingsFile::refuse_for_lack_of(Index index) const {
+  const Columns columns(table_, fixings_format(index));
+  static_cast<void>(columns.need("rate"));
+  if (!columns.find("index")) check_titles(table_, index);
+  std::set<std::string_view> others;
+  for (const Row& row : table_.rows)
+    others.insert(columns.cell(row, columns.find("index") ? "index" : "currency"));
+  others.erase("");
+  refuse("{}: it has no {} fixings{}", table_.file, index_name(index),
+         others.empty() ? "" : ", only those of " + excerpt(fmt::to_string(fmt::join(others, ", "))));
+}
+
+void FixingsFile::check_that_they_suit(const Curve& curve) const {
   const std::map<Date, double>& fixings = curve.options().fixings;
   const Date today = curve.date().value_or(Date{});
   const auto after = fixings.lower_bound(today);
-  if (after == fixings.begin() || !source.layout.unit.empty()) return;
+  if (after == fixings.begin() || !table_.layout.unit.empty()) return;
   const auto& [date, rate] = *std::prev(after);
   const double quote = curve.pillars().front().quote.rate;
   const double miss = std::abs(rate - quote);
@@ -143,7 +161,7 @@ void check_fixings_suit_curve(const Source& source, const Curve& curve) {
   require(!recent || miss < 0.015 || miss_in_other_unit > miss / 2,
           "{}: the fixing of {} is read as {:g}%, but the curve starts at {:g}%; state the unit of each in "
           "its layout",
-          source.name.string(), iso(date), 100 * rate, 100 * quote);
+          table_.file, iso(date), 100 * rate, 100 * quote);
 }
 
 }  // namespace gridstride::io

@@ -23,7 +23,8 @@ bool suit_month_first(const Table& table, std::size_t column) {
   return month_first.empty() || span(day_first).count() == 0 || span(month_first) < span(day_first);
 }
 
-/// Returns the first of `words` that the titles have as one word or two in a row, or else nothing.
+}  // namespace
+
 std::string title_word(const Table& table, Names words) {
   for (const Row& title : table.titles) {
     std::string before;
@@ -35,8 +36,6 @@ std::string title_word(const Table& table, Names words) {
   }
   return {};
 }
-
-}  // namespace
 
 std::vector<std::string_view> with_quote_companions(std::vector<std::string_view> names) {
   names.insert(
@@ -99,18 +98,27 @@ void refuse_titles(const Table& table, std::string_view wrong, std::string_view 
           title_advice);
 }
 
+std::vector<Index> indices_in_titles(const Table& table) {
+  std::vector<Index> named;
+  for (const finance::IndexConventions& each : finance::all_indices) {
+    if (!title_word(table, names_of_index(each.index)).empty()) named.push_back(each.index);
+  }
+  return named;
+}
+
 void check_titles(const Table& table, Index index) {
   const std::string wanted = fmt::format("{} quotes", index_name(index));
   refuse_titles(table, "termsofr averagesofr sofraverage sofraverages", "longterm shortterm", wanted);
-  if (!title_word(table, names_of_index(index)).empty()) return;
-  const Index other = index == Index::sofr ? Index::estr : Index::sofr;
-  require(title_word(table, names_of_index(other)).empty(), "{}: its title speaks of {}, and not of {}",
-          table.file, index_name(other), index_name(index));
-  refuse_titles(table,
-                "effr fedfunds federalfunds libor euribor eonia sonia saron tona tonar corra bsby treasury",
-                "", wanted);
-  refuse_titles(table, "usd eur gbp jpy chf cad aud", normalized(finance::conventions_of(index).currency),
+  const std::vector<Index> named = indices_in_titles(table);
+  if (std::ranges::count(named, index) > 0) return;
+  if (!named.empty()) {
+    refuse("{}: its title speaks of '{}', so it seems not to have {}; {}", table.file,
+           title_word(table, names_of_index(named[0])), wanted, title_advice);
+  }
+  const finance::IndexConventions& conventions = finance::conventions_of(index);
+  refuse_titles(table, "libor euribor eonia corra bsby treasury", conventions.is_overnight() ? "" : "euribor",
                 wanted);
+  refuse_titles(table, "usd eur gbp jpy chf cad aud", normalized(conventions.currency), wanted);
 }
 
 void warn_of_title_date(const Table& table, Date today, std::vector<std::string>& warnings) {

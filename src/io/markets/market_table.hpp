@@ -34,6 +34,9 @@ finance::Tenor read_tenor(std::string_view cell);
 /// Whether a row may be of the index, by its index and currency cells where the table has those columns.
 bool is_of_index(const Table& table, const Columns& columns, const Row& row, Index index);
 
+/// Returns the first of `words` that the titles have as one word or two in a row, or else nothing.
+std::string title_word(const Table& table, Names words);
+std::vector<Index> indices_in_titles(const Table& table);
 /// Refuses a table whose titles have one of the `wrong` words and none of the `right` ones, as not having
 /// `wanted`. Both are as split() takes them.
 void refuse_titles(const Table& table, std::string_view wrong, std::string_view right,

@@ -1,4 +1,4 @@
-/// The reports of `curve` and `calibrate`.
+/// The report of `curve`, and what others say of a market's files.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "finance/market/curve_instruments.hpp"
-#include "gridstride/calibration.hpp"
 #include "io/reports/reports.hpp"
 #include "io/reports/run_json.hpp"
 #include "io/text/dates.hpp"
@@ -29,8 +28,11 @@ std::string futures_note(const Curve& curve) {
 
 std::string curve_name(const Curve& curve) {
   const auto index = curve.index();
-  return fmt::format("{} of {}", index ? index_name(*index) + " swaps" : "Treasury par yields",
-                     iso(curve.date().value_or(Date{})));
+  const bool of_zero_rates = curve.pillars().back().quote.kind == QuoteKind::zero_rate;
+  return fmt::format(
+      "{} of {}",
+      index ? index_name(*index) + (of_zero_rates ? " zero rates" : " swaps") : "Treasury par yields",
+      iso(curve.date().value_or(Date{})));
 }
 
 std::string market_lines_summary(const std::vector<MarketLines>& lines) {
@@ -57,11 +59,6 @@ Rows market_line_rows(const std::vector<MarketLines>& lines) {
                     std::to_string(skipped)});
   }
   return rows;
-}
-
-std::string fit_summary(const Calibration& fit) {
-  return fmt::format("The model misses {} swaption quote{} by {:.2f} bp root-mean-square.", fit.quotes.size(),
-                     fit.quotes.size() == 1 ? "" : "s", 1e4 * rms_miss(fit));
 }
 
 std::string curve_report(Format format, const Curve& curve, const std::vector<MarketLines>& lines,
@@ -94,46 +91,6 @@ std::string curve_report(Format format, const Curve& curve, const std::vector<Ma
   if (index) document["index"] = index_name(*index);
   add_market_lines(document, lines);
   return result_json(std::move(document), run.warnings);
-}
-
-std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit,
-                               const std::vector<Estimate>& simulated, const Run& run,
-                               const std::string& machine) {
-  Json quotes = Json::array();
-  Rows rows{{"Swaption", "Market", "Model", "Difference"}};
-  if (!simulated.empty()) rows[0].insert(rows[0].end(), {"Simulated", "Error"});
-  double squares = 0;
-  for (std::size_t k = 0; k < fit.quotes.size(); ++k) {
-    const SwaptionQuote& quote = fit.quotes[k];
-    const double difference = fit.fitted[k] - quote.volatility;
-    quotes.push_back({{"label", quote.label()},
-                      {"market", quote.volatility},
-                      {"model", fit.fitted[k]},
-                      {"difference", difference}});
-    rows.push_back({quote.label(), fmt::format("{:.2f}", 1e4 * quote.volatility),
-                    fmt::format("{:.2f}", 1e4 * fit.fitted[k]), fmt::format("{:+.2f}", 1e4 * difference)});
-    if (simulated.empty()) continue;
-    quotes.back()["simulated"] = to_json(simulated[k]);
-    rows.back().insert(rows.back().end(), {fmt::format("{:.2f}", 1e4 * simulated[k].value),
-                                           fmt::format("{:.2f}", 1e4 * simulated[k].error.value_or(0))});
-    squares += std::pow(simulated[k].value - quote.volatility, 2);
-  }
-  const double simulated_miss = std::sqrt(squares / static_cast<double>(fit.quotes.size()));
-  if (format == Format::table) {
-    return fmt::format(
-        "{}\nNormal volatilities in bp. {}\n{}", aligned(rows), fit_summary(fit),
-        simulated.empty()
-            ? ""
-            : fmt::format("Simulated with {} paths on {}, it misses by {:.2f} bp.\n",
-                          grouped(std::to_string(run.paths)), run.device, 1e4 * simulated_miss));
-  }
-  Json document{{"rms", rms_miss(fit)},
-                {"simulated_rms", simulated.empty() ? Json() : Json(simulated_miss)},
-                {"quotes", quotes},
-                {"run", run_json(job.simulation, run, machine)}};
-  document["run"]["scheme"] = name_of(job.simulation.scheme);
-  add_market_lines(document, job.market_lines);
-  return result_json(std::move(document), job.warnings);
 }
 
 }  // namespace gridstride::io

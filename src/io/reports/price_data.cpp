@@ -36,6 +36,30 @@ void add_value(Json& json, const finance::PositionValue& value) {
   }
 }
 
+/// Calls `visit(name, value)` for each figure that a trade has.
+template <class Visit>
+void each_figure(const TradeFigures& figures, const Visit& visit) {
+  if (figures.par_rate) visit("par_rate", *figures.par_rate);
+  if (figures.annuity) visit("annuity", *figures.annuity);
+  if (figures.normal_volatility) visit("normal_volatility", *figures.normal_volatility);
+}
+
+Json payments_json(const std::vector<Payment>& payments) {
+  Json list = Json::array();
+  for (const auto& [kind, start, end, date, notional, rate, accrual, amount, discount] : payments) {
+    list.push_back({{"kind", name_of(kind)},
+                    {"start", iso(start)},
+                    {"end", iso(end)},
+                    {"date", iso(date)},
+                    {"notional", notional},
+                    {"rate", rate},
+                    {"accrual", accrual},
+                    {"amount", amount},
+                    {"discount", discount}});
+  }
+  return list;
+}
+
 /// `label` must be ready for CSV, and `trade` need not be.
 std::string csv_row(std::string_view kind, std::string_view label, const Estimate& estimate,
                     std::string_view trade = {}) {
@@ -65,11 +89,19 @@ std::string greek_csv(const finance::PositionValue& value) {
 std::string price_json(const PriceReport& report) {
   const finance::BookValue& value = report.value;
   Json document{{"price", nullptr}, {"trades", Json::array()}, {"greeks", Json::object()}};
+  // An ordered object copies all that it holds whenever it grows.
+  constexpr std::size_t most_keys = 12;
+  document.get_ref<Json::object_t&>().reserve(most_keys);
   add_value(document, value.book);
   for (const finance::PositionValue& trade : value.trades) {
-    Json& entry = document["trades"].emplace_back(Json{{"id", trade.id}});
+    Json& entry = document["trades"].emplace_back(Json::object());
+    entry.get_ref<Json::object_t&>().reserve(most_keys / 2);
+    entry["id"] = trade.id;
     add_value(entry, trade);
     entry["method"] = name_of(trade.method);
+    each_figure(trade.figures, [&](const char* name, double figure) { entry[name] = figure; });
+    if (!report.payments.empty())
+      entry["cash_flows"] = payments_json(report.payments[&trade - value.trades.data()]);
   }
   for (const LadderRung& rung : value.ladder) {
     document["ladder"].push_back({{"shift", rung.shift},
@@ -85,7 +117,12 @@ std::string price_json(const PriceReport& report) {
     run["steps_per_year"] = simulation.steps_per_year;
   } else {
     if (const auto& fit = rates->model.calibration)
-      document["calibration"] = {{"rms", rms_miss(*fit)}, {"seconds", rates->calibration_seconds}};
+      document["calibration"] = {{"rms", rms_miss(*fit)},
+                                 {"smile_rms", or_null(smile_miss(*fit))},
+                                 {"arbitrages", fit->arbitrages},
+                                 {"seconds", rates->calibration_seconds}};
+    for (const auto& [id, reason] : rates->skipped)
+      document["skipped"].push_back({{"id", id}, {"reason", reason}});
     run["scheme"] = name_of(simulation.scheme);
     if (const auto date = rates->model.curve ? rates->model.curve->date() : std::nullopt)
       run["curve_date"] = iso(*date);
@@ -105,6 +142,14 @@ std::string price_csv(const PriceReport& report) {
   for (const finance::PositionValue& trade : value.trades) {
     if (trade.upper) text += csv_row("upper", csv_text(trade.id), *trade.upper);
   }
+  for (const finance::PositionValue& trade : value.trades)
+    each_figure(trade.figures, [&](const char* name, double figure) {
+      text += csv_row(name, csv_text(trade.id), {figure});
+    });
+  if (const PriceJob* rates = report.rates()) {
+    for (const SkippedTrade& trade : rates->skipped)
+      text += fmt::format("skipped,{},,,\n", csv_text(trade.id));
+  }
   text += greek_csv(value.book);
   for (const LadderRung& rung : value.ladder) {
     text += csv_row("ladder_change", fmt::to_string(rung.shift), rung.change);
@@ -112,6 +157,19 @@ std::string price_csv(const PriceReport& report) {
     text += csv_row("ladder_gamma", fmt::to_string(rung.shift), rung.gamma);
   }
   for (const finance::PositionValue& trade : value.trades) text += greek_csv(trade);
+  return text;
+}
+
+std::string cash_flow_csv(const PriceReport& report) {
+  std::string text = "trade,kind,start,end,date,notional,rate,accrual,amount,discount,value\n";
+  for (std::size_t t = 0; t < report.payments.size(); ++t) {
+    const std::string id = csv_text(report.value.trades[t].id);
+    for (const auto& [kind, start, end, date, notional, rate, accrual, amount, discount] :
+         report.payments[t]) {
+      text += fmt::format("{},{},{},{},{},{},{},{},{},{},{}\n", id, name_of(kind), iso(start), iso(end),
+                          iso(date), notional, rate, accrual, amount, discount, amount * discount);
+    }
+  }
   return text;
 }
 

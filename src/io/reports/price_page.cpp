@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "finance/market/calendar.hpp"
 #include "finance/rates/model.hpp"
@@ -19,11 +18,13 @@ namespace {
 using html::section;
 
 std::string summary(const PriceReport& report) {
-  constexpr auto headlines = std::to_array<std::array<std::string_view, 2>>({{"parallel_delta", "DV01"},
-                                                                             {"parallel_vega", "Vega per bp"},
-                                                                             {"spot", "Delta"},
-                                                                             {"gamma", "Gamma"},
-                                                                             {"volatility", "Vega"}});
+  constexpr auto headlines =
+      std::to_array<std::array<std::string_view, 2>>({{"parallel_delta", "DV01"},
+                                                      {"parallel_vega", "Vega per bp"},
+                                                      {"time_decay", "Time decay a day"},
+                                                      {"spot", "Delta"},
+                                                      {"gamma", "Gamma"},
+                                                      {"volatility", "Vega"}});
   const auto figure = [](std::string_view name, const Estimate& estimate) {
     const auto [value, error] = rounded(estimate);
     return fmt::format("<div><small>{}</small><b>{}</b> ± {}</div>", name, value, error);
@@ -64,58 +65,20 @@ std::string curve_section(const LiborMarketModel& given) {
     if (k == 1) zero.points.push_back({0, {rate}});
     zero.points.push_back({times[k], {100 * logs[k] / times[k]}});
   }
+  std::vector<html::Series> series{zero, forward};
+  for (const Curve& projection : given.curve ? given.curve->projections() : std::vector<Curve>()) {
+    html::Series& own = series.emplace_back(
+        html::Series{index_name(projection.index().value_or(Index{})) + " zero rate", {}});
+    for (const Curve::Pillar& pillar : projection.pillars())
+      own.points.push_back({pillar.time, {-100 * std::log(pillar.discount) / pillar.time}});
+  }
   return section(
       "Curve", (given.curve ? curve_name(*given.curve) : "The job's forwards") + ", continuously compounded.",
-      html::line_chart({"Years"}, {"%"}, {zero, forward}));
-}
-
-/// `fill(k, cell)` gives the value and texts for quote k.
-template <class Fill>
-std::string quote_map(const std::vector<SwaptionQuote>& quotes, double least_scale, const Fill& fill) {
-  std::set<double> tenors;
-  std::vector<html::Cell> cells;
-  double scale = least_scale;
-  for (const SwaptionQuote& quote : quotes) {
-    tenors.insert(quote.tenor);
-    html::Cell& cell = cells.emplace_back(
-        html::Cell{finance::tenor_label(quote.expiry), finance::tenor_label(quote.tenor), 0, {}, {}});
-    fill(cells.size() - 1, cell);
-    scale = std::max(scale, std::abs(cell.value));
-  }
-  std::vector<std::string> columns(tenors.size());
-  std::ranges::transform(tenors, columns.begin(), [](double years) { return finance::tenor_label(years); });
-  return html::heat_map("Expiry \\ tenor", columns, cells, scale);
-}
-
-std::string calibration_section(const Calibration& fit) {
-  constexpr double full_colour_bp = 3;
-  return section(
-      "Calibration", fit_summary(fit) + " Each cell is model less market, in bp of normal volatility.",
-      quote_map(fit.quotes, full_colour_bp, [&](std::size_t k, html::Cell& cell) {
-        cell.value = 1e4 * (fit.fitted[k] - fit.quotes[k].volatility);
-        cell.text = fmt::format("{:.1f}", (std::round(10 * cell.value) / 10) + 0.0);
-        cell.tooltip =
-            fmt::format("market {:.2f}, model {:.2f}", 1e4 * fit.quotes[k].volatility, 1e4 * fit.fitted[k]);
-      }));
-}
-
-std::string vega_map(const Calibration& fit, const std::vector<Estimate>& risks) {
-  double largest = 0;
-  for (const Estimate& risk : risks) largest = std::max(largest, std::abs(per_basis_point(risk).value));
-  const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(largest))), 0, 8);
-  return quote_map(fit.quotes, largest, [&](std::size_t k, html::Cell& cell) {
-    const Estimate vega = per_basis_point(risks[k]);
-    const auto [value, error] = rounded(vega);
-    cell.value = vega.value;
-    cell.text = std::abs(vega.value) < 0.5 * std::pow(10, -decimals)
-                    ? ""
-                    : grouped(fmt::format("{:.{}f}", vega.value, decimals));
-    cell.tooltip = fmt::format("{} ± {}", value, error);
-  });
+      html::line_chart({"Years"}, {"%"}, series));
 }
 
 std::string risk_sections(const LiborMarketModel& model, const finance::GreekLists& greeks) {
-  // Smoothing spreads a little of every risk over the whole surface, so its chart has only the largest.
+  // There may be thousands of volatility quotes, so their chart has only the largest.
   const std::vector largest = risk_ladders(greeks, 20);
   const std::vector ladders = risk_ladders(greeks, SIZE_MAX);
   std::string text;
@@ -127,13 +90,13 @@ std::string risk_sections(const LiborMarketModel& model, const finance::GreekLis
       text += section("Curve risk", "The change in price for a rise of one basis point in each rate.",
                       chart(ladders[k]));
     } else if (model.calibration) {
-      text +=
-          section("Volatility risk",
-                  "The change in price for a rise of one basis point in each quoted normal volatility: the "
-                  "largest, then all.",
-                  chart(largest[k]) +
-                      vega_map(*model.calibration,
-                               std::ranges::find(greeks, "vol_quotes", &finance::GreekList::name)->values));
+      text += section(
+          "Volatility risk",
+          "The change in price for a rise of one basis point in each quoted normal volatility: the "
+          "largest, then all.",
+          chart(largest[k]) +
+              quote_risk_maps(*model.calibration,
+                              std::ranges::find(greeks, "vol_quotes", &finance::GreekList::name)->values));
     } else {
       text +=
           section("Volatility risk",
@@ -147,12 +110,12 @@ std::string risk_sections(const LiborMarketModel& model, const finance::GreekLis
 std::string rates_sections(const PriceJob& job, const finance::BookValue& value) {
   std::string text = curve_section(job.model);
   if (!job.market_lines.empty()) {
-    text += section("Market lines",
-                    "What became of the lines in ORE's files. Those of other currencies, indices, days and "
-                    "strikes are skipped.",
-                    html::table(market_line_rows(job.market_lines)));
+    text += section(
+        "Market lines",
+        "What became of the lines in ORE's files. Those of other currencies, indices and days are skipped.",
+        html::table(market_line_rows(job.market_lines)));
   }
-  if (job.model.calibration) text += calibration_section(*job.model.calibration);
+  if (job.model.calibration) text += calibration_sections(*job.model.calibration);
   text += risk_sections(job.model, value.book.greeks);
   if (value.ladder.empty()) return text;
   html::Series changes;
@@ -185,10 +148,15 @@ std::string price_page(const PriceReport& report) {
   html::Series prices;
   for (const auto& [paths, price] : value.convergence)
     prices.points.push_back({static_cast<double>(paths), price});
-  body += section("Convergence", "The book's price from a growing share of the paths.",
-                  html::line_chart({"Paths", html::Scale::doublings}, {"Price"}, {prices}));
+  if (!prices.points.empty()) {
+    body += section("Convergence", "The book's price from a growing share of the paths.",
+                    html::line_chart({"Paths", html::Scale::doublings}, {"Price"}, {prices}));
+  }
   body += section("Trades", grouped(std::to_string(value.trades.size())) + " in the book.",
                   html::table(trade_rows(value.trades)));
+  if (const Rows rows = figure_rows(value.trades); rows.size() > 1)
+    body += section("Rates and volatilities", "These are of each trade's swap, on today's curves.",
+                    html::table(rows));
   if (const Rows rows = trade_greek_rows(value.trades); rows.size() > 1)
     body += section("Greeks by trade", "They add up to the book's.", html::table(rows));
   return html::page(page_title(report), body);

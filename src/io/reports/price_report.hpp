@@ -13,6 +13,8 @@ struct PriceReport {
   finance::BookValue value;
   /// This is Context::description().
   std::string machine;
+  /// If the job asked for cash flows, these are each trade's.
+  std::vector<std::vector<Payment>> payments{};
 
   /// Returns null for an equity job.
   [[nodiscard]] const PriceJob* rates() const { return std::get_if<PriceJob>(&job); }
@@ -23,10 +25,15 @@ struct PriceReport {
 
 std::string price_json(const PriceReport& report);
 std::string price_csv(const PriceReport& report);
+std::string cash_flow_csv(const PriceReport& report);
 /// It leads with the price and the totals. Unless it is `full`, it has only the largest trades and risks.
 std::string price_table(const PriceReport& report, bool full);
 /// Returns one page that needs no other file, and runs no script.
 std::string price_page(const PriceReport& report);
+
+/// Returns the page's sections on the calibration, and on the risk to its quotes given the Greek of each.
+std::string calibration_sections(const Calibration& fit);
+std::string quote_risk_maps(const Calibration& fit, std::span<const Estimate> risks);
 
 // The terminal's table and the page share the rest. In these, the Greeks of rates are per basis point.
 
@@ -45,6 +52,7 @@ Estimate per_basis_point(const Estimate& greek, int order = 1);
 /// Each table has a header row. The first has the book's Greeks that are one number.
 Rows total_rows(const finance::PositionValue& book);
 Rows trade_rows(std::span<const finance::PositionValue> trades);
+Rows figure_rows(std::span<const finance::PositionValue> trades);
 Rows trade_greek_rows(std::span<const finance::PositionValue> trades);
 Rows shift_rows(std::span<const LadderRung> ladder);
 

@@ -41,6 +41,7 @@ void add_row(Rows& rows, std::vector<std::string> row, const Estimate& estimate,
 
 /// To a trader, rho and theta are the Greeks by the rate and by time. Here they are Heston's parameters.
 std::string greek_title(std::string_view name) {
+  if (name == "time_decay") return "Time decay (a day)";
   if (name == "rho") return "rho (Heston's correlation)";
   return name == "theta" ? "theta (Heston's long-run variance)" : std::string(name);
 }
@@ -66,7 +67,10 @@ std::string headline(const PriceReport& report) {
   const bool simulated =
       std::ranges::count(report.value.trades, Method::monte_carlo, &PositionValue::method) > 0;
   return fmt::format(
-      "{}Book price{}: {} {}{}\n", report.value.run.partial ? "PARTIAL. " : "",
+      "{}Book price{}{}: {} {}{}\n", report.value.run.partial ? "PARTIAL. " : "",
+      rates == nullptr || rates->skipped.empty()
+          ? ""
+          : fmt::format(", without {} skipped,", grouped(std::to_string(rates->skipped.size()))),
       rates != nullptr && rates->model.curve ? " on " + curve_name(*rates->model.curve) : "", value,
       simulated ? fmt::format("± {} (one standard error)", error) : "(no trade needed simulation)",
       book.closed_form ? "; closed form " + rounded({book.closed_form->price.value, book.price.error})[0]
@@ -84,7 +88,7 @@ std::vector<RiskLadder> risk_ladders(const finance::GreekLists& greeks, std::siz
   constexpr auto headings =
       std::to_array<std::array<std::string_view, 3>>({{"curve_quotes", "Curve quote", "DV01"},
                                                       {"forwards", "Forward (years)", "DV01"},
-                                                      {"vol_quotes", "Swaption", "Vega"},
+                                                      {"vol_quotes", "Volatility quote", "Vega"},
                                                       {"volatility", "Periods left", "Vega"}});
   const auto size = [](const QuoteRisk& quote) { return std::abs(quote.risk.value); };
   std::vector<RiskLadder> ladders;
@@ -106,10 +110,10 @@ std::vector<RiskLadder> risk_ladders(const finance::GreekLists& greeks, std::siz
 
 Rows total_rows(const PositionValue& book) {
   Rows rows{{"Greek", "Value", "Error"}};
-  add_single_greeks(rows, {}, book);
   for (const GreekList& list : book.greeks) {
     if (is_total(list)) add_row(rows, {total_name(list)}, per_basis_point(list.values[0]), nullptr);
   }
+  add_single_greeks(rows, {}, book);
   return rows;
 }
 
@@ -136,6 +140,19 @@ Rows trade_rows(std::span<const PositionValue> trades) {
       if (is_total(list)) add_cells(row, per_basis_point(list.values[0]));
     }
     if (on_grids) row.emplace_back(name_of(trade.method));
+  }
+  return rows;
+}
+
+Rows figure_rows(std::span<const PositionValue> trades) {
+  Rows rows{{"Trade", "Par rate", "Annuity per bp", "Normal volatility", "Method"}};
+  for (const PositionValue& trade : trades) {
+    const auto& [par_rate, annuity, volatility] = trade.figures;
+    if (!par_rate || !annuity) continue;
+    rows.push_back({printable(trade.id), fmt::format("{:.4f}%", 100 * *par_rate),
+                    rounded({*annuity / 1e4, *annuity / 1e8})[0],
+                    volatility ? fmt::format("{:.2f} bp", 1e4 * *volatility) : "",
+                    std::string(name_of(trade.method))});
   }
   return rows;
 }
@@ -167,6 +184,9 @@ std::string_view units_note(const PriceReport& report) {
 std::string run_summary(const PriceReport& report) {
   const Simulation& simulation = report.simulation();
   const Run& run = report.value.run;
+  if (run.paths == 0 && report.rates() != nullptr)
+    return fmt::format("{}No paths, in {:.3g} s", run.partial ? "PARTIAL: the run was interrupted. " : "",
+                       run.seconds);
   std::string method(name_of(simulation.scheme));
   if (const auto* equity = std::get_if<EquityJob>(&report.job)) {
     method = std::holds_alternative<Heston>(equity->model) ? "Heston" : "Black-Scholes";
@@ -205,6 +225,7 @@ std::string price_table(const PriceReport& report, bool full) {
   Rows rows = trade_rows(trades);
   mark_if_cut(rows, value.trades.size());
   add(rows);
+  add(figure_rows(trades));
   add(trade_greek_rows(trades));
   add(shift_rows(value.ladder));
   if (cut) text += "--full lists every risk and trade.\n";

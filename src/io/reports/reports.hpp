@@ -18,11 +18,14 @@ enum class Format { table, csv, json };
 /// Returns a name such as "SOFR swaps of 2025-02-10".
 std::string curve_name(const Curve& curve);
 std::string fit_summary(const Calibration& fit);
+/// Returns the root-mean-square miss of the liquid quotes at every strike, if there is a smile.
+std::optional<double> smile_miss(const Calibration& fit);
 /// Returns a line for each file.
 std::string market_lines_summary(const std::vector<MarketLines>& lines);
 Rows market_line_rows(const std::vector<MarketLines>& lines);
 
-/// `simulated` has a volatility for each quote, or is empty. There is no CSV form.
+/// `simulated` is empty, or has a volatility for each quote at the money and then for each liquid one away
+/// from it. There is no CSV form.
 std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit,
                                const std::vector<Estimate>& simulated, const Run& run,
                                const std::string& machine);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <vector>
 
 #include "core/require.hpp"
@@ -64,6 +65,18 @@ std::optional<Date> make_date(const std::string& year, const std::string& month,
   return date.ok() ? std::optional(date) : std::nullopt;
 }
 
+/// Most dates are spelt as YYYY-MM-DD, and a large book has millions.
+std::optional<Date> iso_date(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
+  const auto number = [&](std::size_t first, std::size_t count) {
+    int value = 0;
+    const char* end = text.data() + first + count;
+    return std::from_chars(text.data() + first, end, value).ptr == end ? value : -1;
+  };
+  const Date date = std::chrono::year(number(0, 4)) / number(5, 2) / number(8, 2);
+  return date.ok() && int{date.year()} > 0 ? std::optional(date) : std::nullopt;
+}
+
 /// A date with one reading.
 std::optional<Date> plain_date(const Parts& parts) {
   const std::vector<std::string>& n = parts.numbers;
@@ -84,6 +97,7 @@ std::optional<Date> plain_date(const Parts& parts) {
 
 DateReadings read_date(std::string_view text) {
   if (text.size() > max_date_length) return {};
+  if (const auto date = iso_date(text)) return {date, date};
   const Parts parts = parts_of(normalized(text));
   if (parts.has_other_words) return {};
   const std::vector<std::string>& n = parts.numbers;

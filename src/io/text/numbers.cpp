@@ -54,6 +54,7 @@ bool well_grouped(std::string_view whole, char separator) {
 
 std::optional<double> parse_decimal(std::string_view text) {
   if (text.size() > max_number_length) return std::nullopt;
+  if (const auto usual = parse_exactly<double>(text); usual && std::isfinite(*usual)) return usual;
   std::string plain = replaced(replaced(std::string(trim(text)), {"\u2212", "\u2013"}, "-"), {","}, ".");
   if (plain.starts_with('+') && !plain.starts_with("+-")) plain.erase(0, 1);
   const auto value = parse_exactly<double>(plain);
@@ -71,6 +72,7 @@ double parse_number(std::string_view key, std::string_view text) {
 
 std::optional<double> parse_amount(std::string_view text, char mark) {
   if (text.size() > max_number_length) return std::nullopt;
+  if (is_digits(text)) return parse_decimal(text);
   std::string plain(trim(replaced(std::string(text), {"$", "\u20AC", "\u00A3", "\u00A5"}, "")));
   if (plain.starts_with('(') && plain.ends_with(')'))
     plain = fmt::format("-{}", trim(plain.substr(1, plain.size() - 2)));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <ranges>
 
 #include "core/require.hpp"
@@ -16,9 +17,13 @@ namespace {
 /// Each name is followed by the others that it goes by, with no blanks, hyphens or underscores in them.
 constexpr auto rates_synonyms = std::to_array<std::string_view>(
     {"payer pay", "receiver rec receive", "swap irs ois", "swaption europeanswaption",
-     "bermudan bermudanswaption", "estr ester \u20ACstr", "annual 1y 12m 1", "semiannual 6m semi 2",
-     "quarterly 3m 4", "monthly 1m 12", "act/360 a360 actual/360",
-     "act/365 a365 actual/365 act/365f act/365fixed", "act/act actual/actual"});
+     "bermudan bermudanswaption", "cancellable cancelable cancellableswap cancelableswap callableswap",
+     "fra forwardrateagreement", "cash cashprice collateralizedcashprice collateralisedcashprice",
+     "paryield paryieldcurve irr cashirr", "physical cleared physicalotc physicalcleared",
+     "30/360 bondbasis 30/360bondbasis t360", "30e/360 eurobondbasis 30e/360eurobondbasis", "annual 1y 12m 1",
+     "semiannual 6m semi 2", "quarterly 3m 4", "monthly 1m 12", "act/360 a360 actual/360",
+     "act/365 a365 a365f actual/365 act/365f act/365fixed actual/365fixed",
+     "act/act actual/actual actactisda act/actisda actual/actualisda"});
 constexpr auto equity_synonyms = std::to_array<std::string_view>(
     {"call c", "put p", "digital binary", "european vanilla", "downout downandout", "upout upandout",
      "downin downandin", "upin upandin", "blackscholes black\u2013scholes"});
@@ -43,6 +48,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
+  const auto is_plain = [](char c) { return c > ' ' && c <= '~'; };
+  if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) return text;
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view blank : {" ", "\t", "\r", "\n", "\u00A0", "\u202F", "\u200B", "\uFEFF"}) {
@@ -98,7 +105,7 @@ bool is_digits(std::string_view text) {
 }
 
 bool is_blank(std::string_view cell) {
-  return is_one_of(normalized(cell), {"", "n/a", "na", "nd", "nan", "null", "-", "."});
+  return cell.empty() || is_one_of(normalized(cell), {"", "n/a", "na", "nd", "nan", "null", "-", "."});
 }
 
 bool is_error_value(std::string_view cell) {
@@ -149,28 +156,44 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
 std::size_t choose(std::string_view key, std::string_view word, std::span<const std::string_view> known) {
   const auto joined = [](std::string_view text) {
     std::string letters = normalized(text);
-    std::erase_if(letters, [](char c) { return c == '_' || c == ' ' || c == '-'; });
+    std::erase_if(letters, [](char c) { return c == '_' || c == ' ' || c == '-' || c == '(' || c == ')'; });
     return letters;
   };
   std::string typed = joined(word);
   // A book has a few such words in each of its rows, so the usual spelling is tried first.
   if (const auto usual = std::ranges::find(known, typed); usual != known.end()) return usual - known.begin();
-  for (const Names synonyms : {Names(rates_synonyms), Names(equity_synonyms)}) {
-    for (const std::string_view names : synonyms)
-      typed = is_one_of(typed, split(names)) ? std::string(split(names)[0]) : typed;
-  }
+  static const auto usual_names = [] {
+    std::map<std::string_view, std::string_view> names;
+    for (const Names synonyms : {Names(rates_synonyms), Names(equity_synonyms)}) {
+      for (const std::string_view list : synonyms) {
+        for (const std::string_view name : split(list)) names[name] = split(list)[0];
+      }
+    }
+    return names;
+  }();
+  if (const auto usual = usual_names.find(typed); usual != usual_names.end()) typed = usual->second;
   const auto found = std::ranges::find(known, typed, joined);
   if (found == known.end()) refuse("unknown {} '{}'; {}", key, excerpt(word), suggestion(word, known));
   return found - known.begin();
+}
+
+bool parse_flag(std::string_view key, std::string_view word) {
+  const std::string typed = normalized(word);
+  if (is_one_of(typed, {"true", "yes", "y", "1"})) return true;
+  require(is_one_of(typed, {"false", "no", "n", "0"}), "{} is '{}'; it must be true or false", key,
+          excerpt(word));
+  return false;
 }
 
 std::string currency_named(std::string_view text) {
   constexpr auto codes = std::to_array<std::string_view>(
       {"USD", "EUR", "GBP", "JPY", "CHF", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK", "CNY", "HKD", "SGD"});
   constexpr auto signs = std::to_array<std::string_view>({"$", "\u20AC", "\u00A3", "\u00A5"});
+  const auto is_code = [name = trim(text)](std::string_view code) {
+    return std::ranges::equal(name, code, {}, [](unsigned char c) { return std::toupper(c); });
+  };
   for (std::size_t k = 0; k < codes.size(); ++k) {
-    if (normalized(text) == normalized(codes[k]) ||
-        (k < signs.size() && text.find(signs[k]) != std::string_view::npos))
+    if (is_code(codes[k]) || (k < signs.size() && text.find(signs[k]) != std::string_view::npos))
       return std::string(codes[k]);
   }
   return {};
@@ -181,25 +204,38 @@ std::string index_name(Index index) {
 }
 
 Names names_of_index(Index index) {
-  static constexpr auto sofr = std::to_array<std::string_view>(
-      {"sofr", "usdsofr", "usdsofr1d", "usdsofron", "sofron", "sofrois", "usdsofrois", "usdsofrcompound",
-       "usdsofroiscompound", "sofrrate", "sofrrateindex", "securedovernightfinancingrate"});
-  // The last three are the ECB's key for the series, its heading in the ECB's download, and FRED's name.
-  static constexpr auto estr = std::to_array<std::string_view>(
-      {"estr", "ester", "\u20ACstr", "eurestr", "eurester", "eur\u20ACstr", "eurostr", "eureurostr",
-       "eureurostrcompound", "estron", "estrois", "eurestrois", "estrrate", "euroshorttermrate",
-       "estbeu000a2x2a25wt", "euroshorttermratevolumeweightedtrimmedmeanrateestbeu000a2x2a25wt",
-       "ecbestrvolwgttrmdmnrt"});
-  return index == Index::sofr ? Names(sofr) : Names(estr);
+  // ESTR's last three are the ECB's key for the series, its heading in the ECB's download, and FRED's name.
+  // The Bank of England's code for SONIA is IUDSOIA.
+  static const std::array<std::vector<std::string_view>, finance::all_indices.size()> names{
+      split("sofr usdsofr usdsofr1d usdsofron sofron sofrois usdsofrois usdsofrcompound usdsofroiscompound "
+            "sofrrate "
+            "sofrrateindex securedovernightfinancingrate"),
+      split("estr ester \u20ACstr eurestr eurester eur\u20ACstr eurostr eureurostr eureurostrcompound estron "
+            "estrois "
+            "eurestrois estrrate euroshorttermrate estbeu000a2x2a25wt "
+            "euroshorttermratevolumeweightedtrimmedmeanrateestbeu000a2x2a25wt ecbestrvolwgttrmdmnrt"),
+      split("sonia gbpsonia soniaois gbpsoniaois gbpsoniacompound gbpsoniaoiscompound soniarate iudsoia"),
+      split("tona tonar jpytona jpytonar tonaois jpytonaois jpytonaoiscompound"),
+      split("saron chfsaron saronois chfsaronois chfsaronoiscompound"),
+      split(
+          "fedfunds fedfund usdfedfunds federalfunds effr dff usdeffr fedfundsois effectivefederalfundsrate"),
+      split("euribor3m 3meuribor eureuribor3m eur3m eur003m euribor3month euribor3months 3montheuribor"),
+      split("euribor6m 6meuribor eureuribor6m eur6m eur006m euribor6month euribor6months 6montheuribor")};
+  return names.at(static_cast<std::size_t>(index));
 }
 
 std::optional<Index> index_named(std::string_view label) {
   const std::string name = squeezed(label);
-  for (const Index index : {Index::sofr, Index::estr}) {
-    if (is_one_of(name, names_of_index(index))) return index;
+  for (const finance::IndexConventions& each : finance::all_indices) {
+    if (is_one_of(name, names_of_index(each.index))) return each.index;
   }
   // The ECB heads a series with its description and then its key.
   return name.ends_with("estbeu000a2x2a25wt") ? std::optional(Index::estr) : std::nullopt;
+}
+
+Index parse_index(std::string_view key, std::string_view label) {
+  const std::optional<Index> index = index_named(label);
+  return index ? *index : choose<Index>(key, label);
 }
 
 }  // namespace gridstride::io

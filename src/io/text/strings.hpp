@@ -66,24 +66,34 @@ template <>
 inline constexpr auto names_of<Greeks> = std::to_array<std::string_view>({"none", "delta", "all"});
 template <>
 inline constexpr auto names_of<Method> =
-    std::to_array<std::string_view>({"monte-carlo", "finite-differences", "exact"});
+    std::to_array<std::string_view>({"monte-carlo", "finite-differences", "exact", "quoted"});
 template <>
-inline constexpr auto names_of<TradeType> =
-    std::to_array<std::string_view>({"swaption", "swap", "cap", "floor", "bermudan"});
+inline constexpr auto names_of<TradeType> = std::to_array<std::string_view>(
+    {"swaption", "swap", "cap", "floor", "bermudan", "straddle", "collar", "fra", "cancellable"});
 template <>
 inline constexpr auto names_of<Side> = std::to_array<std::string_view>({"payer", "receiver"});
 
 template <>
-inline constexpr auto names_of<Index> = std::to_array<std::string_view>({"sofr", "estr"});
+inline constexpr auto names_of<Index> = std::to_array<std::string_view>(
+    {"sofr", "estr", "sonia", "tona", "saron", "fedfunds", "euribor3m", "euribor6m"});
 template <>
-inline constexpr auto names_of<QuoteKind> =
-    std::to_array<std::string_view>({"swap", "deposit", "future", "average-future"});
+inline constexpr auto names_of<QuoteKind> = std::to_array<std::string_view>(
+    {"swap", "deposit", "future", "average-future", "fra", "basis-swap", "zero-rate"});
 template <>
 inline constexpr auto names_of<Frequency> =
     std::to_array<std::string_view>({"annual", "semiannual", "quarterly", "monthly"});
 template <>
 inline constexpr auto names_of<DayCount> =
     std::to_array<std::string_view>({"act/360", "act/365", "act/act", "30/360", "30e/360"});
+template <>
+inline constexpr auto names_of<Stub> =
+    std::to_array<std::string_view>({"short-front", "long-front", "short-back", "long-back"});
+template <>
+inline constexpr auto names_of<Settlement> =
+    std::to_array<std::string_view>({"physical", "cash", "par-yield"});
+template <>
+inline constexpr auto names_of<Payment::Kind> =
+    std::to_array<std::string_view>({"fixed", "floating", "caplet", "floorlet", "premium"});
 
 template <>
 inline constexpr auto names_of<OptionType> =
@@ -105,15 +115,20 @@ std::string_view name_of(Enum value) {
 /// by another usual name. Refuses any other word, as a value of `key`.
 std::size_t choose(std::string_view key, std::string_view word, std::span<const std::string_view> known);
 
+/// Reads true, yes, y or 1, or their opposites. Refuses any other word, as a value of `key`.
+bool parse_flag(std::string_view key, std::string_view word);
+
 /// The code of the major currency that a text names by its code or its sign, such as "USD". Otherwise
 /// nothing.
 std::string currency_named(std::string_view text);
 
-/// Returns "SOFR" or "ESTR".
+/// Returns a name such as "SOFR" or "EURIBOR6M".
 std::string index_name(Index index);
 /// The squeezed names that an index goes by in files, such as "usdsofr". "USD-SOFR-3M" is another index.
 Names names_of_index(Index index);
 std::optional<Index> index_named(std::string_view label);
+/// Takes any of those names, and refuses another as a value of `key`.
+Index parse_index(std::string_view key, std::string_view label);
 
 template <class Enum>
 Enum choose(std::string_view key, std::string_view word) {

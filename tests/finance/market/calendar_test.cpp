@@ -1,5 +1,5 @@
 /// Business days, spot dates and fixing days, against what SIFMA and the New York Fed have published.
-#include "finance/market/cash_flows.hpp"
+#include "finance/market/legs.hpp"
 #include "support/checks.hpp"
 
 namespace gridstride::finance {

@@ -1,5 +1,5 @@
 /// The front of an overnight curve: deposits, futures, and swaps that mature close together.
-#include "finance/market/cash_flows.hpp"
+#include "finance/market/legs.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
 #include "support/market.hpp"
@@ -47,10 +47,9 @@ TEST(OvernightCurve, FitsNeighbouringTenorsOnEveryDayOfAYear) {
             << finance::iso(day) << pillar.label;
         if (pillar.quote.kind != QuoteKind::swap) continue;
         const Date start = calendar.spot(day);
-        const auto dates = calendar.schedule(
-            start, calendar.maturity(start, {pillar.quote.tenor, pillar.quote.tenor_in_days}),
-            Frequency::annual);
-        ASSERT_NEAR(finance::swap_legs(calendar, dates, dates).par_rate(curve), pillar.quote.rate, 1e-11)
+        const Date end = calendar.maturity(start, {pillar.quote.tenor, pillar.quote.tenor_in_days});
+        ASSERT_NEAR(finance::Projection::of(curve, index).swap(start, end).par_rate(curve), pillar.quote.rate,
+                    1e-11)
             << finance::iso(day) << pillar.label;
       }
     }

@@ -6,7 +6,10 @@
 #include <ql/termstructures/yield/oisratehelper.hpp>
 #include <ql/termstructures/yield/overnightindexfutureratehelper.hpp>
 #include <ql/termstructures/yield/piecewiseyieldcurve.hpp>
+#include <ql/time/calendars/japan.hpp>
+#include <ql/time/calendars/switzerland.hpp>
 #include <ql/time/calendars/target.hpp>
+#include <ql/time/calendars/unitedkingdom.hpp>
 #include <ql/time/calendars/unitedstates.hpp>
 #include <ql/time/daycounters/actual360.hpp>
 #include <ql/time/daycounters/actual365fixed.hpp>
@@ -16,16 +19,14 @@
 #include "finance/market/calendar.hpp"
 #include "support/checks.hpp"
 #include "support/market.hpp"
+#include "support/quantlib.hpp"
 
 namespace gridstride {
 namespace {
 
 namespace ql = QuantLib;
 using namespace std::chrono;
-
-ql::Date converted(Date date) {
-  return ql::Date((sys_days(date) - sys_days(1899y / 12 / 30)).count());
-}
+using testing::converted;
 
 /// QuantLib's releases differ on a Good Friday that is April's first Friday. SIFMA keeps the market open
 /// then.
@@ -90,6 +91,50 @@ TEST(QuantLib, HasTheSameHolidays) {
               bonds.isBusinessDay(converted(date)))
         << converted(date);
   }
+}
+
+TEST(QuantLib, HasTheSameHolidaysInOtherCentres) {
+  using enum finance::Holidays;
+  ql::Calendar england = ql::UnitedKingdom();
+  england.addHoliday(converted(2023y / 5 / 8));  // the coronation, which older releases lack
+  const std::vector<std::pair<finance::Holidays, ql::Calendar>> calendars{
+      {london, england},
+      {tokyo, ql::Japan()},
+      {zurich, ql::Switzerland()},
+      {us_settlement, ql::UnitedStates(ql::UnitedStates::Settlement)}};
+  for (const auto& [holidays, expected] : calendars) {
+    for (sys_days day = 2010y / 1 / 1; day < sys_days(2080y / 1 / 1); day += days(1)) {
+      EXPECT_EQ(finance::is_business_day(holidays, day), expected.isBusinessDay(converted(day)))
+          << expected.name() << ", " << converted(day);
+    }
+  }
+}
+
+TEST(QuantLib, HasTheSameScheduleUnderEachRule) {
+  testing::check_property(
+      [] {
+        const auto pick = [](int end) { return *rc::gen::resize(100, rc::gen::inRange(0, end)); };
+        const Date start = sys_days(2020y / 1 / 1) + days(pick(3000));
+        const int roll = pick(5);
+        const finance::ScheduleRule rule{.start = start,
+                                         .end = sys_days(start) + days(20 + pick(3000)),
+                                         .months = std::array{1, 3, 6, 12}.at(pick(4)),
+                                         .days = finance::BusinessDays(finance::Holidays::target),
+                                         .backward = pick(2) == 0,
+                                         .roll = static_cast<finance::Roll>(roll),
+                                         .end_roll = static_cast<finance::Roll>(roll)};
+        const auto convention = std::array{ql::Unadjusted, ql::Following, ql::ModifiedFollowing,
+                                           ql::Preceding, ql::ModifiedPreceding}
+                                    .at(roll);
+        std::vector<ql::Date> expected =
+            ql::Schedule(converted(rule.start), converted(rule.end), rule.months * ql::Months, ql::TARGET(),
+                         convention, convention,
+                         rule.backward ? ql::DateGeneration::Backward : ql::DateGeneration::Forward, false)
+                .dates();
+        expected.erase(std::ranges::unique(expected).begin(), expected.end());
+        RC_ASSERT(std::ranges::equal(finance::schedule(rule), expected, {}, converted));
+      },
+      2000);
 }
 
 TEST(QuantLib, HasTheSameDayCountsAndSchedules) {

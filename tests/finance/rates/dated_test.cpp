@@ -1,4 +1,4 @@
-#include "finance/market/cash_flows.hpp"
+#include "finance/market/legs.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
 #include "support/market.hpp"
@@ -48,7 +48,8 @@ TEST_P(Dated, ASwaptionHasBlacksPriceWhateverDayItExpires) {
   const finance::Calendar calendar(Index::sofr, today);
   for (const int day : {1, 3, 18, 44, 100, 400, 1000}) {
     const Date expiry = sys_days(today) + days(day);
-    const finance::SwapLegs legs = finance::quoted_swap(calendar, expiry, 0.25);
+    const finance::SwapLegs legs = finance::Projection::of(*model.curve, Index::sofr)
+                                       .quoted_swap(expiry, 0.25);  // NOLINT(*-unchecked-optional-access)
     const double annuity =
         finance::present_value(*model.curve, legs.annuity);  // NOLINT(*-unchecked-optional-access)
     const double level =

@@ -12,25 +12,20 @@ using enum TradeType;
 using QuoteRisks = OnBackend;
 
 /// No strike is at the money, which would move with the curve. The Bermudan has one date, so that no rule
-/// moves.
+/// moves. The last trade amortises, and so is simulated.
 std::vector<Trade> book() {
   return {{.tenor = 4, .strike = 0.04, .notional = 3, .expiry_date = 2028y / 4 / 12},
           {.side = Side::receiver, .expiry = 2.0 / 12, .tenor = 1.5, .strike = 0.04, .notional = -2},
           {.type = cap, .expiry = 0, .tenor = 2, .strike = 0.038, .frequency = Frequency::annual},
           {.type = floor, .expiry = 0.5, .tenor = 1, .strike = 0.04, .frequency = Frequency::monthly},
           {.type = bermudan, .expiry = 3, .tenor = 1, .strike = 0.04},
-          {.type = swap, .expiry = 1, .tenor = 7, .strike = 0.03, .notional = 0.1}};
+          {.type = swap, .expiry = 1, .tenor = 7, .strike = 0.03, .notional = 0.1},
+          {.expiry = 2, .tenor = 3, .strike = 0.04, .notionals = {3, 2, 1}}};
 }
 
 /// Greeks are the derivatives of the plain price, without a Bermudan's control variate.
 const Simulation few{
     .paths = 64, .precision = Precision::f64, .training_paths = 1, .control_variates = false};
-
-std::vector<Estimate> values_of(const std::vector<QuoteRisk>& risks) {
-  std::vector<Estimate> values(risks.size());
-  std::ranges::transform(risks, values.begin(), &QuoteRisk::risk);
-  return values;
-}
 
 TEST_P(QuoteRisks, EqualBumpingAndRecalibrating) {
   std::vector<CurveQuote> rates = swap_rates();
@@ -38,15 +33,7 @@ TEST_P(QuoteRisks, EqualBumpingAndRecalibrating) {
   const auto priced = [&](const Simulation& simulation) {
     return price(context(), calibrate(dated_model(rates), quotes).model, book(), simulation);
   };
-  const auto slope = [&](double& quote) {
-    constexpr double bump = 1e-8;
-    const double base = std::exchange(quote, quote + bump);
-    const double up = priced(few).price.value;
-    quote = base - bump;
-    const double down = priced(few).price.value;
-    quote = base;
-    return (up - down) / (2 * bump);
-  };
+  const auto slope = [&](double& quote) { return slope_by(quote, [&] { return priced(few).price.value; }); };
   std::vector<double> deltas(rates.size());
   std::vector<double> vegas(quotes.size());
   for (std::size_t k = 0; k < rates.size(); ++k) deltas[k] = slope(rates[k].rate);
@@ -129,7 +116,7 @@ ON_BOTH_DEVICES(QuoteRisks);
 TEST(Calibration, WarnsOfAPoorFitAndNamesTheWorstQuote) {
   std::vector<SwaptionQuote> quotes = swaption_quotes();
   quotes[10].volatility /= 2;
-  EXPECT_THAT(calibrate(dated_model(), quotes).warnings,
+  EXPECT_THAT(calibrate(dated_model(), quotes, 1e3).warnings,
               ::testing::ElementsAre(::testing::HasSubstr("2Yx2Y")));
 }
 

@@ -56,12 +56,13 @@ TEST(BookColumns, ThatMayChangeTheValueAreNeverDropped) {
   for (const auto& [heading, harmless, harmful, word] :
        std::vector<std::array<const char*, 4>>{{"Currency", "usd", "JPY", "currency"},
                                                {"Underlying", "USD-SOFR", "USD-SOFR-3M", "USD-SOFR-3M"},
-                                               {"Spread (bp)", "0", "25", "spread"},
                                                {"Multiplier", "1", "2", "multiplier"},
                                                {"Gearing", "", "1", "'Gearing'"}}) {
     EXPECT_EQ(with_column(heading, harmless)().notional, 5) << heading;
     EXPECT_THAT(with_column(heading, harmful), Refuses("book.csv", word));
   }
+  EXPECT_DOUBLE_EQ(with_column("Spread (bp)", "25")().spread, 0.0025);
+  EXPECT_THAT(with_column("Spread", "25"), Refuses("book.csv", "spread"));
   EXPECT_THAT([] { sofr_book(terms + "\n" + payer + "\u20AC5\n"); }, Refuses("EUR"));
   EXPECT_THAT(with_column("Maturity Date", "2031-02-12"), Refuses("'tenor', 'Maturity Date'"));
   EXPECT_THAT([] { sofr_book("type,side,expiry,maturity,strike\nswaption,payer,5Y,10Y,4%\n"); },

@@ -50,10 +50,10 @@ TEST(CurveColumns, AnyDoubtIsRefusedByName) {
   EXPECT_THAT(reading("Tenor,Bid,Ask\n5Y,0.039,0.041\n"), Refuses("no 'rate' column", "'Bid', 'Ask'"));
   EXPECT_THAT(reading("Tenor,Rate,Mid\n5Y,0.039,0.041\n"), Refuses("'Rate', 'Mid'", "pick one"));
   EXPECT_THAT(reading("Tenor,Treasury Rate,Rate\n5Y,0.05,0.04\n"), Refuses("unknown column 'Treasury Rate'"));
-  EXPECT_THAT(reading("Tenor,Zero Rate\n5Y,0.04\n"), Refuses("'Zero Rate'"));
+  EXPECT_THAT(reading("Tenor,Zero Rate\n5Y,0.04\n"), Refuses("compounding"));
   EXPECT_THAT(reading("SOFR zero curve\nTenor,Rate\n5Y,0.04\n"), Refuses("'zero'", "par rates"));
-  EXPECT_THAT(reading("Tenor,Type,Rate\n5Y,zero,0.04\n"), Refuses("curve.csv:2", "'zero'"));
-  EXPECT_THAT(reading("ESTR swaps\nTenor,Rate\n5Y,0.04\n"), Refuses("title", "ESTR"));
+  EXPECT_THAT(reading("Tenor,Type,Rate\n5Y,zero,0.04\n"), Refuses("curve.csv:2", "compounding"));
+  EXPECT_THAT(reading("ESTR swaps\nTenor,Rate\n5Y,0.04\n"), Refuses("title", "estr"));
   EXPECT_THAT(reading("# Scenario +25bp\ntenor,rate\n5Y,4\n"), Refuses("unit"));
   EXPECT_THAT(reading("5Y,0.039,0.041\n"), Refuses("3 cells"));
   EXPECT_THAT(reading("Tenor,Date,Rate\n1Y,2026-02-12,0.04\n5Y,2030-02-12,0.04\n"),
@@ -136,7 +136,7 @@ TEST(VolatilityColumns, OnlyTheAtTheMoneyMidOfTheDayIsRead) {
                            "expiry,tenor,strike,vol (bp)\n1Y,5Y,-50,99\n1Y,5Y,0,85\n1Y,5Y,50,99\n",
                            "Date,Expiry,5Y\n2025-02-07,2Y,99bp\n2025-02-10,1Y,85bp\n",
                            "Shifted by 1%\nOption tenor \\ swap tenor (bp),5Y\n1Y,85\n"}) {
-    EXPECT_THAT(volatilities(text), ElementsAre(::testing::FieldsAre(1, 5, 0.0085))) << text;
+    EXPECT_THAT(volatilities(text), ElementsAre(::testing::FieldsAre(1, 5, 0.0085, 0))) << text;
   }
   EXPECT_THAT([] { volatilities("expiry,tenor,Black vol (%)\n1Y,5Y,3\n"); }, Refuses("Black vol"));
   EXPECT_THAT([] { volatilities("expiry,5Y,1O Y\n1Y,85bp,86bp\n"); }, Refuses("'1O Y'"));

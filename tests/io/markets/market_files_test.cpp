@@ -127,9 +127,9 @@ TEST(SavedModel, OfVersion1OpensWhole) {
 }
 
 TEST(SavedModel, ThatIsDamagedOrNewerIsRefused) {
-  EXPECT_THAT([] { loaded(version_1, "\"version\": 1", "\"version\": 2"); }, Refuses("version is 2"));
+  EXPECT_THAT([] { loaded(version_1, "\"version\": 1", "\"version\": 3"); }, Refuses("version is 3"));
   EXPECT_THAT([] { loaded(version_1, "[0.13, 0.14]", "[0.13]"); }, Refuses("model.json", "column"));
-  EXPECT_THAT([] { loaded(version_1, ", 0.88", ""); }, Refuses("outside its grid"));
+  EXPECT_THAT([] { loaded(version_1, "\"tenor\": 1.0", "\"tenor\": 5.0"); }, Refuses("outside its grid"));
   EXPECT_THAT([] { loaded(version_1, "SOFR", "ESTR"); }, Refuses("index"));
   EXPECT_THAT([] { loaded(version_1.substr(0, 200)); }, Refuses("not a whole"));
   EXPECT_THAT([] { loaded(std::string(100'000, '[')); }, Refuses("nested"));

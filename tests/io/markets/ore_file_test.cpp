@@ -51,7 +51,7 @@ TEST(OreFile, GivesDepositsFuturesAndSwapsAsItsLoaderReadsThem) {
   EXPECT_NEAR(rate(2025y / 2 / 10, 2025y / 2 / 11), 0.0435, 1e-12);
   EXPECT_NEAR(rate(2025y / 3 / 19, 2025y / 6 / 18), 0.0425, 1e-12);
   EXPECT_NEAR(rate(2025y / 6 / 18, 2025y / 7 / 30), 0.041, 1e-12);
-  EXPECT_THAT(job.model.calibration.value_or(Calibration{}).quotes, ElementsAre(FieldsAre(1, 2, 0.009)));
+  EXPECT_THAT(job.model.calibration.value_or(Calibration{}).quotes, ElementsAre(FieldsAre(1, 2, 0.009, 0)));
 }
 
 TEST(OreFile, SaysWhatBecameOfEachKindOfLine) {

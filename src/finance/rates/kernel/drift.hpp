@@ -57,7 +57,8 @@ class DriftSum {
   }
 
   /// Adds one forward's term, which is scale × value times its vector of loadings.
-  GS_INLINE void add(Real scale, const Lane& value, const Loading& loading) {
+  template <class Scale>
+  GS_INLINE void add(const Scale& scale, const Lane& value, const Loading& loading) {
     if constexpr (factors == 1) {
       sum_[0] = mul_add(scale, value, sum_[0]);
     } else {
@@ -68,8 +69,8 @@ class DriftSum {
   }
 
   /// Adds each forward's term in turn, and returns the sum's dot product with its loadings just after that.
-  template <std::size_t count>
-  GS_INLINE std::array<Lane, count> scan(const std::array<Real, count>& scales,
+  template <class Scale, std::size_t count>
+  GS_INLINE std::array<Lane, count> scan(const std::array<Scale, count>& scales,
                                          const std::array<Lane, count>& values,
                                          const std::array<Loading, count>& loadings) {
     std::array<Lane, count> seen;
@@ -111,8 +112,8 @@ class DriftSum<Lane, any_factors> {
   }
 
   /// The factors are the outer loop here, so each component is loaded and stored once for all the forwards.
-  template <std::size_t count>
-  GS_INLINE std::array<Lane, count> scan(const std::array<Real, count>& scales,
+  template <class Scale, std::size_t count>
+  GS_INLINE std::array<Lane, count> scan(const std::array<Scale, count>& scales,
                                          const std::array<Lane, count>& values,
                                          const std::array<Loading, count>& loadings) {
     std::array<Lane, count> terms;

@@ -105,7 +105,7 @@ GS_OUTLINE Lane value_grid_payoffs(const Path path, const EventDate event, const
 /// The logarithm of every later bond has the derivative -g_i by log(L_i + d), where g_i is the drift weight.
 /// So the adjoint gains -g_i times the value of the payments after period i begins. The second pass below
 /// applies that formula to every swap, and the first cancels it for the swaps that have ended by period i.
-template <class Path, class Lane>
+template <bool smile, class Path, class Lane>
 GS_OUTLINE Lane differentiate_grid_payoffs(const Path path, const EventDate event, const Lane& deflator,
                                            Lane later) {
   const auto& program = path.program;
@@ -114,7 +114,7 @@ GS_OUTLINE Lane differentiate_grid_payoffs(const Path path, const EventDate even
   Lane annuity_weight(0);
   Legs<Lane> legs{deflator};
   const auto seed = [&](int i, const Lane& weight) {
-    path.adjoint[i] = mul_add(weight, mul_add(-annuity_weight, legs.annuity, end_value), path.adjoint[i]);
+    path.template seed<smile>(i, weight, mul_add(annuity_weight, legs.annuity, -end_value));
     legs.extend(program.periods[i], weight);
   };
 
@@ -148,9 +148,8 @@ GS_OUTLINE Lane differentiate_grid_payoffs(const Path path, const EventDate even
   for_each_weight(path.curve, event.period, reached, seed);
 
   // Forwards that fixed since the previous event date are in the numeraire of this and every later payoff.
-  for_each_weight(path.curve, event.previous, event.period, [&](int i, const Lane& weight) {
-    path.adjoint[i] = mul_add(-weight, later, path.adjoint[i]);
-  });
+  for_each_weight(path.curve, event.previous, event.period,
+                  [&](int i, const Lane& weight) { path.template seed<smile>(i, weight, later); });
   return later;
 }
 

@@ -3,9 +3,12 @@
 #pragma once
 
 #include <array>
+#include <numbers>
+#include <type_traits>
 
 #include "finance/rates/kernel/path.hpp"
 #include "finance/rates/kernel/step.hpp"
+#include "finance/rates/kernel/variance.hpp"
 
 namespace gridstride::finance::rates {
 
@@ -32,6 +35,32 @@ class ScaleStream {
   std::array<Quad<Real>, depth> loaded_;
 };
 
+/// Turns the table's scales into a path's own, over the steps of a panel. Without a smile they are the same.
+template <class Lane, class Variant, int depth>
+class PathScales {
+ public:
+  using Scale = std::conditional_t<Variant::smile, Lane, RealOf<Lane>>;
+
+  template <class Path>
+  GS_INLINE PathScales([[maybe_unused]] const Path& path, [[maybe_unused]] const Panel& panel) {
+    if constexpr (Variant::smile) {
+      GS_UNROLL
+      for (int t = 0; t < depth; ++t) factors_[t] = volatility_factor(path, panel.step + t);
+    }
+  }
+
+  GS_INLINE Scale operator()([[maybe_unused]] int step, RealOf<Lane> scale) const {
+    if constexpr (Variant::smile) {
+      return factors_[step] * Lane(scale);
+    } else {
+      return scale;
+    }
+  }
+
+ private:
+  std::array<Lane, depth> factors_;
+};
+
 /// Returns the place of a group's drift weights on the tape. With a tape, every panel has a single step.
 template <class Variant, class Path>
 GS_INLINE auto tape_of(const Path& path, const Panel& panel, int group) {
@@ -47,14 +76,16 @@ GS_OUTLINE void advance_panel(const Path path, const Panel panel, bool record) {
   using Real = Path::Real;
   using Sum = StepSums<Lane, Variant>::Sum;
   const Program<Real>& program = path.program;
-  const int factors = program.draws.factors;
-  const Column<Lane> totals = path.history.from(panel.step * factors);
+  const int factors = program.factors;
+  const int stride = program.draws.factors;
+  const Column<Lane> totals = path.history.from(panel.step * stride);
+  const PathScales<Lane, Variant, depth> own(path, panel);
 
   std::array<StepSums<Lane, Variant>, depth> sums;
   GS_UNROLL
   for (int t = 0; t < depth; ++t) {
     sums[t].drift.clear(program, path.drift_memory, 0);
-    sums[t].drift.load(totals.from(t * factors), factors, Real(root_log2e));
+    sums[t].drift.load(totals.from(t * stride), factors, Real(root_log2e));
     if constexpr (Variant::predictor_corrector) sums[t].correction.clear(program, path.drift_memory, 1);
   }
 
@@ -71,8 +102,10 @@ GS_OUTLINE void advance_panel(const Path path, const Panel panel, bool record) {
     }
     GS_UNROLL
     for (int t = 0; t < depth; ++t) {
-      const auto weights =
-          advance(state, sums[t], VolLoadings<Real, typename Sum::Loading, group_size>{stream[t], loadings});
+      VolLoadings<decltype(own(0, 0)), typename Sum::Loading, group_size> vols{{}, loadings};
+      GS_UNROLL
+      for (int r = 0; r < group_size; ++r) vols.scales[r] = own(t, stream[t][r]);
+      const auto weights = advance(state, sums[t], vols);
       stream.release(t);
       if (!Variant::taped || !record) continue;
       const Column<Lane> tape = tape_of<Variant>(path, panel, group);
@@ -89,9 +122,9 @@ GS_OUTLINE void advance_panel(const Path path, const Panel panel, bool record) {
   if (!record) return;
   GS_UNROLL
   for (int t = 0; t < depth; ++t) {
-    sums[t].drift.store(totals.from(t * factors), factors);
+    sums[t].drift.store(totals.from(t * stride), factors);
     if constexpr (Variant::predictor_corrector) {
-      sums[t].correction.store(totals.from(program.corrections + (t * factors)), factors);
+      sums[t].correction.store(totals.from(program.corrections + (t * stride)), factors);
     }
   }
 }
@@ -128,9 +161,10 @@ class VegaWindow {
 };
 
 /// Takes the group that starts at forward `group` back through a panel's steps. For each forward and step it
-/// calls `add_vega(forward in the group, step, derivative by the scale)`.
+/// calls `add_vega(forward in the group, step, scale, derivative by the scale)`. `scale_of(step, forward in
+/// the group)` gives the scales.
 template <class Path, class Scales, class Lane, class Variant, std::size_t depth, class AddVega>
-GS_INLINE void reverse_group(const Path& path, int group, const Scales& scales,
+GS_INLINE void reverse_group(const Path& path, int group, const Scales& scale_of,
                              std::array<StepSums<Lane, Variant>, depth>& sums,
                              std::array<StepSums<Lane, Variant>, depth>& adjoint_sums,
                              const AddVega& add_vega) {
@@ -148,21 +182,21 @@ GS_INLINE void reverse_group(const Path& path, int group, const Scales& scales,
   }
   GS_UNROLL
   for (int r = group_size - 1; r >= 0; --r) {
-    std::array<RealOf<Lane>, depth> own_scales;
+    std::array<decltype(scale_of(0, 0)), depth> own_scales;
     GS_UNROLL
-    for (int t = 0; t < int{depth}; ++t) own_scales[t] = scales[t][r];
+    for (int t = 0; t < int{depth}; ++t) own_scales[t] = scale_of(t, r);
     const auto by_scale = reverse_step(states[r], adjoints[r], sums, adjoint_sums, own_scales, loadings[r]);
     curve[r] = states[r];
     adjoint[r] = adjoints[r];
     GS_UNROLL
-    for (int t = 0; t < int{depth}; ++t) add_vega(r, t, by_scale[t]);
+    for (int t = 0; t < int{depth}; ++t) add_vega(r, t, own_scales[t], by_scale[t]);
   }
 }
 
-template <class Path, class Lane, class Variant, class AddVega>
-GS_INLINE void reverse_group_by_tape(const Path& path, int group, Column<Lane> tape,
-                                     const Quad<RealOf<Lane>>& scales, StepSums<Lane, Variant>& sums,
-                                     StepSums<Lane, Variant>& adjoint_sums, const AddVega& add_vega) {
+template <class Path, class Scales, class Lane, class Variant, class AddVega>
+GS_INLINE void reverse_group_by_tape(const Path& path, int group, Column<Lane> tape, const Scales& scale_of,
+                                     StepSums<Lane, Variant>& sums, StepSums<Lane, Variant>& adjoint_sums,
+                                     const AddVega& add_vega) {
   using Sum = StepSums<Lane, Variant>::Sum;
   // Sums in memory are read once for the whole group. Sums in registers leave room for only one forward.
   constexpr int count = Variant::factors == any_factors ? group_size : 1;
@@ -171,14 +205,14 @@ GS_INLINE void reverse_group_by_tape(const Path& path, int group, Column<Lane> t
     std::array<Lane, count> states;
     std::array<Lane, count> adjoints;
     Weights<Lane, count> weights;
-    VolLoadings<RealOf<Lane>, typename Sum::Loading, count> vols;
+    VolLoadings<decltype(scale_of(0, 0)), typename Sum::Loading, count> vols;
     GS_UNROLL
     for (int k = 0; k < count; ++k) {
       states[k] = path.curve[group + last - k];
       adjoints[k] = path.adjoint[group + last - k];
       weights.start[k] = tape[last - k];
       if constexpr (Variant::predictor_corrector) weights.predicted[k] = tape[group_size + last - k];
-      vols.scales[k] = scales[last - k];
+      vols.scales[k] = scale_of(0, last - k);
       vols.loadings[k] = Sum::loading(path.program, group + last - k);
     }
     const auto by_scale = reverse_step_by_tape(states, adjoints, sums, adjoint_sums, vols, weights);
@@ -186,7 +220,7 @@ GS_INLINE void reverse_group_by_tape(const Path& path, int group, Column<Lane> t
     for (int k = 0; k < count; ++k) {
       path.curve[group + last - k] = states[k];
       path.adjoint[group + last - k] = adjoints[k];
-      add_vega(last - k, 0, by_scale[k]);
+      add_vega(last - k, 0, vols.scales[k], by_scale[k]);
     }
   }
 }
@@ -197,25 +231,30 @@ GS_OUTLINE void reverse_panel(const Path path, const Panel panel) {
   using Lane = Path::Lane;
   using Real = Path::Real;
   const Program<Real>& program = path.program;
-  const int factors = program.draws.factors;
-  const Column<Lane> totals = path.history.from(panel.step * factors);
+  const int factors = program.factors;
+  const int stride = program.draws.factors;
+  const Column<Lane> totals = path.history.from(panel.step * stride);
+  const PathScales<Lane, Variant, depth> own(path, panel);
 
   std::array<StepSums<Lane, Variant>, depth> sums;
   std::array<StepSums<Lane, Variant>, depth> adjoint_sums;
   std::array<Real, depth> per_volatility;  // d scale / d σ, over the log2 e that reverse_step() leaves in
+  std::array<Lane, depth> by_step;
   GS_UNROLL
   for (int t = 0; t < depth; ++t) {
     sums[t].drift.clear(program, path.drift_memory, 0);
-    sums[t].drift.load(totals.from(t * factors), factors, 1);
+    sums[t].drift.load(totals.from(t * stride), factors, 1);
     adjoint_sums[t].drift.clear(program, path.drift_memory, 1);
     if constexpr (Variant::predictor_corrector) {
       sums[t].correction.clear(program, path.drift_memory, 2);
-      sums[t].correction.load(totals.from(program.corrections + (t * factors)), factors, 1);
+      sums[t].correction.load(totals.from(program.corrections + (t * stride)), factors, 1);
       adjoint_sums[t].correction.clear(program, path.drift_memory, 3);
     }
     per_volatility[t] = program.root_lengths[panel.step + t] * Real(1 / root_log2e);
+    by_step[t] = Lane(0);
   }
 
+  constexpr Real ln2 = std::numbers::ln2_v<Real>;
   VegaWindow<Lane, depth> window;
   const int last_group = panel.last - group_size;
   ScaleStream<Real, depth> stream(
@@ -223,23 +262,41 @@ GS_OUTLINE void reverse_panel(const Path path, const Panel panel) {
   GS_NO_UNROLL
   for (int group = last_group; group >= panel.first; group -= group_size) {
     const auto finished = window.retire();
-    const auto add_vega = [&](int r, int t, const Lane& by_scale) {
-      if constexpr (vegas) window.add(r, t, per_volatility[t], by_scale);
-    };
+    const auto scale_of = [&](int t, int r) GS_INLINE_LAMBDA { return own(t, stream[t][r]); };
+    std::array<Lane, group_size> by_forward{Lane(0), Lane(0), Lane(0), Lane(0)};
+    const auto add_vega = [&](int r, int t, [[maybe_unused]] const auto& scale, const Lane& by_scale)
+                              GS_INLINE_LAMBDA {
+                                if constexpr (Variant::smile) {
+                                  const Lane by_log = scale * by_scale;
+                                  window.add(r, t, ln2, by_log);
+                                  by_forward[r] = mul_add(ln2, by_log, by_forward[r]);
+                                  by_step[t] = mul_add(ln2, by_log, by_step[t]);
+                                } else if constexpr (vegas) {
+                                  window.add(r, t, per_volatility[t], by_scale);
+                                }
+                              };
     if constexpr (Variant::taped) {
-      reverse_group_by_tape(path, group, tape_of<Variant>(path, panel, group), stream[0], sums[0],
+      reverse_group_by_tape(path, group, tape_of<Variant>(path, panel, group), scale_of, sums[0],
                             adjoint_sums[0], add_vega);
     } else {
-      reverse_group(path, group, stream, sums, adjoint_sums, add_vega);
+      reverse_group(path, group, scale_of, sums, adjoint_sums, add_vega);
     }
     GS_UNROLL
     for (int t = 0; t < depth; ++t) stream.release(t);
+    if constexpr (Variant::smile) {
+      GS_UNROLL
+      for (int r = 0; r < group_size; ++r) path.add_by_forward(group + r, by_forward[r]);
+    }
     // Vegas are output one group late, so that this group's work hides the latency of summing across paths.
     if constexpr (vegas)
       path.outputs.add(finished, [&](int r) { return panel.vega + group + group_size + r; });
   }
   // What stays in the window belongs to forwards that had already fixed.
   if constexpr (vegas) path.outputs.add(window.retire(), [&](int r) { return panel.vega + panel.first + r; });
+  if constexpr (Variant::smile) {
+    GS_UNROLL
+    for (int t = 0; t < depth; ++t) path.history[program.by_step + panel.step + t] = by_step[t];
+  }
 }
 
 }  // namespace gridstride::finance::rates

@@ -20,6 +20,23 @@ struct Path {
         history(history),
         outputs(outputs) {}
 
+  /// Adds to one of the sums at Program::by_forward. On a GPU an atomic add avoids waiting for a load.
+  GS_INLINE void add_by_forward(int index, const Lane& value) const {
+#ifdef __CUDA_ARCH__
+    atomicAdd(&history[program.by_forward + index], value);
+#else
+    history[program.by_forward + index] += value;
+#endif
+  }
+
+  /// Seeds the adjoint of forward i, given the book's derivative by the log of its period's discount factor.
+  /// That log has the derivative -`weight` by log(L + d).
+  template <bool smile>
+  GS_INLINE void seed(int i, const Lane& weight, const Lane& by_discount) const {
+    adjoint[i] = mul_add(-weight, by_discount, adjoint[i]);
+    if constexpr (smile) add_by_forward(program.rates + i, by_discount);
+  }
+
   const Program<Real>& program;
   /// Each forward's state (x in step.hpp). A forward that has fixed keeps its last state.
   Column<Lane> curve;

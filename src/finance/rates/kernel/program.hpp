@@ -20,9 +20,10 @@ inline constexpr int max_depth = 8;
 /// The compile-time factor count that stands for any number. Its drift sums are in memory, not registers.
 inline constexpr int any_factors = 0;
 
-/// Returns the factor count of the kernel that runs a model. The extra factors get zero loadings.
-constexpr int compiled_factors(int factors) {
-  for (const int compiled : {1, 3, 6}) {
+/// Returns the factor count of the kernel that runs a model. The extra factors get zero loadings. Few
+/// models with a smile have one factor, so those have no kernel of their own.
+constexpr int compiled_factors(int factors, bool smile) {
+  for (const int compiled : {smile ? 3 : 1, 3, 6}) {
     if (factors <= compiled) return compiled;
   }
   return any_factors;
@@ -54,6 +55,18 @@ struct alignas(16) Period {
   Real shift;
 };
 
+/// One step of y, the Ornstein-Uhlenbeck process behind the variance (variance.hpp).
+template <class Real>
+struct alignas(16) VarianceStep {
+  /// The step multiplies every volatility by 2^(y - `shift`), where the shift gives the variance a mean of 1.
+  /// That y is the one of step `held`, the first part of the same divided step.
+  int held;
+  Real shift;
+  /// The next step's y is `decay` times this one's, plus `deviation` times a normal draw.
+  Real decay;
+  Real deviation;
+};
+
 /// Consecutive time steps that are taken in one pass over the curve, and the event dates that they reach.
 struct alignas(16) Panel {
   int step;
@@ -82,6 +95,8 @@ struct alignas(16) EventDate {
   int last_swap;
   int first_block;
   int last_block;
+  /// The number of steps before this date.
+  int step;
 };
 
 /// The swap from an event date up to period `end`, and the range of payoffs on it, padded to a multiple of 4.
@@ -115,12 +130,16 @@ struct alignas(16) Block {
   /// The index of the block's first entry in Program::exercises, or in Program::records if the path records
   /// samples. It is -1 if the block does not hold Bermudans.
   int exercises;
+  /// The first of as many rows again, for the carriers of the opportunities' residuals (payoff_tables.hpp).
+  /// It is -1 if the carrier of each is the bond at `first`.
+  int carriers;
 };
 
 template <class Real>
 struct alignas(16) BlockRow : std::array<Real, block_size> {};
 
 /// The fraction `share` of an opportunity is decided on this date, and exercised if worth more than `floor`.
+/// The share is negative for an option that the trade has sold, as a collar has its floor.
 template <class Real>
 struct alignas(16) OptionTerms {
   Real share;
@@ -142,7 +161,8 @@ struct alignas(16) ExerciseDecision {
   int date;
   int before;
   int after;
-  /// The rule's other variables are the drift weights of the block's first forward and of this one.
+  /// The rule's other variables are the drift weights of the block's first forward and of this one. If the
+  /// variance is random, the factor on the volatilities takes the place of the second.
   int far_forward;
 };
 
@@ -169,6 +189,8 @@ struct Program {
   const Quad<Real>* scales;
   /// The square root of each step's length.
   const Real* root_lengths;
+  /// With a smile, there is one for each step, padded to whole groups, and one more.
+  const VarianceStep<Real>* variance_steps;
   const Panel* panels;
   const EventDate* events;
   const Swap* swaps;
@@ -184,17 +206,27 @@ struct Program {
   const StageRecord* records;
   const Real* directions;
 
+  int steps;
   int panel_count;
   int block_count;
   /// The number of forwards that a path holds, which is a multiple of group_size.
   int rates;
+  /// The factors that move the forwards. A random variance takes one more draw in each step, after theirs.
+  int factors;
   int loading_quads;
   bool predictor_corrector;
+  /// Whether each forward has a displacement of its own, and the variance may be random. The outputs for
+  /// vegas are then derivatives by the logs of the volatilities.
+  bool smile;
   Greeks greeks;
 
   int outputs;
   /// The index of the output for the first forward's delta.
   int deltas;
+  /// With a smile, the index of the first output for `by_forward` below, and of the first for the derivatives
+  /// by the log of each VarianceStep::deviation.
+  int forward_outputs;
+  int variance_outputs;
   /// The number of samples that a path records for Bermudans. If there are any, it adds to no output.
   int sample_values;
 
@@ -208,36 +240,46 @@ struct Program {
   int deflators;
   /// The tape holds the drift weights, in the order of `scales`.
   int tape;
+  /// With a smile: y at each step, and the book's derivative by the log of each step's factor on the
+  /// volatilities.
+  int variances;
+  int by_step;
+  /// With a smile: the book's derivative by the log of each forward's volatility, and after those by the log
+  /// of each period's discount factor with the drift weight held fixed.
+  int by_forward;
+
+  [[nodiscard]] GS_INLINE bool has_random_variance() const { return draws.factors > factors; }
 };
 
 /// The choices that are fixed when a kernel is compiled.
-template <int factor_count, bool corrected>
+template <int factor_count, bool corrected, bool with_smile>
 struct Variant {
   static constexpr int factors = factor_count;
   static constexpr bool predictor_corrector = corrected;
+  static constexpr bool smile = with_smile;
   static constexpr int deepest = deepest_panel(on_gpu, factors);
   static constexpr bool taped = uses_tape(on_gpu, factors);
 };
 
-/// Calls `body` with the Variant that runs `program`.
-template <class Real, class Body>
+/// Calls `body` with the Variant that runs `program`, whose `smile` must be the one given.
+template <bool smile, class Real, class Body>
 void with_variant(const Program<Real>& program, const Body& body) {
   const auto with_scheme = [&]<int factors>(std::integral_constant<int, factors>) {
     if (program.predictor_corrector) {
-      body(Variant<factors, true>{});
+      body(Variant<factors, true, smile>{});
     } else {
-      body(Variant<factors, false>{});
+      body(Variant<factors, false, smile>{});
     }
   };
-  switch (compiled_factors(program.draws.factors)) {
-    case 1:
-      return with_scheme(std::integral_constant<int, 1>{});
+  switch (compiled_factors(program.factors, smile)) {
     case 3:
       return with_scheme(std::integral_constant<int, 3>{});
     case 6:
       return with_scheme(std::integral_constant<int, 6>{});
-    default:
+    case any_factors:
       return with_scheme(std::integral_constant<int, any_factors>{});
+    default:
+      return with_scheme(std::integral_constant<int, compiled_factors(1, smile)>{});
   }
 }
 

@@ -2,7 +2,6 @@
 
 namespace gridstride::finance::rates {
 
-template void simulate_on_gpu(runtime::Gpu&, const Plan<float>&, montecarlo::Workload, montecarlo::BatchSums&,
-                              Recording<float>);
+template KernelFunction<float> kernel_for<float, false>(const Program<float>&, Kernel);
 
 }  // namespace gridstride::finance::rates

@@ -2,7 +2,6 @@
 
 namespace gridstride::finance::rates {
 
-template void simulate_on_gpu(runtime::Gpu&, const Plan<double>&, montecarlo::Workload,
-                              montecarlo::BatchSums&, Recording<double>);
+template KernelFunction<double> kernel_for<double, false>(const Program<double>&, Kernel);
 
 }  // namespace gridstride::finance::rates

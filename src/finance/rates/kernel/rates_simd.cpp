@@ -41,8 +41,9 @@ struct SimdKernel {
 template <class Real, class Body>
 // NOLINTNEXTLINE(misc-use-internal-linkage): simd_entry() finds it by argument-dependent lookup
 void with_simd_kernel(const Program<Real>& program, const Body& body) {
-  with_variant(program,
-               [&]<class Variant>(Variant) { body.template operator()<SimdKernel<Real, Variant>>(); });
+  const auto run = [&]<class Variant>(Variant) { body.template operator()<SimdKernel<Real, Variant>>(); };
+  if (program.smile) return with_variant<true>(program, run);
+  with_variant<false>(program, run);
 }
 
 }  // namespace rates

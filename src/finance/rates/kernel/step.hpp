@@ -12,6 +12,9 @@
 ///
 ///     x' = x̂ - (a/2) b·C.
 ///
+/// With a smile, every a of a step is multiplied by a factor that differs between paths (variance.hpp). So a
+/// `Scale` is then a lane, and otherwise a plain number.
+///
 /// Both sums include the forward's own term. So from their totals, going from the last forward to the first,
 /// these two lines can be solved for x with no iteration, and the adjoint needs no tape.
 #pragma once
@@ -50,24 +53,25 @@ struct Weights {
 };
 
 /// The volatility scales a and the factor loadings b of some forwards over one step.
-template <class Real, class Loading, std::size_t count>
+template <class Scale, class Loading, std::size_t count>
 struct VolLoadings {
-  std::array<Real, count> scales;
+  std::array<Scale, count> scales;
   std::array<Loading, count> loadings;
 
-  [[nodiscard]] GS_INLINE std::array<Real, count> scales_times(Real factor) const {
-    std::array<Real, count> scaled;
+  [[nodiscard]] GS_INLINE std::array<Scale, count> scales_times(RealOf<Scale> factor) const {
+    std::array<Scale, count> scaled;
     GS_UNROLL
-    for (std::size_t r = 0; r < count; ++r) scaled[r] = factor * scales[r];
+    for (std::size_t r = 0; r < count; ++r) scaled[r] = Scale(factor) * scales[r];
     return scaled;
   }
 };
 
 /// Advances a group of neighbouring forwards by one step, and returns the drift weights that it used.
-template <class Lane, class Variant, class Real, class Loading>
+template <class Lane, class Variant, class Scale, class Loading>
 GS_INLINE Weights<Lane, group_size> advance(std::array<Lane, group_size>& state,
                                             StepSums<Lane, Variant>& sums,
-                                            const VolLoadings<Real, Loading, group_size>& vols) {
+                                            const VolLoadings<Scale, Loading, group_size>& vols) {
+  using Real = RealOf<Lane>;
   const auto& [scales, loadings] = vols;
   Weights<Lane, group_size> weights{.start = logistic2(state), .predicted = {}};
   const auto drift = sums.drift.scan(scales, weights.start, loadings);
@@ -79,18 +83,19 @@ GS_INLINE Weights<Lane, group_size> advance(std::array<Lane, group_size>& state,
     weights.predicted = logistic2(state);
     const auto correction = sums.correction.scan(scales, weights.changes(), loadings);
     GS_UNROLL
-    for (int r = 0; r < group_size; ++r) state[r] = mul_add(Real(-0.5) * scales[r], correction[r], state[r]);
+    for (int r = 0; r < group_size; ++r)
+      state[r] = mul_add(Scale(Real(-0.5)) * scales[r], correction[r], state[r]);
   }
   return weights;
 }
 
 /// Returns the adjoint of log(L + d) plus what it gains through the drift term a g. The last argument is g
 /// times the adjoint of that term.
-template <class Lane, class Real>
-GS_INLINE Lane through_weight(const Lane& adjoint, Real scale, const Lane& weight,
+template <class Lane, class Scale>
+GS_INLINE Lane through_weight(const Lane& adjoint, const Scale& scale, const Lane& weight,
                               const Lane& weight_times_adjoint) {
   // dg / d log(L + d) = g (1 - g); the factor ln 2 cancels the √(log2 e) in each of two scales.
-  constexpr Real ln2 = std::numbers::ln2_v<Real>;
+  constexpr auto ln2 = std::numbers::ln2_v<RealOf<Lane>>;
   return mul_add(Lane(scale) * weight_times_adjoint, mul_add(weight, -ln2, Lane(ln2)), adjoint);
 }
 
@@ -103,12 +108,13 @@ struct Moves {
 
 /// Propagates the adjoints of some forwards, ordered from last to first, back through one step. Returns the
 /// derivative of the book's value by each scale, times log2 e.
-template <class Lane, class Variant, class Real, class Loading, std::size_t count>
+template <class Lane, class Variant, class Scale, class Loading, std::size_t count>
 GS_INLINE std::array<Lane, count> differentiate_step(std::array<Lane, count>& adjoints,
                                                      StepSums<Lane, Variant>& adjoint_sums,
-                                                     const VolLoadings<Real, Loading, count>& vols,
+                                                     const VolLoadings<Scale, Loading, count>& vols,
                                                      const Weights<Lane, count>& weights,
                                                      const Moves<Lane, count>& moves) {
+  using Real = RealOf<Lane>;
   constexpr bool corrected = Variant::predictor_corrector;
   const auto& [scales, loadings] = vols;
   std::array<Lane, count> by_change;  // the adjoint of a (ĝ - g)
@@ -138,12 +144,13 @@ GS_INLINE std::array<Lane, count> differentiate_step(std::array<Lane, count>& ad
 /// exclude its terms. Returns the result of differentiate_step() for each step.
 ///
 /// The states can be undone without the drift weights, so the weights of all steps are computed together.
-template <class Lane, class Variant, std::size_t depth, class Real, class Loading>
+template <class Lane, class Variant, std::size_t depth, class Scale, class Loading>
 GS_INLINE std::array<Lane, depth> reverse_step(Lane& state, Lane& adjoint,
                                                std::array<StepSums<Lane, Variant>, depth>& sums,
                                                std::array<StepSums<Lane, Variant>, depth>& adjoint_sums,
-                                               const std::array<Real, depth>& scales,
+                                               const std::array<Scale, depth>& scales,
                                                const Loading& loading) {
+  using Real = RealOf<Lane>;
   constexpr bool corrected = Variant::predictor_corrector;
   constexpr int stages = corrected ? 2 : 1;
   std::array<Lane, stages * depth> states;  // x, then x̂, of each step
@@ -167,7 +174,7 @@ GS_INLINE std::array<Lane, depth> reverse_step(Lane& state, Lane& adjoint,
     sums[t].drift.add(-scales[t], weights.start[0], loading);
     if constexpr (corrected) sums[t].correction.add(-scales[t], weights.changes()[0], loading);
     by_scale[t] =
-        differentiate_step(adjoints, adjoint_sums[t], VolLoadings<Real, Loading, 1>{{scales[t]}, {loading}},
+        differentiate_step(adjoints, adjoint_sums[t], VolLoadings<Scale, Loading, 1>{{scales[t]}, {loading}},
                            weights, moves[t])[0];
   }
   adjoint = adjoints[0];
@@ -176,13 +183,14 @@ GS_INLINE std::array<Lane, depth> reverse_step(Lane& state, Lane& adjoint,
 
 /// Does the work of reverse_step() for one step and several forwards, ordered from last to first. The weights
 /// come from the tape, so no forward has to wait for the exponential of its neighbour.
-template <class Lane, class Variant, class Real, class Loading, std::size_t count>
+template <class Lane, class Variant, class Scale, class Loading, std::size_t count>
 GS_INLINE std::array<Lane, count> reverse_step_by_tape(std::array<Lane, count>& states,
                                                        std::array<Lane, count>& adjoints,
                                                        StepSums<Lane, Variant>& sums,
                                                        StepSums<Lane, Variant>& adjoint_sums,
-                                                       const VolLoadings<Real, Loading, count>& vols,
+                                                       const VolLoadings<Scale, Loading, count>& vols,
                                                        const Weights<Lane, count>& weights) {
+  using Real = RealOf<Lane>;
   const auto& [scales, loadings] = vols;
   // These scans leave out a forward's own term. Loadings have unit length, so adding a g puts it back.
   Moves<Lane, count> moves;

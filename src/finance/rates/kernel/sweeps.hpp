@@ -46,6 +46,7 @@ GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int
   using Real = Path::Real;
   const Program<Real>& program = path.program;
   random::fill_normals(program.draws, paths, path.history);
+  if constexpr (Variant::smile) simulate_variance(path);
   for (int group = 0; group < program.rates; group += group_size) {
     GS_UNROLL
     for (int r = 0; r < group_size; ++r) path.curve[group + r] = Lane(program.periods[group + r].start);
@@ -71,11 +72,24 @@ GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int
   }
 }
 
+/// Adds a multiple of group_size values to the outputs from `first` on.
+template <class Path, class Lane>
+GS_INLINE void output_groups(const Path& path, Column<Lane> values, int count, int first) {
+  for (int group = 0; group < count; group += group_size) {
+    const Column<Lane> own = values.from(group);
+    path.outputs.add(std::array{own[0], own[1], own[2], own[3]},
+                     [start = first + group](int r) { return start + r; });
+  }
+}
+
 template <class Variant, class Path>
 GS_INLINE void sweep_back(const Path& path) {
   using Lane = Path::Lane;
   const auto& program = path.program;
   for (int i = 0; i < program.rates; ++i) path.adjoint[i] = Lane(0);
+  if constexpr (Variant::smile) {
+    for (int i = 0; i < 2 * program.rates; ++i) path.history[program.by_forward + i] = Lane(0);
+  }
 
   Lane later(0);
   for (int index = program.panel_count - 1; index >= 0; --index) {
@@ -88,22 +102,22 @@ GS_INLINE void sweep_back(const Path& path) {
     for (int next = panel.events_end - 1; next >= first; --next) {
       const EventDate event = program.events[next];
       const Lane deflator = path.history[program.deflators + next];
-      later = differentiate_grid_payoffs(path, event, deflator,
-                                         differentiate_dated_payoffs(path, event, deflator, later));
+      later = differentiate_grid_payoffs<Variant::smile>(
+          path, event, deflator, differentiate_dated_payoffs<Variant::smile>(path, event, deflator, later));
     }
     with_depth<Variant>(panel, [&]<int depth>() {
-      if (program.greeks == Greeks::all) {
-        reverse_panel<Variant, depth, true>(path, panel);
-      } else {
-        reverse_panel<Variant, depth, false>(path, panel);
+      // With a smile even a delta needs the vegas, since a forward's lognormal volatility moves with it.
+      if constexpr (!Variant::smile) {
+        if (program.greeks != Greeks::all) return reverse_panel<Variant, depth, false>(path, panel);
       }
+      reverse_panel<Variant, depth, true>(path, panel);
     });
   }
 
-  for (int group = 0; group < program.rates; group += group_size) {
-    const Column<Lane> adjoint = path.adjoint.from(group);
-    path.outputs.add(std::array{adjoint[0], adjoint[1], adjoint[2], adjoint[3]},
-                     [first = program.deltas + group](int r) { return first + r; });
+  output_groups(path, path.adjoint, program.rates, program.deltas);
+  if constexpr (Variant::smile) {
+    output_groups(path, path.history.from(program.by_forward), 2 * program.rates, program.forward_outputs);
+    differentiate_variance(path);
   }
 }
 

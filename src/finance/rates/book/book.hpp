@@ -1,0 +1,98 @@
+/// Divides a book into what has a closed form on today's market, which is valued at once, and what must be
+/// simulated.
+#pragma once
+
+#include "finance/marks/marks.hpp"
+#include "finance/rates/book/warnings.hpp"
+#include "finance/rates/engine.hpp"
+
+namespace gridstride::finance::rates {
+
+struct BookOptions {
+  Greeks greeks = Greeks::none;
+  bool per_trade = false;
+  /// This is empty, or has each trade's file and line.
+  std::span<const std::string> places{};
+  /// Without this, every option is simulated, as a check of the model needs.
+  bool by_quotes = true;
+};
+
+class Book {
+ public:
+  /// It keeps references to the model and the trades. Throws InputError naming the trade.
+  Book(const LiborMarketModel& given, std::span<const Trade> trades, const BookOptions& options)
+      : Book(given, trades, options, nullptr) {}
+  Book(const Book&) = delete;
+  Book& operator=(const Book&) = delete;
+  ~Book() = default;
+  /// Returns the same book, with the same strikes, in another market. It has only deltas.
+  [[nodiscard]] Book in(const LiborMarketModel& moved) const {
+    return {moved, trades_, {Greeks::delta, false, options_.places, options_.by_quotes}, this};
+  }
+
+  [[nodiscard]] const LiborMarketModel& given() const { return given_; }
+  [[nodiscard]] const std::vector<Position>& positions() const { return positions_; }
+  /// The book must have positions.
+  [[nodiscard]] Engine engine(const Simulation& simulation, int threads) const;
+
+  /// These two are of the closed forms alone.
+  [[nodiscard]] double closed_value() const { return closed_.value; }
+  [[nodiscard]] double closed_delta() const { return QuoteJacobian::parallel_delta(closed_.greeks); }
+
+  /// Turns the value of the positions into that of the whole book. With no positions it must be empty.
+  void complete(BookValue& value) const;
+
+ private:
+  /// The part of a value that has a closed form. Its `greeks` are a gradient until the model is known.
+  struct ClosedForm {
+    double value = 0;
+    std::vector<double> greeks{};
+  };
+  /// A simulated trade, with what is needed to complete its result.
+  struct Simulated {
+    std::size_t trade;
+    /// Its price without the options that are simulated, and with the dearest one in their place.
+    double certain = 0;
+    std::optional<double> with_dearest{};
+    /// If it has an implied volatility, these are its options, and the price at which they have no time
+    /// value.
+    std::vector<Optionlet> optionlets{};
+    double intrinsic = 0;
+  };
+  struct Entry {
+    ClosedForm closed{};
+    Method method = Method::exact;
+    bool has_early_exercise = false;
+    TradeFigures figures{};
+    std::optional<double> strike{};
+  };
+
+  Book(const LiborMarketModel& given, std::span<const Trade> trades, const BookOptions& options,
+       const Book* base);
+  void expand_on_grid(const Book* base);
+  void expand_dated(const Book* base);
+  void add_contract(std::size_t t, Contract contract, MarketTape& market, Marks& marks);
+  void add_position(std::size_t t, Contract contract, MarketTape& market);
+  void correct_by_quotes(MarketTape& market, Marks& marks);
+  void add_closed(std::size_t t, const Active& value, MarketTape& market);
+  void finish_trade(const Simulated& simulated, const Position& position, PositionValue& trade) const;
+
+  const LiborMarketModel& given_;
+  std::span<const Trade> trades_;
+  BookOptions options_;
+  SuspectInput suspect_;
+  std::optional<Model> model_;
+  std::optional<QuoteJacobian> jacobian_;
+  std::vector<Entry> entries_;
+  ClosedForm closed_;
+  /// There is a position for each simulated trade.
+  std::vector<Simulated> simulated_;
+  std::vector<Position> positions_;
+  std::size_t option_flows_ = 0;
+  std::vector<std::string> warnings_;
+};
+
+/// price(), before its result is turned into a PriceResult.
+BookValue value_book(Context& context, const Book& book, const Simulation& simulation);
+
+}  // namespace gridstride::finance::rates

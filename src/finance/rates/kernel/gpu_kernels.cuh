@@ -1,0 +1,37 @@
+/// What the launch of the rates kernel knows of it.
+#pragma once
+
+#include "finance/rates/kernel/program.hpp"
+#include "montecarlo/gpu_tiles.hpp"
+
+namespace gridstride::finance::rates {
+
+template <class Real>
+struct Workspace {
+  /// [warp][value][lane]
+  Real* history;
+  /// The same, or null if the state is in shared memory.
+  Real* state;
+  Recording<Real> samples;
+};
+
+/// The price has its own kernel, which needs fewer registers. State that is off chip has one for both,
+/// because code that knows its state to be in shared memory is a fifth faster.
+enum class Kernel { price, greeks, off_chip };
+
+/// The most warps in a block, which sets the registers a thread may have: 128 at 16 warps and 168 at 12. With
+/// Greeks, shared memory holds no more than 11 warps of 80 forwards anyway.
+template <class Real>
+constexpr int max_warps(Kernel kernel) {
+  if (sizeof(Real) == 8) return kernel == Kernel::price ? 12 : 8;
+  return kernel == Kernel::price ? 16 : 12;
+}
+
+template <class Real>
+using KernelFunction = void (*)(Program<Real>, montecarlo::Round<Real>, Workspace<Real>);
+
+/// Returns the kernel that runs `program`, whose `smile` must be the one given.
+template <class Real, bool smile>
+KernelFunction<Real> kernel_for(const Program<Real>& program, Kernel kernel);
+
+}  // namespace gridstride::finance::rates
