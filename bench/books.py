@@ -15,7 +15,7 @@ import time
 from datetime import date, timedelta
 from pathlib import Path
 
-from peers.ore import INDICES, Market, tag, tags
+from ore_peer import INDICES, Market, tag, tags
 
 ROOT = Path(__file__).resolve().parent.parent
 

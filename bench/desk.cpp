@@ -94,18 +94,16 @@ void time_desk(benchmark::State& state, Work (*make)(), const ContextOptions& op
 }
 
 /// Times paths of 15 swaptions, ten years into up to ten, on 80 forwards with three factors. They amortise,
-/// so that they are simulated. Without the smile the model is fitted to the same quotes at the money.
+/// so that they are simulated. Without the smile the model has one volatility.
 void time_smile(benchmark::State& state, const ContextOptions& options, bool smile, Greeks greeks) try {
   Context context(options);
-  Work work = example_market();
-  if (!smile)
-    std::erase_if(work.quotes.swaptions, [](const SwaptionQuote& quote) { return quote.offset != 0; });
-  const LiborMarketModel model = calibrate({.curve = work.curve,
-                                            .displacement = desk::displacement,
-                                            .factors = desk::factors,
-                                            .correlation_decay = desk::correlation_decay},
-                                           work.quotes, {.fit_skew = smile})
-                                     .model;
+  const Work work = example_market();
+  LiborMarketModel model{.curve = work.curve,
+                         .volatility = {0.13},
+                         .displacement = desk::displacement,
+                         .factors = desk::factors,
+                         .correlation_decay = desk::correlation_decay};
+  if (smile) model = calibrate(model, work.quotes).model;
   std::vector<Trade> book;
   for (const int tenor : {2, 3, 5, 7, 10}) {
     for (const double strike : {0.035, 0.04, 0.045}) {

@@ -22,8 +22,9 @@ struct CashFlow {
   [[nodiscard]] bool is_plain() const { return curve == 0 && until == paid; }
 
   [[nodiscard]] double value(const CurveSet& curves) const {
-    const double lag = is_plain() ? 0 : curves.log_discount(0, paid) - curves.log_discount(curve, until);
-    return amount * std::exp(curves.log_discount(curve, time) + lag);
+    double log = 0;
+    each_discount([&](int of, double at, int sign) { log += sign * curves.log_discount(of, at); });
+    return amount * std::exp(log);
   }
   /// Calls `visit(curve, time, sign)` for each discount factor that value() multiplies or divides by.
   template <class Visit>

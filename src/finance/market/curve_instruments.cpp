@@ -173,6 +173,17 @@ void keep_one_for_each_maturity(std::vector<CurveInstrument>& instruments, bool 
   instruments = std::move(kept);
 }
 
+void add_flows(const Projection& own, const Curve* discounting, Period period, double futures_volatility,
+               CurveInstrument& instrument) {
+  if (is_swap(instrument.quote)) {
+    add_swap(own, discounting, period, instrument);
+  } else if (instrument.quote.kind == QuoteKind::zero_rate) {
+    add_zero_rate(own, period, instrument);
+  } else {
+    add_loan(own, period, futures_volatility, instrument);
+  }
+}
+
 }  // namespace
 
 std::vector<CurveInstrument> par_bonds(std::span<const CurveQuote> yields) {
@@ -223,11 +234,8 @@ std::vector<CurveInstrument> index_instruments(const Calendar& calendar, const C
     } else {
       CurveInstrument& instrument =
           instruments.emplace_back(CurveInstrument{quote, label, {}, {}, calendar.time(period.start)});
-      located(fmt::format("the {} quote", label), [&] {
-        if (is_swap(quote)) return add_swap(own, discounting, period, instrument);
-        if (quote.kind == QuoteKind::zero_rate) return add_zero_rate(own, period, instrument);
-        add_loan(own, period, options.futures_volatility, instrument);
-      });
+      located(fmt::format("the {} quote", label),
+              [&] { add_flows(own, discounting, period, options.futures_volatility, instrument); });
       if (is_future(quote) && options.futures_volatility == 0 &&
           instrument.maturity > years_of_slight_convexity)
         doubts.add(label, "so far out that convexity matters; give futures_volatility to adjust for it");

@@ -14,28 +14,11 @@ namespace gridstride::finance {
 class CurveSet {
  public:
   CurveSet() = default;
-  CurveSet(
-      const Curve& curve);  // NOLINT(*-explicit-constructor): a curve stands for itself and its projections
+  // NOLINTNEXTLINE(*-explicit-constructor): a curve stands for itself and its projections
+  CurveSet(const Curve& curve);
 
   [[nodiscard]] std::size_t nodes() const { return times_.size(); }
-  [[nodiscard]] double log_discount(int curve, double time) const {
-    const auto [after, weight, first] = bracket(curve, time);
-    return (weight * logs_[after]) + (first ? 0 : (1 - weight) * logs_[after - 1]);
-  }
-  /// Calls `add(node, slope)` with `scale` times the derivative of log_discount() by each node's own log.
-  template <class Add>
-  void differentiate(int curve, double time, double scale, const Add& add) const {
-    const auto [after, weight, first] = bracket(curve, time);
-    add(after, scale * weight);
-    if (!first) add(after - 1, scale * (1 - weight));
-  }
 
-  /// The rest is for building the set. A node goes to the last curve, after its others.
-  int add_curve();
-  void add_node(double time, double log_discount);
-  [[nodiscard]] double& log_at(std::size_t node) { return logs_[node]; }
-
- private:
   /// A time lies `weight` of the way to node `after` from the one before, or from today if it is the `first`.
   struct Bracket {
     std::size_t after;
@@ -53,6 +36,29 @@ class CurveSet {
     return {after, (time - start) / (times_[after] - start), first};
   }
 
+  [[nodiscard]] double log_discount(const Bracket& at) const {
+    return (at.weight * logs_[at.after]) + (at.first ? 0 : (1 - at.weight) * logs_[at.after - 1]);
+  }
+  [[nodiscard]] double log_discount(int curve, double time) const {
+    return log_discount(bracket(curve, time));
+  }
+  /// Calls `add(node, slope)` with `scale` times the derivative of log_discount() by each node's own log.
+  template <class Add>
+  static void differentiate(const Bracket& at, double scale, const Add& add) {
+    add(at.after, scale * at.weight);
+    if (!at.first) add(at.after - 1, scale * (1 - at.weight));
+  }
+  template <class Add>
+  void differentiate(int curve, double time, double scale, const Add& add) const {
+    differentiate(bracket(curve, time), scale, add);
+  }
+
+  /// The rest is for building the set. A node goes to the last curve, after its others.
+  int add_curve();
+  void add_node(double time, double log_discount);
+  [[nodiscard]] double& log_at(std::size_t node) { return logs_[node]; }
+
+ private:
   std::vector<double> times_;
   std::vector<double> logs_;
   std::vector<std::size_t> starts_{0};

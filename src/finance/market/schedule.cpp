@@ -15,17 +15,22 @@ using std::chrono::sys_days;
 constexpr sys_days first_tabled = std::chrono::year(1901) / 1 / 1;
 constexpr sys_days end_of_table = std::chrono::year(2200) / 1 / 1;
 
+/// This is kept out of line, or the compiler would work out the date before it looks in the table.
+[[gnu::noinline]] bool is_open_by_rule(Holidays holidays, sys_days day) {
+  return is_business_day(holidays, day);
+}
+
 /// A large book asks about millions of days, so each answer is worked out once. The tables reach
 /// a year past the dates that are allowed, which leaves room to roll.
 bool is_open(Holidays holidays, sys_days day) {
   enum class Answer : std::uint8_t { unknown, open, closed };
   using Table = std::array<std::atomic<Answer>, (end_of_table - first_tabled).count()>;
   static std::array<Table, static_cast<std::size_t>(Holidays::weekends) + 1> tables;
-  if (day < first_tabled || day >= end_of_table) return is_business_day(holidays, day);
+  if (day < first_tabled || day >= end_of_table) return is_open_by_rule(holidays, day);
   std::atomic<Answer>& kept = tables[static_cast<std::size_t>(holidays)][(day - first_tabled).count()];
   Answer answer = kept.load(std::memory_order_relaxed);
   if (answer == Answer::unknown) {
-    answer = is_business_day(holidays, day) ? Answer::open : Answer::closed;
+    answer = is_open_by_rule(holidays, day) ? Answer::open : Answer::closed;
     kept.store(answer, std::memory_order_relaxed);
   }
   return answer == Answer::open;

@@ -33,8 +33,27 @@ Active CapletSurface::Caplets::dispersion(const Active& strike) const {
   return value;
 }
 
+std::vector<SmilePoint> CapletSurface::Caplets::points_of(const std::vector<Quoted>& quotes) const {
+  std::vector<SmilePoint> points;
+  for (const Quoted& quote : quotes) {
+    const Active moneyness = quote.strike - forward;
+    points.push_back(
+        {moneyness, implied_deviation(moneyness, (quote.time_value + dispersion(quote.strike)) / annuity)});
+  }
+  return points;
+}
+
 Active CapletSurface::Strip::time_value(const Active& strike) const {
-  return (caplets.annuity * smile.time_value(strike - caplets.forward)) - caplets.dispersion(strike);
+  const Active smooth = smile.time_value(strike - caplets.forward);
+  const auto after = std::ranges::upper_bound(corrections, strike.value, {},
+                                              [](const Correction& each) { return each.strike.value; });
+  Active factor = after == corrections.end() ? corrections.back().factor : after->factor;
+  if (after != corrections.begin() && after != corrections.end()) {
+    const Correction& before = *std::prev(after);
+    const Active share = (strike - before.strike) / (after->strike - before.strike);
+    factor = before.factor + ((factor - before.factor) * share * share * (3 - (2 * share)));
+  }
+  return (caplets.annuity * smooth * factor) - caplets.dispersion(strike);
 }
 
 CapletSurface::CapletSurface(MarketTape& market, const Calibration& fit, Index index) {
@@ -75,36 +94,59 @@ void CapletSurface::add_strip(MarketTape& market, const Calibration& fit, const 
   added.insert(added.begin(), caplets_.begin(), caplets_.end());
   const Caplets whole(added);
 
-  std::vector<std::pair<SmilePoint, std::size_t>> found;
+  std::vector<Quoted> caps;
   for (const std::size_t k : quotes) {
     const CapQuote& quote = fit.caps[k];
     const Active strike = quote.strike ? Active(*quote.strike) : whole.forward;
-    Active value =
+    const Active value =
         time_value(whole.struck_at(strike), market.input(market.layout().caps + k, quote.volatility));
-    for (const Strip& earlier : strips_) value += -earlier.time_value(strike);
-    const Active moneyness = strike - own.forward;
-    if (value.value > 0) {
-      found.push_back(
-          {{moneyness, implied_deviation(moneyness, (value + own.dispersion(strike)) / own.annuity)}, k});
-    } else if (!empty()) {
-      arbitrages_.push_back(k);  // it is worth no more than a shorter cap
-    }
+    if (value.value > 0) caps.push_back({k, strike, value});
   }
-  std::ranges::sort(found, {}, [](const auto& each) { return each.first.moneyness.value; });
-  std::vector<SmilePoint> points(found.size());
-  std::ranges::transform(found, points.begin(), [](const auto& each) { return each.first; });
-  const std::vector<bool> dropped = find_arbitrages(points);
-  points.clear();
-  for (std::size_t k = 0; k < found.size(); ++k) {
-    if (dropped[k]) {
-      arbitrages_.push_back(found[k].second);
+  std::ranges::sort(caps, {}, [](const Quoted& cap) { return cap.strike.value; });
+  // The quote at the money may be very near another strike. If the two disagree, it is the one to go.
+  const auto count_arbitrages = [&](const std::vector<Quoted>& list) {
+    return std::ranges::count(find_arbitrages(whole.points_of(list)), true);
+  };
+  std::vector<Quoted> struck = caps;
+  const bool has_at_the_money =
+      std::erase_if(struck, [&](const Quoted& cap) { return !fit.caps[cap.quote].strike; }) > 0;
+  if (has_at_the_money && !struck.empty() && count_arbitrages(struck) < count_arbitrages(caps)) {
+    arbitrages_.push_back(quotes[0]);  // it comes first in their order
+    caps = struck;
+  }
+  // Each quote that is no arbitrage itself leaves a value for the caplets that it adds.
+  const std::vector<bool> is_arbitrage = find_arbitrages(whole.points_of(caps));
+  std::vector<Quoted> kept;
+  for (std::size_t k = 0; k < caps.size(); ++k) {
+    Quoted cap = caps[k];
+    for (const Strip& earlier : strips_) cap.time_value += -earlier.time_value(cap.strike);
+    if (is_arbitrage[k] || cap.time_value.value <= 0) {
+      arbitrages_.push_back(cap.quote);
     } else {
-      points.push_back(found[k].first);
+      kept.push_back(cap);
     }
   }
-  if (points.empty()) return;
+  if (kept.empty()) return;
   caplets_ = std::move(added);
-  strips_.push_back({calendar.time(leg.dates.back()), own, Smile(points)});
+  strips_.push_back(strip_from(calendar.time(leg.dates.back()), own, kept));
+}
+
+CapletSurface::Strip CapletSurface::strip_from(double end, const Caplets& own,
+                                               const std::vector<Quoted>& kept) {
+  const std::vector<SmilePoint> points = own.points_of(kept);
+  const std::vector<bool> is_rough = find_arbitrages(points);
+  std::vector<SmilePoint> convex;
+  for (std::size_t k = 0; k < points.size(); ++k) {
+    if (!is_rough[k]) convex.push_back(points[k]);
+  }
+  Strip strip{end, own, Smile(convex), {}};
+  for (std::size_t k = 0; k < points.size(); ++k) {
+    const Active smooth = is_rough[k] ? strip.smile.time_value(points[k].moneyness) : Active(0);
+    strip.corrections.push_back(
+        {kept[k].strike,
+         smooth.value > 0 ? bachelier(points[k].moneyness, points[k].deviation) / smooth : Active(1)});
+  }
+  return strip;
 }
 
 std::size_t CapletSurface::strip_of(double end) const {

@@ -30,16 +30,30 @@ class CapletSurface {
     Active forward;
     double time;
   };
+  /// What a quote says that some caplets are worth beyond their intrinsic values.
+  struct Quoted {
+    std::size_t quote;
+    Active strike;
+    Active time_value;
+  };
   struct Caplets {
     explicit Caplets(std::span<const Caplet> caplets);
     [[nodiscard]] std::vector<Optionlet> struck_at(const Active& strike) const;
     /// Returns what the options are worth beyond their own time values, on the side where the whole is out of
     /// the money. It is there because their forward rates differ.
     [[nodiscard]] Active dispersion(const Active& strike) const;
+    /// Returns the smile of one option on their mean forward rate that has those prices.
+    [[nodiscard]] std::vector<SmilePoint> points_of(const std::vector<Quoted>& quotes) const;
 
     std::vector<Caplet> all;
     Active annuity;
     Active forward;
+  };
+  /// The difference of two caps has the noise of both, and so may not be convex in the strike where each of
+  /// them is. A factor on the smile then gives the quote back.
+  struct Correction {
+    Active strike;
+    Active factor;
   };
   struct Strip {
     [[nodiscard]] Active time_value(const Active& strike) const;
@@ -47,7 +61,10 @@ class CapletSurface {
     double end;
     Caplets caplets;
     Smile smile;
+    /// There is one for each quote, in order of strike.
+    std::vector<Correction> corrections;
   };
+  static Strip strip_from(double end, const Caplets& own, const std::vector<Quoted>& kept);
   void add_strip(MarketTape& market, const Calibration& fit, const Projection& projection,
                  const std::vector<std::size_t>& quotes);
 

@@ -1,6 +1,7 @@
 #include "finance/marks/market_tape.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace gridstride::finance {
 
@@ -21,23 +22,34 @@ RiskLayout::RiskLayout(const LiborMarketModel& model) {
 }
 
 MarketTape::MarketTape(const LiborMarketModel& model, bool recording)
-    : curve_(
-          model.curve
-              .value()),  // NOLINT(*-unchecked-optional-access): value() throws if the caller has not checked
+    // NOLINTNEXTLINE(*-unchecked-optional-access): value() throws if the caller has not checked
+    : curve_(model.curve.value()),
       curves_(curve_),
       layout_(model),
       recording_(recording),
-      tape_(layout_.size) {}
+      tape_(layout_.size),
+      slopes_(layout_.elapsed) {}
 
 Active MarketTape::present_value(const CashFlows& flows) {
   if (!recording_) return finance::present_value(curves_, flows);
-  const auto depend = [&](std::size_t input, double slope) { tape_.depend(static_cast<int>(input), slope); };
+  // Neighbouring cash flows mostly depend on the same inputs, so each input is recorded once.
+  const auto depend = [&](std::size_t input, double slope) {
+    if (slopes_[input] == 0) touched_.push_back(input);
+    slopes_[input] += slope;
+  };
   double total = 0;
   for (const CashFlow& flow : flows) {
-    const double value = flow.value(curves_);
-    total += value;
+    std::array<CurveSet::Bracket, 3> brackets;
+    std::size_t count = 0;
+    double log = 0;
     flow.each_discount([&](int curve, double time, int sign) {
-      curves_.differentiate(curve, time, sign * value, depend);
+      log += sign * curves_.log_discount(brackets[count++] = curves_.bracket(curve, time));
+    });
+    const double value = flow.amount * std::exp(log);
+    total += value;
+    count = 0;
+    flow.each_discount([&](int /*curve*/, double time, int sign) {
+      CurveSet::differentiate(brackets[count++], sign * value, depend);
       if (layout_.period == 0) return;
       const double along = std::min<double>(time / layout_.period, LiborMarketModel::max_periods);
       const int before = std::min(static_cast<int>(along), LiborMarketModel::max_periods - 1);
@@ -45,6 +57,9 @@ Active MarketTape::present_value(const CashFlows& flows) {
       depend(layout_.grid + before + 1, sign * value * (along - before));
     });
   }
+  for (const std::size_t input : touched_)
+    tape_.depend(static_cast<int>(input), std::exchange(slopes_[input], 0));
+  touched_.clear();
   return tape_.result(total);
 }
 

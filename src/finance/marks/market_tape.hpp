@@ -47,7 +47,12 @@ class MarketTape {
   }
   Active present_value(const CashFlows& flows);
   Active discount(double time) { return present_value({{1, time}}); }
-  Active time_until(double time) { return time - input(layout_.elapsed, 0); }
+  /// An option's value goes with the root of this, so its slope in elapsed time is that of the root's chord
+  /// over a day. The tangent would miss half of the last day's decay.
+  Active time_until(double time) {
+    const double tomorrow = std::sqrt(std::max(time - (1.0 / 365), 0.0));
+    return with_slopes(time, {{input(layout_.elapsed, 0), -730 * (time - (std::sqrt(time) * tomorrow))}});
+  }
 
  private:
   const Curve& curve_;
@@ -55,6 +60,9 @@ class MarketTape {
   RiskLayout layout_;
   bool recording_;
   Tape tape_;
+  /// These are work space for present_value(), and are zero and empty between its calls.
+  std::vector<double> slopes_;
+  std::vector<std::size_t> touched_;
 };
 
 }  // namespace gridstride::finance

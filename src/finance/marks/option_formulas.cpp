@@ -47,7 +47,7 @@ Active bachelier(const Active& moneyness, const Active& deviation) {
 
 Active displaced_black(const Active& moneyness, const Active& level, const Active& deviation) {
   const double strike = level.value + moneyness.value;
-  if (!(strike > 0 && deviation.value > 0)) return 0;
+  if (strike <= 0 || deviation.value <= 0) return 0;
   const double sign = is_call_side(moneyness) ? 1 : -1;
   const double d1 = (-std::log1p(moneyness.value / level.value) / deviation.value) + (deviation.value / 2);
   const double of_level = gaussian_tail(-sign * d1);

@@ -180,12 +180,12 @@ class ConvexChain {
   [[nodiscard]] double worth(std::size_t k) const { return points_[k].moneyness.value == 0 ? 1.5 : 1; }
 
   /// Among chains of as many points, the smoothest is best.
-  [[nodiscard]] double roughness(std::size_t low, std::size_t middle, std::size_t high) const {
+  [[nodiscard]] double roughness(std::size_t left, std::size_t middle, std::size_t right) const {
     const auto slope = [&](std::size_t a, std::size_t b) {
       return (points_[b].deviation.value - points_[a].deviation.value) /
              (points_[b].moneyness.value - points_[a].moneyness.value);
     };
-    return 1e-3 * std::min(std::abs(slope(middle, high) - slope(low, middle)), 1.0);
+    return 1e-3 * std::min(std::abs(slope(middle, right) - slope(left, middle)), 1.0);
   }
 
   void link(std::size_t low, std::size_t high) {

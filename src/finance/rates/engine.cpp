@@ -134,8 +134,9 @@ double Engine::rare_payoff(const Position& position) const {
   // The last option of a strip is the likeliest to reach a far strike, and for a Bermudan it stands for all.
   const double expiry = !on_grid ? position.opportunities.back().time
                                  : model.times[is_strip(on_grid->type) ? on_grid->last - 1 : on_grid->first];
-  const auto period = std::min<std::ptrdiff_t>(
-      std::ranges::lower_bound(model.times, expiry) - model.times.begin(), model.periods - 1);
+  const int period =
+      std::min(static_cast<int>(std::ranges::lower_bound(model.times, expiry) - model.times.begin()),
+               model.periods - 1);
   if (period == 0) return 0;
   const double normal_volatility =
       model.volatility[0][period / 2] * model.scales[period] * model.level(period);

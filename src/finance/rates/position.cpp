@@ -47,8 +47,7 @@ Position live_position(const Model& model, const Trade& trade) {
               trade.stub == Stub::short_front && !trade.end_of_month && trade.exercise_dates.empty() &&
               trade.settlement != Settlement::par_yield && trade.premiums.empty() && trade.legs.empty(),
           "on the model's grid a trade is a plain swap, swaption, Bermudan, cap or floor; its other terms, "
-          "such as a "
-          "spread, a schedule or a premium, need a curve with an index");
+          "such as a spread, a schedule or a premium, need a curve with an index");
   const bool pays_fixed = is_strip(trade.type) ? trade.type == TradeType::cap : trade.side == Side::payer;
   const double direction = pays_fixed ? 1 : -1;
   const int first = grid_index(model, trade.expiry, "expiry");

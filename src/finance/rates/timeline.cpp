@@ -35,8 +35,8 @@ Timeline::Timeline(const Model& model, std::span<const Position> book)
     std::ranges::copy_if(*times, std::back_inserter(points_), [&](double time) { return time < end; });
   }
   // The variance is not random over the first step, so that must be short.
-  for (double time = grid_[1] / 2; model.random_variance && time > 0.05; time /= 2) {
-    if (time < end) points_.push_back(time);
+  for (int parts = 2; model.random_variance && grid_[1] / parts > 0.05; parts *= 2) {
+    if (grid_[1] / parts < end) points_.push_back(grid_[1] / parts);
   }
   std::ranges::sort(points_);
   points_.erase(std::ranges::unique(points_, [](double a, double b) { return b - a < instant; }).begin(),

@@ -133,6 +133,13 @@ TradeFields conventions_of_file(const BookFormat& book, const Table& table, cons
   return fields;
 }
 
+std::string with_units(std::string_view cell, Unit unit, bool may_be_list) {
+  std::vector<std::string> parts;
+  for (const std::string_view part : may_be_list ? list_in(cell) : std::vector{cell})
+    parts.push_back(with_unit(part, unit));
+  return fmt::to_string(fmt::join(parts, ";"));
+}
+
 void read_book_file(const Source& source, const BookFormat& book, GroupedWarnings& warnings,
                     const std::function<void(TradeFields&)>& add) {
   const TableFormat format = book_table_format(book);
@@ -157,13 +164,8 @@ void read_book_file(const Source& source, const BookFormat& book, GroupedWarning
   }
   for (const Row& row : table.rows) {
     for (const auto& [key, column] : present) {
-      const std::string_view cell = row.cell(column.position);
-      std::string& value = fields.values[key] = cell;
-      if (column.unit == Unit::none) continue;
-      std::vector<std::string> parts;
-      for (const std::string_view part : is_one_of(key, book.lists) ? list_in(cell) : std::vector{cell})
-        parts.push_back(with_unit(part, column.unit));
-      value = fmt::to_string(fmt::join(parts, ";"));
+      std::string& value = fields.values[key] = row.cell(column.position);
+      if (column.unit != Unit::none) value = with_units(value, column.unit, is_one_of(key, book.lists));
     }
     fields.place = table.place(row);
     add(fields);

@@ -30,11 +30,17 @@ class OreTradeReader {
     const std::string name = fmt::format("{}Data", type);
     element.allow({"TradeType", "Envelope", name});
     const XmlElement data = element.need(name.c_str());
-    if (type == "ForwardRateAgreement") return read_fra(data, trade);
+    if (type == "ForwardRateAgreement") {
+      read_fra(data, trade);
+      return;
+    }
     for (const XmlElement& leg : data.all("LegData"))
       trade.legs.push_back(read_ore_leg(leg, currency_, type != "CapFloor"));
     require(!trade.legs.empty(), "{} has no LegData", name);
-    if (type == "CapFloor") return read_cap(data, trade);
+    if (type == "CapFloor") {
+      read_cap(data, trade);
+      return;
+    }
     trade.type = TradeType::swap;
     // How a swap in one currency settles does not change what it pays.
     data.allow({type == "Swap" ? "Settlement" : "OptionData"}, {"LegData"});

@@ -63,7 +63,10 @@ void read_strike(const TradeFields& fields, Trade& trade) {
       rates.push_back(located(key, [&] { return fields.strikes.read(text); }));
   };
   read_list("floor_strike", trade.floor_strikes);
-  if (fields.list("strike").size() > 1) return read_list("strike", trade.strikes);
+  if (fields.list("strike").size() > 1) {
+    read_list("strike", trade.strikes);
+    return;
+  }
   const std::string text = normalized(fields.given("strike"));
   require(!text.starts_with('+'), "strike '{0}' could be a rate or an offset; write {1} or atm{0}",
           excerpt(text), excerpt(text.substr(1)));
@@ -117,6 +120,18 @@ void read_times(const TradeFields& fields, Trade& trade) {
       excerpt(fields["tenor"]));
 }
 
+void read_notionals(const TradeFields& fields, std::string_view position, Trade& trade) {
+  trade.notional = fields.notional(position);
+  if (const auto list = fields.list("notional"); list.size() > 1) {
+    for (const std::string_view text : list)
+      trade.notionals.push_back(read_amount("notional", expand_magnitude(text), fields.decimal_marks));
+    if (position.empty() && std::ranges::max(trade.notionals) <= 0) {
+      trade.notional = -1;
+      for (double& notional : trade.notionals) notional = -notional;
+    }
+  }
+}
+
 /// A cap, a floor, a collar or a straddle has no side, so a book may use that column to say whether it was
 /// bought or sold.
 void read_direction(const TradeFields& fields, Trade& trade, GroupedWarnings& warnings) {
@@ -144,15 +159,7 @@ void read_direction(const TradeFields& fields, Trade& trade, GroupedWarnings& wa
                              trade.type == TradeType::straddle ? "straddles" : "caps and floors"),
                  side);
   }
-  trade.notional = fields.notional(position);
-  if (const auto list = fields.list("notional"); list.size() > 1) {
-    for (const std::string_view text : list)
-      trade.notionals.push_back(read_amount("notional", expand_magnitude(text), fields.decimal_marks));
-    if (position.empty() && std::ranges::max(trade.notionals) <= 0) {
-      trade.notional = -1;
-      for (double& notional : trade.notionals) notional = -notional;
-    }
-  }
+  read_notionals(fields, position, trade);
   // A swap's side is all the direction that it needs, so books often leave its position blank.
   require(!fields.has("position") || !position.empty() || is_linear || trade.notional < 0,
           "position is blank; write buy or sell");
@@ -194,10 +201,12 @@ void read_other_terms(const TradeFields& fields, Trade& trade) {
   const double premium =
       has("premium") ? read_amount("premium", expand_magnitude(fields["premium"]), fields.decimal_marks) : 0;
   if (premium == 0) return;
-  require(has("premium_date"),
-          "its premium needs a premium_date; if all premiums are paid, ignore that column in the layout");
-  require(premium > 0 || !(finance::rates::is_option_on_swap(trade.type) || trade.type == TradeType::cap ||
-                           trade.type == TradeType::floor),
+  require(
+      has("premium_date"),
+      "its premium needs a premium_date; if it has been paid, leave it out, or in a book ignore its column");
+  const bool is_option = finance::rates::is_option_on_swap(trade.type) || trade.type == TradeType::cap ||
+                         trade.type == TradeType::floor;
+  require(premium > 0 || !is_option,
           "its premium is negative; write what the buyer pays, since the position says who that is");
   trade.premiums = {{premium, fields.dates.parse("premium_date", fields["premium_date"])}};
 }

@@ -230,6 +230,23 @@ std::string keep_index(const Table& table, const Columns& columns, Index index,
   return fmt::to_string(fmt::join(unknown, ", "));
 }
 
+/// Returns all of a row's quote but its rate.
+CurveQuote terms_of_row(const finance::Calendar& calendar, const DateReader& dates, const Columns& columns,
+                        const Row& row, const std::string& tenor, const CurveRequest& request) {
+  const std::string_view value_key = value_key_of(columns, request);
+  const QuoteKind kind = value_key == "rate"
+                             ? kind_named(columns.cell(row, "type"), request.compounding.has_value())
+                             : QuoteKind::zero_rate;
+  if (kind != QuoteKind::zero_rate)
+    return instrument_of(calendar, dates, columns.cell(row, "start"), tenor, kind);
+  // A tenor such as ON stands for the day on which that deposit ends.
+  const CurveQuote named = instrument_of(calendar, dates, "", tenor, kind);
+  const std::string end = named.kind == QuoteKind::deposit && named.start_date
+                              ? iso(calendar.advance(*named.start_date, 1))
+                              : tenor;
+  return zero_rate_quote(end, dates, value_key == "discount" ? 0 : request.compounding);
+}
+
 void read_quotes(const Table& table, const Columns& columns, const CurveRequest& request,
                  const std::vector<ListedQuote>& quotes, IndexQuotes& found) {
   const finance::Calendar calendar(found.index, found.date);
@@ -250,21 +267,11 @@ void read_quotes(const Table& table, const Columns& columns, const CurveRequest&
   for (const ListedQuote& listed : quotes) {
     located(table.place(*listed.row), [&] {
       const auto [tenor, rate] = tenor_and_rate(columns, listed);
-      const QuoteKind kind =
-          value_key == "rate" ? kind_named(columns.cell(*listed.row, "type"), request.compounding.has_value())
-                              : QuoteKind::zero_rate;
-      CurveQuote quote =
-          instrument_of(calendar, dates,
-                        kind == QuoteKind::zero_rate ? "" : columns.cell(*listed.row, "start"), tenor, kind);
-      if (rate.empty())
-        return left_out.add(tenor, "left out of the curve, since the rate is blank",
-                            table.place(*listed.row));
-      if (kind == QuoteKind::zero_rate) {
-        const std::string end = quote.kind == QuoteKind::deposit && quote.start_date
-                                    ? iso(calendar.advance(*quote.start_date, 1))
-                                    : tenor;
-        quote = zero_rate_quote(end, dates, value_key == "discount" ? 0 : request.compounding);
+      if (rate.empty()) {
+        left_out.add(tenor, "left out of the curve, since the rate is blank", table.place(*listed.row));
+        return;
       }
+      CurveQuote quote = terms_of_row(calendar, dates, columns, *listed.row, tenor, request);
       quote.rate = value_key == "discount" ? rate_of_discount(calendar, quote, rate) : rates.read(rate);
       if (!is_todays_discount(quote, found.date)) found.add(quote, tenor);
     });

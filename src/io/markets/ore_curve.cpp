@@ -199,7 +199,7 @@ CurveQuote zero_rate(const Calendar& calendar, const OreLine& line, double rate,
       quote.end_date
           ? *quote.end_date
           : calendar.adjust(calendar.maturity(calendar.today(), {quote.tenor, quote.tenor_in_days}, false));
-  const DayCount day_count = choose<DayCount>("day count", line.key[4]);
+  const auto day_count = choose<DayCount>("day count", line.key[4]);
   quote.rate = rate;
   if (day_count == DayCount::act_365 || end <= calendar.today()) return quote;
   const double stretch = finance::year_fraction(day_count, calendar.today(), end) / calendar.time(end);
@@ -275,8 +275,7 @@ IndexQuotes ore_curve_quotes(const Table& table, const CurveRequest& request, bo
       std::ranges::any_of(lines, [](const OreLine& line) { return line.key[0] == "zero"; })) {
     found.warnings.push_back(
         fmt::format("{}: its {} zero rates are compounded continuously, as ORE's are unless its conventions "
-                    "say otherwise; "
-                    "if yours do, give compounding",
+                    "say otherwise; if yours do, give compounding",
                     table.file, index.name));
   }
   return found;

@@ -71,6 +71,8 @@ void keep_caps_with_curves(const Table& table, std::vector<VolatilityLine>& line
   }
   for (const Index index : indices) {
     if (request.has_curve(index)) continue;
+    require(indices.size() > 1 || !std::ranges::all_of(lines, &VolatilityLine::is_cap),
+            "{}: its caps are on {}, which the curve's file cannot project", table.file, index_name(index));
     request.warnings.push_back(
         fmt::format("{}: its caps on {} are left out, since the curve's file cannot project that", table.file,
                     index_name(index)));

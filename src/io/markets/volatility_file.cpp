@@ -163,6 +163,7 @@ VolatilityQuotes read_swaptions(const Table& table, const Columns& columns, Unit
   const Index index = index_of_table(table, columns, request);
   const auto strike = columns.find("strike");
   std::vector<std::string_view> strikes;
+  strikes.reserve(table.rows.size());
   for (const Row& row : table.rows) strikes.push_back(columns.cell(row, "strike"));
   const StrikeReader offsets(strike && is_rate_unit(strike->unit) ? strike->unit : Unit::none, strikes);
   const bool has_offsets = !strike || holds_offsets(table, *strike);
@@ -389,8 +390,7 @@ VolatilityQuotes volatilities_from(const Source& source, const VolatilityRequest
       {.expected =
            "swaption volatilities as ORE's date,key,value lines, as a matrix with a row for each expiry and "
            "tenors like 5Y across the top, or as expiry,tenor,volatility; or those of caps, with a row for "
-           "each "
-           "maturity and strikes like 4% across the top",
+           "each maturity and strikes like 4% across the top",
        .is_header = [&](const Row& row) {
          return is_list_header(row, layout) || corner_of(row) || is_cap_header(row, layout);
        }});

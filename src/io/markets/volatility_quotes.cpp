@@ -37,7 +37,10 @@ QuoteCollector::QuoteCollector(const Table& table, Unit of_heading)
 template <class Key>
 void QuoteCollector::add(std::map<Key, Cell>& cells, const std::function<Key()>& key, const std::string& name,
                          const Row& row, std::string_view cell) {
-  if (is_blank(cell)) return blanks_.add(name, "left out, since the volatility is blank");
+  if (is_blank(cell)) {
+    blanks_.add(name, "left out, since the volatility is blank");
+    return;
+  }
   located(table_.place(row), [&] {
     const double value =
         rates_.read(cell) * (unit_ == Unit::basis_points_a_day ? std::sqrt(trading_days_a_year) : 1);

@@ -105,7 +105,7 @@ std::string calibration_sections(const Calibration& fit) {
     cell.text = fmt::format("{:.1f}", (std::round(10 * cell.value) / 10) + 0.0);
     cell.tooltip = fmt::format("market {:.2f}, model {:.2f}", 1e4 * quote.volatility, 1e4 * fit.fitted[k]);
   }
-  const std::string text = html::section(
+  std::string text = html::section(
       "Calibration",
       fit_summary(fit) + " Each cell is model less market at the money, in bp of normal volatility.",
       map_of("Expiry \\ tenor", std::move(misses), full_colour_bp));

@@ -208,11 +208,9 @@ Names names_of_index(Index index) {
   // The Bank of England's code for SONIA is IUDSOIA.
   static const std::array<std::vector<std::string_view>, finance::all_indices.size()> names{
       split("sofr usdsofr usdsofr1d usdsofron sofron sofrois usdsofrois usdsofrcompound usdsofroiscompound "
-            "sofrrate "
-            "sofrrateindex securedovernightfinancingrate"),
+            "sofrrate sofrrateindex securedovernightfinancingrate"),
       split("estr ester \u20ACstr eurestr eurester eur\u20ACstr eurostr eureurostr eureurostrcompound estron "
-            "estrois "
-            "eurestrois estrrate euroshorttermrate estbeu000a2x2a25wt "
+            "estrois eurestrois estrrate euroshorttermrate estbeu000a2x2a25wt "
             "euroshorttermratevolumeweightedtrimmedmeanrateestbeu000a2x2a25wt ecbestrvolwgttrmdmnrt"),
       split("sonia gbpsonia soniaois gbpsoniaois gbpsoniacompound gbpsoniaoiscompound soniarate iudsoia"),
       split("tona tonar jpytona jpytonar tonaois jpytonaois jpytonaoiscompound"),

@@ -45,15 +45,13 @@ TEST_P(Dated, AParSwapHasRiskOnlyToItsOwnQuote) {
 /// With one factor and a flat volatility, a swap's displaced rate is all but lognormal.
 TEST_P(Dated, ASwaptionHasBlacksPriceWhateverDayItExpires) {
   const LiborMarketModel model = dated_model({{10, 0.04}}, 1);
-  const finance::Calendar calendar(Index::sofr, today);
+  const Curve curve = Curve::from_overnight_swaps(Index::sofr, today, std::vector<CurveQuote>{{10, 0.04}});
+  const finance::Calendar calendar(curve);
   for (const int day : {1, 3, 18, 44, 100, 400, 1000}) {
     const Date expiry = sys_days(today) + days(day);
-    const finance::SwapLegs legs = finance::Projection::of(*model.curve, Index::sofr)
-                                       .quoted_swap(expiry, 0.25);  // NOLINT(*-unchecked-optional-access)
-    const double annuity =
-        finance::present_value(*model.curve, legs.annuity);  // NOLINT(*-unchecked-optional-access)
-    const double level =
-        legs.par_rate(*model.curve) + (0.03 * 360 / 365);  // NOLINT(*-unchecked-optional-access)
+    const finance::SwapLegs legs = finance::Projection::of(curve, Index::sofr).quoted_swap(expiry, 0.25);
+    const double annuity = finance::present_value(curve, legs.annuity);
+    const double level = legs.par_rate(curve) + (0.03 * 360 / 365);
     const double black =
         annuity * level * ((2 * normal_cdf(0.07 * std::sqrt(calendar.time(calendar.adjust(expiry))))) - 1);
     const std::vector<Trade> book{{.tenor = 0.25, .expiry_date = expiry}};

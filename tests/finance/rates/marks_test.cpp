@@ -66,6 +66,21 @@ TEST(Marks, AQuotedCapIsWorthItsQuote) {
     EXPECT_NEAR(result.trades[k].figures.normal_volatility.value_or(0), quotes.caps[k].volatility, 1e-7) << k;
 }
 
+TEST(Marks, NoisyCapsThatAreEachConvexKeepTheirQuotes) {
+  VolatilityQuotes quotes;
+  std::vector<Trade> book;
+  for (const double maturity : {9, 10}) {
+    for (const int k : {0, 1, 2, 3, 4}) {
+      const double strike = 0.03 + (0.005 * k);
+      quotes.caps.push_back({maturity, strike, k == 2 && maturity == 10 ? 0.0091 : 0.009});
+      book.push_back({.type = TradeType::cap, .tenor = maturity, .strike = strike});
+    }
+  }
+  const PriceResult result = marked(quotes, book);
+  for (std::size_t k = 0; k < book.size(); ++k)
+    EXPECT_NEAR(result.trades[k].figures.normal_volatility.value_or(0), quotes.caps[k].volatility, 1e-7) << k;
+}
+
 TEST(Marks, QuotesAtTheMoneyAloneImplyNoSkew) {
   const PriceResult result =
       marked({{{2, 4, 0.009}}}, {{.side = Side::receiver, .expiry = 2, .tenor = 4, .strike = 0},

@@ -148,7 +148,9 @@ TEST(Terms, TimeDecayIsADaysInterestLessADaysVariance) {
   EXPECT_NEAR(decay(linear), interest * linear.price.value, 1e-9);
   // At the money, a price goes as the root of the time that is left.
   const PriceResult option = valued({{.expiry = 2, .tenor = 4}});
-  EXPECT_NEAR(decay(option), (interest - (0.5 / 730)) * option.price.value, 1e-8);
+  EXPECT_NEAR(decay(option), (interest + std::sqrt(729.0 / 730) - 1) * option.price.value, 1e-9);
+  const PriceResult last_day = valued({{.tenor = 4, .expiry_date = 2025y / 2 / 11}});
+  EXPECT_NEAR(decay(last_day), -last_day.price.value, 1e-3 * last_day.price.value);
   const PriceResult simulated = valued({{.expiry = 2, .tenor = 4}}, dated_model());
   EXPECT_NEAR(decay(simulated), (interest - (0.5 / 730)) * simulated.price.value,
               0.2 * simulated.price.value / 730);

@@ -155,7 +155,8 @@ void Book::add_contract(std::size_t t, Contract contract, MarketTape& market, Ma
   if (!contract.premiums.empty()) value += market.present_value(contract.premiums);
   if (!is_closed) {
     add_closed(t, value, market);
-    return add_position(t, std::move(contract), market);
+    add_position(t, std::move(contract), market);
+    return;
   }
   if (!options.empty()) {
     const Actives prices = marks.prices(options);
@@ -209,23 +210,25 @@ void Book::correct_by_quotes(MarketTape& market, Marks& marks) {
   for (std::size_t k = 0; k < positions_.size(); ++k) {
     const Position& position = positions_[k];
     const std::vector<RateOption>& options = position.opportunities;
-    if (position.exercise != Exercise::only_one) continue;
-    std::vector<RateOption> europeans;
-    std::ranges::copy_if(options, std::back_inserter(europeans),
-                         [&](const RateOption& each) { return marks.can_value(each); });
-    if (europeans.empty()) continue;
-    const Actives prices = marks.prices(europeans);
+    const auto is_marked = [&](const RateOption& option) { return marks.can_value(option); };
+    if (position.exercise != Exercise::only_one || std::ranges::none_of(options, is_marked)) continue;
+    // An option that the quotes cannot value has the model's price, and so no miss.
+    Actives prices;
+    double dearest_marked = 0;
+    for (const RateOption& option : options) {
+      prices.push_back(is_marked(option) ? marks.prices({&option, 1})[0] : formula.price(option));
+      if (is_marked(option)) dearest_marked = std::max(dearest_marked, prices.back().value);
+    }
+    simulated_[k].with_dearest = simulated_[k].certain + (position.notional * dearest_marked);
     const double dearest = std::ranges::max(prices, {}, &Active::value).value;
-    simulated_[k].with_dearest = simulated_[k].certain + (position.notional * dearest);
     Active misses;
     Active weights;
-    // A trade that is mostly not plain is unlike the few of its Europeans that are.
-    for (std::size_t e = 0; 2 * europeans.size() > options.size() && dearest > 0 && e < europeans.size();
-         ++e) {
-      if (prices[e].value < 0.2 * dearest) continue;  // its weight would be under 3e-6
+    for (std::size_t e = 0; dearest > 0 && e < options.size(); ++e) {
+      if (!(prices[e].value >= 0.2 * dearest)) continue;  // its weight would be under 3e-6
       const Active weight = exp_of(sharpness * log_of(prices[e] / dearest));
       weights += weight;
-      if (europeans[e].time > 0) misses += weight * (prices[e] - formula.price(europeans[e]));
+      if (options[e].time > 0 && is_marked(options[e]))
+        misses += weight * (prices[e] - formula.price(options[e]));
     }
     add_closed(simulated_[k].trade, weights.value > 0 ? position.notional * misses / weights : Active(0),
                market);

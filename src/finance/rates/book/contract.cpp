@@ -26,6 +26,11 @@ class DatedTrade {
                 (dated_.legs.size() == 2 && last.index && !conventions_of(*last.index).is_overnight() &&
                  last.payments.size() == 1),
             "an FRA is for one period of Euribor; on an overnight index, enter it as a swap");
+    if (trade.type == TradeType::fra) {
+      const int months = conventions_of(last.index.value_or(Index{})).months;
+      if (std::abs((12 * (calendar_.time(last.dates[1]) - calendar_.time(last.dates[0]))) - months) > 0.5)
+        warnings.add(trade.id, "the FRA's period is not as long as its Euribor, whose fixing it still takes");
+    }
     if (is_strip(trade.type)) {
       rate_leg_ = dated_.legs.data();
       strikes_ = trade.strike ? std::vector{*trade.strike} : trade.strikes;

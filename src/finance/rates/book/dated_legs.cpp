@@ -143,8 +143,8 @@ class ConventionalLegs {
   }
 
  private:
-  Date business_day(std::string_view what,
-                    Date date) const {  // NOLINT(modernize-use-nodiscard): it also warns
+  // NOLINTNEXTLINE(modernize-use-nodiscard): it also warns
+  Date business_day(std::string_view what, Date date) const {
     const Date adjusted = calendar_.adjust(date);
     if (adjusted != date) {
       warnings_.add(trade_.id, fmt::format("the {} is not a business day, so it is moved", what),

@@ -96,25 +96,27 @@ void SuspectInput::check(const Trade& trade, const Position& on_grid) {
   check_reach(trade, *given_.curve, trade.expiry < first_pillar(*given_.curve).time - (2 * far), on_grid.end);
 }
 
+void SuspectInput::check_quoted_reach(const Trade& trade, const Contract& contract) {
+  constexpr double slack = 1;  // year
+  const bool by_caps = is_strip(trade.type) && last_cap_ > 0;
+  if (by_caps && contract.end > last_cap_ + slack) {
+    of_trades_.add(
+        trade.id,
+        fmt::format("beyond the cap quotes, which end by {:g} years, so the volatility is extrapolated",
+                    last_cap_));
+  } else if (!by_caps &&
+             (contract.options.back().time > last_expiry_ + slack || contract.end > last_end_ + slack)) {
+    of_trades_.add(
+        trade.id,
+        fmt::format("beyond the swaption quotes, which expire by {:g} years and end by {:g}, so the "
+                    "volatility is extrapolated",
+                    last_expiry_, last_end_));
+  }
+}
+
 void SuspectInput::check(const Trade& trade, const Contract& contract) {
   check_strikes(trade);
-  if (given_.calibration && !contract.options.empty()) {
-    constexpr double slack = 1;  // year
-    const bool by_caps = is_strip(trade.type) && last_cap_ > 0;
-    if (by_caps && contract.end > last_cap_ + slack) {
-      of_trades_.add(
-          trade.id,
-          fmt::format("beyond the cap quotes, which end by {:g} years, so the volatility is extrapolated",
-                      last_cap_));
-    } else if (!by_caps &&
-               (contract.options.back().time > last_expiry_ + slack || contract.end > last_end_ + slack)) {
-      of_trades_.add(
-          trade.id,
-          fmt::format("beyond the swaption quotes, which expire by {:g} years and end by {:g}, so the "
-                      "volatility is extrapolated",
-                      last_expiry_, last_end_));
-    }
-  }
+  if (given_.calibration && !contract.options.empty()) check_quoted_reach(trade, contract);
   if (!given_.curve) return;
   const std::vector<Curve>& projections = given_.curve->projections();
   for (int number = 0; number <= std::ssize(projections); ++number) {

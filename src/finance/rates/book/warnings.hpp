@@ -23,6 +23,8 @@ class SuspectInput {
   /// Warns of cash flows far before a curve's first pillar or after its last, where the forward rate is held
   /// flat.
   void check_reach(const Trade& trade, const Curve& curve, bool is_early, double end);
+  /// Warns of options that go beyond the volatility quotes.
+  void check_quoted_reach(const Trade& trade, const Contract& contract);
 
   const LiborMarketModel& given_;
   GroupedWarnings of_trades_;

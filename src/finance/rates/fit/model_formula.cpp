@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "finance/marks/option_formulas.hpp"
 #include "finance/rates/payoff_tables.hpp"
@@ -157,13 +158,13 @@ Active ModelFormula::normal_variance(double expiry, int first, const Actives& we
       const double term = weights[k].value * volatility[slot_of(k)];
       for (int f = 0; f < factors; ++f) shock[f] += term * loadings[(k * factors) + f];
     }
-    double rate = 0;
-    for (const double part : shock) rate += part * part;
+    const double rate = std::inner_product(shock.begin(), shock.end(), shock.begin(), 0.0);
     if (variance == 0) slopes.emplace_back(market_.input(layout.elapsed, 0), -rate);
     variance += length * rate;
     for (int k = 0; k < count; ++k) {
-      double pull = 0;
-      for (int f = 0; f < factors; ++f) pull += 2 * length * shock[f] * loadings[(k * factors) + f];
+      const double pull =
+          2 * length *
+          std::inner_product(shock.begin(), shock.end(), loadings + (std::ptrdiff_t{k} * factors), 0.0);
       slopes[k].second += pull * volatility[slot_of(k)];
       const auto [after, share] = model_.knot_shares[slot_of(k)];
       by_knot[after] += share * pull * weights[k].value;

@@ -219,8 +219,8 @@ void check_fit(const LiborMarketModel& model, const Calibration& fit) {
 void lay_out_surface(Calibration& fit, double accrual, double horizon) {
   // Intervals end at each quoted expiry and each year, on a grid point if one is within 10%. They are short,
   // so that a knot of one stands for nearly the same forwards throughout.
-  std::vector<double> ends;
-  for (const SwaptionQuote& quote : fit.quotes) ends.push_back(quote.expiry);
+  std::vector<double> ends(fit.quotes.size());
+  std::ranges::transform(fit.quotes, ends.begin(), &SwaptionQuote::expiry);
   const double last = std::ranges::max(ends);
   for (int year = 1; year < last; year += year < 30 ? 1 : 5) ends.push_back(year);
   std::ranges::sort(ends);

@@ -69,6 +69,15 @@ GS_INLINE auto tape_of(const Path& path, const Panel& panel, int group) {
                            (stages * ((group_size * panel.scales) + group - panel.first)));
 }
 
+template <class Variant, class Lane, class GroupWeights>
+GS_INLINE void write_tape(const Column<Lane> tape, const GroupWeights& weights) {
+  GS_UNROLL
+  for (int r = 0; r < group_size; ++r) {
+    tape[r] = weights.start[r];
+    if constexpr (Variant::predictor_corrector) tape[group_size + r] = weights.predicted[r];
+  }
+}
+
 /// Advances the curve. With `record`, each step's total sums replace its draws, for reverse_panel() to read.
 template <class Variant, int depth, class Path>
 GS_OUTLINE void advance_panel(const Path path, const Panel panel, bool record) {
@@ -107,13 +116,7 @@ GS_OUTLINE void advance_panel(const Path path, const Panel panel, bool record) {
       for (int r = 0; r < group_size; ++r) vols.scales[r] = own(t, stream[t][r]);
       const auto weights = advance(state, sums[t], vols);
       stream.release(t);
-      if (!Variant::taped || !record) continue;
-      const Column<Lane> tape = tape_of<Variant>(path, panel, group);
-      GS_UNROLL
-      for (int r = 0; r < group_size; ++r) {
-        tape[r] = weights.start[r];
-        if constexpr (Variant::predictor_corrector) tape[group_size + r] = weights.predicted[r];
-      }
+      if (Variant::taped && record) write_tape<Variant>(tape_of<Variant>(path, panel, group), weights);
     }
     GS_UNROLL
     for (int r = 0; r < group_size; ++r) curve[r] = state[r];
@@ -264,7 +267,8 @@ GS_OUTLINE void reverse_panel(const Path path, const Panel panel) {
     const auto finished = window.retire();
     const auto scale_of = [&](int t, int r) GS_INLINE_LAMBDA { return own(t, stream[t][r]); };
     std::array<Lane, group_size> by_forward{Lane(0), Lane(0), Lane(0), Lane(0)};
-    const auto add_vega = [&](int r, int t, [[maybe_unused]] const auto& scale, const Lane& by_scale)
+    const auto add_vega = [&]([[maybe_unused]] int r, [[maybe_unused]] int t,
+                              [[maybe_unused]] const auto& scale, [[maybe_unused]] const Lane& by_scale)
                               GS_INLINE_LAMBDA {
                                 if constexpr (Variant::smile) {
                                   const Lane by_log = scale * by_scale;

@@ -60,7 +60,8 @@ GS_OUTLINE void differentiate_variance(const Path path) {
   Lane by_variance(0);
   Lane by_parts(0);
   GS_NO_UNROLL
-  for (int first = round_up(steps, group_size) - group_size; first >= 0; first -= group_size) {
+  for (int first = ((steps + group_size - 1) / group_size * group_size) - group_size; first >= 0;
+       first -= group_size) {
     std::array<Lane, group_size> found;
     GS_UNROLL
     for (int k = group_size - 1; k >= 0; --k) {

@@ -37,7 +37,7 @@ def engine(product: str, model: str, name: str, for_model: str = "", for_engine:
     )
 
 
-# Bermudans and callable swaps are valued on a grid in a one-factor Gaussian model, fitted to co-terminals at their strike.
+# Bermudans are valued on a grid in a one-factor Gaussian model, fitted to co-terminals at their strike.
 GAUSSIAN = (
     "LGM",
     "Grid",
@@ -158,7 +158,7 @@ class Market:
         )
 
     def sensitivity(self) -> str:
-        """Each zero rate is bumped one way, with no gammas and no conversion to par rates, which is ORE's least work."""
+        """Each zero rate is bumped one way, with no gammas and no conversion to par rates, ORE's least work."""
         shifts = tags(ShiftType="Absolute", ShiftSize="0.0001", ShiftScheme="Forward", ShiftTenors=",".join(TENORS))
         return tag(
             "SensitivityAnalysis",
