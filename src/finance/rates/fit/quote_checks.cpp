@@ -124,8 +124,9 @@ void take_out_arbitrages(const LiborMarketModel& model, Calibration& fit,
   for (std::vector<SwaptionQuote>* quotes : {&fit.quotes, &fit.smile})
     std::erase_if(*quotes,
                   [&](const SwaptionQuote& quote) { return swaptions.contains(swaption_order(quote)); });
-  std::for_each(caps.rbegin(), caps.rend(),
-                [&](std::size_t k) { fit.caps.erase(fit.caps.begin() + static_cast<std::ptrdiff_t>(k)); });
+  std::ptrdiff_t erased = 0;
+  for (const std::size_t k : caps)
+    fit.caps.erase(fit.caps.begin() + static_cast<std::ptrdiff_t>(k) - erased++);
   grouped.append_to(warnings);
 }
 
