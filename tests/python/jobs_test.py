@@ -106,6 +106,17 @@ class Jobs(Quiet):
         curve = pickle.loads(pickle.dumps(gs.curve(pd.Series(quotes["file"]), date=quotes["date"], index="SOFR")))
         self.assertAlmostEqual(curve.discount(curve.pillars[1].time), curve.to_pandas().discount["5Y"], 14)
 
+    def test_a_euribor_swap_gives_its_cash_flows_and_its_curve_pickles(self):
+        quotes = pd.DataFrame({"index": ["ESTR", "EURIBOR6M"], "tenor": "5Y", "rate": [0.02, 0.025]})
+        swap = {"type": "swap", "side": "payer", "expiry": 0, "tenor": "2Y", "strike": 0.01, "index": "EURIBOR6M"}
+        curve = {"file": quotes, "index": "ESTR", "date": "2025-02-10"}
+        result = gs.price(curve=curve, book=pd.DataFrame([swap | {"notional": [2, 1]}]), cash_flows=True)
+        flows = result.to_pandas("cash_flows")
+        self.assertEqual(list(flows.notional), [2, 1, 2, 2, 1, 1])
+        self.assertAlmostEqual((flows.amount * flows.discount).sum(), result.price.value, 12)
+        projection = gs.curve(quotes, index="EURIBOR6M", date="2025-02-10")
+        self.assertAlmostEqual(pickle.loads(pickle.dumps(projection)).discount(3), projection.discount(3), 14)
+
     def test_a_curve_with_futures_pickles_and_so_does_one_of_the_first_release(self):
         market = self.folder / "market.txt"
         market.write_text(

@@ -189,7 +189,7 @@ void read_other_terms(const TradeFields& fields, Trade& trade) {
   const auto has = [&](std::string_view key) { return !fields[key].empty() && !is_blank(fields[key]); };
   if (has("payment_lag")) {
     std::string days = normalized(fields["payment_lag"]);
-    if (days.ends_with('d')) days.resize(days.size() - (days.ends_with("bd") ? 2 : 1));
+    if (days.ends_with('d')) days = days.substr(0, days.rfind(days.ends_with("bd") ? 'b' : 'd'));
     trade.payment_lag = parse_count<int>("payment_lag", days);
   }
   if (has("stub")) trade.stub = choose<Stub>("stub", fields["stub"]);
