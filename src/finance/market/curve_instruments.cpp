@@ -226,9 +226,12 @@ std::vector<CurveInstrument> index_instruments(const Calendar& calendar, const C
     const Period period = located(fmt::format("the {} quote", tenor_label(quote.tenor)),
                                   [&] { return period_of(calendar, quote); });
     const std::string label = label_of(calendar, quote, period);
+    // Only a swap's first period can have been fixed before it starts.
+    const bool may_have_begun = is_swap(quote) || period.start < calendar.today();
     if (quote.end_date && std::min(period.end, calendar.adjust(period.end)) <= calendar.today()) {
       doubts.add(label, "left out of the curve, since the period has ended");
-    } else if (const auto day = first_missing_fixing(calendar, options.fixings, period.start)) {
+    } else if (const auto day = first_missing_fixing(calendar, options.fixings, period.start);
+               day && may_have_begun) {
       doubts.add(label, "left out of the curve, since the period has begun and fixings are missing",
                  "none for " + iso(*day));
     } else {

@@ -69,6 +69,14 @@ TEST(CurveFile, ZeroRatesAndDiscountFactorsAreTheCurveItself) {
   EXPECT_NEAR(in_two_years("20250210 ZERO/RATE/GBP/GBP-SONIA/A365/2Y 0.04\n"), std::exp(-0.08), 1e-14);
 }
 
+TEST(CurveFile, AProjectionOfDiscountFactorsNeedsNoFixings) {
+  const char* text =
+      "20250210 DISCOUNT/RATE/EUR/EUR-ESTER/2Y 0.96\n20250210 DISCOUNT/RATE/EUR/EUR-EURIBOR-6M/2Y 0.95\n";
+  const Curve curve =
+      read_curve(testing::Folder().write("curve.csv", text), testing::today, Index::euribor_6m);
+  EXPECT_NEAR(curve.projections().at(0).discount(2), 0.95, 1e-14);
+}
+
 TEST(SavedModel, KeepsItsSmileAndItsCaps) {
   VolatilityQuotes quotes = testing::cube_quotes();
   quotes.caps = {{2, 0.04, 0.009}, {3, {}, 0.0095}};
