@@ -22,7 +22,8 @@ gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES T
 
 add_test(NAME layers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
 add_test(NAME command_line COMMAND Python3::Interpreter -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/cli -p *_test.py)
-set_tests_properties(command_line PROPERTIES ENVIRONMENT GRIDSTRIDE=$<TARGET_FILE:gridstride_cli>)
+# Its cost makes this, the longest test, start first.
+set_tests_properties(command_line PROPERTIES COST 1000 ENVIRONMENT GRIDSTRIDE=$<TARGET_FILE:gridstride_cli>)
 
 # The independent answers need NumPy, which build/venv has.
 add_test(NAME error_bars WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
