@@ -58,13 +58,16 @@ CurveQuote zero_rate_quote(std::string_view maturity, const DateReader& dates,
   return quote;
 }
 
+Date zero_rate_maturity(const finance::Calendar& calendar, const CurveQuote& quote) {
+  return quote.end_date ? *quote.end_date
+                        : calendar.adjust(
+                              calendar.maturity(calendar.today(), {quote.tenor, quote.tenor_in_days}, false));
+}
+
 double rate_of_discount(const finance::Calendar& calendar, const CurveQuote& quote, std::string_view cell) {
   const double discount = parse_decimal(cell).value_or(0);
   require(discount > 0 && discount < 2, "'{}' is not a discount factor", excerpt(cell));
-  const double time = calendar.time(
-      quote.end_date
-          ? *quote.end_date
-          : calendar.adjust(calendar.maturity(calendar.today(), {quote.tenor, quote.tenor_in_days}, false)));
+  const double time = calendar.time(zero_rate_maturity(calendar, quote));
   require(time > 0 || discount == 1, "the discount factor of today or before is {}, and not 1", discount);
   return time > 0 ? -std::log(discount) / time : 0;
 }

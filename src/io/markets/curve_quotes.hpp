@@ -38,6 +38,7 @@ struct IndexQuotes {
 /// Returns the quote of a zero rate at a tenor or a date, with its compounding and no rate yet.
 CurveQuote zero_rate_quote(std::string_view maturity, const DateReader& dates,
                            std::optional<int> compounding);
+Date zero_rate_maturity(const finance::Calendar& calendar, const CurveQuote& quote);
 /// Returns the continuous zero rate that gives a discount factor at that quote's maturity.
 double rate_of_discount(const finance::Calendar& calendar, const CurveQuote& quote, std::string_view cell);
 

@@ -195,10 +195,7 @@ double rate_of_future(std::string_view cell) {
 /// Returns a zero rate's quote, turned from its own day count into Act/365.
 CurveQuote zero_rate(const Calendar& calendar, const OreLine& line, double rate, int compounding) {
   CurveQuote quote = zero_rate_quote(line.key.back(), ore_date_reader(), compounding);
-  const Date end =
-      quote.end_date
-          ? *quote.end_date
-          : calendar.adjust(calendar.maturity(calendar.today(), {quote.tenor, quote.tenor_in_days}, false));
+  const Date end = zero_rate_maturity(calendar, quote);
   const auto day_count = choose<DayCount>("day count", line.key[4]);
   quote.rate = rate;
   if (day_count == DayCount::act_365 || end <= calendar.today()) return quote;
