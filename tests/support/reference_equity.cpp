@@ -131,6 +131,8 @@ double mean_over_paths(const EquityModel& model, const Option& option, const Nor
       model);
 }
 
+}  // namespace
+
 double smoothed_price(const EquityModel& model, const std::vector<Option>& book, const Normals& normals) {
   double sum = 0;
   for (const Option& option : book) {
@@ -145,8 +147,6 @@ double smoothed_price(const EquityModel& model, const std::vector<Option>& book,
   }
   return sum;
 }
-
-}  // namespace
 
 double reference_price(const EquityModel& model, const Option& option, const Normals& normals) {
   return mean_over_paths(model, option, normals, [&](const Path& path) { return payoff(option, path, 0); });

@@ -14,8 +14,11 @@ inline constexpr BlackScholes lognormal{.spot = 100, .rate = 0.04, .dividend = 0
 /// The mean discounted payoff on these draws.
 double reference_price(const EquityModel& model, const Option& option, const Normals& normals);
 
-/// Central differences of the book's payoffs, each integrated numerically over the noise that
-/// docs/reference/equity.md says is averaged out.
+/// The mean of the book's payoffs, each integrated numerically over the noise that docs/reference/equity.md
+/// says is averaged out.
+double smoothed_price(const EquityModel& model, const std::vector<Option>& book, const Normals& normals);
+
+/// Central differences of smoothed_price().
 std::map<EquityGreek, double> reference_greeks(const EquityModel& model, const std::vector<Option>& book,
                                                const Normals& normals);
 

@@ -11,26 +11,6 @@ namespace {
 
 using montecarlo::BatchSums;
 
-/// The parameters that drive the variance. Their Greeks are finite differences where
-/// has_infinite_variance_greeks().
-constexpr std::array<std::pair<EquityGreek, double Heston::*>, 4> variance_parameters{
-    {{EquityGreek::v0, &Heston::v0},
-     {EquityGreek::kappa, &Heston::kappa},
-     {EquityGreek::theta, &Heston::theta},
-     {EquityGreek::xi, &Heston::xi}}};
-
-/// Moves a parameter by a `share` of itself each way. A difference's bias goes as the square of that, and its
-/// variance as the inverse.
-std::array<Heston, 2> bumped(const Heston& model, double Heston::* parameter, double share) {
-  const bool variance = parameter == &Heston::v0 || parameter == &Heston::theta;
-  const double least = variance ? std::max({model.v0, model.theta, 1e-3}) / 10 : 0.05;
-  const double width = share * std::max(model.*parameter, least);
-  std::array ends{model, model};
-  ends[0].*parameter = std::max(model.*parameter - width, 0.0);
-  ends[1].*parameter += width;
-  return ends;
-}
-
 /// Returns about how fast the chance of a rare payoff changes with a Greek's input, in proportion to itself.
 /// The payoff is taken to be three standard deviations away, where its density goes as exp(-z² / 2).
 double rare_slope(const EquityModel& model, EquityGreek greek, double expiry) {
@@ -79,7 +59,6 @@ Engine::Engine(const EquityModel& model, std::span<const Contract> book, const S
       timeline_(std::make_shared<const Timeline>(model_, book, simulation)),
       greeks_(simulation.greeks),
       controlled_(is_controlled(simulation)),
-      bump_(is_precise(simulation) ? 0.01 : 0.025),
       replays_(simulation.normals.has_value()),
       chooses_steps_(std::holds_alternative<Heston>(model) && simulation.steps_per_year == 0 &&
                      !simulation.normals && (simulation.target_error || !timeline_->has_spare_steps())) {}
@@ -88,10 +67,6 @@ Engine Engine::with_steps_divided(int parts) const {
   Engine finer = *this;
   finer.timeline_ = std::make_shared<const Timeline>(timeline_->divided(parts));
   return finer;
-}
-
-int Engine::pass_count() const {
-  return 1 + (takes_differences() ? 2 * int{variance_parameters.size()} : 0);
 }
 
 BatchSums Engine::prices(std::span<const Contract> trades, const RawSums<Layout>& raw) const {
@@ -131,35 +106,12 @@ double Engine::rare_payoff(const Contract& contract) const {
 }
 
 BatchSums Engine::greek_sums(std::span<const Contract> /*trades*/, const RawSums<Layout>& raw,
-                             const Rerun<Engine>& rerun, std::set<int>& unfinished) const {
+                             const Rerun<Engine>& /*rerun*/, std::set<int>& /*unfinished*/) const {
   const std::vector<EquityGreek> wanted = greeks_of(model_, greeks_);
-  BatchSums all =
-      sensitivities_in(model_, raw).mapped(std::ssize(wanted), [&](auto sensitivities, auto results) {
-        for (std::size_t k = 0; k < wanted.size(); ++k)
-          results[k] = greek_from(sensitivities, wanted[k], spot_and_carry(model_).spot);
-      });
-  if (!takes_differences()) return all;
-  const auto rerun_in = [&](const Heston& model) {
-    Engine other = *this;
-    other.model_ = model;
-    other.greeks_ = Greeks::delta;
-    return rerun(other);
-  };
-  for (const auto& [greek, parameter] : variance_parameters) {
-    const int column = static_cast<int>(std::ranges::find(wanted, greek) - wanted.begin());
-    const auto [lower, upper] = bumped(std::get<Heston>(model_), parameter, bump_);
-    const auto below = rerun_in(lower);
-    const auto above = rerun_in(upper);
-    if (!below || !above) {
-      unfinished.insert(column);
-      continue;
-    }
-    BatchSums slope = sensitivities_in(upper, *above)
-                          .minus(sensitivities_in(lower, *below), 1 / (upper.*parameter - lower.*parameter));
-    for (int batch = 0; batch < montecarlo::batch_count; ++batch)
-      all.batch(batch)[column] = slope.batch(batch)[worth];
-  }
-  return all;
+  return sensitivities_in(model_, raw).mapped(std::ssize(wanted), [&](auto sensitivities, auto results) {
+    for (std::size_t k = 0; k < wanted.size(); ++k)
+      results[k] = greek_from(sensitivities, wanted[k], spot_and_carry(model_).spot);
+  });
 }
 
 void Engine::finish(std::span<const Contract> trades, const PassSums& pass, BookValue& value) const {
@@ -190,9 +142,8 @@ void Engine::finish(std::span<const Contract> trades, const PassSums& pass, Book
       estimates[k].error =
           std::hypot(estimates[k].error.value_or(0), one_path / static_cast<double>(value.run.paths));
     }
-    if (!pass.unfinished_greeks.contains(k))
-      value.book.greeks.push_back(
-          {greek_names.at(static_cast<int>(wanted[k])), GreekList::Form::single, {estimates[k]}});
+    value.book.greeks.push_back(
+        {greek_names.at(static_cast<int>(wanted[k])), GreekList::Form::single, {estimates[k]}});
   }
 }
 

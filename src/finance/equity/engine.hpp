@@ -20,8 +20,6 @@ class Engine {
   [[nodiscard]] bool chooses_steps() const { return chooses_steps_; }
   [[nodiscard]] Engine with_steps_divided(int parts) const;
   [[nodiscard]] Greeks kernel_greeks() const { return greeks_; }
-  /// A valuation takes one pass, and two more for each Greek that is a finite difference.
-  [[nodiscard]] int pass_count() const;
 
   /// There is a plan for each numeraire that the trades use.
   template <class Real>
@@ -44,17 +42,11 @@ class Engine {
   void finish(std::span<const Contract> trades, const PassSums& pass, BookValue& value) const;
 
  private:
-  [[nodiscard]] bool takes_differences() const {
-    return greeks_ == Greeks::all && steps() > 0 && has_infinite_variance_greeks(model_);
-  }
-
   EquityModel model_;
-  /// Engines with a bumped model share it.
+  /// Copies of the engine share it.
   std::shared_ptr<const Timeline> timeline_;
   Greeks greeks_;
   bool controlled_;
-  /// A finite difference moves its parameter by this share of itself each way.
-  double bump_;
   bool replays_;
   bool chooses_steps_;
 };

@@ -131,8 +131,12 @@ Sensitivities from_reciprocal(const EquityModel& model, const Sensitivities& put
   if (const auto* heston = std::get_if<Heston>(&model)) {
     // The put's parameters are v0, kappa - rho xi, kappa theta, xi and -rho (see make_step()).
     const double* by = &put[to_parameter];
-    const std::array by_parameter{by[0], by[1] + (heston->theta * by[2]), heston->kappa * by[2],
-                                  by[3] - (heston->rho * by[1]), -by[4] - (heston->xi * by[1])};
+    const bool bumped = has_infinite_variance_greeks(model);
+    // The companions for kappa and xi move the call's own parameters (see Companions).
+    const double by_reversion = bumped ? by[1] - (heston->theta * by[2]) : by[1];
+    const std::array by_parameter{by[0], by_reversion + (heston->theta * by[2]), heston->kappa * by[2],
+                                  bumped ? by[3] : by[3] - (heston->rho * by_reversion),
+                                  -by[4] - (heston->xi * by_reversion)};
     std::ranges::copy(by_parameter, call.begin() + to_parameter);
   }
   return call;

@@ -42,6 +42,7 @@ class Plan {
     Program<Real> program = shape_;
     program.draws = draws_.view(place);
     program.steps = place(steps_);
+    program.companion_steps = place(companion_steps_);
     program.events = place(tables_.events);
     program.updates = place(tables_.updates);
     program.settlements = place(tables_.settlements);
@@ -50,9 +51,13 @@ class Plan {
   }
 
  private:
+  /// `lengths` are those of each event's steps.
+  void add_companions(const Heston& model, const Simulation& simulation, std::span<const double> lengths);
+
   Numeraire numeraire_;
   EventTables<Real> tables_;
   std::vector<Step<Real>> steps_;
+  std::vector<CompanionSteps<Real>> companion_steps_;
   random::DrawTables<Real> draws_;
   Program<Real> shape_{};
 };

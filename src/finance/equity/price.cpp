@@ -80,8 +80,8 @@ BookValue value_book(Context& context, const EquityModel& model, std::span<const
                            const TrainingWatch& watch) {
     solve_early_exercise(model, simulation, resources.threads, trades, watch);
   };
-  BookValue value = price_book(context, engine, std::span(std::as_const(bounded)), simulation,
-                               {.each = engine.pass_count(), .prepare = prepare});
+  BookValue value =
+      price_book(context, engine, std::span(std::as_const(bounded)), simulation, {.prepare = prepare});
   value.run.seconds = stopwatch.seconds();
   set_closed_form(value.book, exact.book);
   for (std::size_t t = 0; t < value.trades.size(); ++t) {

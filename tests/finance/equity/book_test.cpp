@@ -19,6 +19,8 @@ const Heston heston{.spot = 100,
                     .theta = 0.05,
                     .xi = 0.65,
                     .rho = -0.7};
+/// Its paths have companions.
+const Heston past_feller{100, 0.03, 0.01, 0.04, 2, 0.05, 1, -0.7};
 
 std::vector<Option> mixed_book() {
   std::vector<Option> book = every_payoff();
@@ -37,7 +39,8 @@ std::vector<Estimate> numbers(const EquityResult& result) {
 TEST_P(EquityBook, BitsDoNotDependOnThreadsOrLaunchShapeNorPricesOnGreeks) {
   for (auto [model, simulation] : std::vector<std::pair<EquityModel, Simulation>>{
            {lognormal, {.paths = 9001, .sampler = Sampler::sobol, .steps_per_year = 12}},
-           {heston, {.paths = 9001, .antithetic = true, .steps_per_year = 12}}}) {
+           {heston, {.paths = 9001, .antithetic = true, .steps_per_year = 12}},
+           {past_feller, {.paths = 9001, .sampler = Sampler::sobol, .steps_per_year = 12}}}) {
     const std::vector<Estimate> expected = numbers(price(context(), model, mixed_book(), simulation));
     for (const int ways : {3, 7}) {
       Context other = split(ways);
@@ -67,9 +70,7 @@ TEST_P(EquityBook, EveryBackendUsesTheSameDraws) {
 }
 
 TEST_P(EquityBook, TradesGreeksAddUpToTheBooks) {
-  Heston wild = heston;
-  wild.xi = 1;
-  for (const EquityModel& model : std::vector<EquityModel>{lognormal, wild}) {
+  for (const EquityModel& model : std::vector<EquityModel>{lognormal, past_feller}) {
     const EquityResult result =
         price(context(), model, mixed_book(),
               {.paths = 500, .precision = Precision::f64, .per_trade = true, .steps_per_year = 4});

@@ -72,6 +72,31 @@ TEST_P(EquityPaths, GreeksAreTheDerivativesOfTheAveragedPayoffs) {
   }
 }
 
+TEST_P(EquityPaths, CompanionsGiveCentralDifferencesOfTheAveragedPayoffs) {
+  using enum EquityGreek;
+  const std::vector<Option> book = every_payoff();
+  Simulation simulation = replay(wild, 4, Precision::f64, Greeks::all);
+  const Normals distinct = simulation.normals.value_or(Normals{});
+  auto expected = reference_greeks(wild, book, distinct);
+  for (const EquityGreek greek : {v0, kappa, theta, xi}) {
+    EquityModel above = wild;
+    EquityModel below = wild;
+    const double width = (input_of(above, greek) *= 1.05) - (input_of(below, greek) *= 0.95);
+    expected[greek] = (smoothed_price(above, book, distinct) - smoothed_price(below, book, distinct)) / width;
+  }
+  // Neighbouring paths are bumped to opposite sides, so each path is given twice.
+  Normals twice{.paths = 2 * distinct.paths, .steps = months, .factors = 2};
+  for (int path = 0; path < twice.paths; ++path)
+    std::copy_n(&distinct.values[path / 2 * 2 * months], 2 * months, std::back_inserter(twice.values));
+  simulation.normals = twice;
+  for (const auto& [precision, tolerance] : {std::pair(Precision::f64, 2e-5), {Precision::f32, 2e-3}}) {
+    simulation.precision = precision;
+    const EquityGreeks greeks = price(context(), wild, book, simulation).greeks;
+    for (const auto& [greek, value] : expected)
+      EXPECT_NEAR(greeks.at(greek).value, value, tolerance * std::abs(value)) << static_cast<int>(greek);
+  }
+}
+
 ON_EVERY_BACKEND(EquityPaths);
 
 TEST(Gaussian, KeepsItsRelativeAccuracyInTheLowerTail) {

@@ -17,6 +17,8 @@ using EquityTails = OnBackend;
 const Heston explosive{100, 0.02, 0.01, 0.04, 0.3, 0.04, 1.5, 0.8};
 /// Its tail is heavy too, but its Greeks are pathwise.
 const Heston wide{100, 0.02, 0.01, 0.3, 1.5, 0.25, 0.7, 0.6};
+/// Its Greeks by the variance's parameters are differences.
+const Heston wider{100, 0.02, 0.01, 0.3, 0.8, 0.2, 0.9, 0.6};
 const BlackScholes volatile_share{100, 0.02, 0.01, 1.5};
 
 void expect_closed_form(Context& context, const EquityModel& model, const std::vector<Option>& book,
@@ -35,6 +37,7 @@ TEST_P(EquityTails, AHeavyTailedCallHasItsClosedFormsPriceAndGreeks) {
   const std::vector<Option> book{{.expiry = 4, .strike = 120}, {.side = put, .expiry = 2, .strike = 90}};
   expect_closed_form(context(), explosive, book, book, Greeks::delta);
   expect_closed_form(context(), wide, book, book, Greeks::all);
+  expect_closed_form(context(), wider, book, book, Greeks::all);
   expect_closed_form(context(), volatile_share, book, book, Greeks::all);
   const std::vector<Option> geometric{{.type = asian,
                                        .expiry = 10,

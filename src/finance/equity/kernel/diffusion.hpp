@@ -18,11 +18,13 @@ GS_INLINE std::array<Lane, count> zeros() {
 
 /// The state that every model keeps for a path. A model has so few parameters that carrying their derivatives
 /// forward costs less than the tape that an adjoint would need.
-template <class LaneType, int parameter_count>
+template <class LaneType, int parameter_count, int bumped_parameters = 0>
 struct Diffusion {
   using Lane = LaneType;
   using Real = RealOf<Lane>;
   static constexpr int parameters = parameter_count;
+  /// The first this many parameters have companions instead of derivatives.
+  static constexpr int companions = bumped_parameters;
   static constexpr int components = by_parameter + parameters;
 
   /// The logarithm of the price over its forward.
@@ -39,9 +41,11 @@ struct BlackScholesDiffusion : Diffusion<Lane, differentiated ? 1 : 0> {
   using Real = RealOf<Lane>;
   static constexpr int factors = 1;
 
-  GS_INLINE explicit BlackScholesDiffusion(const Program<Real>& /*program*/) {}
+  GS_INLINE BlackScholesDiffusion(const Program<Real>& /*program*/, int /*side*/) {}
 
-  GS_INLINE static BlackScholesStep<Real> of(const Step<Real>& step) { return step.black_scholes; }
+  GS_INLINE static BlackScholesStep<Real> constants(const Program<Real>& program, int event, int /*side*/) {
+    return program.steps[event].black_scholes;
+  }
 
   GS_INLINE void advance(const BlackScholesStep<Real>& step, const Lane* normals, bool in_first_period) {
     const auto [root_length, deviation] = step;

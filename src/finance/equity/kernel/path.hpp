@@ -1,5 +1,5 @@
 /// The state of one equity path: the running sums and extremes that path-dependent payoffs read, each with
-/// its pathwise derivatives, and the book's Greeks so far.
+/// its pathwise derivatives or its companions' values, and the book's Greeks so far.
 #pragma once
 
 #include <array>
@@ -9,11 +9,12 @@
 namespace gridstride::finance::equity {
 
 /// `Sink` receives the results. It needs add(), as in WarpSums.
-template <class LaneType, int parameters, class Sink>
+template <class LaneType, int parameters, int bumped_parameters, class Sink>
 struct Path {
   using Lane = LaneType;
   using Real = RealOf<Lane>;
   using Values = Tangent<Lane, parameters>;
+  static constexpr int companions = bumped_parameters;
   static constexpr int components = by_parameter + parameters;
   /// The number of sensitivities kept. It is rounded up to a power of two for the sum over a warp.
   static constexpr int sensitivities = to_parameter + parameters <= 8 ? 8 : sensitivity_count;
@@ -37,7 +38,7 @@ struct Path {
   GS_INLINE void pull_back(const Lane& slope, const Values& logarithm) {
     book[to_carry] = mul_add(slope, logarithm[by_carry], book[to_carry]);
     GS_UNROLL
-    for (int k = 0; k < parameters; ++k)
+    for (int k = companions; k < parameters; ++k)
       book[to_parameter + k] = mul_add(slope, logarithm[by_parameter + k], book[to_parameter + k]);
   }
 
@@ -49,25 +50,29 @@ struct Path {
   std::array<Lane, sensitivities> book = zeros<Lane, sensitivities>();
 };
 
-template <class Values>
+template <int companions, class Values>
 GS_INLINE void add_price(Values& sum, const Values& logarithm) {
   const auto price = exp_bounded(logarithm[itself]);
   sum[itself] += price;
   GS_UNROLL
-  for (std::size_t k = by_carry; k < sum.size(); ++k) sum[k] = mul_add(price, logarithm[k], sum[k]);
+  for (int k = by_carry; k < int{std::tuple_size_v<Values>}; ++k) {
+    sum[k] = is_companion(k, companions) ? sum[k] + exp_bounded(logarithm[k])
+                                         : mul_add(price, logarithm[k], sum[k]);
+  }
 }
 
 /// The running sum for the average with the most dates. It is a Tracker::sum that stays in registers.
-template <class Lane, int parameters>
+template <class Lane, int parameters, int companions>
 class LeadingAverage {
  public:
   /// Adds the price on the next date. `growth` is Program::leading_growth.
   GS_INLINE void observe(const Tangent<Lane, parameters>& log_ratio, RealOf<Lane> growth) {
     dates_ += 1;
     auto logarithm = log_ratio;
-    logarithm[itself] = mul_add(dates_, growth, logarithm[itself]);
+    GS_UNROLL
+    for (int k = 0; k < by_parameter + companions; ++k) logarithm[k] = mul_add(dates_, growth, logarithm[k]);
     logarithm[by_carry] = Lane(dates_);
-    add_price(sum_, logarithm);
+    add_price<companions>(sum_, logarithm);
     logs_ += logarithm[itself];
   }
 
@@ -91,18 +96,23 @@ GS_OUTLINE void track(const Path& path, const Update update, const typename Path
   using Lane = Path::Lane;
   auto kept = update.fresh ? zeros<Lane, Path::components>() : path.load(update.slot);
   if (update.tracker == Tracker::sum) {
-    add_price(kept, logarithm);
+    add_price<Path::companions>(kept, logarithm);
     Lane& logs = path.state[update.slot + Path::components];
     logs = update.fresh ? logarithm[itself] : logs + logarithm[itself];
   } else if (update.fresh || update.tracker == Tracker::log_sum) {
     GS_UNROLL
     for (int k = 0; k < Path::components; ++k) kept[k] += logarithm[k];
   } else {
-    const Lane rise = logarithm[itself] - kept[itself];
-    const Lane beyond = update.tracker == Tracker::highest ? rise : -rise;
+    const auto beyond = [&](int k) GS_INLINE_LAMBDA {
+      const Lane rise = logarithm[k] - kept[k];
+      return update.tracker == Tracker::highest ? rise : -rise;
+    };
+    const Lane own = beyond(itself);
     GS_UNROLL
-    for (int k = 0; k < Path::components; ++k)
-      kept[k] = Lanes<Lane>::if_greater(beyond, Lane(0), logarithm[k], kept[k]);
+    for (int k = 0; k < Path::components; ++k) {
+      kept[k] = Lanes<Lane>::if_greater(is_companion(k, Path::companions) ? beyond(k) : own, Lane(0),
+                                        logarithm[k], kept[k]);
+    }
   }
   path.store(update.slot, kept);
 }

@@ -15,6 +15,15 @@ namespace gridstride::finance::equity {
 /// (the rate minus the dividend yield), and then by each of the model's other parameters.
 enum Component : std::uint8_t { itself, by_carry, by_parameter };
 
+/// Where has_infinite_variance_greeks(), a path has a "companion" for each of v0, kappa, theta and xi. That
+/// is a path on the same draws with the parameter bumped. Its component of a Tangent then holds the quantity
+/// on the companion, and not a derivative.
+inline constexpr int companion_count = 4;
+
+GS_INLINE constexpr bool is_companion(int component, int companions) {
+  return component >= by_parameter && component < by_parameter + companions;
+}
+
 template <class Lane, int parameters>
 using Tangent = std::array<Lane, by_parameter + parameters>;
 
@@ -30,23 +39,34 @@ struct BlackScholesStep {
   Real deviation;
 };
 
-/// The constants of one quadratic-exponential step. Given the variance V, the next variance has the mean
-/// `decay` V + `inflow`, and its own variance is xi² times the "spread", `spread_slope` V + `spread_base`.
+/// The constants of one quadratic-exponential step that depend on kappa, theta or xi. Given the variance V,
+/// the next variance has the mean `decay` V + `inflow`. Its own variance is xi² times the "spread", which is
+/// also linear in V.
 template <class Real>
-struct HestonStep {
+struct alignas(16) VarianceStep {
   Real decay;
   Real inflow;
-  Real spread_slope;
-  Real spread_base;
+  Real twice_spread_slope;
+  Real twice_spread_base;
+  Real xi;
   /// The log price gains `leverage` times (the next variance minus its mean) / xi.
   Real leverage;
-  /// It also gains independent noise, of variance `residual` times the sum of V and the next variance.
-  Real residual;
-  Real xi;
+  /// This is `leverage` / xi. Only the exponential branch uses it.
+  Real slope;
   /// Below this V the step takes Andersen's exponential branch, and otherwise his quadratic one.
   Real switch_level;
+};
+
+template <class Real>
+struct HestonStep {
+  VarianceStep<Real> variance;
+  /// The log price also gains independent noise, of variance `residual` times the sum of V and the next V.
+  Real residual;
+  Real root_residual;
 
   /// The derivatives of the constants above by the model's parameters, omitting those that are zero.
+  Real leverage_by_rho;
+  Real log_root_residual_by_rho;
   Real decay_by_kappa;
   Real inflow_by_kappa;
   Real spread_slope_by_kappa;
@@ -55,8 +75,23 @@ struct HestonStep {
   Real inflow_by_theta;
   Real spread_base_by_theta;
   Real leverage_by_xi;
-  Real leverage_by_rho;
-  Real residual_by_rho;
+};
+
+/// The steps of the companions for three parameters. The one for v0 takes the path's own step.
+template <class Real>
+struct CompanionSteps {
+  VarianceStep<Real> kappa;
+  VarianceStep<Real> theta;
+  VarianceStep<Real> xi;
+};
+
+/// The bumps of the companions on one side of a central difference.
+template <class Real>
+struct Bumps {
+  /// The starting variance of the companion for v0.
+  Real v0;
+  /// One over the signed change in each companion's parameter.
+  std::array<Real, companion_count> inverse_widths;
 };
 
 template <class Real>
@@ -132,7 +167,7 @@ struct alignas(16) Event {
   Real discount;
 };
 
-enum class ModelKind : std::uint8_t { black_scholes, heston };
+enum class ModelKind : std::uint8_t { black_scholes, heston, heston_with_companions };
 
 /// Everything that the kernel reads. The arrays belong to a Plan.
 template <class Real>
@@ -140,9 +175,13 @@ struct Program {
   ModelKind model;
   Greeks greeks;
   Real v0;
+  /// Half of the tiles have their companions' parameters bumped up, and the others down.
+  std::array<Bumps<Real>, 2> bumps;
   random::Draws<Real> draws;
   /// The constants of the time steps, with one entry for each event.
   const Step<Real>* steps;
+  /// The same for the companions, indexed [event][entry of `bumps`].
+  const CompanionSteps<Real>* companion_steps;
   const Event<Real>* events;
   const Update* updates;
   const Settlement<Real>* settlements;
