@@ -1,24 +1,74 @@
 #include "montecarlo/batch_sums.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "gridstride/error.hpp"
-#include "runtime/ranks.hpp"
-#include "runtime/stopwatch.hpp"
 #include "runtime/threads.hpp"
+#include "runtime/workspace.hpp"
 
 namespace gridstride::montecarlo {
+namespace {
 
-BatchSums::BatchSums(std::int64_t outputs, int replications, int tile_size)
+void add_row(std::span<double> total, std::span<const double> more) {
+  for (std::size_t k = 0; k < total.size(); ++k) total[k] += more[k];
+}
+
+}  // namespace
+
+int batches_for(std::size_t trades) {
+  // A sum for each trade in each batch takes at most 8 MB, until there are as few batches as Sobol has
+  // scrambles. Any fewer would give too rough an error.
+  constexpr std::size_t most_sums = std::size_t{1} << 20U;
+  constexpr std::size_t fewest = 32;
+  const std::size_t fitting = most_sums / std::max<std::size_t>(trades, 1);
+  return static_cast<int>(std::bit_floor(std::clamp<std::size_t>(fitting, fewest, batch_count)));
+}
+
+SumTable::SumTable(std::size_t outputs, int batches)
     : outputs_(outputs),
-      replications_(replications),
+      batches_(batches),
+      values_(
+          std::static_pointer_cast<double>(runtime::allocate_on_host(batches * stride() * sizeof(double)))) {}
+
+SumTable::SumTable(const SumTable& other) {
+  if (other.empty()) return;
+  *this = SumTable(other.outputs_, other.batches_);
+  std::ranges::copy(other.rows({0, batches_}), values_.get());
+}
+
+BatchSums::BatchSums(std::int64_t outputs, int replications, int tile_size, int batches)
+    : outputs_(outputs),
+      batches_(batches),
+      replications_(std::min(replications, batches)),
+      scrambled_(replications < batch_count),
       tile_size_(tile_size),
-      values_(outputs_ * batch_count),
+      open_(outputs_, batches),
       paths_(batch_count) {}
 
-std::span<double> BatchSums::batch(int index) {
-  return values().subspan(index * outputs_, outputs_);
+void BatchSums::prepare_for(std::int64_t paths) {
+  if (closed_.empty() && !only_ && tile_count(paths, tile_size_) > std::int64_t{first_chunk_tiles} * batches_)
+    closed_ = SumTable(outputs_, batches_);
+}
+
+void BatchSums::add(std::int64_t tile, std::span<const double> sums) {
+  const auto batch = static_cast<int>(tile % batches_);
+  const std::span<double> open = open_.row(batch);
+  if (const std::int64_t turn = tile / batches_; turn >= first_chunk_tiles && turn % chunk_tiles == 0) {
+    add_row(closed_.row(batch), open);
+    std::ranges::fill(open, 0);
+  }
+  add_row(open, sums);
+}
+
+void BatchSums::count_paths(std::int64_t tiles, std::int64_t paths) {
+  for (int index = 0; index < batch_count; ++index) {
+    const auto share = [&](std::int64_t total) {
+      return divide_up<std::int64_t>(total - index, batch_count);
+    };
+    paths_[index] = std::min(share(paths), share(tiles) * tile_size_);
+  }
 }
 
 std::int64_t BatchSums::paths(int replications) const {
@@ -28,126 +78,88 @@ std::int64_t BatchSums::paths(int replications) const {
   return total;
 }
 
-Slab BatchSums::own_batches() const {
-  return ranks_ != nullptr ? ranks_->split(batch_count)[ranks_->rank()] : Slab{0, batch_count};
+double BatchSums::paths_of(int replication) const {
+  std::int64_t total = 0;
+  for (int index = replication; index < batch_count; index += replications_) total += paths_[index];
+  return static_cast<double>(total);
 }
 
-void BatchSums::collect() {
-  if (ranks_ != nullptr) ranks_->share(values_.data(), outputs_ * sizeof(double), ranks_->split(batch_count));
-}
-
-void BatchSums::run_own(std::int64_t first, std::int64_t end, std::int64_t most,
-                        const std::function<void(TileRange)>& run) const {
-  const Slab own = own_batches();
-  const auto own_before = [&](std::int64_t tile) {
-    return (tile / batch_count * own.count) +
-           std::clamp<std::int64_t>((tile % batch_count) - own.first, 0, own.count);
+std::span<const double> BatchSums::sums_of(int replication, Slab outputs, std::vector<double>& spare) const {
+  const auto part = [&](const SumTable& table, int batch) {
+    return table.row(batch).subspan(outputs.first, outputs.count);
   };
-  for (first = own_before(first), end = own_before(end); first < end; first += most)
-    run({first, std::min(most, end - first), static_cast<int>(own.first), static_cast<int>(own.count)});
+  if (replications_ == batches_ && closed_.empty()) return part(open_, replication);
+  spare.assign(outputs.count, 0);
+  for (int batch = replication; batch < batches_; batch += replications_) {
+    if (!closed_.empty()) add_row(spare, part(closed_, batch));
+    add_row(spare, part(open_, batch));
+  }
+  return spare;
 }
 
-void BatchSums::run_rounds(const Workload& work, std::int64_t workers, std::int64_t tiles_per_round,
-                           const std::function<void(TileRange)>& run) {
-  if (only_) {
-    std::int64_t done = 0;
-    run_own(only_->first, only_->end(), tiles_per_round, [&](TileRange tiles) {
-      run(tiles);
-      // Ranks have different numbers of rounds here, so only an exception can end the work.
-      if (work.progress) work.progress(done += tiles.count, only_->count);
-    });
-    return;
-  }
-  runtime::Ranks alone;
-  runtime::Ranks& ranks = ranks_ != nullptr ? *ranks_ : alone;
-  // The ranks must end their rounds at the same tiles, and have equal shares of each: so in whole layers.
-  const auto of_all = [&](std::int64_t own_tiles) {
-    if (ranks.alone()) return own_tiles;
-    const std::int64_t layers = own_tiles / ranks.split(batch_count).largest();
-    return batch_count *
-           std::max<std::int64_t>(-std::llround(ranks.greatest(-static_cast<double>(layers))), 1);
-  };
-  const std::int64_t tiles = tile_count(work.paths, tile_size_);
-  const std::int64_t longest = of_all(tiles_per_round);
-  const bool timed = work.cost_is_a_floor && work.progress;
-  std::int64_t timely = timed ? of_all(workers) : longest;
-  for (std::int64_t done = paths() / tile_size_; done < tiles;) {
-    const std::int64_t count = std::min({timely, longest, tiles - done});
-    const runtime::Stopwatch stopwatch;
-    run_own(done, done + count, tiles_per_round, run);
-    if (timed && !ranks.any(stopwatch.seconds() >= 0.05)) timely = 4 * count;
-    done += count;
-    for (int index = 0; index < batch_count; ++index) {
-      const auto share = [&](std::int64_t total) {
-        return divide_up<std::int64_t>(total - index, batch_count);
-      };
-      paths_[index] = std::min(share(work.paths), share(done) * tile_size_);
-    }
-    if (work.progress && !work.progress(paths(), work.paths)) return;
-  }
-}
-
-double BatchSums::gather(int replication, std::vector<double>& outputs) const {
-  outputs.assign(outputs_, 0);
-  double paths = 0;
-  for (int index = replication; index < batch_count; index += replications_) {
-    paths += static_cast<double>(paths_[index]);
-    for (std::size_t k = 0; k < outputs_; ++k) outputs[k] += values_[(index * outputs_) + k];
-  }
-  return paths;
+BatchSums BatchSums::results(std::int64_t count) const {
+  BatchSums zeros(count, scrambled_ ? replications_ : batch_count, tile_size_, replications_);
+  zeros.paths_ = paths_;
+  return zeros;
 }
 
 BatchSums BatchSums::mapped(std::int64_t count, const LinearMap& map, int threads) const {
-  BatchSums results(count, replications_);
-  results.paths_ = paths_;
-  // A replication's first batch holds the sums of all its batches.
-  runtime::share_each(threads, replications_, [&](std::int64_t number) {
-    const auto replication = static_cast<int>(number);
-    std::vector<double> outputs;
-    if (gather(replication, outputs) > 0) map(outputs, results.batch(replication));
+  BatchSums sums = results(count);
+  runtime::share_out(threads, replications_, 1, [&](std::int64_t first, std::int64_t end) {
+    std::vector<double> spare;
+    for (auto replication = static_cast<int>(first); replication < end; ++replication) {
+      if (paths_of(replication) > 0) map(sums_of(replication, spare), sums.batch(replication));
+    }
   });
-  return results;
+  return sums;
 }
 
 BatchSums BatchSums::minus(const BatchSums& other, double scale) const {
-  BatchSums difference = *this;
-  for (std::size_t k = 0; k < values_.size(); ++k)
-    difference.values_[k] = scale * (values_[k] - other.values_[k]);
+  BatchSums difference = results(outputs());
+  std::vector<double> spare;
+  std::vector<double> other_spare;
+  for (int replication = 0; replication < replications_; ++replication) {
+    const std::span own = sums_of(replication, spare);
+    const std::span others = other.sums_of(replication, other_spare);
+    const std::span row = difference.batch(replication);
+    for (std::size_t k = 0; k < row.size(); ++k) row[k] = scale * (own[k] - others[k]);
+  }
   return difference;
 }
 
 BatchSums BatchSums::plus(const BatchSums& other) const {
-  BatchSums total(outputs(), replications_);
-  std::vector<double> own;
-  std::vector<double> others;
+  BatchSums total = results(outputs());
+  std::vector<double> spare;
+  std::vector<double> other_spare;
   for (int replication = 0; replication < replications_; ++replication) {
-    const double own_paths = gather(replication, own);
-    const double other_paths = other.gather(replication, others);
-    if (other_paths == 0) continue;
-    for (int index = replication; index < batch_count; index += replications_)
-      total.paths_[index] = paths_[index];
-    for (std::size_t k = 0; k < outputs_; ++k)
-      total.batch(replication)[k] = own[k] + (others[k] * (own_paths / other_paths));
+    if (other.paths_of(replication) == 0) {
+      for (int index = replication; index < batch_count; index += replications_) total.paths_[index] = 0;
+      continue;
+    }
+    const double weight = paths_of(replication) / other.paths_of(replication);
+    const std::span own = sums_of(replication, spare);
+    const std::span others = other.sums_of(replication, other_spare);
+    const std::span row = total.batch(replication);
+    for (std::size_t k = 0; k < row.size(); ++k) row[k] = own[k] + (others[k] * weight);
   }
   return total;
 }
 
 BatchSums BatchSums::controlled(std::span<const ControlVariate> controls) const {
-  BatchSums results(std::ssize(controls), replications_);
-  results.paths_ = paths_;
-  std::vector<ControlledSum> sums(replications_);
-  for (std::size_t k = 0; k < controls.size(); ++k) {
-    std::ranges::fill(sums, ControlledSum{});
-    for (int index = 0; index < batch_count; ++index) {
-      ControlledSum& sum = sums[index % replications_];
-      sum.paths += static_cast<double>(paths_[index]);
-      sum.value += values_[(index * outputs_) + (2 * k)];
-      sum.control += values_[(index * outputs_) + (2 * k) + 1];
+  BatchSums corrected = results(std::ssize(controls));
+  std::vector<ControlledSum> groups(replications_);
+  for (int r = 0; r < replications_; ++r) groups[r].paths = paths_of(r);
+  std::vector<double> spare;
+  for (std::int64_t k = 0; k < std::ssize(controls); ++k) {
+    for (int r = 0; r < replications_; ++r) {
+      const std::span pair = sums_of(r, {2 * k, 2}, spare);
+      groups[r].value = pair[0];
+      groups[r].control = pair[1];
     }
-    apply_control(sums, controls[k]);
-    for (int r = 0; r < replications_; ++r) results.batch(r)[k] = sums[r].value;
+    apply_control(groups, controls[k]);
+    for (int r = 0; r < replications_; ++r) corrected.open_.row(r)[k] = groups[r].value;
   }
-  return results;
+  return corrected;
 }
 
 std::vector<PartialPrice> BatchSums::convergence() const {
@@ -155,29 +167,30 @@ std::vector<PartialPrice> BatchSums::convergence() const {
   // Fewer replications than this give too rough an error.
   for (int replications = 4; replications <= replications_; replications *= 2) {
     if (!prices.empty() && prices.back().paths == paths(replications)) break;
-    prices.push_back({paths(replications), estimates(replications)[0]});
+    prices.push_back({paths(replications), estimates(replications, 1)[0]});
   }
   return prices;
 }
 
-std::vector<Estimate> BatchSums::estimates(int replications) const {
-  const std::size_t count = outputs_;
+std::vector<Estimate> BatchSums::estimates(int replications, std::size_t count) const {
   // West's weighted update over the replications' means. Each has the variance of one path over its number
   // of paths, so the weighted sum of squares estimates that variance without bias at unequal sizes too.
   std::vector<double> mean(count);
   std::vector<double> squares(count);
-  std::vector<double> results;
+  std::vector<double> spare;
   double weight_so_far = 0;
   int samples = 0;
   for (int replication = 0; replication < replications; ++replication) {
-    const double weight = gather(replication, results);
+    const double weight = paths_of(replication);
     if (weight == 0) continue;
     ++samples;
     weight_so_far += weight;
+    const double share = weight / weight_so_far;
+    const std::span sums = sums_of(replication, {0, std::ssize(mean)}, spare);
     for (std::size_t k = 0; k < count; ++k) {
-      const double miss = (results[k] / weight) - mean[k];
-      mean[k] += miss * (weight / weight_so_far);
-      squares[k] += miss * miss * (weight * (1 - (weight / weight_so_far)));
+      const double miss = (sums[k] / weight) - mean[k];
+      mean[k] += miss * share;
+      squares[k] += miss * miss * (weight * (1 - share));
     }
   }
 

@@ -13,7 +13,7 @@ namespace gridstride::montecarlo {
 class TileRunner {
  public:
   virtual ~TileRunner() = default;
-  /// Adds the outputs of the tile's paths to `batch`.
+  /// Adds the outputs of the tile's paths to `batch`, which starts at zero.
   virtual void run(std::int64_t tile, std::span<double> batch) = 0;
 };
 

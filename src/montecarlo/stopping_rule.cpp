@@ -19,7 +19,7 @@ class Stages {
       : rule_(rule),
         target_(rule.target_error.value_or(0)),
         layer_(sums.layer()),
-        sobol_(sums.replications() < batch_count),
+        sobol_(sums.scrambled()),
         end_(std::min(layer_, rule.paths)) {}
 
   /// Returns the path count at which the current stage ends.

@@ -21,7 +21,7 @@ namespace gridstride::runtime {
 namespace {
 
 constexpr int max_threads = 4096;
-constexpr int max_devices = 64;
+constexpr int max_devices = 1024;
 
 /// A requested device is either a GPU's index or one of these values.
 enum Wanted : int { the_cpu = -1, any_device = -2, any_gpu = -3 };

@@ -37,6 +37,16 @@ TEST_P(RanksSolve, RatesWithBermudansHaveTheSameBits) {
   }
 }
 
+TEST_P(RanksSolve, RanksThatShareBatchesHaveTheSameBits) {
+  const EquityModel model = BlackScholes{.spot = 100, .rate = 0.03, .volatility = 0.2};
+  const std::vector<Option> book{{.type = OptionType::digital, .expiry = 1, .strike = 100}};
+  // The run goes past the first chunk of each batch, and is long enough for GPUs to share one.
+  const Simulation simulation{.paths = is_gpu() ? 200'000'077 : 8'500'077, .greeks = Greeks::none};
+  const auto run = [&](Context& where) { return numbers_of(price(where, model, book, simulation), {}); };
+  for (Context& team : teams({is_gpu() ? 60 : 300}))
+    EXPECT_TRUE(testing::same_bits(run(team), run(context())));
+}
+
 TEST_P(RanksSolve, ARunThatOneRankStopsIsThatOfFewerPaths) {
   const EquityModel model = BlackScholes{.spot = 100, .rate = 0.03, .volatility = 0.2};
   const std::vector<Option> book{{.expiry = 1, .strike = 100}};

@@ -26,7 +26,9 @@ class PlanSet {
           const RunOptions& options)
       : resources_(resources), plans_(engine.template plans<Real>(trades, simulation, options)) {
     for (const auto& plan : plans_) {
-      raw.parts.push_back({plan.layout(), {plan.outputs(), random::replications(simulation)}});
+      raw.parts.push_back({plan.layout(),
+                           {plan.outputs(), random::replications(simulation), montecarlo::tile_paths,
+                            montecarlo::batches_for(trades.size())}});
       raw.parts.back().sums.share_among(*resources.ranks);
     }
   }

@@ -20,7 +20,7 @@ std::pair<std::vector<double>, double> tolerances(const montecarlo::BatchSums& p
   const std::vector<Estimate> noise = prices.mapped(1 + std::ssize(trades), scale_noise).estimates();
 
   // The error falls as this power of the paths.
-  const double power = prices.replications() < montecarlo::batch_count ? 0.75 : 0.5;
+  const double power = prices.scrambled() ? 0.75 : 0.5;
   const auto pilot_paths = static_cast<double>(prices.paths());
   auto paths = static_cast<double>(rule.paths);
   if (rule.target_error) {
@@ -48,8 +48,10 @@ std::optional<int> judge_steps(const StepPilot& pilot, std::span<const PilotTrad
   if (rule.unlimited && rule.target_error && paths == static_cast<double>(rule.paths))
     return 1;  // it is out of reach
   const std::vector<Estimate> changes = pilot.half_steps.minus(pilot.whole_steps).estimates();
-  // A change counts as real beyond this many errors, so that a large book raises no more false alarms.
-  const double significant = std::sqrt(8 + (2 * std::log(allowed.size())));
+  // A change counts as real beyond this many errors, so that a large book raises no more false alarms. The
+  // errors come from few batches, so the normal quantile becomes Student's by Wallace's (1959) bound.
+  const double freedom = pilot.whole_steps.replications() - 1;
+  const double significant = std::sqrt(freedom * std::expm1((8 + (2 * std::log(allowed.size()))) / freedom));
   // The next pilot would be four times as long. It may take a quarter of the run's paths, up to this many.
   constexpr double longest_pilot = 1 << 23;
   const bool last_pilot =

@@ -1,8 +1,9 @@
 /// The division of a Monte Carlo run that fixes the order of its sums, however the work is shared out.
 ///
 /// Path p belongs to batch p mod 256. A tile is 32 consecutive paths of one batch, and tile t belongs to
-/// batch t mod 256. A tile's paths are summed in a fixed pattern, and each batch adds up its tiles in order,
-/// in f64. The method of batch means then gives the standard error of any linear function of the outputs.
+/// batch t mod 256. A tile's paths are summed in a fixed pattern, and each batch adds up its tiles in a fixed
+/// order, in f64. The method of batch means then gives the standard error of any linear function of the
+/// outputs. A large book has the same tiles in fewer batches.
 #pragma once
 
 #include <cstdint>
@@ -32,11 +33,13 @@ struct TileRange {
   std::int64_t count = 0;
   int first_batch = 0;
   int batches = batch_count;
+  /// The number of batches in the whole run.
+  int period = batch_count;
 
   /// Returns the index, within the whole run, of the tile at `position` in this range.
   [[nodiscard]] GS_INLINE std::int64_t operator[](std::int64_t position) const {
     const std::int64_t own = first + position;
-    return batches == batch_count ? own : (own / batches * batch_count) + first_batch + (own % batches);
+    return batches == period ? own : (own / batches * period) + first_batch + (own % batches);
   }
   /// Returns the position of the first tile of `batch`. Its later tiles are `batches` positions apart.
   [[nodiscard]] GS_INLINE int offset_of(int batch) const {
