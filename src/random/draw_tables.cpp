@@ -36,6 +36,44 @@ void check_normals(const Normals& normals, int steps, int factors) {
   }
 }
 
+/// Returns the splits of a Brownian bridge over steps of these lengths, from the coarsest level to the
+/// finest.
+std::vector<BridgeSplit<double>> splits_by_level(std::span<const double> lengths) {
+  if (lengths.empty()) return {};
+  std::vector<double> starts(lengths.size() + 1);
+  std::inclusive_scan(lengths.begin(), lengths.end(), starts.begin() + 1);
+  std::vector<BridgeSplit<double>> splits{{.first = 0, .second = 0, .first_weight = 0, .second_weight = 1}};
+  for (std::deque<std::pair<int, int>> runs{{0, static_cast<int>(lengths.size())}}; !runs.empty();
+       runs.pop_front()) {
+    const auto [first, end] = runs.front();
+    if (end - first < 2) continue;
+    const int second = std::midpoint(first, end);
+    const double length = starts[end] - starts[first];
+    splits.push_back({first, second, std::sqrt((starts[second] - starts[first]) / length),
+                      std::sqrt((starts[end] - starts[second]) / length)});
+    runs.emplace_back(first, second);
+    runs.emplace_back(second, end);
+  }
+  return splits;
+}
+
+/// Numbers the normals of a bridge from the most important on. The result is indexed [split][factor], with
+/// the splits in the order of splits_by_level().
+std::vector<int> assign_dimensions(int splits, std::span<const double> variances) {
+  const auto factors = static_cast<int>(variances.size());
+  std::vector<int> order(splits * variances.size());
+  std::iota(order.begin(), order.end(), 0);
+  // The share of a Brownian path's variance in its k-th coarsest mode falls as (k + 1/2)^-2.
+  std::ranges::stable_sort(order, std::greater{}, [&](int draw) {
+    const int rank = draw / factors;
+    return variances[draw % factors] / ((rank + 0.5) * (rank + 0.5));
+  });
+  std::vector<int> dimension_of(order.size());
+  for (int dimension = 0; dimension < std::ssize(order); ++dimension)
+    dimension_of[order[dimension]] = dimension;
+  return dimension_of;
+}
+
 }  // namespace
 
 std::int64_t checked_paths(const Simulation& simulation, int steps, int factors) {
@@ -72,58 +110,78 @@ DrawTables<Real>::DrawTables(const Simulation& simulation, std::int64_t paths,
   shape_.antithetic = simulation.antithetic ? 1 : 0;
   shape_.steps = static_cast<int>(lengths.size());
   shape_.factors = static_cast<int>(variances.size());
+  shape_.streaming = Streaming::none;
   if (simulation.normals) {
     shape_.source = Source::replay;
     shape_.replay_paths = paths;
     copy_replay(*simulation.normals);
   } else if (simulation.sampler == Sampler::sobol) {
     shape_.source = Source::sobol;
-    build_bridge(lengths);
-    assign_dimensions(variances);
-    scrambles_ = sobol_scrambles(simulation.seed, static_cast<int>(dimensions_.size()));
+    prepare_sobol(simulation.seed, lengths, variances);
   } else {
     shape_.source = Source::philox;
+    if (!merged) shape_.streaming = Streaming::philox;
   }
 }
 
 template <class Real>
-void DrawTables<Real>::build_bridge(std::span<const double> lengths) {
-  if (lengths.empty()) return;
-  std::vector<double> ends(lengths.size());
-  std::inclusive_scan(lengths.begin(), lengths.end(), ends.begin());
-  for (const double length : lengths) inverse_root_length_.push_back(Real(1 / std::sqrt(length)));
-
-  const int last = shape_.steps - 1;
-  bridge_.push_back({last, -1, -1, 0, 0, Real(std::sqrt(ends.back()))});
-  for (std::deque<std::pair<int, int>> gaps{{-1, last}}; !gaps.empty(); gaps.pop_front()) {
-    const auto [left, right] = gaps.front();
-    if (right - left < 2) continue;
-    const int middle = left + ((right - left) / 2);
-    const double before = ends[middle] - (left < 0 ? 0 : ends[left]);
-    const double after = ends[right] - ends[middle];
-    const double span = before + after;
-    bridge_.push_back({middle, left, right, Real(after / span), Real(before / span),
-                       Real(std::sqrt(before * after / span))});
-    gaps.emplace_back(left, middle);
-    gaps.emplace_back(middle, right);
-  }
-}
-
-template <class Real>
-void DrawTables<Real>::assign_dimensions(std::span<const double> variances) {
-  const int factors = shape_.factors;
-  std::vector<int> order(bridge_.size() * factors);
+void DrawTables<Real>::prepare_sobol(std::uint64_t seed, std::span<const double> lengths,
+                                     std::span<const double> variances) {
+  const std::vector<BridgeSplit<double>> splits = splits_by_level(lengths);
+  const std::vector<int> dimension_of = assign_dimensions(shape_.steps, variances);
+  // The splits are taken depth first: in order of their first steps, and then from coarse to fine.
+  std::vector<int> order(splits.size());
   std::iota(order.begin(), order.end(), 0);
-  // The share of a Brownian path's variance in its k-th coarsest mode falls as (k + 1/2)^-2.
-  std::ranges::stable_sort(order, std::greater{}, [&](int draw) {
-    const int rank = draw / factors;
-    return variances[draw % factors] / ((rank + 0.5) * (rank + 0.5));
-  });
+  std::ranges::stable_sort(order, {}, [&](int rank) { return splits[rank].first; });
 
-  const int count = std::min(static_cast<int>(order.size()), sobol_max_dimensions);
-  dimensions_ = sobol_dimensions(count);
-  dimension_of_.assign(order.size(), -1);
-  for (int dimension = 0; dimension < count; ++dimension) dimension_of_[order[dimension]] = dimension;
+  std::vector<int> dimensions;
+  int depth = 1;
+  for (const int rank : order) {
+    const auto [first, second, first_weight, second_weight] = splits[rank];
+    depth = std::max(depth, static_cast<int>(bridge_.size()) - first + 1);
+    bridge_.push_back({first, second, Real(first_weight), Real(second_weight)});
+    for (const int dimension : std::span(dimension_of).subspan(rank * shape_.factors, shape_.factors)) {
+      from_philox_.push_back(dimension < sobol_max_dimensions ? 0 : 1);
+      if (dimension < sobol_max_dimensions) dimensions.push_back(dimension);
+    }
+  }
+  bridge_.push_back({shape_.steps, shape_.steps, 0, 0});
+  arrange_coordinates(seed, dimensions);
+
+  shape_.exceeds_sobol = dimensions.size() < dimension_of.size();
+  if (shape_.exceeds_sobol || shape_.merged) return;
+  shape_.streaming = Streaming::sobol;
+  stack_size_ = depth * shape_.factors;
+}
+
+template <class Real>
+void DrawTables<Real>::arrange_coordinates(std::uint64_t seed, std::span<const int> dimensions) {
+  constexpr unsigned slots = montecarlo::tile_paths;
+  const auto count = static_cast<int>(dimensions.size());
+  const std::vector<SobolDimension> directions = sobol_dimensions(count);
+  const std::vector<Scramble> scrambles = sobol_scrambles(seed, count);
+  const std::size_t size = round_up(count, warp_size);
+  // The two paths of an antithetic pair are in neighbouring slots, and share a point.
+  const auto point_of = [&](unsigned slot) { return (slot >> shape_.antithetic) * points_per_slot; };
+  shape_.sobol.size = static_cast<unsigned>(size);
+  shape_.sobol.slot_bits = point_of(slots - 1);
+  nibbles_.resize(size * sizeof(SobolDimension) / sizeof(std::uint32_t));
+  slot_words_.resize(size * slots);
+  scrambles_.resize(size * sobol_replications);
+  for (int coordinate = 0; coordinate < count; ++coordinate) {
+    const int dimension = dimensions[coordinate];
+    std::size_t row = 0;
+    for (const auto& nibble : directions[dimension].nibbles) {
+      for (const std::uint32_t word : nibble) nibbles_[(row++ * size) + coordinate] = word;
+    }
+    for (unsigned slot = 0; slot < slots; ++slot) {
+      slot_words_[(coordinate * slots) + slot] =
+          static_cast<std::uint8_t>(directions[dimension].reversed_coordinate(point_of(slot)));
+    }
+    for (int replication = 0; replication < sobol_replications; ++replication)
+      scrambles_[(replication * size) + coordinate] =
+          scrambles[(dimension * sobol_replications) + replication];
+  }
 }
 
 template <class Real>

@@ -28,32 +28,36 @@ class DrawTables {
 
   /// The number of values that fill_normals() needs room for.
   [[nodiscard]] int stored() const { return round_up(shape_.steps * shape_.factors, 4); }
-  [[nodiscard]] bool streamed() const { return shape_.streamed(); }
+  /// Whether a NormalStream does without that room, and the number of values in its stack.
+  [[nodiscard]] bool streamed() const { return shape_.streaming != Streaming::none; }
+  [[nodiscard]] int stack_size() const { return stack_size_; }
 
   /// `place` turns each vector into a pointer that the back end can read.
   template <class Place>
   [[nodiscard]] Draws<Real> view(const Place& place) const {
     Draws<Real> draws = shape_;
     draws.bridge = place(bridge_);
-    draws.inverse_root_length = place(inverse_root_length_);
-    draws.dimension_of = place(dimension_of_);
-    draws.dimensions = place(dimensions_);
-    draws.scrambles = place(scrambles_);
+    draws.sobol.nibbles = place(nibbles_);
+    draws.sobol.slot_words = place(slot_words_);
+    draws.sobol.scrambles = place(scrambles_);
+    draws.from_philox = place(from_philox_);
     draws.replay = place(replay_);
     return draws;
   }
 
  private:
-  void build_bridge(std::span<const double> lengths);
-  void assign_dimensions(std::span<const double> variances);
+  void prepare_sobol(std::uint64_t seed, std::span<const double> lengths, std::span<const double> variances);
+  /// `dimensions` has the Sobol dimension of each coordinate.
+  void arrange_coordinates(std::uint64_t seed, std::span<const int> dimensions);
   void copy_replay(const Normals& normals);
 
   Draws<Real> shape_{};
-  std::vector<BridgePoint<Real>> bridge_;
-  std::vector<Real> inverse_root_length_;
-  std::vector<int> dimension_of_;
-  std::vector<SobolDimension> dimensions_;
+  int stack_size_ = 0;
+  std::vector<BridgeSplit<Real>> bridge_;
+  std::vector<std::uint32_t> nibbles_;
+  std::vector<std::uint8_t> slot_words_;
   std::vector<Scramble> scrambles_;
+  std::vector<std::uint8_t> from_philox_;
   std::vector<Real> replay_;
 };
 

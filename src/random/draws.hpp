@@ -8,30 +8,22 @@
 #include "gridstride/device/detail/lanes.hpp"
 #include "gridstride/device/detail/normal.hpp"
 #include "gridstride/device/detail/philox.hpp"
-#include "gridstride/device/detail/sobol.hpp"
 #include "gridstride/device/detail/tiles.hpp"
+#include "random/sobol_bridge.hpp"
 
 namespace gridstride::random {
 
 enum class Source { philox, sobol, replay };
 
-/// One point of a Brownian bridge, built from the known points on either side. A point's index is that of the
-/// step which it ends, and -1 stands for a point that contributes nothing.
-template <class Real>
-struct BridgePoint {
-  int step;
-  int left;
-  int right;
-  Real left_weight;
-  Real right_weight;
-  Real deviation;
-};
+/// How a NormalStream gets its draws: from either generator as they are needed, or else from fill_normals().
+enum class Streaming { philox, sobol, none };
 
 /// The data that a kernel needs to generate draws. DrawTables owns the arrays.
 template <class Real>
 struct Draws {
   PhiloxKey key;
   Source source;
+  Streaming streaming;
   int steps;
   int factors;
   unsigned antithetic;  // 0 or 1
@@ -39,17 +31,16 @@ struct Draws {
   /// follows the same Brownian motion as one with steps of half the length.
   bool merged;
 
-  const BridgePoint<Real>* bridge;  // in order of construction
-  const Real* inverse_root_length;  // 1 / sqrt(length) for each step
-  const int* dimension_of;          // [bridge point][factor]; -1 past the end of the Sobol table
-  const SobolDimension* dimensions;
-  const Scramble* scrambles;  // [dimension][replication]
+  /// There is a split for each step, in order of construction, and then one whose `first` is `steps`.
+  const BridgeSplit<Real>* bridge;
+  SobolCoordinates sobol;
+  /// Whether the bridge takes more normals than Sobol has dimensions. If so, `from_philox` marks those that
+  /// Philox supplies. It is indexed [split][factor].
+  bool exceeds_sobol;
+  const std::uint8_t* from_philox;
 
   const Real* replay;  // [path][step][factor]
   std::int64_t replay_paths;
-
-  /// Whether the draws can be made as they are needed, with no memory.
-  [[nodiscard]] GS_INLINE bool streamed() const { return source == Source::philox && !merged; }
 
   /// Returns the index of a path's random numbers. An antithetic pair shares one index, and its second path
   /// negates the normals. The two are neighbours in a batch, so that batches stay independent.
@@ -62,8 +53,7 @@ struct Draws {
   }
 };
 
-/// The indices of the paths in a lane: `first + slot * spacing`. The spacing is a multiple of
-/// sobol_replications, so that they share a scramble.
+/// The indices of the paths in a lane: `first + slot * spacing`. They are successive paths of one tile.
 struct LanePaths {
   std::int64_t first;
   int spacing;
@@ -91,41 +81,77 @@ GS_INLINE void fill_philox(const Draws<Real>& draws, LanePaths paths, Column<Lan
   }
 }
 
-/// Returns a Sobol normal. Index i is point i / 32 of replication i mod 32. Philox supplies any extra draws.
-template <class Lane, class Real>
-GS_INLINE Lane sobol_normal(const Draws<Real>& draws, LanePaths paths, int draw) {
-  const int dimension = draws.dimension_of[draw];
-  if (dimension < 0) return normal_from_tail(philox_tails<Lane>(draws, paths, draw)[0]);
-  const Scramble scramble =
-      draws.scrambles[(dimension * sobol_replications) + (paths.first % sobol_replications)];
-  return normal_from_tail(Lanes<Lane>::template generate<1>([&](int slot) {
-    const auto point = static_cast<std::uint32_t>(draws.index(paths[slot]) / sobol_replications);
-    const std::uint32_t word = scramble.coordinate(draws.dimensions[dimension].reversed_coordinate(point));
-    return std::array{signed_tail<Real>(word, draws.sign(paths[slot]))};
-  })[0]);
-}
+/// Makes the normals of a path's Sobol point. Index i is point i / 32 of replication i mod 32.
+///
+/// On the GPU, each lane finds the tile's word for one coordinate in 32, and passes it to the others. So all
+/// the lanes of a warp must make the same calls, each for the path in its own slot of one tile.
+template <class Lane>
+class SobolNormals {
+ public:
+  /// The number of coordinates taken so far.
+  [[nodiscard]] GS_INLINE unsigned taken() const { return taken_; }
 
-/// Builds each factor's Brownian motion in place, coarse to fine, then takes its scaled increments.
+  /// Returns the normals of the next `count` coordinates. Every call must ask for the same number.
+  template <unsigned count, class Real>
+  GS_INLINE std::array<Lane, count> take(const Draws<Real>& draws, LanePaths paths) {
+    static_assert(warp_size % count == 0);
+    constexpr unsigned slots = montecarlo::tile_paths;
+    const auto low_bits = static_cast<std::uint32_t>(paths.first);
+    const unsigned first_slot = low_bits / montecarlo::batch_count % slots;
+    const Scramble* scrambles =
+        draws.sobol.scrambles + ((low_bits % sobol_replications * draws.sobol.size) + taken_);
+    const std::uint8_t* slot_words = draws.sobol.slot_words + ((taken_ * slots) + first_slot);
+    const auto point = static_cast<std::uint32_t>(draws.index(paths.first) / sobol_replications);
+#ifdef __CUDA_ARCH__
+    if (taken_ % warp_size == 0) {
+      // These loads bring the next 32 coordinates' tables into the L1 cache. Both terms are always zero: the
+      // word for slot 0, and the low bit of an even multiplier.
+      const std::uint32_t zero =
+          draws.sobol.slot_words[(taken_ + first_slot) * slots] | (scrambles[first_slot].key[1] & 1U);
+      own_tile_word_ = zero ^ draws.sobol.tile_word(point, taken_ + first_slot);
+    }
+#endif
+    std::array<Lane, count> normals;
+    GS_UNROLL
+    for (unsigned k = 0; k < count; ++k) {
+#ifdef __CUDA_ARCH__
+      const std::uint32_t tile_word = __shfl_sync(~0U, own_tile_word_, taken_ + k);  // the lane wraps at 32
+#else
+      const std::uint32_t tile_word = draws.sobol.tile_word(point, taken_ + k);
+#endif
+      const Scramble scramble = scrambles[k];
+      normals[k] = normal_from_tail(Lanes<Lane>::template generate<1>([&](int slot) {
+        const std::uint32_t word = scramble.coordinate(tile_word ^ slot_words[(k * slots) + slot]);
+        return std::array{signed_tail<Real>(word, draws.sign(paths[slot]))};
+      })[0]);
+    }
+    taken_ += count;
+    return normals;
+  }
+
+ private:
+  unsigned taken_ = 0;
+  [[maybe_unused]] std::uint32_t own_tile_word_ = 0;
+};
+
+/// Builds the bridge in place. A run of steps keeps its scaled increment where its first step's draw will be.
 template <class Lane, class Real>
 GS_INLINE void fill_sobol(const Draws<Real>& draws, LanePaths paths, Column<Lane> normals) {
-  for (int rank = 0; rank < draws.steps; ++rank) {
-    const BridgePoint<Real> point = draws.bridge[rank];
+  SobolNormals<Lane> sobol;
+  GS_NO_UNROLL
+  for (int index = 0; index < draws.steps; ++index) {
+    const BridgeSplit<Real> split = draws.bridge[index];
     GS_NO_UNROLL
     for (int factor = 0; factor < draws.factors; ++factor) {
-      const auto at = [&](int step) { return step < 0 ? Lane(0) : normals[(step * draws.factors) + factor]; };
-      const Lane mean =
-          mul_add(point.left_weight, at(point.left), Lane(point.right_weight) * at(point.right));
-      normals[(point.step * draws.factors) + factor] =
-          mul_add(point.deviation, sobol_normal<Lane>(draws, paths, (rank * draws.factors) + factor), mean);
-    }
-  }
-  for (int factor = 0; factor < draws.factors; ++factor) {
-    Lane before(0);
-    for (int step = 0; step < draws.steps; ++step) {
-      Lane& normal = normals[(step * draws.factors) + factor];
-      const Lane after = normal;
-      normal = (after - before) * Lane(draws.inverse_root_length[step]);
-      before = after;
+      Lane& first = normals[(split.first * draws.factors) + factor];
+      const Lane whole = index == 0 ? Lane(0) : first;
+      const int draw = (index * draws.factors) + factor;
+      const Lane normal = draws.exceeds_sobol && draws.from_philox[draw] != 0
+                              ? normal_from_tail(philox_tails<Lane>(draws, paths, draw)[0])
+                              : sobol.template take<1>(draws, paths)[0];
+      // The bridge's first split has both parts in one place, so its first part is written last.
+      normals[(split.second * draws.factors) + factor] = split.second_part(whole, normal);
+      first = split.first_part(whole, normal);
     }
   }
 }
@@ -150,7 +176,8 @@ GS_INLINE void merge_steps(const Draws<Real>& draws, Column<Lane> normals) {
   }
 }
 
-/// Writes `normals[step * factors + factor]`, which needs room up to the next multiple of four.
+/// Writes `normals[step * factors + factor]`, which needs room up to the next multiple of four. On the GPU,
+/// the lanes of a warp must call it together, each for the path in its own slot of one tile.
 template <class Lane, class Real>
 GS_OUTLINE void fill_normals(const Draws<Real>& draws, LanePaths paths, Column<Lane> normals) {
   if (draws.source == Source::philox) {

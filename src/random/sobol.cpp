@@ -30,7 +30,7 @@ std::vector<Scramble> sobol_scrambles(std::uint64_t seed, int dimensions) {
   std::vector<Scramble> scrambles;
   for (int dimension = 0; dimension < dimensions; ++dimension) {
     for (int replication = 0; replication < sobol_replications; ++replication)
-      scrambles.push_back({philox(PhiloxKey(seed), Stream::scrambles, replication, dimension)});
+      scrambles.emplace_back(philox(PhiloxKey(seed), Stream::scrambles, replication, dimension));
   }
   return scrambles;
 }

@@ -2,9 +2,11 @@
 
 #include <Random123/philox.h>
 
+#include <deque>
 #include <set>
 
 #include "random/draw_tables.hpp"
+#include "random/normal_stream.hpp"
 #include "support/checks.hpp"
 
 namespace gridstride::random {
@@ -66,6 +68,67 @@ TEST(Sobol, AnyScrambleLeavesOnePointInEachBox) {
                     second.coordinate(dimensions[1].reversed_coordinate(point)) >> (24 + bits));
     }
     RC_ASSERT(boxes.size() == 256U);
+  });
+}
+
+/// Returns one factor's draws from the textbook bridge, which fills in a Brownian motion level by level. The
+/// two factors take Sobol's dimensions in turn.
+std::vector<double> textbook_bridge(std::span<const double> times, std::uint64_t seed, std::uint64_t index,
+                                    int factor) {
+  const int steps = static_cast<int>(times.size()) - 1;
+  const auto dimensions = sobol_dimensions(2 * steps);
+  const auto scrambles = sobol_scrambles(seed, 2 * steps);
+  int dimension = factor - 2;
+  const auto next_normal = [&] {
+    dimension += 2;
+    const std::uint32_t reversed =
+        dimensions[dimension].reversed_coordinate(static_cast<std::uint32_t>(index / 32));
+    return normal_from_tail(
+        signed_tail<double>(scrambles[(32 * dimension) + (index % 32)].coordinate(reversed)));
+  };
+  std::vector<double> motion(steps + 1);
+  motion[steps] = std::sqrt(times[steps]) * next_normal();
+  for (std::deque<std::pair<int, int>> gaps{{0, steps}}; !gaps.empty(); gaps.pop_front()) {
+    const auto [left, right] = gaps.front();
+    const int middle = (left + right) / 2;
+    if (middle == left) continue;
+    const double share = (times[middle] - times[left]) / (times[right] - times[left]);
+    motion[middle] = std::lerp(motion[left], motion[right], share) +
+                     (std::sqrt(share * (times[right] - times[middle])) * next_normal());
+    gaps.insert(gaps.end(), {{left, middle}, {middle, right}});
+  }
+  std::vector<double> draws(steps);
+  for (int step = 0; step < steps; ++step)
+    draws[step] = (motion[step + 1] - motion[step]) / std::sqrt(times[step + 1] - times[step]);
+  return draws;
+}
+
+TEST(Sobol, StoredAndStreamedDrawsAreThoseOfTheTextbookBridge) {
+  testing::check_property([](std::uint64_t seed, bool antithetic) {
+    const int steps = *rc::gen::inRange(1, 40);
+    const auto path = *rc::gen::resize(100, rc::gen::inRange<std::int64_t>(0, std::int64_t{1} << 37U));
+    std::vector<double> lengths(steps);
+    std::vector<double> times{0};
+    for (int step = 0; step < steps; ++step)
+      times.push_back(times.back() + (lengths[step] = 0.1 + (step % 3)));
+    const DrawTables<double> tables({.seed = seed, .sampler = Sampler::sobol, .antithetic = antithetic},
+                                    path + 1, lengths, std::array{1.0, 1.0});
+    const Draws<double> draws = tables.view([](const auto& table) { return table.data(); });
+
+    std::vector<double> memory(std::size_t{warp_size} * tables.stored());
+    const Column<double> stored{memory.data()};
+    fill_normals(draws, {.first = path, .spacing = 0}, stored);
+    std::vector<double> stack(std::size_t{warp_size} * tables.stack_size());
+    std::vector<double> streamed;
+    NormalStream<double, 2> stream(draws, {.first = path, .spacing = 0}, {stack.data()}, {nullptr});
+    stream.take(steps, [&](const double* normals) { streamed.insert(streamed.end(), normals, normals + 2); });
+    for (const int factor : {0, 1}) {
+      const std::vector<double> expected = textbook_bridge(times, seed, draws.index(path), factor);
+      for (int step = 0; step < steps; ++step) {
+        RC_ASSERT(std::abs(stored[(2 * step) + factor] - (draws.sign(path) * expected[step])) < 1e-12);
+        RC_ASSERT(streamed[(2 * step) + factor] == stored[(2 * step) + factor]);
+      }
+    }
   });
 }
 

@@ -38,7 +38,8 @@ Plan<Real>::Plan(const EquityModel& model, const Timeline& timeline, std::span<c
   shape_.event_count = static_cast<int>(tables_.events.size());
   shape_.first_period_events = tables_.first_period_events;
   shape_.leading_sum = tables_.leading_sum;
-  shape_.state_size = tables_.state_size;
+  shape_.stack = tables_.state_size;
+  shape_.state_size = tables_.state_size + draws_.stack_size();
   shape_.stored_draws = draws_.streamed() ? 0 : draws_.stored();
   shape_.sensitivities = tables_.outputs;
   shape_.outputs = std::max(tables_.outputs + (options.greeks == Greeks::none ? 0 : sensitivity_count), 1);

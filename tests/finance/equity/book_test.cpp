@@ -69,6 +69,24 @@ TEST_P(EquityBook, EveryBackendUsesTheSameDraws) {
   }
 }
 
+TEST_P(EquityBook, LongSobolPathsAreTheSameOnEveryBackend) {
+  Context plain({.device = "cpu", .instruction_set = "sse2"});
+  // The first two cases stream their draws, over two layers of tiles. The last has too many for Sobol's
+  // table.
+  for (const auto& [dates, paths, antithetic] :
+       {std::tuple(37, 9000, false), {37, 9000, true}, {1900, 300, false}}) {
+    const std::vector<Option> book{{.type = asian, .expiry = 0.5, .strike = 100, .dates = dates}};
+    const Simulation simulation{.paths = paths,
+                                .greeks = Greeks::none,
+                                .sampler = Sampler::sobol,
+                                .precision = Precision::f64,
+                                .antithetic = antithetic,
+                                .steps_per_year = 12};
+    EXPECT_NEAR(price(context(), heston, book, simulation).price.value,
+                price(plain, heston, book, simulation).price.value, 1e-8);
+  }
+}
+
 TEST_P(EquityBook, TradesGreeksAddUpToTheBooks) {
   for (const EquityModel& model : std::vector<EquityModel>{lognormal, past_feller}) {
     const EquityResult result =

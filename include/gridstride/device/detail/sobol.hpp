@@ -42,16 +42,21 @@ GS_INLINE std::uint32_t reverse_bits(std::uint32_t word) {
 #endif
 }
 
-/// Four random words that choose one scramble.
+/// One scramble of a coordinate.
 struct alignas(16) Scramble {
+  Scramble() = default;
+  /// Four random words choose it. The steps below need one odd multiplier and two even ones.
+  explicit Scramble(const std::array<std::uint32_t, 4>& words)
+      : key{words[0], words[1] & ~1U, words[2] | 1U, words[3] & ~1U} {}
+
   std::array<std::uint32_t, 4> key;
 
   /// Each step is a bijection, and the first makes every point uniform, so the estimate is unbiased.
   [[nodiscard]] GS_INLINE std::uint32_t coordinate(std::uint32_t reversed) const {
     reversed += key[0];
-    reversed ^= reversed * (key[1] & ~1U);
-    reversed *= key[2] | 1U;
-    reversed ^= reversed * (key[3] & ~1U);
+    reversed ^= reversed * key[1];
+    reversed *= key[2];
+    reversed ^= reversed * key[3];
     return reverse_bits(reversed);
   }
 };

@@ -198,6 +198,8 @@ struct Program {
   /// The numbers of state values and of stored draws that each path needs.
   int state_size;
   int stored_draws;
+  /// The slot at which the state holds the stack of a random::NormalStream.
+  int stack;
   /// The index of the first output for the book's sensitivities, which are in the order of Sensitivity.
   int sensitivities;
   int outputs;

@@ -47,7 +47,8 @@ struct Cursor {
 template <class Model, class Sink, class Real, class Lane>
 GS_INLINE void sweep(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count,
                      Column<Lane> state, Column<Lane> stored_draws, Sink& sink) {
-  random::NormalStream<Lane, Model::factors> normals(program.draws, paths, stored_draws);
+  random::NormalStream<Lane, Model::factors> normals(program.draws, paths, state.from(program.stack),
+                                                     stored_draws);
   Path<Lane, Model::parameters, Model::companions, Sink> path(program, state,
                                                               random::present<Lane>(paths, path_count), sink);
   const int side = side_of(paths.first);
