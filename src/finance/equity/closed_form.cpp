@@ -32,7 +32,7 @@ std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
   std::map<std::pair<double, int>, std::vector<std::size_t>> by_expiry;
   for (std::size_t t = 0; t < book.size(); ++t) {
     const Contract& contract = book[t];
-    values[t] = contract.known;
+    if (contract.known) values[t] = *contract.known;
     if (contract.known || contract.barrier || is_early(contract) ||
         contract.underlying == Underlying::arithmetic)
       continue;
@@ -99,27 +99,32 @@ Control control_of(const EquityModel& model, const Contract& contract) {
   return {average.underlying, vanilla(1, 0), {mean, size}};
 }
 
-ClosedForms closed_forms_of(const EquityModel& model, std::span<const Contract> contracts) {
-  ClosedForms forms;
+HeldValues held_values(const EquityModel& model, std::span<const Contract> contracts) {
+  std::vector<std::optional<Sensitivities>> values = exact_values(model, contracts);
   Sensitivities total{};
-  for (const auto& value : exact_values(model, contracts)) {
-    const double notional = contracts[forms.trades.size()].notional;
-    Sensitivities held = value.value_or(Sensitivities{NAN});
-    for (double& each : held) each = 0 + (notional * each);  // never a negative zero
-    std::optional<ClosedForm>& form = forms.trades.emplace_back();
+  for (std::size_t t = 0; t < values.size(); ++t) {
+    Sensitivities held = values[t].value_or(Sensitivities{NAN});
+    for (double& each : held) each = 0 + (contracts[t].notional * each);  // never a negative zero
+    values[t].reset();
     if (!std::ranges::all_of(held, [](double x) { return std::isfinite(x); })) continue;
     std::ranges::transform(total, held, total.begin(), std::plus{});
-    form = to_closed_form(model, held);
+    values[t] = held;
   }
-  if (std::ranges::all_of(forms.trades, [](const auto& form) { return form.has_value(); }))
-    forms.book = to_closed_form(model, total);
-  return forms;
+  const bool complete = std::ranges::all_of(values, [](const auto& value) { return value.has_value(); });
+  return {complete ? std::optional(total) : std::nullopt, std::move(values)};
 }
 
 }  // namespace finance::equity
 
 ClosedForms closed_forms(const EquityModel& model, std::span<const Option> book) {
-  return finance::equity::closed_forms_of(model, finance::equity::make_contracts(model, book));
+  using namespace finance::equity;
+  const auto named = [&](const std::optional<Sensitivities>& value) {
+    return value ? std::optional(to_closed_form(model, *value)) : std::nullopt;
+  };
+  const HeldValues values = held_values(model, make_contracts(model, book));
+  ClosedForms forms{named(values.book), {}};
+  for (const auto& value : values.trades) forms.trades.push_back(named(value));
+  return forms;
 }
 
 }  // namespace gridstride

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
@@ -26,8 +27,12 @@ std::optional<Sensitivities> discounted(Sensitivities mean, double rate, double 
 std::vector<std::optional<Sensitivities>> exact_values(const EquityModel& model,
                                                        std::span<const Contract> book);
 
-/// closed_forms(), for a book that is already expanded.
-ClosedForms closed_forms_of(const EquityModel& model, std::span<const Contract> contracts);
+/// The exact values times the notionals. The book has one if every contract does.
+struct HeldValues {
+  std::optional<Sensitivities> book;
+  std::vector<std::optional<Sensitivities>> trades;
+};
+HeldValues held_values(const EquityModel& model, std::span<const Contract> contracts);
 
 /// The Greeks' names in results, in the order of EquityGreek.
 inline constexpr auto greek_names = std::to_array<std::string_view>(

@@ -98,7 +98,7 @@ Contract make_contract(const EquityModel& model, const Option& option) {
     contract.payoff.constant = 1;
   }
   if (contract.expiry == 0 || contract.dates == 0 || (has_no_volatility(model) && !is_early(contract)))
-    contract.known = certain_value(model, contract);
+    contract.known = kept_apart(certain_value(model, contract));
   return contract;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -13,6 +14,12 @@ namespace gridstride::finance::equity {
 
 /// A value and its derivatives, in the order of Sensitivity.
 using Sensitivities = std::array<double, sensitivity_count>;
+
+/// A value that few contracts have. It is kept apart, since it is as large as all the rest of one.
+using RareValue = std::shared_ptr<const Sensitivities>;
+inline RareValue kept_apart(const std::optional<Sensitivities>& value) {
+  return value ? std::make_shared<const Sensitivities>(*value) : nullptr;
+}
 
 enum class EarlyExercise { never, on_dates, any_time };
 
@@ -48,7 +55,7 @@ struct Contract {
   /// This is `never` also where the rate and the dividend make early exercise worthless.
   EarlyExercise exercise = EarlyExercise::never;
   /// The value for each unit of `notional`, if nothing is left to simulate.
-  std::optional<Sensitivities> known{};
+  RareValue known{};
   /// If a grid gave that value, this is the estimate of its error.
   std::optional<double> grid_error{};
 
@@ -56,7 +63,7 @@ struct Contract {
   bool heavy_tail = false;
   Numeraire numeraire = Numeraire::bank_account;
   /// For a call that is simulated as a put, this is the value of the difference.
-  std::optional<Sensitivities> forward{};
+  RareValue forward{};
 };
 
 inline bool is_early(const Contract& contract) {

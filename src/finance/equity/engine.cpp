@@ -72,23 +72,22 @@ Engine Engine::with_steps_divided(int parts) const {
 BatchSums Engine::prices(std::span<const Contract> trades, const RawSums<Layout>& raw) const {
   return over_plans(raw, [&](const OutputLayout& layout, const BatchSums& sums) {
     std::vector<double> discounts(trades.size());
-    std::vector<montecarlo::ControlVariate> controls(trades.size());
+    // Each simulated trade has a pair of outputs: its payoff and its control variate.
+    std::vector<montecarlo::ControlVariate> controls(layout.sensitivities / 2);
     for (std::size_t t = 0; t < trades.size(); ++t) {
       if (layout.trades[t] < 0) continue;
       discounts[t] = std::exp(-market_in(model_, layout.numeraire).rate * trades[t].expiry);
-      controls[t] = control_of(model_, trades[t]).variate;
+      if (controlled_) controls[layout.trades[t] / 2] = control_of(model_, trades[t]).variate;
     }
-    // Each trade has a pair of outputs: its payoff and its control variate.
-    const BatchSums pairs = sums.mapped(2 * std::ssize(trades), [&](auto outputs, auto pair) {
-      for (std::size_t t = 0; t < trades.size(); ++t) {
-        if (layout.trades[t] < 0) continue;
-        pair[2 * t] = discounts[t] * outputs[layout.trades[t]];
-        if (controlled_) pair[(2 * t) + 1] = outputs[layout.trades[t] + 1];
-      }
-    });
-    return pairs.controlled(controls).mapped(1 + std::ssize(trades), [&](auto units, auto prices) {
-      for (std::size_t t = 0; t < trades.size(); ++t) add_price(prices, t, trades[t].notional, units[t]);
-    });
+    const auto priced = [&](const BatchSums& payoffs, int spacing) {
+      return payoffs.mapped(1 + std::ssize(trades), [&](auto outputs, auto prices) {
+        for (std::size_t t = 0; t < trades.size(); ++t) {
+          if (layout.trades[t] < 0) continue;
+          add_price(prices, t, trades[t].notional, discounts[t] * outputs[layout.trades[t] / 2 * spacing]);
+        }
+      });
+    };
+    return controlled_ ? priced(sums.controlled(controls), 1) : priced(sums, 2);
   });
 }
 

@@ -104,7 +104,7 @@ void bound_heavy_tails(const EquityModel& model, std::span<Contract> book) {
     if (contract.underlying == Underlying::spot && !overflows) {
       contract.numeraire = Numeraire::share;
     } else if (!barrier) {
-      contract.forward = asian_forward(model, contract);
+      contract.forward = kept_apart(asian_forward(model, contract));
       contract.payoff = vanilla(-1, contract.payoff.strike);
     }
   }

@@ -22,8 +22,8 @@ void solve_early_exercise(const EquityModel& model, const Simulation& simulation
   for (Contract& contract : book) {
     if (!is_early(contract)) continue;
     if (has_no_volatility(model)) {
-      contract.known = grid::best_forward(
-          spot_and_carry(model), grid::schedule_of(contract, simulation.steps_per_year), contract.payoff);
+      contract.known = kept_apart(grid::best_forward(
+          spot_and_carry(model), grid::schedule_of(contract, simulation.steps_per_year), contract.payoff));
     } else {
       unsolved.push_back(&contract);
       terms.push_back(contract);
@@ -33,7 +33,7 @@ void solve_early_exercise(const EquityModel& model, const Simulation& simulation
   const std::vector<GridValue> values =
       value_early_exercise(model, terms, simulation.steps_per_year, simulation.greeks, threads, watch);
   for (std::size_t k = 0; k < values.size(); ++k) {
-    unsolved[k]->known = values[k].sensitivities;
+    unsolved[k]->known = kept_apart(values[k].sensitivities);
     unsolved[k]->grid_error = values[k].uncertainty;
   }
 }
@@ -50,13 +50,15 @@ void set_worthless_exercise(const EquityModel& model, std::span<const Option> bo
     if (may_be_exercised_early(book[t]) && is_simulated(contracts[t])) indices.push_back(t);
   }
   const auto values = exact_values(model, picked<Contract>(contracts, indices));
-  for (std::size_t k = 0; k < indices.size(); ++k) contracts[indices[k]].known = values[k];
+  for (std::size_t k = 0; k < indices.size(); ++k) contracts[indices[k]].known = kept_apart(values[k]);
 }
 
-void set_closed_form(PositionValue& value, const std::optional<ClosedForm>& form) {
-  if (!form) return;
-  Value& exact = value.closed_form.emplace(Value{{form->price}, value.greeks});
-  for (GreekList& list : exact.greeks) list.values = {{form->greeks.at(greek_named(list.name))}};
+void set_closed_form(const EquityModel& model, PositionValue& value,
+                     const std::optional<Sensitivities>& held) {
+  if (!held) return;
+  Value& exact = value.closed_form.emplace(Value{{(*held)[worth]}, value.greeks});
+  for (GreekList& list : exact.greeks)
+    list.values = {{greek_from(*held, greek_named(list.name), spot_and_carry(model).spot)}};
 }
 
 }  // namespace
@@ -67,7 +69,7 @@ BookValue value_book(Context& context, const EquityModel& model, std::span<const
   require(simulation.ladder.empty(),
           "a ladder shifts a curve of rates, and an equity model has none; its Greeks include gamma");
   // The closed forms come first, so that nothing slow is left to do when a run is interrupted.
-  const ClosedForms exact = closed_forms_of(model, contracts);
+  const HeldValues exact = held_values(model, contracts);
   const runtime::Stopwatch stopwatch;
   std::vector bounded(contracts.begin(), contracts.end());
   // Replayed draws take the payoffs as they are written.
@@ -83,11 +85,11 @@ BookValue value_book(Context& context, const EquityModel& model, std::span<const
   BookValue value =
       price_book(context, engine, std::span(std::as_const(bounded)), simulation, {.prepare = prepare});
   value.run.seconds = stopwatch.seconds();
-  set_closed_form(value.book, exact.book);
+  set_closed_form(model, value.book, exact.book);
   for (std::size_t t = 0; t < value.trades.size(); ++t) {
     PositionValue& trade = value.trades[t];
     trade.id = book[t].id;
-    set_closed_form(trade, exact.trades[t]);
+    set_closed_form(model, trade, exact.trades[t]);
     // Where early exercise never pays, the price is the European's, and is its own bound.
     if (may_be_exercised_early(book[t]) && !trade.upper) trade.upper = trade.price;
   }

@@ -22,13 +22,25 @@ int run_step_pilots(runtime::Resources& resources, const Engine& engine,
                     const Simulation& simulation, const montecarlo::StoppingRule& rule,
                     const TrainingWatch& watch) {
   const Engine finer = engine.with_steps_divided(2);
-  RunOptions options{rule.paths, Greeks::none, resources.gpu != nullptr};
-  PlanSet<Engine, Real> halves(resources, finer, trades, simulation, options);
-  options.merged_draws = true;
-  PlanSet<Engine, Real> wholes(resources, engine, trades, simulation, options);
+  using Plans = std::optional<PlanSet<Engine, Real>>;
+  const auto prices = [&](Plans& plans, const Engine& own, bool merged, std::int64_t paths) {
+    if (!plans) {
+      plans.emplace(resources, own, trades, simulation,
+                    RunOptions{.paths = rule.paths,
+                               .greeks = Greeks::none,
+                               .on_gpu = resources.gpu != nullptr,
+                               .merged_draws = merged});
+    }
+    plans->advance(paths, watch.part(0, 0).callback());
+    montecarlo::BatchSums sums = own.prices(trades, plans->raw);
+    // A large book starts each pilot afresh, so that it never holds the sums of both.
+    if (plans->main_sums().batches() < montecarlo::batch_count) plans.reset();
+    return sums;
+  };
+  Plans wholes;
+  Plans halves;
   for (std::int64_t paths = training_unit;; paths *= 4) {
-    for (auto* set : {&wholes, &halves}) set->advance(paths, watch.part(0, 0).callback());
-    const StepPilot pilot{engine.prices(trades, wholes.raw), finer.prices(trades, halves.raw)};
+    const StepPilot pilot{prices(wholes, engine, true, paths), prices(halves, finer, false, paths)};
     if (const std::optional<int> parts = judge_steps(pilot, terms, rule)) return *parts;
   }
 }
@@ -48,22 +60,25 @@ StepChoice choose_steps(runtime::Resources& resources, const Engine& engine,
     return {};
   simulation.seed ^= std::uint64_t{1} << 62U;
 
-  std::vector<typename Engine::Trade> trades(book.begin(), book.end());
   std::vector<PilotTrade> terms;
-  for (auto& trade : trades) {
-    terms.push_back({trade.notional, 1});
-    if constexpr (LearnsExercise<Engine>) {
-      if (engine.stage_count(trade) == 0) continue;
-      trade = engine.european_like(trade);
-      if (simulation.control_variates) terms.back().error_ratio = 0.05;
+  for (const auto& trade : book) terms.push_back({trade.notional, 1});
+  // The book is copied only if one of its trades needs a stand-in.
+  std::vector<typename Engine::Trade> changed;
+  if constexpr (LearnsExercise<Engine>) {
+    for (std::size_t t = 0; t < book.size(); ++t) {
+      if (engine.stage_count(book[t]) == 0) continue;
+      if (changed.empty()) changed.assign(book.begin(), book.end());
+      changed[t] = engine.european_like(book[t]);
+      if (simulation.control_variates) terms[t].error_ratio = 0.05;
     }
   }
+  if (!changed.empty()) book = changed;
   const auto limit =
       static_cast<int>(std::bit_floor<unsigned>(std::min(most_parts, most_steps / engine.steps())));
   for (int parts = 1;;) {
     const int more = with_precision(simulation, [&]<class Real>() {
-      return run_step_pilots<Real>(resources, engine.with_steps_divided(parts),
-                                   std::span(std::as_const(trades)), terms, simulation, rule, watch);
+      return run_step_pilots<Real>(resources, engine.with_steps_divided(parts), book, terms, simulation, rule,
+                                   watch);
     });
     if (more == 1 || parts == limit) return {parts, more == 1};
     parts = std::min(parts * more, limit);
