@@ -30,11 +30,14 @@ const char* gridstride_last_error(void);
 typedef struct gridstride_context gridstride_context;
 
 /* `device` is "auto" (or NULL), "cpu", "gpu", "gpu:N", or a list such as "gpu:0,1", whose GPUs share the work
- * of prices, sums and flows. If `threads` is 0, there is one thread for each core. */
+ * of prices, sums and flows. If `threads` is 0, there is one thread for each core.
+ *
+ * "auto" is a usable GPU, or else the CPU. The GPU starts at the first call that needs it. If a short job is
+ * priced before then, it and all later short jobs run on the CPU. */
 int gridstride_context_create(const char* device, int threads, gridstride_context** context);
 /* Every destroy function takes NULL too. A flow keeps its context alive. */
 void gridstride_context_destroy(gridstride_context* context);
-/* Returns the context's device: "cpu", "gpu:N" or a list of GPUs. */
+/* Returns the context's device: "cpu", "gpu:N" or a list of GPUs. For "auto" it starts the GPU. */
 const char* gridstride_context_device(const gridstride_context* context);
 /* A call on arrays in a GPU's memory may return before its work ends. This waits for all of it. */
 int gridstride_wait(gridstride_context* context);

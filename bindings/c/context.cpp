@@ -38,6 +38,39 @@ int guarded(const std::function<void()>& call) noexcept {
 using namespace gridstride;
 using namespace gridstride::c;
 
+gridstride_context::gridstride_context(ContextOptions options) : options_(std::move(options)) {
+  if (GRIDSTRIDE_CUDA && options_.device == "auto") {
+    cpu_ = std::make_shared<Context>(Context::cpu(options_.threads));
+  } else {
+    static_cast<void>(context());
+  }
+}
+
+std::shared_ptr<Context> gridstride_context::context() const {
+  const std::scoped_lock lock(mutex_);
+  if (started_) return started_;
+  const runtime::DeviceGuard kept(options_.device != "cpu");
+  started_ = std::make_shared<Context>(options_);
+  device_ = started_->device();
+  if (!has_run_short_job_ || started_->stream() == nullptr) cpu_.reset();
+  return started_;
+}
+
+const std::string& gridstride_context::device() const {
+  static_cast<void>(context());
+  return device_;
+}
+
+bool gridstride_context::has_started() const {
+  const std::scoped_lock lock(mutex_);
+  return started_ != nullptr;
+}
+
+std::shared_ptr<Context> gridstride_context::for_short_jobs() const {
+  const std::scoped_lock lock(mutex_);
+  return cpu_;
+}
+
 const char* gridstride_version() {
   return version().data();  // NOLINT(bugprone-suspicious-stringview-data-usage): of a literal
 }
@@ -49,10 +82,9 @@ const char* gridstride_last_error() {
 int gridstride_context_create(const char* device, int threads, gridstride_context** context) {
   return guarded([&] {
     given(context, "the place for the context") = nullptr;
-    const ContextOptions options{device != nullptr ? device : "auto", threads};
-    const runtime::DeviceGuard kept(options.device != "cpu");
-    const auto made = std::make_shared<Context>(options);
-    *context = std::make_unique<gridstride_context>(made, made->device()).release();
+    *context =
+        std::make_unique<gridstride_context>(ContextOptions{device != nullptr ? device : "auto", threads})
+            .release();
   });
 }
 
@@ -61,10 +93,13 @@ void gridstride_context_destroy(gridstride_context* context) {
 }
 
 const char* gridstride_context_device(const gridstride_context* context) {
-  return context != nullptr ? context->device.c_str() : "";
+  const char* name = "";
+  if (context != nullptr) guarded([&] { name = context->device().c_str(); });
+  return name;
 }
 
 int gridstride_wait(gridstride_context* context) {
+  if (context != nullptr && !context->has_started()) return GRIDSTRIDE_OK;
   return on_context(context, [](Context& own) { own.wait(); });
 }
 

@@ -1,8 +1,10 @@
 /// The objects behind the C interface's handles, and the helpers that turn C calls into C++ calls.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "core/require.hpp"
@@ -10,9 +12,26 @@
 #include "gridstride/array.hpp"
 #include "runtime/device_guard.hpp"
 
+/// An automatic device is not chosen until a call needs it, so that short jobs never start CUDA.
 struct gridstride_context {
-  std::shared_ptr<gridstride::Context> context;
-  std::string device;
+  explicit gridstride_context(gridstride::ContextOptions options);
+
+  /// These two start the device, if it has not started.
+  [[nodiscard]] std::shared_ptr<gridstride::Context> context() const;
+  [[nodiscard]] const std::string& device() const;
+  [[nodiscard]] bool has_started() const;
+  /// Returns the context for short jobs, or null if they have no other. They have one if the first of them
+  /// comes before the device has started, and keep it, so that a job that is run again has the same bits.
+  [[nodiscard]] std::shared_ptr<gridstride::Context> for_short_jobs() const;
+  void note_short_job() { has_run_short_job_ = true; }
+
+ private:
+  gridstride::ContextOptions options_;
+  std::atomic<bool> has_run_short_job_ = false;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<gridstride::Context> cpu_;
+  mutable std::shared_ptr<gridstride::Context> started_;
+  mutable std::string device_;
 };
 
 namespace gridstride::c {
@@ -26,14 +45,17 @@ T& given(T* pointer, std::string_view what) {
   return *pointer;
 }
 
-/// Runs `call` as guarded() does, and then restores the thread's current CUDA context.
+/// Runs `call`, and then restores the thread's current CUDA context.
+template <class Call>
+void on_device(Context& context, const Call& call) {
+  const runtime::DeviceGuard kept(context.stream() != nullptr);
+  call(context);
+}
+
+/// Runs `call` on the handle's device, as guarded() does.
 template <class Call>
 int on_context(const gridstride_context* handle, const Call& call) noexcept {
-  return guarded([&] {
-    Context& context = *given(handle, "the context").context;
-    const runtime::DeviceGuard kept(context.stream() != nullptr);
-    call(context);
-  });
+  return guarded([&] { on_device(*given(handle, "the context").context(), call); });
 }
 
 View view_of(const gridstride_array* array, std::string_view what);

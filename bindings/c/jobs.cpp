@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "handles.hpp"
+#include "io/jobs/short_jobs.hpp"
 #include "io/text/json.hpp"
 #include "io/turbulence/flow_run.hpp"
 
@@ -29,9 +30,9 @@ struct gridstride_result {
 
 struct gridstride_flow {
   gridstride_flow(const gridstride_context& on, const io::JobSource& source)
-      : context(on), run(*on.context, io::read_flow_job(source, {.end = 0}), source.name()) {}
+      : context(on.context()), run(*context, io::read_flow_job(source, {.end = 0}), source.name()) {}
 
-  gridstride_context context;
+  std::shared_ptr<Context> context;
   io::FlowRun run;
 };
 
@@ -46,8 +47,8 @@ io::JobSource source_of(const char* file, const char* text) {
 
 template <class Call>
 int on_flow(gridstride_flow* flow, const Call& call) {
-  if (flow == nullptr) return guarded([&] { given(flow, "the flow"); });
-  return on_context(&flow->context, [&](Context& /*own*/) { call(flow->run); });
+  return guarded(
+      [&] { on_device(*given(flow, "the flow").context, [&](Context& /*own*/) { call(flow->run); }); });
 }
 
 }  // namespace
@@ -91,12 +92,18 @@ int gridstride_result_count(const gridstride_result* result, const char* path, i
 int gridstride_price(gridstride_context* context, const char* file, const char* text,
                      gridstride_result** result) {
   if (result != nullptr) *result = nullptr;
-  return on_context(context, [&](Context& own) {
+  return guarded([&] {
+    gridstride_context& handle = given(context, "the context");
     given(result, "the place for the result");
     const io::JobSource source = source_of(file, text);
-    *result =
-        std::make_unique<gridstride_result>(io::run_price_job(own, io::job_from(source), source.name(), {}))
-            .release();
+    io::AnyJob job = io::job_from(source);
+    const std::shared_ptr<Context> cpu = handle.for_short_jobs();
+    const bool is_short = cpu && io::is_short_price(*cpu, job);
+    if (is_short) handle.note_short_job();
+    on_device(is_short ? *cpu : *handle.context(), [&](Context& own) {
+      *result = std::make_unique<gridstride_result>(io::run_price_job(own, std::move(job), source.name(), {}))
+                    .release();
+    });
   });
 }
 

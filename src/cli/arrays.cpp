@@ -1,14 +1,30 @@
 #include "cli/arrays.hpp"
 
+#include "cli/launch.hpp"
 #include "cli/output.hpp"
 #include "core/require.hpp"
 #include "core/views.hpp"
 #include "io/text/strings.hpp"
+#include "runtime/placement.hpp"
 
 namespace gridstride::cli {
+namespace {
 
-ArrayJob::ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path> inputs)
-    : common(common), paths(std::move(inputs)), context(common.context) {
+/// A pipe has no size, and so counts as long.
+bool is_short_input(std::span<const std::filesystem::path> files, double seconds_a_gigabyte) {
+  double bytes = 0;
+  std::error_code no_size;
+  for (const auto& file : files) bytes += static_cast<double>(std::filesystem::file_size(file, no_size));
+  return runtime::ends_before_a_gpu_starts(1e-9 * bytes * seconds_a_gigabyte);
+}
+
+}  // namespace
+
+ArrayJob::ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path> inputs,
+                   double seconds_a_gigabyte)
+    : common(common), paths(std::move(inputs)), context(context_for(common, [&](Context& /*cpu*/) {
+        return is_short_input(paths, seconds_a_gigabyte);
+      })) {
   if (common.precision && io::choose<Precision>("--precision", *common.precision) == Precision::f64)
     precision = Element::f64;
   if (common.leads()) check_output(common.output, paths);

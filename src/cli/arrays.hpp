@@ -15,7 +15,8 @@ namespace gridstride::cli {
 /// The inputs of one run, and where and in what precision it works.
 struct ArrayJob {
   /// Checks the flags and the output file, and then reads the inputs: under MPI, this rank's share of each.
-  ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path> inputs);
+  /// One core takes about `seconds_a_gigabyte` of input, by which an automatic device is chosen.
+  ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path> inputs, double seconds_a_gigabyte);
 
   /// Adds an input that has no say in the precision, and returns its number.
   std::size_t add_input(const std::filesystem::path& path);

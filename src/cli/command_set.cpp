@@ -42,9 +42,8 @@ CLI::Option* CommandSet::add_common_flags(const std::string& precision_help, con
   CLI::App& command = *all.back().parser;
   const auto normalized = [](const std::string& word) { return io::normalized(word); };
   add_value(command, "--device", "DEVICE", common_.context.device,
-            all.back().spreads == Spreads::yes
-                ? "auto (a usable GPU, else the CPU), cpu, gpu, gpu:N or gpu:0,1"
-                : "auto (a usable GPU, else the CPU), cpu, gpu or gpu:N")
+            all.back().spreads == Spreads::yes ? "auto (the default), cpu, gpu, gpu:N or gpu:0,1"
+                                               : "auto (the default), cpu, gpu or gpu:N")
       ->transform(normalized);
   add_whole(command, "--threads", common_.context.threads, "CPU threads (default: one a core)");
   add_value(command, "--instruction-set", "SET", common_.context.instruction_set,

@@ -21,7 +21,9 @@ struct ConvolveFlags {
 ExitStatus run_convolve(const CommonFlags& common, const ConvolveFlags& flags) {
   const ConvolveOptions options{io::choose<ConvolveMode>("--mode", flags.mode),
                                 io::choose<ConvolveMethod>("--method", flags.method)};
-  ArrayJob job(common, {flags.x, flags.h});
+  // The direct method's time goes as the product of the sizes, so only a tiny input is surely short.
+  const double seconds_a_gigabyte = options.method == ConvolveMethod::direct ? 5000 : 6;
+  ArrayJob job(common, {flags.x, flags.h}, seconds_a_gigabyte);
   const bool complex = !is_real(job.files[0].values.element) || !is_real(job.files[1].values.element);
   const io::HostArray x = job.working(0, complex);
   const io::HostArray h = job.working(1, complex);

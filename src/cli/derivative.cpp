@@ -31,7 +31,8 @@ ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flag
   GridAxis grid{.periodic = flags.periodic};
   if (flags.spacing) grid.spacing = io::parse_number("--spacing", *flags.spacing);
   if (flags.period) grid.period = io::parse_number("--period", *flags.period);
-  ArrayJob job(common, {flags.f});
+  const double seconds_a_gigabyte = options.method == DerivativeMethod::stencil ? 1 : 10;
+  ArrayJob job(common, {flags.f}, seconds_a_gigabyte);
   if (flags.coordinates) {
     const io::HostArray x = job.as(job.add_input(*flags.coordinates), Element::f64);
     require(

@@ -79,6 +79,15 @@ bool run_alone(CommonFlags& flags, const std::string& command) {
   return leads;
 }
 
+Context context_for(const CommonFlags& flags, const std::function<bool(Context& cpu)>& is_short) {
+  if (!flags.ranks->any(!GRIDSTRIDE_CUDA || flags.context.device != "auto")) {
+    ContextOptions options = flags.context;
+    options.device = "cpu";
+    if (Context cpu(options); !flags.ranks->any(!is_short(cpu))) return cpu;
+  }
+  return Context(flags.context);
+}
+
 void require_shared(const CommonFlags& flags, const std::filesystem::path& file) {
   std::error_code absent;
   require(flags.ranks->alone() || !std::filesystem::is_other(file, absent),

@@ -59,7 +59,8 @@ ExitStatus run_poisson(const CommonFlags& common, const PoissonFlags& flags) {
   check_ending("--plot", flags.plot, ".png");
   check_output(flags.plot, inputs);
   check_apart({{"-o", common.output}, {"--plot", flags.plot}});
-  ArrayJob job(common, inputs);
+  constexpr double seconds_a_gigabyte = 100;
+  ArrayJob job(common, inputs, seconds_a_gigabyte);
   const io::HostArray source = flags.source ? job.working(inputs.size() - 1, false) : io::HostArray();
   const io::HostArray fixed = flags.fixed ? job.working(0, false) : all_free(source);
   const io::HostArray u(fixed.element, fixed.shape);

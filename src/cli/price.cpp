@@ -6,6 +6,7 @@
 #include "core/require.hpp"
 #include "io/files/file.hpp"
 #include "io/jobs/job_runs.hpp"
+#include "io/jobs/short_jobs.hpp"
 #include "io/text/numbers.hpp"
 #include "io/text/strings.hpp"
 
@@ -81,10 +82,11 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
   common.warnings.warn(job.warnings);
   job.warnings = common.warnings.all();
 
-  Context context(common.context);
+  io::AnyJob any = std::move(job);
+  Context context = context_for(common, [&](Context& cpu) { return io::is_short_price(cpu, any); });
   const io::Reported result = [&] {
     Progress progress;
-    return io::run_price_job(context, std::move(job), flags.job,
+    return io::run_price_job(context, std::move(any), flags.job,
                              {progress.callback(), progress.training_callback(), flags.full});
   }();
   print(common, result, [&] {
@@ -110,7 +112,7 @@ ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags) {
   common.warnings.warn(job.warnings);
   job.warnings = common.warnings.all();
 
-  Context context(common.context);
+  Context context = context_for(common, [&](Context& /*cpu*/) { return io::is_short_check(job); });
   const io::Reported result = [&] {
     Progress progress;
     progress.update(0);  // the fit is worth keeping

@@ -11,6 +11,8 @@
 namespace gridstride::cli {
 namespace {
 
+constexpr double sum_seconds_a_gigabyte = 0.5;
+
 struct SumFlags {
   std::string x;
   std::string y;
@@ -53,7 +55,7 @@ ExitStatus report_sum(const CommonFlags& common, ArrayJob& job, const ExactSum& 
 }
 
 ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags) {
-  ArrayJob job(common, {flags.x});
+  ArrayJob job(common, {flags.x}, sum_seconds_a_gigabyte);
   const auto parts = parts_of(job, 0);
   const runtime::Stopwatch stopwatch;
   ExactSum total;
@@ -62,7 +64,7 @@ ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags) {
 }
 
 ExitStatus run_dot(const CommonFlags& common, const SumFlags& flags) {
-  ArrayJob job(common, {flags.x, flags.y});
+  ArrayJob job(common, {flags.x, flags.y}, sum_seconds_a_gigabyte);
   const auto xs = parts_of(job, 0);
   const auto ys = parts_of(job, 1);
   require(squeezed(job.files[0].shape) == squeezed(job.files[1].shape),

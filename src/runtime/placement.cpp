@@ -1,6 +1,7 @@
 #include "runtime/placement.hpp"
 
 #include <omp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -109,6 +110,15 @@ void place_devices(Resources& resources, const ContextOptions& options) {
 
 int count_devices(std::string_view name) {
   return static_cast<int>(parse_devices(name).size());
+}
+
+bool ends_before_a_gpu_starts(double seconds) {
+  // CUDA takes about 0.3 s to start on an H100, and short work does not keep more than 16 cores busy. All of
+  // the machine's cores count, so that the answer is the same for any threads, and for ranks that are bound.
+  constexpr double start_seconds = 0.25;
+  constexpr std::int64_t most_cores = 16;
+  const auto cores = std::clamp<std::int64_t>(sysconf(_SC_NPROCESSORS_ONLN), 1, most_cores);
+  return seconds <= start_seconds * static_cast<double>(cores);
 }
 
 void place(Context& context, const ContextOptions& options) {

@@ -65,6 +65,31 @@ TEST_P(CInterface, PricesAJobOfTomlOrJson) {
   }
 }
 
+TEST_P(CInterface, AnAutomaticContextKeepsShortJobsWhereTheFirstOneRan) {
+  const auto runs_on_cpu = [](gridstride_context* automatic) {
+    gridstride_result* result = nullptr;
+    EXPECT_EQ(gridstride_price(automatic, nullptr,
+                               "model = {type = 'black-scholes', spot = 100, rate = 0, volatility = 0.2}\n"
+                               "trade = [{type = 'european', side = 'put', expiry = 1, strike = 100}]",
+                               &result),
+              GRIDSTRIDE_OK);
+    const bool on_cpu =
+        std::string(gridstride_result_json(result)).find(R"("device": "cpu")") != std::string::npos;
+    gridstride_result_destroy(result);
+    return on_cpu;
+  };
+  for (const bool asks_first : {false, true}) {
+    gridstride_context* automatic = nullptr;
+    ASSERT_EQ(gridstride_context_create("auto", 0, &automatic), GRIDSTRIDE_OK);
+    const bool on_cpu = !asks_first || std::string(gridstride_context_device(automatic)) == "cpu";
+    EXPECT_EQ(gridstride_wait(automatic), GRIDSTRIDE_OK);
+    EXPECT_EQ(runs_on_cpu(automatic), on_cpu);
+    EXPECT_EQ(gridstride_context_device(automatic), Context::best().device());
+    EXPECT_EQ(runs_on_cpu(automatic), on_cpu);
+    gridstride_context_destroy(automatic);
+  }
+}
+
 TEST_P(CInterface, AListOfDevicesGivesThePriceOfOne) {
   const std::string twice = context().device() + "," + context().device();
   gridstride_context* list = nullptr;

@@ -1,7 +1,8 @@
 """Monte Carlo pricing with adjoint Greeks, and solvers on grids, on a GPU or a CPU.
 
-A job runs on a usable GPU, or else on the CPU. A function on arrays runs where they are, takes those of NumPy, CuPy,
-PyTorch and JAX without a copy, and returns the same kind. `device=` chooses otherwise, and `out=` takes the result.
+A job runs on a usable GPU, or else on the CPU, which also takes prices that are short. A function on arrays runs where
+they are, takes those of NumPy, CuPy, PyTorch and JAX without a copy, and returns the same kind. `device=` chooses
+otherwise, and `out=` takes the result.
 """
 
 from ._blocks import add, axpy, compact, copy_strided, histogram, scan, sort, sort_by_key, transpose

@@ -13,8 +13,8 @@ class Context:
 
     `device` is "auto" (a usable GPU, else the CPU), "cpu", "gpu" or "gpu:N". A list such as "gpu:0,1" spreads prices,
     flows, pictures and sums over those GPUs, and does all else on the first. With 0 `threads` there is one a core.
-    Calls on one context take turns. Where a function is given only a device's name, it uses a context that belongs to
-    the calling thread.
+    A context keeps its device, however short a job is, and calls on it take turns. Where a function is given only a
+    device's name, it uses a context that belongs to the calling thread.
     """
 
     def __init__(self, device: str = "auto", threads: int = 0, instruction_set: str = "auto") -> None:

@@ -100,6 +100,8 @@ cholesky_solve: _OnSession
 contract: _OnSession
 sparse_matrix: _OnSession
 sparse_multiply: _OnSession
+is_short_price: _OnSession
+is_short_check: _OnSession
 price: _OnSession
 calibrate: _OnSession
 flow_run: _OnSession

@@ -5,10 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from . import _native
+from ._call import Call
 from ._context import Device, Progress, as_callback
 from ._errors import InputError, warn
 from ._jobs import Job, Path, prepared, settings
 from ._records import Estimate, PagedReport, Record, Report, frame
+
+
+def _is_automatic(device: Device) -> bool:
+    """Such a job is read on the CPU, and stays there if it would end before a GPU had started."""
+    return device in (None, "auto")
 
 
 class Greeks(Record):
@@ -99,6 +105,8 @@ def price(
     `book` takes the place of all its trades: a pandas frame, a list of dictionaries, a CSV file or an ORE
     portfolio, whose unsupported trades `skip_unsupported` leaves out.
 
+    By default a job that would end before a GPU had started runs on the CPU. For many such jobs, name a `device`.
+
     >>> model = {"type": "black-scholes", "spot": 100, "rate": 0.03, "volatility": 0.2}
     >>> result = price(model=model, book=[{"type": "european", "side": "call", "expiry": 1, "strike": 100}])
     >>> round(result.price.value, 1), round(result.greeks.spot.value, 1)
@@ -111,12 +119,14 @@ def price(
     replaced = {key: None for key, by in (("paths", "target_error"), ("normals", "sampler")) if by in own}
     call, native = prepared(
         job,
-        device,
+        "cpu" if _is_automatic(device) else device,
         {"simulation": replaced},
         settings(curve=curve, model=model, simulation=simulation, layout=layout, skip_unsupported=skip_unsupported),
         {"simulation": own},
         {} if book is None else {"trades": book, "trade": None},
     )
+    if _is_automatic(device) and not call(_native.is_short_price, native):
+        call = Call("auto")
     result = PriceResult(call(_native.price, native, as_callback(progress)))
     warn(result.warnings)
     return result
@@ -153,8 +163,12 @@ def calibrate(
     device: Device = None,
 ) -> Calibration:
     """Fits a job's model to the swaptions of its `calibrate` key, and checks it on `paths`: by default 65,536, or 0."""
-    call, native = prepared(job, device, settings(curve=curve, model=model, layout=layout))
-    result = Calibration(*call(_native.calibrate, native, None if paths is None else int(paths)))
+    changes = settings(curve=curve, model=model, layout=layout)
+    call, native = prepared(job, "cpu" if _is_automatic(device) else device, changes)
+    count = None if paths is None else int(paths)
+    if _is_automatic(device) and not call(_native.is_short_check, native, count):
+        call = Call("auto")
+    result = Calibration(*call(_native.calibrate, native, count))
     warn(result.warnings)
     return result
 

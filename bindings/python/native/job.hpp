@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/files/source.hpp"
+#include "io/jobs/readers.hpp"
 #include "session.hpp"
 
 namespace gridstride::python {
@@ -21,6 +22,8 @@ struct Job {
 
   io::JobSource source;
   std::vector<Imported> held;
+  /// The job, if it has been read in order to choose its device.
+  std::optional<io::AnyJob> read;
 };
 
 void define_curve(nb::module_& module);

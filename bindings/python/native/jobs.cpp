@@ -3,6 +3,7 @@
 
 #include "core/require.hpp"
 #include "io/files/file.hpp"
+#include "io/jobs/short_jobs.hpp"
 #include "io/machine/machine_report.hpp"
 #include "io/scene/render_job.hpp"
 #include "io/turbulence/flow_names.hpp"
@@ -37,8 +38,28 @@ auto watched(nb::handle progress, const Solve& solve) {
   }
 }
 
-Reported price_job(Context& context, const Job& given, nb::handle progress) {
-  io::AnyJob job = io::job_from(given.source);
+io::AnyJob& job_to_price(Job& given) {
+  return given.read ? *given.read : given.read.emplace(io::job_from(given.source));
+}
+
+PriceJob& job_to_check(Job& given, std::optional<std::int64_t> paths) {
+  if (given.read) return std::get<PriceJob>(*given.read);
+  auto& job = std::get<PriceJob>(given.read.emplace(io::model_job_from(given.source)));
+  io::prepare_calibration(job, given.source.name());
+  if (paths) job.simulation.paths = paths;
+  return job;
+}
+
+bool is_short_price(Context& cpu, Job& given) {
+  return !GRIDSTRIDE_CUDA || io::is_short_price(cpu, job_to_price(given));
+}
+
+bool is_short_check(Context& /*cpu*/, Job& given, std::optional<std::int64_t> paths) {
+  return io::is_short_check(job_to_check(given, paths));
+}
+
+Reported price_job(Context& context, Job& given, nb::handle progress) {
+  io::AnyJob& job = job_to_price(given);
   // Training hears of Ctrl-C, but is no part of what the user's own callback counts.
   return watched({}, [&](const ProgressCallback& in_training) {
     return watched(progress, [&](const ProgressCallback& callback) {
@@ -48,10 +69,8 @@ Reported price_job(Context& context, const Job& given, nb::handle progress) {
 }
 
 /// With the saved model's text.
-auto calibrate_job(Context& context, const Job& given, std::optional<std::int64_t> paths) {
-  PriceJob job = io::model_job_from(given.source);
-  io::prepare_calibration(job, given.source.name());
-  if (paths) job.simulation.paths = paths;
+auto calibrate_job(Context& context, Job& given, std::optional<std::int64_t> paths) {
+  const PriceJob& job = job_to_check(given, paths);
   return watched({}, [&](const ProgressCallback& callback) {
     return std::tuple(io::check_calibration(context, job, given.source.name(), callback),
                       io::model_text(job.model));
@@ -194,6 +213,8 @@ void define_jobs(nb::module_& module) {
   module.def(
       "write_text", [](const Path& file, const std::string& text) { io::write_whole(file, text); }, released);
 
+  define(module, "is_short_price", is_short_price);
+  define(module, "is_short_check", is_short_check);
   define(module, "price", price_job);
   define(module, "calibrate", calibrate_job);
   define_curve(module);
