@@ -35,6 +35,7 @@ struct Simd {
   GS_INLINE Simd operator+(const Simd& b) const { return {low + b.low, high + b.high}; }
   GS_INLINE Simd operator-(const Simd& b) const { return {low - b.low, high - b.high}; }
   GS_INLINE Simd operator*(const Simd& b) const { return {low * b.low, high * b.high}; }
+  GS_INLINE Simd operator/(const Simd& b) const { return {low / b.low, high / b.high}; }
   GS_INLINE void operator+=(const Simd& b) { *this = *this + b; }
   GS_INLINE void operator-=(const Simd& b) { *this = *this - b; }
 

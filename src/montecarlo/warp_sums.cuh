@@ -22,8 +22,9 @@ class WarpSums {
   /// Adds the sum over lanes of `values[k]` to output `output_of(k)`. Every lane must call it.
   ///
   /// At each level a lane hands half of its values to its partner and keeps the rest, so eight sums take
-  /// nine shuffles and not forty.
-  template <std::size_t count, class OutputOf>
+  /// nine shuffles and not forty. The values are added in `turns` equal parts, and the outputs within each
+  /// part must differ, or the order of their additions would be open.
+  template <int turns = 1, std::size_t count, class OutputOf>
   __device__ __forceinline__ void add(std::array<Real, count> values, const OutputOf& output_of) {
     constexpr int lanes_per_value = warp_size / count;
     const int output = output_of(lane_ / lanes_per_value);
@@ -41,7 +42,24 @@ class WarpSums {
       }
     }
     // An atomic add avoids waiting for a load. The barrier orders it before other lanes' later adds.
-    if (lane_ % lanes_per_value == 0) atomicAdd(row_ + output, values[0]);
+#pragma unroll
+    for (int turn = 0; turn < turns; ++turn) {
+      if (lane_ % lanes_per_value == 0 && lane_ / (warp_size / turns) == turn)
+        atomicAdd(row_ + output, values[0]);
+      __syncwarp();
+    }
+  }
+
+  /// The rest is for work in which the warp's lanes hold outputs, and loop over the paths.
+  static constexpr int width = warp_size;
+
+  /// Returns the place among `width` of a slot, as Lanes::generate() counts them.
+  [[nodiscard]] __device__ int place(int /*slot*/) const { return lane_; }
+
+  /// Adds each lane's value to the output that `output_of` gives for its place, unless that is negative.
+  template <class OutputOf>
+  __device__ __forceinline__ void add_each(Real value, const OutputOf& output_of) {
+    if (const int output = output_of(lane_); output >= 0) atomicAdd(row_ + output, value);
     __syncwarp();
   }
 

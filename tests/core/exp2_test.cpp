@@ -21,12 +21,18 @@ TYPED_TEST(Exp2, IsGoodToTwoUnitsInTheLastPlace) {
   }
 }
 
-TYPED_TEST(Exp2, AnExtremeNeighbourDoesNotSpoilALogistic) {
-  for (const TypeParam extreme : {-1e30F, -200.0F, 200.0F, 1e30F, INFINITY}) {
-    const auto weights = logistic2(std::array<TypeParam, 2>{extreme, 2});
-    EXPECT_NEAR(weights[0], extreme < 0 ? 1 : 0, 1e-6);
-    EXPECT_NEAR(weights[1], 0.2, 1e-6);
+TYPED_TEST(Exp2, TheLogisticIsGoodToAFewUnitsInTheLastPlace) {
+  for (int k = -60'000; k <= 60'000; k += 7) {
+    const auto x = static_cast<TypeParam>(k * 1e-3);
+    ASSERT_LE(std::abs((logistic2(x) * (1 + std::exp2(static_cast<long double>(x)))) - 1),
+              6 * std::numeric_limits<TypeParam>::epsilon())
+        << x;
   }
+}
+
+TYPED_TEST(Exp2, TheLogisticOfAnExtremeIsZeroOrOne) {
+  for (const TypeParam extreme : {-1e30F, -200.0F, 200.0F, 1e30F, INFINITY})
+    EXPECT_NEAR(logistic2(extreme), extreme < 0 ? 1 : 0, 1e-6);
 }
 
 }  // namespace

@@ -48,7 +48,6 @@ Engine::Engine(const LiborMarketModel& given, const Model& model, const QuoteJac
                      simulation.scheme != Scheme::euler),
       bounds_thinning_(bounds_thinning(book)),
       longest_stage_(bounds_thinning_ > 1 ? 1 : 0),
-      curves_(model.dated && given.curve ? CurveSet(*given.curve) : CurveSet()),
       factors_(model.principal_factors()),
       timeline_(model, book) {
   constexpr int most_steps = 64;
@@ -68,7 +67,7 @@ Engine Engine::with_steps_divided(int parts) const {
 Position Engine::european_like(const Position& bermudan) {
   // The dearest of a Bermudan's Europeans usually expires about a third of the way through.
   return {.notional = bermudan.notional,
-          .opportunities = {bermudan.opportunities[bermudan.opportunities.size() / 3]},
+          .opportunities = bermudan.opportunities.subspan(bermudan.opportunities.size() / 3, 1),
           .exercise = Exercise::each_if_worthwhile,
           .end = bermudan.end};
 }
@@ -78,8 +77,8 @@ std::vector<Plan<Real>> Engine::plans(std::span<const Position> trades, const Si
                                       const RunOptions& options) const {
   constexpr std::int64_t stages_in_a_plan = 4096;  // a path's samples then take about 100 kB
   std::vector<Plan<Real>> plans;
-  plans.emplace_back(Problem{given_, model_, curves_, factors_, timeline_, trades, longest_stage_},
-                     simulation, options);
+  plans.emplace_back(Problem{given_, model_, factors_, timeline_, trades, longest_stage_}, simulation,
+                     options);
   if (!options.bounds) return plans;
   const auto count_stages = [&](const Position& position) { return stage_count(position); };
   for (const std::vector<std::size_t>& group : groups_of(trades, count_stages, stages_in_a_plan)) {

@@ -35,8 +35,7 @@ class Engine {
   template <class Real>
   [[nodiscard]] Plan<Real> recording_plan(std::span<const Position> trades, const Simulation& simulation,
                                           const RunOptions& options) const {
-    return {
-        {given_, model_, curves_, factors_, timeline_, trades, longest_stage_, true}, simulation, options};
+    return {{given_, model_, factors_, timeline_, trades, longest_stage_, true}, simulation, options};
   }
 
   /// After the prices, each trade has an output for its upper bound.
@@ -58,7 +57,6 @@ class Engine {
   /// The bounds take one in this many paths, and their stages may be this many years long.
   int bounds_thinning_;
   double longest_stage_;
-  CurveSet curves_;
   Factors factors_;
   Timeline timeline_;
 };

@@ -20,11 +20,12 @@ template <class Real>
 Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>& program,
                            std::int64_t tiles) {
   // With fewer warps than this, leaving schedulers idle costs more than keeping the state in the caches.
-  // Drift sums in memory need the chip most, and blocks of dated payoffs need the warps most.
-  std::size_t fewest_on_chip = program.block_count > 100 ? 8 : 4;
-  if (compiled_factors(program.factors, program.smile) == any_factors) fewest_on_chip = 2;
+  // Drift sums in memory need the chip most.
+  const int factors = compiled_factors(program.factors, program.smile);
+  const std::size_t fewest_on_chip = factors == any_factors ? 2 : 7;
   constexpr std::size_t value_bytes = warp_size * sizeof(Real);
-  const std::size_t fitting = limits.shared_bytes_per_block / (value_bytes * program.state_size);
+  const std::size_t fitting =
+      limits.shared_bytes_per_block / (value_bytes * (exchanged_values + program.state_size));
   const bool on_chip = fitting >= fewest_on_chip;
   Kernel kernel = program.greeks == Greeks::none ? Kernel::price : Kernel::greeks;
   if (!on_chip) kernel = Kernel::off_chip;
@@ -33,9 +34,9 @@ Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>
   const std::int64_t affordable = montecarlo::affordable(limits, value_bytes * global_values);
   const std::int64_t wanted = std::clamp<std::int64_t>(affordable, 1, tiles);
   const std::int64_t blocks = std::min<std::int64_t>(limits.multiprocessors, wanted);
-  const auto warps =
-      std::min<std::int64_t>({max_warps<Real>(kernel), limits.warps_per_block, divide_up(wanted, blocks),
-                              on_chip ? static_cast<std::int64_t>(fitting) : wanted});
+  const auto warps = std::min<std::int64_t>({max_warps<Real>(kernel, factors), limits.warps_per_block,
+                                             divide_up(wanted, blocks),
+                                             on_chip ? static_cast<std::int64_t>(fitting) : wanted});
   return {static_cast<int>(blocks), static_cast<int>(warps), kernel};
 }
 
@@ -54,10 +55,10 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, montecarlo::Work
                                                     : kernel_for<Real, false>(program, residency.kernel);
 
   const std::int64_t warps = std::int64_t{residency.blocks} * residency.warps;
-  const runtime::LaunchShape shape{
-      .blocks = dim3(residency.blocks),
-      .threads = dim3(warp_size, residency.warps),
-      .shared_bytes = on_chip ? sizeof(Real) * warp_size * residency.warps * program.state_size : 0};
+  const runtime::LaunchShape shape{.blocks = dim3(residency.blocks),
+                                   .threads = dim3(warp_size, residency.warps),
+                                   .shared_bytes = sizeof(Real) * warp_size * residency.warps *
+                                                   (exchanged_values + (on_chip ? program.state_size : 0))};
 
   Workspace<Real> space{
       .history = scratch.take<Real>(warps * warp_size * program.history_size),

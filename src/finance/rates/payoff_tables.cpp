@@ -3,211 +3,235 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <memory>
-#include <numeric>
-#include <tuple>
+#include <map>
+#include <utility>
 
 #include "finance/rates/shock_directions.hpp"
 
 namespace gridstride::finance::rates {
 namespace {
 
-CashFlows at_grid_points(const Model& model, const GridCashFlows& spread) {
-  CashFlows flows;
-  for (int k = spread.first; k <= spread.last(); ++k) {
-    if (const double amount = spread.amounts[k - spread.first]; amount != 0)
-      flows.push_back({amount, model.times[k]});
-  }
-  return flows;
-}
-
-/// An opportunity's cash flows on the grid, and what they lack.
-struct Residual {
-  Residual(const CurveSet& curves, const Model& model, const RateOption& opportunity)
-      : spread(spread_on_grid(model.times, opportunity.flows)),
-        carrier(carrier_on_grid(model, opportunity, spread)),
-        missed(opportunity.flows),
-        carrier_value(present_value(curves, at_grid_points(model, carrier))) {
-    append(missed, at_grid_points(model, spread), -1);
-    multiple = present_value(curves, missed) / carrier_value;
-  }
-
-  GridCashFlows spread;
-  GridCashFlows carrier;
-  CashFlows missed;
-  double carrier_value;
-  double multiple;
-};
-
-/// Returns an opportunity's cash flows on the grid, which are worth on today's curves what the real ones are.
-GridCashFlows grid_flows(const Problem& problem, const RateOption& opportunity) {
-  if (!problem.model.dated) return spread_on_grid(problem.model.times, opportunity.flows);
-  Residual residual(problem.curves, problem.model, opportunity);
-  for (std::size_t k = 0; k < residual.spread.amounts.size(); ++k)
-    residual.spread.amounts[k] += residual.multiple * residual.carrier.amounts[k];
-  return std::move(residual.spread);
-}
+constexpr double no_floor = -std::numeric_limits<double>::infinity();
+/// A strip does the work of a whole warp of caplets, so fewer than this are cheaper in a block.
+constexpr std::size_t fewest_in_a_strip = 12;
 
 /// Returns the forward three quarters of the way along a swap. With the first, it tells the curve's shape.
 int far_forward(const GridCashFlows& flows) {
   return flows.first + (std::max(flows.last() - 1 - flows.first, 0) * 3 / 4);
 }
 
-template <class Real>
-constexpr Real no_floor = -std::numeric_limits<Real>::infinity();
+/// What caplets must have in common to share strips: the points of their early and late observations, and the
+/// first and last grid points of their cash flows. The last number tells apart those of one trade.
+using CapletKind = std::array<int, 5>;
 
 }  // namespace
-
-GridCashFlows carrier_on_grid(const Model& model, const RateOption& opportunity,
-                              const GridCashFlows& spread) {
-  GridCashFlows carrier = spread_on_grid(model.times, opportunity.carrier, spread);
-  if (opportunity.carrier.empty()) carrier.amounts[0] = 1;
-  return carrier;
-}
-
-std::vector<double> residual_gradient(const CurveSet& curves, const Model& model,
-                                      const RateOption& opportunity) {
-  Residual residual(curves, model, opportunity);
-  append(residual.missed, at_grid_points(model, residual.carrier), -residual.multiple);
-  std::vector<double> gradient(curves.nodes());
-  add_gradient(curves, residual.missed, gradient);
-  for (double& slope : gradient) slope /= residual.carrier_value;
-  return gradient;
-}
-
-/// One Observation of an exercise opportunity, or one stage, before it is packed into a block.
-template <class Real>
-struct PayoffTables<Real>::Entry {
-  GridCashFlows flows;
-  OptionTerms<Real> terms;
-  OutputIndices links;
-  /// A decision is large, and most entries have none.
-  std::shared_ptr<const ExerciseDecision> exercise{};
-  std::optional<StageRecord> record{};
-  /// It has no amounts if the carrier is the first bond.
-  GridCashFlows carrier{};
-};
 
 /// The payoffs and exercise opportunities that are decided at one point of the timeline.
 template <class Real>
 struct PayoffTables<Real>::Point {
   std::map<int, std::vector<int>> trades_by_swap_end;
-  std::vector<Entry> entries;
+  std::vector<OptionEntry> entries;
+  std::vector<std::vector<OptionEntry>> strips;
 };
 
 template <class Real>
-PayoffTables<Real>::PayoffTables(const Problem& problem)
-    : outputs(static_cast<int>(problem.book.size()) + 1) {
-  const std::span<const Position> book = problem.book;
-  const int spare = static_cast<int>(book.size());
-  for (const Position& position : book)
+struct PayoffTables<Real>::Gathered {
+  std::vector<Point> points;
+  /// These are the early observations of each kind, and then any late ones.
+  std::map<CapletKind, std::array<std::vector<OptionEntry>, 2>> caplets{};
+  std::vector<ExerciseDecision> exercises{};
+  std::vector<StageRecord> records{};
+};
+
+template <class Real>
+PayoffTables<Real>::PayoffTables(const Problem& problem, bool residuals)
+    : outputs(static_cast<int>(problem.book.size()) + 1), options(outputs - 1, residuals) {
+  for (const Position& position : problem.book)
     largest_notional = std::max(largest_notional, std::abs(position.notional));
   if (largest_notional == 0) largest_notional = 1;
 
-  std::map<int, Point> points;
-  for (int index = 0; index < spare; ++index) {
+  Gathered gathered{std::vector<Point>(problem.timeline.steps() + 1)};
+  for (int trade = 0; trade < std::ssize(problem.book); ++trade) {
+    const Position& position = problem.book[trade];
     if (problem.recording) {
-      gather_stages(problem, index, points);
-      continue;
+      gather_stages(problem, trade, gathered);
+    } else if (position.on_grid) {
+      gather_grid_trade(problem, trade, gathered);
+    } else if (position.exercise == Exercise::only_one) {
+      gather_bermudan(problem, trade, gathered);
+    } else {
+      gather_europeans(problem, trade, gathered);
     }
-    gather_opportunities(problem, index, points);
-    const auto& trade = book[index].on_grid;
-    if (!trade) continue;
-    if (!is_strip(trade->type))
-      points[problem.timeline.start_of(trade->first)].trades_by_swap_end[trade->last].push_back(index);
-    for (int i = trade->first; is_strip(trade->type) && i < trade->last; ++i)
-      points[problem.timeline.start_of(i)].trades_by_swap_end[i + 1].push_back(index);
+    residual_outputs.resize(residual_outputs.size() + position.opportunities.size());
   }
-
-  for (auto& [point, decided] : points) {
-    const int period =
-        std::max(problem.timeline.period(point) - problem.timeline.periods_live_after_start(), 0);
-    EventDate event{.period = period,
-                    .previous = events.empty() ? 0 : events.back().period,
-                    .first_swap = static_cast<int>(swaps.size()),
-                    .last_swap = 0,
-                    .first_block = static_cast<int>(blocks.size()),
-                    .last_block = 0,
-                    .step = point};
-    int forwards_needed = 0;
-    for (const auto& [end, trades] : decided.trades_by_swap_end)
-      add_swap(book, forwards_needed = end, trades);
-    for (const Entry& entry : decided.entries)
-      forwards_needed = std::max(forwards_needed, entry.flows.last());
-    add_blocks(decided.entries, spare);
-    event.last_swap = static_cast<int>(swaps.size());
-    event.last_block = static_cast<int>(blocks.size());
-    events.push_back(event);
-    needs.push_back(
-        {.point = point, .forwards_needed = forwards_needed, .moving = forwards_needed > period + 1});
-    decided = {};
-  }
+  form_strips(gathered);
+  for (int& output : residual_outputs) output = output == 0 && residuals ? outputs++ : 0;
+  for (int point = 0; point < std::ssize(gathered.points); ++point) add_event(problem, point, gathered);
+  if (residuals) return;
+  residual_outputs = {};
+  in_strips_ = {};
 }
 
 template <class Real>
-void PayoffTables<Real>::gather_opportunities(const Problem& problem, int trade,
-                                              std::map<int, Point>& points) {
+OptionEntry PayoffTables<Real>::entry_of(const Problem& problem, int trade,
+                                         const Observation& observation) const {
   const Position& position = problem.book[trade];
-  const std::vector<Observation> observations = problem.timeline.observations(position);
-  GridCashFlows flows{};
-  int alive = 0;  // the path's slot for the fraction still unexercised; slot 0 always holds 1
-  int alive_at_date = 0;
-  const bool bermudan = position.exercise == Exercise::only_one;
-  const std::vector<StagePlace> places =
-      bermudan ? problem.timeline.stages(position, problem.longest_stage) : std::vector<StagePlace>{};
-  std::size_t stage = 0;
-  for (std::size_t k = 0; k < observations.size(); ++k) {
-    const Observation& observation = observations[k];
-    const RateOption& opportunity = position.opportunities[observation.opportunity];
-    if (k == 0 || observations[k - 1].opportunity != observation.opportunity) {
-      flows = grid_flows(problem, opportunity);
-      alive_at_date = alive;
-    }
-    Entry& entry = points[observation.point].entries.emplace_back(
-        Entry{.flows = flows,
-              .terms = {.share = Real(observation.share * opportunity.weight),
-                        .floor = position.exercise == Exercise::always ? no_floor<Real> : 0,
-                        .weight = Real(position.notional / largest_notional)},
-              .links = {.trade = trade, .residual = outputs + observation.opportunity}});
-    if (!opportunity.carrier.empty()) entry.carrier = carrier_on_grid(problem.model, opportunity, flows);
-    if (!bermudan) continue;
-    while (!places[stage].stage.decides()) ++stage;
-    entry.exercise = std::make_shared<const ExerciseDecision>(
-        ExerciseDecision{.rule = rule_of(position.fits->at(stage++), position.quarter),
-                         .date = alive_at_date,
-                         .before = alive,
-                         .after = ++decisions,
-                         .far_forward = far_forward(flows)});
-    alive = decisions;
-  }
-  outputs += static_cast<int>(position.opportunities.size());
+  const GridOption& option = position.opportunities[observation.opportunity];
+  return {.option = &option,
+          .trade = trade,
+          .residual = static_cast<int>(residual_outputs.size()) + observation.opportunity,
+          .share = observation.share * option.weight,
+          .floor = position.exercise == Exercise::always ? no_floor : 0,
+          .weight = position.notional / largest_notional};
 }
 
 template <class Real>
-void PayoffTables<Real>::gather_stages(const Problem& problem, int trade, std::map<int, Point>& points) {
+void PayoffTables<Real>::gather_grid_trade(const Problem& problem, int trade, Gathered& gathered) {
+  const GridTrade terms = problem.book[trade].on_grid.value_or(GridTrade{});
+  const auto add = [&](int first, int last) {
+    gathered.points[problem.timeline.start_of(first)].trades_by_swap_end[last].push_back(trade);
+  };
+  if (!is_strip(terms.type)) add(terms.first, terms.last);
+  for (int i = terms.first; is_strip(terms.type) && i < terms.last; ++i) add(i, i + 1);
+}
+
+template <class Real>
+void PayoffTables<Real>::gather_europeans(const Problem& problem, int trade, Gathered& gathered) {
+  const std::vector<Observation> observations = problem.timeline.observations(problem.book[trade]);
+  for (auto early = observations.begin(), late = early; early != observations.end(); early = ++late) {
+    if (late + 1 != observations.end() && late[1].opportunity == early->opportunity) ++late;
+    const OptionEntry entry = entry_of(problem, trade, *early);
+    const GridCashFlows& flows = entry.option->flows;
+    std::array lists{&gathered.points[early->point].entries, &gathered.points[late->point].entries};
+    if (flows.amounts.size() <= 3 && entry.option->carrier.amounts.empty() && entry.floor == 0) {
+      CapletKind kind{early->point, late == early ? -1 : late->point, flows.first, flows.last(), 0};
+      auto* alike = &gathered.caplets[kind];
+      while (!alike->front().empty() && alike->front().back().trade == trade) {
+        ++kind.back();
+        alike = &gathered.caplets[kind];
+      }
+      lists = {&alike->front(), &alike->back()};
+    }
+    lists[0]->push_back(entry);
+    if (late != early) lists[1]->push_back(entry_of(problem, trade, *late));
+  }
+}
+
+template <class Real>
+void PayoffTables<Real>::gather_bermudan(const Problem& problem, int trade, Gathered& gathered) {
+  const Position& position = problem.book[trade];
+  const std::vector<StagePlace> places = problem.timeline.stages(position, problem.longest_stage);
+  // Two slots take turns to hold the fraction still unexercised. Slot 0 always holds 1.
+  const int own_slots = std::exchange(alive_slots, alive_slots + 2);
+  int alive = 0;
+  int alive_at_date = 0;
+  int opportunity = -1;
+  std::size_t stage = 0;
+  for (const Observation& observation : problem.timeline.observations(position)) {
+    if (observation.opportunity != opportunity) alive_at_date = alive;
+    opportunity = observation.opportunity;
+    OptionEntry& entry =
+        gathered.points[observation.point].entries.emplace_back(entry_of(problem, trade, observation));
+    entry.decision = static_cast<int>(gathered.exercises.size());
+    while (!places[stage].stage.decides()) ++stage;
+    gathered.exercises.push_back({.date = alive_at_date,
+                                  .before = alive,
+                                  .after = alive_at_date == own_slots ? own_slots + 1 : own_slots,
+                                  .near_forward = entry.option->flows.first,
+                                  .far_forward = far_forward(entry.option->flows),
+                                  .rule = rule_of(position.fits->at(stage++), position.quarter)});
+    alive = gathered.exercises.back().after;
+  }
+}
+
+template <class Real>
+void PayoffTables<Real>::gather_stages(const Problem& problem, int trade, Gathered& gathered) {
   const Position& position = problem.book[trade];
   const int factors = problem.model.draws();
-  std::vector<GridCashFlows> flows;
-  flows.reserve(position.opportunities.size());
-  for (const RateOption& opportunity : position.opportunities)
-    flows.push_back(grid_flows(problem, opportunity));
   for (const StagePlace& place : problem.timeline.stages(position, problem.longest_stage)) {
-    std::vector<double> own =
-        shock_directions(problem.model, problem.factors, problem.timeline, place, flows[place.next]);
+    const GridOption& option = position.opportunities[place.opportunity];
     const StageRecord record{.stage = static_cast<int>(stages.all.size()),
-                             .far_forward = far_forward(flows[place.opportunity]),
+                             .near_forward = option.flows.first,
+                             .far_forward = far_forward(option.flows),
                              .draws = place.point * factors,
                              .draw_count = (place.end - place.point) * factors,
                              .directions = static_cast<int>(directions.size())};
-    points[place.point].entries.push_back(
-        {.flows = flows[place.opportunity], .terms = {}, .links = {}, .record = record});
+    gathered.points[place.point].entries.push_back(
+        {.option = &option, .trade = trade, .decision = static_cast<int>(gathered.records.size())});
+    gathered.records.push_back(record);
+    const std::vector<double> own = shock_directions(problem.model, problem.factors, problem.timeline, place,
+                                                     position.opportunities[place.next].flows);
+    directions.resize(directions.size() + round_up(record.draw_count, group_size));
+    for (int k = 0; k < std::ssize(own); ++k)
+      directions[record.directions + (k % record.draw_count)][k / record.draw_count] = Real(own[k]);
     stages.all.push_back(place.stage);
     stages.all.back().shocks = static_cast<std::uint8_t>(own.size() / std::max(record.draw_count, 1));
     stages.all.back().random_variance = problem.model.random_variance;
-    own.resize(static_cast<std::size_t>(shock_count) * record.draw_count);
-    directions.insert(directions.end(), own.begin(), own.end());
   }
   stages.starts.push_back(static_cast<int>(stages.all.size()));
+}
+
+/// A strip's caplets get consecutive outputs, so that a warp adds to them in one transaction.
+template <class Real>
+void PayoffTables<Real>::form_strips(Gathered& gathered) {
+  for (auto& [kind, observations] : gathered.caplets) {
+    const bool enough = observations[0].size() >= fewest_in_a_strip;
+    const auto first_output = static_cast<int>(in_strips_.size());
+    for (std::size_t k = 0; enough && k < observations[0].size(); ++k) {
+      in_strips_.push_back(observations[0][k].residual);
+      residual_outputs[in_strips_.back()] = -1;
+    }
+    for (int side = 0; side < 2 && kind[side] >= 0; ++side) {
+      Point& point = gathered.points[kind[side]];
+      std::vector<OptionEntry>& entries = observations[side];
+      if (!enough) {
+        point.entries.insert(point.entries.end(), entries.begin(), entries.end());
+        continue;
+      }
+      for (int k = 0; k < std::ssize(entries); ++k) entries[k].residual = first_output + k;
+      point.strips.push_back(std::move(entries));
+    }
+  }
+}
+
+template <class Real>
+int PayoffTables<Real>::place_strip_outputs(int first) {
+  for (CapletOutputs<Real>& caplet : options.caplet_outputs) {
+    if (caplet.trade >= 0) caplet.residual = in_strips_.empty() ? -1 : caplet.residual + first;
+  }
+  for (const int index : in_strips_) residual_outputs[index] = first++;
+  return first;
+}
+
+template <class Real>
+void PayoffTables<Real>::add_event(const Problem& problem, int point, Gathered& gathered) {
+  Point decided = std::move(gathered.points[point]);
+  if (decided.trades_by_swap_end.empty() && decided.entries.empty() && decided.strips.empty()) return;
+  EventDate event{};
+  event.period = std::max(problem.timeline.period(point) - problem.timeline.periods_live_after_start(), 0);
+  event.previous = events.empty() ? 0 : events.back().period;
+  event.step = point;
+
+  event.first_swap = static_cast<int>(swaps.size());
+  for (const auto& [end, trades] : decided.trades_by_swap_end)
+    add_swap(problem.book, event.last = end, trades);
+  event.last_swap = static_cast<int>(swaps.size());
+
+  for (OptionEntry& entry : decided.entries) {
+    entry.residual = residual_outputs[entry.residual];
+    event.last = std::max(event.last, entry.option->flows.last());
+  }
+  event.first_block = static_cast<int>(options.blocks.size());
+  options.add_blocks(event.period, decided.entries, gathered.exercises, gathered.records);
+  event.last_block = static_cast<int>(options.blocks.size());
+
+  event.first_strip = static_cast<int>(options.strips.size());
+  for (const std::vector<OptionEntry>& strip : decided.strips) {
+    options.add_strip(strip);
+    event.last = std::max(event.last, options.strips.back().last);
+  }
+  event.last_strip = static_cast<int>(options.strips.size());
+  events.push_back(event);
 }
 
 template <class Real>
@@ -217,7 +241,7 @@ void PayoffTables<Real>::add_swap(std::span<const Position> book, int end, const
     const GridTrade trade = book[index].on_grid.value_or(GridTrade{});
     swap_payoffs.push_back({.floating = Real(trade.direction),
                             .fixed = Real(-trade.direction * trade.strike),
-                            .floor = trade.type == TradeType::swap ? no_floor<Real> : 0,
+                            .floor = Real(trade.type == TradeType::swap ? no_floor : 0),
                             .weight = Real(book[index].notional / largest_notional)});
     payoff_outputs.push_back(index);
   }
@@ -226,68 +250,6 @@ void PayoffTables<Real>::add_swap(std::span<const Position> book, int end, const
   payoff_outputs.resize(swap_payoffs.size(), static_cast<int>(book.size()));
   swaps.push_back(
       {.end = end, .first_payoff = first_payoff, .last_payoff = static_cast<int>(swap_payoffs.size())});
-}
-
-template <class Real>
-void PayoffTables<Real>::add_blocks(std::vector<Entry>& entries, int spare) {
-  const auto kind = [](const Entry& entry) {
-    return std::tuple(entry.flows.first, entry.exercise != nullptr, entry.carrier.amounts.empty());
-  };
-  // Opportunities of similar length share a block. Those of one Bermudan end together, so they stay in order.
-  std::ranges::stable_sort(entries, {},
-                           [&](const Entry& entry) { return std::pair(kind(entry), entry.flows.last()); });
-  for (auto first = entries.begin(); first != entries.end();) {
-    // A trade appears at most once in a block, so that no two lanes of a warp add to the same output. Stages
-    // add to none.
-    auto last = first + 1;
-    while (last != entries.end() && last - first < block_size && kind(*last) == kind(*first) &&
-           std::none_of(
-               first, last,
-               [&](const Entry& entry) { return !entry.record && entry.links.trade == last->links.trade; })) {
-      ++last;
-    }
-    add_block({first, last}, spare);
-    first = last;
-  }
-}
-
-template <class Real>
-int PayoffTables<Real>::add_rows(const Block& block, std::span<const Entry> entries,
-                                 GridCashFlows Entry::* flows) {
-  const int first = static_cast<int>(block_rows.size());
-  block_rows.resize(first + 1 + block.last - block.first);
-  for (std::size_t column = 0; column < entries.size(); ++column) {
-    const std::vector<double>& amounts = (entries[column].*flows).amounts;
-    double later = 0;
-    for (std::size_t k = amounts.size(); k-- > 0;) {
-      later += amounts[k];
-      block_rows[first + k][column] = Real(k == 0 ? later : -later);
-    }
-  }
-  return first;
-}
-
-template <class Real>
-void PayoffTables<Real>::add_block(std::span<const Entry> entries, int spare) {
-  Block& block = blocks.emplace_back(Block{
-      .first = entries[0].flows.first,
-      .last = entries.back().flows.last(),
-      .rows = 0,
-      .exercises =
-          entries[0].exercise || entries[0].record ? static_cast<int>(exercises.size() + records.size()) : -1,
-      .carriers = -1});
-  block.rows = add_rows(block, entries, &Entry::flows);
-  if (!entries[0].carrier.amounts.empty()) block.carriers = add_rows(block, entries, &Entry::carrier);
-  for (const Entry& entry : entries) {
-    option_terms.push_back(entry.terms);
-    links.push_back(entry.links);
-    if (entry.exercise) exercises.push_back(*entry.exercise);
-    if (entry.record) records.push_back(*entry.record);
-  }
-  option_terms.resize(blocks.size() * block_size);
-  links.resize(option_terms.size(), {spare, spare});
-  exercises.resize(round_up<std::size_t>(exercises.size(), block_size));
-  records.resize(round_up<std::size_t>(records.size(), block_size), {-1, 0, 0, 0, 0});
 }
 
 template struct PayoffTables<float>;

@@ -1,84 +1,75 @@
 /// Compiles a book into the tables of payoffs and exercise decisions that the rates kernel reads.
 #pragma once
 
-#include <map>
 #include <span>
 #include <vector>
 
-#include "finance/exercise/regression.hpp"
-#include "finance/rates/kernel/program.hpp"
-#include "finance/rates/timeline.hpp"
+#include "finance/rates/option_tables.hpp"
+#include "finance/rates/problem.hpp"
 
 namespace gridstride::finance::rates {
 
-/// Moving an opportunity's cash flows onto the grid loses some of their value on today's curves. The model
-/// makes that up with a multiple, the residual, of a carrier, and so reprices the curves exactly. The carrier
-/// is the annuity on which a projection's basis is paid, or else the bond at the first of the grid points.
-///
-/// This returns the carrier on the grid points of `spread`, the opportunity's own cash flows.
-GridCashFlows carrier_on_grid(const Model& model, const RateOption& opportunity, const GridCashFlows& spread);
-/// Returns the derivative of the residual by each node of the curves.
-std::vector<double> residual_gradient(const CurveSet& curves, const Model& model,
-                                      const RateOption& opportunity);
-
-/// A book, with the model and the steps that it is valued on.
-struct Problem {
-  const LiborMarketModel& given;
-  const Model& model;
-  /// These are empty unless the model is dated.
-  const CurveSet& curves;
-  const Factors& factors;
-  const Timeline& timeline;
-  std::span<const Position> book;
-  /// This is the argument of Timeline::stages().
-  double longest_stage = 0;
-  /// Whether paths record the stages of the book, which is then all Bermudans, in place of valuing it.
-  bool recording = false;
-};
-
-/// The payoff tables of a Program. Output t is the price of trade t at unit notional, and the output after
-/// the last trade absorbs padding. Then each exercise opportunity has one for the derivative by its residual.
+/// Owns the tables of Payoffs. Output t is the price of trade t at unit notional, and the output after the
+/// last trade absorbs padding. With `residuals`, each exercise opportunity has one for the derivative by its
+/// own.
 template <class Real>
 struct PayoffTables {
-  explicit PayoffTables(const Problem& problem);
+  PayoffTables(const Problem& problem, bool residuals);
+
+  /// Gives the caplets in strips their outputs for residuals, from `first` on, and returns the end of those.
+  int place_strip_outputs(int first);
+
+  /// `place` turns each vector into a pointer that the back end can read.
+  template <class Place>
+  [[nodiscard]] Payoffs<Real> view(const Place& place) const {
+    return {place(events),
+            place(swaps),
+            place(swap_payoffs),
+            place(payoff_outputs),
+            place(options.blocks),
+            place(options.rows),
+            place(options.option_quads),
+            place(options.exercises),
+            place(options.records),
+            place(directions),
+            place(options.strips),
+            place(options.caplets),
+            place(options.caplet_outputs)};
+  }
 
   double largest_notional = 0;
+  /// This leaves out the outputs of strips.
   int outputs = 0;
+  /// With `residuals`, these are their outputs in the order of the book.
+  std::vector<int> residual_outputs;
+  /// The number of slots for what Bermudans have left, from Program::alive on.
+  int alive_slots = 1;
+  /// Their `seeds` are for the caller to fill in.
   std::vector<EventDate> events;
-  /// What an event date needs of the simulation: the number of steps before it, one past the last forward
-  /// that its payoffs read, and whether any of those forwards is still moving.
-  struct Need {
-    int point;
-    int forwards_needed;
-    bool moving;
-  };
-  std::vector<Need> needs;
 
   std::vector<Swap> swaps;
   std::vector<SwapPayoff<Real>> swap_payoffs;
   std::vector<int> payoff_outputs;
-
-  std::vector<Block> blocks;
-  std::vector<BlockRow<Real>> block_rows;
-  std::vector<OptionTerms<Real>> option_terms;
-  std::vector<OutputIndices> links;
-  std::vector<ExerciseDecision> exercises;
-  int decisions = 0;
-
-  /// Tables for recording have these in place of `exercises`.
-  std::vector<StageRecord> records;
-  std::vector<Real> directions;
+  OptionTables<Real> options;
+  /// Only tables for recording have these.
+  std::vector<Quad<Real>> directions;
   Stages stages;
 
  private:
-  struct Entry;
   struct Point;
-  void gather_opportunities(const Problem& problem, int trade, std::map<int, Point>& points);
-  void gather_stages(const Problem& problem, int trade, std::map<int, Point>& points);
+  struct Gathered;
+  void gather_grid_trade(const Problem& problem, int trade, Gathered& gathered);
+  void gather_europeans(const Problem& problem, int trade, Gathered& gathered);
+  void gather_bermudan(const Problem& problem, int trade, Gathered& gathered);
+  void gather_stages(const Problem& problem, int trade, Gathered& gathered);
+  void form_strips(Gathered& gathered);
+  void add_event(const Problem& problem, int point, Gathered& gathered);
   void add_swap(std::span<const Position> book, int end, const std::vector<int>& trades);
-  void add_blocks(std::vector<Entry>& entries, int spare);
-  void add_block(std::span<const Entry> entries, int spare);
-  int add_rows(const Block& block, std::span<const Entry> entries, GridCashFlows Entry::* flows);
+  /// Returns the entry for an observation, with its `residual` still an index into `residual_outputs`.
+  [[nodiscard]] OptionEntry entry_of(const Problem& problem, int trade, const Observation& observation) const;
+
+  /// The indices into `residual_outputs` of the caplets in strips, in the order of their outputs.
+  std::vector<int> in_strips_;
 };
 
 }  // namespace gridstride::finance::rates

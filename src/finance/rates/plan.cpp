@@ -8,32 +8,6 @@
 namespace gridstride::finance::rates {
 namespace {
 
-/// Undoing steps magnifies rounding by at most I0(√v), where v is the sum of σ²τ over the forwards and steps
-/// undone. This much allows 11 times in the worst case; past it the reverse sweep restarts from a saved
-/// curve.
-constexpr double max_variance_undone = 16;
-
-double curve_variance(const Problem& problem, int step, int depth, int last) {
-  double variance = 0;
-  for (int n = step; n < step + depth; ++n) {
-    for (int i = 0; i < last; ++i)
-      variance +=
-          std::pow(problem.timeline.volatility(problem.model, n, i), 2) * problem.timeline.lengths()[n];
-  }
-  return variance;
-}
-
-/// A deep panel sums vegas along diagonals, so each of its steps must be one period on from the last, in one
-/// row of vegas, and must stop one forward.
-bool runs_evenly(const Timeline& timeline, int step, int depth) {
-  for (int t = 1; t < depth; ++t) {
-    if (timeline.period(step + t) != timeline.period(step) + t ||
-        timeline.vega_row(step + t) != timeline.vega_row(step))
-      return false;
-  }
-  return timeline.period(step) + 1 >= timeline.periods_live_after_start();
-}
-
 /// Returns how much each of a step's draws matters, for the order of Sobol's dimensions.
 std::vector<double> draw_importance(const Problem& problem) {
   std::vector<double> importance = problem.factors.variances;
@@ -47,18 +21,21 @@ template <class Real>
 Plan<Real>::Plan(const Problem& problem, const Simulation& simulation, const RunOptions& options)
     : factors_(problem.model.factors),
       compiled_factors_(compiled_factors(factors_, problem.model.smile)),
-      payoffs_(problem),
+      slice_depth_(slice_depth(options.on_gpu, compiled_factors_)),
+      payoffs_(problem, problem.model.dated && options.greeks != Greeks::none),
       draws_(simulation, options.paths, problem.timeline.lengths(), draw_importance(problem),
              options.merged_draws) {
   shape_.predictor_corrector = simulation.scheme == Scheme::predictor_corrector;
   shape_.factors = factors_;
   shape_.smile = problem.model.smile;
   shape_.greeks = options.greeks;
-  shape_.block_count = static_cast<int>(payoffs_.blocks.size());
-  add_panels(problem, deepest_panel(options.on_gpu, compiled_factors_));
-  add_rates(problem);
+  shape_.steps = payoffs_.events.back().step;
+  shape_.last_period = payoffs_.events.back().period;
+  shape_.loading_quads = divide_up(std::max(factors_, compiled_factors_), 4);
   if (shape_.smile) add_variance(problem);
   lay_out_memory(problem, options);
+  add_scales(problem);
+  add_rates(problem);
   lay_out_outputs(problem);
 }
 
@@ -67,85 +44,37 @@ void Plan<Real>::find_bounds(std::span<const Position> book, const std::vector<s
                              int thinning) {
   for (const std::size_t t : indices) fits_.insert(fits_.end(), book[t].fits->begin(), book[t].fits->end());
   layout_.bounded = indices;
-  layout_.count = shape_.outputs = outputs_per_bound * static_cast<int>(indices.size());
+  layout_.count = shape_.outputs = shape_.strip_outputs =
+      outputs_per_bound * static_cast<int>(indices.size());
   thinning_ = thinning;
 }
 
 template <class Real>
-void Plan<Real>::add_panels(const Problem& problem, int deepest) {
-  const Timeline& timeline = problem.timeline;
-  const auto& needs = payoffs_.needs;
-  const int steps = shape_.steps = needs.back().point;
-  // A panel must stop where a payoff needs forwards that are still moving; a caplet's stays put once it has
-  // fixed.
-  std::vector<bool> stops(steps + 1);
-  // For each point, one past the last forward that any payoff from that point on needs.
-  std::vector<int> forwards_needed(steps + 1);
-  for (const auto& need : needs) {
-    forwards_needed[need.point] = need.forwards_needed;
-    stops[need.point] = need.moving;
-  }
-  for (int n = steps; n > 0; --n)
-    forwards_needed[n - 1] = std::max(forwards_needed[n - 1], forwards_needed[n]);
-  shape_.rates = round_up(forwards_needed[0], group_size);
-
-  const auto add_panel = [&](int step, int depth, int first, int last) {
-    const auto after = std::ranges::upper_bound(needs, step + depth, {}, &PayoffTables<Real>::Need::point);
-    panels_.push_back({.step = step,
-                       .depth = depth,
-                       .first = first,
-                       .last = last,
-                       .scales = static_cast<int>(scales_.size()),
-                       .vega = 0,
-                       .checkpoint = -1,
-                       .events_end = static_cast<int>(after - needs.begin())});
-    add_scales(problem, panels_.back());
-  };
-  scales_.resize(max_depth);
-  add_panel(0, 0, 0, 0);
-  for (int step = 0; step < steps; step += panels_.back().depth) {
-    const int last = forwards_needed[step + 1];
-    const auto inside = stops.begin() + step + 1;
-    const auto fits = [&](int depth) {
-      return depth <= deepest && step + depth <= steps &&
-             std::find(inside, inside + depth - 1, true) == inside + depth - 1 &&
-             runs_evenly(timeline, step, depth) &&
-             curve_variance(problem, step, depth, last) <= max_variance_undone;
-    };
-    int depth = 1;
-    for (const int deeper : {4, max_depth}) depth = fits(deeper) ? deeper : depth;
-    const int width = round_up(
-        last - std::max(timeline.period(step) + 1 - timeline.periods_live_after_start(), 0), group_size);
-    const int first = std::max(last - width, 0);
-    add_panel(step, depth, first, first + width);
-  }
-  scales_.resize(scales_.size() + max_depth);
-  shape_.panel_count = static_cast<int>(panels_.size());
-  for (const double length : timeline.lengths()) root_lengths_.push_back(Real(std::sqrt(length)));
-}
-
-template <class Real>
-void Plan<Real>::add_scales(const Problem& problem, const Panel& panel) {
-  for (int group = panel.first; group < panel.last; group += group_size) {
-    for (int step = panel.step; step < panel.step + panel.depth; ++step) {
-      const double root = std::sqrt(problem.timeline.lengths()[step] * std::numbers::log2e);
-      Quad<Real>& scales = scales_.emplace_back();
-      for (int k = 0; k < group_size; ++k)
-        scales[k] = Real(problem.timeline.volatility(problem.model, step, group + k) * root);
+void Plan<Real>::add_scales(const Problem& problem) {
+  for (const Panel& panel : reverse_panels_) {
+    const int each = padded_depth(panel, slice_depth_);
+    scales_.resize(panel.scales + ((panel.last - panel.first) / group_size * each));
+    for (int t = 0; t < panel.depth; ++t) {
+      const double root = std::sqrt(problem.timeline.lengths()[panel.step + t] * std::numbers::log2e);
+      for (int k = 0; k < panel.last - panel.first; ++k) {
+        scales_[panel.scales + (k / group_size * each) + t][k % group_size] =
+            Real(problem.timeline.volatility(problem.model, panel.step + t, panel.first + k) * root);
+      }
     }
   }
+  // A single step of a slice brings the rest of the slice into the cache, and may read this far past it.
+  scales_.resize(scales_.size() + slice_depth_);
 }
 
 template <class Real>
 void Plan<Real>::add_rates(const Problem& problem) {
   const Model& model = problem.model;
-  shape_.loading_quads = divide_up(std::max(factors_, compiled_factors_), 4);
-  periods_.resize(shape_.rates);
+  periods_.resize(shape_.rates + group_size);
   loadings_.resize(static_cast<std::size_t>(shape_.rates) * shape_.loading_quads);
   for (int i = 0; i < std::min(shape_.rates, model.periods); ++i) {
     const double accrual = model.accruals[i];
     const double least_growth = 1 - (accrual * model.displacements[i]);
-    periods_[i] = {.start = Real(-std::log2(accrual * model.level(i) / least_growth)),
+    periods_[i] = {.start = Real(state_today(model, i)),
                    .accrual = Real(accrual),
                    .scale = Real(1 / least_growth),
                    .shift = Real(-accrual * model.displacements[i] / least_growth)};
@@ -183,76 +112,96 @@ void Plan<Real>::add_variance(const Problem& problem) {
 
 template <class Real>
 void Plan<Real>::lay_out_memory(const Problem& problem, const RunOptions& options) {
-  const int sweeps = shape_.greeks == Greeks::none ? 1 : 2;
-  const int sums = shape_.predictor_corrector ? 2 : 1;
-  const int sum_size = compiled_factors_ == any_factors ? 4 * shape_.loading_quads : 0;
-  shape_.state_size = sweeps * (shape_.rates + (sums * sum_size));
-
   const auto reserve = [&](auto count) {
     return std::exchange(shape_.history_size, shape_.history_size + static_cast<int>(count));
   };
   const int draws = draws_.stored();
   reserve(draws);
-  shape_.alive = reserve(1 + payoffs_.decisions);
+  shape_.alive = reserve(payoffs_.alive_slots);
   shape_.sample_values = sample_size * static_cast<int>(payoffs_.stages.all.size());
   shape_.variances = reserve(variance_steps_.size());
+  shape_.adjoint = shape_.history_size;
+
+  const bool taped = uses_tape(options.on_gpu, compiled_factors_);
+  const int slices =
+      diagonal_slices<Real>(options.on_gpu, compiled_factors_, shape_.predictor_corrector, shape_.smile);
+  PanelSchedule schedule(problem, payoffs_.events, {slice_depth_, slices, !taped}, shape_.adjoint);
+  forward_panels_ = std::move(schedule.forward);
+  reverse_panels_ = std::move(schedule.reverse);
+  shape_.forward_panel_count = static_cast<int>(forward_panels_.size());
+  shape_.reverse_panel_count = static_cast<int>(reverse_panels_.size());
+  shape_.rates = schedule.rates;
+
+  const int sweeps = shape_.greeks == Greeks::none ? 1 : 2;
+  const int sums = shape_.predictor_corrector ? 2 : 1;
+  const int sum_size = compiled_factors_ == any_factors ? 4 * shape_.loading_quads : 0;
+  shape_.weights = shape_.rates + group_size + (sweeps * sums * sum_size);
+  shape_.state_size = shape_.weights + (options.on_gpu ? 0 : shape_.rates + group_size);
   if (shape_.greeks == Greeks::none) return;
+
+  shape_.history_size = schedule.history_end;
   shape_.by_step = reserve(variance_steps_.size());
   shape_.by_forward = reserve(shape_.smile ? 2 * shape_.rates : 0);
   shape_.corrections = reserve((sums - 1) * draws);
-  shape_.deflators = reserve(payoffs_.events.size());
-  if (uses_tape(options.on_gpu, compiled_factors_)) {
-    shape_.tape = reserve(scales_.size() * group_size * sums);
-    return;
-  }
+  const Panel& last = reverse_panels_.back();
+  if (taped) shape_.tape = reserve(sums * ((group_size * last.scales) + last.last - last.first));
+}
 
-  double undone = 0;
-  for (auto panel = panels_.rbegin(); panel->depth > 0; ++panel) {
-    const double variance = curve_variance(problem, panel->step, panel->depth, panel->last);
-    if (undone > 0 && undone + variance > max_variance_undone) {
-      panel->checkpoint = reserve(panel->last - panel->first);
-      undone = 0;
+/// Lays out the vegas from the output `first` on, and returns their end.
+template <class Real>
+int Plan<Real>::lay_out_vegas(const Problem& problem, int first) {
+  const Timeline& timeline = problem.timeline;
+  // A panel also writes for the forwards on either side of the moving ones that share a group or a slice.
+  constexpr int margin = 3 * group_size;
+  for (const Panel& panel : reverse_panels_) {
+    slices_.resize(panel.slices + divide_up(panel.depth, slice_depth_));
+    for (int t = 0; t < padded_depth(panel, slice_depth_); ++t) {
+      const int step = panel.step + std::min(t, panel.depth - 1);
+      const int period = timeline.period(step);
+      while (std::ssize(layout_.vegas) <= timeline.vega_row(step)) {
+        layout_.vegas.push_back(
+            {first + margin + layout_.periods_live_after_start, std::max(shape_.rates - period, 0)});
+        first = layout_.vegas.back().first + layout_.vegas.back().slots + group_size;
+      }
+      Slice<Real>& slice = slices_[panel.slices + (t / slice_depth_)];
+      slice.vegas[t % slice_depth_] = layout_.vegas.back().first - period - 1;
+      if (t < panel.depth)
+        slice.per_volatility[t % slice_depth_] =
+            Real(std::sqrt(timeline.lengths()[step] * std::numbers::ln2));
     }
-    undone += variance;
   }
+  return first;
 }
 
 template <class Real>
 void Plan<Real>::lay_out_outputs(const Problem& problem) {
   layout_.largest_notional = payoffs_.largest_notional;
-  layout_.residuals = static_cast<int>(problem.book.size()) + 1;
   layout_.deltas = shape_.deltas = payoffs_.outputs;
   layout_.rates = shape_.rates;
   layout_.periods_live_after_start = problem.timeline.periods_live_after_start();
-  int count = shape_.greeks == Greeks::none ? layout_.residuals : layout_.deltas + shape_.rates;
+  int count = payoffs_.outputs + (shape_.greeks == Greeks::none ? 0 : shape_.rates);
   const bool has_vegas = shape_.smile ? shape_.greeks != Greeks::none : shape_.greeks == Greeks::all;
-  for (Panel& panel : panels_) {
-    if (!has_vegas || panel.depth == 0) continue;
-    const int period = problem.timeline.period(panel.step);
-    while (std::ssize(layout_.vegas) <= problem.timeline.vega_row(panel.step)) {
-      // A panel also writes for up to a group of forwards on either side of the moving ones.
-      layout_.vegas.push_back(
-          {count + group_size + layout_.periods_live_after_start, std::max(shape_.rates - period, 0)});
-      count = layout_.vegas.back().first + layout_.vegas.back().slots + group_size;
-    }
-    panel.vega = layout_.vegas.back().first - period - 1;
-  }
+  if (has_vegas) count = lay_out_vegas(problem, count);
   if (shape_.smile && has_vegas) {
     layout_.by_forward = shape_.forward_outputs = count;
     layout_.by_variance = shape_.variance_outputs = count + (2 * shape_.rates);
     layout_.steps = shape_.steps;
     count = layout_.by_variance + round_up(shape_.steps, group_size);
   }
-  layout_.count = shape_.outputs = count;
+  shape_.strip_outputs = count;
+  shape_.has_strips = !payoffs_.options.strips.empty();
+  layout_.count = shape_.outputs = payoffs_.place_strip_outputs(count);
+  layout_.residuals = std::move(payoffs_.residual_outputs);
 }
 
 template <class Real>
 double Plan<Real>::cost() const {
   const double per_rate_step = (shape_.predictor_corrector ? 2 : 1) * (10 + (2.0 * factors_));
+  const OptionTables<Real>& options = payoffs_.options;
   const double forward = (per_rate_step * group_size * std::ssize(scales_)) +
-                         (10.0 * std::ssize(payoffs_.swap_payoffs)) +
-                         (30.0 * std::ssize(payoffs_.block_rows)) +
-                         (10.0 * std::ssize(payoffs_.option_terms)) + (1000.0 * std::ssize(fits_));
+                         (10.0 * std::ssize(payoffs_.swap_payoffs)) + (8.0 * std::ssize(options.rows)) +
+                         (60.0 * std::ssize(options.option_quads)) + (6.0 * std::ssize(options.caplets)) +
+                         (1000.0 * std::ssize(fits_));
   return forward * (shape_.greeks == Greeks::none ? 1 : 3) * (sizeof(Real) == 8 ? 3 : 1);
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "finance/pricing/simulate.hpp"
+#include "finance/rates/panel_schedule.hpp"
 #include "finance/rates/payoff_tables.hpp"
 #include "random/draw_tables.hpp"
 
@@ -13,8 +14,8 @@ namespace gridstride::finance::rates {
 struct OutputLayout {
   /// Output t is the price of trade t at unit notional. The Greeks are those of the book over this.
   double largest_notional = 1;
-  /// Output `residuals + r` is the derivative by the residual of the book's exercise opportunity r.
-  int residuals = 0;
+  /// With a dated model, these are the outputs for the derivative by each exercise opportunity's residual.
+  std::vector<int> residuals{};
   /// Output `deltas + i` is the derivative by log(L_i + d), for i below `rates`.
   int deltas = 0;
   int rates = 0;
@@ -64,33 +65,25 @@ class Plan {
     program.periods = place(periods_);
     program.loadings = place(loadings_);
     program.scales = place(scales_);
-    program.root_lengths = place(root_lengths_);
+    program.slices = place(slices_);
     program.variance_steps = place(variance_steps_);
-    program.panels = place(panels_);
-    program.events = place(payoffs_.events);
-    program.swaps = place(payoffs_.swaps);
-    program.swap_payoffs = place(payoffs_.swap_payoffs);
-    program.payoff_outputs = place(payoffs_.payoff_outputs);
-    program.blocks = place(payoffs_.blocks);
-    program.block_rows = place(payoffs_.block_rows);
-    program.option_terms = place(payoffs_.option_terms);
-    program.links = place(payoffs_.links);
-    program.exercises = place(payoffs_.exercises);
-    program.records = place(payoffs_.records);
-    program.directions = place(payoffs_.directions);
+    program.forward_panels = place(forward_panels_);
+    program.reverse_panels = place(reverse_panels_);
+    program.payoffs = payoffs_.view(place);
     return program;
   }
 
  private:
-  void add_panels(const Problem& problem, int deepest);
-  void add_scales(const Problem& problem, const Panel& panel);
+  void add_scales(const Problem& problem);
   void add_rates(const Problem& problem);
   void add_variance(const Problem& problem);
   void lay_out_memory(const Problem& problem, const RunOptions& options);
   void lay_out_outputs(const Problem& problem);
+  int lay_out_vegas(const Problem& problem, int first);
 
   int factors_;
   int compiled_factors_;
+  int slice_depth_;
   PayoffTables<Real> payoffs_;
   random::DrawTables<Real> draws_;
   Program<Real> shape_{};
@@ -98,9 +91,10 @@ class Plan {
   std::vector<Period<Real>> periods_;
   std::vector<Quad<Real>> loadings_;
   std::vector<Quad<Real>> scales_;
-  std::vector<Real> root_lengths_;
+  std::vector<Slice<Real>> slices_;
   std::vector<VarianceStep<Real>> variance_steps_;
-  std::vector<Panel> panels_;
+  std::vector<Panel> forward_panels_;
+  std::vector<Panel> reverse_panels_;
   std::vector<StageFit> fits_;
   int thinning_ = 1;
 };

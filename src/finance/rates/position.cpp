@@ -37,7 +37,7 @@ double forward_par_rate(const Model& model, int first, int last) {
   return floating / annuity;
 }
 
-Position live_position(const Model& model, const Trade& trade) {
+Position live_position(const Model& model, const Trade& trade, std::vector<RateOption>& options) {
   require(!trade.expiry_date && !trade.start_date && !trade.end_date && !trade.frequency &&
               (trade.day_count == DayCount::of_index || trade.day_count == DayCount::act_360),
           "dates, a frequency and a day count need a curve with an index; otherwise times are years on the "
@@ -66,7 +66,7 @@ Position live_position(const Model& model, const Trade& trade) {
   for (int start = first; start < last; ++start) {
     SwapLegs legs{.floating = {{1, model.times[start]}, {-1, model.times[last]}}, .annuity = {}};
     for (int i = start; i < last; ++i) legs.annuity.push_back({model.accruals[i], model.times[i + 1]});
-    position.opportunities.push_back({model.times[start], legs.payer(strike, direction)});
+    options.push_back({model.times[start], legs.payer(strike, direction)});
   }
   return position;
 }
@@ -81,11 +81,10 @@ std::optional<Date> past_end_on_grid(const LiborMarketModel& given, const Trade&
 }
 
 void warn_that_it_is_over(const Trade& trade, Date date, GroupedWarnings& warnings) {
-  const bool into_swap = trade.type == TradeType::swaption || trade.type == TradeType::bermudan ||
-                         trade.type == TradeType::straddle;
   warnings.add(trade.id,
-               into_swap ? "expired, and so worth 0; the swap from an exercise must be a trade of its own"
-                         : "matured, and so worth 0",
+               is_option_on_swap(trade.type)
+                   ? "expired, and so worth 0; the swap from an exercise must be a trade of its own"
+                   : "matured, and so worth 0",
                "on " + iso(date));
 }
 
@@ -116,11 +115,12 @@ void check_numbers(const Trade& trade) {
 }
 
 Position grid_position(const LiborMarketModel& given, const Model& model, const Trade& trade,
-                       GroupedWarnings& warnings) {
+                       std::vector<RateOption>& options, GroupedWarnings& warnings) {
   const std::optional<Date> over = past_end_on_grid(given, trade);
-  if (!over) return live_position(model, trade);
+  if (!over) return live_position(model, trade, options);
   warn_that_it_is_over(trade, *over, warnings);
-  return {.notional = 0, .opportunities = {{0, {{0, 0}}}}};
+  options = {{0, {{0, 0}}}};
+  return {.notional = 0};
 }
 
 }  // namespace gridstride::finance::rates

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/grouped_warnings.hpp"
 #include "finance/exercise/regression.hpp"
-#include "finance/marks/rate_option.hpp"
-#include "finance/rates/model.hpp"
+#include "finance/rates/grid_option.hpp"
 #include "gridstride/rates.hpp"
 
 namespace gridstride::finance::rates {
@@ -30,7 +30,8 @@ enum class Exercise { always, each_if_worthwhile, only_one };
 struct Position {
   double notional = 1;
   std::optional<GridTrade> on_grid{};
-  std::vector<RateOption> opportunities{};
+  /// The Book owns these.
+  std::span<const GridOption> opportunities{};
   Exercise exercise = Exercise::always;
   /// A trained Bermudan has one fit for each of Timeline::stages().
   Fits fits{};
@@ -41,6 +42,10 @@ struct Position {
   /// If its notional depends on the curve, these are the derivatives of its log by the curve's nodes.
   std::vector<double> notional_slopes{};
 };
+
+inline bool is_option_on_swap(TradeType type) {
+  return type == TradeType::swaption || type == TradeType::bermudan || type == TradeType::straddle;
+}
 
 inline bool is_strip(TradeType type) {
   return type == TradeType::cap || type == TradeType::floor || type == TradeType::collar;
@@ -54,7 +59,8 @@ void warn_that_it_is_over(const Trade& trade, Date date, GroupedWarnings& warnin
 /// Throws InputError if one of the trade's numbers is out of range.
 void check_numbers(const Trade& trade);
 /// Expands a trade on the grid of a model without an index. Throws InputError if it does not suit the model.
+/// Any opportunities are left in `options`, for the caller to move onto the grid.
 Position grid_position(const LiborMarketModel& given, const Model& model, const Trade& trade,
-                       GroupedWarnings& warnings);
+                       std::vector<RateOption>& options, GroupedWarnings& warnings);
 
 }  // namespace gridstride::finance::rates

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "finance/marks/swaption_cube.hpp"
-#include "runtime/threads.hpp"
 
 namespace gridstride::finance::rates {
 namespace {
@@ -54,6 +53,18 @@ std::vector<std::vector<double>> deviation_slopes(const Calibration& fit, const 
 
 void add_scaled(std::span<double> to, std::span<const double> row, double scale) {
   for (std::size_t k = 0; scale != 0 && k < row.size(); ++k) to[k] += scale * row[k];
+}
+
+void add_residuals(std::span<const Position> book, const OutputLayout& layout, std::span<const double> raw,
+                   std::span<double> gradient) {
+  if (layout.residuals.empty()) return;
+  auto output = layout.residuals.begin();
+  for (const Position& position : book) {
+    for (const GridOption& opportunity : position.opportunities) {
+      const double by_residual = raw[*output++];
+      for (const auto [node, slope] : opportunity.residual_slopes) gradient[node] += by_residual * slope;
+    }
+  }
 }
 
 }  // namespace
@@ -200,14 +211,6 @@ void QuoteJacobian::add_vegas(const Timeline& timeline, const OutputLayout& layo
 montecarlo::BatchSums QuoteJacobian::apply(std::span<const Position> book, const Timeline& timeline,
                                            const OutputLayout& layout, const montecarlo::BatchSums& outputs,
                                            int threads) const {
-  std::vector<const RateOption*> opportunities;
-  for (const Position& position : book) {
-    for (const RateOption& opportunity : position.opportunities) opportunities.push_back(&opportunity);
-  }
-  std::vector<std::vector<double>> residuals(model_->dated ? opportunities.size() : 0);
-  runtime::share_each(threads, std::ssize(residuals), [&](std::int64_t k) {
-    residuals[k] = residual_gradient(curves_, *model_, *opportunities[k]);
-  });
   const auto by_variance = given_.calibration ? deviation_slopes(*given_.calibration, timeline, layout.steps)
                                               : std::vector<std::vector<double>>();
 
@@ -215,8 +218,7 @@ montecarlo::BatchSums QuoteJacobian::apply(std::span<const Position> book, const
     std::vector<double> gradient(layout_.size);
     add_forwards(layout, raw, gradient, greeks);
     add_vegas(timeline, layout, raw, gradient, greeks.subspan(periods()));
-    for (std::size_t k = 0; k < residuals.size(); ++k)
-      add_scaled(gradient, residuals[k], raw[layout.residuals + k]);
+    add_residuals(book, layout, raw, gradient);
     for (std::size_t step = 0; step < by_variance.size(); ++step)
       add_scaled(std::span(gradient).subspan(layout_.variance), by_variance[step],
                  raw[layout.by_variance + step]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 namespace gridstride::finance::rates {
 namespace {
@@ -17,19 +18,22 @@ int last_reached(const std::vector<double>& times, double time) {
 }  // namespace
 
 Timeline::Timeline(const Model& model, std::span<const Position> book)
-    : grid_(model.times), dated_(model.dated), points_{0} {
+    : grid_(model.times), dated_(model.dated) {
+  std::unordered_set<double> ends{0};
   for (const Position& position : book) {
     if (const auto& trade = position.on_grid)
-      points_.push_back(grid_[is_strip(trade->type) ? trade->last - 1 : trade->first]);
-    for (const RateOption& opportunity : position.opportunities) {
+      ends.insert(grid_[is_strip(trade->type) ? trade->last - 1 : trade->first]);
+    for (const GridOption& opportunity : position.opportunities) {
       const auto [before, after] = on_lattice(opportunity.time);
-      points_.insert(points_.end(), {before, after});
-      const int first = spread_on_grid(grid_, opportunity.flows).first;
+      ends.insert(before);
+      ends.insert(after);
+      const int first = opportunity.flows.first;
       if (dated_)
         periods_live_after_start_ =
             std::max({periods_live_after_start_, 1, last_reached(grid_, opportunity.time) - first + 1});
     }
   }
+  points_.assign(ends.begin(), ends.end());
   const double end = std::ranges::max(points_);
   for (const auto* times : {&model.times, &model.interval_ends}) {
     std::ranges::copy_if(*times, std::back_inserter(points_), [&](double time) { return time < end; });

@@ -18,7 +18,10 @@ namespace {
 finance::BookValue value_job(Context& context, const PriceJob& job, const std::string& name) {
   const runtime::Stopwatch stopwatch;
   const finance::rates::Book book(job.model, job.book,
-                                  {job.simulation.greeks, job.simulation.per_trade, job.trade_places});
+                                  {.greeks = job.simulation.greeks,
+                                   .per_trade = job.simulation.per_trade,
+                                   .places = job.trade_places,
+                                   .threads = context.resources().threads});
   finance::BookValue value = located(name, [&] { return value_book(context, book, job.simulation); });
   value.run.seconds = job.calibration_seconds + stopwatch.seconds();
   return value;

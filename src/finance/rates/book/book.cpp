@@ -5,6 +5,7 @@
 
 #include "finance/rates/fit/model_formula.hpp"
 #include "finance/rates/fit/quote_checks.hpp"
+#include "runtime/threads.hpp"
 
 namespace gridstride::finance::rates {
 namespace {
@@ -70,6 +71,7 @@ Book::Book(const LiborMarketModel& given, std::span<const Trade> trades, const B
   } else {
     expand_on_grid(base);
   }
+  move_options_onto_grid();
   const Model* model = model_ ? &*model_ : nullptr;
   suspect_.append_to(model, warnings_);
   const QuoteJacobian& jacobian = jacobian_.emplace(given, model, options.greeks, !positions_.empty());
@@ -90,20 +92,41 @@ Engine Book::engine(const Simulation& simulation, int threads) const {
 }
 
 void Book::expand_on_grid(const Book* base) {
-  GroupedWarnings of_trades;
-  positions_ =
-      base != nullptr ? base->positions_ : expand_trades(trades_, options_.places, [&](const Trade& trade) {
-        check_numbers(trade);
-        Position position = grid_position(given_, *model_, trade, of_trades);
-        for (const RateOption& option : position.opportunities) option_flows_ += option.flows.size();
-        require(option_flows_ <= max_option_flows,
-                "with it the book's options hold more than {} cash flows; split the book", max_option_flows);
-        suspect_.check(trade, position);
-        return position;
-      });
   entries_.resize(trades_.size());
-  for (std::size_t t = 0; t < trades_.size(); ++t) simulated_.push_back({t});
+  simulated_.reserve(std::min<std::size_t>(trades_.size(), Trade::max_per_book));
+  GroupedWarnings of_trades;
+  positions_ = expand_trades(trades_, options_.places, [&](const Trade& trade) {
+    Simulated& simulated = simulated_.emplace_back(Simulated{simulated_.size()});
+    if (base != nullptr) return base->positions_[simulated.trade];
+    check_numbers(trade);
+    Position position = grid_position(given_, *model_, trade, simulated.options, of_trades);
+    count_cash_flows(simulated.options);
+    suspect_.check(trade, position);
+    return position;
+  });
   of_trades.append_to(warnings_);
+}
+
+void Book::count_cash_flows(std::span<const RateOption> options) {
+  for (const RateOption& option : options) option_flows_ += option.flows.size();
+  require(option_flows_ <= max_option_flows,
+          "with it the book's options hold more than {} cash flows; split the book", max_option_flows);
+}
+
+void Book::move_options_onto_grid() {
+  const CurveSet curves = is_dated(given_) ? CurveSet(*given_.curve) : CurveSet();
+  constexpr std::int64_t trades_each = 8;
+  runtime::share_out(options_.threads, std::ssize(positions_), trades_each,
+                     [&](std::int64_t k, std::int64_t end) {
+                       for (; k < end; ++k) {
+                         const std::vector<RateOption> options = std::move(simulated_[k].options);
+                         std::vector<GridOption>& moved = simulated_[k].grid_options;
+                         moved.reserve(options.size());
+                         for (const RateOption& option : options)
+                           moved.push_back(on_grid(curves, *model_, option, options_.greeks != Greeks::none));
+                         if (!moved.empty()) positions_[k].opportunities = moved;
+                       }
+                     });
 }
 
 void Book::expand_dated(const Book* base) {
@@ -181,19 +204,17 @@ void Book::add_position(std::size_t t, Contract contract, MarketTape& market) {
           given_.calibration ? "swaption quotes beside those of caps"
                              : "a [model] with 'calibrate' or 'volatility'");
   check_that_model_suits(*model_, contract);
-  for (const RateOption& option : contract.options) option_flows_ += option.flows.size();
-  require(option_flows_ <= max_option_flows,
-          "with it the book's options hold more than {} cash flows; split the book", max_option_flows);
+  count_cash_flows(contract.options);
   Simulated& simulated = simulated_.emplace_back(Simulated{t, entries_[t].closed.value});
   if (has_implied_volatility(trades_[t].type))
     simulated.optionlets = optionlets_of(market.curves(), contract.options, simulated.intrinsic);
+  simulated.options = std::move(contract.options);
   Position& position = positions_.emplace_back(Position{.notional = contract.option_sign * contract.notional,
-                                                        .opportunities = std::move(contract.options),
                                                         .exercise = contract.exercise,
                                                         .end = contract.end});
   if (!contract.settles_at_par_yield) return;
   MarketTape own(given_, true);
-  const Active factor = par_yield_factor(own, position.opportunities[0]);
+  const Active factor = par_yield_factor(own, simulated.options[0]);
   own.tape().add(factor, 1 / factor.value);
   position.notional *= factor.value;
   position.notional_slopes = own.tape().take_gradient();
@@ -209,7 +230,7 @@ void Book::correct_by_quotes(MarketTape& market, Marks& marks) {
   ModelFormula formula(market, *given_.calibration, *model_, factors);
   for (std::size_t k = 0; k < positions_.size(); ++k) {
     const Position& position = positions_[k];
-    const std::vector<RateOption>& options = position.opportunities;
+    const std::vector<RateOption>& options = simulated_[k].options;
     const auto is_marked = [&](const RateOption& option) { return marks.can_value(option); };
     if (position.exercise != Exercise::only_one || std::ranges::none_of(options, is_marked)) continue;
     // An option that the quotes cannot value has the model's price, and so no miss.

@@ -15,6 +15,7 @@ struct BookOptions {
   std::span<const std::string> places{};
   /// Without this, every option is simulated, as a check of the model needs.
   bool by_quotes = true;
+  int threads = 1;
 };
 
 class Book {
@@ -27,7 +28,8 @@ class Book {
   ~Book() = default;
   /// Returns the same book, with the same strikes, in another market. It has only deltas.
   [[nodiscard]] Book in(const LiborMarketModel& moved) const {
-    return {moved, trades_, {Greeks::delta, false, options_.places, options_.by_quotes}, this};
+    return {
+        moved, trades_, {Greeks::delta, false, options_.places, options_.by_quotes, options_.threads}, this};
   }
 
   [[nodiscard]] const LiborMarketModel& given() const { return given_; }
@@ -58,6 +60,9 @@ class Book {
     /// value.
     std::vector<Optionlet> optionlets{};
     double intrinsic = 0;
+    /// Its options are here until they are moved onto the grid.
+    std::vector<RateOption> options{};
+    std::vector<GridOption> grid_options{};
   };
   struct Entry {
     ClosedForm closed{};
@@ -74,6 +79,8 @@ class Book {
   void add_contract(std::size_t t, Contract contract, MarketTape& market, Marks& marks);
   void add_position(std::size_t t, Contract contract, MarketTape& market);
   void correct_by_quotes(MarketTape& market, Marks& marks);
+  void count_cash_flows(std::span<const RateOption> options);
+  void move_options_onto_grid();
   void add_closed(std::size_t t, const Active& value, MarketTape& market);
   void finish_trade(const Simulated& simulated, const Position& position, PositionValue& trade) const;
 

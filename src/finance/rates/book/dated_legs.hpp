@@ -5,13 +5,9 @@
 
 #include "core/grouped_warnings.hpp"
 #include "finance/market/legs.hpp"
-#include "finance/marks/rate_option.hpp"
+#include "finance/rates/position.hpp"
 
 namespace gridstride::finance::rates {
-
-inline bool is_option_on_swap(TradeType type) {
-  return type == TradeType::swaption || type == TradeType::bermudan || type == TradeType::straddle;
-}
 
 class DatedLegs {
  public:

@@ -152,8 +152,12 @@ PriceResult price(Context& context, const LiborMarketModel& model, std::span<con
                   const Simulation& simulation) {
   using namespace finance::rates;
   const runtime::Stopwatch stopwatch;
-  finance::BookValue value =
-      value_book(context, Book(model, book, {simulation.greeks, simulation.per_trade}), simulation);
+  finance::BookValue value = value_book(context,
+                                        Book(model, book,
+                                             {.greeks = simulation.greeks,
+                                              .per_trade = simulation.per_trade,
+                                              .threads = context.resources().threads}),
+                                        simulation);
   value.run.seconds = stopwatch.seconds();
   PriceResult result{
       value.book.price, {}, as_rate_greeks(value.book.greeks), value.ladder, value.convergence, value.run,
@@ -187,8 +191,9 @@ std::vector<Estimate> simulate_volatilities(Context& context, const LiborMarketM
   simulation.greeks = Greeks::none;
   simulation.per_trade = false;
   simulation.ladder.clear();
-  const BookValue value =
-      rates::value_book(context, rates::Book(model, book, {.by_quotes = false}), simulation);
+  const BookValue value = rates::value_book(
+      context, rates::Book(model, book, {.by_quotes = false, .threads = context.resources().threads}),
+      simulation);
   const Calendar calendar = rates::DatedMarket(model).calendar();
   std::vector<Estimate> volatilities;
   for (std::size_t k = 0; k < book.size(); ++k) {

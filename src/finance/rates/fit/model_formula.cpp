@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "finance/marks/option_formulas.hpp"
-#include "finance/rates/payoff_tables.hpp"
+#include "finance/rates/grid_option.hpp"
 
 namespace gridstride::finance::rates {
 namespace {

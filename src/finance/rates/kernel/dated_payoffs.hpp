@@ -1,222 +1,170 @@
 /// Values options on arbitrary cash flows, which covers trades with calendar dates and all Bermudans, and
-/// computes their pathwise adjoint. One pass along the curve values a block of exercise opportunities.
-/// Bermudans follow a rule fitted by regression (finance/exercise).
+/// seeds their pathwise adjoint with the exercise decisions held fixed.
 ///
 /// Summation by parts writes cash flows on the grid as a multiple of the first bond plus a multiple of each
-/// period's floating coupon. Those terms are small, so little is lost to cancellation in f32.
+/// period's floating coupon. Those terms are small, so little is lost to cancellation in f32. A block's
+/// values are then a matrix times the coupons, and its adjoint is the transposed matrix times what is
+/// exercised.
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <type_traits>
 
-#include "finance/exercise/exercise_rule.hpp"
-#include "finance/rates/kernel/grid_payoffs.hpp"
-#include "finance/rates/kernel/variance.hpp"
+#include "finance/rates/kernel/bermudans.hpp"
+#include "finance/rates/kernel/coupons.hpp"
 
 namespace gridstride::finance::rates {
 
+/// A number for each option of a block, indexed by [quad][option in the quad].
 template <class Lane>
-using BlockLanes = std::array<Lane, block_size>;
+using BlockLanes = std::array<Group<Lane>, block_quads>;
 
-template <class Lane>
-struct BlockValues {
-  /// The deflated value of the zero-coupon bond that matures at the block's first grid point.
-  Lane lead;
-  /// The value of each opportunity's cash flows, in units of that bond.
-  BlockLanes<Lane> values;
-};
-
-template <class Real>
-GS_INLINE Block load_block(const Program<Real>& program, const EventDate& event, int index) {
-  constexpr int stretch = 8;
-  if ((index - event.first_block) % stretch == 0) {
-    const int count = block_size * std::min(event.last_block - index, +stretch);
-    warm(program.option_terms + (index * block_size), count);
-    warm(program.links + (index * block_size), count);
-  }
-  const Block block = program.blocks[index];
-  warm(program.block_rows + block.rows, 1 + block.last - block.first);
-
-  return block;
-}
-
-/// Returns the values of the cash flows in a block's rows from `first_row` on, in units of its first bond.
+/// Returns the values of a block's cash flows, in units of the bond at the event date's period.
 template <class Path>
-GS_INLINE BlockLanes<typename Path::Lane> value_rows(const Path& path, const Block& block, int first_row) {
+GS_OUTLINE BlockLanes<typename Path::Lane> value_rows(const Path& path, const EventDate& event,
+                                                      const BlockRows& matrix, int quads) {
   using Lane = Path::Lane;
-  const BlockRow<RealOf<Lane>>* rows = path.program.block_rows + first_row;
+  const auto* rows = path.program.payoffs.rows + matrix.first;
+  warm(rows, matrix.count);
   BlockLanes<Lane> values;
   GS_UNROLL
-  for (int k = 0; k < block_size; ++k) values[k] = Lane(rows[0][k]);
+  for (int quad = 0; quad < block_quads; ++quad) {
+    const auto row = rows[quad < quads ? quad : 0];
+    values[quad] = {Lane(row[0]), Lane(row[1]), Lane(row[2]), Lane(row[3])};
+  }
+  rows += quads;
   Lane bond(1);
-  for_each_weight(path.curve, block.first, block.last, [&](int i, const Lane& weight) {
-    const auto row = rows[1 + i - block.first];
-    const Lane coupon = take_coupon(bond, path.program.periods[i], weight);
+  GS_NO_UNROLL
+  for (int group = event.period; group < matrix.last; group += group_size) {
+    Group<Lane> coupons = group_weights(path, group);
     GS_UNROLL
-    for (int k = 0; k < block_size; ++k) values[k] = mul_add(row[k], coupon, values[k]);
-  });
+    for (int r = 0; r < group_size; ++r)
+      coupons[r] = take_coupon(bond, path.program.periods[group + r], coupons[r]);
+    GS_UNROLL
+    for (int quad = 0; quad < block_quads; ++quad) {
+      if (group >= matrix.ends[quad]) continue;
+      GS_UNROLL
+      for (int r = 0; r < group_size; ++r) {
+        const auto row = *rows++;
+        GS_UNROLL
+        for (int k = 0; k < group_size; ++k) values[quad][k] = mul_add(row[k], coupons[r], values[quad][k]);
+      }
+    }
+  }
   return values;
 }
 
-template <class Path, class Lane>
-GS_INLINE BlockValues<Lane> value_block(const Path& path, const EventDate& event, const Block& block,
-                                        const Lane& deflator) {
-  Lane lead = deflator;
-  for_each_weight(path.curve, event.period, block.first,
-                  [&](int i, const Lane& weight) { take_coupon(lead, path.program.periods[i], weight); });
-  return {lead, value_rows(path, block, block.rows)};
+template <class Lane, class Real>
+GS_INLINE Lane add_products(const Quad<Real> row, const Group<Lane>& held, Lane sum) {
+  GS_UNROLL
+  for (int k = 0; k < group_size; ++k) sum = mul_add(row[k], held[k], sum);
+  return sum;
 }
 
-/// Returns the fraction of each opportunity that is exercised. Bermudans' decisions must be made first.
+/// Seeds the adjoint of a block, of whose cash flows the book holds `held`, worth `value` in all.
 template <class Path, class Lane>
-GS_INLINE BlockLanes<Lane> exercised(const Path& path, int index, const Block& block,
-                                     const BlockLanes<Lane>& values) {
-  const auto& program = path.program;
-  const Column<Lane> alive = path.history.from(program.alive);
-  BlockLanes<Lane> taken;
-  if (block.exercises < 0) {
+GS_OUTLINE void seed_rows(const Path& path, const EventDate& event, const Block& block,
+                          const BlockLanes<Lane>& held, const Lane& value) {
+  const auto* rows = path.program.payoffs.rows + block.flows.first;
+  Lane of_first_bond(0);
+  GS_UNROLL
+  for (int quad = 0; quad < block_quads; ++quad) {
+    if (quad < block.quads) of_first_bond = add_products(*rows++, held[quad], of_first_bond);
+  }
+  Lane to_come = value - of_first_bond;  // the value of the coupons that the loop has yet to reach
+  Lane bond(1);
+  GS_NO_UNROLL
+  for (int group = event.period; group < block.flows.last; group += group_size) {
+    const Group<Lane> weights = group_weights(path, group);
+    Group<Lane> exposures{Lane(0), Lane(0), Lane(0), Lane(0)};
     GS_UNROLL
-    for (int k = 0; k < block_size; ++k) {
-      const auto terms = program.option_terms[(index * block_size) + k];
-      taken[k] = Lanes<Lane>::if_greater(values[k], Lane(terms.floor), Lane(terms.share));
+    for (int quad = 0; quad < block_quads; ++quad) {
+      if (group >= block.flows.ends[quad]) continue;
+      GS_UNROLL
+      for (int r = 0; r < group_size; ++r) exposures[r] = add_products(*rows++, held[quad], exposures[r]);
     }
-  } else {
+    Group<Lane> by_discount;
     GS_UNROLL
-    for (int k = 0; k < block_size; ++k) {
-      const auto& exercise = program.exercises[block.exercises + k];
-      taken[k] = alive[exercise.before] - alive[exercise.after];
+    for (int r = 0; r < group_size; ++r) {
+      to_come =
+          mul_add(-exposures[r], take_coupon(bond, path.program.periods[group + r], weights[r]), to_come);
+      by_discount[r] = mul_add(-exposures[r], bond, to_come);
+    }
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) {
+      if (group + r < block.flows.last) path.seed(event.seeds, group + r, weights[r], by_discount[r]);
     }
   }
+}
+
+/// Exercises a quad of options with these `values`, and adds what they pay to their trades' outputs. Returns
+/// the deflated amount of each option's cash flows that the book then holds.
+template <class Path, class Lane, class Real>
+GS_INLINE Group<Lane> exercise_quad(const Path& path, const EventDate& event, const OptionQuad<Real>& quad,
+                                    const Group<Lane>& values, const Lane& deflator) {
+  Group<Lane> taken;
+  if (quad.decisions > 0) {
+    taken = decide(path, event, quad, values);
+  } else {
+    const Quad<Real> floors = quad.floors;
+    const Quad<Real> shares = quad.shares;
+    GS_UNROLL
+    for (int k = 0; k < group_size; ++k)
+      taken[k] = Lanes<Lane>::if_greater(values[k], Lane(floors[k]), Lane(shares[k]));
+  }
+  const Quad<Real> weights = quad.weights;
+  Group<Lane> paid;
+  GS_UNROLL
+  for (int k = 0; k < group_size; ++k) {
+    paid[k] = taken[k] * deflator * values[k];
+    taken[k] = taken[k] * deflator * Lane(weights[k]);
+  }
+  path.outputs.add(paid, [&quad](int k) { return quad.trades[k]; });
   return taken;
 }
 
-template <class Path>
-GS_INLINE bool is_recording(const Path& path) {
-  return std::remove_reference_t<decltype(path.outputs)>::may_record && path.program.sample_values > 0;
-}
-
-/// Returns the third variable of a Bermudan's regression. The variance matters more than the curve's far end.
-template <class Path>
-GS_INLINE Path::Lane third_state(const Path& path, const EventDate& event, int far_forward) {
-  if (path.program.has_random_variance()) return volatility_factor(path, event.step);
-  return logistic2(std::array{path.curve[far_forward]})[0];
-}
-
-/// Applies a Bermudan's exercise rule at one decision.
-template <class Path, class Lane, class Real>
-GS_INLINE void decide(const Path& path, const EventDate& event, const ExerciseDecision& exercise, Real share,
-                      const Lane& value, const Lane& short_rate) {
-  if (exercise.after == 0) return;  // padding
-  const Column<Lane> alive = path.history.from(path.program.alive);
-  const Lane third = third_state(path, event, exercise.far_forward);
-  alive[exercise.after] = alive[exercise.before] - (exercise.rule.taken(value, short_rate, third) *
-                                                    alive[exercise.date] * Lane(share));
-}
-
-/// Records the samples of one stage of a Bermudan. The draws of its steps are still in the path's history.
+/// Adds to the derivatives by the residuals of a block's options.
 template <class Path, class Lane>
-GS_INLINE void record_stage(const Path& path, const EventDate& event, const StageRecord record,
-                            const Lane& value, const Lane& short_rate, const Lane& deflator) {
-  if (record.stage < 0) return;
-  const int first = sample_size * record.stage;
-  path.outputs.record(first + exercise_value, value);
-  path.outputs.record(first + second_variable, short_rate);
-  path.outputs.record(first + third_variable, third_state(path, event, record.far_forward));
-  path.outputs.record(first + value_deflator, deflator);
-  const auto* directions = path.program.directions + record.directions;
-  std::array<Lane, shock_count> shocks{Lane(0), Lane(0), Lane(0)};
-  GS_NO_UNROLL
-  for (int index = 0; index < record.draw_count; ++index) {
-    const Lane draw = path.history[record.draws + index];
-    GS_UNROLL
-    for (int k = 0; k < shock_count; ++k)
-      shocks[k] = mul_add(directions[(k * record.draw_count) + index], draw, shocks[k]);
-  }
+GS_INLINE void differentiate_residuals(const Path& path, const EventDate& event, const Block& block,
+                                       const BlockLanes<Lane>& held) {
+  const BlockLanes<Lane> carriers = value_rows(path, event, block.carriers, block.quads);
   GS_UNROLL
-  for (int k = 0; k < shock_count; ++k) path.outputs.record(first + first_shock + k, shocks[k]);
+  for (int quad = 0; quad < block_quads; ++quad) {
+    if (quad >= block.quads) continue;
+    Group<Lane> slopes;
+    GS_UNROLL
+    for (int k = 0; k < group_size; ++k) slopes[k] = held[quad][k] * carriers[quad][k];
+    const auto& terms = path.program.payoffs.option_quads[block.first_quad + quad];
+    path.outputs.add(slopes, [&terms](int k) { return terms.residuals[k]; });
+  }
 }
 
-/// Makes the decisions of a block of Bermudans, or on a recording path records their stages.
+/// Adds what is exercised in a block to its trades' outputs, or records its stages. With Greeks it also seeds
+/// the adjoint, and returns the value to the book.
 template <class Path, class Lane>
-GS_INLINE void visit_bermudans(const Path& path, const EventDate& event, int index, const Block& block,
-                               const BlockValues<Lane>& found) {
-  const auto& program = path.program;
-  const Lane short_rate = logistic2(std::array{path.curve[block.first]})[0];
-  if (!is_recording(path)) warm(program.exercises + block.exercises, block_size);
-  // The values move down a place in each turn, so that they stay in registers without unrolling the loop.
-  BlockLanes<Lane> values = found.values;
+GS_OUTLINE Lane value_block(const Path path, const EventDate& event, const Block block,
+                            const Lane& deflator) {
+  const auto* quads = path.program.payoffs.option_quads + block.first_quad;
+  warm(quads, block.quads);
+  BlockLanes<Lane> lanes = value_rows(path, event, block.flows, block.quads);
+  // Each turn takes a quad's values from the front and puts what is held of it at the back, so that both stay
+  // in registers without unrolling the loop.
+  Lane value(0);
   GS_NO_UNROLL
-  for (int k = 0; k < block_size; ++k) {
-    if (is_recording(path)) {
-      record_stage(path, event, program.records[block.exercises + k], values[0], short_rate, found.lead);
-    } else {
-      decide(path, event, program.exercises[block.exercises + k],
-             program.option_terms[(index * block_size) + k].share, values[0], short_rate);
-    }
-    GS_UNROLL
-    for (int next = 1; next < block_size; ++next) values[next - 1] = values[next];
-  }
-}
-
-/// Adds the value of what is exercised on an event date to the outputs of the trades.
-template <class Path, class Lane>
-GS_OUTLINE void value_dated_payoffs(const Path path, const EventDate event, const Lane& deflator) {
-  for (int index = event.first_block; index < event.last_block; ++index) {
-    const Block block = load_block(path.program, event, index);
-    const BlockValues<Lane> found = value_block(path, event, block, deflator);
-    if (block.exercises >= 0) visit_bermudans(path, event, index, block, found);
-    if (is_recording(path)) continue;
-    BlockLanes<Lane> paid = exercised(path, index, block, found.values);
-    GS_UNROLL
-    for (int k = 0; k < block_size; ++k) paid[k] = paid[k] * found.lead * found.values[k];
-    path.outputs.add(paid,
-                     [links = path.program.links + (index * block_size)](int k) { return links[k].trade; });
-  }
-}
-
-/// Adds the derivatives of what is exercised on an event date to the path's adjoint, holding the exercise
-/// decisions fixed. Returns `later` plus the value of what is exercised.
-template <bool smile, class Path, class Lane>
-GS_OUTLINE Lane differentiate_dated_payoffs(const Path path, const EventDate event, const Lane& deflator,
-                                            Lane later) {
-  const auto& program = path.program;
-  for (int index = event.first_block; index < event.last_block; ++index) {
-    const Block block = load_block(program, event, index);
-    const BlockValues<Lane> found = value_block(path, event, block, deflator);
-    const BlockRow<RealOf<Lane>>* rows = program.block_rows + block.rows;
-    BlockLanes<Lane> held = exercised(path, index, block, found.values);
-    Lane total(0);
-    Lane to_come(0);  // the value of the coupons that the loop over periods has yet to reach
-    GS_UNROLL
-    for (int k = 0; k < block_size; ++k) {
-      held[k] = held[k] * found.lead * Lane(program.option_terms[(index * block_size) + k].weight);
-      total = mul_add(held[k], found.values[k], total);
-      to_come = mul_add(held[k], found.values[k] - Lane(rows[0][k]), to_come);
-    }
-    BlockLanes<Lane> by_residual = held;
-    if (block.carriers >= 0) {
-      const BlockLanes<Lane> carriers = value_rows(path, block, block.carriers);
+  for (int quad = 0; quad < block_quads; ++quad) {
+    Group<Lane> held{Lane(0), Lane(0), Lane(0), Lane(0)};
+    if (quad < block.quads && path.is_recording()) {
+      record_stages(path, event, quads[quad], lanes[0], deflator);
+    } else if (quad < block.quads) {
+      held = exercise_quad(path, event, quads[quad], lanes[0], deflator);
       GS_UNROLL
-      for (int k = 0; k < block_size; ++k) by_residual[k] = held[k] * carriers[k];
+      for (int k = 0; k < group_size; ++k) value = mul_add(held[k], lanes[0][k], value);
     }
-    path.outputs.add(by_residual,
-                     [links = program.links + (index * block_size)](int k) { return links[k].residual; });
-    later += total;
-
-    for_each_weight(path.curve, event.period, block.first,
-                    [&](int i, const Lane& weight) { path.template seed<smile>(i, weight, total); });
-    Lane bond(1);
-    for_each_weight(path.curve, block.first, block.last, [&](int i, const Lane& weight) {
-      const auto row = rows[1 + i - block.first];
-      Lane exposure(0);
-      GS_UNROLL
-      for (int k = 0; k < block_size; ++k) exposure = mul_add(row[k], held[k], exposure);
-      to_come = mul_add(-exposure, take_coupon(bond, program.periods[i], weight), to_come);
-      path.template seed<smile>(i, weight, mul_add(-exposure, bond, to_come));
-    });
+    lanes = {lanes[1], lanes[2], lanes[3], held};
   }
-  return later;
+  if (!path.greeks) return value;
+  seed_rows(path, event, block, lanes, value);
+  if (block.carriers.count > 0) differentiate_residuals(path, event, block, lanes);
+  return value;
 }
 
 }  // namespace gridstride::finance::rates

@@ -56,6 +56,16 @@ class DriftSum {
     return seen;
   }
 
+  /// Returns that product less half of the scale, which is Itô's correction.
+  template <class Scale>
+  [[nodiscard]] GS_INLINE Lane move_of(const Scale& scale, const Loading& loading) const {
+    if constexpr (factors == 1) return mul_add(scale, Real(-0.5), sum_[0]);
+    Lane move(-(Scale(Real(0.5)) * scale));
+    GS_UNROLL
+    for (int k = 0; k < factors; ++k) move = mul_add(loading[k / 4][k % 4], sum_[k], move);
+    return move;
+  }
+
   /// Adds one forward's term, which is scale × value times its vector of loadings.
   template <class Scale>
   GS_INLINE void add(const Scale& scale, const Lane& value, const Loading& loading) {
@@ -69,7 +79,8 @@ class DriftSum {
   }
 
   /// Adds each forward's term in turn, and returns the sum's dot product with its loadings just after that.
-  template <class Scale, std::size_t count>
+  /// With `moves`, it returns move_of() in place of that product.
+  template <bool moves = false, class Scale, std::size_t count>
   GS_INLINE std::array<Lane, count> scan(const std::array<Scale, count>& scales,
                                          const std::array<Lane, count>& values,
                                          const std::array<Loading, count>& loadings) {
@@ -77,7 +88,7 @@ class DriftSum {
     GS_UNROLL
     for (std::size_t r = 0; r < count; ++r) {
       add(scales[r], values[r], loadings[r]);
-      seen[r] = seen_by(loadings[r]);
+      seen[r] = moves ? move_of(scales[r], loadings[r]) : seen_by(loadings[r]);
     }
     return seen;
   }
@@ -112,7 +123,7 @@ class DriftSum<Lane, any_factors> {
   }
 
   /// The factors are the outer loop here, so each component is loaded and stored once for all the forwards.
-  template <class Scale, std::size_t count>
+  template <bool moves = false, class Scale, std::size_t count>
   GS_INLINE std::array<Lane, count> scan(const std::array<Scale, count>& scales,
                                          const std::array<Lane, count>& values,
                                          const std::array<Loading, count>& loadings) {
@@ -121,7 +132,7 @@ class DriftSum<Lane, any_factors> {
     GS_UNROLL
     for (std::size_t r = 0; r < count; ++r) {
       terms[r] = Lane(scales[r]) * values[r];
-      seen[r] = Lane(0);
+      seen[r] = moves ? Lane(Scale(Real(-0.5)) * scales[r]) : Lane(0);
     }
     GS_NO_UNROLL
     for (int quad = 0; quad < quads_; ++quad) {

@@ -19,13 +19,25 @@ struct Workspace {
 /// because code that knows its state to be in shared memory is a fifth faster.
 enum class Kernel { price, greeks, off_chip };
 
-/// The most warps in a block, which sets the registers a thread may have: 128 at 16 warps and 168 at 12. With
-/// Greeks, shared memory holds no more than 11 warps of 80 forwards anyway.
+#ifndef GS_WARPS_PRICE
+#define GS_WARPS_PRICE 16
+#endif
+#ifndef GS_WARPS1
+#define GS_WARPS1 16
+#endif
+#ifndef GS_WARPS3
+#define GS_WARPS3 12
+#endif
+/// The most warps in a block, which sets the registers a thread may have: 128 at 16 warps and 168 at 12.
 template <class Real>
-constexpr int max_warps(Kernel kernel) {
+constexpr int max_warps(Kernel kernel, int compiled_factors) {
   if (sizeof(Real) == 8) return kernel == Kernel::price ? 12 : 8;
-  return kernel == Kernel::price ? 16 : 12;
+  if (kernel == Kernel::price) return GS_WARPS_PRICE;
+  return compiled_factors == 1 ? GS_WARPS1 : GS_WARPS3;
 }
+
+/// Shared memory starts with this many values for each thread, through which a warp's lanes exchange theirs.
+inline constexpr int exchanged_values = 4;
 
 template <class Real>
 using KernelFunction = void (*)(Program<Real>, montecarlo::Round<Real>, Workspace<Real>);

@@ -6,33 +6,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/exp2.hpp"
-#include "finance/rates/kernel/path.hpp"
+#include "finance/rates/kernel/coupons.hpp"
 
 namespace gridstride::finance::rates {
-
-/// Calls `visit(i, g)` for the forwards from `first` up to `last`, with their drift weights g. The weights
-/// are computed four at a time, which hides the latency of the special functions.
-template <class Lane, class Visit>
-GS_INLINE void for_each_weight(Column<Lane> curve, int first, int last, const Visit& visit) {
-  const auto weight = [&](int i) { return logistic2(std::array{curve[i]})[0]; };
-  GS_NO_UNROLL
-  for (; first + 4 <= last; first += 4) {
-    const std::array weights{weight(first), weight(first + 1), weight(first + 2), weight(first + 3)};
-    GS_UNROLL
-    for (int k = 0; k < 4; ++k) visit(first + k, weights[k]);
-  }
-  GS_NO_UNROLL
-  for (; first < last; ++first) visit(first, weight(first));
-}
-
-/// Discounts `bond` from a period's start to its end, and returns the decrease: the floating coupon's value.
-template <class Lane>
-GS_INLINE Lane take_coupon(Lane& bond, const Period<RealOf<Lane>> period, const Lane& weight) {
-  const Lane coupon = bond * mul_add(period.scale, weight, Lane(period.shift));
-  bond -= coupon;
-  return coupon;
-}
 
 /// The values of the legs of a swap, which is built up one period at a time.
 template <class Lane>
@@ -53,104 +29,84 @@ struct Legs {
   }
 };
 
-template <class Real>
-GS_INLINE void prefetch_payoffs(const Program<Real>& program, const Swap& swap, int next) {
-  constexpr int stretch = 64;
-  if ((next - swap.first_payoff) % stretch == 0 && swap.last_payoff - next > 8)
-    warm(program.swap_payoffs + next, std::min(swap.last_payoff - next, +stretch));
-}
+/// The multiples of a swap's floating leg and of its annuity that the book holds on a path.
+template <class Lane>
+struct LegsHeld {
+  Lane floating = Lane(0);
+  Lane fixed = Lane(0);
+};
 
-template <int count, class Path>
-GS_INLINE void pay_swaps(const Path& path, const Legs<typename Path::Lane>& legs, int first) {
-  using Lane = Path::Lane;
+template <int count, class Path, class Lane>
+GS_INLINE void pay_swaps(const Path& path, const Legs<Lane>& legs, int first, LegsHeld<Lane>& held) {
+  std::array<SwapPayoff<RealOf<Lane>>, count> payoffs;
   std::array<Lane, count> values;
   GS_UNROLL
   for (int k = 0; k < count; ++k) {
-    const auto payoff = path.program.swap_payoffs[first + k];
-    values[k] = Lanes<Lane>::max(legs.underlying(payoff), Lane(payoff.floor));
+    payoffs[k] = path.program.payoffs.swap_payoffs[first + k];
+    values[k] = Lanes<Lane>::max(legs.underlying(payoffs[k]), Lane(payoffs[k].floor));
   }
-  const int* outputs = path.program.payoff_outputs + first;
+  if (path.greeks) {
+    GS_UNROLL
+    for (int k = 0; k < count; ++k) {
+      const Lane weight = Lanes<Lane>::if_greater(values[k], Lane(payoffs[k].floor), Lane(payoffs[k].weight));
+      held = {mul_add(payoffs[k].floating, weight, held.floating),
+              mul_add(payoffs[k].fixed, weight, held.fixed)};
+    }
+  }
+  const int* outputs = path.program.payoffs.payoff_outputs + first;
   path.outputs.add(values, [outputs](int k) { return outputs[k]; });
 }
 
-/// Adds the event date's payoffs to their trades' outputs. `deflator` is the reciprocal of the numeraire on
-/// the previous event date, and the result is its reciprocal on this one.
+/// Adds the payoffs on one swap to their trades' outputs.
 template <class Path, class Lane>
-GS_OUTLINE Lane value_grid_payoffs(const Path path, const EventDate event, const Lane& deflator) {
-  Legs<Lane> legs{deflator};
-  const auto extend = [&](int i, const Lane& weight) { legs.extend(path.program.periods[i], weight); };
-  for_each_weight(path.curve, event.previous, event.period, extend);
-  const Lane rolled = legs.bond;
-
-  legs = {rolled};
-  int reached = event.period;
-  for (int index = event.first_swap; index < event.last_swap; ++index) {
-    const Swap swap = path.program.swaps[index];
-    for_each_weight(path.curve, reached, swap.end, extend);
-    reached = swap.end;
-    int payoff = swap.first_payoff;
-    GS_NO_UNROLL
-    for (; payoff + 8 <= swap.last_payoff; payoff += 8) {
-      prefetch_payoffs(path.program, swap, payoff);
-      pay_swaps<8>(path, legs, payoff);
-    }
-    if (payoff < swap.last_payoff) pay_swaps<4>(path, legs, payoff);
+GS_INLINE LegsHeld<Lane> pay_swap(const Path& path, const Legs<Lane>& legs, const Swap& swap) {
+  constexpr int stretch = 64;
+  LegsHeld<Lane> held;
+  int payoff = swap.first_payoff;
+  GS_NO_UNROLL
+  for (; payoff + 8 <= swap.last_payoff; payoff += 8) {
+    if ((payoff - swap.first_payoff) % stretch == 0 && swap.last_payoff - payoff > 8)
+      warm(path.program.payoffs.swap_payoffs + payoff, std::min(swap.last_payoff - payoff, +stretch));
+    pay_swaps<8>(path, legs, payoff, held);
   }
-  return rolled;
+  if (payoff < swap.last_payoff) pay_swaps<4>(path, legs, payoff, held);
+  return held;
 }
 
-/// Adds the derivatives of the event date's payoffs to the path's adjoint. `later` is the book's value from
-/// later event dates, and the result is that plus the value of these payoffs.
+/// Adds the event date's payoffs to their trades' outputs. With Greeks it also seeds their adjoint, and
+/// returns their value to the book.
 ///
-/// The logarithm of every later bond has the derivative -g_i by log(L_i + d), where g_i is the drift weight.
-/// So the adjoint gains -g_i times the value of the payments after period i begins. The second pass below
-/// applies that formula to every swap, and the first cancels it for the swaps that have ended by period i.
-template <bool smile, class Path, class Lane>
-GS_OUTLINE Lane differentiate_grid_payoffs(const Path path, const EventDate event, const Lane& deflator,
-                                           Lane later) {
-  const auto& program = path.program;
-  // For the swaps passed so far, that formula's value is `end_value - annuity_weight × (annuity up to i)`.
+/// The second pass seeds each forward as if no swap had ended by its period, and the first pass cancels that
+/// for the swaps that have.
+template <class Path, class Lane>
+GS_OUTLINE Lane value_grid_payoffs(const Path path, const EventDate event, const Lane& deflator) {
+  // The swaps passed so far would give period i the seed `end_value - annuity_weight × (annuity up to i)`.
   Lane end_value(0);
   Lane annuity_weight(0);
+  Lane value(0);
   Legs<Lane> legs{deflator};
-  const auto seed = [&](int i, const Lane& weight) {
-    path.template seed<smile>(i, weight, mul_add(annuity_weight, legs.annuity, -end_value));
-    legs.extend(program.periods[i], weight);
+  const auto extend = [&](int i, const Lane& weight) GS_INLINE_LAMBDA {
+    if (path.greeks) path.seed(event.seeds, i, weight, mul_add(annuity_weight, legs.annuity, -end_value));
+    legs.extend(path.program.periods[i], weight);
   };
 
   int reached = event.period;
   for (int index = event.first_swap; index < event.last_swap; ++index) {
-    const Swap swap = program.swaps[index];
-    for_each_weight(path.curve, reached, swap.end, seed);
+    const Swap swap = path.program.payoffs.swaps[index];
+    for_each_weight(path, reached, swap.end, extend);
     reached = swap.end;
-    Lane floating(0);
-    Lane fixed(0);
-    GS_NO_UNROLL
-    for (int first = swap.first_payoff; first < swap.last_payoff; first += 4) {
-      prefetch_payoffs(program, swap, first);
-      GS_UNROLL
-      for (int k = 0; k < 4; ++k) {
-        const auto payoff = program.swap_payoffs[first + k];
-        const Lane held =
-            Lanes<Lane>::if_greater(legs.underlying(payoff), Lane(payoff.floor), Lane(payoff.weight));
-        floating = mul_add(payoff.floating, held, floating);
-        fixed = mul_add(payoff.fixed, held, fixed);
-      }
-    }
-    later = mul_add(floating, legs.floating, mul_add(fixed, legs.annuity, later));
+    const auto [floating, fixed] = pay_swap(path, legs, swap);
+    value = mul_add(floating, legs.floating, mul_add(fixed, legs.annuity, value));
     end_value = mul_add(-floating, legs.bond, mul_add(fixed, legs.annuity, end_value));
     annuity_weight += fixed;
   }
+  if (!path.greeks) return value;
 
   end_value = -end_value;
   annuity_weight = -annuity_weight;
   legs = {deflator};
-  for_each_weight(path.curve, event.period, reached, seed);
-
-  // Forwards that fixed since the previous event date are in the numeraire of this and every later payoff.
-  for_each_weight(path.curve, event.previous, event.period,
-                  [&](int i, const Lane& weight) { path.template seed<smile>(i, weight, later); });
-  return later;
+  for_each_weight(path, event.period, reached, extend);
+  return value;
 }
 
 }  // namespace gridstride::finance::rates

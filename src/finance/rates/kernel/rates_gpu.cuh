@@ -18,6 +18,16 @@ struct RecordingSums : montecarlo::WarpSums<Real> {
     recording.of(tiles[row], row, values)[(index * warp_size) + threadIdx.x] = value;
   }
 
+  /// Returns an array of every lane's `values`, which lasts until the next call.
+  __device__ const Quad<Real>* of_all_paths(const std::array<Real, 3>& values) const {
+    extern __shared__ __align__(16) unsigned char shared[];  // NOLINT(*-c-arrays)
+    Quad<Real>* all = reinterpret_cast<Quad<Real>*>(shared) + (threadIdx.y * warp_size);
+    __syncwarp();
+    all[threadIdx.x] = {{values[0], values[1], values[2], 0}};
+    __syncwarp();
+    return all;
+  }
+
   const Recording<Real>& recording;
   const montecarlo::TileRange& tiles;
   int values;
@@ -25,7 +35,7 @@ struct RecordingSums : montecarlo::WarpSums<Real> {
 };
 
 template <class Real, class Variant, Kernel kernel>
-__global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
+__global__ void __launch_bounds__(max_warps<Real>(kernel, Variant::factors) * warp_size, 1)
     lmm_kernel(const __grid_constant__ Program<Real> program,
                const __grid_constant__ montecarlo::Round<Real> round,
                const __grid_constant__ Workspace<Real> space) {
@@ -34,9 +44,10 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
   const int state_values = warp_size * program.state_size;
+  Real* on_chip = reinterpret_cast<Real*>(shared) + (blockDim.y * warp_size * exchanged_values);
   Real* state = kernel == Kernel::off_chip ? space.state + (warp * state_values)
-                                           : reinterpret_cast<Real*>(shared) + (threadIdx.y * state_values);
-  const bool greeks = kernel != Kernel::price && program.greeks != Greeks::none;
+                                           : on_chip + (threadIdx.y * state_values);
+  const bool greeks = kernel == Kernel::off_chip ? program.greeks != Greeks::none : kernel == Kernel::greeks;
   Real* history = space.history + (warp * warp_size * program.history_size);
 
   for (;;) {
@@ -47,11 +58,11 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel) * warp_size, 1)
               round.tiles,
               program.sample_values,
               row};
-    const Path<Real, Sums> path(program, {state + lane}, {history + lane}, sums);
+    const Path<Real, Sums, Variant::smile> path(program, {state + lane}, {history + lane}, sums, greeks);
     const random::LanePaths paths{.first = montecarlo::path_of(round.tiles[row], lane), .spacing = 0};
-    sweep_forward<Variant>(path, paths, round.paths, greeks);
+    const Real value = sweep_forward<Variant>(path, paths, round.paths);
     if constexpr (kernel != Kernel::price) {
-      if (greeks) sweep_back<Variant>(path);
+      if (greeks) sweep_back<Variant>(path, value);
     }
   }
 }

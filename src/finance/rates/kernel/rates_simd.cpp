@@ -6,16 +6,51 @@ namespace gridstride::finance {  // NOLINT(*-concat-nested-namespaces): the inst
 namespace rates {
 namespace {
 
+/// Adds to SimdSums what strips and Bermudans need, as the GPU's class of this name does to WarpSums.
 template <class Lane>
-struct RecordingSums : montecarlo::SimdSums<Lane> {
-  using montecarlo::SimdSums<Lane>::SimdSums;
+class RecordingSums : public montecarlo::SimdSums<Lane> {
+  using Real = RealOf<Lane>;
+
+ public:
   static constexpr bool may_record = true;
+  static constexpr int width = Lane::size;
+
+  explicit RecordingSums(const Program<Real>& program)
+      : montecarlo::SimdSums<Lane>(program.strip_outputs),
+        totals_(program.has_strips ? program.outputs : 0) {}
 
   GS_INLINE void record(int index, const Lane& value) const {
     value.store(samples + (index * montecarlo::tile_paths));
   }
 
-  RealOf<Lane>* samples = nullptr;
+  GS_INLINE static int place(int slot) { return slot; }
+
+  GS_INLINE static auto of_all_paths(const std::array<Lane, 3>& values) {
+    std::array<std::array<Real, width>, 3> by_value;
+    for (int k = 0; k < 3; ++k) values[k].store(by_value[k].data());
+    std::array<std::array<Real, 3>, width> by_path;
+    for (int slot = 0; slot < width; ++slot)
+      by_path[slot] = {by_value[0][slot], by_value[1][slot], by_value[2][slot]};
+    return by_path;
+  }
+
+  template <class OutputOf>
+  GS_INLINE void add_each(const Lane& lane, const OutputOf& output_of) {
+    std::array<Real, width> values;
+    lane.store(values.data());
+    for (int slot = 0; slot < width && output_of(slot) >= 0; ++slot) totals_[output_of(slot)] += values[slot];
+  }
+
+  void flush(std::span<double> batch) {
+    montecarlo::SimdSums<Lane>::flush(batch);
+    for (std::size_t k = 0; k < totals_.size(); ++k) batch[k] += totals_[k];
+    std::ranges::fill(totals_, 0);
+  }
+
+  Real* samples = nullptr;
+
+ private:
+  std::vector<Real> totals_;
 };
 
 template <class Real, class Variant>
@@ -23,12 +58,13 @@ struct SimdKernel {
   using Lane = Simd<Real>;
 
   explicit SimdKernel(const Program<Real>& program)
-      : state(program.state_size), history(program.history_size), sums(program.outputs) {}
+      : state(program.state_size, Lane(0)), history(program.history_size), sums(program) {}
 
   GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count) {
-    const Path<Lane, RecordingSums<Lane>> path(program, {state.data()}, {history.data()}, sums);
-    sweep_forward<Variant>(path, paths, path_count, program.greeks != Greeks::none);
-    if (program.greeks != Greeks::none) sweep_back<Variant>(path);
+    const Path<Lane, RecordingSums<Lane>, Variant::smile> path(program, {state.data()}, {history.data()},
+                                                               sums, program.greeks != Greeks::none);
+    const Lane value = sweep_forward<Variant>(path, paths, path_count);
+    if (path.greeks) sweep_back<Variant>(path, value);
   }
 
   std::vector<Lane> state;

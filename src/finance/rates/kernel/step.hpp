@@ -22,15 +22,15 @@
 #include <array>
 #include <numbers>
 
-#include "core/exp2.hpp"
 #include "finance/rates/kernel/drift.hpp"
+#include "finance/rates/kernel/drift_weights.hpp"
 
 namespace gridstride::finance::rates {
 
 /// √(log2 e), which scales the draws.
 inline constexpr double root_log2e = 1.2011224087864498;
 
-/// The sums S (`drift`) and C (`correction`) of one step, or their adjoints.
+/// The sums S (`drift`) and C (`correction`) of one step, or their adjoints. The reverse sweep holds C / 2.
 template <class Lane, class Variant>
 struct StepSums {
   using Sum = DriftSum<Lane, Variant::factors>;
@@ -67,24 +67,22 @@ struct VolLoadings {
 };
 
 /// Advances a group of neighbouring forwards by one step, and returns the drift weights that it used.
-template <class Lane, class Variant, class Scale, class Loading>
+template <int sharing, class Lane, class Variant, class Scale, class Loading>
 GS_INLINE Weights<Lane, group_size> advance(std::array<Lane, group_size>& state,
                                             StepSums<Lane, Variant>& sums,
                                             const VolLoadings<Scale, Loading, group_size>& vols) {
   using Real = RealOf<Lane>;
   const auto& [scales, loadings] = vols;
-  Weights<Lane, group_size> weights{.start = logistic2(state), .predicted = {}};
-  const auto drift = sums.drift.scan(scales, weights.start, loadings);
+  Weights<Lane, group_size> weights{.start = drift_weights<sharing>(state), .predicted = {}};
+  const auto drift = sums.drift.template scan<true>(scales, weights.start, loadings);
   GS_UNROLL
-  for (int r = 0; r < group_size; ++r) {
-    state[r] = mul_add(-scales[r], mul_add(scales[r], Real(-0.5), drift[r]), state[r]);
-  }
+  for (int r = 0; r < group_size; ++r) state[r] = mul_add(-scales[r], drift[r], state[r]);
   if constexpr (Variant::predictor_corrector) {
-    weights.predicted = logistic2(state);
+    weights.predicted = drift_weights<sharing>(state);
     const auto correction = sums.correction.scan(scales, weights.changes(), loadings);
     GS_UNROLL
     for (int r = 0; r < group_size; ++r)
-      state[r] = mul_add(Scale(Real(-0.5)) * scales[r], correction[r], state[r]);
+      state[r] = mul_add(-(Scale(Real(0.5)) * scales[r]), correction[r], state[r]);
   }
   return weights;
 }
@@ -141,15 +139,16 @@ GS_INLINE std::array<Lane, count> differentiate_step(std::array<Lane, count>& ad
 
 /// Takes one forward back through `depth` steps. On entry `state` and `adjoint` are those after the last
 /// step, and `sums` include this forward's terms. On return they are those before the first step, and `sums`
-/// exclude its terms. Returns the result of differentiate_step() for each step.
+/// exclude its terms. The adjoint gains `seeds` at the end of each step. Returns the result of
+/// differentiate_step() for each step.
 ///
 /// The states can be undone without the drift weights, so the weights of all steps are computed together.
-template <class Lane, class Variant, std::size_t depth, class Scale, class Loading>
+template <int sharing, class Lane, class Variant, std::size_t depth, class Scale, class Loading>
 GS_INLINE std::array<Lane, depth> reverse_step(Lane& state, Lane& adjoint,
                                                std::array<StepSums<Lane, Variant>, depth>& sums,
                                                std::array<StepSums<Lane, Variant>, depth>& adjoint_sums,
-                                               const std::array<Scale, depth>& scales,
-                                               const Loading& loading) {
+                                               const std::array<Scale, depth>& scales, const Loading& loading,
+                                               const std::array<Lane, depth>& seeds) {
   using Real = RealOf<Lane>;
   constexpr bool corrected = Variant::predictor_corrector;
   constexpr int stages = corrected ? 2 : 1;
@@ -158,13 +157,13 @@ GS_INLINE std::array<Lane, depth> reverse_step(Lane& state, Lane& adjoint,
   GS_UNROLL
   for (int t = int{depth} - 1; t >= 0; --t) {
     if constexpr (corrected) {
-      moves[t].correction = {Lane(Real(0.5)) * sums[t].correction.seen_by(loading)};
+      moves[t].correction = {sums[t].correction.seen_by(loading)};
       states[(2 * t) + 1] = state = mul_add(scales[t], moves[t].correction[0], state);
     }
-    moves[t].drift = {mul_add(scales[t], Real(-0.5), sums[t].drift.seen_by(loading))};
+    moves[t].drift = {sums[t].drift.move_of(scales[t], loading)};
     states[stages * t] = state = mul_add(scales[t], moves[t].drift[0], state);
   }
-  const auto all_weights = logistic2(states);
+  const auto all_weights = drift_weights<sharing>(states);
 
   std::array<Lane, 1> adjoints{adjoint};
   std::array<Lane, depth> by_scale;
@@ -172,7 +171,9 @@ GS_INLINE std::array<Lane, depth> reverse_step(Lane& state, Lane& adjoint,
   for (int t = int{depth} - 1; t >= 0; --t) {
     const Weights<Lane, 1> weights{{all_weights[stages * t]}, {all_weights[(stages * t) + stages - 1]}};
     sums[t].drift.add(-scales[t], weights.start[0], loading);
-    if constexpr (corrected) sums[t].correction.add(-scales[t], weights.changes()[0], loading);
+    if constexpr (corrected)
+      sums[t].correction.add(-(Scale(Real(0.5)) * scales[t]), weights.changes()[0], loading);
+    adjoints[0] += seeds[t];
     by_scale[t] =
         differentiate_step(adjoints, adjoint_sums[t], VolLoadings<Scale, Loading, 1>{{scales[t]}, {loading}},
                            weights, moves[t])[0];
@@ -182,10 +183,9 @@ GS_INLINE std::array<Lane, depth> reverse_step(Lane& state, Lane& adjoint,
 }
 
 /// Does the work of reverse_step() for one step and several forwards, ordered from last to first. The weights
-/// come from the tape, so no forward has to wait for the exponential of its neighbour.
+/// come from the tape, so the states are not needed.
 template <class Lane, class Variant, class Scale, class Loading, std::size_t count>
-GS_INLINE std::array<Lane, count> reverse_step_by_tape(std::array<Lane, count>& states,
-                                                       std::array<Lane, count>& adjoints,
+GS_INLINE std::array<Lane, count> reverse_step_by_tape(std::array<Lane, count>& adjoints,
                                                        StepSums<Lane, Variant>& sums,
                                                        StepSums<Lane, Variant>& adjoint_sums,
                                                        const VolLoadings<Scale, Loading, count>& vols,
@@ -196,19 +196,15 @@ GS_INLINE std::array<Lane, count> reverse_step_by_tape(std::array<Lane, count>& 
   Moves<Lane, count> moves;
   if constexpr (Variant::predictor_corrector) {
     const auto changes = weights.changes();
-    const auto others = sums.correction.scan(vols.scales_times(-1), changes, loadings);
+    const auto others = sums.correction.scan(vols.scales_times(-0.5), changes, loadings);
     GS_UNROLL
-    for (std::size_t r = 0; r < count; ++r) {
-      moves.correction[r] = Lane(Real(0.5)) * mul_add(scales[r], changes[r], others[r]);
-      states[r] = mul_add(scales[r], moves.correction[r], states[r]);
-    }
+    for (std::size_t r = 0; r < count; ++r)
+      moves.correction[r] = mul_add(Scale(Real(0.5)) * scales[r], changes[r], others[r]);
   }
   const auto others = sums.drift.scan(vols.scales_times(-1), weights.start, loadings);
   GS_UNROLL
-  for (std::size_t r = 0; r < count; ++r) {
+  for (std::size_t r = 0; r < count; ++r)
     moves.drift[r] = mul_add(scales[r], weights.start[r] - Lane(Real(0.5)), others[r]);
-    states[r] = mul_add(scales[r], moves.drift[r], states[r]);
-  }
   return differentiate_step(adjoints, adjoint_sums, vols, weights, moves);
 }
 

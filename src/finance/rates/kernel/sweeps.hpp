@@ -1,120 +1,145 @@
 /// Simulates one path of the LIBOR market model. A forward sweep over the time steps gives the prices, and a
-/// reverse sweep gives pathwise Greeks by the adjoint method of Giles and Glasserman (2006).
+/// reverse sweep gives pathwise Greeks by the adjoint method of Giles and Glasserman (2006). Only the forward
+/// sweep visits the payoffs. They leave their derivatives by the curve, the seeds, in the path's history.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
 #include "finance/rates/kernel/dated_payoffs.hpp"
 #include "finance/rates/kernel/grid_payoffs.hpp"
-#include "finance/rates/kernel/panel.hpp"
+#include "finance/rates/kernel/reverse_panel.hpp"
+#include "finance/rates/kernel/strips.hpp"
 #include "random/draws.hpp"
 
 namespace gridstride::finance::rates {
 
-/// Copies a multiple of group_size values, loading each group before it stores any.
+/// Each of these three takes a multiple of group_size values.
 template <class Lane>
 GS_INLINE void copy_groups(Column<Lane> from, Column<Lane> to, int count) {
   GS_NO_UNROLL
+  for (int group = 0; group < count; group += group_size)
+    store_group(load_group(from.from(group)), to.from(group));
+}
+
+template <class Lane>
+GS_INLINE void clear_groups(Column<Lane> values, int count) {
+  GS_NO_UNROLL
+  for (int group = 0; group < count; group += group_size)
+    store_group({Lane(0), Lane(0), Lane(0), Lane(0)}, values.from(group));
+}
+
+template <class Path, class Lane>
+GS_INLINE void output_groups(const Path& path, Column<Lane> values, int count, int first) {
+  Group<Lane> next = load_group(values);
+  GS_NO_UNROLL
   for (int group = 0; group < count; group += group_size) {
-    std::array<Lane, group_size> values;
-    GS_UNROLL
-    for (int r = 0; r < group_size; ++r) values[r] = from[group + r];
-    GS_UNROLL
-    for (int r = 0; r < group_size; ++r) to[group + r] = values[r];
+    const Group<Lane> own = next;
+    next = load_group(values.from(std::min(group + group_size, count - group_size)));
+    path.outputs.add(own, [start = first + group](int r) { return start + r; });
   }
 }
 
-/// Calls `body` with the panel's depth as its template argument, unless the panel has no steps.
-template <class Variant, class Body>
-GS_INLINE void with_depth(const Panel& panel, const Body& body) {
-  if (panel.depth == 1) body.template operator()<1>();
-  if constexpr (Variant::deepest >= 4) {
-    if (panel.depth == 4) body.template operator()<4>();
-  }
-  if constexpr (Variant::deepest == max_depth) {
-    if (panel.depth == max_depth) body.template operator()<max_depth>();
-  }
+/// What a path carries from one event date to the next.
+template <class Lane>
+struct Account {
+  /// This is 1 / numeraire. Every output is proportional to it, so a zero masks a whole path.
+  Lane deflator;
+  /// With Greeks, this is the book's value from the dates so far.
+  Lane value;
+};
+
+template <class Path, class Lane>
+GS_INLINE void value_event(const Path& path, const EventDate event, Account<Lane>& account) {
+  const auto& program = path.program;
+  path.observe(event);
+  // A forward that has fixed is in the numeraire of every later payoff. The reverse sweep seeds it with the
+  // value of all payoffs, so the earlier ones are taken off here.
+  for_each_weight(path, event.previous, event.period, [&](int i, const Lane& weight) GS_INLINE_LAMBDA {
+    take_coupon(account.deflator, program.periods[i], weight);
+    if (path.greeks) path.seed(program.adjoint, i, weight, -account.value);
+  });
+  if (event.first_swap < event.last_swap) account.value += value_grid_payoffs(path, event, account.deflator);
+  for (int index = event.first_block; index < event.last_block; ++index)
+    account.value += value_block(path, event, program.payoffs.blocks[index], account.deflator);
+  for (int index = event.first_strip; index < event.last_strip; ++index)
+    account.value += value_strip(path, event, program.payoffs.strips[index], account.deflator);
 }
 
 /// Simulates the lane's paths and adds each trade's value to its output. Paths numbered `path_count` or
-/// higher add nothing. With `record`, it saves what sweep_back() needs in the path's history.
+/// higher add nothing. With Greeks it leaves what sweep_back() needs in the path's history, and returns the
+/// book's value.
 template <class Variant, class Path>
-GS_INLINE void sweep_forward(const Path& path, random::LanePaths paths, std::int64_t path_count,
-                             bool record) {
+GS_INLINE Path::Lane sweep_forward(const Path& path, random::LanePaths paths, std::int64_t path_count) {
   using Lane = Path::Lane;
-  using Real = Path::Real;
-  const Program<Real>& program = path.program;
+  const auto& program = path.program;
   random::fill_normals(program.draws, paths, path.history);
   if constexpr (Variant::smile) simulate_variance(path);
-  for (int group = 0; group < program.rates; group += group_size) {
+  GS_NO_UNROLL
+  for (int group = 0; group <= program.rates; group += group_size) {
     GS_UNROLL
     for (int r = 0; r < group_size; ++r) path.curve[group + r] = Lane(program.periods[group + r].start);
   }
-
-  // The deflator is 1 / numeraire. Every output is proportional to it, so a zero masks a whole path.
-  Lane deflator = random::present<Lane>(paths, path_count);
   path.history[program.alive] = Lane(1);
+  if (path.greeks) {
+    clear_groups(path.history.from(program.adjoint), program.rates);
+    if constexpr (Variant::smile) clear_groups(path.history.from(program.by_forward), 2 * program.rates);
+  }
+
+  Account<Lane> account{random::present<Lane>(paths, path_count), Lane(0)};
   int next = 0;
-  for (int index = 0; index < program.panel_count; ++index) {
-    const Panel panel = program.panels[index];
-    with_depth<Variant>(panel, [&]<int depth>() { advance_panel<Variant, depth>(path, panel, record); });
-    if (record && panel.checkpoint >= 0) {
+  for (int index = 0; index < program.forward_panel_count; ++index) {
+    const Panel panel = program.forward_panels[index];
+    if (panel.kind == Panel::single_step) advance_panel<Variant, Panel::single_step>(path, panel);
+    if constexpr (Variant::depth > 1) {
+      if (panel.kind == Panel::slice) advance_panel<Variant, Panel::slice>(path, panel);
+    }
+    if constexpr (Variant::most_slices > 0) {
+      if (panel.kind == Panel::diagonal) advance_panel<Variant, Panel::diagonal>(path, panel);
+    }
+    if (path.greeks && panel.checkpoint >= 0)
       copy_groups(path.curve.from(panel.first), path.history.from(panel.checkpoint),
                   panel.last - panel.first);
-    }
-    for (; next < panel.events_end; ++next) {
-      const EventDate event = program.events[next];
-      deflator = value_grid_payoffs(path, event, deflator);
-      value_dated_payoffs(path, event, deflator);
-      if (record) path.history[program.deflators + next] = deflator;
-    }
+    if (path.greeks) clear_groups(path.history.from(panel.seeds), panel.seeded);
+    for (; next < panel.events_end; ++next) value_event(path, program.payoffs.events[next], account);
+  }
+  return account.value;
+}
+
+/// Adds the seeds at a panel's end to the adjoint.
+template <class Path>
+GS_INLINE void take_seeds(const Path& path, const Panel& panel) {
+  GS_NO_UNROLL
+  for (int group = 0; group < panel.seeded; group += group_size) {
+    const auto seeds = load_group(path.history.from(panel.seeds + group));
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r)
+      path.accumulate(path.program.adjoint + panel.first + group + r, seeds[r]);
   }
 }
 
-/// Adds a multiple of group_size values to the outputs from `first` on.
-template <class Path, class Lane>
-GS_INLINE void output_groups(const Path& path, Column<Lane> values, int count, int first) {
-  for (int group = 0; group < count; group += group_size) {
-    const Column<Lane> own = values.from(group);
-    path.outputs.add(std::array{own[0], own[1], own[2], own[3]},
-                     [start = first + group](int r) { return start + r; });
-  }
-}
-
-template <class Variant, class Path>
-GS_INLINE void sweep_back(const Path& path) {
-  using Lane = Path::Lane;
+/// `value` is what sweep_forward() returned.
+template <class Variant, class Path, class Lane>
+GS_INLINE void sweep_back(const Path& path, const Lane& value) {
   const auto& program = path.program;
-  for (int i = 0; i < program.rates; ++i) path.adjoint[i] = Lane(0);
-  if constexpr (Variant::smile) {
-    for (int i = 0; i < 2 * program.rates; ++i) path.history[program.by_forward + i] = Lane(0);
-  }
-
-  Lane later(0);
-  for (int index = program.panel_count - 1; index >= 0; --index) {
-    const Panel panel = program.panels[index];
-    if (panel.checkpoint >= 0) {
+  for_each_weight(path, 0, program.last_period, [&](int i, const Lane& weight) GS_INLINE_LAMBDA {
+    path.seed(program.adjoint, i, weight, value);
+  });
+  for (int index = program.reverse_panel_count - 1; index >= 0; --index) {
+    const Panel panel = program.reverse_panels[index];
+    if (panel.checkpoint >= 0)
       copy_groups(path.history.from(panel.checkpoint), path.curve.from(panel.first),
                   panel.last - panel.first);
+    if (panel.kind != Panel::slice) take_seeds(path, panel);
+    constexpr Panel::Kind usual = Variant::depth > 1 ? Panel::slice : Panel::single_step;
+    if (panel.kind == usual) reverse_panel<Variant, usual>(path, panel);
+    if constexpr (Variant::most_slices > 0) {
+      if (panel.kind == Panel::diagonal) reverse_panel<Variant, Panel::diagonal>(path, panel);
     }
-    const int first = index == 0 ? 0 : program.panels[index - 1].events_end;
-    for (int next = panel.events_end - 1; next >= first; --next) {
-      const EventDate event = program.events[next];
-      const Lane deflator = path.history[program.deflators + next];
-      later = differentiate_grid_payoffs<Variant::smile>(
-          path, event, deflator, differentiate_dated_payoffs<Variant::smile>(path, event, deflator, later));
-    }
-    with_depth<Variant>(panel, [&]<int depth>() {
-      // With a smile even a delta needs the vegas, since a forward's lognormal volatility moves with it.
-      if constexpr (!Variant::smile) {
-        if (program.greeks != Greeks::all) return reverse_panel<Variant, depth, false>(path, panel);
-      }
-      reverse_panel<Variant, depth, true>(path, panel);
-    });
   }
 
-  output_groups(path, path.adjoint, program.rates, program.deltas);
+  output_groups(path, path.history.from(program.adjoint), program.rates, program.deltas);
   if constexpr (Variant::smile) {
     output_groups(path, path.history.from(program.by_forward), 2 * program.rates, program.forward_outputs);
     differentiate_variance(path);

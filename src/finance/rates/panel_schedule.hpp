@@ -1,0 +1,42 @@
+/// Divides a book's time steps into the panels that the rates kernel takes them in.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "finance/rates/kernel/program.hpp"
+#include "finance/rates/problem.hpp"
+
+namespace gridstride::finance::rates {
+
+/// What the kernel that will run the panels can do.
+struct PanelLimits {
+  int slice_depth;
+  int diagonal_slices;
+  /// Whether the reverse sweep rebuilds the curve, and so may need checkpoints.
+  bool undoes_steps;
+};
+
+/// The panels of both sweeps, which do not depend on the Greeks that are asked for.
+struct PanelSchedule {
+  /// This also gives the events their `seeds`. A path's history has its adjoint at the offset `adjoint`, and
+  /// the seeds and checkpoints follow that.
+  PanelSchedule(const Problem& problem, std::span<EventDate> events, const PanelLimits& limits, int adjoint);
+
+  std::vector<Panel> forward;
+  std::vector<Panel> reverse;
+  /// The end of the seeds and checkpoints in a path's history.
+  int history_end = 0;
+  /// The number of forwards that a path holds.
+  int rates = 0;
+};
+
+/// Returns the steps of a reverse panel with their padding.
+inline int padded_depth(const Panel& panel, int slice_depth) {
+  return round_up(panel.depth, slice_depth);
+}
+
+/// Returns a forward's state today (x in step.hpp), or 0 for one past the model's last.
+double state_today(const Model& model, int i);
+
+}  // namespace gridstride::finance::rates
