@@ -45,7 +45,7 @@ class Valuation {
     const Raw raw = simulate(engine_, trades, stop, progress, !trade);
     PassSums pass{.prices = engine_.prices(trades, raw), .finished = raw.finished};
     if (engine_.kernel_greeks() == Greeks::none) return pass;
-    pass.greeks = {greek_sums(trades, raw, progress, pass.unfinished_greeks), std::move(alternatives)};
+    pass.greeks = {engine_.greek_sums(trades, raw), std::move(alternatives)};
     return pass;
   }
 
@@ -98,13 +98,12 @@ class Valuation {
                            [](const auto& trade) { return trade.fits != nullptr; });
       if (early.empty() || engine_.kernel_greeks() == Greeks::none) return alternatives;
       RunProgress training(progress.training().part(0.8, 1));
-      training.plan(progress.passes_each() * quarter_count, 0);
-      std::set<int> unfinished;
+      training.plan(quarter_count);
       for (int quarter = 0; quarter < quarter_count; ++quarter) {
         for (auto& trade : early) trade.quarter = quarter;
         const Raw raw =
             simulate(engine_, early, {std::min<std::int64_t>(stop.paths, training_unit)}, training);
-        alternatives.push_back(greek_sums(early, raw, training, unfinished));
+        alternatives.push_back(engine_.greek_sums(early, raw));
       }
     }
     return alternatives;
@@ -123,16 +122,6 @@ class Valuation {
     return estimates;
   }
 
-  montecarlo::BatchSums greek_sums(Trades trades, const Raw& raw, RunProgress& progress,
-                                   std::set<int>& unfinished) const {
-    const Rerun<Engine> rerun = [&](const Engine& other) -> std::optional<Raw> {
-      if (!progress.go_on()) return std::nullopt;
-      Raw moved = simulate(other, trades, {raw.parts[0].sums.paths()}, progress);
-      return moved.finished ? std::optional(std::move(moved)) : std::nullopt;
-    };
-    return engine_.greek_sums(trades, raw, rerun, unfinished);
-  }
-
   runtime::Resources& resources_;
   const Engine& engine_;
   const Simulation& simulation_;
@@ -143,9 +132,7 @@ class Valuation {
 /// What a model adds to the driver's run.
 template <class Trade>
 struct ModelPasses {
-  /// Each valuation, of the book or of one trade, takes this many passes.
-  int each = 1;
-  /// `follow_up` takes this many more. If there is one, it comes after the book's own pass.
+  /// `follow_up` takes this many passes. If there is one, it comes after the book's own pass.
   std::int64_t more = 0;
   std::function<void(runtime::Resources&, RunProgress&, const StepChoice&, BookValue&)> follow_up{};
   /// If there is one, this first values the trades that need no paths.
@@ -159,7 +146,7 @@ BookValue price_book(Context& context, const Engine& undivided, std::span<const 
   return runtime::run_on_all_ranks(context, [&](Context& own) {
     runtime::Resources& resources = own.resources();
     RunProgress progress(*resources.ranks, simulation);
-    progress.plan(passes.each, std::ssize(book), passes.more);
+    progress.plan(1 + (simulation.per_trade ? std::ssize(book) : 0) + passes.more);
     const StepChoice steps = choose_steps(resources, undivided, book, simulation, progress.training());
     const Engine engine = undivided.with_steps_divided(steps.parts);
     std::vector trades(book.begin(), book.end());

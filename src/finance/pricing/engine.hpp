@@ -3,7 +3,6 @@
 
 #include <concepts>
 #include <optional>
-#include <set>
 #include <span>
 
 #include "finance/pricing/book_value.hpp"
@@ -25,45 +24,39 @@ struct RawSums {
   bool finished = false;
 };
 
-/// Simulates the same trades on the same draws in another engine, for a Greek by finite differences. It
-/// returns nothing if the caller ends the run.
-template <class Engine>
-using Rerun = std::function<std::optional<RawSums<typename Engine::Layout>>(const Engine&)>;
-
 /// The sums from one pass over the paths.
 struct PassSums {
   /// Output 0 is the price of all the trades together, and each trade's follows. An engine may add more.
   montecarlo::BatchSums prices;
   std::optional<GreekSums> greeks{};
-  /// The outputs of `greeks` whose own passes the caller ended.
-  std::set<int> unfinished_greeks{};
   bool finished = false;
 };
 
 /// An engine is a model with the time steps of one book. Its Trade has a `notional`.
 template <class Engine>
-concept PricingEngine = requires(const Engine& engine, std::span<const typename Engine::Trade> trades,
-                                 const RawSums<typename Engine::Layout>& raw, const PassSums& pass,
-                                 std::set<int>& unfinished, BookValue& value) {
-  // A path takes this many steps, and this many normal draws in each.
-  { engine.steps() } -> std::convertible_to<int>;
-  { engine.factors() } -> std::convertible_to<int>;
-  // If the steps have a bias and the job has not fixed them, the driver divides each into equal parts.
-  { engine.chooses_steps() } -> std::same_as<bool>;
-  { engine.with_steps_divided(2) } -> std::same_as<Engine>;
-  // These are the Greeks that the kernel must find, which may be more than the caller wants.
-  { engine.kernel_greeks() } -> std::same_as<Greeks>;
-  // A plan has the kernel's tables, and gives outputs(), layout(), thinning(), cost() and program(). Most
-  // books need one plan. The others run on the same draws.
-  engine.template plans<float>(trades, Simulation{}, RunOptions{});
-  // These two are linear in the kernel's sums, so every result gets its own error from the batches.
-  { engine.prices(trades, raw) } -> std::same_as<montecarlo::BatchSums>;
-  { engine.greek_sums(trades, raw, Rerun<Engine>{}, unfinished) } -> std::same_as<montecarlo::BatchSums>;
-  // This is what one rare path could pay. The scatter of the paths so far cannot show it, so errors add it.
-  { engine.rare_payoff(trades[0]) } -> std::same_as<double>;
-  // This names the Greeks, and adds whatever was known without simulation.
-  engine.finish(trades, pass, value);
-};
+concept PricingEngine =
+    requires(const Engine& engine, std::span<const typename Engine::Trade> trades,
+             const RawSums<typename Engine::Layout>& raw, const PassSums& pass, BookValue& value) {
+      // A path takes this many steps, and this many normal draws in each.
+      { engine.steps() } -> std::convertible_to<int>;
+      { engine.factors() } -> std::convertible_to<int>;
+      // If the steps have a bias and the job has not fixed them, the driver divides each into equal parts.
+      { engine.chooses_steps() } -> std::same_as<bool>;
+      { engine.with_steps_divided(2) } -> std::same_as<Engine>;
+      // These are the Greeks that the kernel must find, which may be more than the caller wants.
+      { engine.kernel_greeks() } -> std::same_as<Greeks>;
+      // A plan has the kernel's tables, and gives outputs(), layout(), thinning(), cost() and program(). Most
+      // books need one plan. The others run on the same draws.
+      engine.template plans<float>(trades, Simulation{}, RunOptions{});
+      // These two are linear in the kernel's sums, so every result gets its own error from the batches.
+      { engine.prices(trades, raw) } -> std::same_as<montecarlo::BatchSums>;
+      { engine.greek_sums(trades, raw) } -> std::same_as<montecarlo::BatchSums>;
+      // This is what one rare path could pay. The scatter of the paths so far cannot show it, so errors add
+      // it.
+      { engine.rare_payoff(trades[0]) } -> std::same_as<double>;
+      // This names the Greeks, and adds whatever was known without simulation.
+      engine.finish(trades, pass, value);
+    };
 
 /// An engine that simulates early exercise. Its Trade also has `fits`, which the driver trains, and a
 /// `quarter` for rule_of().

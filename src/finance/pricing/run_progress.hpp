@@ -18,18 +18,13 @@ class RunProgress {
   explicit RunProgress(const TrainingWatch& watch) : progress_(watch.callback()) {}
   RunProgress(runtime::Ranks& ranks, const Simulation& simulation)
       : progress_(ranks.agreed(simulation.progress)),
-        training_progress_(ranks.calls_back() ? simulation.training_progress : nullptr),
-        per_trade_(simulation.per_trade) {
+        training_progress_(ranks.calls_back() ? simulation.training_progress : nullptr) {
     require(!simulation.per_trade || simulation.greeks != Greeks::none,
             "risk per trade needs greeks to be delta or all");
   }
 
-  /// Expects `each` passes for the whole book, as many again for each trade if it wants its own Greeks, and
-  /// `more`.
-  void plan(std::int64_t each, std::int64_t trades, std::int64_t more = 0) {
-    each_ = each;
-    count_ = (each * (1 + (per_trade_ ? trades : 0))) + more;
-  }
+  /// Expects this many passes in all.
+  void plan(std::int64_t passes) { count_ = passes; }
 
   TrainingWatch training() {
     return TrainingWatch([this](double share) {
@@ -63,7 +58,6 @@ class RunProgress {
     return finished;
   }
 
-  [[nodiscard]] std::int64_t passes_each() const { return each_; }
   void skip() { ++finished_; }
   [[nodiscard]] bool go_on() const { return go_on_; }
   [[nodiscard]] bool complete() const { return finished_ == count_; }
@@ -71,9 +65,7 @@ class RunProgress {
  private:
   ProgressCallback progress_;
   ProgressCallback training_progress_;
-  bool per_trade_ = false;
   bool stopped_in_training_ = false;
-  std::int64_t each_ = 1;
   std::int64_t count_ = 1;
   std::int64_t finished_ = 0;
   bool go_on_ = true;

@@ -120,9 +120,7 @@ montecarlo::BatchSums Engine::prices(std::span<const Position> trades, const Raw
   return total;
 }
 
-montecarlo::BatchSums Engine::greek_sums(std::span<const Position> trades, const RawSums<Layout>& raw,
-                                         const Rerun<Engine>& /*rerun*/,
-                                         std::set<int>& /*unfinished*/) const {
+montecarlo::BatchSums Engine::greek_sums(std::span<const Position> trades, const RawSums<Layout>& raw) const {
   return jacobian_.apply(trades, timeline_, raw.parts[0].layout, raw.parts[0].sums, threads_);
 }
 

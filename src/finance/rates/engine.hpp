@@ -41,9 +41,8 @@ class Engine {
   /// After the prices, each trade has an output for its upper bound.
   [[nodiscard]] montecarlo::BatchSums prices(std::span<const Position> trades,
                                              const RawSums<Layout>& raw) const;
-  /// One adjoint pass gives every Greek, so none needs a rerun.
-  [[nodiscard]] montecarlo::BatchSums greek_sums(std::span<const Position> trades, const RawSums<Layout>& raw,
-                                                 const Rerun<Engine>& rerun, std::set<int>& unfinished) const;
+  [[nodiscard]] montecarlo::BatchSums greek_sums(std::span<const Position> trades,
+                                                 const RawSums<Layout>& raw) const;
   [[nodiscard]] double rare_payoff(const Position& position) const;
   void finish(std::span<const Position> trades, const PassSums& pass, BookValue& value) const;
 

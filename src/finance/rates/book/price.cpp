@@ -105,7 +105,7 @@ BookValue without_paths(Context& context, const Book& book, const Simulation& si
                         std::span<const double> shifts) {
   return runtime::run_on_all_ranks(context, [&](Context& own) {
     RunProgress progress(*own.resources().ranks, simulation);
-    progress.plan(0, 0, std::ssize(shifts));
+    progress.plan(std::ssize(shifts));
     BookValue value;
     price_shifted_curves(own.resources(), book, simulation, 1, shifts, progress, value);
     value.run.partial = !progress.complete();
@@ -141,7 +141,7 @@ BookValue value_book(Context& context, const Book& book, const Simulation& simul
   BookValue value = book.positions().empty()
                         ? without_paths(context, book, simulation, shifts)
                         : price_book(context, book.engine(simulation, context.resources().threads),
-                                     book.positions(), simulation, {1, std::ssize(shifts), follow_up});
+                                     book.positions(), simulation, {std::ssize(shifts), follow_up});
   book.complete(value);
   return value;
 }
