@@ -4,6 +4,7 @@
 #include "io/jobs/short_jobs.hpp"
 #include "io/text/json.hpp"
 #include "io/turbulence/flow_run.hpp"
+#include "runtime/resources.hpp"
 
 using namespace gridstride;
 using namespace gridstride::c;
@@ -95,9 +96,10 @@ int gridstride_price(gridstride_context* context, const char* file, const char* 
   return guarded([&] {
     gridstride_context& handle = given(context, "the context");
     given(result, "the place for the result");
-    const io::JobSource source = source_of(file, text);
-    io::AnyJob job = io::job_from(source);
     const std::shared_ptr<Context> cpu = handle.for_short_jobs();
+    io::JobSource source = source_of(file, text);
+    source.threads = (cpu ? cpu : handle.context())->resources().threads;
+    io::AnyJob job = io::job_from(source);
     const bool is_short = cpu && io::is_short_price(*cpu, job);
     if (is_short) handle.note_short_job();
     on_device(is_short ? *cpu : *handle.context(), [&](Context& own) {

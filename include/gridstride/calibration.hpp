@@ -33,6 +33,8 @@ struct CalibrationOptions {
   bool fit_skew = true;
   /// Whether variance is random, where there are quotes away from the money to fit it to.
   bool stochastic_variance = true;
+  /// The CPU threads to use, or 0 for one a core. The fit does not depend on them.
+  int threads = 0;
 };
 
 /// Fits a model whose curve has an index. Quotes that are arbitrages are left out, with a warning. Throws

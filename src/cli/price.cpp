@@ -6,6 +6,7 @@
 #include "core/require.hpp"
 #include "io/files/file.hpp"
 #include "io/jobs/job_runs.hpp"
+#include "io/jobs/readers.hpp"
 #include "io/jobs/short_jobs.hpp"
 #include "io/text/numbers.hpp"
 #include "io/text/strings.hpp"
@@ -33,6 +34,12 @@ struct PriceFlags : JobFlags {
   std::optional<std::string> report;
   std::optional<std::string> cash_flows;
 };
+
+io::JobSource source_of(const CommonFlags& common, const JobFlags& flags) {
+  io::JobSource source(flags.job);
+  source.threads = common.context.threads;
+  return source;
+}
 
 /// Flags override the job.
 void apply_job_flags(const CommonFlags& common, const JobFlags& flags, Simulation& simulation) {
@@ -98,12 +105,12 @@ ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job)
 }
 
 ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags) {
-  auto job = read_job(flags.job);
+  auto job = io::job_from(source_of(common, flags));
   return std::visit([&](auto& given) { return run_job(common, flags, given); }, job);
 }
 
 ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags) {
-  PriceJob job = read_model_job(flags.job);
+  PriceJob job = io::model_job_from(source_of(common, flags));
   io::prepare_calibration(job, flags.job);
   apply_job_flags(common, flags, job.simulation);
   require_same_files(common, job.sources);

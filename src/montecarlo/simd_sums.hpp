@@ -27,8 +27,7 @@ class SimdSums {
  public:
   explicit SimdSums(std::size_t outputs) : row_(outputs, Lane(0)) {}
 
-  /// The additions are in order, so the `turns` of WarpSums make no difference.
-  template <int turns = 1, std::size_t count, class OutputOf>
+  template <std::size_t count, class OutputOf>
   GS_INLINE void add(const std::array<Lane, count>& values, const OutputOf& output_of) {
     GS_UNROLL
     for (int k = 0; k < int{count}; ++k) row_[output_of(k)] += values[k];

@@ -46,7 +46,20 @@ Gpu::Gpu(int index) : index_(index) {
   limits_ = {.multiprocessors = properties.multiProcessorCount,
              .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
              .scratch_bytes = free / 2};
+  create_stream();
+}
 
+Gpu::Gpu(const Gpu& card, const GpuLimits& limits)
+    : index_(card.index_), name_(card.name_), identity_(card.identity_), limits_(limits) {
+  select();
+  create_stream();
+}
+
+std::shared_ptr<Gpu> Gpu::with_new_stream() const {
+  return std::shared_ptr<Gpu>(new Gpu(*this, limits_));
+}
+
+void Gpu::create_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   stream_.reset(stream);
@@ -135,7 +148,10 @@ void* Scratch::take_bytes(std::size_t bytes) {
   Buffer& buffer = gpu_.arena_[gpu_.arena_in_use_++];
   if (buffer.bytes() < std::max<std::size_t>(bytes, 1)) {
     buffer = {};  // free first, so that both never exist at once
-    buffer = Buffer(std::max<std::size_t>(bytes, 1));
+    // Freeing waits for the whole card, so a small array gets room to grow.
+    constexpr std::size_t least = std::size_t{64} << 10U;
+    constexpr std::size_t large = std::size_t{16} << 20U;
+    buffer = Buffer(bytes > large ? bytes : std::bit_ceil(std::max(bytes, least)));
   }
   return buffer.data();
 }

@@ -65,6 +65,9 @@ class Gpu {
   /// Returns the first usable card, searching cyclically from number `start`, or null if there is none.
   static std::shared_ptr<Gpu> first_usable(int start);
 
+  /// Returns the same card and limits, with a stream and an arena of its own, for another thread to use.
+  [[nodiscard]] std::shared_ptr<Gpu> with_new_stream() const;
+
   [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Returns the card's UUID, which no other card on any machine has.
@@ -130,6 +133,8 @@ class Gpu {
 
  private:
   friend class Scratch;
+  Gpu(const Gpu& card, const GpuLimits& limits);
+  void create_stream();
   struct DestroyStream {
     void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
   };

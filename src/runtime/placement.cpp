@@ -1,6 +1,5 @@
 #include "runtime/placement.hpp"
 
-#include <omp.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "core/require.hpp"
 #include "runtime/mpi.hpp"
 #include "runtime/resources.hpp"
+#include "runtime/threads.hpp"
 
 #if GRIDSTRIDE_CUDA
 #include "runtime/gpu.hpp"
@@ -21,7 +21,6 @@
 namespace gridstride::runtime {
 namespace {
 
-constexpr int max_threads = 4096;
 constexpr int max_devices = 1024;
 
 /// A requested device is either a GPU's index or one of these values.
@@ -125,9 +124,7 @@ void place(Context& context, const ContextOptions& options) {
   Resources& resources = context.resources();
   resources.ranks = options.mpi ? mpi_world().ranks : std::make_shared<Ranks>();
   resources.ranks->together([&] {
-    require(options.threads >= 0 && options.threads <= max_threads,
-            "threads is {}; it must be from 1 to {}, or 0 for one a core", options.threads, max_threads);
-    resources.threads = options.threads > 0 ? options.threads : omp_get_max_threads();
+    resources.threads = threads_or_cores(options.threads);
     resources.instruction_set = choose_instruction_set(options.instruction_set);
     resources.ranks->alone() ? place_devices(resources, options)
                              : place_process(resources, options, mpi_world());

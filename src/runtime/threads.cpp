@@ -1,12 +1,22 @@
 #include "runtime/threads.hpp"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
 
+#include "core/require.hpp"
 #include "gridstride/device/detail/portable.hpp"
 
 namespace gridstride::runtime {
+
+int threads_or_cores(int threads) {
+  constexpr int max_threads = 4096;
+  require(threads >= 0 && threads <= max_threads,
+          "threads is {}; it must be from 1 to {}, or 0 for one a core", threads, max_threads);
+  return threads > 0 ? threads : omp_get_max_threads();
+}
 
 void share_out(int threads, std::int64_t count, std::int64_t grain, const Stretch& body) {
   if (count <= 0) return;

@@ -5,6 +5,9 @@
 
 namespace gridstride::runtime {
 
+/// Returns `threads`, or for 0 the number of cores. Throws InputError if it is out of range.
+int threads_or_cores(int threads);
+
 using Stretch = std::function<void(std::int64_t begin, std::int64_t end)>;
 
 /// Runs `body` over [0, count) in chunks, on up to `threads` threads. Every chunk but the last is a multiple

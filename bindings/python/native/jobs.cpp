@@ -10,6 +10,7 @@
 #include "io/turbulence/flow_run.hpp"
 #include "io/turbulence/flow_series.hpp"
 #include "job.hpp"
+#include "runtime/resources.hpp"
 #include "runtime/stopwatch.hpp"
 #include "session.hpp"
 
@@ -38,11 +39,13 @@ auto watched(nb::handle progress, const Solve& solve) {
   }
 }
 
-io::AnyJob& job_to_price(Job& given) {
+io::AnyJob& job_to_price(Context& context, Job& given) {
+  given.source.threads = context.resources().threads;
   return given.read ? *given.read : given.read.emplace(io::job_from(given.source));
 }
 
-PriceJob& job_to_check(Job& given, std::optional<std::int64_t> paths) {
+PriceJob& job_to_check(Context& context, Job& given, std::optional<std::int64_t> paths) {
+  given.source.threads = context.resources().threads;
   if (given.read) return std::get<PriceJob>(*given.read);
   auto& job = std::get<PriceJob>(given.read.emplace(io::model_job_from(given.source)));
   io::prepare_calibration(job, given.source.name());
@@ -51,15 +54,15 @@ PriceJob& job_to_check(Job& given, std::optional<std::int64_t> paths) {
 }
 
 bool is_short_price(Context& cpu, Job& given) {
-  return !GRIDSTRIDE_CUDA || io::is_short_price(cpu, job_to_price(given));
+  return !GRIDSTRIDE_CUDA || io::is_short_price(cpu, job_to_price(cpu, given));
 }
 
-bool is_short_check(Context& /*cpu*/, Job& given, std::optional<std::int64_t> paths) {
-  return io::is_short_check(job_to_check(given, paths));
+bool is_short_check(Context& cpu, Job& given, std::optional<std::int64_t> paths) {
+  return io::is_short_check(job_to_check(cpu, given, paths));
 }
 
 Reported price_job(Context& context, Job& given, nb::handle progress) {
-  io::AnyJob& job = job_to_price(given);
+  io::AnyJob& job = job_to_price(context, given);
   // Training hears of Ctrl-C, but is no part of what the user's own callback counts.
   return watched({}, [&](const ProgressCallback& in_training) {
     return watched(progress, [&](const ProgressCallback& callback) {
@@ -70,7 +73,7 @@ Reported price_job(Context& context, Job& given, nb::handle progress) {
 
 /// With the saved model's text.
 auto calibrate_job(Context& context, Job& given, std::optional<std::int64_t> paths) {
-  const PriceJob& job = job_to_check(given, paths);
+  const PriceJob& job = job_to_check(context, given, paths);
   return watched({}, [&](const ProgressCallback& callback) {
     return std::tuple(io::check_calibration(context, job, given.source.name(), callback),
                       io::model_text(job.model));

@@ -104,7 +104,8 @@ double Engine::rare_payoff(const Contract& contract) const {
   return 1.5 * std::abs(contract.notional) * size;
 }
 
-BatchSums Engine::greek_sums(std::span<const Contract> /*trades*/, const RawSums<Layout>& raw) const {
+BatchSums Engine::greek_sums(std::span<const Contract> /*trades*/, const RawSums<Layout>& raw,
+                             int /*threads*/) const {
   const std::vector<EquityGreek> wanted = greeks_of(model_, greeks_);
   return sensitivities_in(model_, raw).mapped(std::ssize(wanted), [&](auto sensitivities, auto results) {
     for (std::size_t k = 0; k < wanted.size(); ++k)

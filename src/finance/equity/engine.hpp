@@ -36,8 +36,8 @@ class Engine {
   /// What is known without simulation counts as zero here, and finish() adds it.
   [[nodiscard]] montecarlo::BatchSums prices(std::span<const Contract> trades,
                                              const RawSums<Layout>& raw) const;
-  [[nodiscard]] montecarlo::BatchSums greek_sums(std::span<const Contract> trades,
-                                                 const RawSums<Layout>& raw) const;
+  [[nodiscard]] montecarlo::BatchSums greek_sums(std::span<const Contract> trades, const RawSums<Layout>& raw,
+                                                 int threads) const;
   [[nodiscard]] double rare_payoff(const Contract& contract) const;
   void finish(std::span<const Contract> trades, const PassSums& pass, BookValue& value) const;
 

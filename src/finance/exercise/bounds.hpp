@@ -21,7 +21,7 @@ inline constexpr int outputs_per_bound = 2;
 /// The stages of some options with their fits, in the memory of a back end.
 struct BoundTables {
   const Stage* stages;
-  const StageFit* fits;
+  const Regressions* fits;
   const int* starts;
   int options;
   int stage_count;
@@ -29,7 +29,7 @@ struct BoundTables {
 
 /// `place` turns each vector into a pointer that the back end can read.
 template <class Place>
-BoundTables bound_tables(const Stages& stages, const std::vector<StageFit>& fits, const Place& place) {
+BoundTables bound_tables(const Stages& stages, const std::vector<Regressions>& fits, const Place& place) {
   return {place(stages.all), place(fits), place(stages.starts), stages.options(),
           static_cast<int>(stages.all.size())};
 }
@@ -40,7 +40,7 @@ struct PathBounds {
   PathValue<Real> lower{0, 0};
   PathValue<Real> upper{0, 0};
 
-  GS_INLINE void go_back(const Stage& stage, const StageFit& fit, const Samples<Real>& sample) {
+  GS_INLINE void go_back(const Stage& stage, const Regressions& fit, const Samples<Real>& sample) {
     const int bin = fit.binning.bin_of(sample[exercise_value]);
     const Fitted<Real> fitted =
         evaluate(fit.coefficients[bin], regressors(fit.binning, bin, sample, stage), sample[value_deflator]);

@@ -1,6 +1,7 @@
 /// What a model's kernel needs to know of early exercise: the rule to follow, and the samples to record.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <type_traits>
@@ -18,8 +19,41 @@ inline constexpr int continuation_terms = 10;
 template <class Lane>
 GS_INLINE Lane clamped(const Lane& x, RealOf<Lane> most) {
   using L = Lanes<Lane>;
-  const Lane below = L::if_greater(x, Lane(most), Lane(most), x);
-  return L::if_greater(below, Lane(-most), below, Lane(-most));
+  // On a CPU the minimum of two plain numbers is a call to the library.
+  if constexpr (on_gpu || !std::is_floating_point_v<Lane>) {
+    return L::max(L::min(x, Lane(most)), Lane(-most));
+  } else {
+    return std::clamp(x, -most, most);
+  }
+}
+
+/// Returns 1, s, y, v, s² and the other products. s is the exercise value's position in its bin, which is
+/// from -1 to 1 in an inner bin. The products are of clamped variables, so a far path is extrapolated
+/// linearly.
+template <class Lane>
+GS_INLINE std::array<Lane, continuation_terms> quadratic_terms(const Lane& s, const Lane& y, const Lane& v) {
+  const Lane near_s = clamped(s, 2);
+  const Lane near_y = clamped(y, 4);
+  const Lane near_v = clamped(v, 4);
+  return {Lane(1),
+          s,
+          y,
+          v,
+          near_s * near_s,
+          near_s * near_y,
+          near_s * near_v,
+          near_y * near_y,
+          near_y * near_v,
+          near_v * near_v};
+}
+
+template <class Real>
+GS_INLINE int bin_among(const std::array<float, bin_count>& edges, Real value) {
+  // A GPU counts faster in floating point.
+  std::conditional_t<on_gpu, float, int> bin = 0;
+  GS_UNROLL
+  for (int k = 1; k < bin_count; ++k) bin += value > edges[k] ? 1 : 0;
+  return static_cast<int>(bin);
 }
 
 /// How the state at one time is divided into bins and standardised.
@@ -34,57 +68,56 @@ struct Binning {
 
   template <class Real>
   [[nodiscard]] GS_INLINE int bin_of(Real value) const {
-    int bin = 0;
-    GS_UNROLL
-    for (int k = 1; k < bin_count; ++k) bin += value > edges[k] ? 1 : 0;
-    return bin;
+    return bin_among(edges, value);
   }
 
-  /// Returns 1, s, y, v, s² and the other products. s is the exercise value's position in its bin, which is
-  /// from -1 to 1 in an inner bin. The products are of clamped variables, so a far path is extrapolated
-  /// linearly.
   template <class Lane>
   [[nodiscard]] GS_INLINE std::array<Lane, continuation_terms> terms(int bin, const Lane& value,
                                                                      const Lane& second,
                                                                      const Lane& third) const {
-    const Lane s = (value - Lane(centres[bin])) * Lane(inverse_widths[bin]);
-    const Lane y = (second - Lane(means[0])) * Lane(inverse_deviations[0]);
-    const Lane v = (third - Lane(means[1])) * Lane(inverse_deviations[1]);
-    const Lane near_s = clamped(s, 2);
-    const Lane near_y = clamped(y, 4);
-    const Lane near_v = clamped(v, 4);
-    return {Lane(1),
-            s,
-            y,
-            v,
-            near_s * near_s,
-            near_s * near_y,
-            near_s * near_v,
-            near_y * near_y,
-            near_y * near_v,
-            near_v * near_v};
+    return quadratic_terms((value - Lane(centres[bin])) * Lane(inverse_widths[bin]),
+                           (second - Lane(means[0])) * Lane(inverse_deviations[0]),
+                           (third - Lane(means[1])) * Lane(inverse_deviations[1]));
   }
 };
 
 /// A fitted exercise rule. It estimates the continuation value from the exercise value and two other state
-/// variables, and exercises where that is the smaller.
+/// variables, and exercises where that is the smaller. It has a Binning's numbers and the coefficients, laid
+/// out so that a GPU loads four at a time.
 struct ExerciseRule {
-  Binning binning;
-  std::array<std::array<float, continuation_terms>, bin_count> coefficients;
+  struct alignas(16) Scales {
+    std::array<float, bin_count> edges;
+    std::array<float, 2> means;
+    std::array<float, 2> inverse_deviations;
+  };
+  struct alignas(16) Bin {
+    float centre;
+    float inverse_width;
+    std::array<float, continuation_terms> coefficients;
+  };
+  Scales scales;
+  std::array<Bin, bin_count> bins;
 
   /// Returns 1 where the rule exercises, and 0 elsewhere.
   template <class Lane>
   [[nodiscard]] GS_INLINE Lane taken(const Lane& value, const Lane& second, const Lane& third) const {
     if constexpr (std::is_floating_point_v<Lane>) {
-      if (!(value > 0)) return 0;
-      const int bin = binning.bin_of(value);
-      const auto terms = binning.terms(bin, value, second, third);
-      Lane continuation = 0;
+      if (!on_gpu && !(value > 0)) return 0;
+      const std::conditional_t<on_gpu, Scales, const Scales&> own = scales;
+      const std::conditional_t<on_gpu, Bin, const Bin&> bin = bins[bin_among(own.edges, value)];
+      const auto terms = quadratic_terms((value - bin.centre) * bin.inverse_width,
+                                         (second - own.means[0]) * own.inverse_deviations[0],
+                                         (third - own.means[1]) * own.inverse_deviations[1]);
+      Lane continuation = bin.coefficients[0];
       GS_UNROLL
-      for (int k = 0; k < continuation_terms; ++k) continuation += coefficients[bin][k] * terms[k];
-      return value > continuation ? 1 : 0;
+      for (int k = 1; k < continuation_terms; ++k) {
+        continuation = on_gpu ? mul_add(bin.coefficients[k], terms[k], continuation)
+                              : continuation + (bin.coefficients[k] * terms[k]);
+      }
+      return value > 0 && value > continuation ? 1 : 0;
     } else {
       // The paths of a SIMD batch fall in different bins, so they are taken one at a time.
+      if (!Lanes<Lane>::any_greater(value, Lane(0))) return Lane(0);
       std::array<std::array<RealOf<Lane>, Lane::size>, 3> state;
       value.store(state[0].data());
       second.store(state[1].data());

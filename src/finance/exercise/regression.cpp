@@ -53,10 +53,12 @@ int longest_option(const Stages& stages) {
 }
 
 ExerciseRule rule_of(const StageFit& fit, std::optional<int> quarter) {
-  ExerciseRule rule{fit.binning, {}};
+  const Binning& binning = fit.binning;
+  ExerciseRule rule{{binning.edges, binning.means, binning.inverse_deviations}, {}};
   for (int bin = 0; bin < bin_count; ++bin) {
+    ExerciseRule::Bin& own = rule.bins[bin] = {binning.centres[bin], binning.inverse_widths[bin], {}};
     for (int k = 0; k < continuation_terms; ++k)
-      rule.coefficients[bin][k] = fit.coefficients[bin][k] + (quarter ? fit.changes[bin][*quarter][k] : 0);
+      own.coefficients[k] = fit.coefficients[bin][k] + (quarter ? fit.changes[bin][*quarter][k] : 0);
   }
   return rule;
 }

@@ -91,9 +91,13 @@ inline constexpr int quarter_count = 4;
 using Continuation = std::array<float, continuation_terms>;
 
 /// The regressions of one stage.
-struct alignas(16) StageFit {
+struct alignas(16) Regressions {
   std::array<std::array<float, term_count>, bin_count> coefficients;
   Binning binning;
+};
+
+/// What training finds for one stage.
+struct StageFit : Regressions {
   /// At a stage that decides, these are the changes to the continuation's coefficients that a fit to each
   /// quarter of the paths would make, to first order. Their scatter gives the noise of training.
   std::array<std::array<Continuation, quarter_count>, bin_count> changes;

@@ -34,25 +34,25 @@ struct PriceSlope {
   Active of_intrinsic;
 };
 
-/// Returns the integral of (1 - t) exp(a + (b - a) t) for t from 0 to 1.
-Active ramp_integral(const Active& a, const Active& b) {
-  const double rise = b.value - a.value;
-  const double start = std::exp(a.value);
-  if (std::abs(rise) < 0.02) {
+/// The integral of (1 - t) exp(a + (b - a) t) for t from 0 to 1, and its derivative by b. That by a is the
+/// rest of the integral. `start` and `end` are exp(a) and exp(b).
+struct RampIntegral {
+  RampIntegral(double rise, double start, double end) {
     const auto series = [&](std::array<double, 6> terms) {
       double sum = 0;
       for (const double term : terms) sum = (sum * rise) + term;
       return start * sum;
     };
-    const double value = series({1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2});
-    const double by_end = series({1.0 / 6720, 1.0 / 1008, 1.0 / 180, 1.0 / 40, 1.0 / 12, 1.0 / 6});
-    return with_slopes(value, {{a, value - by_end}, {b, by_end}});
+    const bool is_flat = std::abs(rise) < 0.02;
+    value = is_flat ? series({1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2})
+                    : (end - (start * (1 + rise))) / (rise * rise);
+    by_end = is_flat ? series({1.0 / 6720, 1.0 / 1008, 1.0 / 180, 1.0 / 40, 1.0 / 12, 1.0 / 6})
+                     : (((end - start) / rise) - (2 * value)) / rise;
   }
-  const double end = std::exp(b.value);
-  const double value = (end - (start * (1 + rise))) / (rise * rise);
-  const double by_end = (((end - start) / rise) - (2 * value)) / rise;
-  return with_slopes(value, {{a, value - by_end}, {b, by_end}});
-}
+
+  double value;
+  double by_end;
+};
 
 /// The density between two neighbouring points, as t goes from 0 at the lower to 1 at the higher.
 struct Cell {
@@ -65,36 +65,62 @@ struct Cell {
   /// Returns the integrals of the density times 1 - t and times t, between two values of t. The log density
   /// is linear over each of a few pieces, so they have closed forms however steep it is.
   [[nodiscard]] std::pair<Active, Active> ramps(const Active& from, const Active& to) const {
-    constexpr int pieces = 4;
-    const auto at_corner = [&](int corner) {
-      const double t = static_cast<double>(corner) / pieces;
-      return with_slopes(((1 - t) * low.value) + (t * high.value) + (t * (1 - t) * bulge.value),
-                         {{low, 1 - t}, {high, t}, {bulge, t * (1 - t)}});
-    };
-    Active falling;
-    Active rising;
-    for (int piece = 0; piece < pieces; ++piece) {
-      const double first = static_cast<double>(piece) / pieces;
-      const double last = static_cast<double>(piece + 1) / pieces;
-      const Active start = from.value >= first ? from : Active(first);
-      const Active end = to.value <= last ? to : Active(last);
-      if (!(end.value > start.value)) continue;
-      const Active corner = at_corner(piece);
-      const Active slope = pieces * (at_corner(piece + 1) - corner);
-      const Active at_start = corner + (slope * (start - first));
-      const Active at_end = corner + (slope * (end - first));
-      const Active near_start = (end - start) * ramp_integral(at_start, at_end);
-      const Active near_end = (end - start) * ramp_integral(at_end, at_start);
-      falling += ((1 - start) * near_start) + ((1 - end) * near_end);
-      rising += (start * near_start) + (end * near_end);
+    // Each integral has its value, and its derivatives by `low`, `high` and `bulge`.
+    std::array<std::array<double, 4>, 2> sums{};
+    const Point first = at(from.value);
+    Point start = first;
+    for (int corner = 1; corner <= pieces; ++corner) {
+      const double t = std::min(static_cast<double>(corner) / pieces, to.value);
+      if (!(t > start.t)) continue;
+      const Point end = at(t);
+      add_ramp(start, end, sums);
+      add_ramp(end, start, sums);
+      start = end;
     }
-    return {width * falling, width * rising};
+    const auto integral = [&](const std::array<double, 4>& sum, double weight_at_from, double weight_at_to) {
+      return width * with_slopes(sum[0], {{low, sum[1]},
+                                          {high, sum[2]},
+                                          {bulge, sum[3]},
+                                          {from, -weight_at_from * first.density},
+                                          {to, weight_at_to * start.density}});
+    };
+    return {integral(sums[0], 1 - from.value, 1 - to.value), integral(sums[1], from.value, to.value)};
   }
 
   Active width;
   Active bulge;
   Active low;
   Active high;
+
+ private:
+  static constexpr int pieces = 4;
+  /// The log density at t is the sum of `low`, `high` and `bulge` with these weights.
+  struct Point {
+    double t;
+    std::array<double, 3> weights;
+    double log;
+    double density;
+  };
+
+  [[nodiscard]] Point at(double t) const {
+    const double corner = std::clamp(std::floor(t * pieces), 0.0, pieces - 1.0) / pieces;
+    const double arch = (corner * (1 - corner)) + ((t - corner) * (1 - (2 * corner) - (1.0 / pieces)));
+    const double log = ((1 - t) * low.value) + (t * high.value) + (arch * bulge.value);
+    return {t, {1 - t, t, arch}, log, std::exp(log)};
+  }
+
+  /// Adds the part of a piece's integrals whose weight falls from 1 at the point `near` to 0 at `far`.
+  static void add_ramp(const Point& near, const Point& far, std::array<std::array<double, 4>, 2>& sums) {
+    const RampIntegral ramp(far.log - near.log, near.density, far.density);
+    const double length = std::abs(far.t - near.t);
+    for (std::size_t k = 0; k < 4; ++k) {
+      const double part =
+          k == 0 ? ramp.value
+                 : (near.weights[k - 1] * (ramp.value - ramp.by_end)) + (far.weights[k - 1] * ramp.by_end);
+      sums[0][k] += (1 - near.t) * length * part;
+      sums[1][k] += near.t * length * part;
+    }
+  }
 };
 
 /// The density beyond the lowest point (`outward` is -1) or the highest (1): a multiple of a Gaussian's about

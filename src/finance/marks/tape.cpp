@@ -16,7 +16,7 @@ Actives constants_of(const Eigen::VectorXd& values) {
   return {values.begin(), values.end()};
 }
 
-Actives inputs_on(Tape& tape, const Eigen::VectorXd& values) {
+Actives inputs_on(Tape& tape, std::span<const double> values) {
   Actives inputs;
   for (const double value : values) inputs.push_back(tape.input(inputs.size(), value));
   return inputs;
@@ -51,15 +51,18 @@ std::vector<double> Tape::take_gradient() {
   return gradient;
 }
 
-Active collapsed(const Actives& arguments, const std::function<Active(const Actives&)>& function) {
-  if (std::ranges::all_of(arguments, [](const Active& each) { return each.tape == nullptr; }))
-    return function(arguments);
-  Tape tape(arguments.size());
-  const Active result = function(inputs_on(tape, values_of(arguments)));
+Linearised::Linearised(std::span<const double> point, const std::function<Active(const Actives&)>& function) {
+  Tape tape(point.size());
+  const Active result = function(inputs_on(tape, point));
+  value = result.value;
   tape.add(result);
-  std::vector<Slope> slopes;
-  for (const double slope : tape.take_gradient()) slopes.emplace_back(arguments[slopes.size()], slope);
-  return with_slopes(result.value, slopes);
+  slopes = tape.take_gradient();
+}
+
+Active Linearised::of(const Actives& arguments) const {
+  std::vector<Slope> own(slopes.size());
+  for (std::size_t k = 0; k < own.size(); ++k) own[k] = {arguments[k], slopes[k]};
+  return with_slopes(value, own);
 }
 
 Solution solve(const Actives& inputs, std::vector<double> guess,
@@ -73,7 +76,7 @@ Solution solve(const Actives& inputs, std::vector<double> guess,
   bool converged = false;
   for (int iteration = 0; iteration < most_iterations && !converged; ++iteration) {
     Tape tape(guess.size());
-    const Actives residuals = equations(fixed, inputs_on(tape, at));
+    const Actives residuals = equations(fixed, inputs_on(tape, {at.data(), guess.size()}));
     tape.keep();
     Eigen::MatrixXd jacobian(count, count);
     for (Eigen::Index row = 0; row < count; ++row) {

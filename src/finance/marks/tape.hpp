@@ -119,8 +119,17 @@ inline Active implicit_root(double root, const Active& residual, double slope) {
 
 using Actives = std::vector<Active>;
 
-/// Evaluates `function` on a tape of its own, and records only its slopes by its arguments.
-Active collapsed(const Actives& arguments, const std::function<Active(const Actives&)>& function);
+/// A function's value at a point, and its slopes there. Finding it touches no shared tape, so threads may.
+struct Linearised {
+  Linearised() = default;
+  Linearised(std::span<const double> point, const std::function<Active(const Actives&)>& function);
+
+  /// Records it as a function of `arguments`, whose values are the point's.
+  [[nodiscard]] Active of(const Actives& arguments) const;
+
+  double value = 0;
+  std::vector<double> slopes;
+};
 
 struct Solution {
   Actives unknowns;

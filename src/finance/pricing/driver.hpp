@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "finance/pricing/run_progress.hpp"
+#include "finance/pricing/side_by_side.hpp"
 #include "finance/pricing/step_choice.hpp"
 #include "finance/pricing/training.hpp"
 
@@ -17,11 +18,11 @@ class Valuation {
   using Raw = RawSums<typename Engine::Layout>;
 
  public:
-  /// It keeps references to all but `book`.
-  Valuation(runtime::Resources& resources, const Engine& engine, std::vector<typename Engine::Trade> book,
-            const Simulation& simulation, [[maybe_unused]] const TrainingWatch& watch)
-      : resources_(resources),
-        engine_(engine),
+  /// It keeps references to `engine` and `simulation`.
+  Valuation([[maybe_unused]] runtime::Resources& resources, const Engine& engine,
+            std::vector<typename Engine::Trade> book, const Simulation& simulation,
+            [[maybe_unused]] const TrainingWatch& watch)
+      : engine_(engine),
         simulation_(simulation),
         book_(std::move(book)),
         stopping_rule_(montecarlo::StoppingRule::of(
@@ -37,23 +38,24 @@ class Valuation {
   [[nodiscard]] const montecarlo::StoppingRule& stopping_rule() const { return stopping_rule_; }
 
   /// Simulates the whole book, or one trade for the sake of its Greeks.
-  [[nodiscard]] PassSums run(std::optional<std::size_t> trade, const montecarlo::StoppingRule& stop,
-                             RunProgress& progress) const {
+  [[nodiscard]] PassSums run(runtime::Resources& resources, std::optional<std::size_t> trade,
+                             const montecarlo::StoppingRule& stop, RunProgress& progress) const {
     const Trades trades = trades_of(trade);
     // These come first, so that a run which is ended early has them for its errors.
-    std::vector<montecarlo::BatchSums> alternatives = greeks_under_other_rules(trades, stop, progress);
-    const Raw raw = simulate(engine_, trades, stop, progress, !trade);
+    std::vector<montecarlo::BatchSums> alternatives =
+        greeks_under_other_rules(resources, trades, stop, progress);
+    const Raw raw = simulate(resources, trades, stop, progress, {.bounds = !trade});
     PassSums pass{.prices = engine_.prices(trades, raw), .finished = raw.finished};
     if (engine_.kernel_greeks() == Greeks::none) return pass;
-    pass.greeks = {engine_.greek_sums(trades, raw), std::move(alternatives)};
+    pass.greeks = {engine_.greek_sums(trades, raw, resources.threads), std::move(alternatives)};
     return pass;
   }
 
   /// The same, as estimates. It leaves out the ids and the Run's details, but for its paths and steps.
-  [[nodiscard]] BookValue value(std::optional<std::size_t> trade, const montecarlo::StoppingRule& stop,
-                                RunProgress& progress) const {
+  [[nodiscard]] BookValue value(runtime::Resources& resources, std::optional<std::size_t> trade,
+                                const montecarlo::StoppingRule& stop, RunProgress& progress) const {
     const Trades trades = trades_of(trade);
-    const PassSums pass = run(trade, stop, progress);
+    const PassSums pass = run(resources, trade, stop, progress);
     BookValue value;
     const std::vector<Estimate> prices = price_estimates(trades, pass.prices);
     value.book.price = prices[0];
@@ -71,15 +73,18 @@ class Valuation {
     return trade ? Trades(book_).subspan(*trade, 1) : Trades(book_);
   }
 
-  Raw simulate(const Engine& engine, Trades trades, const montecarlo::StoppingRule& stop,
-               RunProgress& progress, bool bounds = false) const {
+  /// It fills in the options' paths, Greeks and device.
+  Raw simulate(runtime::Resources& resources, Trades trades, const montecarlo::StoppingRule& stop,
+               RunProgress& progress, RunOptions options) const {
+    options.paths = stop.paths;
+    options.greeks = engine_.kernel_greeks();
+    options.on_gpu = resources.gpu != nullptr;
     return with_precision(simulation_, [&]<class Real>() {
-      PlanSet<Engine, Real> plans(resources_, engine, trades, simulation_,
-                                  {stop.paths, engine.kernel_greeks(), resources_.gpu != nullptr, bounds});
+      PlanSet<Engine, Real> plans(resources, engine_, trades, simulation_, options);
       const auto advance = [&](std::int64_t paths, const ProgressCallback& callback) {
         plans.advance(paths, callback);
       };
-      const auto measure = [&] { return price_estimates(trades, engine.prices(trades, plans.raw))[0]; };
+      const auto measure = [&] { return price_estimates(trades, engine_.prices(trades, plans.raw))[0]; };
       plans.raw.finished = progress.run([&](const ProgressCallback& callback) {
         return run_until_stopped(stop, plans.main_sums(), callback, advance, measure) && plans.level();
       });
@@ -89,8 +94,8 @@ class Valuation {
 
   /// Returns GreekSums::alternatives.
   std::vector<montecarlo::BatchSums> greeks_under_other_rules(
-      [[maybe_unused]] Trades trades, [[maybe_unused]] const montecarlo::StoppingRule& stop,
-      [[maybe_unused]] RunProgress& progress) const {
+      [[maybe_unused]] runtime::Resources& resources, [[maybe_unused]] Trades trades,
+      [[maybe_unused]] const montecarlo::StoppingRule& stop, [[maybe_unused]] RunProgress& progress) const {
     std::vector<montecarlo::BatchSums> alternatives;
     if constexpr (LearnsExercise<Engine>) {
       std::vector<typename Engine::Trade> early;
@@ -98,12 +103,17 @@ class Valuation {
                            [](const auto& trade) { return trade.fits != nullptr; });
       if (early.empty() || engine_.kernel_greeks() == Greeks::none) return alternatives;
       RunProgress training(progress.training().part(0.8, 1));
-      training.plan(quarter_count);
+      const montecarlo::StoppingRule few{std::min<std::int64_t>(stop.paths, training_unit)};
+      const Raw all = simulate(resources, early, few, training, {.quarter_rules = true});
+      const auto& [layout, sums] = all.parts[0];
+      const int each = sums.outputs() / quarter_count;
       for (int quarter = 0; quarter < quarter_count; ++quarter) {
-        for (auto& trade : early) trade.quarter = quarter;
-        const Raw raw =
-            simulate(engine_, early, {std::min<std::int64_t>(stop.paths, training_unit)}, training);
-        alternatives.push_back(engine_.greek_sums(early, raw));
+        const auto pick = [&](auto outputs, auto own) {
+          std::ranges::copy(outputs.subspan(quarter * each, each), own.begin());
+        };
+        Raw one;
+        one.parts.push_back({layout, sums.mapped(each, pick)});
+        alternatives.push_back(engine_.greek_sums(early, one, resources.threads));
       }
     }
     return alternatives;
@@ -122,7 +132,6 @@ class Valuation {
     return estimates;
   }
 
-  runtime::Resources& resources_;
   const Engine& engine_;
   const Simulation& simulation_;
   std::vector<typename Engine::Trade> book_;
@@ -152,11 +161,13 @@ BookValue price_book(Context& context, const Engine& undivided, std::span<const 
     std::vector trades(book.begin(), book.end());
     if (passes.prepare) passes.prepare(resources, trades, progress.training());
     const Valuation valuation(resources, engine, std::move(trades), simulation, progress.training());
-    BookValue value = valuation.value({}, valuation.stopping_rule(), progress);
+    BookValue value = valuation.value(resources, {}, valuation.stopping_rule(), progress);
     progress.keeping_results(*resources.ranks, [&] {
       if (passes.follow_up) passes.follow_up(resources, progress, steps, value);
-      for (std::size_t t = 0; simulation.per_trade && t < book.size() && progress.go_on(); ++t)
-        value.trades[t].greeks = valuation.value(t, {value.run.paths}, progress).book.greeks;
+      const auto find_greeks = [&](runtime::Resources& worker, std::size_t t, RunProgress& pass) {
+        value.trades[t].greeks = valuation.value(worker, t, {value.run.paths}, pass).book.greeks;
+      };
+      if (simulation.per_trade) run_side_by_side(resources, book.size(), progress, find_greeks);
     });
     value.run.partial = !progress.complete();
     if (!steps.enough)

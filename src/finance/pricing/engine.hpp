@@ -50,7 +50,7 @@ concept PricingEngine =
       engine.template plans<float>(trades, Simulation{}, RunOptions{});
       // These two are linear in the kernel's sums, so every result gets its own error from the batches.
       { engine.prices(trades, raw) } -> std::same_as<montecarlo::BatchSums>;
-      { engine.greek_sums(trades, raw) } -> std::same_as<montecarlo::BatchSums>;
+      { engine.greek_sums(trades, raw, /*threads=*/1) } -> std::same_as<montecarlo::BatchSums>;
       // This is what one rare path could pay. The scatter of the paths so far cannot show it, so errors add
       // it.
       { engine.rare_payoff(trades[0]) } -> std::same_as<double>;
@@ -58,8 +58,7 @@ concept PricingEngine =
       engine.finish(trades, pass, value);
     };
 
-/// An engine that simulates early exercise. Its Trade also has `fits`, which the driver trains, and a
-/// `quarter` for rule_of().
+/// An engine that simulates early exercise. Its Trade also has `fits`, which the driver trains.
 template <class Engine>
 concept LearnsExercise = requires(const Engine& engine, std::span<const typename Engine::Trade> trades) {
   // A trade without early exercise has no stages.

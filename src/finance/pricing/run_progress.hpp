@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -16,6 +17,9 @@ class RunProgress {
  public:
   /// This one is for passes that are a part of training.
   explicit RunProgress(const TrainingWatch& watch) : progress_(watch.callback()) {}
+  /// This one is for passes on another thread, which are not shown. They end once `stopped` is set.
+  explicit RunProgress(const std::atomic<bool>& stopped)
+      : progress_([&stopped](std::int64_t /*done*/, std::int64_t /*total*/) { return !stopped; }) {}
   RunProgress(runtime::Ranks& ranks, const Simulation& simulation)
       : progress_(ranks.agreed(simulation.progress)),
         training_progress_(ranks.calls_back() ? simulation.training_progress : nullptr) {
@@ -58,7 +62,12 @@ class RunProgress {
     return finished;
   }
 
-  void skip() { ++finished_; }
+  /// Counts passes that were left out, or that ran elsewhere.
+  void skip(std::int64_t passes = 1) { finished_ += passes; }
+  /// Tells the caller how many passes are finished.
+  void report() {
+    if (progress_ && go_on_) go_on_ = progress_(finished_, count_);
+  }
   [[nodiscard]] bool go_on() const { return go_on_; }
   [[nodiscard]] bool complete() const { return finished_ == count_; }
 

@@ -11,13 +11,16 @@ namespace gridstride::finance {
 
 /// What a plan is compiled for.
 struct RunOptions {
-  std::int64_t paths;
-  Greeks greeks;
-  bool on_gpu;
+  std::int64_t paths = 0;
+  Greeks greeks = Greeks::none;
+  bool on_gpu = false;
   /// Whether trades with early exercise get their bounds. A pass that is only for Greeks does without.
   bool bounds = false;
   /// Whether the paths follow the Brownian motions of those with half the step (random::Draws::merged).
   bool merged_draws = false;
+  /// Whether each path is run under the rules from each quarter of the training paths, in place of those from
+  /// all. The outputs for one quarter then follow those for another.
+  bool quarter_rules = false;
 };
 
 /// Makes one thread's runner. simd_runner.hpp defines it, and each model's kernel instantiates it for each

@@ -38,11 +38,10 @@ bool has_negligible_bias(const Model& model, const Simulation& simulation) {
 }  // namespace
 
 Engine::Engine(const LiborMarketModel& given, const Model& model, const QuoteJacobian& jacobian,
-               std::span<const Position> book, const Simulation& simulation, int threads)
+               std::span<const Position> book, const Simulation& simulation)
     : given_(given),
       model_(model),
       jacobian_(jacobian),
-      threads_(threads),
       controlled_(is_controlled(simulation)),
       chooses_steps_(simulation.steps_per_period == 0 && !simulation.normals &&
                      simulation.scheme != Scheme::euler),
@@ -120,8 +119,9 @@ montecarlo::BatchSums Engine::prices(std::span<const Position> trades, const Raw
   return total;
 }
 
-montecarlo::BatchSums Engine::greek_sums(std::span<const Position> trades, const RawSums<Layout>& raw) const {
-  return jacobian_.apply(trades, timeline_, raw.parts[0].layout, raw.parts[0].sums, threads_);
+montecarlo::BatchSums Engine::greek_sums(std::span<const Position> trades, const RawSums<Layout>& raw,
+                                         int threads) const {
+  return jacobian_.apply(trades, timeline_, raw.parts[0].layout, raw.parts[0].sums, threads);
 }
 
 double Engine::rare_payoff(const Position& position) const {

@@ -13,7 +13,7 @@ class Engine {
 
   /// It keeps references to all but `book` and `simulation`. The model's grid must cover the book.
   Engine(const LiborMarketModel& given, const Model& model, const QuoteJacobian& jacobian,
-         std::span<const Position> book, const Simulation& simulation, int threads);
+         std::span<const Position> book, const Simulation& simulation);
 
   [[nodiscard]] int steps() const { return timeline_.steps(); }
   [[nodiscard]] int factors() const { return model_.draws(); }
@@ -41,8 +41,8 @@ class Engine {
   /// After the prices, each trade has an output for its upper bound.
   [[nodiscard]] montecarlo::BatchSums prices(std::span<const Position> trades,
                                              const RawSums<Layout>& raw) const;
-  [[nodiscard]] montecarlo::BatchSums greek_sums(std::span<const Position> trades,
-                                                 const RawSums<Layout>& raw) const;
+  [[nodiscard]] montecarlo::BatchSums greek_sums(std::span<const Position> trades, const RawSums<Layout>& raw,
+                                                 int threads) const;
   [[nodiscard]] double rare_payoff(const Position& position) const;
   void finish(std::span<const Position> trades, const PassSums& pass, BookValue& value) const;
 
@@ -50,7 +50,6 @@ class Engine {
   const LiborMarketModel& given_;
   const Model& model_;
   const QuoteJacobian& jacobian_;
-  int threads_;
   bool controlled_;
   bool chooses_steps_;
   /// The bounds take one in this many paths, and their stages may be this many years long.

@@ -1,6 +1,7 @@
 /// Chooses how many warps of the rates kernel to keep on a GPU, and launches it.
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "finance/rates/kernel/gpu_kernels.cuh"
 #include "finance/rates/plan.hpp"
@@ -16,8 +17,21 @@ struct Residency {
   Kernel kernel;
 };
 
+/// Returns nothing if they do not fit.
 template <class Real>
-Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>& program,
+std::optional<Constants> constants_of([[maybe_unused]] const Plan<Real>& plan) {
+  Constants copy{};
+  if constexpr (sizeof(Real) == 4) {
+    if (plan.constants().size() > copy.quads.size() || plan.panel_constants().size() > copy.panels.size())
+      return std::nullopt;
+    std::ranges::copy(plan.constants(), copy.quads.begin());
+    std::ranges::copy(plan.panel_constants(), copy.panels.begin());
+  }
+  return copy;
+}
+
+template <class Real>
+Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>& program, bool has_constants,
                            std::int64_t tiles) {
   // With fewer warps than this, leaving schedulers idle costs more than keeping the state in the caches.
   // Drift sums in memory need the chip most.
@@ -26,7 +40,8 @@ Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>
   constexpr std::size_t value_bytes = warp_size * sizeof(Real);
   const std::size_t fitting =
       limits.shared_bytes_per_block / (value_bytes * (exchanged_values + program.state_size));
-  const bool on_chip = fitting >= fewest_on_chip;
+  const bool on_chip =
+      fitting >= fewest_on_chip && (!copies_constants<Real>(Kernel::price, factors) || has_constants);
   Kernel kernel = program.greeks == Greeks::none ? Kernel::price : Kernel::greeks;
   if (!on_chip) kernel = Kernel::off_chip;
 
@@ -48,8 +63,9 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, montecarlo::Work
   runtime::Scratch scratch(gpu);
   const auto upload = [&](const auto& table) { return scratch.upload(table); };
   const Program<Real> program = plan.program(upload);
-  const std::int64_t tiles = montecarlo::tile_count(work.paths);
-  const Residency residency = choose_residency(gpu.limits(), program, tiles);
+  const std::int64_t tiles = program.rule_sets * montecarlo::tile_count(work.paths);
+  const std::optional<Constants> constants = constants_of(plan);
+  const Residency residency = choose_residency(gpu.limits(), program, constants.has_value(), tiles);
   const bool on_chip = residency.kernel != Kernel::off_chip;
   const KernelFunction<Real> kernel = program.smile ? kernel_for<Real, true>(program, residency.kernel)
                                                     : kernel_for<Real, false>(program, residency.kernel);
@@ -69,7 +85,8 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, montecarlo::Work
   if (bounded) work.recorded = program.sample_values;
   montecarlo::run_tiles_on_gpu<Real>(gpu, work, warps, sums, [&](const auto& round) {
     if (bounded) space.samples = {.samples = round.recorded, .first_tile = 0, .by_round = true};
-    gpu.launch("simulating the market model", kernel, shape, program, round, space);
+    gpu.launch("simulating the market model", kernel, shape, program, round, space,
+               constants.value_or(Constants{}));
     if (bounded) add_bounds_on_gpu(gpu, bounds, round.recorded, round);
   });
 }

@@ -51,14 +51,12 @@ std::vector<std::span<const OptionEntry>> quads_of(std::span<const OptionEntry> 
 }  // namespace
 
 template <class Real>
-void OptionTables<Real>::add_blocks(int period, std::span<OptionEntry> entries,
-                                    std::span<const ExerciseDecision> all_exercises,
-                                    std::span<const StageRecord> all_records) {
+void OptionTables<Real>::add_blocks(int period, std::span<OptionEntry> entries, bool recording) {
   // Options of similar length share a quad. Those of one Bermudan end together, so they stay in order.
   std::ranges::stable_sort(entries, {}, [](const OptionEntry& entry) {
     return std::pair(entry.decision >= 0, -entry.option->flows.last());
   });
-  std::vector<Entries> quads = quads_of(entries, !all_records.empty());
+  std::vector<Entries> quads = quads_of(entries, recording);
   std::ranges::stable_sort(quads, {}, [](Entries quad) { return -quad[0].option->flows.last(); });
   for (std::size_t first = 0; first < quads.size(); first += block_quads) {
     const auto own =
@@ -67,17 +65,16 @@ void OptionTables<Real>::add_blocks(int period, std::span<OptionEntry> entries,
                       .carriers = residuals_ ? add_rows(period, own, true) : BlockRows{},
                       .first_quad = static_cast<int>(option_quads.size()),
                       .quads = static_cast<int>(own.size())});
-    for (const Entries quad : own) add_quad(quad, all_exercises, all_records);
+    for (const Entries quad : own) add_quad(quad);
   }
 }
 
 template <class Real>
-void OptionTables<Real>::add_quad(Entries entries, std::span<const ExerciseDecision> all_exercises,
-                                  std::span<const StageRecord> all_records) {
+void OptionTables<Real>::add_quad(Entries entries) {
   OptionQuad<Real>& quad = option_quads.emplace_back();
   quad.trades.fill(spare_);
   quad.residuals.fill(spare_);
-  quad.first_decision = static_cast<int>(exercises.size() + records.size());
+  quad.first_decision = static_cast<int>(decisions.size());
   for (std::size_t k = 0; k < entries.size(); ++k) {
     const OptionEntry& entry = entries[k];
     quad.shares[k] = Real(entry.share);
@@ -87,27 +84,23 @@ void OptionTables<Real>::add_quad(Entries entries, std::span<const ExerciseDecis
     quad.residuals[k] = entry.residual;
     if (entry.decision < 0) continue;
     ++quad.decisions;
-    if (all_records.empty()) {
-      exercises.push_back(all_exercises[entry.decision]);
-    } else {
-      records.push_back(all_records[entry.decision]);
-    }
+    decisions.push_back(entry.decision);
   }
 }
 
 template <class Real>
 BlockRows OptionTables<Real>::add_rows(int period, std::span<const Entries> quads, bool carriers) {
-  BlockRows matrix{.ends = {}, .first = static_cast<int>(rows.size()), .count = 0, .last = 0};
+  BlockRows matrix{.ends = {}, .first = static_cast<int>(rows.size()), .count = block_quads};
   for (std::size_t quad = 0; quad < quads.size(); ++quad) {
     for (const OptionEntry& entry : quads[quad])
       matrix.ends[quad] = std::max(matrix.ends[quad], flows_of(*entry.option, carriers).last());
   }
-  matrix.last = std::ranges::max(matrix.ends);
+  for (int quad = block_quads - 1; quad > 0; --quad)
+    matrix.ends[quad - 1] = std::max(matrix.ends[quad - 1], matrix.ends[quad]);
 
   // This has the first row of each group of forwards and quad.
   std::vector<std::array<int, block_quads>> places;
-  matrix.count = static_cast<int>(quads.size());
-  for (int group = period; group < matrix.last; group += group_size) {
+  for (int group = period; group < matrix.ends[0]; group += group_size) {
     auto& place = places.emplace_back();
     for (int quad = 0; quad < block_quads; ++quad) {
       place[quad] = matrix.first + matrix.count;

@@ -18,35 +18,33 @@ struct OptionEntry {
   double share = 0;
   double floor = 0;
   double weight = 0;
-  /// For a Bermudan, this is an index into the `exercises` or the `records` that add_blocks() is given.
+  /// For a Bermudan, this numbers the decision or the stage.
   int decision = -1;
 };
 
-/// The members are the tables of the same names in Payoffs.
+/// Most members are the tables of the same names in Payoffs.
 template <class Real>
 struct OptionTables {
   /// Padding adds zero to the `spare` output. Without `residuals`, blocks have no carriers.
   OptionTables(int spare, bool residuals) : spare_(spare), residuals_(residuals) {}
 
   /// Adds the entries of an event date whose EventDate::period is `period`. It sorts them.
-  void add_blocks(int period, std::span<OptionEntry> entries, std::span<const ExerciseDecision> all_exercises,
-                  std::span<const StageRecord> all_records);
+  void add_blocks(int period, std::span<OptionEntry> entries, bool recording);
   /// The entries must suit a Strip.
   void add_strip(std::span<const OptionEntry> entries);
 
   std::vector<Block> blocks;
   std::vector<Quad<Real>> rows;
   std::vector<OptionQuad<Real>> option_quads;
-  std::vector<ExerciseDecision> exercises;
-  std::vector<StageRecord> records;
+  /// This has each OptionEntry::decision, in the order in which the quads refer to them.
+  std::vector<int> decisions;
   std::vector<Strip> strips;
   std::vector<Caplet<Real>> caplets;
   std::vector<CapletOutputs<Real>> caplet_outputs;
 
  private:
   using Entries = std::span<const OptionEntry>;
-  void add_quad(Entries entries, std::span<const ExerciseDecision> all_exercises,
-                std::span<const StageRecord> all_records);
+  void add_quad(Entries entries);
   BlockRows add_rows(int period, std::span<const Entries> quads, bool carriers);
 
   int spare_;

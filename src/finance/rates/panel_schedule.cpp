@@ -35,7 +35,7 @@ class Scheduler {
         variances_(steps_) {
     for (EventDate& event : events) {
       forwards_needed_[event.step] = event.last;
-      if (reads_moving_forwards(event)) stops_[event.step] = &event;
+      if (reads_moving_forwards(event) && event.step < steps_) stops_[event.step] = &event;
     }
     for (int n = steps_; n > 0; --n)
       forwards_needed_[n - 1] = std::max(forwards_needed_[n - 1], forwards_needed_[n]);
@@ -92,7 +92,7 @@ class Scheduler {
   void measure_variances(const Model& model) {
     std::vector<double> by_forward(schedule_.rates);
     for (int step = 0; step < steps_; ++step) {
-      for (int i = first_moving(step); i < forwards_needed_[step + 1]; ++i) {
+      for (int i = timeline_.first_moving(step); i < forwards_needed_[step + 1]; ++i) {
         const double volatility = timeline_.volatility(model, step, i);
         const double variance = volatility * volatility * timeline_.lengths()[step];
         by_forward[i] += variance;
@@ -106,10 +106,6 @@ class Scheduler {
           std::numbers::log2e * ((by_forward[i] / 2) + (deviations * std::sqrt(by_forward[i])));
       moderate_ = moderate_ && state_today(model, i) + rise <= moderate_state;
     }
-  }
-
-  [[nodiscard]] int first_moving(int step) const {
-    return std::max(timeline_.period(step) + 1 - timeline_.periods_live_after_start(), 0);
   }
 
   [[nodiscard]] double variance(int step, int depth) const {
@@ -129,6 +125,7 @@ class Scheduler {
     int depth = 0;
     while (depth < most && timeline_.period(step + depth) == timeline_.period(step) + depth &&
            timeline_.vega_row(step + depth) == timeline_.vega_row(step) &&
+           std::abs(timeline_.lengths()[step + depth] - timeline_.lengths()[step]) <= 1e-14 &&
            (depth == 0 || stops_[step + depth] == nullptr) &&
            variance(step, depth + 1) <= max_variance_undone)
       ++depth;
@@ -144,7 +141,7 @@ class Scheduler {
   void add_panel(Panel::Kind kind, int step, int depth) {
     const int reached = kind == Panel::today ? 0 : step + 1;
     const auto stops = std::span(stops_).subspan(reached, std::max(depth, 1));
-    int lowest = kind == Panel::today ? 0 : first_moving(step);
+    int lowest = kind == Panel::today ? 0 : timeline_.first_moving(step);
     int seeded_end = 0;
     for (const EventDate* stop : stops) {
       if (stop == nullptr) continue;
@@ -165,9 +162,9 @@ class Scheduler {
       if (stops[t] != nullptr)
         stops[t]->seeds = panel.seeds + (kind == Panel::slice ? t * panel.seeded : 0) - panel.first;
     }
-    panel.scales =
-        std::exchange(scales_, scales_ + (width / group_size * padded_depth(panel, limits_.slice_depth)));
-    panel.slices = std::exchange(slices_, slices_ + divide_up(depth, limits_.slice_depth));
+    panel.scales = scales_;
+    if (kind != Panel::diagonal && kind != Panel::today) scales_ += width / group_size * limits_.slice_depth;
+    panel.slices = static_cast<int>(schedule_.reverse.size());
     schedule_.reverse.push_back(panel);
   }
 
@@ -176,7 +173,7 @@ class Scheduler {
   PanelLimits limits_;
   PanelSchedule& schedule_;
   int steps_;
-  /// For each point, this is the event there that reads moving forwards, if there is one.
+  /// For each point, this is any event there that reads moving forwards, other than the last event.
   std::vector<EventDate*> stops_;
   /// For each point, this is the end of the forwards that any payoff from there on needs.
   std::vector<int> forwards_needed_;
@@ -185,7 +182,6 @@ class Scheduler {
   /// Whether every state stays below moderate_state.
   bool moderate_ = true;
   int scales_ = 0;
-  int slices_ = 0;
 };
 
 }  // namespace
@@ -197,7 +193,8 @@ double state_today(const Model& model, int i) {
 
 PanelSchedule::PanelSchedule(const Problem& problem, std::span<EventDate> events, const PanelLimits& limits,
                              int adjoint) {
-  // A forward that has stopped moving passes its adjoint on unchanged, so it can be seeded at the start.
+  // The reverse sweep starts from the last event's seeds. A forward that has stopped moving passes its
+  // adjoint on unchanged, so it too can be seeded at the start.
   for (EventDate& event : events) event.seeds = adjoint;
   Scheduler scheduler(problem, events, limits, *this);
   history_end = adjoint + rates;

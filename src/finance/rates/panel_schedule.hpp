@@ -31,11 +31,6 @@ struct PanelSchedule {
   int rates = 0;
 };
 
-/// Returns the steps of a reverse panel with their padding.
-inline int padded_depth(const Panel& panel, int slice_depth) {
-  return round_up(panel.depth, slice_depth);
-}
-
 /// Returns a forward's state today (x in step.hpp), or 0 for one past the model's last.
 double state_today(const Model& model, int i);
 

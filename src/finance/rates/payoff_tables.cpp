@@ -39,12 +39,18 @@ struct PayoffTables<Real>::Gathered {
   std::vector<Point> points;
   /// These are the early observations of each kind, and then any late ones.
   std::map<CapletKind, std::array<std::vector<OptionEntry>, 2>> caplets{};
-  std::vector<ExerciseDecision> exercises{};
+  /// A rule is large, so it is made only once its place is known.
+  struct Decision {
+    std::array<int, 3> slots;
+    const GridCashFlows* flows;
+    const StageFit* fit;
+  };
+  std::vector<Decision> exercises{};
   std::vector<StageRecord> records{};
 };
 
 template <class Real>
-PayoffTables<Real>::PayoffTables(const Problem& problem, bool residuals)
+PayoffTables<Real>::PayoffTables(const Problem& problem, bool residuals, bool quarter_rules)
     : outputs(static_cast<int>(problem.book.size()) + 1), options(outputs - 1, residuals) {
   for (const Position& position : problem.book)
     largest_notional = std::max(largest_notional, std::abs(position.notional));
@@ -67,6 +73,7 @@ PayoffTables<Real>::PayoffTables(const Problem& problem, bool residuals)
   form_strips(gathered);
   for (int& output : residual_outputs) output = output == 0 && residuals ? outputs++ : 0;
   for (int point = 0; point < std::ssize(gathered.points); ++point) add_event(problem, point, gathered);
+  add_decisions(gathered, quarter_rules);
   if (residuals) return;
   residual_outputs = {};
   in_strips_ = {};
@@ -134,13 +141,10 @@ void PayoffTables<Real>::gather_bermudan(const Problem& problem, int trade, Gath
         gathered.points[observation.point].entries.emplace_back(entry_of(problem, trade, observation));
     entry.decision = static_cast<int>(gathered.exercises.size());
     while (!places[stage].stage.decides()) ++stage;
-    gathered.exercises.push_back({.date = alive_at_date,
-                                  .before = alive,
-                                  .after = alive_at_date == own_slots ? own_slots + 1 : own_slots,
-                                  .near_forward = entry.option->flows.first,
-                                  .far_forward = far_forward(entry.option->flows),
-                                  .rule = rule_of(position.fits->at(stage++), position.quarter)});
-    alive = gathered.exercises.back().after;
+    const int after = alive_at_date == own_slots ? own_slots + 1 : own_slots;
+    gathered.exercises.push_back(
+        {{alive_at_date, alive, after}, &entry.option->flows, &position.fits->at(stage++)});
+    alive = after;
   }
 }
 
@@ -169,6 +173,24 @@ void PayoffTables<Real>::gather_stages(const Problem& problem, int trade, Gather
     stages.all.back().random_variance = problem.model.random_variance;
   }
   stages.starts.push_back(static_cast<int>(stages.all.size()));
+}
+
+template <class Real>
+void PayoffTables<Real>::add_decisions(const Gathered& gathered, bool quarter_rules) {
+  if (!gathered.records.empty()) {
+    records.reserve(options.decisions.size());
+    for (const int index : options.decisions) records.push_back(gathered.records[index]);
+    return;
+  }
+  const int sets = quarter_rules ? quarter_count : 1;
+  exercises.reserve(sets * options.decisions.size());
+  for (int set = 0; set < sets; ++set) {
+    for (const int index : options.decisions) {
+      const auto& [slots, flows, fit] = gathered.exercises[index];
+      exercises.push_back({slots[0], slots[1], slots[2], flows->first, far_forward(*flows),
+                           rule_of(*fit, quarter_rules ? std::optional(set) : std::nullopt)});
+    }
+  }
 }
 
 /// A strip's caplets get consecutive outputs, so that a warp adds to them in one transaction.
@@ -222,7 +244,7 @@ void PayoffTables<Real>::add_event(const Problem& problem, int point, Gathered& 
     event.last = std::max(event.last, entry.option->flows.last());
   }
   event.first_block = static_cast<int>(options.blocks.size());
-  options.add_blocks(event.period, decided.entries, gathered.exercises, gathered.records);
+  options.add_blocks(event.period, decided.entries, problem.recording);
   event.last_block = static_cast<int>(options.blocks.size());
 
   event.first_strip = static_cast<int>(options.strips.size());

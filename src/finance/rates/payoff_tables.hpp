@@ -14,7 +14,7 @@ namespace gridstride::finance::rates {
 /// own.
 template <class Real>
 struct PayoffTables {
-  PayoffTables(const Problem& problem, bool residuals);
+  PayoffTables(const Problem& problem, bool residuals, bool quarter_rules);
 
   /// Gives the caplets in strips their outputs for residuals, from `first` on, and returns the end of those.
   int place_strip_outputs(int first);
@@ -29,8 +29,8 @@ struct PayoffTables {
             place(options.blocks),
             place(options.rows),
             place(options.option_quads),
-            place(options.exercises),
-            place(options.records),
+            place(exercises),
+            place(records),
             place(directions),
             place(options.strips),
             place(options.caplets),
@@ -51,7 +51,9 @@ struct PayoffTables {
   std::vector<SwapPayoff<Real>> swap_payoffs;
   std::vector<int> payoff_outputs;
   OptionTables<Real> options;
+  std::vector<ExerciseDecision> exercises;
   /// Only tables for recording have these.
+  std::vector<StageRecord> records;
   std::vector<Quad<Real>> directions;
   Stages stages;
 
@@ -62,6 +64,7 @@ struct PayoffTables {
   void gather_europeans(const Problem& problem, int trade, Gathered& gathered);
   void gather_bermudan(const Problem& problem, int trade, Gathered& gathered);
   void gather_stages(const Problem& problem, int trade, Gathered& gathered);
+  void add_decisions(const Gathered& gathered, bool quarter_rules);
   void form_strips(Gathered& gathered);
   void add_event(const Problem& problem, int point, Gathered& gathered);
   void add_swap(std::span<const Position> book, int end, const std::vector<int>& trades);

@@ -8,6 +8,10 @@
 namespace gridstride::finance::rates {
 namespace {
 
+double scale_per_volatility(const Problem& problem, int step) {
+  return std::sqrt(problem.timeline.lengths()[step] * std::numbers::log2e);
+}
+
 /// Returns how much each of a step's draws matters, for the order of Sobol's dimensions.
 std::vector<double> draw_importance(const Problem& problem) {
   std::vector<double> importance = problem.factors.variances;
@@ -22,26 +26,30 @@ Plan<Real>::Plan(const Problem& problem, const Simulation& simulation, const Run
     : factors_(problem.model.factors),
       compiled_factors_(compiled_factors(factors_, problem.model.smile)),
       slice_depth_(slice_depth(options.on_gpu, compiled_factors_)),
-      payoffs_(problem, problem.model.dated && options.greeks != Greeks::none),
+      payoffs_(problem, problem.model.dated && options.greeks != Greeks::none, options.quarter_rules),
       draws_(simulation, options.paths, problem.timeline.lengths(), draw_importance(problem),
              options.merged_draws) {
   shape_.predictor_corrector = simulation.scheme == Scheme::predictor_corrector;
   shape_.factors = factors_;
   shape_.smile = problem.model.smile;
   shape_.greeks = options.greeks;
+  shape_.rule_sets = options.quarter_rules ? quarter_count : 1;
+  shape_.decisions = static_cast<int>(payoffs_.options.decisions.size());
   shape_.steps = payoffs_.events.back().step;
   shape_.last_period = payoffs_.events.back().period;
   shape_.loading_quads = divide_up(std::max(factors_, compiled_factors_), 4);
   if (shape_.smile) add_variance(problem);
   lay_out_memory(problem, options);
-  add_scales(problem);
   add_rates(problem);
+  add_scales(problem);
+  add_panel_constants(problem);
   lay_out_outputs(problem);
 }
 
 template <class Real>
 void Plan<Real>::find_bounds(std::span<const Position> book, const std::vector<std::size_t>& indices,
                              int thinning) {
+  fits_.reserve(payoffs_.stages.all.size());
   for (const std::size_t t : indices) fits_.insert(fits_.end(), book[t].fits->begin(), book[t].fits->end());
   layout_.bounded = indices;
   layout_.count = shape_.outputs = shape_.strip_outputs =
@@ -52,12 +60,12 @@ void Plan<Real>::find_bounds(std::span<const Position> book, const std::vector<s
 template <class Real>
 void Plan<Real>::add_scales(const Problem& problem) {
   for (const Panel& panel : reverse_panels_) {
-    const int each = padded_depth(panel, slice_depth_);
-    scales_.resize(panel.scales + ((panel.last - panel.first) / group_size * each));
+    if (panel.kind == Panel::today || panel.kind == Panel::diagonal) continue;
+    scales_.resize(panel.scales + ((panel.last - panel.first) / group_size * slice_depth_));
     for (int t = 0; t < panel.depth; ++t) {
-      const double root = std::sqrt(problem.timeline.lengths()[panel.step + t] * std::numbers::log2e);
+      const double root = scale_per_volatility(problem, panel.step + t);
       for (int k = 0; k < panel.last - panel.first; ++k) {
-        scales_[panel.scales + (k / group_size * each) + t][k % group_size] =
+        scales_[panel.scales + (k / group_size * slice_depth_) + t][k % group_size] =
             Real(problem.timeline.volatility(problem.model, panel.step + t, panel.first + k) * root);
       }
     }
@@ -67,19 +75,48 @@ void Plan<Real>::add_scales(const Problem& problem) {
 }
 
 template <class Real>
+void Plan<Real>::add_panel_constants(const Problem& problem) {
+  const auto add = [&](const Panel& panel, int group) {
+    const int scales = panel.kind == Panel::diagonal ? add_diagonal_scales(problem, panel) : 0;
+    panel_constants_.push_back({group, scales + (tabled_multiples * (group - panel.first) / group_size)});
+  };
+  for (const Panel& panel : forward_panels_) add(panel, panel.first);
+  for (const Panel& panel : reverse_panels_) add(panel, panel.last - group_size);
+}
+
+/// Returns where a diagonal panel's scales are. Those of later panels are mostly a part of the first one's.
+template <class Real>
+int Plan<Real>::add_diagonal_scales(const Problem& problem, const Panel& panel) {
+  std::vector<Quad<Real>> own(tabled_multiples * (1 + ((panel.last - panel.first) / group_size)));
+  const double root = scale_per_volatility(problem, panel.step);
+  for (int k = 0; k < panel.last - panel.first; ++k) {
+    const Real scale = Real(problem.timeline.volatility(problem.model, panel.step, panel.first + k) * root);
+    const int first = tabled_multiples * (1 + (k / group_size));
+    own[first][k % group_size] = scale;
+    own[first + 1][k % group_size] = scale / 2;
+    own[first + 2][k % group_size] = scale * std::numbers::ln2_v<Real>;
+  }
+  const auto place = std::ranges::search(constants_, own).begin() - constants_.begin();
+  if (place == std::ssize(constants_)) constants_.insert(constants_.end(), own.begin(), own.end());
+  return static_cast<int>(place);
+}
+
+template <class Real>
 void Plan<Real>::add_rates(const Problem& problem) {
   const Model& model = problem.model;
   periods_.resize(shape_.rates + group_size);
-  loadings_.resize(static_cast<std::size_t>(shape_.rates) * shape_.loading_quads);
+  starts_.resize(periods_.size() / group_size);
+  if (compiled_factors_ != 1)
+    constants_.resize(static_cast<std::size_t>(shape_.rates) * shape_.loading_quads);
   for (int i = 0; i < std::min(shape_.rates, model.periods); ++i) {
     const double accrual = model.accruals[i];
     const double least_growth = 1 - (accrual * model.displacements[i]);
-    periods_[i] = {.start = Real(state_today(model, i)),
-                   .accrual = Real(accrual),
-                   .scale = Real(1 / least_growth),
-                   .shift = Real(-accrual * model.displacements[i] / least_growth)};
-    for (int k = 0; k < factors_; ++k) {
-      loadings_[(i * shape_.loading_quads) + (k / 4)][k % 4] =
+    periods_[i] = {.scale = Real(1 / least_growth),
+                   .shift = Real(-accrual * model.displacements[i] / least_growth),
+                   .accrual = Real(accrual)};
+    starts_[i / group_size][i % group_size] = Real(state_today(model, i));
+    for (int k = 0; k < factors_ && compiled_factors_ != 1; ++k) {
+      constants_[(i * shape_.loading_quads) + (k / 4)][k % 4] =
           Real(problem.factors.loadings[(i * factors_) + k]);
     }
   }
@@ -153,9 +190,9 @@ int Plan<Real>::lay_out_vegas(const Problem& problem, int first) {
   const Timeline& timeline = problem.timeline;
   // A panel also writes for the forwards on either side of the moving ones that share a group or a slice.
   constexpr int margin = 3 * group_size;
+  slices_.resize(reverse_panels_.size());
   for (const Panel& panel : reverse_panels_) {
-    slices_.resize(panel.slices + divide_up(panel.depth, slice_depth_));
-    for (int t = 0; t < padded_depth(panel, slice_depth_); ++t) {
+    for (int t = 0; t < slice_depth_ && panel.depth > 0; ++t) {
       const int step = panel.step + std::min(t, panel.depth - 1);
       const int period = timeline.period(step);
       while (std::ssize(layout_.vegas) <= timeline.vega_row(step)) {
@@ -163,11 +200,10 @@ int Plan<Real>::lay_out_vegas(const Problem& problem, int first) {
             {first + margin + layout_.periods_live_after_start, std::max(shape_.rates - period, 0)});
         first = layout_.vegas.back().first + layout_.vegas.back().slots + group_size;
       }
-      Slice<Real>& slice = slices_[panel.slices + (t / slice_depth_)];
-      slice.vegas[t % slice_depth_] = layout_.vegas.back().first - period - 1;
+      Slice<Real>& slice = slices_[panel.slices];
+      slice.vegas[t] = layout_.vegas.back().first - period - 1;
       if (t < panel.depth)
-        slice.per_volatility[t % slice_depth_] =
-            Real(std::sqrt(timeline.lengths()[step] * std::numbers::ln2));
+        slice.per_volatility[t] = Real(std::sqrt(timeline.lengths()[step] * std::numbers::ln2));
     }
   }
   return first;
@@ -190,7 +226,8 @@ void Plan<Real>::lay_out_outputs(const Problem& problem) {
   }
   shape_.strip_outputs = count;
   shape_.has_strips = !payoffs_.options.strips.empty();
-  layout_.count = shape_.outputs = payoffs_.place_strip_outputs(count);
+  shape_.outputs = payoffs_.place_strip_outputs(count);
+  layout_.count = shape_.rule_sets * shape_.outputs;
   layout_.residuals = std::move(payoffs_.residual_outputs);
 }
 
@@ -198,11 +235,12 @@ template <class Real>
 double Plan<Real>::cost() const {
   const double per_rate_step = (shape_.predictor_corrector ? 2 : 1) * (10 + (2.0 * factors_));
   const OptionTables<Real>& options = payoffs_.options;
-  const double forward = (per_rate_step * group_size * std::ssize(scales_)) +
-                         (10.0 * std::ssize(payoffs_.swap_payoffs)) + (8.0 * std::ssize(options.rows)) +
-                         (60.0 * std::ssize(options.option_quads)) + (6.0 * std::ssize(options.caplets)) +
-                         (1000.0 * std::ssize(fits_));
-  return forward * (shape_.greeks == Greeks::none ? 1 : 3) * (sizeof(Real) == 8 ? 3 : 1);
+  double rate_steps = 0;
+  for (const Panel& panel : reverse_panels_) rate_steps += panel.depth * (panel.last - panel.first);
+  const double forward = (per_rate_step * rate_steps) + (10.0 * std::ssize(payoffs_.swap_payoffs)) +
+                         (8.0 * std::ssize(options.rows)) + (60.0 * std::ssize(options.option_quads)) +
+                         (6.0 * std::ssize(options.caplets)) + (1000.0 * std::ssize(fits_));
+  return shape_.rule_sets * forward * (shape_.greeks == Greeks::none ? 1 : 3) * (sizeof(Real) == 8 ? 3 : 1);
 }
 
 template class Plan<float>;

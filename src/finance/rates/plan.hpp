@@ -45,9 +45,11 @@ class Plan {
 
   [[nodiscard]] const OutputLayout& layout() const { return layout_; }
   [[nodiscard]] int outputs() const { return layout_.count; }
+  [[nodiscard]] const std::vector<Quad<Real>>& constants() const { return constants_; }
+  [[nodiscard]] const std::vector<PanelConstants>& panel_constants() const { return panel_constants_; }
   [[nodiscard]] const Stages& stages() const { return payoffs_.stages; }
   /// A plan for bounds has a fit for each stage, and other plans have none.
-  [[nodiscard]] const std::vector<StageFit>& fits() const { return fits_; }
+  [[nodiscard]] const std::vector<Regressions>& fits() const { return fits_; }
   /// The plan runs one in this many of the run's paths.
   [[nodiscard]] int thinning() const { return thinning_; }
 
@@ -63,18 +65,22 @@ class Plan {
     Program<Real> program = shape_;
     program.draws = draws_.view(place);
     program.periods = place(periods_);
-    program.loadings = place(loadings_);
+    program.starts = place(starts_);
+    program.constants = place(constants_);
     program.scales = place(scales_);
     program.slices = place(slices_);
     program.variance_steps = place(variance_steps_);
     program.forward_panels = place(forward_panels_);
     program.reverse_panels = place(reverse_panels_);
+    program.panel_constants = place(panel_constants_);
     program.payoffs = payoffs_.view(place);
     return program;
   }
 
  private:
   void add_scales(const Problem& problem);
+  void add_panel_constants(const Problem& problem);
+  int add_diagonal_scales(const Problem& problem, const Panel& panel);
   void add_rates(const Problem& problem);
   void add_variance(const Problem& problem);
   void lay_out_memory(const Problem& problem, const RunOptions& options);
@@ -89,13 +95,15 @@ class Plan {
   Program<Real> shape_{};
   OutputLayout layout_;
   std::vector<Period<Real>> periods_;
-  std::vector<Quad<Real>> loadings_;
+  std::vector<Quad<Real>> starts_;
+  std::vector<Quad<Real>> constants_;
   std::vector<Quad<Real>> scales_;
   std::vector<Slice<Real>> slices_;
   std::vector<VarianceStep<Real>> variance_steps_;
   std::vector<Panel> forward_panels_;
   std::vector<Panel> reverse_panels_;
-  std::vector<StageFit> fits_;
+  std::vector<PanelConstants> panel_constants_;
+  std::vector<Regressions> fits_;
   int thinning_ = 1;
 };
 

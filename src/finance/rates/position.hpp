@@ -35,8 +35,6 @@ struct Position {
   Exercise exercise = Exercise::always;
   /// A trained Bermudan has one fit for each of Timeline::stages().
   Fits fits{};
-  /// If this is set, it follows the rule from that quarter of the training paths.
-  std::optional<int> quarter{};
   /// The time of its last payment.
   double end = 0;
   /// If its notional depends on the curve, these are the derivatives of its log by the curve's nodes.

@@ -69,7 +69,8 @@ void add_residuals(std::span<const Position> book, const OutputLayout& layout, s
 
 }  // namespace
 
-QuoteJacobian::QuoteJacobian(const LiborMarketModel& given, const Model* model, Greeks wanted, bool simulates)
+QuoteJacobian::QuoteJacobian(const LiborMarketModel& given, const Model* model, Greeks wanted, bool simulates,
+                             int threads)
     : given_(given), model_(model), wanted_(wanted), layout_(given) {
   using enum GreekList::Form;
   std::size_t next = 0;
@@ -93,7 +94,8 @@ QuoteJacobian::QuoteJacobian(const LiborMarketModel& given, const Model* model, 
     add_list("vol_quotes", labelled, volatility_labels(*given.calibration, is_parallel_));
   lists_.insert(lists_.end(), {{{"parallel_delta", total}, next + 1}, {{"parallel_vega", total}, next + 2}});
   if (is_dated(given) && wanted == Greeks::all) lists_.emplace_back(GreekList{"time_decay", single}, next);
-  if (given.calibration && simulates && wanted != Greeks::none) fit_.emplace(given, *given.calibration);
+  if (given.calibration && simulates && wanted != Greeks::none)
+    fit_.emplace(given, *given.calibration, threads);
 }
 
 GreekLists QuoteJacobian::named(std::span<const Estimate> greeks) const {

@@ -19,7 +19,8 @@ class QuoteJacobian {
  public:
   /// It keeps references to both models. `model` is null if `given` has no dynamics. Unless the book
   /// `simulates`, nothing depends on the model's parameters.
-  QuoteJacobian(const LiborMarketModel& given, const Model* model, Greeks wanted, bool simulates);
+  QuoteJacobian(const LiborMarketModel& given, const Model* model, Greeks wanted, bool simulates,
+                int threads);
 
   /// Returns what a simulation must find. A calibrated model's volatilities move with the curve, so it needs
   /// vegas even for a delta.

@@ -1,6 +1,7 @@
 #include "finance/rates/shock_directions.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -18,21 +19,29 @@ std::vector<double> moves_by_draw(const Model& model, const Factors& factors, co
   for (int draw = model.factors; model.random_variance && draw < count; draw += model.draws())
     moves[(variance * count) + draw] = std::sqrt(timeline.lengths()[place.point + (draw / model.draws())]);
   double discount = 1;
+  std::vector<double> weights(swap.last());
   for (int i = 0; i < swap.last(); ++i) {
     discount /= 1 + (model.accruals[i] * model.forwards[i]);
-    const double weight = discount * model.accruals[i] * model.level(i);
-    const double along = i - swap.first;
-    for (int draw = 0; draw < count; ++draw) {
-      const int step = place.point + (draw / model.draws());
-      const int factor = draw % model.draws();
-      if (factor == model.factors) continue;
-      const double shock = weight * timeline.volatility(model, step, i) *
-                           std::sqrt(timeline.lengths()[step]) *
-                           factors.loadings[(i * model.factors) + factor];
-      moves[((along < 0 ? earlier : level) * count) + draw] += shock;
-      if (along < 0) continue;
-      moves[(tilt * count) + draw] += along * shock;
-      moves[(bend * count) + draw] += along * along * shock;
+    weights[i] = discount * model.accruals[i] * model.level(i);
+  }
+  std::vector<double> shocks(weights.size());
+  for (int step = place.point; step < place.end; ++step) {
+    const int first = timeline.first_moving(step);
+    const double root = std::sqrt(timeline.lengths()[step]);
+    for (int i = first; i < swap.last(); ++i)
+      shocks[i] = weights[i] * root * timeline.volatility(model, step, i);
+    for (int factor = 0; factor < model.factors; ++factor) {
+      std::array<double, move_count> sums{};
+      const auto shock_of = [&](int i) { return shocks[i] * factors.loadings[(i * model.factors) + factor]; };
+      for (int i = first; i < swap.first; ++i) sums[earlier] += shock_of(i);
+      for (int i = std::max(first, swap.first); i < swap.last(); ++i) {
+        const double along = i - swap.first;
+        sums[level] += shock_of(i);
+        sums[tilt] += along * shock_of(i);
+        sums[bend] += along * along * shock_of(i);
+      }
+      const int draw = ((step - place.point) * model.draws()) + factor;
+      for (const Move move : {level, tilt, earlier, bend}) moves[(move * count) + draw] = sums[move];
     }
   }
   return moves;

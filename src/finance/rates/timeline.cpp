@@ -86,13 +86,6 @@ Timeline::Bracket Timeline::on_lattice(double time) const {
   return time - bracket.before < instant ? Bracket{bracket.before, bracket.before} : bracket;
 }
 
-double Timeline::volatility(const Model& model, int step, int i) const {
-  const int slot = i - periods_[step] - 1;
-  return slot >= -periods_live_after_start_ && i < model.periods
-             ? model.scales[i] * model.volatility[intervals_[step]][std::max(slot, 0)]
-             : 0;
-}
-
 std::vector<Observation> Timeline::observations(const Position& position) const {
   std::vector<Observation> observations;
   const auto observe = [&](int opportunity, double time, double share) {

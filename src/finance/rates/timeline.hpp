@@ -63,7 +63,13 @@ class Timeline {
   /// on the grid, and for dated trades enough to observe every decision that depends on the forward.
   [[nodiscard]] int periods_live_after_start() const { return periods_live_after_start_; }
   /// Returns the volatility of forward `i` over a step, which is zero once the forward has stopped moving.
-  [[nodiscard]] double volatility(const Model& model, int step, int i) const;
+  [[nodiscard]] double volatility(const Model& model, int step, int i) const {
+    if (i < first_moving(step) || i >= model.periods) return 0;
+    return model.scales[i] * model.volatility[intervals_[step]][std::max(i - periods_[step] - 1, 0)];
+  }
+  [[nodiscard]] int first_moving(int step) const {
+    return std::max(periods_[step] + 1 - periods_live_after_start_, 0);
+  }
 
   /// Returns one or two observations for each of the position's exercise opportunities, in order of time.
   [[nodiscard]] std::vector<Observation> observations(const Position& position) const;

@@ -39,6 +39,8 @@ struct JobSource {
   std::vector<std::string> changes;
   /// By the name that the job gives in place of a file's.
   std::map<std::string, Source> attached;
+  /// Reading a job calibrates its model, on this many threads, or for 0 on one a core.
+  int threads = 0;
 
   [[nodiscard]] std::filesystem::path name() const { return file.value_or("job"); }
 };

@@ -51,8 +51,8 @@ void merge(VolatilityQuotes& all, const VolatilityQuotes& more, const Source& fi
 /// Reads the discount curve first, and then the book. Those say which curves are projected, for the model.
 class RatesJobReader {
  public:
-  RatesJobReader(const std::filesystem::path& file, const TomlTable& top)
-      : top_(top), section_(top.table("model")) {
+  RatesJobReader(const std::filesystem::path& file, const TomlTable& top, int threads)
+      : top_(top), threads_(threads), section_(top.table("model")) {
     require(read_model_type(top) == ModelType::lmm,
             "{}: this is an equity model, where a rates model is needed", section_.place("type"));
     job_.sources.push_back(file);
@@ -169,7 +169,8 @@ class RatesJobReader {
     const CalibrationOptions options{
         .smoothing = section_.number("smoothing").value_or(1),
         .fit_skew = !section_.has("displacement"),
-        .stochastic_variance = section_.flag("stochastic_variance").value_or(true)};
+        .stochastic_variance = section_.flag("stochastic_variance").value_or(true),
+        .threads = threads_};
     CalibrationResult result =
         located(section_.place("calibrate"), [&] { return calibrate(job_.model, quotes, options); });
     job_.model = std::move(result.model);
@@ -179,6 +180,7 @@ class RatesJobReader {
   // NOLINTEND(bugprone-unchecked-optional-access)
 
   const TomlTable& top_;
+  int threads_;
   TomlTable section_;
   PriceJob job_;
   std::optional<CurveFile> curves_;
@@ -188,7 +190,7 @@ class RatesJobReader {
 
 PriceJob io::model_job_from(const JobSource& source) {
   const TomlTable top(source);
-  PriceJob job = RatesJobReader(source.name(), top).read(false);
+  PriceJob job = RatesJobReader(source.name(), top, source.threads).read(false);
   // The book is not read, but no output may take its place.
   std::error_code absent;
   if (const auto book = top.source("trades"); book && std::filesystem::is_regular_file(book->name, absent))
@@ -197,12 +199,13 @@ PriceJob io::model_job_from(const JobSource& source) {
 }
 
 PriceJob read_price_job(const std::filesystem::path& file) {
-  return RatesJobReader(file, TomlTable(JobSource(file))).read(true);
+  return RatesJobReader(file, TomlTable(JobSource(file)), 0).read(true);
 }
 
 AnyJob io::job_from(const JobSource& source) {
   const TomlTable top(source);
-  if (read_model_type(top) == ModelType::lmm) return RatesJobReader(source.name(), top).read(true);
+  if (read_model_type(top) == ModelType::lmm)
+    return RatesJobReader(source.name(), top, source.threads).read(true);
   return read_equity_job(source.name(), top);
 }
 

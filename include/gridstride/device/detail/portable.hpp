@@ -36,18 +36,29 @@ inline constexpr bool on_gpu = false;
 #endif
 
 /// Loads part of a table into the GPU's L1 cache, with each lane of a warp reading one 32-byte sector at a
-/// time. The warp then waits for L2 once, instead of once for each cache line that it later reads. The
-/// prefetch instruction does not have this effect.
+/// time. The warp then waits for L2 once for each 4 kB, instead of once for each cache line that it later
+/// reads. The prefetch instruction does not have this effect.
+///
+/// No branch here depends on the lane. After one that did, the compiler would take the rest of the kernel to
+/// be divergent, and keep nothing in uniform registers.
 template <class T>
 GS_INLINE void warm([[maybe_unused]] const T* first, [[maybe_unused]] int count) {
 #ifdef __CUDA_ARCH__
   constexpr int words_per_sector = 8;
+  constexpr int words_per_load = 32 * words_per_sector;
   const auto* words = reinterpret_cast<const unsigned*>(first);
+  const int size = count * int{sizeof(T) / 4};
   unsigned seen = 0;
   GS_NO_UNROLL
-  for (int at = threadIdx.x * words_per_sector; at < count * int{sizeof(T) / 4}; at += 32 * words_per_sector)
-    seen ^= __ldg(words + at);
-  if (seen == 0x7FC5A5A5) __nanosleep(0);  // harmless; it stops the compiler removing the loads
+  for (int start = 0; start < size; start += 4 * words_per_load) {
+    GS_UNROLL
+    for (int k = 0; k < 4; ++k)
+      seen ^=
+          __ldg(words + min(start + (k * words_per_load) + (int(threadIdx.x) * words_per_sector), size - 1));
+  }
+  // This is harmless, and stops the compiler removing the loads.
+  asm volatile("{ .reg .pred p; setp.eq.u32 p, %0, 0x7FC5A5A5; @p prefetch.global.L2 [%1]; }" ::"r"(seen),
+               "l"(words));
 #endif
 }
 

@@ -74,7 +74,8 @@ Book::Book(const LiborMarketModel& given, std::span<const Trade> trades, const B
   move_options_onto_grid();
   const Model* model = model_ ? &*model_ : nullptr;
   suspect_.append_to(model, warnings_);
-  const QuoteJacobian& jacobian = jacobian_.emplace(given, model, options.greeks, !positions_.empty());
+  const QuoteJacobian& jacobian =
+      jacobian_.emplace(given, model, options.greeks, !positions_.empty(), options.threads);
   if (options.greeks == Greeks::none) return;
   closed_.greeks.resize(RiskLayout(given).size);
   for (Entry& entry : entries_) {
@@ -87,8 +88,8 @@ Book::Book(const LiborMarketModel& given, std::span<const Trade> trades, const B
 }
 
 // NOLINTBEGIN(bugprone-unchecked-optional-access): a book has a Jacobian, and one with positions has a model
-Engine Book::engine(const Simulation& simulation, int threads) const {
-  return {given_, *model_, *jacobian_, positions_, simulation, threads};
+Engine Book::engine(const Simulation& simulation) const {
+  return {given_, *model_, *jacobian_, positions_, simulation};
 }
 
 void Book::expand_on_grid(const Book* base) {

@@ -35,7 +35,7 @@ class Book {
   [[nodiscard]] const LiborMarketModel& given() const { return given_; }
   [[nodiscard]] const std::vector<Position>& positions() const { return positions_; }
   /// The book must have positions.
-  [[nodiscard]] Engine engine(const Simulation& simulation, int threads) const;
+  [[nodiscard]] Engine engine(const Simulation& simulation) const;
 
   /// These two are of the closed forms alone.
   [[nodiscard]] double closed_value() const { return closed_.value; }

@@ -23,11 +23,11 @@ std::vector<double> ladder_shifts(std::vector<double> shifts) {
   return shifts.size() > 1 ? shifts : std::vector<double>{};
 }
 
-LiborMarketModel shifted(const LiborMarketModel& given, double shift) {
+LiborMarketModel shifted(const LiborMarketModel& given, double shift, int threads) {
   LiborMarketModel model = given;
   for (double& forward : model.forwards) forward += shift;
   if (given.curve) model.curve = given.curve->shifted(shift);
-  if (fitted_on_its_curve(given)) fit_to_curve(model);
+  if (fitted_on_its_curve(given)) fit_to_curve(model, threads);
   return model;
 }
 
@@ -78,16 +78,16 @@ void price_shifted_curves(runtime::Resources& resources, const Book& book, Simul
   for (const double shift : shifts) {
     if (!progress.go_on()) return;
     try {
-      const LiborMarketModel model = shifted(book.given(), shift);
+      const LiborMarketModel model = shifted(book.given(), shift, resources.threads);
       const Book moved = book.in(model);
       if (moved.positions().empty()) {
         rungs.push_back({shift, moved.closed_value(), moved.closed_delta()});
         progress.run([](const ProgressCallback& report) { return !report || report(1, 1); });
         continue;
       }
-      const Engine engine = moved.engine(simulation, resources.threads).with_steps_divided(step_parts);
+      const Engine engine = moved.engine(simulation).with_steps_divided(step_parts);
       const PassSums pass = Valuation(resources, engine, moved.positions(), simulation, progress.training())
-                                .run({}, {value.run.paths}, progress);
+                                .run(resources, {}, {value.run.paths}, progress);
       if (!pass.greeks || !pass.finished) return;
       rungs.push_back({shift, moved.closed_value(), moved.closed_delta(), pass.prices.only(0),
                        QuoteJacobian::parallel_delta(*pass.greeks)});
@@ -138,10 +138,9 @@ BookValue value_book(Context& context, const Book& book, const Simulation& simul
                              BookValue& value) {
     price_shifted_curves(resources, book, simulation, steps.parts, shifts, progress, value);
   };
-  BookValue value = book.positions().empty()
-                        ? without_paths(context, book, simulation, shifts)
-                        : price_book(context, book.engine(simulation, context.resources().threads),
-                                     book.positions(), simulation, {std::ssize(shifts), follow_up});
+  BookValue value = book.positions().empty() ? without_paths(context, book, simulation, shifts)
+                                             : price_book(context, book.engine(simulation), book.positions(),
+                                                          simulation, {std::ssize(shifts), follow_up});
   book.complete(value);
   return value;
 }

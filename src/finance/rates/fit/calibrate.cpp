@@ -8,6 +8,7 @@
 #include "finance/rates/fit/surface_fit.hpp"
 #include "gridstride/calibration.hpp"
 #include "runtime/stopwatch.hpp"
+#include "runtime/threads.hpp"
 #include "runtime/trace.hpp"
 
 namespace gridstride {
@@ -113,7 +114,7 @@ CalibrationResult calibrate(LiborMarketModel model, const VolatilityQuotes& quot
     lay_out_smile(fit, model.accrual[0], options.fit_skew, options.stochastic_variance);
     lay_out_surface(fit, model.accrual[0], horizon);
     check_fit(model, fit);
-    fit_to_curve(model);
+    fit_to_curve(model, runtime::threads_or_cores(options.threads));
     warn_of_a_poor_fit(curve, model.displacement, fit, warnings);
   }
   return {std::move(model), std::move(warnings), stopwatch.seconds()};

@@ -64,35 +64,52 @@ Active swap_skew(const Calibration& fit, std::span<const Active> skews, double a
 
 Active variance_dispersion(const Calibration& fit, std::span<const Active> volatilities, double expiry) {
   if (volatilities.empty()) return 0;
-  return collapsed({volatilities.begin(), volatilities.end()}, [&](const Actives& given) {
-    // With C the covariance of the log variance at two times, these are the means of C, of its square, and of
-    // the square of its mean over one of the times. They match the mean of the root of the variance to second
-    // order.
-    constexpr int points = 16;
-    Actives squares;
-    for (const Active& volatility : given) squares.push_back(volatility * volatility);
-    Actives variances;
-    for (int k = 0; k < points; ++k)
-      variances.push_back(dot(variance_weights(fit, 0, expiry * (k + 0.5) / points), squares));
-    Active mean;
-    Active mean_square;
-    Active square_of_mean;
-    for (int i = 0; i < points; ++i) {
-      Active row;
-      for (int j = 0; j < points; ++j) {
-        // Two times in one cell are a third of it apart on average.
-        const double apart = expiry * (i == j ? 1.0 / 3 : std::abs(i - j)) / points;
-        const double earlier = i == j ? 1 - (1 / (6 * (i + 0.5))) : 1;
-        const Active covariance =
-            variances[std::min(i, j)] * (earlier * std::exp(-fit.variance_reversion * apart));
-        row += covariance / points;
-        mean_square += covariance * covariance / (points * points);
-      }
-      mean += row / points;
-      square_of_mean += row * row / points;
+  // With C the covariance of the log variance at two times, the result is made of the means of C, of its
+  // square, and of the square of its mean over one of the times. They match the mean of the root of the
+  // variance to second order.
+  constexpr int points = 16;
+  std::array<std::vector<double>, points> weights;
+  std::array<double, points> variances{};
+  std::array<double, points> decays{};
+  for (int k = 0; k < points; ++k) {
+    weights[k] = variance_weights(fit, 0, expiry * (k + 0.5) / points);
+    for (std::size_t p = 0; p < volatilities.size(); ++p)
+      variances[k] += weights[k][p] * volatilities[p].value * volatilities[p].value;
+    // Two times in one cell are a third of it apart on average.
+    decays[k] = std::exp(-fit.variance_reversion * expiry * (k == 0 ? 1.0 / 3 : k) / points);
+  }
+  // This is C over the variance at the earlier time.
+  const auto share = [&](int i, int j) {
+    return decays[std::abs(i - j)] * (i == j ? 1 - (1 / (6 * (i + 0.5))) : 1);
+  };
+  std::array<double, points> rows{};
+  double mean = 0;
+  double second_order = 0;
+  for (int i = 0; i < points; ++i) {
+    for (int j = 0; j < points; ++j) {
+      const double covariance = variances[std::min(i, j)] * share(i, j);
+      rows[i] += covariance / points;
+      second_order += covariance * covariance / (2 * points * points);
     }
-    return mean + (mean_square / 2) - (1.5 * square_of_mean) + (mean * mean);
-  });
+    mean += rows[i] / points;
+    second_order -= 1.5 * rows[i] * rows[i] / points;
+  }
+
+  std::array<double, points> by_variance{};
+  for (int i = 0; i < points; ++i) {
+    for (int j = 0; j < points; ++j) {
+      const double covariance = variances[std::min(i, j)] * share(i, j);
+      by_variance[std::min(i, j)] +=
+          share(i, j) * (1 + covariance - (3 * rows[i]) + (2 * mean)) / (points * points);
+    }
+  }
+  std::vector<Slope> slopes(volatilities.size());
+  for (std::size_t p = 0; p < slopes.size(); ++p) {
+    slopes[p].first = volatilities[p];
+    for (int k = 0; k < points; ++k)
+      slopes[p].second += 2 * volatilities[p].value * weights[k][p] * by_variance[k];
+  }
+  return with_slopes(mean + second_order + (mean * mean), slopes);
 }
 
 RateOption quoted_swaption(const Curve& curve, Index index, const SwaptionQuote& quote) {

@@ -6,6 +6,7 @@
 #include "finance/rates/fit/model_formula.hpp"
 #include "finance/rates/fit/quote_checks.hpp"
 #include "gridstride/error.hpp"
+#include "runtime/threads.hpp"
 
 namespace gridstride::finance::rates {
 namespace {
@@ -73,8 +74,8 @@ Active matched_deviation(const SmileShape& shape, const Active& quoted) {
 /// risk, need no second derivatives of the formula.
 class SmileEquations {
  public:
-  SmileEquations(MarketTape& market, const LiborMarketModel& model, const Calibration& fit)
-      : fit_(fit), accrual_(model.accrual.at(0)), skew_count_(fit.skew.values.size()) {
+  SmileEquations(MarketTape& market, const LiborMarketModel& model, const Calibration& fit, int threads)
+      : fit_(fit), threads_(threads), accrual_(model.accrual.at(0)), skew_count_(fit.skew.values.size()) {
     const Calendar calendar(market.curve());
     for (const auto& [terms, quotes] : cube_nodes(fit)) {
       if (!quotes.at_the_money || quotes.smile.empty()) continue;
@@ -111,22 +112,18 @@ class SmileEquations {
   Actives operator()(const Actives& given, const Actives& unknowns) const {
     const Actives values = parameters(unknowns);
     Actives sums = penalties(unknowns, values);
-    std::map<double, Active> dispersions;
-    for (const Node& node : nodes_) {
-      const auto [dispersion, is_new] = dispersions.try_emplace(node.time);
-      if (is_new)
-        dispersion->second = variance_dispersion(fit_, std::span(values).subspan(skew_count_), node.time);
-      const Active skew = skew_count_ == 0 ? given[node.inputs + 1] : skew_of(node, values);
-      const Active deviation =
-          collapsed({skew, dispersion->second, given[node.inputs]},
-                    [](const Actives& x) { return matched_deviation({x[0], x[1]}, x[2]); });
+    const std::vector<Actives> shapes = shapes_of(given, values);
+    std::vector<std::vector<Linearised>> found(nodes_.size());
+    runtime::share_each(threads_, std::ssize(nodes_),
+                        [&](std::int64_t n) { found[n] = deviations_of(nodes_[n], shapes[n]); });
+    for (std::size_t n = 0; n < nodes_.size(); ++n) {
+      const Node& node = nodes_[n];
+      const Actives matched{shapes[n][0], shapes[n][1], found[n][0].of(shapes[n])};
       Active tilt;
       Active bend;
       for (std::size_t k = 0; k < node.offsets.size(); ++k) {
         const double offset = node.offsets[k];
-        const Active own = collapsed({skew, dispersion->second, deviation}, [&](const Actives& x) {
-          return implied_deviation(offset, SmileShape{x[0], x[1]}.time_value(offset, x[2]));
-        });
+        const Active own = found[n][1 + k].of(matched);
         const Active miss =
             (own - given[node.inputs + 2 + k]) * (weight_of(node.quote) * per_bp / std::sqrt(node.time));
         const double z_squared = offset * offset / (typical_volatility * typical_volatility * node.time);
@@ -161,6 +158,37 @@ class SmileEquations {
                      node.time + node.quote.tenor);
   }
 
+  /// Returns each node's skew, its dispersion, and its quoted deviation at the money.
+  [[nodiscard]] std::vector<Actives> shapes_of(const Actives& given, const Actives& values) const {
+    std::vector<Actives> shapes;
+    shapes.reserve(nodes_.size());
+    std::map<double, Active> dispersions;
+    for (const Node& node : nodes_) {
+      const auto [dispersion, is_new] = dispersions.try_emplace(node.time);
+      if (is_new)
+        dispersion->second = variance_dispersion(fit_, std::span(values).subspan(skew_count_), node.time);
+      shapes.push_back({skew_count_ == 0 ? given[node.inputs + 1] : skew_of(node, values), dispersion->second,
+                        given[node.inputs]});
+    }
+    return shapes;
+  }
+
+  /// Returns the matched deviation as a function of a node's shape. The deviations at its offsets follow, as
+  /// functions of the shape with the matched deviation in place of the quoted one.
+  static std::vector<Linearised> deviations_of(const Node& node, const Actives& shape) {
+    std::array point{shape[0].value, shape[1].value, shape[2].value};
+    std::vector<Linearised> found;
+    found.reserve(1 + node.offsets.size());
+    found.emplace_back(point, [](const Actives& x) { return matched_deviation({x[0], x[1]}, x[2]); });
+    point[2] = found[0].value;
+    for (const double offset : node.offsets) {
+      found.emplace_back(point, [&](const Actives& x) {
+        return implied_deviation(offset, SmileShape{x[0], x[1]}.time_value(offset, x[2]));
+      });
+    }
+    return found;
+  }
+
   [[nodiscard]] Node with_typical_slopes(Node node) const {
     Actives typical(skew_count_ + fit_.variance_volatility.values.size());
     Tape tape(typical.size());
@@ -187,6 +215,7 @@ class SmileEquations {
   }
 
   const Calibration& fit_;
+  int threads_;
   double accrual_;
   std::size_t skew_count_;
   std::vector<Node> nodes_;
@@ -219,11 +248,11 @@ void lay_out_smile(Calibration& fit, double accrual, bool fit_skew, bool stochas
   }
 }
 
-Actives fit_smile(MarketTape& market, const LiborMarketModel& model, const Calibration& fit) {
+Actives fit_smile(MarketTape& market, const LiborMarketModel& model, const Calibration& fit, int threads) {
   std::vector<double> start = fit.skew.values;
   start.insert(start.end(), fit.variance_volatility.values.begin(), fit.variance_volatility.values.end());
   if (start.empty()) return {};
-  const SmileEquations equations(market, model, fit);
+  const SmileEquations equations(market, model, fit, threads);
   if (equations.empty()) return {start.begin(), start.end()};
   for (std::size_t p = 0; p < start.size(); ++p) start[p] = equations.bounds(p).unknown(start[p]);
   const Solution solution = solve(equations.inputs, start, std::cref(equations));

@@ -14,6 +14,6 @@ void lay_out_smile(Calibration& fit, double accrual, bool fit_skew, bool stochas
 /// Returns the fitted skews and then the volatilities of variance, with their derivatives by the market's
 /// inputs. It starts from those that the model's calibration has. Throws RunError if the fit does not
 /// converge.
-Actives fit_smile(MarketTape& market, const LiborMarketModel& model, const Calibration& fit);
+Actives fit_smile(MarketTape& market, const LiborMarketModel& model, const Calibration& fit, int threads);
 
 }  // namespace gridstride::finance::rates

@@ -7,6 +7,7 @@
 #include "finance/marks/swaption_cube.hpp"
 #include "finance/rates/fit/model_formula.hpp"
 #include "finance/rates/fit/smile_fit.hpp"
+#include "runtime/threads.hpp"
 
 namespace gridstride::finance::rates {
 namespace {
@@ -61,7 +62,7 @@ MatrixXd typical_shares(const Calibration& fit, const SwaptionQuote& quote, doub
 
 /// Returns each quote's bump as a row. None depends on the quotes' values or on the curve, so the risk
 /// through the fit needs only first derivatives.
-MatrixXd bumps_of(const Calibration& fit, double accrual) {
+MatrixXd bumps_of(const Calibration& fit, double accrual, int threads) {
   VectorXd starts = VectorXd::Zero(std::ssize(fit.times) + 1);
   std::ranges::copy(fit.times, starts.begin() + 1);
   const VectorXd knots = Eigen::Map<const VectorXd>(fit.times_left.data(), std::ssize(fit.times_left));
@@ -72,11 +73,11 @@ MatrixXd bumps_of(const Calibration& fit, double accrual) {
   const MatrixXd near_in_time = 0.01 * exponential_covariance(starts, 2);
   const MatrixXd near_in_knots = exponential_covariance(knots, 2);
   MatrixXd bumps(fit.quotes.size(), starts.size() * knots.size());
-  for (Eigen::Index j = 0; j < bumps.rows(); ++j) {
+  runtime::share_each(threads, bumps.rows(), [&](Eigen::Index j) {
     const MatrixXd shares = typical_shares(fit, fit.quotes[j], accrual);
     const MatrixXd bump = (broad_in_knots * shares * broad_in_time) + (near_in_knots * shares * near_in_time);
     bumps.row(j) = (bump.reshaped().array() + 1).transpose();
-  }
+  });
   return bumps;
 }
 
@@ -84,11 +85,12 @@ MatrixXd bumps_of(const Calibration& fit, double accrual) {
 /// `slack` times the size of its bump.
 class SurfaceEquations {
  public:
-  SurfaceEquations(const LiborMarketModel& model, const Calibration& fit, const Model& grid)
-      : bumps(bumps_of(fit, grid.accruals[0])),
+  SurfaceEquations(const LiborMarketModel& model, const Calibration& fit, const Model& grid, int threads)
+      : bumps(bumps_of(fit, grid.accruals[0], threads)),
         slack(fit.smoothing * noise * noise),
         model_(model),
         fit_(fit),
+        threads_(threads),
         factors_(grid.principal_factors()) {
     const MarketTape market(model, false);
     for (const SwaptionQuote& quote : fit.quotes)
@@ -104,28 +106,14 @@ class SurfaceEquations {
     MatrixXd by_others;
   };
   [[nodiscard]] Evaluation evaluate() const {
-    MarketTape market(model_, true);
-    const RiskLayout& layout = market.layout();
+    const RiskLayout layout(model_);
     const Model grid = grid_of_fit(model_, fit_);
-    ModelFormula formula(market, fit_, grid, factors_);
     const Eigen::Index count = bumps.rows();
     Evaluation at{VectorXd(count), slack * MatrixXd::Identity(count, count),
                   MatrixXd(layout.grid + layout.size - layout.skews, count)};
-    for (Eigen::Index j = 0; j < count; ++j) {
-      const ModelFormula::SwapRate rate = formula.rate_of(swaptions_[j]);
-      const Active miss = log_of(rate.shape.time_value(0, rate.deviation) /
-                                 bachelier(0, fit_.quotes[j].volatility * std::sqrt(swaptions_[j].time)));
-      at.misses[j] = miss.value;
-      market.tape().add(miss);
-      const std::vector<double> gradient = market.tape().take_gradient();
-      for (Eigen::Index p = 0; p < bumps.cols(); ++p) {
-        if (const double slope = gradient[layout.surface + p]; slope != 0)
-          at.by_bump.col(j) += slope * bumps.col(p);
-      }
-      const auto rest =
-          std::ranges::copy(std::span(gradient).first(layout.grid), at.by_others.col(j).begin()).out;
-      std::ranges::copy(std::span(gradient).subspan(layout.skews), rest);
-    }
+    constexpr std::int64_t quotes_each = 8;
+    runtime::share_out(threads_, count, quotes_each,
+                       [&](std::int64_t first, std::int64_t end) { evaluate_quotes(grid, first, end, at); });
     return at;
   }
 
@@ -155,17 +143,39 @@ class SurfaceEquations {
   double slack;
 
  private:
+  void evaluate_quotes(const Model& grid, Eigen::Index first, Eigen::Index end, Evaluation& at) const {
+    MarketTape market(model_, true);
+    const RiskLayout& layout = market.layout();
+    ModelFormula formula(market, fit_, grid, factors_);
+    for (Eigen::Index j = first; j < end; ++j) {
+      const ModelFormula::SwapRate rate = formula.rate_of(swaptions_[j]);
+      const Active miss = log_of(rate.shape.time_value(0, rate.deviation) /
+                                 bachelier(0, fit_.quotes[j].volatility * std::sqrt(swaptions_[j].time)));
+      at.misses[j] = miss.value;
+      market.tape().add(miss);
+      const std::vector<double> gradient = market.tape().take_gradient();
+      for (Eigen::Index p = 0; p < bumps.cols(); ++p) {
+        if (const double slope = gradient[layout.surface + p]; slope != 0)
+          at.by_bump.col(j) += slope * bumps.col(p);
+      }
+      const auto rest =
+          std::ranges::copy(std::span(gradient).first(layout.grid), at.by_others.col(j).begin()).out;
+      std::ranges::copy(std::span(gradient).subspan(layout.skews), rest);
+    }
+  }
+
   const LiborMarketModel& model_;
   const Calibration& fit_;
+  int threads_;
   Factors factors_;
   std::vector<RateOption> swaptions_;
 };
 
-void fit_surface(LiborMarketModel& model, Calibration& fit) {
+void fit_surface(LiborMarketModel& model, Calibration& fit, int threads) {
   const Model grid = grid_of_fit(model, fit);
   fit.level = 0;
   for (int i = 0; i < grid.periods; ++i) fit.level += grid.level(i) / grid.periods;
-  const SurfaceEquations equations(model, fit, grid);
+  const SurfaceEquations equations(model, fit, grid, threads);
   constexpr double typical_normal_volatility = 0.008;
   const auto evaluate = [&](const VectorXd& sizes) {
     const VectorXd logs = equations.bumps.transpose() * sizes;
@@ -236,17 +246,17 @@ void lay_out_surface(Calibration& fit, double accrual, double horizon) {
   fit.volatility.assign(fit.times.size() + 1, std::vector<double>(fit.times_left.size(), 1));
 }
 
-void fit_to_curve(LiborMarketModel& model) {
+void fit_to_curve(LiborMarketModel& model, int threads) {
   if (!model.calibration || model.calibration->quotes.empty()) return;
   Calibration& fit = *model.calibration;
   fit.discounts = grid_discounts(model, fit.discounts.size());
   MarketTape market(model, false);
-  const Actives parameters = fit_smile(market, model, fit);
+  const Actives parameters = fit_smile(market, model, fit, threads);
   auto next = parameters.begin();
   for (std::vector<double>* values : {&fit.skew.values, &fit.variance_volatility.values}) {
     for (double& value : *values) value = (next++)->value;
   }
-  fit_surface(model, fit);
+  fit_surface(model, fit, threads);
 }
 
 struct FitRisk::Matrices {
@@ -259,16 +269,16 @@ struct FitRisk::Matrices {
   MatrixXd smile;
 };
 
-FitRisk::FitRisk(const LiborMarketModel& model, const Calibration& fit) : layout_(model) {
+FitRisk::FitRisk(const LiborMarketModel& model, const Calibration& fit, int threads) : layout_(model) {
   check_fit(model, fit);
-  SurfaceEquations equations(model, fit, grid_of_fit(model, fit));
+  SurfaceEquations equations(model, fit, grid_of_fit(model, fit), threads);
   SurfaceEquations::Evaluation at = equations.evaluate();
   Matrices found{std::move(equations.bumps), at.by_bump.partialPivLu().inverse(), std::move(at.by_others),
                  VectorXd(fit.quotes.size()), MatrixXd(layout_.caps, layout_.size - layout_.skews)};
   std::ranges::transform(fit.quotes, found.quotes.begin(), &SwaptionQuote::volatility);
 
   MarketTape market(model, true);
-  const Actives parameters = fit_smile(market, model, fit);
+  const Actives parameters = fit_smile(market, model, fit, threads);
   market.tape().keep();
   for (Eigen::Index p = 0; p < found.smile.cols(); ++p) {
     market.tape().add(parameters[p]);

@@ -24,13 +24,13 @@ void check_fit(const LiborMarketModel& model, const Calibration& fit);
 void lay_out_surface(Calibration& fit, double accrual, double horizon);
 
 /// Fits all the parameters of the model's calibration on the model's curve. Throws RunError if it cannot.
-void fit_to_curve(LiborMarketModel& model);
+void fit_to_curve(LiborMarketModel& model, int threads);
 
 /// How a calibration's parameters move with the quotes, by the implicit function theorem.
 class FitRisk {
  public:
   /// The parameters follow the curve only if the model was fitted on it.
-  FitRisk(const LiborMarketModel& model, const Calibration& fit);
+  FitRisk(const LiborMarketModel& model, const Calibration& fit, int threads);
 
   /// Adds to a gradient's entries for the market what its entries for the parameters imply.
   void pass_to_quotes(std::span<double> gradient) const;

@@ -20,7 +20,7 @@ GS_INLINE Path::Lane third_state(const Path& path, const EventDate& event, int f
 template <class Path, class Lane, class Real>
 GS_OUTLINE Group<Lane> decide(const Path& path, const EventDate& event, const OptionQuad<Real>& quad,
                               const Group<Lane>& values) {
-  const ExerciseDecision* exercises = path.program.payoffs.exercises + quad.first_decision;
+  const ExerciseDecision* exercises = path.exercises + quad.first_decision;
   const Column<Lane> alive = path.history.from(path.program.alive);
   warm(exercises, quad.decisions);
   // All four are loaded and decided before any is stored, so that a GPU waits for them together. Padding

@@ -18,38 +18,44 @@ namespace gridstride::finance::rates {
 template <class Lane>
 using BlockLanes = std::array<Group<Lane>, block_quads>;
 
+/// Calls `visit<quads>(group, weights, rows)` for each group of forwards in a matrix, with the number of
+/// quads that reach it. Each number has a loop of its own, so that a GPU can start all of a group's loads at
+/// once.
+template <int quads = block_quads, class Path, class Real, class Visit>
+GS_INLINE void walk_rows(const Path& path, const BlockRows& matrix, int group, const Quad<Real>* rows,
+                         const Visit& visit) {
+  GS_NO_UNROLL
+  for (; group < matrix.ends[quads - 1]; group += group_size, rows += quads * group_size)
+    visit.template operator()<quads>(group, group_weights(path, group), rows);
+  if constexpr (quads > 1) walk_rows<quads - 1>(path, matrix, group, rows, visit);
+}
+
 /// Returns the values of a block's cash flows, in units of the bond at the event date's period.
 template <class Path>
 GS_OUTLINE BlockLanes<typename Path::Lane> value_rows(const Path& path, const EventDate& event,
-                                                      const BlockRows& matrix, int quads) {
+                                                      const BlockRows& matrix) {
   using Lane = Path::Lane;
-  const auto* rows = path.program.payoffs.rows + matrix.first;
-  warm(rows, matrix.count);
+  const auto* first_rows = path.program.payoffs.rows + matrix.first;
   BlockLanes<Lane> values;
   GS_UNROLL
   for (int quad = 0; quad < block_quads; ++quad) {
-    const auto row = rows[quad < quads ? quad : 0];
+    const auto row = first_rows[quad];
     values[quad] = {Lane(row[0]), Lane(row[1]), Lane(row[2]), Lane(row[3])};
   }
-  rows += quads;
   Lane bond(1);
-  GS_NO_UNROLL
-  for (int group = event.period; group < matrix.last; group += group_size) {
-    Group<Lane> coupons = group_weights(path, group);
+  const auto add = [&]<int quads>(int group, Group<Lane> coupons, const auto* rows) GS_INLINE_LAMBDA {
+    const auto* periods = path.program.periods + group;
     GS_UNROLL
-    for (int r = 0; r < group_size; ++r)
-      coupons[r] = take_coupon(bond, path.program.periods[group + r], coupons[r]);
+    for (int r = 0; r < group_size; ++r) coupons[r] = take_coupon(bond, periods[r], coupons[r]);
     GS_UNROLL
-    for (int quad = 0; quad < block_quads; ++quad) {
-      if (group >= matrix.ends[quad]) continue;
+    for (int index = 0; index < quads * group_size; ++index) {
+      const auto row = rows[index];
+      Group<Lane>& own = values[index / group_size];
       GS_UNROLL
-      for (int r = 0; r < group_size; ++r) {
-        const auto row = *rows++;
-        GS_UNROLL
-        for (int k = 0; k < group_size; ++k) values[quad][k] = mul_add(row[k], coupons[r], values[quad][k]);
-      }
+      for (int k = 0; k < group_size; ++k) own[k] = mul_add(row[k], coupons[index % group_size], own[k]);
     }
-  }
+  };
+  walk_rows(path, matrix, event.period, first_rows + block_quads, add);
   return values;
 }
 
@@ -62,38 +68,35 @@ GS_INLINE Lane add_products(const Quad<Real> row, const Group<Lane>& held, Lane 
 
 /// Seeds the adjoint of a block, of whose cash flows the book holds `held`, worth `value` in all.
 template <class Path, class Lane>
-GS_OUTLINE void seed_rows(const Path& path, const EventDate& event, const Block& block,
+GS_OUTLINE void seed_rows(const Path& path, const EventDate& event, const BlockRows& matrix,
                           const BlockLanes<Lane>& held, const Lane& value) {
-  const auto* rows = path.program.payoffs.rows + block.flows.first;
+  const auto* first_rows = path.program.payoffs.rows + matrix.first;
   Lane of_first_bond(0);
   GS_UNROLL
-  for (int quad = 0; quad < block_quads; ++quad) {
-    if (quad < block.quads) of_first_bond = add_products(*rows++, held[quad], of_first_bond);
-  }
-  Lane to_come = value - of_first_bond;  // the value of the coupons that the loop has yet to reach
+  for (int quad = 0; quad < block_quads; ++quad)
+    of_first_bond = add_products(first_rows[quad], held[quad], of_first_bond);
+  Lane to_come = value - of_first_bond;  // the value of the coupons that the walk has yet to reach
   Lane bond(1);
-  GS_NO_UNROLL
-  for (int group = event.period; group < block.flows.last; group += group_size) {
-    const Group<Lane> weights = group_weights(path, group);
+  const auto seed = [&]<int quads>(int group, const Group<Lane>& weights, const auto* rows) GS_INLINE_LAMBDA {
+    const auto* periods = path.program.periods + group;
     Group<Lane> exposures{Lane(0), Lane(0), Lane(0), Lane(0)};
     GS_UNROLL
-    for (int quad = 0; quad < block_quads; ++quad) {
-      if (group >= block.flows.ends[quad]) continue;
-      GS_UNROLL
-      for (int r = 0; r < group_size; ++r) exposures[r] = add_products(*rows++, held[quad], exposures[r]);
+    for (int index = 0; index < quads * group_size; ++index) {
+      Lane& own = exposures[index % group_size];
+      own = add_products(rows[index], held[index / group_size], own);
     }
     Group<Lane> by_discount;
     GS_UNROLL
     for (int r = 0; r < group_size; ++r) {
-      to_come =
-          mul_add(-exposures[r], take_coupon(bond, path.program.periods[group + r], weights[r]), to_come);
+      to_come = mul_add(-exposures[r], take_coupon(bond, periods[r], weights[r]), to_come);
       by_discount[r] = mul_add(-exposures[r], bond, to_come);
     }
     GS_UNROLL
     for (int r = 0; r < group_size; ++r) {
-      if (group + r < block.flows.last) path.seed(event.seeds, group + r, weights[r], by_discount[r]);
+      if (r == 0 || group + r < matrix.ends[0]) path.seed(event.seeds, group, weights[r], by_discount[r], r);
     }
-  }
+  };
+  walk_rows(path, matrix, event.period, first_rows + block_quads, seed);
 }
 
 /// Exercises a quad of options with these `values`, and adds what they pay to their trades' outputs. Returns
@@ -126,7 +129,7 @@ GS_INLINE Group<Lane> exercise_quad(const Path& path, const EventDate& event, co
 template <class Path, class Lane>
 GS_INLINE void differentiate_residuals(const Path& path, const EventDate& event, const Block& block,
                                        const BlockLanes<Lane>& held) {
-  const BlockLanes<Lane> carriers = value_rows(path, event, block.carriers, block.quads);
+  const BlockLanes<Lane> carriers = value_rows(path, event, block.carriers);
   GS_UNROLL
   for (int quad = 0; quad < block_quads; ++quad) {
     if (quad >= block.quads) continue;
@@ -145,7 +148,9 @@ GS_OUTLINE Lane value_block(const Path path, const EventDate& event, const Block
                             const Lane& deflator) {
   const auto* quads = path.program.payoffs.option_quads + block.first_quad;
   warm(quads, block.quads);
-  BlockLanes<Lane> lanes = value_rows(path, event, block.flows, block.quads);
+  warm(path.program.payoffs.rows + block.flows.first,
+       block.flows.count + (path.greeks ? block.carriers.count : 0));
+  BlockLanes<Lane> lanes = value_rows(path, event, block.flows);
   // Each turn takes a quad's values from the front and puts what is held of it at the back, so that both stay
   // in registers without unrolling the loop.
   Lane value(0);
@@ -162,7 +167,7 @@ GS_OUTLINE Lane value_block(const Path path, const EventDate& event, const Block
     lanes = {lanes[1], lanes[2], lanes[3], held};
   }
   if (!path.greeks) return value;
-  seed_rows(path, event, block, lanes, value);
+  seed_rows(path, event, block.flows, lanes, value);
   if (block.carriers.count > 0) differentiate_residuals(path, event, block, lanes);
   return value;
 }

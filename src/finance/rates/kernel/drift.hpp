@@ -5,11 +5,52 @@
 
 #include <array>
 #include <cstddef>
+#include <numbers>
 
 #include "finance/rates/kernel/program.hpp"
 #include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride::finance::rates {
+
+/// A scale (a in step.hpp) with the multiples of it that a step needs. A GPU's multiply-add takes either a
+/// constant from a table or a literal, so it is faster to look these up than to form them.
+template <class Real>
+struct TabledScale {
+  Real whole;
+  Real half;
+  Real times_ln2;
+
+  // NOLINTNEXTLINE(*-explicit-constructor): it stands for the scale in formulas
+  GS_INLINE operator Real() const { return whole; }
+};
+
+/// These three take a plain scale, which is a number or a lane, or a tabled one.
+template <class Scale>
+GS_INLINE auto half_of(const Scale& scale) {
+  if constexpr (requires { scale.half; }) {
+    return scale.half;
+  } else {
+    return Scale(RealOf<Scale>(0.5)) * scale;
+  }
+}
+
+template <class Scale>
+GS_INLINE auto times_ln2(const Scale& scale) {
+  if constexpr (requires { scale.times_ln2; }) {
+    return scale.times_ln2;
+  } else {
+    return Scale(std::numbers::ln2_v<RealOf<Scale>>) * scale;
+  }
+}
+
+template <class Lane, class Scale>
+GS_INLINE Lane less_half(const Lane& value, const Scale& scale) {
+  if constexpr (requires { scale.half; }) {
+    return value - scale.half;
+  } else {
+    return mul_add(scale, RealOf<Lane>(-0.5), value);
+  }
+}
 
 /// The drift sum for a small number of factors, kept in registers.
 template <class Lane, int factors>
@@ -19,11 +60,11 @@ class DriftSum {
   static constexpr int quads = divide_up(factors, 4);
   using Loading = std::array<Quad<Real>, quads>;
 
-  GS_INLINE static Loading loading(const Program<Real>& program, int forward) {
+  GS_INLINE static Loading loading(const Program<Real>& /*program*/, const Quad<Real>* table, int forward) {
     Loading loading{};
     if constexpr (factors > 1) {  // with one factor the loading is 1, and is never read
       GS_UNROLL
-      for (int quad = 0; quad < quads; ++quad) loading[quad] = program.loadings[(forward * quads) + quad];
+      for (int quad = 0; quad < quads; ++quad) loading[quad] = table[(forward * quads) + quad];
     }
     return loading;
   }
@@ -59,8 +100,8 @@ class DriftSum {
   /// Returns that product less half of the scale, which is Itô's correction.
   template <class Scale>
   [[nodiscard]] GS_INLINE Lane move_of(const Scale& scale, const Loading& loading) const {
-    if constexpr (factors == 1) return mul_add(scale, Real(-0.5), sum_[0]);
-    Lane move(-(Scale(Real(0.5)) * scale));
+    if constexpr (factors == 1) return less_half(sum_[0], scale);
+    Lane move(-half_of(scale));
     GS_UNROLL
     for (int k = 0; k < factors; ++k) move = mul_add(loading[k / 4][k % 4], sum_[k], move);
     return move;
@@ -104,8 +145,8 @@ class DriftSum<Lane, any_factors> {
   using Real = RealOf<Lane>;
   using Loading = const Quad<Real>*;
 
-  GS_INLINE static Loading loading(const Program<Real>& program, int forward) {
-    return program.loadings + (std::ptrdiff_t{forward} * program.loading_quads);
+  GS_INLINE static Loading loading(const Program<Real>& program, const Quad<Real>* table, int forward) {
+    return table + (std::ptrdiff_t{forward} * program.loading_quads);
   }
 
   GS_INLINE void clear(const Program<Real>& program, Column<Lane> memory, int which) {
@@ -132,7 +173,7 @@ class DriftSum<Lane, any_factors> {
     GS_UNROLL
     for (std::size_t r = 0; r < count; ++r) {
       terms[r] = Lane(scales[r]) * values[r];
-      seen[r] = moves ? Lane(Scale(Real(-0.5)) * scales[r]) : Lane(0);
+      seen[r] = moves ? Lane(-half_of(scales[r])) : Lane(0);
     }
     GS_NO_UNROLL
     for (int quad = 0; quad < quads_; ++quad) {

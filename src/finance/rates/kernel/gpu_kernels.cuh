@@ -39,8 +39,25 @@ constexpr int max_warps(Kernel kernel, int compiled_factors) {
 /// Shared memory starts with this many values for each thread, through which a warp's lanes exchange theirs.
 inline constexpr int exchanged_values = 4;
 
+/// Copies of Program::constants and Program::panel_constants among a kernel's parameters.
+///
+/// The register file supplies two operands a cycle, so a multiply-add on three registers takes two cycles.
+/// One that takes an operand from a parameter, through a uniform register, takes one. In f64 it has two
+/// anyway.
+struct Constants {
+  /// Before CUDA 12.1, parameters could take only 4 kB in all.
+  static constexpr bool roomy = CUDART_VERSION >= 12010;
+  std::array<Quad<float>, roomy ? 384 : 128> quads;
+  std::array<PanelConstants, roomy ? 1280 : 160> panels;
+};
+
 template <class Real>
-using KernelFunction = void (*)(Program<Real>, montecarlo::Round<Real>, Workspace<Real>);
+constexpr bool copies_constants(Kernel kernel, int compiled_factors) {
+  return sizeof(Real) == 4 && kernel != Kernel::off_chip && (compiled_factors == 1 || compiled_factors == 3);
+}
+
+template <class Real>
+using KernelFunction = void (*)(Program<Real>, montecarlo::Round<Real>, Workspace<Real>, Constants);
 
 /// Returns the kernel that runs `program`, whose `smile` must be the one given.
 template <class Real, bool smile>

@@ -22,9 +22,6 @@ struct PanelShape {
   template <class Lane>
   using Sums = std::array<std::array<StepSums<Lane, Variant>, depth>, slices>;
 
-  /// Returns the number of entries that each group has in Program::scales.
-  GS_INLINE static int scales_each(const Panel& panel) { return slices > 1 ? panel.depth : Variant::depth; }
-
   /// Returns the number of slices in which any forward of a group still moves.
   GS_INLINE static int slices_moving(const Panel& panel, int group) {
     return slices > 1 ? std::min(panel.depth, group + group_size - panel.first) / depth : 1;
@@ -36,22 +33,63 @@ struct PanelShape {
   }
 };
 
-/// Turns the table's scales into a path's own, over the steps of a slice. Without a smile they are the same.
-template <class Lane, class Variant, class Shape>
-class PathScales {
- public:
-  using Scale = std::conditional_t<Variant::smile, Lane, RealOf<Lane>>;
+/// The scales of a group over the steps of a slice, indexed by [step][forward in the group].
+template <class Scale, int depth>
+using SliceScales = std::array<Group<Scale>, depth>;
 
-  template <class Path>
-  GS_INLINE PathScales([[maybe_unused]] const Path& path, [[maybe_unused]] const Panel& panel) {
+/// Supplies a panel's scales. With a smile, each path multiplies the table's by factors of its own.
+template <class Path, class Variant, Panel::Kind kind>
+class PanelScales {
+  using Lane = Path::Lane;
+  using Real = Path::Real;
+  using Shape = PanelShape<Variant, kind>;
+
+ public:
+  using Scale = std::conditional_t<Variant::smile, Lane,
+                                   std::conditional_t<kind == Panel::diagonal, TabledScale<Real>, Real>>;
+
+  GS_INLINE PanelScales(const Path& path, const Panel& panel)
+      : table_(kind == Panel::diagonal ? path.constants : path.program.scales + panel.scales),
+        first_(panel.first) {
     if constexpr (Variant::smile) {
       GS_UNROLL
       for (int t = 0; t < Shape::depth; ++t)
         factors_[t] = volatility_factor(path, Shape::step_of(panel, 0, t));
     }
+    if constexpr (kind != Panel::diagonal)
+      warm(table_, (panel.last - panel.first) / group_size * Variant::depth);
   }
 
-  GS_INLINE Scale operator()([[maybe_unused]] int step, RealOf<Lane> scale) const {
+  GS_INLINE SliceScales<Scale, Shape::depth> operator()([[maybe_unused]] int group,
+                                                        [[maybe_unused]] const PanelConstants& constants,
+                                                        [[maybe_unused]] int slice) const {
+    SliceScales<Scale, Shape::depth> scales;
+    if constexpr (kind == Panel::diagonal) {
+      std::array<Quad<Real>, 2 * tabled_multiples> near;
+      GS_UNROLL
+      for (int k = 0; k < 2 * tabled_multiples; ++k)
+        near[k] = table_[constants.scales - (tabled_multiples * slice) + k];
+      GS_UNROLL
+      for (int k = 0; k < Shape::depth * group_size; ++k) {
+        const int entry = group_size + (k % group_size) - (k / group_size);
+        const auto multiple = [&](int which) {
+          return near[(entry / group_size * tabled_multiples) + which][entry % group_size];
+        };
+        scales[k / group_size][k % group_size] = {multiple(0), multiple(1), multiple(2)};
+      }
+    } else {
+      const Quad<Real>* rows = table_ + (static_cast<unsigned>(group - first_) / group_size * Variant::depth);
+      GS_UNROLL
+      for (int t = 0; t < Shape::depth; ++t) {
+        const Quad<Real> row = rows[t];
+        scales[t] = {own(t, row[0]), own(t, row[1]), own(t, row[2]), own(t, row[3])};
+      }
+    }
+    return scales;
+  }
+
+ private:
+  [[nodiscard]] GS_INLINE Scale own([[maybe_unused]] int step, Real scale) const {
     if constexpr (Variant::smile) {
       return factors_[step] * Lane(scale);
     } else {
@@ -59,7 +97,8 @@ class PathScales {
     }
   }
 
- private:
+  const Quad<Real>* table_;
+  int first_;
   std::array<Lane, Shape::depth> factors_;
 };
 
@@ -73,10 +112,11 @@ GS_INLINE void for_each_step(const Visit& visit) {
   }
 }
 
-template <class Sum, class Real>
-GS_INLINE Group<typename Sum::Loading> group_loadings(const Program<Real>& program, int group) {
-  return {Sum::loading(program, group), Sum::loading(program, group + 1), Sum::loading(program, group + 2),
-          Sum::loading(program, group + 3)};
+template <class Sum, class Path>
+GS_INLINE Group<typename Sum::Loading> group_loadings(const Path& path, int group) {
+  const auto of = [&](int r)
+                      GS_INLINE_LAMBDA { return Sum::loading(path.program, path.constants, group + r); };
+  return {of(0), of(1), of(2), of(3)};
 }
 
 /// Returns the place of a group's drift weights on the tape. With a tape, every panel has a single step.
@@ -101,44 +141,43 @@ GS_INLINE void save_totals(const Path& path, const Panel& panel, const Sums& sum
 }
 
 template <class Variant, Panel::Kind kind, class Path>
-GS_OUTLINE void advance_panel(const Path path, const Panel panel) {
+GS_OUTLINE void advance_panel(const Path path, const Panel panel, PanelConstants constants) {
   using Lane = Path::Lane;
   using Real = Path::Real;
   using Shape = PanelShape<Variant, kind>;
   using Sum = StepSums<Lane, Variant>::Sum;
-  using Scales = PathScales<Lane, Variant, Shape>;
+  using Scales = PanelScales<Path, Variant, kind>;
   // One factor leaves the GPU waiting on its special functions, and three make that about even with the rest.
-  constexpr int sharing = kind != Panel::diagonal ? 1 : (Variant::factors == 1 ? 4 : 2);
+  constexpr int sharing = kind != Panel::diagonal ? 1 : (Variant::factors == 1 ? GS_SHARING1 : GS_SHARING3);
   const Program<Real>& program = path.program;
-  const Scales own(path, panel);
 
   typename Shape::template Sums<Lane> sums;
   for_each_step<Shape>([&](int slice, int t) GS_INLINE_LAMBDA {
     const Column<Lane> draws = path.history.from(Shape::step_of(panel, slice, t) * program.draws.factors);
-    sums[slice][t].drift.clear(program, path.drift_memory, 0);
+    sums[slice][t].drift.clear(program, path.drift_memory(), 0);
     sums[slice][t].drift.load(draws, program.factors, Real(root_log2e));
     if constexpr (Variant::predictor_corrector)
-      sums[slice][t].correction.clear(program, path.drift_memory, 1);
+      sums[slice][t].correction.clear(program, path.drift_memory(), 1);
   });
 
-  const Quad<Real>* scales = program.scales + panel.scales;
-  warm(scales, (panel.last - panel.first) / group_size * Shape::scales_each(panel));
+  if constexpr (kind == Panel::single_step)
+    prefetch_group(path.history.from((panel.step + 1) * program.draws.factors));
+  const Scales scales_of(path, panel);
   Group<Lane> next = load_group(path.curve.from(panel.first));
   GS_NO_UNROLL
-  for (int group = panel.first; group < panel.last;
-       group += group_size, scales += Shape::scales_each(panel)) {
+  for (int group = panel.first; group < panel.last; group += group_size) {
     Group<Lane> state = on_gpu ? next : load_group(path.curve.from(group));
     if constexpr (on_gpu) next = load_group(path.curve.from(group + group_size));
     VolLoadings<typename Scales::Scale, typename Sum::Loading, group_size> vols{
-        {}, group_loadings<Sum>(program, group)};
+        {}, group_loadings<Sum>(path, constants.forward)};
     const int moving = Shape::slices_moving(panel, group);
     GS_UNROLL
     for (int slice = 0; slice < Shape::slices; ++slice) {
       if (slice > 0 && slice >= moving) break;
+      const auto scales = scales_of(group, constants, slice);
       GS_UNROLL
       for (int t = 0; t < Shape::depth; ++t) {
-        const Quad<Real> row = scales[(slice * Shape::depth) + t];
-        vols.scales = {own(t, row[0]), own(t, row[1]), own(t, row[2]), own(t, row[3])};
+        vols.scales = scales[t];
         const auto weights = advance<sharing>(state, sums[slice][t], vols);
         if (!Variant::taped || !path.greeks) continue;
         const Column<Lane> tape = tape_of<Variant>(path, panel, group);
@@ -147,6 +186,7 @@ GS_OUTLINE void advance_panel(const Path path, const Panel panel) {
       }
     }
     store_group(state, path.curve.from(group));
+    constants = {constants.forward + group_size, constants.scales + tabled_multiples};
   }
   if (path.greeks) save_totals<Variant, Shape>(path, panel, sums);
 }

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <array>
-
 #include "core/exp2.hpp"
+#include "finance/rates/kernel/groups.hpp"
 #include "finance/rates/kernel/program.hpp"
-#include "gridstride/device/detail/lanes.hpp"
 
 namespace gridstride::finance::rates {
 
@@ -15,15 +13,6 @@ struct Path {
   using Lane = LaneType;
   using Real = RealOf<Lane>;
   using Outputs = Sums;
-
-  GS_INLINE Path(const Program<Real>& program, Column<Lane> state, Column<Lane> history, Sums& outputs,
-                 bool greeks)
-      : program(program),
-        curve(state),
-        drift_memory(state.from(program.rates + group_size)),
-        history(history),
-        outputs(outputs),
-        greeks(greeks) {}
 
   /// Prepares weight() for the forwards that an event date reads.
   GS_INLINE void observe([[maybe_unused]] const EventDate& event) const {
@@ -38,45 +27,28 @@ struct Path {
     return on_gpu ? logistic2(curve[i]) : curve[program.weights + i];
   }
 
-  /// Adds to a value in the history. On a GPU an atomic add avoids waiting for a load.
-  GS_INLINE void accumulate(int offset, const Lane& value) const {
-#ifdef __CUDA_ARCH__
-    atomicAdd(&history[offset], value);
-#else
-    history[offset] += value;
-#endif
+  /// Adds to the seed of forward `first + r` in the `row` of the history, given the book's derivative by the
+  /// log of its period's discount factor. That log has the derivative -`weight` by log(L + d).
+  GS_INLINE void seed(int row, int first, const Lane& weight, const Lane& by_discount, int r = 0) const {
+    accumulate(history.from(row + first)[r], -weight * by_discount);
+    if constexpr (with_smile)
+      accumulate(history.from(program.by_forward + program.rates + first)[r], by_discount);
   }
 
-  /// Adds to the seed of forward i in the `row` of the history, given the book's derivative by the log of its
-  /// period's discount factor. That log has the derivative -`weight` by log(L + d).
-  GS_INLINE void seed(int row, int i, const Lane& weight, const Lane& by_discount) const {
-    accumulate(row + i, -weight * by_discount);
-    if constexpr (with_smile) accumulate(program.by_forward + program.rates + i, by_discount);
-  }
-
+  [[nodiscard]] GS_INLINE Column<Lane> drift_memory() const { return curve.from(program.rates + group_size); }
   [[nodiscard]] GS_INLINE bool is_recording() const { return Sums::may_record && program.sample_values > 0; }
 
   const Program<Real>& program;
   /// Each forward's state (x in step.hpp). A forward that has fixed keeps its last state.
   Column<Lane> curve;
-  Column<Lane> drift_memory;
   Column<Lane> history;
   Sums& outputs;
   bool greeks;
+  /// These two are those of the Program, or copies that are faster to read.
+  const Quad<Real>* constants;
+  const PanelConstants* panel_constants;
+  /// The path's own set among Payoffs::exercises.
+  const ExerciseDecision* exercises;
 };
-
-template <class Lane>
-using Group = std::array<Lane, group_size>;
-
-template <class Lane>
-GS_INLINE Group<Lane> load_group(Column<Lane> from) {
-  return {from[0], from[1], from[2], from[3]};
-}
-
-template <class Lane>
-GS_INLINE void store_group(const Group<Lane>& values, Column<Lane> to) {
-  GS_UNROLL
-  for (int r = 0; r < group_size; ++r) to[r] = values[r];
-}
 
 }  // namespace gridstride::finance::rates

@@ -59,12 +59,11 @@ inline constexpr int block_quads = 4;
 /// there is the multiple of the bond at the event date's `period`. Then, for each group of forwards from
 /// there on, and each quad whose `ends` it has not reached, there are the multiples of the four floating
 /// coupons.
-struct BlockRows {
+struct alignas(16) BlockRows {
+  /// These do not rise, and are 0 for quads that the block lacks.
   std::array<int, block_quads> ends;
   int first;
   int count;
-  /// This is the greatest of `ends`.
-  int last;
 };
 
 /// Options of one event date, on any cash flows.

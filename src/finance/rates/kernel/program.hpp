@@ -15,6 +15,12 @@
 #ifndef GS_REVERSE_SHARING
 #define GS_REVERSE_SHARING 4
 #endif
+#ifndef GS_SHARING1
+#define GS_SHARING1 4
+#endif
+#ifndef GS_SHARING3
+#define GS_SHARING3 2
+#endif
 #ifndef GS_SLICES1
 #define GS_SLICES1 5
 #endif
@@ -52,6 +58,9 @@ constexpr int diagonal_slices(bool gpu, int compiled, bool corrected, bool smile
   return corrected ? 3 : GS_SLICES1;
 }
 
+/// A diagonal panel's table has a quad of scales, then their halves, then their multiples of ln 2, and so on.
+inline constexpr int tabled_multiples = 3;
+
 /// Whether the adjoint sweep reads the drift weights from a tape instead of recomputing them. A CPU's cache
 /// has room for a tape; a GPU has the bandwidth for one only when many factors make each step slow.
 constexpr bool uses_tape(bool gpu, int compiled) {
@@ -60,12 +69,10 @@ constexpr bool uses_tape(bool gpu, int compiled) {
 
 template <class Real>
 struct alignas(16) Period {
-  /// The forward's state today, -log2(τ (L + d) / (1 - τ d)), where d is the displacement.
-  Real start;
-  Real accrual;
   /// τL / (1 + τL) equals `scale` times the forward's drift weight (g in step.hpp), plus `shift`.
   Real scale;
   Real shift;
+  Real accrual;
 };
 
 /// One step of y, the Ornstein-Uhlenbeck process behind the variance (variance.hpp).
@@ -83,9 +90,9 @@ struct alignas(16) VarianceStep {
 /// Consecutive time steps that are taken in one pass over the curve. Their drift sums stay in registers while
 /// the forwards stream past. The forward sweep and the reverse sweep each have a list of panels.
 struct alignas(16) Panel {
-  /// A `diagonal` panel has whole slices of steps that each stop one forward, and no payoff needs the curve
-  /// between them. A `slice` has any steps, padded with zero volatility. Where payoffs need the curve within
-  /// one, the forward sweep takes a `single_step` at a time. The panel for `today` has no steps.
+  /// A `diagonal` panel has whole slices of equal steps that each stop one forward, and no payoff needs the
+  /// curve between them. A `slice` has any steps, padded with zero volatility. Where payoffs need the curve
+  /// within one, the forward sweep takes a `single_step` at a time. The panel for `today` has no steps.
   enum Kind : int { today, single_step, slice, diagonal };
 
   Kind kind;
@@ -94,7 +101,8 @@ struct alignas(16) Panel {
   /// The range of forwards to advance, in whole groups. Those that have stopped moving get zero volatility.
   int first;
   int last;
-  /// The index of the panel's first entry in Program::scales, and of its first in Program::slices.
+  /// The index of the panel's first entry in Program::scales, unless it is diagonal, and of its entry in
+  /// Program::slices.
   int scales;
   int slices;
   /// The offset in the path's history at which the curve is saved after this panel, or -1 if it is not.
@@ -108,7 +116,16 @@ struct alignas(16) Panel {
   int events_end;
 };
 
-/// What turns the derivatives by a slice's scales into outputs.
+/// Where the first group that a panel visits has its part of Program::constants. This is apart from the
+/// Panel, because a GPU reads constants fastest at indices that come only from its parameters and from loop
+/// counters.
+struct alignas(8) PanelConstants {
+  int forward;
+  /// Only a diagonal panel has scales there.
+  int scales;
+};
+
+/// What turns the derivatives by a panel's scales into outputs. A diagonal panel has its first slice's.
 template <class Real>
 struct alignas(16) Slice {
   /// For each step, this is d scale / d σ, over the log2 e that reverse_step() leaves in.
@@ -122,15 +139,21 @@ struct Program {
   random::Draws<Real> draws;
   /// There is one for each of `rates`, and a group more.
   const Period<Real>* periods;
-  /// The factor loadings, indexed by [forward][loading_quads].
-  const Quad<Real>* loadings;
-  /// The scales σ √(Δt log2 e), indexed by [reverse panel][group][step][forward in the group].
+  /// Their states today, -log2(τ (L + d) / (1 - τ d)), where d is the displacement.
+  const Quad<Real>* starts;
+  /// This starts with the factor loadings, indexed by [forward][loading_quads], unless there is one factor.
+  /// The scales of diagonal panels follow. Forward `first + k` has scale `group_size + k - t` at step t.
+  const Quad<Real>* constants;
+  /// The scales σ √(Δt log2 e) of other panels, indexed by [reverse panel][group][step][forward in the
+  /// group].
   const Quad<Real>* scales;
   const Slice<Real>* slices;
   /// With a smile, there is one for each step, padded to whole groups, and one more.
   const VarianceStep<Real>* variance_steps;
   const Panel* forward_panels;
   const Panel* reverse_panels;
+  /// These are for the forward panels, and then for the reverse ones.
+  const PanelConstants* panel_constants;
   Payoffs<Real> payoffs;
 
   int steps;
@@ -149,6 +172,10 @@ struct Program {
   bool smile;
   Greeks greeks;
 
+  /// Each path is run under this many sets of exercise rules. A set has `decisions` entries in
+  /// Payoffs::exercises, and `outputs` of its own.
+  int rule_sets;
+  int decisions;
   int outputs;
   /// Only strips add to the outputs from this one on.
   int strip_outputs;

@@ -38,7 +38,7 @@ template <class Real, class Variant, Kernel kernel>
 __global__ void __launch_bounds__(max_warps<Real>(kernel, Variant::factors) * warp_size, 1)
     lmm_kernel(const __grid_constant__ Program<Real> program,
                const __grid_constant__ montecarlo::Round<Real> round,
-               const __grid_constant__ Workspace<Real> space) {
+               const __grid_constant__ Workspace<Real> space, const __grid_constant__ Constants copy) {
   using Sums = RecordingSums<Real, kernel != Kernel::greeks>;
   extern __shared__ __align__(16) unsigned char shared[];  // NOLINT(*-c-arrays)
   const int lane = static_cast<int>(threadIdx.x);
@@ -50,15 +50,28 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel, Variant::factors) * wa
   const bool greeks = kernel == Kernel::off_chip ? program.greeks != Greeks::none : kernel == Kernel::greeks;
   Real* history = space.history + (warp * warp_size * program.history_size);
 
+  const Quad<Real>* constants = program.constants;
+  const PanelConstants* panel_constants = program.panel_constants;
+  if constexpr (copies_constants<Real>(kernel, Variant::factors)) {
+    constants = copy.quads.data();
+    panel_constants = copy.panels.data();
+  }
+  const unsigned sets = kernel == Kernel::price ? 1 : program.rule_sets;
+
   for (;;) {
-    const unsigned row = montecarlo::take_rows(round.taken, 1, lane);
+    const unsigned task = montecarlo::take_rows(round.taken, 1, lane);
+    const unsigned row = task / sets;
     if (row >= round.tiles.count) return;
-    Sums sums{{round.rows + (std::size_t{row} * program.outputs), lane},
+    Sums sums{{round.rows + (std::size_t{task} * program.outputs), lane},
               space.samples,
               round.tiles,
               program.sample_values,
               row};
-    const Path<Real, Sums, Variant::smile> path(program, {state + lane}, {history + lane}, sums, greeks);
+    const Path<Real, Sums, Variant::smile> path{
+        program,          {state + lane},
+        {history + lane}, sums,
+        greeks,           constants,
+        panel_constants,  program.payoffs.exercises + (task % sets * program.decisions)};
     const random::LanePaths paths{.first = montecarlo::path_of(round.tiles[row], lane), .spacing = 0};
     const Real value = sweep_forward<Variant>(path, paths, round.paths);
     if constexpr (kernel != Kernel::price) {

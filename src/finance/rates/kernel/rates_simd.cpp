@@ -16,8 +16,14 @@ class RecordingSums : public montecarlo::SimdSums<Lane> {
   static constexpr int width = Lane::size;
 
   explicit RecordingSums(const Program<Real>& program)
-      : montecarlo::SimdSums<Lane>(program.strip_outputs),
+      : montecarlo::SimdSums<Lane>(((program.rule_sets - 1) * program.outputs) + program.strip_outputs),
         totals_(program.has_strips ? program.outputs : 0) {}
+
+  /// The additions are in order, so the `turns` of WarpSums make no difference.
+  template <int turns = 1, std::size_t count, class OutputOf>
+  GS_INLINE void add(const std::array<Lane, count>& values, const OutputOf& output_of) {
+    montecarlo::SimdSums<Lane>::add(values, [&](int k) { return first_output + output_of(k); });
+  }
 
   GS_INLINE void record(int index, const Lane& value) const {
     value.store(samples + (index * montecarlo::tile_paths));
@@ -48,6 +54,8 @@ class RecordingSums : public montecarlo::SimdSums<Lane> {
   }
 
   Real* samples = nullptr;
+  /// This is where the outputs for the present set of rules start. Only a book of Bermudans has several.
+  int first_output = 0;
 
  private:
   std::vector<Real> totals_;
@@ -61,10 +69,20 @@ struct SimdKernel {
       : state(program.state_size, Lane(0)), history(program.history_size), sums(program) {}
 
   GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count) {
-    const Path<Lane, RecordingSums<Lane>, Variant::smile> path(program, {state.data()}, {history.data()},
-                                                               sums, program.greeks != Greeks::none);
-    const Lane value = sweep_forward<Variant>(path, paths, path_count);
-    if (path.greeks) sweep_back<Variant>(path, value);
+    for (int set = 0; set < program.rule_sets; ++set) {
+      sums.first_output = set * program.outputs;
+      const Path<Lane, RecordingSums<Lane>, Variant::smile> path{
+          program,
+          {state.data()},
+          {history.data()},
+          sums,
+          program.greeks != Greeks::none,
+          program.constants,
+          program.panel_constants,
+          program.payoffs.exercises + (set * program.decisions)};
+      const Lane value = sweep_forward<Variant>(path, paths, path_count);
+      if (path.greeks) sweep_back<Variant>(path, value);
+    }
   }
 
   std::vector<Lane> state;

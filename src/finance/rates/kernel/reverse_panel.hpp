@@ -8,15 +8,6 @@
 
 namespace gridstride::finance::rates {
 
-/// Starts to bring a group of a GPU's off-chip values into its second-level cache.
-template <class Lane>
-GS_INLINE void prefetch_group([[maybe_unused]] Column<Lane> values) {
-#ifdef __CUDA_ARCH__
-  // The column points at this lane's own place in the first row. Lanes a group apart span all four rows.
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(values.data + ((group_size - 1) * threadIdx.x)));
-#endif
-}
-
 /// The reverse of advance_panel(). It starts from the total sums that the forward sweep saved.
 template <class Variant, Panel::Kind kind, class Vegas, class Path>
 class PanelReversal {
@@ -24,49 +15,45 @@ class PanelReversal {
   using Real = Path::Real;
   using Shape = PanelShape<Variant, kind>;
   using Sum = StepSums<Lane, Variant>::Sum;
-  using Scales = PathScales<Lane, Variant, Shape>;
+  using Scales = PanelScales<Path, Variant, kind>;
   static constexpr int depth = Shape::depth;
   /// The seeds of a group, indexed by [forward][step].
   using Seeds = Group<std::array<Lane, depth>>;
 
  public:
-  GS_INLINE PanelReversal(const Path& path, const Panel& panel)
-      : path_(path), panel_(panel), own_(path, panel), vegas_(path, panel) {
+  GS_INLINE PanelReversal(const Path& path, const Panel& panel, PanelConstants constants)
+      : path_(path), panel_(panel), constants_(constants), scales_of_(path, panel), vegas_(path, panel) {
     const Program<Real>& program = path.program;
     for_each_step<Shape>([&](int slice, int t) GS_INLINE_LAMBDA {
       const Column<Lane> totals = path.history.from(Shape::step_of(panel, slice, t) * program.draws.factors);
       auto& sums = sums_[slice][t];
-      sums.drift.clear(program, path.drift_memory, 0);
+      sums.drift.clear(program, path.drift_memory(), 0);
       sums.drift.load(totals, program.factors, 1);
-      adjoint_sums_[slice][t].drift.clear(program, path.drift_memory, 1);
+      adjoint_sums_[slice][t].drift.clear(program, path.drift_memory(), 1);
       if constexpr (Variant::predictor_corrector) {
-        sums.correction.clear(program, path.drift_memory, 2);
+        sums.correction.clear(program, path.drift_memory(), 2);
         sums.correction.load(totals.from(program.corrections), program.factors, Real(0.5));
-        adjoint_sums_[slice][t].correction.clear(program, path.drift_memory, 3);
+        adjoint_sums_[slice][t].correction.clear(program, path.drift_memory(), 3);
       }
     });
   }
 
   GS_INLINE void run() {
     const Column<Lane> adjoint = path_.history.from(path_.program.adjoint);
-    const int count = (panel_.last - panel_.first) / group_size * Shape::scales_each(panel_);
-    const Quad<Real>* scales = path_.program.scales + panel_.scales;
-    warm(scales, count);
-    scales += count;
     // A GPU loads the adjoints a group ahead.
-    Group<Lane> next = load_group(adjoint.from(panel_.last - group_size));
+    Group<Lane> next = load_history(adjoint.from(panel_.last - group_size));
     GS_NO_UNROLL
     for (int group = panel_.last - group_size; group >= panel_.first; group -= group_size) {
-      Group<Lane> adjoints = on_gpu ? next : load_group(adjoint.from(group));
-      if constexpr (on_gpu) next = load_group(adjoint.from(std::max(group - group_size, 0)));
-      scales -= Shape::scales_each(panel_);
+      Group<Lane> adjoints = on_gpu ? next : load_history(adjoint.from(group));
+      if constexpr (on_gpu) next = load_history(adjoint.from(std::max(group - group_size, 0)));
       if constexpr (Variant::taped) {
-        reverse_by_tape(group, *scales, adjoints);
+        reverse_by_tape(group, adjoints);
       } else {
-        reverse_by_undoing(group, scales, adjoints);
+        reverse_by_undoing(group, adjoints);
       }
       store_group(adjoints, adjoint.from(group));
       vegas_.finish_group(group);
+      constants_ = {constants_.forward - group_size, constants_.scales - tabled_multiples};
     }
     vegas_.finish();
   }
@@ -84,33 +71,30 @@ class PanelReversal {
       for (int t = 0; t < depth; ++t) {
         const Column<Lane> row = path_.history.from(panel_.seeds + (t * panel_.seeded) + place);
         if (place > 0) prefetch_group(row.from(-group_size));
+        if (place == panel_.seeded) continue;
+        const Group<Lane> loaded = load_history(row);
         GS_UNROLL
-        for (int r = 0; r < group_size; ++r) {
-          if (place < panel_.seeded) seeds[r][t] = row[r];
-        }
+        for (int r = 0; r < group_size; ++r) seeds[r][t] = loaded[r];
       }
     }
     return seeds;
   }
 
-  GS_INLINE void reverse_by_undoing(int group, const Quad<Real>* scales, Group<Lane>& adjoints) {
+  GS_INLINE void reverse_by_undoing(int group, Group<Lane>& adjoints) {
     constexpr int sharing = kind == Panel::diagonal && Variant::factors == 1 ? GS_REVERSE_SHARING : 1;
     const Seeds seeds = load_seeds(group);
     Group<Lane> states = load_group(path_.curve.from(group));
-    const auto loadings = group_loadings<Sum>(path_.program, group);
+    const auto loadings = group_loadings<Sum>(path_, constants_.forward);
     const int moving = Shape::slices_moving(panel_, group);
     GS_UNROLL
     for (int slice = Shape::slices - 1; slice >= 0; --slice) {
       if (slice > 0 && slice >= moving) continue;
-      vegas_.start_slice(slice);
-      std::array<Quad<Real>, depth> rows;
-      GS_UNROLL
-      for (int t = 0; t < depth; ++t) rows[t] = scales[(slice * depth) + t];
+      const auto scales = scales_of_(group, constants_, slice);
       GS_UNROLL
       for (int r = group_size - 1; r >= 0; --r) {
         std::array<typename Scales::Scale, depth> own_scales;
         GS_UNROLL
-        for (int t = 0; t < depth; ++t) own_scales[t] = own_(t, rows[t][r]);
+        for (int t = 0; t < depth; ++t) own_scales[t] = scales[t][r];
         const auto by_scale = reverse_step<sharing>(states[r], adjoints[r], sums_[slice],
                                                     adjoint_sums_[slice], own_scales, loadings[r], seeds[r]);
         GS_UNROLL
@@ -120,9 +104,10 @@ class PanelReversal {
     store_group(states, path_.curve.from(group));
   }
 
-  GS_INLINE void reverse_by_tape(int group, const Quad<Real> scales, Group<Lane>& all_adjoints) {
+  GS_INLINE void reverse_by_tape(int group, Group<Lane>& all_adjoints) {
     // Sums in memory are read once for the whole group. Sums in registers leave room for only one forward.
     constexpr int count = Variant::factors == any_factors ? group_size : 1;
+    const auto scales = scales_of_(group, constants_, 0)[0];
     const Column<Lane> tape = tape_of<Variant>(path_, panel_, group);
     GS_UNROLL
     for (int last = group_size - 1; last >= 0; last -= count) {
@@ -134,8 +119,8 @@ class PanelReversal {
         adjoints[k] = all_adjoints[last - k];
         weights.start[k] = tape[last - k];
         if constexpr (Variant::predictor_corrector) weights.predicted[k] = tape[group_size + last - k];
-        vols.scales[k] = own_(0, scales[last - k]);
-        vols.loadings[k] = Sum::loading(path_.program, group + last - k);
+        vols.scales[k] = scales[last - k];
+        vols.loadings[k] = Sum::loading(path_.program, path_.constants, group + last - k);
       }
       const auto by_scale = reverse_step_by_tape(adjoints, sums_[0][0], adjoint_sums_[0][0], vols, weights);
       GS_UNROLL
@@ -148,29 +133,30 @@ class PanelReversal {
 
   const Path& path_;
   const Panel& panel_;
-  Scales own_;
+  PanelConstants constants_;
+  Scales scales_of_;
   Vegas vegas_;
   Shape::template Sums<Lane> sums_;
   Shape::template Sums<Lane> adjoint_sums_;
 };
 
 template <class Variant, Panel::Kind kind, class Vegas, class Path>
-GS_OUTLINE void reverse_panel_with(const Path path, const Panel panel) {
-  PanelReversal<Variant, kind, Vegas, Path>(path, panel).run();
+GS_OUTLINE void reverse_panel_with(const Path path, const Panel panel, PanelConstants constants) {
+  PanelReversal<Variant, kind, Vegas, Path>(path, panel, constants).run();
 }
 
 template <class Variant, Panel::Kind kind, class Path>
-GS_INLINE void reverse_panel(const Path& path, const Panel& panel) {
+GS_INLINE void reverse_panel(const Path& path, const Panel& panel, PanelConstants constants) {
   using Vegas =
       std::conditional_t<kind == Panel::diagonal, DiagonalVegas<Path, Variant>, SliceVegas<Path, Variant>>;
   // With a smile even a delta needs the vegas, since a forward's lognormal volatility moves with it.
   if constexpr (!Variant::smile) {
     if (path.program.greeks != Greeks::all) {
-      reverse_panel_with<Variant, kind, NoVegas>(path, panel);
+      reverse_panel_with<Variant, kind, NoVegas>(path, panel, constants);
       return;
     }
   }
-  reverse_panel_with<Variant, kind, Vegas>(path, panel);
+  reverse_panel_with<Variant, kind, Vegas>(path, panel, constants);
 }
 
 }  // namespace gridstride::finance::rates

@@ -20,7 +20,6 @@
 #pragma once
 
 #include <array>
-#include <numbers>
 
 #include "finance/rates/kernel/drift.hpp"
 #include "finance/rates/kernel/drift_weights.hpp"
@@ -58,11 +57,13 @@ struct VolLoadings {
   std::array<Scale, count> scales;
   std::array<Loading, count> loadings;
 
-  [[nodiscard]] GS_INLINE std::array<Scale, count> scales_times(RealOf<Scale> factor) const {
-    std::array<Scale, count> scaled;
+  /// Returns `change` of each scale.
+  template <class Change>
+  [[nodiscard]] GS_INLINE auto each(const Change& change) const {
+    std::array<decltype(change(scales[0])), count> changed;
     GS_UNROLL
-    for (std::size_t r = 0; r < count; ++r) scaled[r] = Scale(factor) * scales[r];
-    return scaled;
+    for (std::size_t r = 0; r < count; ++r) changed[r] = change(scales[r]);
+    return changed;
   }
 };
 
@@ -71,7 +72,6 @@ template <int sharing, class Lane, class Variant, class Scale, class Loading>
 GS_INLINE Weights<Lane, group_size> advance(std::array<Lane, group_size>& state,
                                             StepSums<Lane, Variant>& sums,
                                             const VolLoadings<Scale, Loading, group_size>& vols) {
-  using Real = RealOf<Lane>;
   const auto& [scales, loadings] = vols;
   Weights<Lane, group_size> weights{.start = drift_weights<sharing>(state), .predicted = {}};
   const auto drift = sums.drift.template scan<true>(scales, weights.start, loadings);
@@ -81,20 +81,18 @@ GS_INLINE Weights<Lane, group_size> advance(std::array<Lane, group_size>& state,
     weights.predicted = drift_weights<sharing>(state);
     const auto correction = sums.correction.scan(scales, weights.changes(), loadings);
     GS_UNROLL
-    for (int r = 0; r < group_size; ++r)
-      state[r] = mul_add(-(Scale(Real(0.5)) * scales[r]), correction[r], state[r]);
+    for (int r = 0; r < group_size; ++r) state[r] = mul_add(-half_of(scales[r]), correction[r], state[r]);
   }
   return weights;
 }
 
-/// Returns the adjoint of log(L + d) plus what it gains through the drift term a g. The last argument is g
-/// times the adjoint of that term.
+/// Returns the adjoint of log(L + d) plus what it gains through the drift term a g, whose adjoint is
+/// `by_term`.
 template <class Lane, class Scale>
 GS_INLINE Lane through_weight(const Lane& adjoint, const Scale& scale, const Lane& weight,
-                              const Lane& weight_times_adjoint) {
+                              const Lane& by_term) {
   // dg / d log(L + d) = g (1 - g); the factor ln 2 cancels the √(log2 e) in each of two scales.
-  constexpr auto ln2 = std::numbers::ln2_v<RealOf<Lane>>;
-  return mul_add(Lane(scale) * weight_times_adjoint, mul_add(weight, -ln2, Lane(ln2)), adjoint);
+  return mul_add(Lane(times_ln2(scale)) * by_term, mul_add(-weight, weight, weight), adjoint);
 }
 
 /// How far a step lowered each state, divided by the scale a: b·S - a/2 for Euler, b·C / 2 for the corrector.
@@ -104,35 +102,58 @@ struct Moves {
   std::array<Lane, count> correction;
 };
 
-/// Propagates the adjoints of some forwards, ordered from last to first, back through one step. Returns the
-/// derivative of the book's value by each scale, times log2 e.
+/// The derivative of the book's value by a scale, times log2 e. It is a sum of products, which take the
+/// fewest instructions if they are added to a total one by one.
+template <class Lane>
+struct ScaleSlope {
+  /// Each stage adds an adjoint times a move, and a drift weight times the adjoint of its term.
+  struct Stage {
+    Lane adjoint;
+    Lane move;
+    Lane weight;
+    Lane by_term;
+
+    [[nodiscard]] GS_INLINE Lane added_to(const Lane& sum) const {
+      return mul_add(adjoint, move, mul_add(weight, by_term, sum));
+    }
+  };
+  Stage drift;
+  Stage correction;
+  bool corrected;
+
+  [[nodiscard]] GS_INLINE Lane added_to(const Lane& sum) const {
+    return drift.added_to(corrected ? correction.added_to(sum) : sum);
+  }
+  /// A compiler may drop -0.0 from a sum, but not +0.0.
+  [[nodiscard]] GS_INLINE Lane value() const { return added_to(Lane(RealOf<Lane>(-0.0))); }
+};
+
+/// Propagates the adjoints of some forwards, ordered from last to first, back through one step.
 template <class Lane, class Variant, class Scale, class Loading, std::size_t count>
-GS_INLINE std::array<Lane, count> differentiate_step(std::array<Lane, count>& adjoints,
-                                                     StepSums<Lane, Variant>& adjoint_sums,
-                                                     const VolLoadings<Scale, Loading, count>& vols,
-                                                     const Weights<Lane, count>& weights,
-                                                     const Moves<Lane, count>& moves) {
-  using Real = RealOf<Lane>;
+GS_INLINE std::array<ScaleSlope<Lane>, count> differentiate_step(
+    std::array<Lane, count>& adjoints, StepSums<Lane, Variant>& adjoint_sums,
+    const VolLoadings<Scale, Loading, count>& vols, const Weights<Lane, count>& weights,
+    const Moves<Lane, count>& moves) {
   constexpr bool corrected = Variant::predictor_corrector;
   const auto& [scales, loadings] = vols;
   std::array<Lane, count> by_change;  // the adjoint of a (ĝ - g)
-  std::array<Lane, count> by_scale;
+  std::array<ScaleSlope<Lane>, count> by_scale;
   if constexpr (corrected) {
-    by_change = adjoint_sums.correction.scan(vols.scales_times(0.5), adjoints, loadings);
+    by_change = adjoint_sums.correction.scan(vols.each([](const Scale& a) { return half_of(a); }), adjoints,
+                                             loadings);
     GS_UNROLL
     for (std::size_t r = 0; r < count; ++r) {
-      const Lane through = weights.predicted[r] * by_change[r];
-      by_scale[r] = mul_add(adjoints[r], moves.correction[r], through);
-      adjoints[r] = through_weight(adjoints[r], scales[r], weights.predicted[r], through);
+      by_scale[r].correction = {adjoints[r], moves.correction[r], weights.predicted[r], by_change[r]};
+      adjoints[r] = through_weight(adjoints[r], scales[r], weights.predicted[r], by_change[r]);
     }
   }
   const auto by_term = adjoint_sums.drift.scan(scales, adjoints, loadings);
   GS_UNROLL
   for (std::size_t r = 0; r < count; ++r) {
-    const Lane through = weights.start[r] * (corrected ? by_term[r] - by_change[r] : by_term[r]);
-    by_scale[r] = mul_add(adjoints[r], mul_add(scales[r], Real(-0.5), moves.drift[r]),
-                          corrected ? through + by_scale[r] : through);
-    adjoints[r] = through_weight(adjoints[r], scales[r], weights.start[r], through);
+    const Lane by_start = corrected ? by_term[r] - by_change[r] : by_term[r];
+    by_scale[r].drift = {adjoints[r], less_half(moves.drift[r], scales[r]), weights.start[r], by_start};
+    by_scale[r].corrected = corrected;
+    adjoints[r] = through_weight(adjoints[r], scales[r], weights.start[r], by_start);
   }
   return by_scale;
 }
@@ -144,12 +165,10 @@ GS_INLINE std::array<Lane, count> differentiate_step(std::array<Lane, count>& ad
 ///
 /// The states can be undone without the drift weights, so the weights of all steps are computed together.
 template <int sharing, class Lane, class Variant, std::size_t depth, class Scale, class Loading>
-GS_INLINE std::array<Lane, depth> reverse_step(Lane& state, Lane& adjoint,
-                                               std::array<StepSums<Lane, Variant>, depth>& sums,
-                                               std::array<StepSums<Lane, Variant>, depth>& adjoint_sums,
-                                               const std::array<Scale, depth>& scales, const Loading& loading,
-                                               const std::array<Lane, depth>& seeds) {
-  using Real = RealOf<Lane>;
+GS_INLINE std::array<ScaleSlope<Lane>, depth> reverse_step(
+    Lane& state, Lane& adjoint, std::array<StepSums<Lane, Variant>, depth>& sums,
+    std::array<StepSums<Lane, Variant>, depth>& adjoint_sums, const std::array<Scale, depth>& scales,
+    const Loading& loading, const std::array<Lane, depth>& seeds) {
   constexpr bool corrected = Variant::predictor_corrector;
   constexpr int stages = corrected ? 2 : 1;
   std::array<Lane, stages * depth> states;  // x, then x̂, of each step
@@ -166,13 +185,12 @@ GS_INLINE std::array<Lane, depth> reverse_step(Lane& state, Lane& adjoint,
   const auto all_weights = drift_weights<sharing>(states);
 
   std::array<Lane, 1> adjoints{adjoint};
-  std::array<Lane, depth> by_scale;
+  std::array<ScaleSlope<Lane>, depth> by_scale;
   GS_UNROLL
   for (int t = int{depth} - 1; t >= 0; --t) {
     const Weights<Lane, 1> weights{{all_weights[stages * t]}, {all_weights[(stages * t) + stages - 1]}};
     sums[t].drift.add(-scales[t], weights.start[0], loading);
-    if constexpr (corrected)
-      sums[t].correction.add(-(Scale(Real(0.5)) * scales[t]), weights.changes()[0], loading);
+    if constexpr (corrected) sums[t].correction.add(-half_of(scales[t]), weights.changes()[0], loading);
     adjoints[0] += seeds[t];
     by_scale[t] =
         differentiate_step(adjoints, adjoint_sums[t], VolLoadings<Scale, Loading, 1>{{scales[t]}, {loading}},
@@ -185,23 +203,22 @@ GS_INLINE std::array<Lane, depth> reverse_step(Lane& state, Lane& adjoint,
 /// Does the work of reverse_step() for one step and several forwards, ordered from last to first. The weights
 /// come from the tape, so the states are not needed.
 template <class Lane, class Variant, class Scale, class Loading, std::size_t count>
-GS_INLINE std::array<Lane, count> reverse_step_by_tape(std::array<Lane, count>& adjoints,
-                                                       StepSums<Lane, Variant>& sums,
-                                                       StepSums<Lane, Variant>& adjoint_sums,
-                                                       const VolLoadings<Scale, Loading, count>& vols,
-                                                       const Weights<Lane, count>& weights) {
+GS_INLINE std::array<ScaleSlope<Lane>, count> reverse_step_by_tape(
+    std::array<Lane, count>& adjoints, StepSums<Lane, Variant>& sums, StepSums<Lane, Variant>& adjoint_sums,
+    const VolLoadings<Scale, Loading, count>& vols, const Weights<Lane, count>& weights) {
   using Real = RealOf<Lane>;
   const auto& [scales, loadings] = vols;
   // These scans leave out a forward's own term. Loadings have unit length, so adding a g puts it back.
   Moves<Lane, count> moves;
   if constexpr (Variant::predictor_corrector) {
     const auto changes = weights.changes();
-    const auto others = sums.correction.scan(vols.scales_times(-0.5), changes, loadings);
+    const auto others =
+        sums.correction.scan(vols.each([](const Scale& a) { return -half_of(a); }), changes, loadings);
     GS_UNROLL
     for (std::size_t r = 0; r < count; ++r)
-      moves.correction[r] = mul_add(Scale(Real(0.5)) * scales[r], changes[r], others[r]);
+      moves.correction[r] = mul_add(half_of(scales[r]), changes[r], others[r]);
   }
-  const auto others = sums.drift.scan(vols.scales_times(-1), weights.start, loadings);
+  const auto others = sums.drift.scan(vols.each([](const Scale& a) { return -a; }), weights.start, loadings);
   GS_UNROLL
   for (std::size_t r = 0; r < count; ++r)
     moves.drift[r] = mul_add(scales[r], weights.start[r] - Lane(Real(0.5)), others[r]);

@@ -15,30 +15,24 @@
 
 namespace gridstride::finance::rates {
 
-/// Each of these three takes a multiple of group_size values.
-template <class Lane>
-GS_INLINE void copy_groups(Column<Lane> from, Column<Lane> to, int count) {
-  GS_NO_UNROLL
-  for (int group = 0; group < count; group += group_size)
-    store_group(load_group(from.from(group)), to.from(group));
-}
-
-template <class Lane>
-GS_INLINE void clear_groups(Column<Lane> values, int count) {
-  GS_NO_UNROLL
-  for (int group = 0; group < count; group += group_size)
-    store_group({Lane(0), Lane(0), Lane(0), Lane(0)}, values.from(group));
-}
-
 template <class Path, class Lane>
-GS_INLINE void output_groups(const Path& path, Column<Lane> values, int count, int first) {
-  Group<Lane> next = load_group(values);
-  GS_NO_UNROLL
-  for (int group = 0; group < count; group += group_size) {
-    const Group<Lane> own = next;
-    next = load_group(values.from(std::min(group + group_size, count - group_size)));
-    path.outputs.add(own, [start = first + group](int r) { return start + r; });
-  }
+GS_INLINE void output_groups(const Path& path, Column<Lane> values, int count, int first_output) {
+  stream_history(values, count, [&](int first, const Group<Lane>& group) GS_INLINE_LAMBDA {
+    path.outputs.add(group, [start = first_output + first](int r) { return start + r; });
+  });
+}
+
+/// Copies a panel's forwards to its checkpoint, or back from there.
+template <bool save, class Path>
+GS_INLINE void copy_checkpoint(const Path& path, const Panel& panel) {
+  const auto curve = path.curve.from(panel.first);
+  const auto saved = path.history.from(panel.checkpoint);
+  stream_groups(
+      panel.last - panel.first,
+      [&](int first)
+          GS_INLINE_LAMBDA { return save ? load_group(curve.from(first)) : load_history(saved.from(first)); },
+      [&](int first, const auto& group)
+          GS_INLINE_LAMBDA { store_group(group, (save ? saved : curve).from(first)); });
 }
 
 /// What a path carries from one event date to the next.
@@ -76,11 +70,13 @@ GS_INLINE Path::Lane sweep_forward(const Path& path, random::LanePaths paths, st
   const auto& program = path.program;
   random::fill_normals(program.draws, paths, path.history);
   if constexpr (Variant::smile) simulate_variance(path);
-  GS_NO_UNROLL
-  for (int group = 0; group <= program.rates; group += group_size) {
-    GS_UNROLL
-    for (int r = 0; r < group_size; ++r) path.curve[group + r] = Lane(program.periods[group + r].start);
-  }
+  stream_groups(
+      program.rates + group_size,
+      [&](int first) GS_INLINE_LAMBDA { return program.starts[first / group_size]; },
+      [&](int first, const auto& starts) GS_INLINE_LAMBDA {
+        store_group({Lane(starts[0]), Lane(starts[1]), Lane(starts[2]), Lane(starts[3])},
+                    path.curve.from(first));
+      });
   path.history[program.alive] = Lane(1);
   if (path.greeks) {
     clear_groups(path.history.from(program.adjoint), program.rates);
@@ -89,18 +85,18 @@ GS_INLINE Path::Lane sweep_forward(const Path& path, random::LanePaths paths, st
 
   Account<Lane> account{random::present<Lane>(paths, path_count), Lane(0)};
   int next = 0;
+  const Panel* panels = program.forward_panels;
   for (int index = 0; index < program.forward_panel_count; ++index) {
-    const Panel panel = program.forward_panels[index];
-    if (panel.kind == Panel::single_step) advance_panel<Variant, Panel::single_step>(path, panel);
+    const Panel panel = *panels++;
+    const PanelConstants constants = path.panel_constants[index];
+    if (panel.kind == Panel::single_step) advance_panel<Variant, Panel::single_step>(path, panel, constants);
     if constexpr (Variant::depth > 1) {
-      if (panel.kind == Panel::slice) advance_panel<Variant, Panel::slice>(path, panel);
+      if (panel.kind == Panel::slice) advance_panel<Variant, Panel::slice>(path, panel, constants);
     }
     if constexpr (Variant::most_slices > 0) {
-      if (panel.kind == Panel::diagonal) advance_panel<Variant, Panel::diagonal>(path, panel);
+      if (panel.kind == Panel::diagonal) advance_panel<Variant, Panel::diagonal>(path, panel, constants);
     }
-    if (path.greeks && panel.checkpoint >= 0)
-      copy_groups(path.curve.from(panel.first), path.history.from(panel.checkpoint),
-                  panel.last - panel.first);
+    if (path.greeks && panel.checkpoint >= 0) copy_checkpoint<true>(path, panel);
     if (path.greeks) clear_groups(path.history.from(panel.seeds), panel.seeded);
     for (; next < panel.events_end; ++next) value_event(path, program.payoffs.events[next], account);
   }
@@ -110,13 +106,12 @@ GS_INLINE Path::Lane sweep_forward(const Path& path, random::LanePaths paths, st
 /// Adds the seeds at a panel's end to the adjoint.
 template <class Path>
 GS_INLINE void take_seeds(const Path& path, const Panel& panel) {
-  GS_NO_UNROLL
-  for (int group = 0; group < panel.seeded; group += group_size) {
-    const auto seeds = load_group(path.history.from(panel.seeds + group));
-    GS_UNROLL
-    for (int r = 0; r < group_size; ++r)
-      path.accumulate(path.program.adjoint + panel.first + group + r, seeds[r]);
-  }
+  const auto adjoint = path.history.from(path.program.adjoint + panel.first);
+  stream_history(path.history.from(panel.seeds), panel.seeded,
+                 [&](int first, const auto& seeds) GS_INLINE_LAMBDA {
+                   GS_UNROLL
+                   for (int r = 0; r < group_size; ++r) accumulate(adjoint.from(first)[r], seeds[r]);
+                 });
 }
 
 /// `value` is what sweep_forward() returned.
@@ -126,16 +121,16 @@ GS_INLINE void sweep_back(const Path& path, const Lane& value) {
   for_each_weight(path, 0, program.last_period, [&](int i, const Lane& weight) GS_INLINE_LAMBDA {
     path.seed(program.adjoint, i, weight, value);
   });
+  const Panel* panels = program.reverse_panels + program.reverse_panel_count;
   for (int index = program.reverse_panel_count - 1; index >= 0; --index) {
-    const Panel panel = program.reverse_panels[index];
-    if (panel.checkpoint >= 0)
-      copy_groups(path.history.from(panel.checkpoint), path.curve.from(panel.first),
-                  panel.last - panel.first);
+    const Panel panel = *--panels;
+    const PanelConstants constants = path.panel_constants[program.forward_panel_count + index];
+    if (panel.checkpoint >= 0) copy_checkpoint<false>(path, panel);
     if (panel.kind != Panel::slice) take_seeds(path, panel);
     constexpr Panel::Kind usual = Variant::depth > 1 ? Panel::slice : Panel::single_step;
-    if (panel.kind == usual) reverse_panel<Variant, usual>(path, panel);
+    if (panel.kind == usual) reverse_panel<Variant, usual>(path, panel, constants);
     if constexpr (Variant::most_slices > 0) {
-      if (panel.kind == Panel::diagonal) reverse_panel<Variant, Panel::diagonal>(path, panel);
+      if (panel.kind == Panel::diagonal) reverse_panel<Variant, Panel::diagonal>(path, panel, constants);
     }
   }
 

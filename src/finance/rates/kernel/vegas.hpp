@@ -1,12 +1,13 @@
 /// Gathers the derivatives by a panel's scales into outputs, as the groups of forwards pass from last to
 /// first. Each class takes `add(slice, t, r, scale, derivative by the scale)` for forward r of a group and
-/// step t of a slice. It is told when a slice starts, and when a group and the panel are finished.
+/// step t of a slice. It is told when a group and the panel are finished.
 #pragma once
 
 #include <array>
 #include <numbers>
 
 #include "finance/rates/kernel/path.hpp"
+#include "finance/rates/kernel/step.hpp"
 
 namespace gridstride::finance::rates {
 
@@ -24,10 +25,10 @@ class SliceVegas {
     for (int t = 0; t < depth; ++t) by_step_[t] = Lane(0);
   }
 
-  GS_INLINE void start_slice(int /*slice*/) {}
-
   template <class Scale>
-  GS_INLINE void add(int /*slice*/, int t, int r, [[maybe_unused]] const Scale& scale, const Lane& by_scale) {
+  GS_INLINE void add(int /*slice*/, int t, int r, [[maybe_unused]] const Scale& scale,
+                     const ScaleSlope<Lane>& slope) {
+    const Lane by_scale = slope.value();
     Lane& vega = vegas_[(t * group_size) + r];
     if constexpr (Variant::smile) {
       vega = Lane(std::numbers::ln2_v<Real>) * scale * by_scale;
@@ -44,7 +45,7 @@ class SliceVegas {
         Lane by_forward = vegas_[r];
         GS_UNROLL
         for (int t = 1; t < depth; ++t) by_forward += vegas_[(t * group_size) + r];
-        path_.accumulate(path_.program.by_forward + group + r, by_forward);
+        accumulate(path_.history.from(path_.program.by_forward + group)[r], by_forward);
       }
     }
     const int* firsts = path_.program.slices[panel_.slices].vegas.data();
@@ -82,22 +83,24 @@ class DiagonalVegas {
 
  public:
   GS_INLINE DiagonalVegas(const Path& path, const Panel& panel)
-      : path_(path), slices_(path.program.slices + panel.slices), first_output_(slices_->vegas[0]) {
+      : path_(path),
+        per_volatility_(path.program.slices[panel.slices].per_volatility[0]),
+        first_output_(path.program.slices[panel.slices].vegas[0]) {
     GS_UNROLL
     for (int k = 0; k < size; ++k) window_[k] = Lane(0);
   }
 
-  GS_INLINE void start_slice(int slice) { per_volatility_ = slices_[slice].per_volatility; }
-
-  GS_INLINE void add(int slice, int t, int r, Real /*scale*/, const Lane& by_scale) {
+  GS_INLINE void add(int slice, int t, int r, Real /*scale*/, const ScaleSlope<Lane>& by_scale) {
     Lane& sum = window_[r - (slice * Variant::depth) - t + depth - 1];
-    sum = mul_add(per_volatility_[t], by_scale, sum);
+    sum = by_scale.added_to(sum);
   }
 
   /// Outputs the diagonals that the group completed, and moves the window down by one group.
   GS_INLINE void finish_group(int group) {
-    path_.outputs.add(Group<Lane>{window_[depth - 1], window_[depth], window_[depth + 1], window_[depth + 2]},
-                      [first = first_output_ + group](int r) { return first + r; });
+    Group<Lane> vegas;
+    GS_UNROLL
+    for (int r = 0; r < group_size; ++r) vegas[r] = Lane(per_volatility_) * window_[depth - 1 + r];
+    path_.outputs.add(vegas, [first = first_output_ + group](int r) { return first + r; });
     GS_UNROLL
     for (int k = size - 1; k >= 0; --k) window_[k] = k >= group_size ? window_[k - group_size] : Lane(0);
   }
@@ -107,9 +110,8 @@ class DiagonalVegas {
 
  private:
   const Path& path_;
-  const Slice<Real>* slices_;
+  Real per_volatility_;
   int first_output_;
-  Quad<Real> per_volatility_;
   std::array<Lane, size> window_;
 };
 
@@ -117,9 +119,9 @@ class DiagonalVegas {
 struct NoVegas {
   template <class Path>
   GS_INLINE NoVegas(const Path& /*path*/, const Panel& /*panel*/) {}
-  GS_INLINE void start_slice(int /*slice*/) {}
   template <class Scale, class Lane>
-  GS_INLINE void add(int /*slice*/, int /*t*/, int /*r*/, const Scale& /*scale*/, const Lane& /*by_scale*/) {}
+  GS_INLINE void add(int /*slice*/, int /*t*/, int /*r*/, const Scale& /*scale*/,
+                     const ScaleSlope<Lane>& /*by_scale*/) {}
   GS_INLINE void finish_group(int /*group*/) {}
   GS_INLINE void finish() {}
 };
