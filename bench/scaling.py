@@ -15,7 +15,6 @@ PIXEL_SAMPLES_A_SECOND = 1200 * 800 * 100 / 33.6e-3
 POINT_STEPS_A_SECOND = 16384**2 / 119e-3
 LAUNCH = 4e-6
 
-BATCHES = 256
 GPUS = (8, 64, 256, 1000)
 
 
@@ -38,7 +37,7 @@ def votes(gpus: int, count: float) -> float:
 
 
 def price_seconds(gpus: int, paths: float, traffic: Traffic) -> float:
-    work = paths / PATHS_A_SECOND * math.ceil(BATCHES / gpus) / BATCHES
+    work = paths / PATHS_A_SECOND / gpus
     sums = traffic.moved() / traffic.ranks  # which every rank receives
     return work + sums / BANDWIDTH + votes(gpus, 10 + 20 * work)
 

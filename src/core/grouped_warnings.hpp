@@ -15,6 +15,7 @@ class GroupedWarnings {
 
   /// `kind` must read well for one item or for many. `detail` is the part that differs between items.
   void add(std::string_view name, std::string_view kind, std::string_view detail = {});
+  [[nodiscard]] bool empty() const { return groups_.empty(); }
   /// The lines are "trade 'a': kind (detail)" or "2 trades: kind: 'a' (detail), 'b' (detail)".
   void append_to(std::vector<std::string>& warnings) const;
 

@@ -1,5 +1,7 @@
 #include "runtime/gpu.hpp"
 
+#include <bit>
+
 #include "gridstride/error.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/trace.hpp"

@@ -155,7 +155,7 @@ Case random_case(const Shape& shape, std::uint64_t seed) {
             .book = {},
             .simulation = {.scheme = shape.scheme, .precision = Precision::f64}};
   for (int i = 0; i < shape.periods; ++i) {
-    test.model.accrual.push_back(between(0.1, 0.5));
+    test.model.accrual.push_back(shape.even_periods ? 0.25 : between(0.1, 0.5));
     test.model.forwards.push_back(between(-0.01, 0.06));
     if (i > 0) test.model.volatility.push_back(shape.volatility * between(0.5, 1.5));
   }

@@ -23,9 +23,10 @@ struct Shape {
   int trades = 12;
   int paths = 37;
   double volatility = 0.25;
+  bool even_periods = false;
 };
 
-/// Uneven periods, some negative rates, and trades of every type.
+/// Uneven periods by default, some negative rates, and trades of every type.
 Case random_case(const Shape& shape, std::uint64_t seed);
 
 std::vector<double> reference_prices(const Case& test);

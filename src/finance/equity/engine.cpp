@@ -5,6 +5,7 @@
 
 #include "finance/equity/closed_form.hpp"
 #include "finance/equity/heavy_tails.hpp"
+#include "finance/equity/step_table.hpp"
 
 namespace gridstride::finance::equity {
 namespace {
@@ -29,6 +30,18 @@ double rare_slope(const EquityModel& model, EquityGreek greek, double expiry) {
   Heston moved = std::get<Heston>(model);
   moved.*heston_parameters.at(static_cast<int>(greek) - static_cast<int>(v0)) += bump;
   return z * z / 2 * std::abs(expected_variance(moved, expiry) - variance) / (bump * variance);
+}
+
+/// Returns the same for a Greek that is a difference, of a payoff with a jump. A bump takes a few paths over
+/// the jump, and those few are then most of the Greek. Smoothing leaves each about a third of its size.
+double jump_slope(const EquityModel& model, EquityGreek greek, const Contract& contract, double bump_share) {
+  const int companion = static_cast<int>(greek) - static_cast<int>(EquityGreek::v0);
+  const bool jumps = contract.payoff.slope == 0 || contract.barrier;
+  if (!jumps || companion < 0 || companion >= companion_count || !has_infinite_variance_greeks(model))
+    return 0;
+  return 1 /
+         (3 *
+          Companions(std::get<Heston>(model), Numeraire::bank_account, bump_share).widths().at(companion));
 }
 
 /// Applies `map` to the sums of each plan, and adds up the results.
@@ -59,6 +72,7 @@ Engine::Engine(const EquityModel& model, std::span<const Contract> book, const S
       timeline_(std::make_shared<const Timeline>(model_, book, simulation)),
       greeks_(simulation.greeks),
       controlled_(is_controlled(simulation)),
+      bump_share_(bump_share(simulation)),
       replays_(simulation.normals.has_value()),
       chooses_steps_(std::holds_alternative<Heston>(model) && simulation.steps_per_year == 0 &&
                      !simulation.normals && (simulation.target_error || !timeline_->has_spare_steps())) {}
@@ -137,7 +151,9 @@ void Engine::finish(std::span<const Contract> trades, const PassSums& pass, Book
     estimates[k].value += greek_from(known_total, wanted[k], spot_and_carry(model_).spot);
     for (std::size_t t = 0; t < trades.size() && estimates[k].error && !replays_; ++t) {
       if (!is_simulated(trades[t])) continue;
-      const double one_path = rare_payoff(trades[t]) * rare_slope(model_, wanted[k], trades[t].expiry);
+      const double one_path =
+          rare_payoff(trades[t]) * std::max(rare_slope(model_, wanted[k], trades[t].expiry),
+                                            jump_slope(model_, wanted[k], trades[t], bump_share_));
       estimates[k].error =
           std::hypot(estimates[k].error.value_or(0), one_path / static_cast<double>(value.run.paths));
     }

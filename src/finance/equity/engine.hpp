@@ -47,6 +47,7 @@ class Engine {
   std::shared_ptr<const Timeline> timeline_;
   Greeks greeks_;
   bool controlled_;
+  double bump_share_;
   bool replays_;
   bool chooses_steps_;
 };

@@ -42,6 +42,12 @@ inline bool is_precise(const Simulation& simulation) {
   return simulation.target_error || simulation.paths > 1 << 19 || simulation.sampler == Sampler::sobol;
 }
 
+/// Returns the share of itself by which a parameter is bumped, where a Greek is a central difference. Its
+/// bias goes as the square of that, and here its variance as the inverse.
+inline double bump_share(const Simulation& simulation) {
+  return is_precise(simulation) ? 0.02 : 0.05;
+}
+
 /// Returns the Greeks that `greeks` asks for under this model, in the order of the results.
 std::vector<EquityGreek> greeks_of(const EquityModel& model, Greeks greeks);
 

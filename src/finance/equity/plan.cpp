@@ -48,8 +48,7 @@ Plan<Real>::Plan(const EquityModel& model, const Timeline& timeline, std::span<c
 template <class Real>
 void Plan<Real>::add_companions(const Heston& model, const Simulation& simulation,
                                 std::span<const double> lengths) {
-  // A central difference's bias goes as the square of its width, and here its variance as the inverse.
-  const double share = is_precise(simulation) ? 0.02 : 0.05;
+  const double share = bump_share(simulation);
   const Companions above(model, numeraire_, share);
   const Companions below(model, numeraire_, -share);
   shape_.model = ModelKind::heston_with_companions;

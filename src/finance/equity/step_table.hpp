@@ -20,6 +20,7 @@ class Companions {
   /// Moves each parameter by a `share` of itself, which is negative for the lower side.
   Companions(const Heston& model, Numeraire numeraire, double share);
 
+  [[nodiscard]] const std::array<double, companion_count>& widths() const { return widths_; }
   template <class Real>
   [[nodiscard]] Bumps<Real> bumps() const;
   template <class Real>

@@ -103,8 +103,8 @@ struct ExerciseRule {
   [[nodiscard]] GS_INLINE Lane taken(const Lane& value, const Lane& second, const Lane& third) const {
     if constexpr (std::is_floating_point_v<Lane>) {
       if (!on_gpu && !(value > 0)) return 0;
-      const std::conditional_t<on_gpu, Scales, const Scales&> own = scales;
-      const std::conditional_t<on_gpu, Bin, const Bin&> bin = bins[bin_among(own.edges, value)];
+      std::conditional_t<on_gpu, const Scales, const Scales&> own = scales;
+      std::conditional_t<on_gpu, const Bin, const Bin&> bin = bins[bin_among(own.edges, value)];
       const auto terms = quadratic_terms((value - bin.centre) * bin.inverse_width,
                                          (second - own.means[0]) * own.inverse_deviations[0],
                                          (third - own.means[1]) * own.inverse_deviations[1]);

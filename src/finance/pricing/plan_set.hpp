@@ -25,10 +25,14 @@ class PlanSet {
   PlanSet(runtime::Resources& resources, const Engine& engine, Trades trades, const Simulation& simulation,
           const RunOptions& options)
       : resources_(resources), plans_(engine.template plans<Real>(trades, simulation, options)) {
+    // Only the means under the quarters' rules are used, and those need no more batches than Sobol's
+    // scrambles.
+    const int batches =
+        options.quarter_rules ? random::sobol_replications : montecarlo::batches_for(trades.size());
     for (const auto& plan : plans_) {
-      raw.parts.push_back({plan.layout(),
-                           {plan.outputs(), random::replications(simulation), montecarlo::tile_paths,
-                            montecarlo::batches_for(trades.size())}});
+      raw.parts.push_back(
+          {plan.layout(),
+           {plan.outputs(), random::replications(simulation), montecarlo::tile_paths, batches}});
       raw.parts.back().sums.share_among(*resources.ranks);
     }
   }

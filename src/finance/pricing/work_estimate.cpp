@@ -50,7 +50,7 @@ bool is_on_one_swap(const Trade& trade) {
 double curve_cost(const LiborMarketModel& model, const Simulation& simulation, double steps, double periods) {
   const double factors = model.factors == LiborMarketModel::full_rank ? periods : model.factors;
   // Beyond six factors the drift sums are in memory.
-  const double per_forward = (0.9 + ((factors > 6 ? 1.5 : 0.4) * factors)) *
+  const double per_forward = (0.6 + ((factors > 6 ? 1.3 : 0.3) * factors)) *
                              (simulation.scheme == Scheme::predictor_corrector ? 2 : 1);
   return std::max(simulation.steps_per_period, 1) * steps *
          ((per_forward * (periods - (steps / 2))) + (8 * factors));

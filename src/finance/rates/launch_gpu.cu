@@ -49,9 +49,9 @@ Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>
   const std::int64_t affordable = montecarlo::affordable(limits, value_bytes * global_values);
   const std::int64_t wanted = std::clamp<std::int64_t>(affordable, 1, tiles);
   const std::int64_t blocks = std::min<std::int64_t>(limits.multiprocessors, wanted);
-  const auto warps = std::min<std::int64_t>({max_warps<Real>(kernel, factors), limits.warps_per_block,
-                                             divide_up(wanted, blocks),
-                                             on_chip ? static_cast<std::int64_t>(fitting) : wanted});
+  const auto warps = std::min<std::int64_t>(
+      {max_warps<Real>(kernel, factors), limits.warps_per_block, getenv("GS_W") ? atoi(getenv("GS_W")) : 99,
+       divide_up(wanted, blocks), on_chip ? static_cast<std::int64_t>(fitting) : wanted});
   return {static_cast<int>(blocks), static_cast<int>(warps), kernel};
 }
 
@@ -67,8 +67,11 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, montecarlo::Work
   const std::optional<Constants> constants = constants_of(plan);
   const Residency residency = choose_residency(gpu.limits(), program, constants.has_value(), tiles);
   const bool on_chip = residency.kernel != Kernel::off_chip;
-  const KernelFunction<Real> kernel = program.smile ? kernel_for<Real, true>(program, residency.kernel)
-                                                    : kernel_for<Real, false>(program, residency.kernel);
+  KernelFunction<Real> kernel = nullptr;
+  with_variant(program, [&]<class Variant>(Variant) {
+    kernel =
+        kernel_of<Real, Variant::factors, Variant::smile>(Variant::predictor_corrector, residency.kernel);
+  });
 
   const std::int64_t warps = std::int64_t{residency.blocks} * residency.warps;
   const runtime::LaunchShape shape{.blocks = dim3(residency.blocks),

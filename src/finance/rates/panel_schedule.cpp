@@ -16,11 +16,6 @@ namespace {
 /// curve.
 constexpr double max_variance_undone = 16;
 
-/// Returns whether an event reads a forward that is still moving. A caplet's on the grid has already fixed.
-bool reads_moving_forwards(const EventDate& event) {
-  return event.last > event.period + 1;
-}
-
 class Scheduler {
  public:
   Scheduler(const Problem& problem, std::span<EventDate> events, const PanelLimits& limits,
@@ -35,7 +30,8 @@ class Scheduler {
         variances_(steps_) {
     for (EventDate& event : events) {
       forwards_needed_[event.step] = event.last;
-      if (reads_moving_forwards(event) && event.step < steps_) stops_[event.step] = &event;
+      // A caplet on the grid reads only a forward that has fixed.
+      if (event.last > timeline_.first_moving(event.step) && event.step < steps_) stops_[event.step] = &event;
     }
     for (int n = steps_; n > 0; --n)
       forwards_needed_[n - 1] = std::max(forwards_needed_[n - 1], forwards_needed_[n]);

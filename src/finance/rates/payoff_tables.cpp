@@ -73,6 +73,7 @@ PayoffTables<Real>::PayoffTables(const Problem& problem, bool residuals, bool qu
   form_strips(gathered);
   for (int& output : residual_outputs) output = output == 0 && residuals ? outputs++ : 0;
   for (int point = 0; point < std::ssize(gathered.points); ++point) add_event(problem, point, gathered);
+  options.rows.resize(options.rows.size() + warp_size);  // a Lookahead reads this far
   add_decisions(gathered, quarter_rules);
   if (residuals) return;
   residual_outputs = {};

@@ -51,11 +51,42 @@ TEST_P(Adjoint, MatchesForEveryFactorCountAndScheme) {
 TEST_P(Adjoint, MatchesOverLongRunsOfStepsWithNoDate) {
   for (const int factors : {1, 3}) {
     for (const Scheme scheme : {euler, predictor_corrector}) {
-      expect_reference(
-          random_case({.periods = 31, .factors = factors, .scheme = scheme, .trades = 3, .paths = 9}, 5),
-          5e-5);
+      // A GPU takes even periods in diagonal panels.
+      for (const bool even : {false, true}) {
+        expect_reference(random_case({.periods = 37,
+                                      .factors = factors,
+                                      .scheme = scheme,
+                                      .trades = even ? 1 : 3,
+                                      .paths = 9,
+                                      .even_periods = even},
+                                     5),
+                         5e-5, 2);
+      }
     }
   }
+}
+
+TEST_P(Adjoint, MatchesWhereDatesCutEvenPeriodsIntoRuns) {
+  for (const int seed : {1, 2, 3, 4}) {
+    const int factors = seed % 2 == 0 ? 1 : 3;
+    expect_reference(random_case({.periods = 38 + seed,
+                                  .factors = factors,
+                                  .scheme = euler,
+                                  .trades = 4,
+                                  .paths = 5,
+                                  .even_periods = true},
+                                 seed),
+                     5e-5, 3);
+  }
+}
+
+TEST_P(Adjoint, MatchesWhereRatesAreTooLowToShareAReciprocal) {
+  Case test = random_case(
+      {.periods = 16, .factors = 1, .scheme = euler, .trades = 1, .paths = 9, .even_periods = true}, 1);
+  test.model.displacement = 0;
+  for (int i = 0; i < 16; ++i) test.model.forwards[i] = i % 4 == 0 ? 0.05 : 1e-13;
+  test.book[0].strike = 0;
+  expect_reference(test, 5e-5, 4);
 }
 
 TEST_P(Adjoint, MatchesOnTheSmallestGrids) {

@@ -13,6 +13,8 @@ namespace {
 /// The tables of a book take memory in proportion to its options and their cash flows.
 constexpr std::size_t max_option_flows = 50'000'000;
 
+constexpr std::size_t trades_ahead = 256;
+
 bool has_implied_volatility(TradeType type) {
   return type == TradeType::swaption || type == TradeType::straddle || type == TradeType::cap ||
          type == TradeType::floor;
@@ -130,18 +132,47 @@ void Book::move_options_onto_grid() {
                      });
 }
 
+std::optional<double> Book::strike_in(const Book* base, std::size_t t) {
+  return base != nullptr ? base->entries_[t].strike : std::nullopt;
+}
+
+/// Makes the contracts of some trades from number `first` on, side by side. One that has a fault or a warning
+/// is left to be made again in its turn, so that messages keep the order of the book.
+std::vector<std::optional<Contract>> Book::contracts_ahead(const DatedMarket& dated, std::size_t first,
+                                                           const Book* base) const {
+  std::vector<std::optional<Contract>> contracts(std::min(trades_ahead, trades_.size() - first));
+  constexpr std::int64_t trades_each = 8;
+  if (options_.threads == 1 || std::ssize(contracts) <= trades_each) return contracts;
+  runtime::share_out(
+      options_.threads, std::ssize(contracts), trades_each, [&](std::int64_t k, std::int64_t end) {
+        for (; k < end; ++k) {
+          try {
+            GroupedWarnings warnings;
+            check_numbers(trades_[first + k]);
+            contracts[k] = dated.contract(trades_[first + k], strike_in(base, first + k), warnings);
+            if (!warnings.empty()) contracts[k].reset();
+          } catch (const InputError&) {
+            return;  // the book is refused at that trade
+          }
+        }
+      });
+  return contracts;
+}
+
 void Book::expand_dated(const Book* base) {
   const DatedMarket dated(given_);
   MarketTape market(given_, options_.greeks != Greeks::none);
   Marks marks(market, given_);
   GroupedWarnings of_trades;
   double horizon = 0;
+  std::vector<std::optional<Contract>> ahead;
   entries_.reserve(std::min<std::size_t>(trades_.size(), Trade::max_per_book));
   expand_trades(trades_, options_.places, [&](const Trade& trade) {
     check_numbers(trade);
     const std::size_t t = entries_.size();
-    Contract contract =
-        dated.contract(trade, base != nullptr ? base->entries_[t].strike : std::nullopt, of_trades);
+    if (t % trades_ahead == 0) ahead = contracts_ahead(dated, t, base);
+    std::optional<Contract>& made = ahead[t % trades_ahead];
+    Contract contract = made ? std::move(*made) : dated.contract(trade, strike_in(base, t), of_trades);
     entries_.push_back({.figures = contract.figures, .strike = contract.strike});
     suspect_.check(trade, contract);
     horizon = std::max(horizon, contract.end);

@@ -76,6 +76,10 @@ class Book {
        const Book* base);
   void expand_on_grid(const Book* base);
   void expand_dated(const Book* base);
+  static std::optional<double> strike_in(const Book* base, std::size_t t);
+  [[nodiscard]] std::vector<std::optional<Contract>> contracts_ahead(const DatedMarket& dated,
+                                                                     std::size_t first,
+                                                                     const Book* base) const;
   void add_contract(std::size_t t, Contract contract, MarketTape& market, Marks& marks);
   void add_position(std::size_t t, Contract contract, MarketTape& market);
   void correct_by_quotes(MarketTape& market, Marks& marks);

@@ -11,6 +11,7 @@
 
 #include "finance/rates/kernel/bermudans.hpp"
 #include "finance/rates/kernel/coupons.hpp"
+#include "finance/rates/kernel/lookahead.hpp"
 
 namespace gridstride::finance::rates {
 
@@ -23,11 +24,18 @@ using BlockLanes = std::array<Group<Lane>, block_quads>;
 /// once.
 template <int quads = block_quads, class Path, class Real, class Visit>
 GS_INLINE void walk_rows(const Path& path, const BlockRows& matrix, int group, const Quad<Real>* rows,
-                         const Visit& visit) {
+                         const Visit& visit, Lookahead ahead = {}) {
+  const int end = matrix.ends[quads - 1];
   GS_NO_UNROLL
-  for (; group < matrix.ends[quads - 1]; group += group_size, rows += quads * group_size)
+  for (; group < end; group += group_size, rows += quads * group_size) {
+    ahead.load(rows + (quads * group_size));
     visit.template operator()<quads>(group, group_weights(path, group), rows);
-  if constexpr (quads > 1) walk_rows<quads - 1>(path, matrix, group, rows, visit);
+  }
+  if constexpr (quads > 1) {
+    walk_rows<quads - 1>(path, matrix, group, rows, visit, ahead);
+  } else {
+    ahead.finish(rows);
+  }
 }
 
 /// Returns the values of a block's cash flows, in units of the bond at the event date's period.
@@ -147,10 +155,8 @@ template <class Path, class Lane>
 GS_OUTLINE Lane value_block(const Path path, const EventDate& event, const Block block,
                             const Lane& deflator) {
   const auto* quads = path.program.payoffs.option_quads + block.first_quad;
-  warm(quads, block.quads);
-  warm(path.program.payoffs.rows + block.flows.first,
-       block.flows.count + (path.greeks ? block.carriers.count : 0));
   BlockLanes<Lane> lanes = value_rows(path, event, block.flows);
+  warm(quads, block.quads);
   // Each turn takes a quad's values from the front and puts what is held of it at the back, so that both stay
   // in registers without unrolling the loop.
   Lane value(0);

@@ -20,10 +20,10 @@ struct Workspace {
 enum class Kernel { price, greeks, off_chip };
 
 #ifndef GS_WARPS_PRICE
-#define GS_WARPS_PRICE 16
+#define GS_WARPS_PRICE 20
 #endif
 #ifndef GS_WARPS1
-#define GS_WARPS1 16
+#define GS_WARPS1 20
 #endif
 #ifndef GS_WARPS3
 #define GS_WARPS3 12
@@ -32,7 +32,7 @@ enum class Kernel { price, greeks, off_chip };
 template <class Real>
 constexpr int max_warps(Kernel kernel, int compiled_factors) {
   if (sizeof(Real) == 8) return kernel == Kernel::price ? 12 : 8;
-  if (kernel == Kernel::price) return GS_WARPS_PRICE;
+  if (kernel == Kernel::price) return compiled_factors == 1 ? GS_WARPS_PRICE : 16;
   return compiled_factors == 1 ? GS_WARPS1 : GS_WARPS3;
 }
 
@@ -59,8 +59,7 @@ constexpr bool copies_constants(Kernel kernel, int compiled_factors) {
 template <class Real>
 using KernelFunction = void (*)(Program<Real>, montecarlo::Round<Real>, Workspace<Real>, Constants);
 
-/// Returns the kernel that runs `program`, whose `smile` must be the one given.
-template <class Real, bool smile>
-KernelFunction<Real> kernel_for(const Program<Real>& program, Kernel kernel);
+template <class Real, int factors, bool smile>
+KernelFunction<Real> kernel_of(bool predictor_corrector, Kernel kernel);
 
 }  // namespace gridstride::finance::rates

@@ -32,6 +32,16 @@ GS_INLINE void store_group(const Group<Lane>& values, Column<Lane> to) {
   for (int r = 0; r < group_size; ++r) to[r] = values[r];
 }
 
+template <class Lane>
+GS_INLINE void store_history(const Group<Lane>& values, Column<Lane> to) {
+#if defined(__CUDA_ARCH__) && !defined(GS_NO_STCG)
+  GS_UNROLL
+  for (int r = 0; r < group_size; ++r) __stcg(&to[r], values[r]);
+#else
+  store_group(values, to);
+#endif
+}
+
 /// Adds to a value in a path's history. On a GPU an atomic add avoids waiting for a load.
 template <class Lane>
 GS_INLINE void accumulate(Lane& sum, const Lane& value) {
@@ -79,7 +89,7 @@ template <class Lane>
 GS_INLINE void clear_groups(Column<Lane> values, int count) {
   GS_NO_UNROLL
   for (int first = 0; first < count; first += group_size, values = values.from(group_size))
-    store_group({Lane(0), Lane(0), Lane(0), Lane(0)}, values);
+    store_history({Lane(0), Lane(0), Lane(0), Lane(0)}, values);
 }
 
 }  // namespace gridstride::finance::rates

@@ -127,6 +127,12 @@ GS_INLINE auto tape_of(const Path& path, const Panel& panel, int group) {
                            (stages * ((group_size * panel.scales) + group - panel.first)));
 }
 
+template <class Variant, class Lane>
+GS_INLINE void write_tape(Column<Lane> tape, const Weights<Lane, group_size>& weights) {
+  store_group(weights.start, tape);
+  if constexpr (Variant::predictor_corrector) store_group(weights.predicted, tape.from(group_size));
+}
+
 /// Replaces each step's draws by its total sums, for the reverse sweep to start from.
 template <class Variant, class Shape, class Path, class Sums>
 GS_INLINE void save_totals(const Path& path, const Panel& panel, const Sums& sums) {
@@ -140,15 +146,43 @@ GS_INLINE void save_totals(const Path& path, const Panel& panel, const Sums& sum
   });
 }
 
+/// Takes `count` groups of forwards, from `group` on, through all the steps of a panel in which they move.
+template <class Variant, Panel::Kind kind, std::size_t count, class Path, class Sums, class Lane>
+GS_INLINE void advance_groups(const Path& path, const Panel& panel, int group, PanelConstants constants,
+                              const PanelScales<Path, Variant, kind>& scales_of, Sums& sums,
+                              std::array<Group<Lane>, count> states) {
+  using Shape = PanelShape<Variant, kind>;
+  using Sum = StepSums<Lane, Variant>::Sum;
+  using Scale = PanelScales<Path, Variant, kind>::Scale;
+  // One factor leaves the GPU waiting on its special functions, and more leave it short of other
+  // instructions.
+  constexpr int sharing = kind != Panel::diagonal ? 1 : (Variant::factors == 1 ? GS_SHARING1 : GS_SHARING3);
+  std::array<VolLoadings<Scale, typename Sum::Loading, group_size>, count> vols;
+  GS_UNROLL
+  for (int k = 0; k < int{count}; ++k)
+    vols[k].loadings = group_loadings<Sum>(path, constants.after(k).forward);
+  const int moving = Shape::slices_moving(panel, group);
+  GS_UNROLL
+  for (int slice = 0; slice < Shape::slices; ++slice) {
+    if (slice > 0 && slice >= moving) break;
+    GS_UNROLL
+    for (int index = 0; index < Shape::depth * int{count}; ++index) {
+      const int t = index / int{count};
+      const int k = index % int{count};
+      vols[k].scales = scales_of(group + (k * group_size), constants.after(k), slice)[t];
+      const auto weights = advance<sharing>(states[k], sums[slice][t], vols[k]);
+      if (Variant::taped && path.greeks) write_tape<Variant>(tape_of<Variant>(path, panel, group), weights);
+    }
+  }
+  GS_UNROLL
+  for (int k = 0; k < int{count}; ++k) store_group(states[k], path.curve.from(group + (k * group_size)));
+}
+
 template <class Variant, Panel::Kind kind, class Path>
 GS_OUTLINE void advance_panel(const Path path, const Panel panel, PanelConstants constants) {
   using Lane = Path::Lane;
   using Real = Path::Real;
   using Shape = PanelShape<Variant, kind>;
-  using Sum = StepSums<Lane, Variant>::Sum;
-  using Scales = PanelScales<Path, Variant, kind>;
-  // One factor leaves the GPU waiting on its special functions, and three make that about even with the rest.
-  constexpr int sharing = kind != Panel::diagonal ? 1 : (Variant::factors == 1 ? GS_SHARING1 : GS_SHARING3);
   const Program<Real>& program = path.program;
 
   typename Shape::template Sums<Lane> sums;
@@ -162,31 +196,31 @@ GS_OUTLINE void advance_panel(const Path path, const Panel panel, PanelConstants
 
   if constexpr (kind == Panel::single_step)
     prefetch_group(path.history.from((panel.step + 1) * program.draws.factors));
-  const Scales scales_of(path, panel);
-  Group<Lane> next = load_group(path.curve.from(panel.first));
+  const PanelScales<Path, Variant, kind> scales_of(path, panel);
+
+  // Four forwards that share a reciprocal make one long chain of instructions. So where two groups move in
+  // the same slices, they go together.
+  constexpr bool pairs = GS_PAIRS && kind == Panel::diagonal && Variant::factors == 1 && sizeof(Real) == 4;
+  const int triangle_end = panel.first + panel.depth - group_size;
+  const int pairs_start =
+      pairs ? panel.last - (std::max(panel.last - triangle_end, 0) / (2 * group_size) * 2 * group_size)
+            : panel.last;
+  const auto states_of = [&](int group) GS_INLINE_LAMBDA { return load_group(path.curve.from(group)); };
+  Group<Lane> next = states_of(panel.first);
   GS_NO_UNROLL
-  for (int group = panel.first; group < panel.last; group += group_size) {
-    Group<Lane> state = on_gpu ? next : load_group(path.curve.from(group));
-    if constexpr (on_gpu) next = load_group(path.curve.from(group + group_size));
-    VolLoadings<typename Scales::Scale, typename Sum::Loading, group_size> vols{
-        {}, group_loadings<Sum>(path, constants.forward)};
-    const int moving = Shape::slices_moving(panel, group);
-    GS_UNROLL
-    for (int slice = 0; slice < Shape::slices; ++slice) {
-      if (slice > 0 && slice >= moving) break;
-      const auto scales = scales_of(group, constants, slice);
-      GS_UNROLL
-      for (int t = 0; t < Shape::depth; ++t) {
-        vols.scales = scales[t];
-        const auto weights = advance<sharing>(state, sums[slice][t], vols);
-        if (!Variant::taped || !path.greeks) continue;
-        const Column<Lane> tape = tape_of<Variant>(path, panel, group);
-        store_group(weights.start, tape);
-        if constexpr (Variant::predictor_corrector) store_group(weights.predicted, tape.from(group_size));
-      }
+  for (int group = panel.first; group < pairs_start; group += group_size, constants = constants.after(1)) {
+    const Group<Lane> states = on_gpu ? next : states_of(group);
+    if constexpr (on_gpu) next = states_of(group + group_size);
+    advance_groups<Variant, kind, 1>(path, panel, group, constants, scales_of, sums,
+                                     std::array<Group<Lane>, 1>{states});
+  }
+  if constexpr (pairs) {
+    GS_NO_UNROLL
+    for (int group = pairs_start; group < panel.last;
+         group += 2 * group_size, constants = constants.after(2)) {
+      advance_groups<Variant, kind, 2>(path, panel, group, constants, scales_of, sums,
+                                       std::array{states_of(group), states_of(group + group_size)});
     }
-    store_group(state, path.curve.from(group));
-    constants = {constants.forward + group_size, constants.scales + tabled_multiples};
   }
   if (path.greeks) save_totals<Variant, Shape>(path, panel, sums);
 }

@@ -8,7 +8,7 @@ namespace gridstride::finance::rates {
 
 /// The memory and outputs of one lane, which is one path on a GPU and a SIMD batch of paths on a CPU. `Sums`
 /// needs what WarpSums has, and record(index, lane) for samples, which is called only if it `may_record`.
-template <class LaneType, class Sums, bool with_smile>
+template <class LaneType, class Sums>
 struct Path {
   using Lane = LaneType;
   using Real = RealOf<Lane>;
@@ -31,8 +31,7 @@ struct Path {
   /// log of its period's discount factor. That log has the derivative -`weight` by log(L + d).
   GS_INLINE void seed(int row, int first, const Lane& weight, const Lane& by_discount, int r = 0) const {
     accumulate(history.from(row + first)[r], -weight * by_discount);
-    if constexpr (with_smile)
-      accumulate(history.from(program.by_forward + program.rates + first)[r], by_discount);
+    if (smile) accumulate(history.from(program.by_forward + program.rates + first)[r], by_discount);
   }
 
   [[nodiscard]] GS_INLINE Column<Lane> drift_memory() const { return curve.from(program.rates + group_size); }
@@ -43,7 +42,9 @@ struct Path {
   Column<Lane> curve;
   Column<Lane> history;
   Sums& outputs;
+  /// Each of a GPU's kernels knows these two, and drops the code that it does not need.
   bool greeks;
+  bool smile;
   /// These two are those of the Program, or copies that are faster to read.
   const Quad<Real>* constants;
   const PanelConstants* panel_constants;

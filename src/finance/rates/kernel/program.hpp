@@ -11,9 +11,8 @@
 #include "gridstride/simulation.hpp"
 #include "random/draws.hpp"
 
-#define GS_FEW
 #ifndef GS_REVERSE_SHARING
-#define GS_REVERSE_SHARING 4
+#define GS_REVERSE_SHARING 2
 #endif
 #ifndef GS_SHARING1
 #define GS_SHARING1 4
@@ -21,8 +20,11 @@
 #ifndef GS_SHARING3
 #define GS_SHARING3 2
 #endif
+#ifndef GS_PAIRS
+#define GS_PAIRS true
+#endif
 #ifndef GS_SLICES1
-#define GS_SLICES1 5
+#define GS_SLICES1 4
 #endif
 #ifndef GS_SLICES3
 #define GS_SLICES3 1
@@ -123,6 +125,11 @@ struct alignas(8) PanelConstants {
   int forward;
   /// Only a diagonal panel has scales there.
   int scales;
+
+  /// Returns those of the group that is this many further along the curve.
+  [[nodiscard]] GS_INLINE PanelConstants after(int groups) const {
+    return {forward + (groups * group_size), scales + (groups * tabled_multiples)};
+  }
 };
 
 /// What turns the derivatives by a panel's scales into outputs. A diagonal panel has its first slice's.
@@ -224,31 +231,30 @@ struct Variant {
   static constexpr bool taped = uses_tape(on_gpu, factors);
 };
 
-/// Calls `body` with the Variant that runs `program`, whose `smile` must be the one given.
-template <bool smile, class Real, class Body>
+/// Calls `body` with the Variant that runs `program`.
+template <class Real, class Body>
 void with_variant(const Program<Real>& program, const Body& body) {
-  [[maybe_unused]] const auto with_scheme = [&]<int factors>(std::integral_constant<int, factors>) {
-    if (program.predictor_corrector) {
-      body(Variant<Real, factors, true, smile>{});
-    } else {
-      body(Variant<Real, factors, false, smile>{});
-    }
+  const auto with_factors = [&]<int factors>(std::integral_constant<int, factors>) {
+    const auto with_smile = [&]<bool smile>(std::bool_constant<smile>) {
+      constexpr int compiled = factors == 1 ? compiled_factors(1, smile) : factors;
+      if (program.predictor_corrector) {
+        body(Variant<Real, compiled, true, smile>{});
+      } else {
+        body(Variant<Real, compiled, false, smile>{});
+      }
+    };
+    program.smile ? with_smile(std::true_type{}) : with_smile(std::false_type{});
   };
-#ifdef GS_FEW
-  if (program.factors == 3 || smile) return body(Variant<Real, 3, true, smile>{});
-  return body(Variant<Real, compiled_factors(1, smile), smile, smile>{});
-#else
-  switch (compiled_factors(program.factors, smile)) {
+  switch (compiled_factors(program.factors, program.smile)) {
     case 3:
-      return with_scheme(std::integral_constant<int, 3>{});
+      return with_factors(std::integral_constant<int, 3>{});
     case 6:
-      return with_scheme(std::integral_constant<int, 6>{});
+      return with_factors(std::integral_constant<int, 6>{});
     case any_factors:
-      return with_scheme(std::integral_constant<int, any_factors>{});
+      return with_factors(std::integral_constant<int, any_factors>{});
     default:
-      return with_scheme(std::integral_constant<int, compiled_factors(1, smile)>{});
+      return with_factors(std::integral_constant<int, 1>{});
   }
-#endif
 }
 
 }  // namespace gridstride::finance::rates

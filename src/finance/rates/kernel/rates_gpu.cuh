@@ -1,5 +1,6 @@
-/// The GPU back end: a thread is a path, and a warp takes tile after tile with no barrier between warps. Four
-/// files instantiate it, for each precision with and without a smile, so that they compile side by side.
+/// The GPU back end: a thread is a path, and a warp takes tile after tile with no barrier between warps.
+/// Several files instantiate it. They compile side by side, and a job waits for the driver to load only one
+/// of them.
 #pragma once
 
 #include "finance/rates/kernel/gpu_kernels.cuh"
@@ -67,11 +68,10 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel, Variant::factors) * wa
               round.tiles,
               program.sample_values,
               row};
-    const Path<Real, Sums, Variant::smile> path{
-        program,          {state + lane},
-        {history + lane}, sums,
-        greeks,           constants,
-        panel_constants,  program.payoffs.exercises + (task % sets * program.decisions)};
+    const Path<Real, Sums> path{
+        program,   {state + lane},  {history + lane},
+        sums,      greeks,          Variant::smile,
+        constants, panel_constants, program.payoffs.exercises + (task % sets * program.decisions)};
     const random::LanePaths paths{.first = montecarlo::path_of(round.tiles[row], lane), .spacing = 0};
     const Real value = sweep_forward<Variant>(path, paths, round.paths);
     if constexpr (kernel != Kernel::price) {
@@ -80,15 +80,15 @@ __global__ void __launch_bounds__(max_warps<Real>(kernel, Variant::factors) * wa
   }
 }
 
-template <class Real, bool smile>
-KernelFunction<Real> kernel_for(const Program<Real>& program, Kernel kernel) {
-  KernelFunction<Real> found = nullptr;
-  with_variant<smile>(program, [&]<class Variant>(Variant) {
-    if (kernel == Kernel::price) found = lmm_kernel<Real, Variant, Kernel::price>;
-    if (kernel == Kernel::greeks) found = lmm_kernel<Real, Variant, Kernel::greeks>;
-    if (kernel == Kernel::off_chip) found = lmm_kernel<Real, Variant, Kernel::off_chip>;
-  });
-  return found;
+template <class Real, int factors, bool smile>
+KernelFunction<Real> kernel_of(bool predictor_corrector, Kernel kernel) {
+  const auto of_variant = [&]<class Variant>(Variant) -> KernelFunction<Real> {
+    if (kernel == Kernel::price) return lmm_kernel<Real, Variant, Kernel::price>;
+    if (kernel == Kernel::greeks) return lmm_kernel<Real, Variant, Kernel::greeks>;
+    return lmm_kernel<Real, Variant, Kernel::off_chip>;
+  };
+  return predictor_corrector ? of_variant(Variant<Real, factors, true, smile>{})
+                             : of_variant(Variant<Real, factors, false, smile>{});
 }
 
 }  // namespace gridstride::finance::rates

@@ -71,15 +71,15 @@ struct SimdKernel {
   GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count) {
     for (int set = 0; set < program.rule_sets; ++set) {
       sums.first_output = set * program.outputs;
-      const Path<Lane, RecordingSums<Lane>, Variant::smile> path{
-          program,
-          {state.data()},
-          {history.data()},
-          sums,
-          program.greeks != Greeks::none,
-          program.constants,
-          program.panel_constants,
-          program.payoffs.exercises + (set * program.decisions)};
+      const Path<Lane, RecordingSums<Lane>> path{program,
+                                                 {state.data()},
+                                                 {history.data()},
+                                                 sums,
+                                                 program.greeks != Greeks::none,
+                                                 Variant::smile,
+                                                 program.constants,
+                                                 program.panel_constants,
+                                                 program.payoffs.exercises + (set * program.decisions)};
       const Lane value = sweep_forward<Variant>(path, paths, path_count);
       if (path.greeks) sweep_back<Variant>(path, value);
     }
@@ -95,9 +95,8 @@ struct SimdKernel {
 template <class Real, class Body>
 // NOLINTNEXTLINE(misc-use-internal-linkage): simd_entry() finds it by argument-dependent lookup
 void with_simd_kernel(const Program<Real>& program, const Body& body) {
-  const auto run = [&]<class Variant>(Variant) { body.template operator()<SimdKernel<Real, Variant>>(); };
-  if (program.smile) return with_variant<true>(program, run);
-  with_variant<false>(program, run);
+  with_variant(program,
+               [&]<class Variant>(Variant) { body.template operator()<SimdKernel<Real, Variant>>(); });
 }
 
 }  // namespace rates

@@ -36,6 +36,14 @@ class PanelReversal {
         adjoint_sums_[slice][t].correction.clear(program, path.drift_memory(), 3);
       }
     });
+    // The sums for the slice before are fetched meanwhile.
+    GS_UNROLL
+    for (int k = 1; k <= divide_up(depth * Variant::factors, group_size); ++k) {
+      const Column<Lane> totals =
+          path.history.from(std::max((panel.step * program.draws.factors) - (k * group_size), 0));
+      prefetch_group(totals);
+      if constexpr (Variant::predictor_corrector) prefetch_group(totals.from(program.corrections));
+    }
   }
 
   GS_INLINE void run() {
@@ -51,9 +59,9 @@ class PanelReversal {
       } else {
         reverse_by_undoing(group, adjoints);
       }
-      store_group(adjoints, adjoint.from(group));
+      store_history(adjoints, adjoint.from(group));
       vegas_.finish_group(group);
-      constants_ = {constants_.forward - group_size, constants_.scales - tabled_multiples};
+      constants_ = constants_.after(-1);
     }
     vegas_.finish();
   }

@@ -7,6 +7,13 @@
 
 #include "finance/rates/kernel/coupons.hpp"
 
+// A CPU overlaps the turns of a loop by itself.
+#ifdef __CUDACC__
+#define GS_UNROLL_ON_GPU GS_UNROLL
+#else
+#define GS_UNROLL_ON_GPU GS_NO_UNROLL
+#endif
+
 namespace gridstride::finance::rates {
 
 /// Returns the value of a caplet's cash flows, in units of the bond at its start. Both visits call this, and
@@ -35,7 +42,7 @@ GS_INLINE void pay_caplets(const Path& path, int first, const std::array<Lane, 3
       [&](int slot) { return std::array{outputs[path.outputs.place(slot)].share}; });
   Lane paid(0);
   Lane bonds(0);
-  GS_UNROLL
+  GS_UNROLL_ON_GPU
   for (int other = 0; other < Path::Outputs::width; ++other) {
     const auto market = markets[other];
     const Lane value = caplet_underlying<Lane>(terms[0], terms[1], terms[2], market[1], market[2]);
@@ -56,7 +63,7 @@ template <class Path, class Lane>
 GS_INLINE void hold_caplets(const Path& path, int first, const Lane& first_coupon, const Lane& second_coupon,
                             std::array<Lane, 3>& held) {
   const auto* caplets = path.program.payoffs.caplets + first;
-  GS_UNROLL
+  GS_UNROLL_ON_GPU
   for (int k = 0; k < Path::Outputs::width; ++k) {
     const auto caplet = caplets[k];
     const Lane value = caplet_underlying<Lane>(caplet.bond, caplet.first_coupon, caplet.second_coupon,

@@ -2,6 +2,6 @@
 
 namespace gridstride::finance::rates {
 
-template KernelFunction<float> kernel_for<float, false>(const Program<float>&, Kernel);
+template KernelFunction<float> kernel_of<float, 3, false>(bool, Kernel);
 
 }  // namespace gridstride::finance::rates

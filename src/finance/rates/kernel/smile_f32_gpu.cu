@@ -2,6 +2,6 @@
 
 namespace gridstride::finance::rates {
 
-template KernelFunction<double> kernel_for<double, false>(const Program<double>&, Kernel);
+template KernelFunction<float> kernel_of<float, 3, true>(bool, Kernel);
 
 }  // namespace gridstride::finance::rates
