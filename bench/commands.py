@@ -91,7 +91,7 @@ class Timer:
     def price(self, binary: Path, job: str, flags: str) -> Result:
         """Returns the result of the median run."""
         file = next(folder / f"{job}.toml" for folder in self.folders if (folder / f"{job}.toml").exists())
-        results = []
+        results: list[Result] = []
         for _ in range(self.options.repeats):
             done = subprocess.run([binary, "price", file, "--json", *flags.split()], capture_output=True, check=False)
             if done.returncode != 0:

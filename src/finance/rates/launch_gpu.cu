@@ -49,9 +49,9 @@ Residency choose_residency(const runtime::GpuLimits& limits, const Program<Real>
   const std::int64_t affordable = montecarlo::affordable(limits, value_bytes * global_values);
   const std::int64_t wanted = std::clamp<std::int64_t>(affordable, 1, tiles);
   const std::int64_t blocks = std::min<std::int64_t>(limits.multiprocessors, wanted);
-  const auto warps = std::min<std::int64_t>(
-      {max_warps<Real>(kernel, factors), limits.warps_per_block, getenv("GS_W") ? atoi(getenv("GS_W")) : 99,
-       divide_up(wanted, blocks), on_chip ? static_cast<std::int64_t>(fitting) : wanted});
+  const auto warps = std::min<std::int64_t>({max_warps<Real>(kernel, factors, program.smile),
+                                             limits.warps_per_block, divide_up(wanted, blocks),
+                                             on_chip ? static_cast<std::int64_t>(fitting) : wanted});
   return {static_cast<int>(blocks), static_cast<int>(warps), kernel};
 }
 

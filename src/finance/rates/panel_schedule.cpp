@@ -80,7 +80,12 @@ class Scheduler {
       part.seeded = (is_last ? rows - t : 1) * whole.seeded;
       const auto after = std::ranges::upper_bound(events_, part.step + part.depth, {}, &EventDate::step);
       part.events_end = static_cast<int>(after - events_.begin());
-      schedule_.forward.push_back(part);
+      if (joins_last_forward_panel(part)) {
+        schedule_.forward.back().depth += part.depth;
+        schedule_.forward.back().events_end = part.events_end;
+      } else {
+        schedule_.forward.push_back(part);
+      }
     }
   }
 
@@ -113,17 +118,30 @@ class Scheduler {
                        [](const EventDate* stop) { return stop != nullptr; });
   }
 
-  /// Returns the most steps that a diagonal panel can take from `step` on. It sums vegas along diagonals, so
-  /// each step must be one period on from the last, in one row of vegas, and must stop one forward.
+  /// Returns whether a diagonal panel that starts at `step` can take the step that is `later` by this many.
+  /// It sums vegas along diagonals, so each step must be one period on from the last, in one row of vegas.
+  [[nodiscard]] bool is_on_diagonal(int step, int later) const {
+    return timeline_.period(step + later) == timeline_.period(step) + later &&
+           timeline_.vega_row(step + later) == timeline_.vega_row(step) &&
+           std::abs(timeline_.lengths()[step + later] - timeline_.lengths()[step]) <= 1e-14 &&
+           (later == 0 || stops_[step + later] == nullptr);
+  }
+
+  [[nodiscard]] bool joins_last_forward_panel(const Panel& panel) const {
+    if (panel.kind != Panel::diagonal) return false;
+    const Panel& before = schedule_.forward.back();
+    return before.kind == Panel::diagonal && before.last == panel.last &&
+           before.first + before.depth == panel.first &&
+           before.depth + panel.depth <= limits_.joined_slices * limits_.slice_depth &&
+           is_on_diagonal(before.step, before.depth);
+  }
+
+  /// Returns the most steps that a diagonal panel can take from `step` on. Each must stop one forward.
   [[nodiscard]] int diagonal_depth(int step) const {
     if (!moderate_ || timeline_.period(step) + 1 < timeline_.periods_live_after_start()) return 0;
     const int most = std::min(limits_.diagonal_slices * limits_.slice_depth, steps_ - step);
     int depth = 0;
-    while (depth < most && timeline_.period(step + depth) == timeline_.period(step) + depth &&
-           timeline_.vega_row(step + depth) == timeline_.vega_row(step) &&
-           std::abs(timeline_.lengths()[step + depth] - timeline_.lengths()[step]) <= 1e-14 &&
-           (depth == 0 || stops_[step + depth] == nullptr) &&
-           variance(step, depth + 1) <= max_variance_undone)
+    while (depth < most && is_on_diagonal(step, depth) && variance(step, depth + 1) <= max_variance_undone)
       ++depth;
     return depth - (depth % limits_.slice_depth);
   }

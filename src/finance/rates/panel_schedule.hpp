@@ -13,11 +13,14 @@ namespace gridstride::finance::rates {
 struct PanelLimits {
   int slice_depth;
   int diagonal_slices;
+  /// The forward sweep may join diagonal panels up to this many slices, or not at all if it is 0.
+  int joined_slices;
   /// Whether the reverse sweep rebuilds the curve, and so may need checkpoints.
   bool undoes_steps;
 };
 
-/// The panels of both sweeps, which do not depend on the Greeks that are asked for.
+/// The panels of both sweeps. A step is in the same kind of panel whatever Greeks are asked for, so a price
+/// keeps its bits.
 struct PanelSchedule {
   /// This also gives the events their `seeds`. A path's history has its adjoint at the offset `adjoint`, and
   /// the seeds and checkpoints follow that.

@@ -162,7 +162,11 @@ void Plan<Real>::lay_out_memory(const Problem& problem, const RunOptions& option
   const bool taped = uses_tape(options.on_gpu, compiled_factors_);
   const int slices =
       diagonal_slices<Real>(options.on_gpu, compiled_factors_, shape_.predictor_corrector, shape_.smile);
-  PanelSchedule schedule(problem, payoffs_.events, {slice_depth_, slices, !taped}, shape_.adjoint);
+  const int joined =
+      joined_slices<Real>(options.on_gpu, compiled_factors_, shape_.predictor_corrector, shape_.smile);
+  PanelSchedule schedule(problem, payoffs_.events,
+                         {slice_depth_, slices, shape_.greeks == Greeks::none ? joined : 0, !taped},
+                         shape_.adjoint);
   forward_panels_ = std::move(schedule.forward);
   reverse_panels_ = std::move(schedule.reverse);
   shape_.forward_panel_count = static_cast<int>(forward_panels_.size());

@@ -72,6 +72,17 @@ TEST_P(Reproducibility, PricesAndDeltasDoNotDependOnWhichGreeksAreAskedFor) {
   }
 }
 
+TEST_P(Reproducibility, ALongRunOfEvenStepsGivesOnePriceWithGreeksOrWithout) {
+  Case test = random_case(
+      {.periods = 62, .factors = 1, .scheme = Scheme::euler, .trades = 1, .even_periods = true}, 1);
+  test.simulation = {.paths = 100, .scheme = Scheme::euler};
+  const Estimate with_greeks = numbers(context(), test)[0];
+  test.simulation.greeks = Greeks::none;
+  EXPECT_EQ(numbers(context(), test)[0], with_greeks);
+  Context other = split(7);
+  EXPECT_EQ(numbers(other, test)[0], with_greeks);
+}
+
 TEST_P(Reproducibility, EveryBackendUsesTheSameDraws) {
   Context plainest({.device = "cpu", .instruction_set = "sse2"});
   for (const Sampler sampler : {Sampler::philox, Sampler::sobol}) {

@@ -19,21 +19,13 @@ struct Workspace {
 /// because code that knows its state to be in shared memory is a fifth faster.
 enum class Kernel { price, greeks, off_chip };
 
-#ifndef GS_WARPS_PRICE
-#define GS_WARPS_PRICE 20
-#endif
-#ifndef GS_WARPS1
-#define GS_WARPS1 20
-#endif
-#ifndef GS_WARPS3
-#define GS_WARPS3 12
-#endif
-/// The most warps in a block, which sets the registers a thread may have: 128 at 16 warps and 168 at 12.
+/// The most warps in a block, which sets the registers a thread may have: 96 at 20 warps, 128 at 16 and 168
+/// at 12.
 template <class Real>
-constexpr int max_warps(Kernel kernel, int compiled_factors) {
+constexpr int max_warps(Kernel kernel, int compiled_factors, bool smile) {
   if (sizeof(Real) == 8) return kernel == Kernel::price ? 12 : 8;
-  if (kernel == Kernel::price) return compiled_factors == 1 ? GS_WARPS_PRICE : 16;
-  return compiled_factors == 1 ? GS_WARPS1 : GS_WARPS3;
+  if (compiled_factors == 1) return 20;
+  return kernel == Kernel::price || (compiled_factors == 3 && !smile) ? 16 : 12;
 }
 
 /// Shared memory starts with this many values for each thread, through which a warp's lanes exchange theirs.

@@ -34,7 +34,7 @@ GS_INLINE void store_group(const Group<Lane>& values, Column<Lane> to) {
 
 template <class Lane>
 GS_INLINE void store_history(const Group<Lane>& values, Column<Lane> to) {
-#if defined(__CUDA_ARCH__) && !defined(GS_NO_STCG)
+#ifdef __CUDA_ARCH__
   GS_UNROLL
   for (int r = 0; r < group_size; ++r) __stcg(&to[r], values[r]);
 #else

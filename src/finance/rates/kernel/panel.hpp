@@ -13,10 +13,10 @@
 namespace gridstride::finance::rates {
 
 /// What is fixed at compile time for one kind of panel.
-template <class Variant, Panel::Kind kind>
+template <class Variant, Panel::Kind kind, int most_slices = Variant::most_slices>
 struct PanelShape {
   static constexpr int depth = kind == Panel::single_step ? 1 : Variant::depth;
-  static constexpr int slices = kind == Panel::diagonal ? Variant::most_slices : 1;
+  static constexpr int slices = kind == Panel::diagonal ? most_slices : 1;
 
   /// The drift sums of the panel's steps, indexed by [slice][step in the slice].
   template <class Lane>
@@ -151,12 +151,12 @@ template <class Variant, Panel::Kind kind, std::size_t count, class Path, class 
 GS_INLINE void advance_groups(const Path& path, const Panel& panel, int group, PanelConstants constants,
                               const PanelScales<Path, Variant, kind>& scales_of, Sums& sums,
                               std::array<Group<Lane>, count> states) {
-  using Shape = PanelShape<Variant, kind>;
+  using Shape = PanelShape<Variant, kind, int{std::tuple_size_v<Sums>}>;
   using Sum = StepSums<Lane, Variant>::Sum;
   using Scale = PanelScales<Path, Variant, kind>::Scale;
   // One factor leaves the GPU waiting on its special functions, and more leave it short of other
   // instructions.
-  constexpr int sharing = kind != Panel::diagonal ? 1 : (Variant::factors == 1 ? GS_SHARING1 : GS_SHARING3);
+  constexpr int sharing = kind == Panel::diagonal && Variant::factors == 1 ? 4 : 1;
   std::array<VolLoadings<Scale, typename Sum::Loading, group_size>, count> vols;
   GS_UNROLL
   for (int k = 0; k < int{count}; ++k)
@@ -182,7 +182,8 @@ template <class Variant, Panel::Kind kind, class Path>
 GS_OUTLINE void advance_panel(const Path path, const Panel panel, PanelConstants constants) {
   using Lane = Path::Lane;
   using Real = Path::Real;
-  using Shape = PanelShape<Variant, kind>;
+  using Shape =
+      PanelShape<Variant, kind, Path::Outputs::may_lack_greeks ? Variant::most_joined : Variant::most_slices>;
   const Program<Real>& program = path.program;
 
   typename Shape::template Sums<Lane> sums;
@@ -200,7 +201,7 @@ GS_OUTLINE void advance_panel(const Path path, const Panel panel, PanelConstants
 
   // Four forwards that share a reciprocal make one long chain of instructions. So where two groups move in
   // the same slices, they go together.
-  constexpr bool pairs = GS_PAIRS && kind == Panel::diagonal && Variant::factors == 1 && sizeof(Real) == 4;
+  constexpr bool pairs = kind == Panel::diagonal && Variant::factors == 1 && sizeof(Real) == 4;
   const int triangle_end = panel.first + panel.depth - group_size;
   const int pairs_start =
       pairs ? panel.last - (std::max(panel.last - triangle_end, 0) / (2 * group_size) * 2 * group_size)

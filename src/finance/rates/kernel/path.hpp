@@ -7,7 +7,8 @@
 namespace gridstride::finance::rates {
 
 /// The memory and outputs of one lane, which is one path on a GPU and a SIMD batch of paths on a CPU. `Sums`
-/// needs what WarpSums has, and record(index, lane) for samples, which is called only if it `may_record`.
+/// needs what WarpSums has, and record(index, lane) for samples, which is called only if it
+/// `may_lack_greeks`.
 template <class LaneType, class Sums>
 struct Path {
   using Lane = LaneType;
@@ -35,7 +36,9 @@ struct Path {
   }
 
   [[nodiscard]] GS_INLINE Column<Lane> drift_memory() const { return curve.from(program.rates + group_size); }
-  [[nodiscard]] GS_INLINE bool is_recording() const { return Sums::may_record && program.sample_values > 0; }
+  [[nodiscard]] GS_INLINE bool is_recording() const {
+    return Sums::may_lack_greeks && program.sample_values > 0;
+  }
 
   const Program<Real>& program;
   /// Each forward's state (x in step.hpp). A forward that has fixed keeps its last state.

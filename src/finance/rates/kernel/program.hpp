@@ -11,24 +11,6 @@
 #include "gridstride/simulation.hpp"
 #include "random/draws.hpp"
 
-#ifndef GS_REVERSE_SHARING
-#define GS_REVERSE_SHARING 2
-#endif
-#ifndef GS_SHARING1
-#define GS_SHARING1 4
-#endif
-#ifndef GS_SHARING3
-#define GS_SHARING3 2
-#endif
-#ifndef GS_PAIRS
-#define GS_PAIRS true
-#endif
-#ifndef GS_SLICES1
-#define GS_SLICES1 4
-#endif
-#ifndef GS_SLICES3
-#define GS_SLICES3 1
-#endif
 namespace gridstride::finance::rates {
 
 /// The compile-time factor count that stands for any number. Its drift sums are in memory, not registers.
@@ -55,9 +37,16 @@ constexpr int slice_depth(bool gpu, int compiled) {
 template <class Real>
 constexpr int diagonal_slices(bool gpu, int compiled, bool corrected, bool smile) {
   if (slice_depth(gpu, compiled) != group_size || smile) return 0;
-  if (compiled > 1) return sizeof(Real) == 4 ? GS_SLICES3 : 0;
-  if (sizeof(Real) == 8) return 2;
-  return corrected ? 3 : GS_SLICES1;
+  if (sizeof(Real) == 8) return compiled == 1 ? 2 : 0;
+  if (compiled > 1) return 1;
+  return corrected ? 2 : 4;
+}
+
+/// Returns the same for a path without Greeks. Its steps take a third as many registers, so it joins panels.
+template <class Real>
+constexpr int joined_slices(bool gpu, int compiled, bool corrected, bool smile) {
+  const int each = diagonal_slices<Real>(gpu, compiled, corrected, smile);
+  return sizeof(Real) == 4 && compiled == 1 && !corrected ? 5 * each / 2 : each;
 }
 
 /// A diagonal panel's table has a quad of scales, then their halves, then their multiples of ln 2, and so on.
@@ -228,6 +217,7 @@ struct Variant {
   static constexpr bool smile = with_smile;
   static constexpr int depth = slice_depth(on_gpu, factors);
   static constexpr int most_slices = diagonal_slices<Real>(on_gpu, factors, corrected, smile);
+  static constexpr int most_joined = joined_slices<Real>(on_gpu, factors, corrected, smile);
   static constexpr bool taped = uses_tape(on_gpu, factors);
 };
 

@@ -9,10 +9,13 @@
 
 namespace gridstride::finance::rates {
 
+extern __shared__ __align__(
+    16) unsigned char shared_memory[];  // NOLINT(*-c-arrays,*-non-const-global-variables)
+
 /// The kernel for Greeks never records, and is faster without that code.
-template <class Real, bool records>
+template <class Real, bool any_run>
 struct RecordingSums : montecarlo::WarpSums<Real> {
-  static constexpr bool may_record = records;
+  static constexpr bool may_lack_greeks = any_run;
 
   /// The address is found anew each time, so that the other paths keep no more than `row` in a register.
   __device__ void record(int index, Real value) const {
@@ -21,8 +24,7 @@ struct RecordingSums : montecarlo::WarpSums<Real> {
 
   /// Returns an array of every lane's `values`, which lasts until the next call.
   __device__ const Quad<Real>* of_all_paths(const std::array<Real, 3>& values) const {
-    extern __shared__ __align__(16) unsigned char shared[];  // NOLINT(*-c-arrays)
-    Quad<Real>* all = reinterpret_cast<Quad<Real>*>(shared) + (threadIdx.y * warp_size);
+    Quad<Real>* all = reinterpret_cast<Quad<Real>*>(shared_memory) + (threadIdx.y * warp_size);
     __syncwarp();
     all[threadIdx.x] = {{values[0], values[1], values[2], 0}};
     __syncwarp();
@@ -36,16 +38,15 @@ struct RecordingSums : montecarlo::WarpSums<Real> {
 };
 
 template <class Real, class Variant, Kernel kernel>
-__global__ void __launch_bounds__(max_warps<Real>(kernel, Variant::factors) * warp_size, 1)
+__global__ void __launch_bounds__(max_warps<Real>(kernel, Variant::factors, Variant::smile) * warp_size, 1)
     lmm_kernel(const __grid_constant__ Program<Real> program,
                const __grid_constant__ montecarlo::Round<Real> round,
                const __grid_constant__ Workspace<Real> space, const __grid_constant__ Constants copy) {
   using Sums = RecordingSums<Real, kernel != Kernel::greeks>;
-  extern __shared__ __align__(16) unsigned char shared[];  // NOLINT(*-c-arrays)
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
   const int state_values = warp_size * program.state_size;
-  Real* on_chip = reinterpret_cast<Real*>(shared) + (blockDim.y * warp_size * exchanged_values);
+  Real* on_chip = reinterpret_cast<Real*>(shared_memory) + (blockDim.y * warp_size * exchanged_values);
   Real* state = kernel == Kernel::off_chip ? space.state + (warp * state_values)
                                            : on_chip + (threadIdx.y * state_values);
   const bool greeks = kernel == Kernel::off_chip ? program.greeks != Greeks::none : kernel == Kernel::greeks;

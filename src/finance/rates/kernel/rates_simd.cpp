@@ -12,7 +12,7 @@ class RecordingSums : public montecarlo::SimdSums<Lane> {
   using Real = RealOf<Lane>;
 
  public:
-  static constexpr bool may_record = true;
+  static constexpr bool may_lack_greeks = true;
   static constexpr int width = Lane::size;
 
   explicit RecordingSums(const Program<Real>& program)

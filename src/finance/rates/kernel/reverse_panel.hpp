@@ -37,8 +37,9 @@ class PanelReversal {
       }
     });
     // The sums for the slice before are fetched meanwhile.
+    constexpr int groups_before = divide_up(depth * Variant::factors, group_size);
     GS_UNROLL
-    for (int k = 1; k <= divide_up(depth * Variant::factors, group_size); ++k) {
+    for (int k = 1; k <= groups_before; ++k) {
       const Column<Lane> totals =
           path.history.from(std::max((panel.step * program.draws.factors) - (k * group_size), 0));
       prefetch_group(totals);
@@ -89,7 +90,7 @@ class PanelReversal {
   }
 
   GS_INLINE void reverse_by_undoing(int group, Group<Lane>& adjoints) {
-    constexpr int sharing = kind == Panel::diagonal && Variant::factors == 1 ? GS_REVERSE_SHARING : 1;
+    constexpr int sharing = kind == Panel::diagonal && Variant::factors == 1 ? 2 : 1;
     const Seeds seeds = load_seeds(group);
     Group<Lane> states = load_group(path_.curve.from(group));
     const auto loadings = group_loadings<Sum>(path_, constants_.forward);
