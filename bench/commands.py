@@ -19,7 +19,7 @@ TODAY = date(2025, 2, 10)
 Result = dict[str, Any]
 
 HESTON = """
-trade = [{ type = "asian", expiry = 1, strike = 100, dates = 252 }]
+trade = [{ type = "asian", side = "call", expiry = 1, strike = 100, dates = 252 }]
 
 [model]
 type = "heston"
@@ -42,7 +42,7 @@ def giles_job(factors: int, scheme: str) -> str:
     )
     return (
         f"trade = [{trades}]\ncurve = {{ forwards = 0.05 }}\n"
-        f'simulation = {{ scheme = "{scheme}", steps_per_period = 1 }}\n'
+        f'simulation = {{ scheme = "{scheme}" }}\n'
         f"[model]\nperiods = 80\naccrual = 0.25\nvolatility = 0.2\nfactors = {factors}\n"
         f"correlation_decay = {0 if factors == 1 else 0.1}\n"
     )

@@ -79,7 +79,8 @@ void time_desk(benchmark::State& state, Work (*make)(), const ContextOptions& op
                      .displacement = desk::displacement,
                      .factors = desk::factors,
                      .correlation_decay = desk::correlation_decay},
-                    work.quotes, {.fit_skew = work.quotes.swaptions[0].offset != 0});
+                    work.quotes,
+                    {.fit_skew = work.quotes.swaptions[0].offset != 0, .threads = options.threads});
     return price(context, fit.model, work.book,
                  {.paths = work.paths, .training_paths = desk::training_paths});
   };

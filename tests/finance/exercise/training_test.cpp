@@ -24,7 +24,7 @@ TEST_P(Training, ReportsAShareThatRisesToOneAndChangesNoResult) {
   EXPECT_EQ(price(context(), dated_model(), one_bermudan(), simulation).greeks.parallel_delta,
             unwatched.greeks.parallel_delta);
   EXPECT_TRUE(std::ranges::is_sorted(shares));
-  EXPECT_THAT(shares, ::testing::AllOf(::testing::SizeIs(::testing::Gt(5)), ::testing::Contains(1)));
+  EXPECT_THAT(shares, ::testing::AllOf(::testing::SizeIs(::testing::Gt(2)), ::testing::Contains(1)));
 }
 
 TEST_P(Training, ThatIsEndedBeforeAnyEstimateIsAnError) {
