@@ -24,7 +24,9 @@ TEST_P(Training, ReportsAShareThatRisesToOneAndChangesNoResult) {
   EXPECT_EQ(price(context(), dated_model(), one_bermudan(), simulation).greeks.parallel_delta,
             unwatched.greeks.parallel_delta);
   EXPECT_TRUE(std::ranges::is_sorted(shares));
-  EXPECT_THAT(shares, ::testing::AllOf(::testing::SizeIs(::testing::Gt(2)), ::testing::Contains(1)));
+  // A GPU trains in fewer launches, so it reports less often.
+  const std::size_t too_few = is_gpu() ? 2 : 5;
+  EXPECT_THAT(shares, ::testing::AllOf(::testing::SizeIs(::testing::Gt(too_few)), ::testing::Contains(1)));
 }
 
 TEST_P(Training, ThatIsEndedBeforeAnyEstimateIsAnError) {

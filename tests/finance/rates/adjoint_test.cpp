@@ -51,6 +51,9 @@ TEST_P(Adjoint, MatchesForEveryFactorCountAndScheme) {
 TEST_P(Adjoint, MatchesOverLongRunsOfStepsWithNoDate) {
   for (const int factors : {1, 3}) {
     for (const Scheme scheme : {euler, predictor_corrector}) {
+      expect_reference(
+          random_case({.periods = 31, .factors = factors, .scheme = scheme, .trades = 3, .paths = 9}, 5),
+          5e-5);
       // A GPU takes even periods in diagonal panels.
       for (const bool even : {false, true}) {
         expect_reference(random_case({.periods = 37,
