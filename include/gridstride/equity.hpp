@@ -40,7 +40,11 @@ enum class OptionSide { call, put };
 enum class Average { arithmetic, geometric };
 enum class Knock { down_out, up_out, down_in, up_in };
 
-/// An option on one share. A digital pays 1. A field that its type does not use is ignored.
+/// How an option's assets make one underlying: the sum of their weighted prices, or the highest or lowest.
+enum class Combine { sum, best, worst };
+enum class Monitoring { discrete, continuous };
+
+/// An option on one share or on several. A digital pays 1. A field that its type does not use is ignored.
 struct Option {
   static constexpr int max_per_book = 200'000;
 
@@ -62,6 +66,25 @@ struct Option {
   /// Touching it knocks.
   double barrier = 0;
   Knock knock = Knock::down_out;
+
+  /// The names of its assets. There may be none if the market has only one.
+  std::vector<std::string> underlying{};
+  /// There is one for each asset, or none for weights of 1. Those of a spread have both signs.
+  std::vector<double> weights{};
+  Combine combine = Combine::sum;
+  /// The dates to come, in years and in order, in place of `dates`. None is after the expiry.
+  std::vector<double> schedule{};
+  /// Above zero, the option starts then: `strike` and `barrier` are multiples of the underlying's level at
+  /// that time, and `dates` divide the time from there to the expiry.
+  double start = 0;
+  /// Whether each asset counts as its price over its price at `start`, which must then be above zero.
+  bool performance = false;
+  /// A continuous barrier has no dates.
+  Monitoring monitoring = Monitoring::discrete;
+  /// It is paid at the touch if that knocks the option out, or at expiry if the option never knocks in.
+  double rebate = 0;
+  /// Whether the barrier was touched before today, in which case any rebate has been paid.
+  bool touched = false;
 };
 
 /// The derivative of a price by the input of that name; `gamma` is the second by the spot.

@@ -11,7 +11,7 @@
 
 #include "gridstride/calibration.hpp"
 #include "gridstride/curve.hpp"
-#include "gridstride/equity.hpp"
+#include "gridstride/equity_market.hpp"
 #include "gridstride/file_layout.hpp"
 #include "gridstride/model.hpp"
 #include "gridstride/rates.hpp"
@@ -52,14 +52,20 @@ struct PriceJob {
   bool cash_flows = false;
 };
 
-/// The arguments of price() for a job on one share.
+/// The arguments of price() for an equity job.
 struct EquityJob {
+  /// If there is a `market`, this has only a spot of zero, which price() refuses.
   EquityModel model;
   std::vector<Option> book;
   Simulation simulation;
   std::vector<std::filesystem::path> sources;
   std::vector<std::string> warnings;
   std::vector<std::string> trade_places{};
+  /// It takes the place of `model`, in a job whose market needs more than that can hold.
+  std::optional<EquityMarket> market{};
+  EquityLadders ladders{};
+  double calibration_seconds = 0;
+  std::vector<MarketLines> market_lines{};
 };
 
 /// Reads a job of either kind, by the type of its model. price() checks its trades against the model.

@@ -9,6 +9,8 @@
 #include "gridstride/derivative.hpp"
 #include "gridstride/devices.hpp"
 #include "gridstride/equity.hpp"
+#include "gridstride/equity_calibration.hpp"
+#include "gridstride/equity_market.hpp"
 #include "gridstride/error.hpp"
 #include "gridstride/exact_sum.hpp"
 #include "gridstride/fft.hpp"

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/require.hpp"
+#include "gridstride/equity_market.hpp"
 #include "gridstride/rates.hpp"
 
 namespace gridstride::finance {
@@ -25,6 +26,8 @@ struct GreekList {
   std::vector<Estimate> values{};
   /// A list has a label for each value. The trades of a book share them.
   std::shared_ptr<const std::vector<std::string>> labels{};
+  /// The position in the market of the asset that it belongs to, if it belongs to one.
+  std::optional<int> asset{};
 
   [[nodiscard]] bool is_one_number() const { return form == Form::single || form == Form::total; }
 };
@@ -53,6 +56,8 @@ struct BookValue {
   std::vector<PartialPrice> convergence;
   Run run;
   std::vector<std::string> warnings;
+  std::vector<EquityRung> spot_ladder{};
+  std::vector<EquityRung> volatility_ladder{};
 };
 
 /// Whether control variates apply. Replayed draws need not be normal, so no control has a known mean on them.
