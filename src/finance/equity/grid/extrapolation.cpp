@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "finance/equity/grid/richardson.hpp"
+
 namespace gridstride::finance::equity::grid {
 namespace {
 
@@ -17,11 +19,6 @@ double control_weight(const Reading& reading, double forward) {
 
 double gamma_of(const Sensitivities& value) {
   return value[to_shift_twice] - value[to_shift];
-}
-
-/// Removes an error of second order by Richardson extrapolation.
-double richardson(double coarse, double fine) {
-  return fine + ((fine - coarse) / 3);
 }
 
 }  // namespace
@@ -44,9 +41,7 @@ GridValue extrapolate(const std::array<Reading, 3>& readings, const Bounds& boun
   Sensitivities& value = found.sensitivities;
   // Gamma jumps at the boundary, so meshes that put the spot on different sides of it cannot be combined.
   if (!readings[1].is_exercised) std::ranges::transform(coarse, fine, value.begin(), richardson);
-  // Two extrapolations may agree by chance, so a share of the last correction counts too.
-  found.uncertainty = (0.5 * std::abs(value[worth] - richardson(coarsest[worth], coarse[worth]))) +
-                      (0.05 * std::abs(fine[worth] - coarse[worth]));
+  found.uncertainty = uncertainty_of(value[worth], coarsest[worth], coarse[worth], fine[worth]);
 
   value[worth] = std::min(value[worth], bounds.most);
   // So close to a forward's value, the grid's Greeks are no better than rounding error.

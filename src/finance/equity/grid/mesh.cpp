@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "finance/equity/grid/sinh_map.hpp"
+
 namespace gridstride::finance::equity::grid {
 namespace {
 
@@ -32,62 +34,6 @@ const Resolution& resolution_of(const UnitPut& put) {
   return put.is_heston ? heston : black_scholes;
 }
 
-/// Nodes gather within about `width` of `centre`.
-struct Cluster {
-  double centre;
-  double width;
-  double weight;
-};
-
-/// Nodes are evenly spaced in a sum of inverse hyperbolic sines (Tavella and Randall 2000).
-struct SinhMap {
-  std::vector<Cluster> clusters;
-
-  [[nodiscard]] double at(double x) const {
-    double sum = 0;
-    for (const auto& [centre, width, weight] : clusters) sum += weight * std::asinh((x - centre) / width);
-    return sum;
-  }
-
-  [[nodiscard]] double slope(double x) const {
-    double sum = 0;
-    for (const auto& [centre, width, weight] : clusters)
-      sum += weight / std::sqrt((width * width) + ((x - centre) * (x - centre)));
-    return sum;
-  }
-
-  /// Finds where the map is `target`, above `low`, by Newton's method with bisection as a safeguard.
-  [[nodiscard]] double invert(double target, double low, double spacing) const {
-    double high = HUGE_VAL;
-    double x = low + (spacing / slope(low));
-    for (int iteration = 0; iteration < 100; ++iteration) {
-      const double excess = at(x) - target;
-      const double next = x - (excess / slope(x));
-      if (std::abs(excess) < 1e-3 * spacing) return next;
-      (excess > 0 ? high : low) = x;
-      x = next > low && next < high ? next : (low + high) / 2;
-    }
-    return x;
-  }
-
-  /// Returns about `cells` times 2^level cells from `low` to `high`. One node is on `anchor`, unless that is
-  /// within half a cell of `low`.
-  [[nodiscard]] std::vector<double> nodes(double low, double anchor, double high, double cells,
-                                          int level) const {
-    const double start = at(low);
-    const double length = at(high) - start;
-    const double to_anchor = at(anchor) - start;
-    const int before = static_cast<int>(std::round(cells * to_anchor / length));
-    const double coarsest = before > 0 ? to_anchor / before : length / cells;
-    const int count = static_cast<int>(std::round(length / coarsest)) << level;
-    const double spacing = std::ldexp(coarsest, -level);
-    std::vector<double> found{low};
-    for (int k = 1; k <= count; ++k)
-      found.push_back(k == before << level ? anchor : invert(start + (k * spacing), found.back(), spacing));
-    return found;
-  }
-};
-
 /// Returns the time over which a shock to the variance lasts, up to expiry.
 double variance_memory(const UnitPut& put) {
   const double decay = std::max(put.reversion * put.schedule.expiry, -5.0);
@@ -114,8 +60,7 @@ std::vector<double> spot_nodes(const UnitPut& put, const Focus& focus, int level
   // Every legal log spot is above the first limit, and stays below the second at any legal rate.
   constexpr double lowest = -30;
   constexpr double highest = 48;
-  const double tail = std::sqrt((deviation * deviation) + (2 * variance_tail(put) * variance_memory(put)));
-  const double reach = (served_deviations * deviation) + (4 * tail);
+  const double reach = (served_deviations * deviation) + (4 * heavy_deviation(put));
   const double drift = put.carry() * expiry;
   const double low = std::min(focus.centre, 0.0) - reach + std::min(drift, 0.0);
   const double high = std::max(focus.centre, 0.0) + reach + std::abs(drift);
@@ -124,20 +69,6 @@ std::vector<double> spot_nodes(const UnitPut& put, const Focus& focus, int level
        map.nodes(std::max(low, lowest), 0, std::min(high, highest), resolution.spot_cells, level))
     spots.push_back(std::exp(x));
   return spots;
-}
-
-/// The map is in the volatility. The first cell then shrinks with the square of the spacing, which makes the
-/// one-sided difference at zero variance of second order.
-std::vector<double> variance_nodes(const UnitPut& put, int level) {
-  const double today = std::sqrt(put.v0);
-  const double typical = put.deviation() / std::sqrt(put.schedule.expiry);
-  const double at_expiry = put.v0 + ((put.inflow - (put.reversion * put.v0)) * variance_memory(put));
-  const double usual = std::max({today, typical, std::sqrt(std::clamp(at_expiry, 0.0, 10.0))});
-  const double high = (1.5 * usual) + std::min(std::sqrt(7 * variance_tail(put)), 15.0);
-  const SinhMap map{{{0, 0.5 * typical, 0.3}, {today, 0.7 * std::max(today, typical), 1}}};
-  std::vector<double> variances = map.nodes(0, today, high, resolution_of(put).variance_cells, level);
-  for (double& each : variances) each *= each;
-  return variances;
 }
 
 /// Appends the steps between two times to expiry. The value moves fastest just before expiry, so a period's
@@ -195,6 +126,25 @@ std::vector<TimeStep> time_steps(const UnitPut& put, int level) {
 }
 
 }  // namespace
+
+double heavy_deviation(const UnitPut& put) {
+  const double deviation = put.deviation();
+  return std::sqrt((deviation * deviation) + (2 * variance_tail(put) * variance_memory(put)));
+}
+
+/// The map is in the volatility. The first cell then shrinks with the square of the spacing, which makes the
+/// one-sided difference at zero variance of second order.
+std::vector<double> variance_nodes(const UnitPut& put, int level) {
+  const double today = std::sqrt(put.v0);
+  const double typical = put.deviation() / std::sqrt(put.schedule.expiry);
+  const double at_expiry = put.v0 + ((put.inflow - (put.reversion * put.v0)) * variance_memory(put));
+  const double usual = std::max({today, typical, std::sqrt(std::clamp(at_expiry, 0.0, 10.0))});
+  const double high = (1.5 * usual) + std::min(std::sqrt(7 * variance_tail(put)), 15.0);
+  const SinhMap map{{{0, 0.5 * typical, 0.3}, {today, 0.7 * std::max(today, typical), 1}}};
+  std::vector<double> variances = map.nodes(0, today, high, resolution_of(put).variance_cells, level);
+  for (double& each : variances) each *= each;
+  return variances;
+}
 
 double centre_for(const UnitPut& put, double spot) {
   const double width = 2 * served_deviations * put.deviation();

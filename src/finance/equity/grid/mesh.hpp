@@ -39,6 +39,12 @@ double centre_for(const UnitPut& put, double spot);
 /// Returns the relative error, which no level removes, of replacing most dates of a dense schedule.
 double schedule_error(const UnitPut& put);
 
+/// Returns the deviation of the log spot at expiry, widened for the tails that a random variance gives it.
+double heavy_deviation(const UnitPut& put);
+
+/// Returns the variance axis of make_mesh(), under Heston.
+std::vector<double> variance_nodes(const UnitPut& put, int level);
+
 /// Each level halves every spacing of the level before, as Richardson extrapolation needs.
 Mesh make_mesh(const UnitPut& put, const Focus& focus, int level);
 

@@ -3,52 +3,17 @@
 #include "finance/equity/grid/solver.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <numbers>
 
+#include "finance/equity/grid/scheme.hpp"
 #include "finance/equity/grid/stencil.hpp"
 
 namespace gridstride::finance::equity::grid {
 namespace {
 
-/// Several solves along the variance advance together, since each alone would wait on its last result.
-constexpr int lines_together = 4;
-
-int nearest(std::span<const double> nodes, double x) {
-  const auto distance = [&](double node) { return std::abs(node - x); };
-  return static_cast<int>(std::ranges::min_element(nodes, {}, distance) - nodes.begin());
-}
-
 PutPair larger(PutPair a, PutPair b) {
   return a > b ? a : b;
 }
-
-/// One row of a tridiagonal system after elimination: the reciprocal of the pivot, and the weights of the
-/// neighbours that elimination and substitution come from.
-struct Factor {
-  double scale = 0;
-  double eliminated = 0;
-  double substituted = 0;
-};
-
-Factor next_factor(const Factor& previous, double towards_previous, double towards_next, double diagonal) {
-  const double scale =
-      1 / (diagonal + towards_previous + towards_next - (towards_previous * previous.substituted));
-  return {scale, towards_previous * scale, towards_next * scale};
-}
-
-/// Values at the nodes, with the variance running fastest. A margin of zeros spares the loops edge cases.
-template <class Value>
-class Field {
- public:
-  Field(int nodes, int margin) : storage_(nodes + (2 * margin)), margin_(margin) {}
-  Value* data() { return storage_.data() + margin_; }
-
- private:
-  std::vector<Value> storage_;
-  int margin_;
-};
 
 template <bool is_heston>
 class Stepper {
@@ -120,8 +85,7 @@ class Stepper {
     return found;
   }
 
-  /// Takes the larger of holding and exercising. The cell with the kink gets its average, so that the error
-  /// does not depend on where in the cell the kink lies (Pooley, Vetzal and Forsyth 2003).
+  /// Takes the larger of holding and exercising.
   void exercise_on_date() {
     PutPair* values = values_.data();
     PutPair* gains = change_.data();
@@ -129,11 +93,8 @@ class Stepper {
       for (int n = i * rows(); n < (i + 1) * rows(); ++n) gains[n] = (1 - mesh_.spots[i]) - values[n];
     }
     for (int n = 0; n < nodes_; ++n) {
-      const double gain = gains[n][early];
-      const double across =
-          std::min(std::abs(gains[n + rows()][early] - gain), std::abs(gain - gains[n - rows()][early]));
-      const double most = gain + (across / 2);
-      values[n][early] += 2 * std::abs(gain) < across ? most * most / (2 * across) : std::max(gain, 0.0);
+      values[n][early] +=
+          CellGain(gains[n - rows()][early], gains[n][early], gains[n + rows()][early]).mean();
     }
   }
 
@@ -183,7 +144,7 @@ class Stepper {
     exercises ? solve_with_exercise(right) : sweep<-1, false>(downward_.data(), right, change_.data());
     if constexpr (is_heston) {
       if (exercises && put_.schedule.is_continuous()) note_exercised();
-      solve_variance();
+      solve_lines(across_.data(), rows(), nodes_, change_.data());
     }
   }
 
@@ -195,26 +156,6 @@ class Stepper {
     PutPair* other = other_sweep_.data();
     sweep<1, true>(upward_.data(), right, other);
     for (int n = 0; n < nodes_; ++n) change[n] = larger(change[n], other[n]);
-  }
-
-  void solve_variance() {
-    const int line = rows();
-    const Factor* factors = across_.data();
-    PutPair* x = change_.data();
-    for (int start = 0; start < nodes_; start += lines_together * line) {
-      std::array<PutPair, lines_together> carried{};
-      PutPair* last = carried.data();
-      for (int j = 0; j < line; ++j) {
-        const Factor factor = factors[j];
-        for (int k = 0, n = start + j; k < lines_together; ++k, n += line)
-          x[n] = last[k] = (factor.scale * x[n]) + (factor.eliminated * last[k]);
-      }
-      for (int j = line - 1; j >= 0; --j) {
-        const double weight = factors[j].substituted;
-        for (int k = 0, n = start + j; k < lines_together; ++k, n += line)
-          x[n] = last[k] = x[n] + (weight * last[k]);
-      }
-    }
   }
 
   /// Eliminates along the spot in the given direction, and substitutes back while it enforces exercise.
@@ -249,9 +190,7 @@ class Stepper {
   /// The last few lines that are solved together may lie in the margin.
   int margin_ = lines_together * rows();
   int todays_row_ = nearest(mesh_.variances, put_.v0);
-  /// In one dimension this weight makes the scheme L-stable. In two, it must be at least a third, and more
-  /// would damp short waves less.
-  double implicitness_ = is_heston ? 0.34 : 1 - (std::numbers::sqrt2 / 2);
+  double implicitness_ = implicitness(is_heston);
   bool has_two_boundaries_ = put_.rate < 0;
   double length_ = 0;
   std::vector<PutPair> obstacle_;
