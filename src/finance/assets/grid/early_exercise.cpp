@@ -33,15 +33,18 @@ struct Levels {
 /// Whether a finer mesh is not worth its time.
 bool has_converged(const Problem& problem, const Levels& levels) {
   if (levels.coarse.is_exercised && levels.fine.is_exercised) return true;
+  const double deviation = problem.deviation(problem.option.expiry);
   // Far prices and Greeks count as no less than a small share of those at the money.
-  const double spread = problem.asset.spot * std::clamp(problem.deviation(problem.option.expiry), 1e-4, 1.0);
+  const double spread = problem.asset.spot * std::clamp(deviation, 1e-4, 1.0);
   const auto is_within = [&](double Solution::* member, double share, double least) {
     return levels.error(member) <= share * std::max(std::abs(levels.value(member)), least);
   };
+  // No mesh resolves the gamma of so little noise.
+  const bool is_certain = deviation < 1e-5;
   const double tolerance = problem.heston != nullptr ? 3e-4 : 5e-5;
   return is_within(&Solution::price, tolerance, 1e-3 * spread) &&
          is_within(&Solution::delta, 5 * tolerance, 1e-2) &&
-         is_within(&Solution::gamma, 100 * tolerance, 0.02 / spread);
+         (is_certain || is_within(&Solution::gamma, 100 * tolerance, 0.02 / spread));
 }
 
 Levels solve_levels(const Problem& problem) {
@@ -134,6 +137,8 @@ GridValue value_on_grid(const EquityMarket& market, const Asset& asset, const Ea
   const grid::Levels levels = grid::solve_levels(problem);
   GridValue held{.price = std::max(levels.value(&Solution::price), 0.0),
                  .error = levels.error(&Solution::price)};
+  // The solves along the variance ignore exercise, which leaves an error of first order after extrapolation.
+  if (problem.heston != nullptr && problem.is_american()) held.error *= 2;
   const bool may_exercise = problem.is_american() || option.dates.front() <= grid::same_time;
   if (may_exercise && today.price > 0 && (levels.fine.is_exercised || held.price <= today.price)) {
     if (!levels.coarse.is_exercised) today.error = std::max(held.price + held.error - today.price, 0.0);

@@ -31,7 +31,8 @@ double best_certain_time(const Problem& problem) {
   };
   constexpr int samples = 64;
   double best = option.expiry / 2;
-  for (double reach = best; reach > 1e-7 * option.expiry; reach /= samples) {
+  for (int zoom = 0; zoom < 4; ++zoom) {
+    const double reach = option.expiry / 2 / std::pow(samples, zoom);
     const double centre = best;
     for (int k = -samples; k <= samples; ++k) {
       const double time = std::clamp(centre + (reach * k / samples), 0.0, option.expiry);
@@ -56,6 +57,7 @@ std::vector<Knot> knots_of(const Problem& problem) {
   const EarlyOption& option = problem.option;
   const bool is_american = problem.is_american();
   std::vector<Knot> knots;
+  knots.reserve(option.dates.size());
   for (const double date : option.dates) knots.push_back({.time = date, .is_date = true, .is_sharp = true});
   for (const CashDividend& dividend : problem.asset.dividends)
     knots.push_back(

@@ -10,10 +10,10 @@ inline double richardson(double coarse, double fine) {
   return fine + ((fine - coarse) / 3);
 }
 
-/// Estimates the error of `value`, which came from the two finer meshes. Two extrapolations may agree by
-/// chance, so a share of the last correction counts too.
-inline double uncertainty_of(double value, double coarsest, double coarse, double fine) {
-  return (0.5 * std::abs(value - richardson(coarsest, coarse))) + (0.05 * std::abs(fine - coarse));
+/// Estimates the error of `value`, which came from the second and third of three. Two extrapolations may
+/// agree by chance, so a share of the last correction counts too.
+inline double uncertainty_of(double value, double first, double second, double third) {
+  return (0.5 * std::abs(value - richardson(first, second))) + (0.05 * std::abs(third - second));
 }
 
 }  // namespace gridstride::finance::equity::grid
