@@ -20,6 +20,21 @@ struct Work {
   }
 };
 
+struct MarketWork {
+  std::string name;
+  EquityMarket model;
+  std::vector<Option> book;
+  Simulation simulation{};
+
+  static double sum_of(const MarketResult& result, std::string_view name) {
+    double sum = 0;
+    for (const MarketGreek& greek : result.greeks) sum += greek.name == name ? greek.value.value : 0;
+    return sum;
+  }
+  static double delta_sum(const MarketResult& result) { return sum_of(result, "spot"); }
+  static double vega_sum(const MarketResult& result) { return sum_of(result, "local_volatility"); }
+};
+
 Heston heston(double xi) {
   return {options::spot, options::rate, options::dividend, options::v0, options::kappa, options::theta, xi,
           options::rho};
@@ -60,6 +75,18 @@ std::vector<Work> all_work() {
           {"bs-barrier", lognormal, {barrier}}};
 }
 
-[[maybe_unused]] const bool registered = benchmarks::register_prices(all_work());
+MarketWork local_barrier() {
+  namespace local = options::local;
+  const Asset asset{.spot = options::spot, .dividend = options::dividend, .dynamics = local::surface()};
+  const Option barrier{
+      .type = OptionType::barrier, .expiry = local::years, .dates = local::dates, .barrier = local::barrier};
+  return {"local-barrier",
+          {.assets = {asset}, .rate = options::rate},
+          {barrier},
+          {.steps_per_year = local::steps_per_year}};
+}
+
+[[maybe_unused]] const bool registered =
+    benchmarks::register_prices(all_work()) && benchmarks::register_prices(std::vector{local_barrier()});
 
 }  // namespace

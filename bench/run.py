@@ -11,12 +11,15 @@ from typing import Any
 
 ROOT = Path(__file__).parent.parent
 # Names are work/engine/precision/greeks, or for a race on arrays, arrays/device/work.
-GPU = "^(giles|3-factor)/(gpu|tape-kernel|jax)/|/gpu/f32/|^heston-asian/(gpu|jax)/|/curand/|^arrays/gpu/"
+GPU = (
+    "^(giles|3-factor)/(gpu|tape-kernel|jax)/|/gpu/f32/|^heston-asian/(gpu|jax)/|^local-barrier/jax/"
+    "|/curand/|^arrays/gpu/"
+)
 CPU = (
     "^giles/(avx2|scalar-loop|quantlib)/|^giles/(avx512|avx2-2-cores|all-cores)/f32"
     "|^(3-factor|1000*-trades|dated-with.*)/avx2/f32|/(avx2|quantlib)/.*quotes"
     "|^(bs-[a-z]*|heston-asian|heston-european)/(avx2/f32/(none|all)|(avx2|quantlib)/f64/none)|^pi/avx2"
-    "|^arrays/cpu/"
+    "|^local-barrier/(avx2/f32/(none|all)|(avx2|quantlib.*)/f64/none)|^arrays/cpu/"
 )
 RATE = "items_per_second"
 Result = dict[str, Any]
@@ -43,8 +46,8 @@ def check_agreement(results: dict[tuple[str, ...], Result]) -> None:
     """A peer that is fast because it does other work would prove nothing."""
     first: dict[tuple[str, str], float] = {}
     for name, result in results.items():
-        for key in ("price", "delta_sum"):
-            if result[key] != 0 and re.match("giles$|3-factor|bermudan-19|bs-|heston-|pi", name[0]):
+        for key in ("price", "delta_sum", "vega_sum"):
+            if result.get(key) and re.match("giles$|3-factor|bermudan-19|bs-|heston-|local-|pi", name[0]):
                 expected = first.setdefault((name[0], key), result[key])
                 if not abs(result[key] / expected - 1) < 0.05:
                     sys.exit(f"{'/'.join(name)} has {key} {result[key]}, and others {expected}")
@@ -94,7 +97,7 @@ def main() -> None:
     flags = [f"--benchmark_filter={pattern}", f"--benchmark_repetitions={options.repeats}", "--benchmark_format=json"]
     results = run([str(options.binary.resolve()), *flags])
     if options.only != "cpu" and not options.only.startswith("arrays"):
-        for peer in "jax_lmm", "jax_heston":
+        for peer in "jax_lmm", "jax_heston", "jax_barrier":
             results += run([sys.executable, f"bench/peers/{peer}.py", pattern])
     for device in {result["name"].split("/")[1] for result in results if "answer" in result}:
         for peer in "grids", "flows":

@@ -37,12 +37,13 @@ void time_price(benchmark::State& state, const Work& work, const ContextOptions&
   decltype(price(context, work.model, work.book)) result;
   for ([[maybe_unused]] auto iteration : state) result = price(context, work.model, work.book, simulation);
   report(state, result.run.paths, result.price.value, Work::delta_sum(result));
+  if constexpr (requires { Work::vega_sum(result); }) state.counters["vega_sum"] = Work::vega_sum(result);
   state.SetLabel(context.description());
 } catch (const RunError& error) {
   state.SkipWithError(error.what());
 }
 
-/// A `Work` has a name, a model, a book, a simulation, and delta_sum(result).
+/// A `Work` has a name, a model, a book, a simulation, and delta_sum(result). It may have vega_sum(result).
 template <class Work>
 bool register_prices(const std::vector<Work>& all_work) {
   const std::array<std::pair<std::string, ContextOptions>, 5> engines{{

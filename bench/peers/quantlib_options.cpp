@@ -11,6 +11,7 @@
 #include <ql/termstructures/yield/flatforward.hpp>
 #include <ql/time/calendars/nullcalendar.hpp>
 #include <ql/time/daycounters/actual360.hpp>
+#include <ql/time/daycounters/actual365fixed.hpp>
 
 #include "options.hpp"
 #include "report.hpp"
@@ -104,6 +105,75 @@ void bs_barrier(benchmark::State& state) {
           .withSeed(1));
 }
 
+/// QuantLib's own surfaces interpolate in time and search their strikes. This one indexes the benchmark's
+/// slices.
+// NOLINTNEXTLINE(misc-multiple-inheritance): QuantLib's own base has two
+class SlicedSurface : public LocalVolTermStructure {
+ public:
+  SlicedSurface() : LocalVolTermStructure(today, NullCalendar(), Following, Actual365Fixed()) {}
+
+  [[nodiscard]] Date maxDate() const override { return Date::maxDate(); }
+  [[nodiscard]] Real minStrike() const override { return 0; }
+  [[nodiscard]] Real maxStrike() const override { return QL_MAX_REAL; }
+
+  [[nodiscard]] Volatility at(Time time, Real price) const {
+    constexpr int nodes = gridstride::LocalVolatility::nodes;
+    const auto quarter = static_cast<std::size_t>((4 * time) + 1e-9);
+    const auto& slice = surface_.slices[std::min(quarter, surface_.slices.size() - 1)];
+    const double moneyness =
+        std::log(price * (1 / options::spot)) - ((options::rate - options::dividend) * time);
+    const double position = std::clamp((moneyness - slice.first) / slice.spacing, 0.0, nodes - 1.0);
+    const int node = std::min(static_cast<int>(position), nodes - 2);
+    const double* near = &slice.volatilities[node];
+    return near[0] + ((position - node) * (near[1] - near[0]));
+  }
+
+ protected:
+  [[nodiscard]] Volatility localVolImpl(Time time, Real price) const override { return at(time, price); }
+
+ private:
+  gridstride::LocalVolatility surface_ = options::local::surface();
+};
+
+/// The process as QuantLib has it: each step asks two curves for their rates, and the surface twice.
+class StockProcess : public GeneralizedBlackScholesProcess {
+ public:
+  StockProcess()
+      : GeneralizedBlackScholesProcess(spot(), yearly(options::dividend), yearly(options::rate), {},
+                                       Handle<LocalVolTermStructure>(make_shared<SlicedSurface>())) {}
+
+ private:
+  static Handle<YieldTermStructure> yearly(double rate) {
+    return Handle<YieldTermStructure>(make_shared<FlatForward>(today, rate, Actual365Fixed()));
+  }
+};
+
+/// The same step with a constant carry and one look at the surface, which is the fastest that the engine can
+/// go.
+class DirectProcess : public StockProcess {
+ public:
+  [[nodiscard]] Real evolve(Time time, Real price, Time length, Real normal) const override {
+    const double volatility = surface_.at(time, price);
+    const double drift = options::rate - options::dividend - (volatility * volatility / 2);
+    return price * std::exp((drift * length) + (volatility * std::sqrt(length) * normal));
+  }
+
+ private:
+  SlicedSurface surface_;
+};
+
+template <class Process>
+void local_barrier(benchmark::State& state) {
+  namespace local = options::local;
+  const auto exercise = make_shared<EuropeanExercise>(today + (365 * Date::serial_type{local::years}));
+  time_engine(state, BarrierOption(Barrier::DownOut, local::barrier, 0, payoff(), exercise),
+              MakeMCBarrierEngine<>(make_shared<Process>())
+                  .withSteps(local::dates)
+                  .withBias()
+                  .withSamples(state.range())
+                  .withSeed(1));
+}
+
 BENCHMARK(heston_asian)->Name("heston-asian/quantlib/f64/none")->Arg(30'000)->UseRealTime()->Iterations(1);
 BENCHMARK(heston_european)
     ->Name("heston-european/quantlib/f64/none")
@@ -113,5 +183,15 @@ BENCHMARK(heston_european)
 BENCHMARK(bs_european)->Name("bs-european/quantlib/f64/none")->Arg(3'000'000)->UseRealTime()->Iterations(1);
 BENCHMARK(bs_asian)->Name("bs-asian/quantlib/f64/none")->Arg(30'000)->UseRealTime()->Iterations(1);
 BENCHMARK(bs_barrier)->Name("bs-barrier/quantlib/f64/none")->Arg(30'000)->UseRealTime()->Iterations(1);
+BENCHMARK(local_barrier<DirectProcess>)
+    ->Name("local-barrier/quantlib/f64/none")
+    ->Arg(100'000)
+    ->UseRealTime()
+    ->Iterations(1);
+BENCHMARK(local_barrier<StockProcess>)
+    ->Name("local-barrier/quantlib-stock-process/f64/none")
+    ->Arg(30'000)
+    ->UseRealTime()
+    ->Iterations(1);
 
 }  // namespace
