@@ -1,5 +1,6 @@
-/// `price` and `calibrate`.
+/// The `price` command.
 #include "cli/command_set.hpp"
+#include "cli/job_flags.hpp"
 #include "cli/launch.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
@@ -14,14 +15,6 @@
 namespace gridstride::cli {
 namespace {
 
-struct JobFlags {
-  std::string job;
-  std::optional<std::string> paths;
-  std::optional<std::string> seed;
-  std::optional<std::string> scheme;
-  std::optional<std::string> sampler;
-};
-
 struct PriceFlags : JobFlags {
   std::optional<std::string> greeks;
   std::optional<std::string> target_error;
@@ -35,27 +28,6 @@ struct PriceFlags : JobFlags {
   std::optional<std::string> cash_flows;
 };
 
-io::JobSource source_of(const CommonFlags& common, const JobFlags& flags) {
-  io::JobSource source(flags.job);
-  source.threads = common.context.threads;
-  return source;
-}
-
-/// Flags override the job.
-void apply_job_flags(const CommonFlags& common, const JobFlags& flags, Simulation& simulation) {
-  if (common.precision) simulation.precision = io::choose<Precision>("--precision", *common.precision);
-  if (flags.paths) simulation.paths = io::parse_count<std::int64_t>("--paths", *flags.paths);
-  if (flags.seed) simulation.seed = io::parse_count<std::uint64_t>("--seed", *flags.seed);
-  if (flags.scheme) {
-    simulation.scheme = io::choose<Scheme>("--scheme", *flags.scheme);
-    simulation.steps_per_period = std::max(simulation.steps_per_period, 1);  // a scheme fixes the steps
-  }
-  if (flags.sampler) {
-    simulation.sampler = io::choose<Sampler>("--sampler", *flags.sampler);
-    simulation.normals.reset();
-  }
-}
-
 void apply(const CommonFlags& common, const PriceFlags& flags, Simulation& simulation) {
   if (flags.target_error) {
     simulation.target_error = io::parse_number("--target-error", *flags.target_error);
@@ -68,16 +40,26 @@ void apply(const CommonFlags& common, const PriceFlags& flags, Simulation& simul
   simulation.antithetic = flags.antithetic.value_or(simulation.antithetic);
   simulation.control_variates = flags.control_variates.value_or(simulation.control_variates);
   simulation.per_trade = simulation.per_trade || flags.per_trade;
-  if (flags.ladder) simulation.ladder = {-0.01, -0.005, -0.0025, -0.001, 0.001, 0.0025, 0.005, 0.01};
+}
+
+void set_ladders(PriceJob& job) {
+  job.simulation.ladder = {-0.01, -0.005, -0.0025, -0.001, 0.001, 0.0025, 0.005, 0.01};
+}
+
+void set_ladders(EquityJob& job) {
+  io::use_a_market(job);
+  job.ladders = {.spot = {-0.2, -0.1, -0.05, -0.02, -0.01, 0.01, 0.02, 0.05, 0.1, 0.2},
+                 .volatility = {-0.05, -0.02, -0.01, 0.01, 0.02, 0.05}};
 }
 
 template <class Job>
 ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job) {
   constexpr bool equity = std::is_same_v<Job, EquityJob>;
-  require(!equity || (!flags.scheme && !flags.ladder && !flags.cash_flows),
-          "--scheme, --ladder and --cash-flows are for rates, and this is an equity job");
+  require(!equity || (!flags.scheme && !flags.cash_flows),
+          "--scheme and --cash-flows are for rates, and this is an equity job");
   require(equity || !flags.steps_per_year, "--steps-per-year is for equity, and this is a rates job");
   apply(common, flags, job.simulation);
+  if (flags.ladder) set_ladders(job);
   require_same_files(common, job.sources);
   check_report_output(common, job.sources);
   if constexpr (!equity) job.cash_flows = job.cash_flows || flags.cash_flows;
@@ -109,41 +91,6 @@ ExitStatus run_price(const CommonFlags& common, const PriceFlags& flags) {
   return std::visit([&](auto& given) { return run_job(common, flags, given); }, job);
 }
 
-ExitStatus run_calibrate(const CommonFlags& common, const JobFlags& flags) {
-  PriceJob job = io::model_job_from(source_of(common, flags));
-  io::prepare_calibration(job, flags.job);
-  apply_job_flags(common, flags, job.simulation);
-  require_same_files(common, job.sources);
-  if (common.leads()) check_output(common.output, job.sources);
-  doubt_ending(common, "-o", common.output, ".json");
-  common.warnings.warn(job.warnings);
-  job.warnings = common.warnings.all();
-
-  Context context = context_for(common, [&](Context& /*cpu*/) { return io::is_short_check(job); });
-  const io::Reported result = [&] {
-    Progress progress;
-    progress.update(0);  // the fit is worth keeping
-    return io::check_calibration(context, job, flags.job, progress.callback());
-  }();
-  print(common, result, [&] {
-    if (common.output) save_model(*common.output, job.model);
-  });
-  return result.partial ? interrupted : done;
-}
-
-void add_job_flags(CommandSet& commands, CLI::App& command, JobFlags& flags, const std::string& paths_help,
-                   const std::string& sampler_help) {
-  add_argument(command, "job", "JOB.toml", flags.job,
-               command.get_name() == "price" ? "The job: a market, a model and trades"
-                                             : "The job: a market and a model");
-  add_value(command, "--paths", "N", flags.paths, paths_help);
-  add_value(command, "--seed", "S", flags.seed, "Seed of the random numbers (default: the job's, or 1)");
-  add_value(command, "--scheme", "NAME", flags.scheme, "Rates: predictor-corrector (the default) or euler");
-  add_value(command, "--sampler", "NAME", flags.sampler, sampler_help);
-  commands.offer("--scheme", io::names_of<Scheme>);
-  commands.offer("--sampler", io::names_of<Sampler>);
-}
-
 /// Adds a flag and its opposite, of which the last one typed counts.
 void add_switch(CLI::App& command, const std::string& name, std::optional<bool>& value, const std::string& on,
                 const std::string& off) {
@@ -170,7 +117,7 @@ void declare_price(CommandSet& commands) {
             "Equity: fix Heston's steps and an American's exercise dates");
   command.add_flag("--per-trade", flags.per_trade, "Also find each trade's own Greeks (a pass for each)");
   command.add_flag("--ladder", flags.ladder,
-                   "Rates: reprice at curve shifts of 10, 25, 50 and 100 bp each way, for gamma");
+                   "Reprice at shifts each way: of the curve, or for equity of spots and volatilities");
   command.add_flag("--full", flags.full, "List every risk and trade in the table, and not only the largest");
   add_value(command, "--report", "FILE.html", flags.report, "Also write a self-contained HTML page");
   add_value(command, "--cash-flows", "FILE.csv", flags.cash_flows,
@@ -181,17 +128,6 @@ void declare_price(CommandSet& commands) {
       "  gridstride price examples/equity/heston.toml --target-error 0.5");
   commands.offer("--greeks", io::names_of<Greeks>);
   commands.add_common_flags("Of the paths: f32 (the default) or f64", report_help);
-}
-
-void declare_calibrate(CommandSet& commands) {
-  auto [command, flags] =
-      commands.add<JobFlags>("calibrate", "Fit a job's model to swaption quotes, check it, and save it",
-                             Spreads::yes, run_calibrate);
-  add_job_flags(commands, command, flags, "Paths for the check by simulation, or 0 for none (default: 65536)",
-                "sobol (the default) or philox");
-  command.footer("Example:\n  gridstride calibrate examples/desk/job.toml -o model.json");
-  commands.add_common_flags("Of the paths: f32 (the default) or f64",
-                            "Save the model, for [model] file = \"FILE\"");
 }
 
 }  // namespace gridstride::cli

@@ -109,6 +109,23 @@ TEST_P(CInterface, AListOfDevicesGivesThePriceOfOne) {
   gridstride_context_destroy(list);
 }
 
+TEST_P(CInterface, GivesEachAssetsGreeks) {
+  gridstride_result* result = nullptr;
+  ASSERT_EQ(gridstride_price(handle, nullptr,
+                             "model = {type = 'black-scholes', rate = 0, correlation = 0.5}\n"
+                             "asset = [{name = 'A', spot = 100, volatility = 0.2},"
+                             "         {name = 'B', spot = 100, volatility = 0.2}]\n"
+                             "trade = [{type = 'european', side = 'call', expiry = 1, strike = 0,"
+                             "          underlying = ['A', 'B'], weights = [1, -1]}]",
+                             &result),
+            GRIDSTRIDE_OK)
+      << gridstride_last_error();
+  // By Margrabe's formula the deltas are N(0.1) and -N(-0.1).
+  EXPECT_NEAR(value_in(result, "greeks/assets/0/spot"), 0.5398, 0.01);
+  EXPECT_NEAR(value_in(result, "greeks/assets/1/spot"), -0.4602, 0.01);
+  gridstride_result_destroy(result);
+}
+
 TEST_P(CInterface, SumsTransformsAndConvolves) {
   std::vector<double> x{1e100, 1, -1e100, 2};
   std::vector<double> h{1, 2, 3, 4};

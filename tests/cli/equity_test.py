@@ -43,6 +43,6 @@ class Equity(CommandTest):
             self.assertEqual([run["antithetic"], run["control_variates"]], expected)
 
     def test_what_is_for_rates_is_refused(self):
-        self.assert_refuses(QUICK + " --ladder", "--ladder", "equity")
+        self.assert_refuses(QUICK + " --scheme euler", "--scheme", "equity")
         self.assert_refuses("calibrate job.toml", "equity")
         self.assert_refuses(QUICK + " --target-error soon", "--target-error")

@@ -75,6 +75,42 @@ class Jobs(Quiet):
         fit = gs.calibrate(curve=day | {"file": {"5Y": 0.03}}, model={"calibrate": turned}, paths=0)
         self.assertEqual(fit.quotes[0].label, "3Yx1Y")
 
+    def test_an_equity_market_keeps_the_labels_of_pandas(self):
+        model = {"type": "black-scholes", "date": datetime.date(2023, 6, 5), "rate": 0.03}
+        asian = {"type": "asian", "side": "call", "strike": 150, "underlying": ["A", "B", "C"]}
+        asian["schedule"] = ["2023-05-05", "2023-05-19", "2023-09-05"]
+        shares = [{"name": name, "spot": 100 - 25 * k, "volatility": 0.2 + k / 10} for k, name in enumerate("ABC")]
+        shares[0]["dividends"] = [{"date": "2023-07-05", "amount": 2}]
+        matrix = [[1, 0.5, 0.2], [0.5, 1, -0.1], [0.2, -0.1, 1]]
+        settings = {"paths": 256, "spot_ladder": [0.1], "per_trade": True}
+        book = [asian | {"weights": [1, 0.5, 0.25], "fixings": [150, 151]}]
+        expected = gs.price(model=model | {"correlation": matrix}, assets=shares, book=book, **settings)
+
+        shares[0]["dividends"] = pd.Series([2.0], pd.to_datetime(["2023-07-05"]))
+        model["correlation"] = pd.DataFrame(matrix, list("ABC"), list("ABC")).loc[list("CAB"), list("BCA")]
+        closes = {"A": [100, 101], "B": 75, "C": 50}
+        model["closes"] = pd.DataFrame(closes, pd.to_datetime(["2023-05-05", "2023-05-19"]))
+        asian["weights"] = pd.Series({"C": 0.25, "A": 1, "B": 0.5})
+        for book in [asian], pd.DataFrame([asian]):
+            result = gs.price(model=model, assets=pd.DataFrame(shares).set_index("name"), book=book, **settings)
+            self.assertEqual(numbers(result.to_dict()), numbers(expected.to_dict()))
+        delta = result.greeks.assets[1].spot.value
+        self.assertEqual(result.to_pandas("assets").spot["B"], delta)
+        self.assertEqual(result.to_pandas("greeks").value["spot", "B"], delta)
+        self.assertAlmostEqual(result.to_pandas().spot_B.sum(), delta, 5)
+        self.assertEqual(result.to_pandas("spot_ladder").change[0.1], result.spot_ladder[0].change.value)
+
+    def test_a_chain_may_be_a_frame_or_a_dictionary(self):
+        quotes = {(expiry, strike): 0.2 for expiry in ("6M", "1Y") for strike in range(80, 121, 10)}
+        rows = pd.DataFrame([(*key, each) for key, each in quotes.items()], columns=["Maturity", "Strike", "Vol"])
+        share = {"name": "A", "spot": 100}
+        model = {"type": "black-scholes", "rate": 0.03}
+        for chain in quotes, pd.Series(quotes), rows:
+            flat = gs.price(model=model | share | {"calibrate": chain}, book=[CALL], paths=4096, greeks="none")
+            named = gs.price(model=model, assets=[share | {"calibrate": chain}], book=[CALL], paths=4096, greeks="none")
+            self.assertAlmostEqual(flat.price.value, 9.4134, delta=4 * flat.price.error + 1e-3)
+            self.assertEqual((flat.price, flat.calibration.rms), (named.price, named.calibration.assets[0].rms))
+
     def test_given_draws_are_replayed(self):
         draws = self.random.normal(size=(50, 1))
         result = gs.price(model=SHARE, book=[CALL], precision="f64", simulation={"normals": draws})

@@ -1,5 +1,6 @@
 """Python objects in the place of a job's files. They reach the same readers as the files do."""
 
+import contextlib
 import csv
 import dataclasses
 import datetime
@@ -9,7 +10,9 @@ import json
 import math
 import numbers
 import os
+import pathlib
 import re
+import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -33,11 +36,31 @@ _TABLES = {
     ("curve", "fixings"): ("date", "rate"),
     ("model", "calibrate"): ("expiry", "tenor", "volatility"),
     ("model", "file"): (),
+    ("model", "closes"): ("date", "close"),
 }
+_CHAIN = ("expiry", "strike", "volatility")
+_ASSET_TABLES = {"calibrate": _CHAIN, "file": (), "closes": ("date", "close")}
+# The keys whose numbers go by the dates or names that pandas has for them.
+_LABELLED = {"dividend", "dividends", "correlation", "fixings", "weights", "initial"}
 
 
 def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
+
+
+def _with_labels(key: object, value: Any) -> Any:
+    """A series or a frame as the pairs or tables that a job has for that key. Anything else is left as it is."""
+    if key not in _LABELLED or not hasattr(value, "iloc"):
+        return value
+    counts = value.index.dtype.kind in "iu"
+    if hasattr(value, "columns"):
+        if key == "correlation":
+            return value.to_numpy() if counts else value.to_dict()
+        if counts or len(value.columns) > 1:
+            return value.to_dict("records")
+        value = value.iloc[:, 0]
+    undated = key == "fixings" and not all(re.match(r"\d{4}-\d\d-\d\d", str(label)) for label in value.index)
+    return value if counts or undated else list(value.items())
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -70,7 +93,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         return plain({field.name: getattr(value, field.name) for field in dataclasses.fields(value)}, depth)
     if isinstance(value, Mapping) or hasattr(value, "_asdict"):
         pairs = value if isinstance(value, Mapping) else value._asdict()
-        return {str(key): plain(each, depth + 1) for key, each in pairs.items()}
+        return {str(key): plain(_with_labels(key, each), depth + 1) for key, each in pairs.items()}
     if hasattr(value, "tolist"):
         return plain(value.tolist(), depth + 1)
     if isinstance(value, list | tuple | range | Iterator):
@@ -88,7 +111,7 @@ def _cell(value: Any) -> Any:
 
 def _term(key: str, value: Any) -> Any:
     """One of a listed trade's. A notional that is missing from a frame's row is blank, and not the default."""
-    cell = _cell(value)
+    cell = _cell(_with_labels(key, value))
     return "" if key == "notional" and cell is None and value is not None else cell
 
 
@@ -96,14 +119,21 @@ def _index_names(frame: Any, header: _Keys) -> list[str]:
     """Those of the columns that a frame's index stands for. It has none if it only counts the rows."""
     names = list(frame.index.names)
     columns = {str(name).strip().lower() for name in frame.columns}
-    if frame.index.dtype.kind == "M":
+    if frame.index.dtype.kind == "M" and header != _CHAIN:
         header = ("date",)
     elif not header:
         header = ("id",)
         names = [None if re.search(r"(^|[ _]|trade)(id|name)$|^trade$", str(name).lower()) else name for name in names]
-    counts = frame.index.names == [None] and frame.index.dtype.kind in "iu" and len(header) < 3
+    counts = frame.index.names == [None] and frame.index.dtype.kind in "iu" and (len(header) < 3 or header == _CHAIN)
     found = [str(name or (header[k] if k < len(header) else "")) for k, name in enumerate(names)]
     return [] if counts or "" in found or columns & {name.lower() for name in found} else found
+
+
+def _cell_text(value: Any) -> Any:
+    cell = _cell(value)
+    if isinstance(cell, dict):
+        return ";".join(f"{label}={each}" for label, each in cell.items())
+    return ";".join(map(str, cell)) if isinstance(cell, list) else cell
 
 
 def table_text(table: Any, header: _Keys) -> str:
@@ -120,9 +150,7 @@ def table_text(table: Any, header: _Keys) -> str:
     else:
         raise InputError(f"a table must be a file or a pandas frame, not a {type(table).__name__}")
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [";".join(map(str, cell)) if isinstance(cell, list) else cell for cell in map(_cell, row)] for row in rows
-    )
+    csv.writer(text).writerows(map(_cell_text, row) for row in rows)
     return text.getvalue()
 
 
@@ -130,8 +158,8 @@ def _laid_over(tables: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
     merged = dict(tables)
     for key, value in changes.items():
         own = merged.get(key)
-        both = isinstance(own, Mapping) and isinstance(value, Mapping) and key not in ("file", "fixings", "calibrate")
-        merged[key] = _laid_over(own, value) if both else value  # type: ignore[arg-type]
+        both = isinstance(own, Mapping) and isinstance(value, Mapping) and key not in ("fixings", *_ASSET_TABLES)
+        merged[key] = _laid_over(own, value) if both and key != "asset" else value  # type: ignore[arg-type]
     return merged
 
 
@@ -150,6 +178,53 @@ def _without(tables: dict[str, Any], keys: _Keys, name: str) -> Any:
     return found
 
 
+def _is_equity(job: Job | None, tables: Mapping[str, Any]) -> bool:
+    """Whether the job, with those tables laid over it, is of equity. One that cannot be read is refused later."""
+    with contextlib.suppress(OSError, ValueError, RecursionError):
+        if isinstance(job, str | os.PathLike) and pathlib.Path(job).is_file():
+            tables = _laid_over(tomllib.loads(pathlib.Path(job).read_text(encoding="utf-8-sig")), tables)
+    return bool(tables.get("asset")) or str(tables["model"].get("type") or "lmm").strip().lower() != "lmm"
+
+
+def _listed_assets(assets: Any) -> list[Any]:
+    """A table for each asset, from a list of them, a dictionary of them by name, or a frame with a row for each."""
+    if hasattr(assets, "itertuples"):
+        named = "name" in assets.columns or assets.index.dtype.kind in "iu"
+        rows = (assets if named else assets.rename_axis("name").reset_index()).to_dict("records")
+        return [{key: _cell(each) if isinstance(each, float) else each for key, each in row.items()} for row in rows]
+    if isinstance(assets, Mapping) and all(isinstance(each, Mapping) for each in assets.values()):
+        return [{"name": name, **each} for name, each in assets.items()]
+    listed = assets if isinstance(assets, list | tuple | Iterator) else [assets]
+    return [dict(each) if isinstance(each, Mapping) else each for each in listed]
+
+
+def _attached(table: Any, key: str, header: _Keys) -> str:
+    """The text of the file that an object stands for."""
+    if header or key == "trades":
+        return table_text(table, header)
+    if not hasattr(table, "_saved"):
+        raise InputError("a model's file must be a file, or the result of calibrate()")
+    return str(table._saved)
+
+
+def _take_tables(job: Job | None, tables: dict[str, Any]) -> dict[str, str]:
+    """Takes out the objects that stand for text files, and returns their texts by the names left in their places."""
+    texts = {}
+    for keys, header in _TABLES.items():
+        name = f"<{'.'.join(keys)}>"
+        if (table := _without(tables, keys, name)) is not None:
+            is_chain = keys[-1] == "calibrate" and _is_equity(job, tables)
+            texts[name] = _attached(table, keys[-1], _CHAIN if is_chain else header)
+    if tables.get("asset") is not None:
+        tables["asset"] = _listed_assets(tables["asset"])
+    for position, asset in enumerate(tables.get("asset") or (), 1):
+        for key, header in _ASSET_TABLES.items():
+            name = f"<asset {position}.{key}>"
+            if (table := _without(asset, (key,), name)) is not None:
+                texts[name] = _attached(table, key, header)
+    return texts
+
+
 def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tuple[Call, _native.Job]:
     """The job with each of `changes` laid over it in turn, where None removes a key."""
     if not (job is None or is_path(job) or isinstance(job, Mapping)):
@@ -164,13 +239,7 @@ def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tu
         ]
         tables["trade"], tables["trades"] = [*listed, *(tables.get("trade") or ())], None
 
-    texts, arrays = {}, {}
-    for keys, header in _TABLES.items():
-        name = f"<{'.'.join(keys)}>"
-        if (table := _without(tables, keys, name)) is not None:
-            texts[name] = getattr(table, "_saved", None) if keys == ("model", "file") else table_text(table, header)
-            if texts[name] is None:
-                raise InputError("[model] file must be a file, or the result of calibrate()")
+    texts, arrays = _take_tables(job, tables), {}
     for keys in sorted(_ARRAYS, key=lambda keys: keys[0] != "initial"):
         name = f"<{'.'.join(keys)}>"
         if (array := _without(tables, keys, name)) is not None:
@@ -179,7 +248,7 @@ def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tu
     call = Call(device, *arrays.values(), otherwise="auto")
     handles = {name: call.floats(array)[0].handle for name, array in arrays.items()}
     file = None if job is None or isinstance(job, Mapping) else job
-    return call, _native.Job(file, json.dumps(plain(tables)), texts, handles)  # type: ignore[arg-type]
+    return call, _native.Job(file, json.dumps(plain(tables)), texts, handles)
 
 
 def settings(**given: Any) -> dict[str, Any]:

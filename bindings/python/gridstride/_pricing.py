@@ -17,22 +17,38 @@ def _is_automatic(device: Device) -> bool:
     return device in (None, "auto")
 
 
+def _greek_rows(greeks: dict[str, Any], asset: str) -> list[dict[str, Any]]:
+    rows = []
+    for greek, found in greeks.items():
+        if isinstance(found, dict):
+            rows.append({"greek": greek, "label": asset} | found)
+        elif isinstance(found, list) and greek != "assets":
+            rows += [{"greek": greek, "label": f"{asset} {k}" if asset else k} | each for k, each in enumerate(found)]
+    return rows
+
+
+def _trade_row(trade: dict[str, Any]) -> dict[str, Any]:
+    greeks = trade.get("greeks", {})
+    assets = greeks.get("assets", ())
+    by_asset = {f"{greek}_{each['name']}": each[greek] for each in assets for greek in each if greek != "name"}
+    return {**trade, **greeks, **by_asset}
+
+
 class Greeks(Record):
     """Derivatives of a price, each per unit of the input that it is named after.
 
     For rates, `forwards`, `volatility`, `curve_quotes` and `vol_quotes` are lists of estimates, and `parallel_delta`
     and `parallel_vega` their sums. A dated book also has `time_decay`, for one day.
 
-    For equity there is one estimate for `gamma` and for each parameter of the model.
+    For equity there is one estimate for `gamma` and for each parameter of the model. With named assets those are in
+    `assets`, a list with a `name` in each entry, and `correlation` and `cross_gamma` have an estimate for each pair.
     """
 
     def to_pandas(self) -> Any:
-        """`value` and `error`, by `greek` and by `label`: a quote's, a position in a list, or empty."""
-        rows = [
-            {"greek": greek, "label": position} | estimate
-            for greek, found in self._data.items()
-            for position, estimate in (enumerate(found) if isinstance(found, list) else [("", found)])
-        ]
+        """`value` and `error`, by `greek` and by `label`: a quote's, an asset's, a position in a list, or empty."""
+        rows = _greek_rows(self._data, "")
+        for asset in self._data.get("assets", ()):
+            rows += _greek_rows(asset, asset["name"])
         return frame(rows, ["greek", "label"], ["greek", "label", "value", "error"])
 
 
@@ -59,20 +75,30 @@ class PriceResult(PagedReport):
     greeks: Greeks
     run: Record
 
-    def to_pandas(self, table: Literal["trades", "greeks", "ladder", "cash_flows"] = "trades") -> Any:
-        """A frame of each trade's price by `id`, of the book's Greeks, of the ladder by `shift`, or of payments.
+    def to_pandas(
+        self,
+        table: Literal[
+            "trades", "greeks", "assets", "ladder", "spot_ladder", "volatility_ladder", "cash_flows"
+        ] = "trades",
+    ) -> Any:
+        """A frame of prices by `id`, of the book's Greeks, of each asset's by `name`, of a ladder, or of payments.
 
-        With per_trade, the trades also have a column for each Greek that is one number.
+        With per_trade, the trades also have a column for each Greek that is one number, such as `spot_A` for an asset.
         """
         if table == "greeks":
             return self.greeks.to_pandas()
         if table == "trades":
-            return frame([trade | trade.get("greeks", {}) for trade in self._data["trades"]], "id")
+            return frame([_trade_row(trade) for trade in self._data["trades"]], "id")
+        if table == "assets" and table in self.greeks:
+            return frame(self._data["greeks"][table], "name")
         if table == "cash_flows" and table in self.trades[0]:
             rows = [{"id": trade["id"]} | flow for trade in self._data["trades"] for flow in trade[table]]
             return frame(rows, "id", None if rows else ["id"])
-        if table != "ladder" or table not in self:
-            raise InputError(f"the tables are trades, greeks and, if asked for, ladder and cash_flows; not {table!r}")
+        if not table.endswith("ladder") or table not in self:
+            raise InputError(
+                "the tables are trades, greeks and, if the job has them, assets, ladder, spot_ladder, "
+                f"volatility_ladder and cash_flows; not {table!r}"
+            )
         return frame(self._data[table], "shift")
 
 
@@ -80,6 +106,7 @@ def price(
     job: Job | None = None,
     *,
     book: Any = None,
+    assets: Any = None,
     paths: float | None = None,
     seed: int | None = None,
     greeks: Literal["none", "delta", "all"] | None = None,
@@ -89,6 +116,8 @@ def price(
     antithetic: bool | None = None,
     per_trade: bool | None = None,
     ladder: Sequence[float] | None = None,
+    spot_ladder: Sequence[float] | None = None,
+    volatility_ladder: Sequence[float] | None = None,
     cash_flows: bool | None = None,
     skip_unsupported: bool | None = None,
     curve: Mapping[str, Any] | None = None,
@@ -103,7 +132,8 @@ def price(
     `job` is a TOML file or a dictionary with the same tables. `curve`, `model`, `simulation` and `layout` are laid
     over its tables of those names, and the arguments from `paths` to `cash_flows` are short for keys of `simulation`.
     `book` takes the place of all its trades: a pandas frame, a list of dictionaries, a CSV file or an ORE
-    portfolio, whose unsupported trades `skip_unsupported` leaves out.
+    portfolio, whose unsupported trades `skip_unsupported` leaves out. `assets` takes the place of its [[asset]]
+    tables: a list of dictionaries, a dictionary of them by name, or a frame.
 
     By default a job that would end before a GPU had started runs on the CPU. For many such jobs, name a `device`.
 
@@ -114,7 +144,7 @@ def price(
     """
     own = settings(paths=paths, seed=seed, greeks=greeks, precision=precision, sampler=sampler)
     own |= settings(target_error=target_error, antithetic=antithetic, per_trade=per_trade, ladder=ladder)
-    own |= settings(cash_flows=cash_flows)
+    own |= settings(spot_ladder=spot_ladder, volatility_ladder=volatility_ladder, cash_flows=cash_flows)
     # As with the command's flags, these two set aside what they replace.
     replaced = {key: None for key, by in (("paths", "target_error"), ("normals", "sampler")) if by in own}
     call, native = prepared(
@@ -122,7 +152,7 @@ def price(
         "cpu" if _is_automatic(device) else device,
         {"simulation": replaced},
         settings(curve=curve, model=model, simulation=simulation, layout=layout, skip_unsupported=skip_unsupported),
-        {"simulation": own},
+        {"simulation": own} | settings(asset=assets),
         {} if book is None else {"trades": book, "trade": None},
     )
     if _is_automatic(device) and not call(_native.is_short_price, native):
@@ -132,13 +162,19 @@ def price(
     return result
 
 
-class Calibration(Report):
-    """The keys of `gridstride calibrate --json`. It can stand for a saved model, as `model={"file": fit}`."""
+class Calibration(PagedReport):
+    """The keys of `gridstride calibrate --json`. It can stand for a saved model, as `model={"file": fit}`.
+
+    A fit to swaptions has `smile` and `arbitrages`, and one to equity options has `assets` and `left_out`.
+    """
 
     rms: float
+    simulated_rms: float | None
     quotes: list[Record]
     smile: list[Record]
     arbitrages: list[str]
+    assets: list[Record]
+    left_out: list[Record]
 
     def __init__(self, reported: _native.Reported, saved: str) -> None:
         super().__init__(reported)
@@ -156,14 +192,18 @@ class Calibration(Report):
 def calibrate(
     job: Job | None = None,
     *,
+    assets: Any = None,
     curve: Mapping[str, Any] | None = None,
     model: Mapping[str, Any] | None = None,
     layout: Mapping[str, Any] | None = None,
     paths: int | None = None,
     device: Device = None,
 ) -> Calibration:
-    """Fits a job's model to the swaptions of its `calibrate` key, and checks it on `paths`: by default 65,536, or 0."""
-    changes = settings(curve=curve, model=model, layout=layout)
+    """Fits a job's model to the swaptions or equity options of its `calibrate` keys, and checks it by simulation.
+
+    The check takes `paths`: by default 65,536, or 0 for none. The other arguments are those of price().
+    """
+    changes = settings(curve=curve, model=model, layout=layout, asset=assets)
     call, native = prepared(job, "cpu" if _is_automatic(device) else device, changes)
     count = None if paths is None else int(paths)
     if _is_automatic(device) and not call(_native.is_short_check, native, count):

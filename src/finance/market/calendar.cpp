@@ -24,14 +24,6 @@ std::optional<int> months_in(Tenor tenor) {
   return tenor.in_days ? std::nullopt : whole(12 * tenor.years);
 }
 
-Date add(Date date, Tenor tenor) {
-  require(std::abs(tenor.years) <= max_years, "{:g} years is beyond the limit of {}", tenor.years, max_years);
-  if (const auto count = months_in(tenor)) return add_months(checked(date), *count);
-  if (const auto count = whole(365 * tenor.years)) return sys_days(checked(date)) + std::chrono::days(*count);
-  refuse("{:g} years is neither whole months nor whole days; write a tenor such as 18M or 45D, or a date",
-         tenor.years);
-}
-
 double days_between(Date start, Date end) {
   return static_cast<double>((sys_days(end) - sys_days(start)).count());
 }
@@ -60,6 +52,14 @@ std::string tenor_label(Tenor tenor) {
   return whole(tenor.years) ? fmt::format("{:g}Y", tenor.years) : fmt::format("{:g}M", 12 * tenor.years);
 }
 
+Date add_tenor(Date date, Tenor tenor) {
+  require(std::abs(tenor.years) <= max_years, "{:g} years is beyond the limit of {}", tenor.years, max_years);
+  if (const auto count = months_in(tenor)) return add_months(checked(date), *count);
+  if (const auto count = whole(365 * tenor.years)) return sys_days(checked(date)) + std::chrono::days(*count);
+  refuse("{:g} years is neither whole months nor whole days; write a tenor such as 18M or 45D, or a date",
+         tenor.years);
+}
+
 int payments_a_year(Frequency frequency) {
   return std::array{1, 2, 4, 12}[static_cast<int>(frequency)];
 }
@@ -85,7 +85,7 @@ Calendar::Calendar(const Curve& curve) : Calendar(curve.index().value(), curve.d
 
 Date Calendar::expiry(Tenor tenor) const {
   if (tenor.years == 0) return today_;
-  const Date date = add(today_, tenor);
+  const Date date = add_tenor(today_, tenor);
   // A few days must not roll back to today or before.
   return tenor.years < 1.0 / 13 ? advance(date, 0) : adjust(date);
 }
@@ -107,7 +107,7 @@ Date Calendar::next_fixing_day(Date date) const {
 }
 
 Date Calendar::maturity(Date start, Tenor tenor, std::optional<bool> end_of_month) const {
-  const Date end = add(start, tenor);
+  const Date end = add_tenor(start, tenor);
   if (months_in(tenor)) {
     const bool rolls = end_of_month.value_or(conventions().is_overnight()) && days().ends_month(start);
     return rolls ? days().last_in_month(end) : end;

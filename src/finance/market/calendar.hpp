@@ -25,6 +25,9 @@ inline std::string tenor_label(double years) {
   return tenor_label(Tenor{years});
 }
 
+/// Refuses a tenor that is neither whole months nor whole days.
+Date add_tenor(Date date, Tenor tenor);
+
 int payments_a_year(Frequency frequency);
 
 double year_fraction(DayCount day_count, Date start, Date end);

@@ -106,14 +106,13 @@ void add_loan(const Projection& own, Period period, double futures_volatility, C
   loan.annuity = {{owed_by_rate, loan.maturity, 0, 0, own.curve}};
 }
 
-void add_zero_rate(const Projection& own, Period period, CurveInstrument& bond) {
-  require(period.start == own.calendar.today(), "a zero rate starts today");
-  const double time = bond.maturity = bond.pillar = own.calendar.time(period.end);
+void add_zero_rate(double time, int curve, CurveInstrument& bond) {
+  bond.maturity = bond.pillar = time;
   const int times = bond.quote.compounding;
   const double each = times == 0 ? 1 : 1 + (bond.quote.rate / times);
   const double owed = times == 0 ? std::exp(bond.quote.rate * time) : std::pow(each, times * time);
-  bond.flows = {{1, 0}, {-owed, time, 0, 0, own.curve}};
-  bond.annuity = {{owed * time / each, time, 0, 0, own.curve}};
+  bond.flows = {{1, 0}, {-owed, time, 0, 0, curve}};
+  bond.annuity = {{owed * time / each, time, 0, 0, curve}};
 }
 
 /// Returns six-month Euribor less three-month, with the quarterly annuity that the spread is paid on.
@@ -178,7 +177,8 @@ void add_flows(const Projection& own, const Curve* discounting, Period period, d
   if (is_swap(instrument.quote)) {
     add_swap(own, discounting, period, instrument);
   } else if (instrument.quote.kind == QuoteKind::zero_rate) {
-    add_zero_rate(own, period, instrument);
+    require(period.start == own.calendar.today(), "a zero rate starts today");
+    add_zero_rate(own.calendar.time(period.end), own.curve, instrument);
   } else {
     add_loan(own, period, futures_volatility, instrument);
   }
@@ -189,9 +189,16 @@ void add_flows(const Projection& own, const Curve* discounting, Period period, d
 std::vector<CurveInstrument> par_bonds(std::span<const CurveQuote> yields) {
   std::vector<CurveInstrument> bonds;
   for (const CurveQuote& quote : yields) {
-    require(quote.kind == QuoteKind::swap && !quote.start_date && !quote.end_date,
+    const bool is_zero_rate = quote.kind == QuoteKind::zero_rate;
+    require((quote.kind == QuoteKind::swap || is_zero_rate) && !quote.start_date && !quote.end_date,
             "deposits, futures and dates need a curve with an index");
     check_quote(quote);
+    if (is_zero_rate) {
+      CurveInstrument& bond =
+          bonds.emplace_back(CurveInstrument{quote, tenor_label(quote.tenor) + " zero", {}, {}});
+      add_zero_rate(quote.tenor, 0, bond);
+      continue;
+    }
     // A bill or a bond at par is a swap: its price less its principal pays for its coupons, which roll back
     // from maturity.
     const double tenor = quote.tenor;

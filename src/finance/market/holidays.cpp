@@ -134,6 +134,17 @@ bool is_zurich_holiday(const Day& day) {
          day.is_after_easter(ascension) || day.is_after_easter(whit_monday);
 }
 
+bool is_nyse_holiday(const Day& day) {
+  const year y = day.y;
+  // The exchange trades on the days of Columbus and of veterans.
+  if (day.is(y / October / Monday[2]) || day.is_or_monday_after(y / November / 11)) return false;
+  // It closed after the attacks of 2001, for four presidents' funerals, and for Hurricane Sandy.
+  return is_us_market_holiday(day) || day.is_good_friday() ||
+         day.is_one_of({2001y / September / 11, 2001y / September / 12, 2001y / September / 13,
+                        2001y / September / 14, 2004y / June / 11, 2007y / January / 2, 2012y / October / 29,
+                        2012y / October / 30, 2018y / December / 5, 2025y / January / 9});
+}
+
 }  // namespace
 
 bool is_business_day(Holidays holidays, Date date) {
@@ -157,6 +168,10 @@ bool is_business_day(Holidays holidays, Date date) {
       return !is_tokyo_holiday(day);
     case Holidays::zurich:
       return !is_zurich_holiday(day);
+    case Holidays::nyse:
+      return !is_nyse_holiday(day);
+    case Holidays::eurex:
+      return !is_target_holiday(day) && !day.is_one_of({day.y / December / 24, day.y / December / 31});
     default:
       return true;
   }

@@ -21,6 +21,10 @@ enum class Holidays {
   london,
   tokyo,
   zurich,
+  /// The New York Stock Exchange's, by the rules since 1998.
+  nyse,
+  /// Eurex's, which have also been Xetra's since 2022.
+  eurex,
   /// Saturdays and Sundays alone.
   weekends
 };

@@ -126,9 +126,11 @@ TradeFields conventions_of_file(const BookFormat& book, const Table& table, cons
                          {layout_unit(table.layout), columns.need("strike").unit, title_rate_unit(table)})),
                      .tenor_is_maturity = tenor && !table.layout.columns.contains("tenor") &&
                                           squeezed(tenor->heading).starts_with("maturity")};
-  each_cell(table, columns, book.plain, [&](std::string_view cell) {
-    for (const std::string_view part : list_in(cell)) fields.dates.learn(part);
-  });
+  for (const Keys& keys : {book.plain, book.dated}) {
+    each_cell(table, columns, keys, [&](std::string_view cell) {
+      for (const std::string_view part : list_in(cell)) fields.dates.learn(part.substr(0, part.find('=')));
+    });
+  }
   each_cell(table, columns, {"strike"}, [&](std::string_view cell) { fields.strikes.learn(cell); });
   return fields;
 }
@@ -146,7 +148,8 @@ void read_book_file(const Source& source, const BookFormat& book, GroupedWarning
   const Table table = read_book_table(source, book, format, warnings);
   const Columns columns(table, format);
   for (const std::string_view key : book.required) {
-    if (key != "expiry" || (!columns.find("start") && !columns.find("exercise_dates")))
+    if (key != "expiry" ||
+        (!columns.find("start") && !columns.find("exercise_dates") && !columns.find("schedule")))
       static_cast<void>(columns.need(key));
   }
   TradeFields fields = conventions_of_file(book, table, columns);
@@ -172,6 +175,21 @@ void read_book_file(const Source& source, const BookFormat& book, GroupedWarning
   }
 }
 
+/// Returns the value of a [[trade]] table's key, as a book's cell would have it.
+std::string cell_of(const TomlTable& trade, std::string_view key, const BookFormat& format) {
+  if (trade.holds_pairs(key) && is_one_of(key, format.paired)) {
+    std::string cell;
+    for (const TomlTable::Pair& pair : trade.pairs(key, split("date name"), split("value price level close")))
+      cell += fmt::format("{}={};", pair.first, pair.second);
+    return cell;
+  }
+  if (trade.is_list(key) && is_one_of(key, format.lists))
+    return fmt::to_string(fmt::join(trade.texts(key), ";"));
+  if (trade.is_flag(key) && is_one_of(key, format.flags))
+    return fmt::to_string(trade.flag(key).value_or(false));
+  return trade.text(key).value_or("");
+}
+
 }  // namespace
 
 void read_trades(const TomlTable& top, const BookFormat& format, std::vector<std::filesystem::path>& sources,
@@ -190,16 +208,7 @@ void read_trades(const TomlTable& top, const BookFormat& format, std::vector<std
     trade.allow(keys);
     TradeFields fields;
     for (const std::string_view key : keys) {
-      if (!trade.has(key)) continue;
-      if (trade.is_list(key) && is_one_of(key, format.lists)) {
-        fields.values[key] = fmt::to_string(fmt::join(trade.texts(key), ";"));
-      } else if (key == "end_of_month" && trade.is_flag(key)) {
-        fields.values[key] = fmt::to_string(trade.flag(key).value_or(false));
-      } else {
-        const bool list = key == "fixings" && trade.is_list(key);
-        fields.values[key] =
-            list ? fmt::to_string(fmt::join(trade.numbers(key), " ")) : trade.text(key).value_or("");
-      }
+      if (trade.has(key)) fields.values[key] = cell_of(trade, key, format);
     }
     fields.place = trade.place();
     add_next(fields);

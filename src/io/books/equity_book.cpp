@@ -1,138 +1,174 @@
 #include <algorithm>
 
-#include "finance/equity/model.hpp"
 #include "io/books/book.hpp"
-#include "io/books/trade_fields.hpp"
+#include "io/books/running_option.hpp"
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
 namespace {
 
+constexpr std::size_t max_book_dates = 20'000'000;
+
 BookFormat equity_format() {
   return {.meanings = {{"side", {"callput", "putcall", "cp"}},
-                       {"expiry", {"expiration", "maturity"}},
+                       {"expiry", {"expiration", "maturity", "expirydate", "expirationdate", "maturitydate"}},
                        {"strike", {"strikeprice"}},
                        {"notional", {"quantity", "qty", "contracts"}},
                        {"multiplier", {"contractsize", "contractmultiplier", "lotsize"}},
-                       {"underlying", {"underlier", "ticker", "symbol", "asset", "stock"}},
+                       {"underlying",
+                        {"underlier", "ticker", "symbol", "asset", "stock", "underlyings", "assets"}},
+                       {"weights", {"weight"}},
+                       {"combine"},
+                       {"initial", {"initiallevel", "initiallevels", "initialprice", "initialprices"}},
+                       {"start", {"startdate", "strikedate", "forwardstart"}},
                        {"dates"},
+                       {"schedule", {"observationdates", "fixingdates", "averagingdates", "exercisedates"}},
+                       {"frequency", {"freq", "observationfrequency"}},
+                       {"first_date", {"firstobservation", "averagingstart"}},
+                       {"calendar"},
+                       {"roll", {"businessdayconvention"}},
                        {"average", {"averaging"}},
                        {"fixings", {"pastfixings"}},
                        {"barrier", {"barrierlevel"}},
-                       {"knock", {"barriertype"}}},
+                       {"knock", {"barriertype"}},
+                       {"monitoring"},
+                       {"rebate"},
+                       {"touched", {"barrierhit", "knocked"}}},
           .required = {"type", "side", "expiry", "strike"},
-          .plain = {"expiry"},
-          .amounts = {"strike", "notional", "multiplier", "barrier"},
+          .plain = {"expiry", "start", "first_date"},
+          .amounts = {"strike", "notional", "multiplier", "barrier", "rebate"},
           .types = names_of<OptionType>,
           .strikes_are_rates = false,
-          .most_trades = Option::max_per_book};
+          .most_trades = Option::max_per_book,
+          .lists = {"underlying", "weights", "initial", "schedule", "fixings", "dates"},
+          .flags = {"touched"},
+          .dated = {"schedule", "fixings"},
+          .paired = {"fixings", "weights", "initial"}};
 }
 
-/// The spot settles "100.125" where the file does not: one reading is then a thousand times the other.
-double read_price(std::string_view key, std::string_view text, std::string_view decimal_marks, double spot) {
-  for (const char mark : decimal_marks) {
-    const double price = parse_amount(text, mark).value_or(0);
-    if (price > spot / 10 && price < spot * 10) return price;
-  }
-  return read_amount(key, text, decimal_marks);
+bool is_observed(const Option& option) {
+  return option.type == OptionType::asian || option.type == OptionType::bermudan ||
+         (option.type == OptionType::barrier && option.monitoring == Monitoring::discrete);
 }
 
-/// Prices apart by blanks, semicolons or bars, or else by commas.
-std::vector<double> read_fixings(std::string_view text, std::string_view decimal_marks, double spot) {
-  std::string_view separators = " \t\r\n;|";
-  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
-  if (text.find_first_of(separators) == std::string_view::npos && text.find(',') != std::string_view::npos) {
-    const bool one_number = parse_amount(text, ',') || parse_amount(text, '.');
-    require(
-        !one_number || decimal_marks == ",",
-        "fixings '{}' could be one price or several; put spaces between prices, and no separators in them",
-        excerpt(text));
-    if (!one_number) separators = ",";
-  }
-  std::vector<double> fixings;
-  for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
-    end = std::min(text.find_first_of(separators), text.size());
-    std::string_view piece = text.substr(0, end);
-    if (piece.ends_with(',')) piece.remove_suffix(1);
-    if (piece.empty()) continue;
-    const double fixing = fixings.emplace_back(read_price("fixing", piece, decimal_marks, spot));
-    require(
-        fixing >= spot / 100 && fixing <= spot * 100,
-        "the fixing '{}' is over 100 times away from the spot; put spaces between prices, and none in them",
-        excerpt(piece));
-  }
-  return fixings;
-}
-
-bool uses(OptionType type, std::string_view key) {
-  if (key == "dates")
-    return type == OptionType::asian || type == OptionType::barrier || type == OptionType::bermudan;
-  return type == (key == "barrier" || key == "knock" ? OptionType::barrier : OptionType::asian);
+/// Whether a term says more than a book's cell would for a trade that lacks it.
+bool has_term(const TradeFields& fields, std::string_view key) {
+  const std::string_view text = fields[key];
+  if (!fields.says(key) || parse_rate(text) == 0) return false;
+  if (key == "touched") return parse_flag(key, text);
+  return key != "monitoring" || choose<Monitoring>(key, text) == Monitoring::continuous;
 }
 
 /// A book's columns are often filled down, but a term that would change the price must not be dropped unseen.
 void check_unused_terms(const TradeFields& fields, const Option& option, GroupedWarnings& warnings) {
-  for (const std::string_view key : {"barrier", "knock", "fixings", "dates", "average"}) {
-    if (uses(option.type, key) || is_blank(fields[key]) || parse_decimal(fields[key]) == 0) continue;
-    require(key == "dates" || key == "average", "{} goes with the type {}, not {}", key,
-            key == "fixings" ? "asian" : "barrier", name_of(option.type));
-    warnings.add(
-        option.id,
-        fmt::format(
-            "the type {} has no {}, so that is ignored{}", name_of(option.type), key,
-            key == "dates" && option.type == OptionType::american ? "; it can be exercised at any time" : ""),
-        excerpt(fields[key]));
+  const std::string_view type = name_of(option.type);
+  const auto refuse_unless = [&](bool used, std::string_view key, std::string_view owner) {
+    require(used || !has_term(fields, key), "{} goes with the type {}, not {}", key, owner, type);
+  };
+  const auto warn_unless = [&](bool used, std::string_view key) {
+    if (used || !has_term(fields, key)) return;
+    const bool is_american = key != "average" && option.type == OptionType::american;
+    warnings.add(option.id,
+                 fmt::format("the type {} has no {}, so that is ignored{}", type, key,
+                             is_american ? "; it can be exercised at any time" : ""),
+                 excerpt(fields[key]));
+  };
+  const bool is_barrier = option.type == OptionType::barrier;
+  for (const std::string_view key : {"barrier", "knock", "rebate", "touched"})
+    refuse_unless(is_barrier, key, "barrier");
+  refuse_unless(is_barrier || !is_observed(option), "monitoring", "barrier");
+  warn_unless(is_barrier, "monitoring");
+  refuse_unless(option.type == OptionType::asian, "fixings", "asian");
+  warn_unless(option.type == OptionType::asian, "average");
+  for (const std::string_view key : {"dates", "frequency", "schedule", "first_date"}) {
+    require(!is_barrier || is_observed(option) || !has_term(fields, key),
+            "a continuous barrier has no {}; remove that, or its monitoring", key);
+    refuse_unless(is_observed(option) || key == "dates" || key == "frequency", key,
+                  "asian, barrier or bermudan");
+    warn_unless(is_observed(option), key);
   }
 }
 
-void read_terms(const TradeFields& fields, double spot, Option& option) {
-  const auto price = [&](std::string_view key) {
-    return read_price(key, fields.given(key), fields.decimal_marks, spot);
-  };
-  option.type = choose<OptionType>("type", fields.given("type"));
-  option.side = choose<OptionSide>("side", fields.given("side"));
-  const auto expiry = fields.tenor("expiry");
-  if (!expiry)
-    refuse("expiry '{}' is a date, but an equity job has no date of its own; write years, or 6M or 30D",
-           excerpt(fields["expiry"]));
-  option.expiry = expiry->years;
-  if (normalized(fields["strike"]) != "atm") option.strike = price("strike");
+/// Reads `dates`, if it is that key which says when the option is observed.
+void read_date_count(const TradeFields& fields, const OptionDates& dates, Option& option) {
+  require(!fields.says("first_date") || fields.says("frequency"), "first_date goes with a frequency");
+  require(!fields.says("schedule") || !fields.says("frequency"),
+          "give a schedule or a frequency, and not both");
+  if (!dates.observed.empty()) {
+    require(!has_term(fields, "dates"), "give dates or a {}, and not both",
+            fields.says("schedule") ? "schedule" : "frequency");
+    return;
+  }
+  require(!fields["dates"].empty(), "dates is missing; give that count, or a schedule or a frequency{}",
+          option.type == OptionType::barrier ? ", or monitoring = \"continuous\"" : "");
+  require(fields.list("dates").size() <= 1, "dates is a count; a list of dates is a schedule");
+  require(dates.start.time >= 0,
+          "it has started, so its dates could be all or only those to come; give a schedule or a frequency");
+  option.dates = parse_count<int>("dates", fields["dates"]);
+}
+
+double read_option_notional(const TradeFields& fields) {
   require(currency_named(fields["notional"]).empty(),
           "its notional '{}' is a sum of money, but an option's notional is a number of shares",
           excerpt(fields["notional"]));
-  option.notional = fields.notional(fields["position"]);
-  require(!fields.has("position") || !fields["position"].empty() || option.notional < 0,
+  const double notional = fields.notional(fields["position"]);
+  require(!fields.has("position") || !fields["position"].empty() || notional < 0,
           "position is blank; write buy or sell");
-  if (fields.has("multiplier")) {
-    const double multiplier = fields.amount("multiplier");
-    require(multiplier > 0, "multiplier is {}; it must be above 0", multiplier);
-    option.notional *= multiplier;
+  if (!fields.has("multiplier")) return notional;
+  const double multiplier = fields.amount("multiplier");
+  require(multiplier > 0, "multiplier is {}; it must be above 0", multiplier);
+  return notional * multiplier;
+}
+
+/// A percentage is of today's level unless the trade has a start, which one with past dates should have.
+void warn_of_moving_terms(const TradeFields& fields, const OptionDates& dates, GroupedWarnings& warnings) {
+  if (dates.observed.empty() || dates.observed[0].time >= 0 || fields.says("start") || fields.says("initial"))
+    return;
+  for (const std::string_view key : {"strike", "barrier"}) {
+    if (fields[key].ends_with('%') || normalized(fields[key]) == "atm")
+      warnings.add(fields["id"],
+                   fmt::format("the {} is set from today's level, though some dates are past", key));
   }
-  if (uses(option.type, "dates")) option.dates = parse_count<int>("dates", fields.given("dates"));
-  if (option.type == OptionType::asian) {
-    if (!is_blank(fields["average"])) option.average = choose<Average>("average", fields["average"]);
-    if (!is_blank(fields["fixings"]))
-      option.fixings = read_fixings(fields["fixings"], fields.decimal_marks, spot);
-  } else if (option.type == OptionType::barrier) {
-    option.barrier = price("barrier");
+}
+
+Option read_option(const TradeFields& fields, const BookMarket& market, GroupedWarnings& warnings) {
+  Option option{.id = std::string(fields["id"]),
+                .type = choose<OptionType>("type", fields.given("type")),
+                .side = choose<OptionSide>("side", fields.given("side"))};
+  if (option.type == OptionType::barrier && fields.says("monitoring"))
+    option.monitoring = choose<Monitoring>("monitoring", fields["monitoring"]);
+  check_unused_terms(fields, option, warnings);
+  const OptionDates dates = read_option_dates(fields, market, is_observed(option), warnings);
+  option.expiry = dates.expiry.time;
+  const OptionUnderlying underlying(fields, market, dates.start);
+  underlying.describe(option);
+  option.notional = read_option_notional(fields);
+  if (is_observed(option)) read_date_count(fields, dates, option);
+  if (option.type == OptionType::asian && fields.says("average"))
+    option.average = choose<Average>("average", fields["average"]);
+  if (option.type == OptionType::barrier) {
+    option.barrier = underlying.read_level("barrier");
     option.knock = choose<Knock>("knock", fields.given("knock"));
+    if (fields.says("rebate")) option.rebate = underlying.read_rebate();
   }
+  settle_past_dates(fields, market, dates, underlying, option, warnings);
+  warn_of_moving_terms(fields, dates, warnings);
+  return option;
 }
 
 }  // namespace
 
-void read_book(const TomlTable& top, EquityJob& job) {
-  const finance::equity::SpotAndCarry market = finance::equity::spot_and_carry(job.model);
+void read_book(const TomlTable& top, const BookMarket& market, EquityJob& job) {
   OneValue currency("currency", "a book is in one currency");
   OneValue underlying("underlying", "the model has one spot, so a book is on one share");
   GroupedWarnings warnings;
+  std::size_t dates = 0;
   read_trades(top, equity_format(), job.sources, warnings, [&](const TradeFields& fields) {
-    Option& option = job.book.emplace_back(Option{.id = std::string(fields["id"])});
-    job.trade_places.push_back(fields.place);
     check_currency(fields, currency);
-    underlying.check(fields["underlying"]);
-    read_terms(fields, market.spot, option);
-    check_unused_terms(fields, option, warnings);
+    if (market.in_model) underlying.check(fields["underlying"]);
+    dates += job.book.emplace_back(read_option(fields, market, warnings)).schedule.size();
+    require(dates <= max_book_dates, "the book's schedules have more than {} dates", max_book_dates);
+    job.trade_places.push_back(fields.place);
   });
   warnings.append_to(job.warnings);
 }

@@ -43,7 +43,8 @@ BookFormat rates_format(std::string_view in_currency) {
       .types = names_of<TradeType>,
       .strikes_are_rates = true,
       .most_trades = Trade::max_per_book,
-      .lists = {"notional", "strike", "floor_strike", "exercise_dates"}};
+      .lists = {"notional", "strike", "floor_strike", "exercise_dates"},
+      .flags = {"end_of_month"}};
 }
 
 /// Counts years as a Treasury curve does, in months over twelve.

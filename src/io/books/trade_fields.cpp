@@ -5,6 +5,21 @@
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
+namespace {
+
+/// Leaves out empty parts, and the quotes that a Python list has around each.
+std::vector<std::string_view> parts_between(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::string_view part : split(text, separator)) {
+    part = trim(part);
+    if (part.size() > 2 && part.find_first_of("'\"") == 0 && part.back() == part.front())
+      part = part.substr(1, part.size() - 2);
+    if (!part.empty()) parts.push_back(part);
+  }
+  return parts;
+}
+
+}  // namespace
 
 std::string_view TradeFields::operator[](std::string_view key) const {
   const auto found = values.find(key);
@@ -33,12 +48,45 @@ std::vector<std::string_view> TradeFields::list(std::string_view key) const {
   return text.empty() || is_blank(text) ? std::vector<std::string_view>() : list_in(text);
 }
 
+std::vector<std::string_view> TradeFields::items(std::string_view key,
+                                                 const std::function<bool(std::string_view)>& is_item) const {
+  std::vector whole = list(key);
+  if (whole.size() != 1 || (*this)[key].find_first_of(";|") != std::string_view::npos) return whole;
+  for (const char separator : {',', ' '}) {
+    std::vector parts = parts_between(whole[0], separator);
+    if (parts == whole || parts.empty() || !std::ranges::all_of(parts, is_item)) continue;
+    if (!is_item(whole[0])) return parts;
+    require(separator == ',' && decimal_marks.size() == 1,
+            "{} '{}' could be one value or several; put a bar, |, after each", key, excerpt(whole[0]));
+    return decimal_marks == "," ? whole : parts;
+  }
+  return whole;
+}
+
+std::vector<std::pair<std::string_view, std::string_view>> TradeFields::pairs(std::string_view key) const {
+  if ((*this)[key].find('=') == std::string_view::npos) return {};
+  const auto is_pair = [](std::string_view text) { return std::ranges::count(text, '=') == 1; };
+  std::vector<std::pair<std::string_view, std::string_view>> found;
+  for (const std::string_view item : items(key, is_pair)) {
+    const std::vector sides = parts_between(item, '=');
+    require(
+        is_pair(item) && sides.size() == 2,
+        "{} has '{}'; each of its items must have an equals sign between two values, and a bar, |, after it",
+        key, excerpt(item));
+    found.emplace_back(sides[0], sides[1]);
+  }
+  return found;
+}
+
 double TradeFields::amount(std::string_view key) const {
   return read_amount(key, given(key), decimal_marks);
 }
 
 std::optional<finance::Tenor> TradeFields::tenor(std::string_view key) const {
-  const std::string_view text = given(key);
+  return tenor_unless_date(key, given(key));
+}
+
+std::optional<finance::Tenor> tenor_unless_date(std::string_view key, std::string_view text) {
   const auto number = parse_decimal(text);
   // A spreadsheet's serial number is a date too.
   if (number.value_or(1e4) >= 1e4 && is_date(text)) return std::nullopt;
@@ -77,6 +125,14 @@ double read_amount(std::string_view key, std::string_view text, std::string_view
   if (with_point) return *with_point;
   if (with_comma) return *with_comma;
   refuse("{} '{}' is not a number", key, excerpt(text));
+}
+
+double read_price(std::string_view key, std::string_view text, std::string_view decimal_marks, double spot) {
+  for (const char mark : decimal_marks) {
+    const double price = parse_amount(text, mark).value_or(0);
+    if (price > spot / 10 && price < spot * 10) return price;
+  }
+  return read_amount(key, text, decimal_marks);
 }
 
 void OneValue::check(std::string_view value) {

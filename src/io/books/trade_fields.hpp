@@ -44,6 +44,12 @@ struct BookFormat {
   std::size_t most_trades;
   /// The keys that may hold a list. TradeFields::list() explains how one is written.
   Keys lists{};
+  /// The keys that may be true or false.
+  Keys flags{};
+  /// The lists that may hold dates, besides those among `plain`.
+  Keys dated{};
+  /// The lists that may hold numbers by date or by name. TradeFields::pairs() explains how those are written.
+  Keys paired{};
 };
 
 /// Most keys differ in length, which is quicker to compare than their letters.
@@ -59,11 +65,18 @@ struct TradeFields {
   [[nodiscard]] std::string_view operator[](std::string_view key) const;
   /// Whether the trade has such a key or column, even if it is blank.
   [[nodiscard]] bool has(std::string_view key) const { return values.contains(key); }
+  /// Whether the trade has a value for the key that is not blank.
+  [[nodiscard]] bool says(std::string_view key) const { return !is_blank((*this)[key]); }
   /// Refuses an empty value.
   [[nodiscard]] std::string_view given(std::string_view key) const;
   [[nodiscard]] double amount(std::string_view key) const;
   /// Returns the parts of a value between its semicolons or bars, or none if it is blank.
   [[nodiscard]] std::vector<std::string_view> list(std::string_view key) const;
+  /// This is as list(), but also splits at commas or spaces if that leaves only parts that are items.
+  [[nodiscard]] std::vector<std::string_view> items(
+      std::string_view key, const std::function<bool(std::string_view)>& is_item) const;
+  /// Returns the two sides of each item of a list such as "A=0.4|B=0.6", or none if it has no equals sign.
+  [[nodiscard]] std::vector<std::pair<std::string_view, std::string_view>> pairs(std::string_view key) const;
   /// Returns nothing if the value is a date.
   [[nodiscard]] std::optional<finance::Tenor> tenor(std::string_view key) const;
   /// The notional is negative if the trade is sold or short. With no such key or column, or a list, its size
@@ -87,11 +100,16 @@ struct TradeFields {
 
 std::vector<std::string_view> list_in(std::string_view text);
 
+/// Reads years or a tenor, as a value of `key`. Returns nothing if the text is a date.
+std::optional<finance::Tenor> tenor_unless_date(std::string_view key, std::string_view text);
+
 /// Returns 1 for a word such as "buy" or "long", and -1 for "sell" or "short".
 std::optional<int> sign_of_position(std::string_view word);
 
 /// An amount that may be grouped in thousands, as a value of `key`.
 double read_amount(std::string_view key, std::string_view text, std::string_view decimal_marks);
+/// A spot settles "100.125" where the file does not: one reading is then a thousand times the other.
+double read_price(std::string_view key, std::string_view text, std::string_view decimal_marks, double spot);
 
 /// Refuses a trade whose `key` differs from that of the trades before it. Blanks and letter case do not
 /// count.

@@ -1,47 +1,74 @@
-#include "finance/equity/model.hpp"
+#include <algorithm>
+
+#include "finance/assets/market.hpp"
+#include "finance/assets/price.hpp"
 #include "io/books/book.hpp"
-#include "io/books/trade_fields.hpp"
+#include "io/jobs/equity_market_reader.hpp"
 #include "io/jobs/job_tables.hpp"
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
 namespace {
 
-EquityModel read_model(const TomlTable& section, ModelType type) {
-  const auto number = [&](std::string_view key) {
-    section.need({key});
-    return section.number(key).value_or(0);
-  };
-  if (type == ModelType::heston) {
-    section.allow({"type", "spot", "rate", "dividend", "v0", "kappa", "theta", "xi", "rho"});
-  } else {
-    section.allow({"type", "spot", "rate", "dividend", "volatility"});
+/// A shift of 1 or more is surely meant in percent or in points.
+std::vector<double> read_shifts(const TomlTable& settings, std::string_view key) {
+  std::vector shifts = settings.numbers(key);
+  for (const double shift : shifts) {
+    require(std::abs(shift) < 1, "{}: {} has {}; a shift must be between -1 and 1, such as 0.05 or \"5%\"",
+            settings.place(key), key, shift);
   }
-  section.need({"spot"});
-  double spot = 0;
-  section.read("spot", spot,
-               [](std::string_view key, std::string_view text) { return read_amount(key, text, "."); });
-  const double rate = number("rate");
-  const double dividend = section.number("dividend").value_or(0);
-  if (type == ModelType::black_scholes) return BlackScholes{spot, rate, dividend, number("volatility")};
-  return Heston{spot,         rate,         dividend, number("v0"), number("kappa"), number("theta"),
-                number("xi"), number("rho")};
+  return shifts;
+}
+
+/// Returns a job that has only its [simulation].
+EquityJob equity_settings(const JobSource& source, const TomlTable& top) {
+  EquityJob job;
+  job.sources.push_back(source.name());
+  const TomlTable settings = top.table("simulation");
+  require(!settings.has("ladder"),
+          "{}: ladder is for rates; an equity job has spot_ladder and volatility_ladder",
+          settings.place("ladder"));
+  job.simulation =
+      read_simulation(settings, {"steps_per_year", "spot_ladder", "volatility_ladder"}, job.sources);
+  settings.read("steps_per_year", job.simulation.steps_per_year, parse_number);
+  job.ladders = {read_shifts(settings, "spot_ladder"), read_shifts(settings, "volatility_ladder")};
+  return job;
 }
 
 }  // namespace
 
-EquityJob read_equity_job(const std::filesystem::path& file, const TomlTable& top) {
-  require(!top.has("curve"), "{}: an equity job has no [curve]; give rate and dividend in [model]",
-          top.place("curve"));
-  EquityJob job;
-  job.sources.push_back(file);
-  job.model = read_model(top.table("model"), read_model_type(top));
-  located(top.place("model"), [&] { finance::equity::check(job.model); });
-  const TomlTable settings = top.table("simulation");
-  job.simulation = read_simulation(settings, {"steps_per_year"}, job.sources);
-  settings.read("steps_per_year", job.simulation.steps_per_year, parse_number);
-  read_book(top, job);
+EquityJob read_equity_job(const JobSource& source, const TomlTable& top) {
+  EquityJob job = equity_settings(source, top);
+  EquityMarketReader reader(top, job);
+  read_book(top, reader.book_market(), job);
+  const std::optional<EquityModel> model = reader.plain_model();
+  if (model && job.ladders.spot.empty() && job.ladders.volatility.empty() &&
+      std::ranges::none_of(job.book, finance::assets::needs_a_market)) {
+    job.model = *model;
+  } else {
+    job.market = std::move(reader).calibrated(source.threads);
+  }
   return job;
+}
+
+bool is_equity_job(const JobSource& source) {
+  return read_job_kind(TomlTable(source)) == JobKind::equity;
+}
+
+EquityJob equity_model_job_from(const JobSource& source) {
+  const TomlTable top(source);
+  require(read_job_kind(top) == JobKind::equity, "{}: this is a rates model, where an equity model is needed",
+          top.table("model").place("type"));
+  EquityJob job = equity_settings(source, top);
+  job.market = EquityMarketReader(top, job).calibrated(source.threads);
+  note_unread_file(top, "trades", job.sources);
+  note_unread_file(top.table("model"), "closes", job.sources);
+  for (const TomlTable& asset : top.tables("asset")) note_unread_file(asset, "closes", job.sources);
+  return job;
+}
+
+void use_a_market(EquityJob& job) {
+  if (!job.market) job.market = finance::assets::market_of(std::exchange(job.model, {}));
 }
 
 }  // namespace gridstride::io

@@ -3,12 +3,10 @@
 #include <algorithm>
 
 #include "core/require.hpp"
+#include "finance/assets/price.hpp"
 #include "finance/equity/engine.hpp"
 #include "finance/rates/book/book.hpp"
-#include "finance/rates/fit/quote_checks.hpp"
-#include "gridstride/calibration.hpp"
 #include "io/reports/price_report.hpp"
-#include "runtime/ranks.hpp"
 #include "runtime/resources.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -28,6 +26,13 @@ finance::BookValue value_job(Context& context, const PriceJob& job, const std::s
 }
 
 finance::BookValue value_job(Context& context, const EquityJob& job, const std::string& name) {
+  if (job.market) {
+    const runtime::Stopwatch stopwatch;
+    finance::BookValue value = finance::assets::value_book(context, *job.market, job.book, job.trade_places,
+                                                           job.simulation, job.ladders);
+    value.run.seconds = job.calibration_seconds + stopwatch.seconds();
+    return value;
+  }
   const std::vector contracts = finance::equity::make_contracts(job.model, job.book, job.trade_places);
   return located(name, [&] {
     return finance::equity::value_book(context, job.model, job.book, contracts, job.simulation);
@@ -76,50 +81,6 @@ std::pair<Reported, Curve> run_curve_file(const Source& file, const CurveRequest
   // A bootstrap always runs on the CPU in f64.
   const auto run = ArrayRun::on(Context::cpu(1), Precision::f64, stopwatch.seconds(), earlier);
   return {{[=](Format format) { return curve_report(format, curve, lines, run); }, earlier}, curve};
-}
-
-void prepare_calibration(PriceJob& job, const std::string& name) {
-  require(job.model.calibration.has_value(), "{}: [model] needs 'calibrate', a file of swaption volatilities",
-          name);
-  // The job's own settings are for its book.
-  job.simulation = {.paths = 65'536,
-                    .seed = job.simulation.seed,
-                    .scheme = job.simulation.scheme,
-                    .sampler = Sampler::sobol,
-                    .precision = job.simulation.precision,
-                    .steps_per_period = job.simulation.steps_per_period};
-}
-
-Reported check_calibration(Context& context, PriceJob job, const std::string& name,
-                           const ProgressCallback& progress) {
-  const Calibration fit = job.model.calibration.value_or(Calibration{});
-  const runtime::Stopwatch stopwatch;
-  bool stopped = false;
-  Simulation simulation = job.simulation;
-  simulation.progress = [&](std::int64_t done, std::int64_t total) {
-    stopped = stopped || !progress(done, total);
-    return !stopped;
-  };
-  std::vector<Estimate> simulated;
-  std::vector<SwaptionQuote> quotes = fit.quotes;
-  std::ranges::copy_if(fit.smile, std::back_inserter(quotes), finance::rates::is_liquid);
-  if (simulation.paths != 0 && !quotes.empty())
-    simulated = located(name, [&] { return simulate_volatilities(context, job.model, quotes, simulation); });
-  stopped = context.resources().ranks->any(stopped);
-  if (stopped) {
-    simulated.clear();
-    job.warnings.emplace_back("interrupted; the fit is whole, but was not checked by simulation");
-  }
-  const Run run{.device = context.device(),
-                .paths = simulated.empty() ? 0 : simulation.paths.value_or(0),
-                .partial = stopped,
-                .seconds = job.calibration_seconds + stopwatch.seconds(),
-                .ranks = context.ranks()};
-  return {
-      .report = [=, machine = context.description()](
-                    Format format) { return calibration_report(format, job, fit, simulated, run, machine); },
-      .warnings = job.warnings,
-      .partial = stopped};
 }
 
 }  // namespace gridstride::io

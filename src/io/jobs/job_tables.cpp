@@ -1,6 +1,7 @@
 #include "io/jobs/job_tables.hpp"
 
 #include "io/arrays/npy.hpp"
+#include "io/markets/equity_model_file.hpp"
 #include "io/text/dates.hpp"
 #include "io/text/numbers.hpp"
 #include "io/text/units.hpp"
@@ -26,21 +27,34 @@ Normals read_normals(const Source& source) {
 
 }  // namespace
 
-ModelType read_model_type(const TomlTable& top) {
-  top.allow({"trades", "curve", "model", "simulation", "trade", "layout", "skip_unsupported"});
-  top.table("layout").allow({"trades", "curve", "fixings", "calibrate"});
+JobKind read_job_kind(const TomlTable& top) {
+  top.allow({"trades", "curve", "model", "asset", "simulation", "trade", "layout", "skip_unsupported"});
+  top.table("layout").allow({"trades", "curve", "fixings", "calibrate", "closes"});
   for (const std::string_view table : {"curve", "model", "simulation"}) {
     require(!top.table(table).has("trades"), "{}: trades is inside [{}] here; move it above the first table",
             top.table(table).place("trades"), table);
   }
   const TomlTable model = top.table("model");
-  require(model.has("type") || !model.has("spot"), "{}: [model] needs a type, black-scholes or heston",
-          model.place());
-  constexpr auto types = std::to_array<std::string_view>({"lmm", "black-scholes", "heston"});
+  if (!model.has("type")) {
+    const bool is_equity = top.has("asset") || model.has("spot") || model.has("rate") ||
+                           (model.has("file") && is_equity_model(model.source("file").value_or(Source())));
+    return is_equity ? JobKind::equity : JobKind::rates;
+  }
+  std::vector<std::string_view> types{"lmm"};
+  types.insert(types.end(), equity_model_types.begin(), equity_model_types.end());
   std::size_t type = 0;
   model.read("type", type,
              [&](std::string_view, std::string_view word) { return choose("model type", word, types); });
-  return static_cast<ModelType>(type);
+  if (type != 0) return JobKind::equity;
+  require(!top.has("asset"), "{}: [[asset]] is for equity, and the model's type is lmm", top.place("asset"));
+  return JobKind::rates;
+}
+
+void note_unread_file(const TomlTable& table, std::string_view key,
+                      std::vector<std::filesystem::path>& sources) {
+  std::error_code absent;
+  if (const auto file = table.source(key); file && std::filesystem::is_regular_file(file->name, absent))
+    sources.push_back(file->name);
 }
 
 std::optional<Source> laid_out(std::optional<Source> file, const TomlTable& top, std::string_view name) {

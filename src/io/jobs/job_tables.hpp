@@ -11,10 +11,14 @@
 
 namespace gridstride::io {
 
-enum class ModelType { lmm, black_scholes, heston };
+enum class JobKind { rates, equity };
+
+/// These are in the order of EquityModelKind.
+inline constexpr auto equity_model_types =
+    std::to_array<std::string_view>({"black-scholes", "heston", "local-volatility"});
 
 /// Also refuses a top-level key that no job has.
-ModelType read_model_type(const TomlTable& top);
+JobKind read_job_kind(const TomlTable& top);
 
 /// [simulation] may also have the model's `own` keys, which this leaves to the caller.
 Simulation read_simulation(const TomlTable& section, std::initializer_list<std::string_view> own,
@@ -26,6 +30,10 @@ std::optional<Source> laid_out(std::optional<Source> file, const TomlTable& top,
 /// The file that [curve] names, and what that table asks of it.
 std::pair<Source, CurveRequest> read_curve_keys(const TomlTable& top);
 
-EquityJob read_equity_job(const std::filesystem::path& file, const TomlTable& top);
+/// Adds a file that the table names to the sources, though it is not read, so that no output takes its place.
+void note_unread_file(const TomlTable& table, std::string_view key,
+                      std::vector<std::filesystem::path>& sources);
+
+EquityJob read_equity_job(const JobSource& source, const TomlTable& top);
 
 }  // namespace gridstride::io

@@ -53,7 +53,7 @@ class RatesJobReader {
  public:
   RatesJobReader(const std::filesystem::path& file, const TomlTable& top, int threads)
       : top_(top), threads_(threads), section_(top.table("model")) {
-    require(read_model_type(top) == ModelType::lmm,
+    require(read_job_kind(top) == JobKind::rates,
             "{}: this is an equity model, where a rates model is needed", section_.place("type"));
     job_.sources.push_back(file);
     check_model_keys(section_);
@@ -191,10 +191,7 @@ class RatesJobReader {
 PriceJob io::model_job_from(const JobSource& source) {
   const TomlTable top(source);
   PriceJob job = RatesJobReader(source.name(), top, source.threads).read(false);
-  // The book is not read, but no output may take its place.
-  std::error_code absent;
-  if (const auto book = top.source("trades"); book && std::filesystem::is_regular_file(book->name, absent))
-    job.sources.push_back(book->name);
+  note_unread_file(top, "trades", job.sources);
   return job;
 }
 
@@ -204,9 +201,9 @@ PriceJob read_price_job(const std::filesystem::path& file) {
 
 AnyJob io::job_from(const JobSource& source) {
   const TomlTable top(source);
-  if (read_model_type(top) == ModelType::lmm)
+  if (read_job_kind(top) == JobKind::rates)
     return RatesJobReader(source.name(), top, source.threads).read(true);
-  return read_equity_job(source.name(), top);
+  return read_equity_job(source, top);
 }
 
 }  // namespace gridstride

@@ -14,6 +14,12 @@ using AnyJob = std::variant<PriceJob, EquityJob>;
 AnyJob job_from(const JobSource& source);
 PriceJob model_job_from(const JobSource& source);
 
+bool is_equity_job(const JobSource& source);
+/// Reads an equity job without its trades, which it need not have. The result always has a `market`.
+EquityJob equity_model_job_from(const JobSource& source);
+/// Gives the job a `market` in place of its `model`, unless it has one.
+void use_a_market(EquityJob& job);
+
 /// Returns the curve, with projections of those indices if it can have them.
 using CurveWith = std::function<Curve(const std::vector<Index>&)>;
 /// Returns the indices that some volatility quotes are on.

@@ -1,5 +1,7 @@
 #include "io/jobs/toml_table.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -170,6 +172,65 @@ std::vector<std::array<double, 3>> TomlTable::triples(std::string_view key) cons
         {node_->number(key, (*row)[0]), node_->number(key, (*row)[1]), node_->number(key, (*row)[2])});
   }
   return rows;
+}
+
+std::vector<std::vector<double>> TomlTable::rows(std::string_view key) const {
+  std::vector<std::vector<double>> all;
+  require(is_list(key), "{}: {} must be a list of lists of numbers", place(key), key);
+  for (const toml::node& element : *node_->find(key)->as_array()) {
+    require(element.is_array(), "{}: {} must be a list of lists of numbers", node_->place(&element), key);
+    std::vector<double>& row = all.emplace_back();
+    for (const toml::node& entry : *element.as_array()) row.push_back(node_->number(key, entry));
+  }
+  return all;
+}
+
+bool TomlTable::holds_pairs(std::string_view key) const {
+  if (!is_list(key)) return is_table(key);
+  const toml::array& list = *node_->find(key)->as_array();
+  return !list.empty() && !list[0].is_value();
+}
+
+std::string TomlTable::one_of(Names keys) const {
+  const auto is_here = [&](std::string_view key) { return has(key); };
+  require(std::ranges::count_if(keys, is_here) == 1, "{}: {} needs {}'{}'", place(), node_->name,
+          keys.size() > 1 ? "just one of " : "", fmt::join(keys, "', '"));
+  return text(*std::ranges::find_if(keys, is_here)).value_or("");
+}
+
+std::vector<TomlTable::Pair> TomlTable::pairs(std::string_view key, Names firsts, Names seconds) const {
+  if (!has(key)) return {};
+  std::vector<std::string_view> allowed(firsts.begin(), firsts.end());
+  allowed.insert(allowed.end(), seconds.begin(), seconds.end());
+  std::vector<Pair> all;
+  const auto add = [&](const toml::node& element) {
+    const std::string place = node_->place(&element);
+    if (element.is_table()) {
+      const TomlTable entry(std::make_shared<Node>(
+          Node{node_->document, element.as_table(), std::string(key), all.size() + 1}));
+      entry.allow(allowed);
+      all.push_back({entry.one_of(firsts), entry.one_of(seconds), place});
+      return;
+    }
+    const toml::array* both = element.as_array();
+    const auto side = [&](int k) {
+      return both && both->size() == 2 ? scalar_text((*both)[k]) : std::nullopt;
+    };
+    require(side(0) && side(1), "{}: {} must be a list such as [{{ {} = ..., {} = ... }}]", place, key,
+            firsts[0], seconds[0]);
+    all.push_back({side(0).value_or(""), side(1).value_or(""), place});
+  };
+  if (is_list(key)) {
+    for (const toml::node& element : *node_->find(key)->as_array()) add(element);
+  } else if (!is_table(key) ||
+             std::ranges::any_of(firsts, [&](auto first) { return table(key).has(first); })) {
+    add(*node_->find(key));
+  } else {
+    const TomlTable entries = table(key);
+    for (const std::string& first : entries.keys())
+      all.push_back({first, entries.text(first).value_or(""), entries.place(first)});
+  }
+  return all;
 }
 
 std::filesystem::path TomlTable::path_named(std::string_view key, const std::string& name) const {

@@ -46,6 +46,20 @@ class TomlTable {
   /// Reads one number or a list of them, or none if the key is absent.
   [[nodiscard]] std::vector<double> numbers(std::string_view key) const;
   [[nodiscard]] std::vector<std::array<double, 3>> triples(std::string_view key) const;
+  [[nodiscard]] std::vector<std::vector<double>> rows(std::string_view key) const;
+
+  struct Pair {
+    std::string first;
+    std::string second;
+    /// Its file and line.
+    std::string place;
+  };
+  /// Whether the key holds a table, or a list of tables or of lists.
+  [[nodiscard]] bool holds_pairs(std::string_view key) const;
+  /// Reads a list of lists of two values; or of tables, each with one of the keys `firsts` and one of
+  /// `seconds`; or a table of the second values by the first. There are none if the key is absent.
+  [[nodiscard]] std::vector<Pair> pairs(std::string_view key, Names firsts, Names seconds) const;
+
   /// Relative to the job file.
   [[nodiscard]] std::optional<std::filesystem::path> path(std::string_view key) const;
   /// That file, or the text or array that is attached in its place.
@@ -78,6 +92,8 @@ class TomlTable {
   struct Node;
   explicit TomlTable(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
 
+  /// Returns the text of the table's only key among these.
+  [[nodiscard]] std::string one_of(Names keys) const;
   [[nodiscard]] std::filesystem::path path_named(std::string_view key, const std::string& name) const;
 
   std::shared_ptr<const Node> node_;

@@ -29,6 +29,7 @@ std::string futures_note(const Curve& curve) {
 std::string curve_name(const Curve& curve) {
   const auto index = curve.index();
   const bool of_zero_rates = curve.pillars().back().quote.kind == QuoteKind::zero_rate;
+  if (!index && of_zero_rates) return "zero rates" + (curve.date() ? " of " + iso(*curve.date()) : "");
   return fmt::format(
       "{} of {}",
       index ? index_name(*index) + (of_zero_rates ? " zero rates" : " swaps") : "Treasury par yields",

@@ -1,5 +1,7 @@
 /// A price for programs to read: JSON and CSV.
+#include "finance/assets/market.hpp"
 #include "gridstride/calibration.hpp"
+#include "gridstride/equity_calibration.hpp"
 #include "io/reports/price_report.hpp"
 #include "io/reports/run_json.hpp"
 #include "io/text/csv.hpp"
@@ -21,8 +23,18 @@ Json list_json(const GreekList& list) {
   return entries;
 }
 
+/// Returns the object in which a Greek belongs: `greeks` itself, or the entry in its `assets`.
+Json& holder_of(const GreekList& list, const EquityMarket* market, Json& greeks) {
+  if (asset_name(list, market).empty()) return greeks;
+  Json& assets = greeks["assets"];
+  if (assets.is_null()) {
+    for (const Asset& asset : market->assets) assets.push_back({{"name", asset.name}});
+  }
+  return assets.at(list.asset.value_or(0));
+}
+
 /// Adds the keys that the book and a trade both have.
-void add_value(Json& json, const finance::PositionValue& value) {
+void add_value(Json& json, const finance::PositionValue& value, const EquityMarket* market) {
   json["price"] = to_json(value.price);
   if (value.upper) json["upper"] = to_json(*value.upper);
   if (value.closed_form) json["closed_form"]["price"] = value.closed_form->price.value;
@@ -30,9 +42,9 @@ void add_value(Json& json, const finance::PositionValue& value) {
     const GreekList& list = value.greeks[k];
     if (list.is_one_number() && list.values.empty()) continue;
     const std::string name(list.name);
-    json["greeks"][name] = list_json(list);
-    if (value.closed_form)
-      json["closed_form"]["greeks"][name] = value.closed_form->greeks.at(k).values.at(0).value;
+    holder_of(list, market, json["greeks"])[name] = list_json(list);
+    if (const Estimate* exact = exact_greek(value, k))
+      holder_of(list, market, json["closed_form"]["greeks"])[name] = exact->value;
   }
 }
 
@@ -60,6 +72,38 @@ Json payments_json(const std::vector<Payment>& payments) {
   return list;
 }
 
+Json surface_fit_json(const EquityMarket& market, const SurfaceFit& fit) {
+  Json left_out = Json::array();
+  for (const auto& [expiry, strike, reason] : fit.left_out) {
+    left_out.push_back(
+        {{"label", fmt::format("{} {}", finance::assets::expiry_label(market, expiry), strike)},
+         {"expiry", expiry},
+         {"strike", strike},
+         {"reason", reason}});
+  }
+  return {{"rms", rms_miss(fit)}, {"quotes_used", fit.quotes.size()}, {"left_out", left_out}};
+}
+
+/// Adds the keys that only an equity market gives.
+void add_equity_market(Json& document, const PriceReport& report, const EquityMarket& market) {
+  const auto add_ladder = [&](const char* key, const std::vector<EquityRung>& ladder) {
+    for (const auto& [shift, change] : ladder)
+      document[key].push_back({{"shift", shift}, {"change", to_json(change)}});
+  };
+  add_ladder("spot_ladder", report.value.spot_ladder);
+  add_ladder("volatility_ladder", report.value.volatility_ladder);
+  for (const Asset& asset : market.assets) {
+    if (!asset.fit) continue;
+    Json& calibration = document["calibration"];
+    Json& entry =
+        asset.name.empty() ? calibration : calibration["assets"].emplace_back(Json{{"name", asset.name}});
+    entry.update(surface_fit_json(market, *asset.fit));
+  }
+  const auto& job = std::get<EquityJob>(report.job);
+  if (document.contains("calibration")) document["calibration"]["seconds"] = job.calibration_seconds;
+  add_market_lines(document, job.market_lines);
+}
+
 /// `label` must be ready for CSV, and `trade` need not be.
 std::string csv_row(std::string_view kind, std::string_view label, const Estimate& estimate,
                     std::string_view trade = {}) {
@@ -67,19 +111,34 @@ std::string csv_row(std::string_view kind, std::string_view label, const Estimat
                      estimate.error ? fmt::to_string(*estimate.error) : "", csv_text(trade));
 }
 
-/// Totals are left out, so that a spreadsheet's sums count nothing twice.
-std::string greek_csv(const finance::PositionValue& value) {
-  const std::optional<finance::Value>& exact = value.closed_form;
-  std::string text = exact ? csv_row("closed_form", "price", exact->price, value.id) : "";
+/// Returns the rows of one list of Greeks. Those of a named asset have its name in their label.
+std::string list_csv(const GreekList& list, std::string_view asset, std::string_view trade) {
+  const std::string kind = fmt::format("{}{}", asset.empty() ? "" : "asset_", list.name);
+  if (list.form == GreekList::Form::single) {
+    return asset.empty() ? csv_row("greek", list.name, list.values.at(0), trade)
+                         : csv_row(kind, csv_text(asset), list.values.at(0), trade);
+  }
+  // Totals are left out, so that a spreadsheet's sums count nothing twice.
+  std::string text;
+  for (std::size_t k = 0; !list.is_one_number() && k < list.values.size(); ++k) {
+    const std::string label = list.form == GreekList::Form::labelled ? list.labels->at(k) : std::to_string(k);
+    text += csv_row(kind, csv_text(asset.empty() ? label : fmt::format("{} {}", asset, label)),
+                    list.values[k], trade);
+  }
+  return text;
+}
+
+std::string greek_csv(const finance::PositionValue& value, const EquityMarket* market) {
+  std::string text =
+      value.closed_form ? csv_row("closed_form", "price", value.closed_form->price, value.id) : "";
   for (std::size_t k = 0; k < value.greeks.size(); ++k) {
     const GreekList& list = value.greeks[k];
-    if (list.form == GreekList::Form::single)
-      text += csv_row("greek", list.name, list.values.at(0), value.id);
-    if (exact) text += csv_row("closed_form", list.name, exact->greeks.at(k).values.at(0), value.id);
-    for (std::size_t i = 0; !list.is_one_number() && i < list.values.size(); ++i)
-      text +=
-          csv_row(list.name, list.form == GreekList::Form::labelled ? list.labels->at(i) : std::to_string(i),
-                  list.values[i], value.id);
+    const std::string_view asset = asset_name(list, market);
+    text += list_csv(list, asset, value.id);
+    if (const Estimate* exact = exact_greek(value, k)) {
+      const std::string label = fmt::format("{}{}{}", asset, asset.empty() ? "" : " ", list.name);
+      text += csv_row("closed_form", csv_text(label), *exact, value.id);
+    }
   }
   return text;
 }
@@ -92,12 +151,12 @@ std::string price_json(const PriceReport& report) {
   // An ordered object copies all that it holds whenever it grows.
   constexpr std::size_t most_keys = 12;
   document.get_ref<Json::object_t&>().reserve(most_keys);
-  add_value(document, value.book);
+  add_value(document, value.book, report.market());
   for (const finance::PositionValue& trade : value.trades) {
     Json& entry = document["trades"].emplace_back(Json::object());
     entry.get_ref<Json::object_t&>().reserve(most_keys / 2);
     entry["id"] = trade.id;
-    add_value(entry, trade);
+    add_value(entry, trade, report.market());
     entry["method"] = name_of(trade.method);
     each_figure(trade.figures, [&](const char* name, double figure) { entry[name] = figure; });
     if (!report.payments.empty())
@@ -115,6 +174,10 @@ std::string price_json(const PriceReport& report) {
   run.update({{"control_variates", finance::is_controlled(simulation)}, {"steps", value.run.steps}});
   if (rates == nullptr) {
     run["steps_per_year"] = simulation.steps_per_year;
+    if (const EquityMarket* market = report.market()) {
+      add_equity_market(document, report, *market);
+      if (market->date) run["date"] = iso(*market->date);
+    }
   } else {
     if (const auto& fit = rates->model.calibration)
       document["calibration"] = {{"rms", rms_miss(*fit)},
@@ -150,13 +213,17 @@ std::string price_csv(const PriceReport& report) {
     for (const SkippedTrade& trade : rates->skipped)
       text += fmt::format("skipped,{},,,\n", csv_text(trade.id));
   }
-  text += greek_csv(value.book);
+  text += greek_csv(value.book, report.market());
   for (const LadderRung& rung : value.ladder) {
     text += csv_row("ladder_change", fmt::to_string(rung.shift), rung.change);
     text += csv_row("ladder_delta", fmt::to_string(rung.shift), rung.parallel_delta);
     text += csv_row("ladder_gamma", fmt::to_string(rung.shift), rung.gamma);
   }
-  for (const finance::PositionValue& trade : value.trades) text += greek_csv(trade);
+  for (const auto& [shift, change] : value.spot_ladder)
+    text += csv_row("spot_ladder", fmt::to_string(shift), change);
+  for (const auto& [shift, change] : value.volatility_ladder)
+    text += csv_row("volatility_ladder", fmt::to_string(shift), change);
+  for (const finance::PositionValue& trade : value.trades) text += greek_csv(trade, report.market());
   return text;
 }
 

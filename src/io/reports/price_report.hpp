@@ -18,10 +18,28 @@ struct PriceReport {
 
   /// Returns null for an equity job.
   [[nodiscard]] const PriceJob* rates() const { return std::get_if<PriceJob>(&job); }
+  /// Returns null unless it is an equity job with a market.
+  [[nodiscard]] const EquityMarket* market() const {
+    const auto* equity = std::get_if<EquityJob>(&job);
+    return equity != nullptr && equity->market ? &*equity->market : nullptr;
+  }
   [[nodiscard]] const Simulation& simulation() const {
     return std::visit([](const auto& either) -> const Simulation& { return either.simulation; }, job);
   }
 };
+
+/// Returns the name of the asset that a Greek belongs to. It is empty for a Greek of the market, and for one
+/// of an asset in [model].
+inline std::string_view asset_name(const finance::GreekList& list, const EquityMarket* market) {
+  return market != nullptr && list.asset ? market->assets.at(*list.asset).name : std::string_view();
+}
+
+/// Returns the exact value of the position's Greek of that number, or null if it has none.
+inline const Estimate* exact_greek(const finance::PositionValue& value, std::size_t k) {
+  const bool known = value.closed_form && k < value.closed_form->greeks.size() &&
+                     value.greeks[k].is_one_number() && !value.closed_form->greeks[k].values.empty();
+  return known ? value.closed_form->greeks[k].values.data() : nullptr;
+}
 
 std::string price_json(const PriceReport& report);
 std::string price_csv(const PriceReport& report);
@@ -33,7 +51,9 @@ std::string price_page(const PriceReport& report);
 
 /// Returns the page's sections on the calibration, and on the risk to its quotes given the Greek of each.
 std::string calibration_sections(const Calibration& fit);
-std::string quote_risk_maps(const Calibration& fit, std::span<const Estimate> risks);
+std::string quote_risk_maps(const Calibration& fit, std::span<const Estimate> greeks);
+/// Returns its sections on the risk to an equity market, and on the fits of its assets.
+std::string asset_sections(const PriceReport& report, const EquityMarket& market);
 
 // The terminal's table and the page share the rest. In these, the Greeks of rates are per basis point.
 
@@ -47,15 +67,24 @@ struct RiskLadder {
 /// Returns the lists by quote where there are quotes, and otherwise by the model's inputs. Each has up to
 /// `most` of its largest risks, in their own order, and none that are only rounding.
 std::vector<RiskLadder> risk_ladders(const finance::GreekLists& greeks, std::size_t most);
+/// This is the same for an equity market: by curve quote per basis point, by volatility quote or node per
+/// point, and by pair of assets per unit. The labels are printable.
+std::vector<RiskLadder> equity_risk_ladders(const finance::GreekLists& greeks, const EquityMarket& market,
+                                            std::size_t most);
 Estimate per_basis_point(const Estimate& greek, int order = 1);
 
-/// Each table has a header row. The first has the book's Greeks that are one number.
-Rows total_rows(const finance::PositionValue& book);
+/// Each table has a header row. The first has the book's Greeks that are one number. A `market` names
+/// their assets.
+Rows total_rows(const finance::PositionValue& book, const EquityMarket* market);
 Rows trade_rows(std::span<const finance::PositionValue> trades);
 Rows figure_rows(std::span<const finance::PositionValue> trades);
-Rows trade_greek_rows(std::span<const finance::PositionValue> trades);
+Rows trade_greek_rows(std::span<const finance::PositionValue> trades, const EquityMarket* market);
 Rows shift_rows(std::span<const LadderRung> ladder);
+Rows spot_shift_rows(std::span<const EquityRung> ladder);
+Rows volatility_shift_rows(std::span<const EquityRung> ladder);
 
+/// Returns the kinds of model in an equity job, such as "Heston and local volatility".
+std::string model_names(const EquityJob& job);
 std::string_view units_note(const PriceReport& report);
 /// Returns one line on the paths, the method, the device and the time.
 std::string run_summary(const PriceReport& report);

@@ -1,9 +1,13 @@
 /// A price for people to read: the tables that the terminal and the page share, and the terminal's report.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "gridstride/equity_calibration.hpp"
 #include "io/reports/price_report.hpp"
 #include "io/reports/reports.hpp"
+#include "io/text/dates.hpp"
 #include "io/text/strings.hpp"
 
 namespace gridstride::io {
@@ -42,22 +46,94 @@ void add_row(Rows& rows, std::vector<std::string> row, const Estimate& estimate,
 /// To a trader, rho and theta are the Greeks by the rate and by time. Here they are Heston's parameters.
 std::string greek_title(std::string_view name) {
   if (name == "time_decay") return "Time decay (a day)";
+  if (name == "sticky_strike_delta") return "spot (sticky strike)";
   if (name == "rho") return "rho (Heston's correlation)";
   return name == "theta" ? "theta (Heston's long-run variance)" : std::string(name);
 }
 
-void add_single_greeks(Rows& rows, const std::vector<std::string>& start, const PositionValue& value) {
+/// Puts an asset's name, if it has one, in front of a text.
+std::string of_asset(std::string_view name, std::string_view text) {
+  return name.empty() ? std::string(text) : fmt::format("{}: {}", printable(name), text);
+}
+
+void add_single_greeks(Rows& rows, const std::vector<std::string>& start, const PositionValue& value,
+                       const EquityMarket* market) {
   for (std::size_t k = 0; k < value.greeks.size(); ++k) {
-    if (value.greeks[k].form != GreekList::Form::single) continue;
+    const GreekList& list = value.greeks[k];
+    if (list.form != GreekList::Form::single || list.values.empty()) continue;
     std::vector<std::string> row = start;
-    row.push_back(greek_title(value.greeks[k].name));
-    add_row(rows, row, value.greeks[k].values.at(0),
-            value.closed_form ? value.closed_form->greeks.at(k).values.data() : nullptr);
+    row.push_back(of_asset(asset_name(list, market), greek_title(list.name)));
+    add_row(rows, row, list.values[0], exact_greek(value, k));
   }
 }
 
 bool is_total(const GreekList& list) {
   return list.form == GreekList::Form::total && !list.values.empty();
+}
+
+Estimate scaled(const Estimate& greek, double scale) {
+  return {scale * greek.value, greek.error ? std::optional(scale * *greek.error) : std::nullopt};
+}
+
+/// Keeps up to `most` of the largest risks, and none that are only rounding.
+std::vector<QuoteRisk> largest_risks(std::vector<QuoteRisk> risks, std::size_t most) {
+  if (risks.empty()) return risks;
+  const auto size = [](const QuoteRisk& quote) { return std::abs(quote.risk.value); };
+  const double rounding = 1e-6 * size(std::ranges::max(risks, {}, size));
+  std::erase_if(risks, [&](const QuoteRisk& quote) { return size(quote) <= rounding; });
+  return largest<QuoteRisk>(risks, most, size);
+}
+
+/// Returns the book with the Greeks of only `most` assets: those whose delta is the largest sum of money.
+PositionValue with_largest_assets(PositionValue book, const EquityMarket& market, std::size_t most) {
+  finance::GreekLists deltas = book.greeks;
+  std::erase_if(deltas, [](const GreekList& list) { return list.name != "spot" || list.values.empty(); });
+  const std::vector kept = largest<GreekList>(deltas, most, [&](const GreekList& delta) {
+    return std::abs(delta.values[0].value * market.assets.at(delta.asset.value_or(0)).spot);
+  });
+  for (GreekList& list : book.greeks) {
+    if (list.asset && std::ranges::count(kept, list.asset, &GreekList::asset) == 0) list.values.clear();
+  }
+  return book;
+}
+
+Rows rung_rows(std::string_view heading, std::string_view unit, std::span<const EquityRung> ladder) {
+  Rows rows{{std::string(heading), "Price change", "Error"}};
+  for (const auto& [shift, change] : ladder)
+    add_cells(rows.emplace_back(1, fmt::format("{:+g}{}", 100 * shift, unit)), change);
+  return rows;
+}
+
+/// Returns a line for each fitted asset.
+std::string surface_fit_lines(const EquityMarket& market) {
+  std::string text;
+  for (const Asset& asset : market.assets) {
+    if (!asset.fit) continue;
+    text += of_asset(
+        asset.name, fmt::format("Fitted to {} quotes, with a root-mean-square miss of {:.3f} volatility "
+                                "points; {} left out.\n",
+                                grouped(std::to_string(asset.fit->quotes.size())), 100 * rms_miss(*asset.fit),
+                                grouped(std::to_string(asset.fit->left_out.size()))));
+  }
+  return text;
+}
+
+/// Returns lines on the market's files and on the fits to them.
+std::string market_summary(const PriceReport& report) {
+  std::string text =
+      std::visit([](const auto& job) { return market_lines_summary(job.market_lines); }, report.job);
+  if (const PriceJob* rates = report.rates(); rates != nullptr && rates->model.calibration)
+    text += fit_summary(*rates->model.calibration) + '\n';
+  if (const EquityMarket* market = report.market()) text += surface_fit_lines(*market);
+  return text;
+}
+
+/// Returns " on" and the curve or the date, if the job has one.
+std::string priced_on(const PriceReport& report) {
+  if (const PriceJob* rates = report.rates(); rates != nullptr && rates->model.curve)
+    return " on " + curve_name(*rates->model.curve);
+  const EquityMarket* market = report.market();
+  return market != nullptr && market->date ? " on " + iso(*market->date) : "";
 }
 
 std::string headline(const PriceReport& report) {
@@ -71,7 +147,7 @@ std::string headline(const PriceReport& report) {
       rates == nullptr || rates->skipped.empty()
           ? ""
           : fmt::format(", without {} skipped,", grouped(std::to_string(rates->skipped.size()))),
-      rates != nullptr && rates->model.curve ? " on " + curve_name(*rates->model.curve) : "", value,
+      priced_on(report), value,
       simulated ? fmt::format("± {} (one standard error)", error) : "(no trade needed simulation)",
       book.closed_form ? "; closed form " + rounded({book.closed_form->price.value, book.price.error})[0]
                        : "");
@@ -80,8 +156,7 @@ std::string headline(const PriceReport& report) {
 }  // namespace
 
 Estimate per_basis_point(const Estimate& greek, int order) {
-  const double scale = std::pow(1e-4, order);
-  return {scale * greek.value, greek.error ? std::optional(scale * *greek.error) : std::nullopt};
+  return scaled(greek, std::pow(1e-4, order));
 }
 
 std::vector<RiskLadder> risk_ladders(const finance::GreekLists& greeks, std::size_t most) {
@@ -90,7 +165,6 @@ std::vector<RiskLadder> risk_ladders(const finance::GreekLists& greeks, std::siz
                                                       {"forwards", "Forward (years)", "DV01"},
                                                       {"vol_quotes", "Volatility quote", "Vega"},
                                                       {"volatility", "Periods left", "Vega"}});
-  const auto size = [](const QuoteRisk& quote) { return std::abs(quote.risk.value); };
   std::vector<RiskLadder> ladders;
   for (const auto& [name, by, measure] : headings) {
     const auto list = std::ranges::find(greeks, name, &GreekList::name);
@@ -100,20 +174,47 @@ std::vector<RiskLadder> risk_ladders(const finance::GreekLists& greeks, std::siz
     std::vector<QuoteRisk> risks(list->values.size());
     for (std::size_t k = 0; k < risks.size(); ++k)
       risks[k] = {list->labels->at(k), per_basis_point(list->values[k])};
-    const double rounding = 1e-6 * size(std::ranges::max(risks, {}, size));
-    std::erase_if(risks, [&](const QuoteRisk& quote) { return size(quote) <= rounding; });
-    ladders.push_back({by, measure, largest<QuoteRisk>(risks, most, size)});
+    ladders.push_back({by, measure, largest_risks(std::move(risks), most)});
   }
   std::erase_if(ladders, [](const RiskLadder& ladder) { return ladder.risks.empty(); });
   return ladders;
 }
 
-Rows total_rows(const PositionValue& book) {
+std::vector<RiskLadder> equity_risk_ladders(const finance::GreekLists& greeks, const EquityMarket& market,
+                                            std::size_t most) {
+  struct Kind {
+    std::string_view name;
+    std::string_view by;
+    std::string_view measure;
+    double scale;
+  };
+  constexpr auto kinds =
+      std::to_array<Kind>({{"curve_quotes", "Curve quote", "DV01 per bp", 1e-4},
+                           {"vol_quotes", "Volatility quote", "Vega per point", 1e-2},
+                           {"local_volatility", "Local volatility", "Vega per point", 1e-2},
+                           {"correlation", "Pair of assets", "Correlation risk", 1},
+                           {"cross_gamma", "Pair of assets", "Cross-gamma", 1}});
+  std::vector<RiskLadder> ladders;
+  for (const auto& [name, by, measure, scale] : kinds) {
+    std::vector<QuoteRisk> risks;
+    for (const GreekList& list : greeks) {
+      for (std::size_t k = 0; list.name == name && k < list.values.size(); ++k) {
+        const std::string label = list.labels ? printable(list.labels->at(k)) : std::to_string(k);
+        risks.push_back({of_asset(asset_name(list, &market), label), scaled(list.values[k], scale)});
+      }
+    }
+    risks = largest_risks(std::move(risks), most);
+    if (!risks.empty()) ladders.push_back({by, measure, std::move(risks)});
+  }
+  return ladders;
+}
+
+Rows total_rows(const PositionValue& book, const EquityMarket* market) {
   Rows rows{{"Greek", "Value", "Error"}};
   for (const GreekList& list : book.greeks) {
     if (is_total(list)) add_row(rows, {total_name(list)}, per_basis_point(list.values[0]), nullptr);
   }
-  add_single_greeks(rows, {}, book);
+  add_single_greeks(rows, {}, book, market);
   return rows;
 }
 
@@ -157,9 +258,9 @@ Rows figure_rows(std::span<const PositionValue> trades) {
   return rows;
 }
 
-Rows trade_greek_rows(std::span<const PositionValue> trades) {
+Rows trade_greek_rows(std::span<const PositionValue> trades, const EquityMarket* market) {
   Rows rows{{"Trade", "Greek", "Value", "Error"}};
-  for (const PositionValue& trade : trades) add_single_greeks(rows, {printable(trade.id)}, trade);
+  for (const PositionValue& trade : trades) add_single_greeks(rows, {printable(trade.id)}, trade, market);
   return rows;
 }
 
@@ -175,7 +276,31 @@ Rows shift_rows(std::span<const LadderRung> ladder) {
   return rows;
 }
 
+Rows spot_shift_rows(std::span<const EquityRung> ladder) {
+  return rung_rows("Spot shift", "%", ladder);
+}
+
+Rows volatility_shift_rows(std::span<const EquityRung> ladder) {
+  return rung_rows("Volatility shift (points)", "", ladder);
+}
+
+std::string model_names(const EquityJob& job) {
+  // These are in the order of AssetDynamics, which starts as EquityModel does.
+  constexpr auto names = std::to_array<std::string_view>({"Black-Scholes", "Heston", "local volatility"});
+  if (!job.market) return std::string(names.at(job.model.index()));
+  std::vector<std::string_view> used;
+  for (const Asset& asset : job.market->assets) {
+    const std::string_view name = names.at(asset.dynamics.index());
+    if (!is_one_of(name, used)) used.push_back(name);
+  }
+  return fmt::to_string(fmt::join(used, " and "));
+}
+
 std::string_view units_note(const PriceReport& report) {
+  if (const EquityMarket* market = report.market();
+      market != nullptr && !equity_risk_ladders(report.value.book.greeks, *market, 1).empty())
+    return "Unless its heading says otherwise, each Greek is per unit of its input, so a volatility, rate or "
+           "correlation moves by 1.00 and not by 1%.";
   return report.rates() != nullptr
              ? "DV01 and vega are the change in price for a rise of one basis point in that input."
              : "Each Greek is per unit of its input, so a volatility or rate moves by 1.00 and not by 1%.";
@@ -184,12 +309,12 @@ std::string_view units_note(const PriceReport& report) {
 std::string run_summary(const PriceReport& report) {
   const Simulation& simulation = report.simulation();
   const Run& run = report.value.run;
-  if (run.paths == 0 && report.rates() != nullptr)
+  if (run.paths == 0 && (report.rates() != nullptr || report.market() != nullptr))
     return fmt::format("{}No paths, in {:.3g} s", run.partial ? "PARTIAL: the run was interrupted. " : "",
                        run.seconds);
   std::string method(name_of(simulation.scheme));
   if (const auto* equity = std::get_if<EquityJob>(&report.job)) {
-    method = std::holds_alternative<Heston>(equity->model) ? "Heston" : "Black-Scholes";
+    method = model_names(*equity);
     if (finance::is_controlled(simulation)) method += ", control variates";
   }
   return fmt::format(
@@ -204,10 +329,18 @@ std::string price_table(const PriceReport& report, bool full) {
   const finance::BookValue& value = report.value;
   std::string text = headline(report) + '\n';
   const auto add = [&](const Rows& rows) { text += rows.size() > 1 ? aligned(rows) + '\n' : ""; };
-  add(total_rows(value.book));
-  const std::vector all_risks = risk_ladders(value.book.greeks, SIZE_MAX);
-  const std::vector ladders = risk_ladders(value.book.greeks, full ? SIZE_MAX : 5);
-  bool cut = false;
+  const EquityMarket* market = report.market();
+  const std::size_t most = full ? SIZE_MAX : 5;
+  bool cut = market != nullptr && market->assets.size() > most && report.simulation().greeks != Greeks::none;
+  Rows totals = total_rows(cut ? with_largest_assets(value.book, *market, most) : value.book, market);
+  if (cut) totals[0][0] += fmt::format(" (largest {} of {} assets)", most, market->assets.size());
+  add(totals);
+  const auto ladders_of = [&](std::size_t length) {
+    return market != nullptr ? equity_risk_ladders(value.book.greeks, *market, length)
+                             : risk_ladders(value.book.greeks, length);
+  };
+  const std::vector all_risks = ladders_of(SIZE_MAX);
+  const std::vector ladders = ladders_of(most);
   const auto mark_if_cut = [&](Rows& rows, std::size_t all) {
     if (rows.size() > all) return;
     rows[0][0] += fmt::format(" (largest {} of {})", rows.size() - 1, grouped(std::to_string(all)));
@@ -226,15 +359,13 @@ std::string price_table(const PriceReport& report, bool full) {
   mark_if_cut(rows, value.trades.size());
   add(rows);
   add(figure_rows(trades));
-  add(trade_greek_rows(trades));
+  add(trade_greek_rows(trades, market));
   add(shift_rows(value.ladder));
+  add(spot_shift_rows(value.spot_ladder));
+  add(volatility_shift_rows(value.volatility_ladder));
   if (cut) text += "--full lists every risk and trade.\n";
   if (report.simulation().greeks != Greeks::none) text += fmt::format("{}\n", units_note(report));
-  if (const PriceJob* rates = report.rates()) {
-    text += market_lines_summary(rates->market_lines);
-    if (rates->model.calibration) text += fit_summary(*rates->model.calibration) + '\n';
-  }
-  return text + run_summary(report) + '\n';
+  return text + market_summary(report) + run_summary(report) + '\n';
 }
 
 }  // namespace gridstride::io

@@ -26,7 +26,8 @@ constexpr auto rates_synonyms = std::to_array<std::string_view>(
      "act/act actual/actual actactisda act/actisda actual/actualisda"});
 constexpr auto equity_synonyms = std::to_array<std::string_view>(
     {"call c", "put p", "digital binary", "european vanilla", "downout downandout", "upout upandout",
-     "downin downandin", "upin upandin", "blackscholes black\u2013scholes"});
+     "downin downandin", "upin upandin", "blackscholes black\u2013scholes", "localvolatility localvol dupire",
+     "sum basket", "best bestof max", "worst worstof min"});
 
 /// Insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b) {

@@ -105,6 +105,10 @@ inline constexpr auto names_of<Average> = std::to_array<std::string_view>({"arit
 template <>
 inline constexpr auto names_of<Knock> =
     std::to_array<std::string_view>({"down-out", "up-out", "down-in", "up-in"});
+template <>
+inline constexpr auto names_of<Combine> = std::to_array<std::string_view>({"sum", "best", "worst"});
+template <>
+inline constexpr auto names_of<Monitoring> = std::to_array<std::string_view>({"discrete", "continuous"});
 
 template <class Enum>
 std::string_view name_of(Enum value) {

@@ -6,6 +6,7 @@
 #include <ql/termstructures/yield/oisratehelper.hpp>
 #include <ql/termstructures/yield/overnightindexfutureratehelper.hpp>
 #include <ql/termstructures/yield/piecewiseyieldcurve.hpp>
+#include <ql/time/calendars/germany.hpp>
 #include <ql/time/calendars/japan.hpp>
 #include <ql/time/calendars/switzerland.hpp>
 #include <ql/time/calendars/target.hpp>
@@ -77,6 +78,20 @@ TEST(QuantLib, BootstrapsTheSameCurveOnAnyBusinessDay) {
         ASSERT_NEAR(curve.pillars()[k].discount, discount, 1e-10) << converted(day) << ", pillar " << k;
       }
     }
+  }
+}
+
+TEST(QuantLib, HasTheSameTradingDays) {
+  const ql::UnitedStates nyse(ql::UnitedStates::NYSE);
+  const ql::Germany eurex(ql::Germany::Eurex);
+  for (sys_days day = 1998y / 1 / 1; day < sys_days(2060y / 1 / 1); day += days(1)) {
+    const Date date = day;
+    // Older releases lack the day of mourning for President Carter.
+    ASSERT_EQ(finance::is_business_day(finance::Holidays::nyse, date),
+              nyse.isBusinessDay(converted(date)) && date != 2025y / 1 / 9)
+        << converted(date);
+    ASSERT_EQ(finance::is_business_day(finance::Holidays::eurex, date), eurex.isBusinessDay(converted(date)))
+        << converted(date);
   }
 }
 

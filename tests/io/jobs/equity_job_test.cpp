@@ -22,6 +22,11 @@ EquityJob read_options(const std::string& book) {
   return read_equity_job("trades = 'book.csv'\n" + black_scholes, book);
 }
 
+auto terms_of(const Option& option) {
+  return std::tuple(option.id, option.type, option.side, option.expiry, option.strike, option.notional,
+                    option.dates, option.average, option.fixings, option.barrier, option.knock);
+}
+
 TEST(EquityJob, ReadsEveryKey) {
   const EquityJob job = read_equity_job(
       "[model]\ntype = 'Heston'\nspot = '4,500'\nrate = '3%'\ndividend = 0.01\nv0 = 0.04\nkappa = 2\ntheta = "
@@ -35,8 +40,10 @@ TEST(EquityJob, ReadsEveryKey) {
   EXPECT_EQ(job.simulation.steps_per_year, 252);
   EXPECT_EQ(job.simulation.target_error, 1e-3);
   EXPECT_TRUE(job.simulation.antithetic && !job.simulation.control_variates);
+  std::vector<decltype(terms_of(Option{}))> terms(job.book.size());
+  std::ranges::transform(job.book, terms.begin(), terms_of);
   EXPECT_THAT(
-      job.book,
+      terms,
       ElementsAre(::testing::FieldsAre("trade 1", OptionType::asian, OptionSide::put, 0.5, std::nullopt, 1, 6,
                                        Average::geometric, ElementsAre(4400, 4450.125), 0, Knock::down_out),
                   ::testing::FieldsAre("trade 2", OptionType::barrier, OptionSide::call, 2, 4600, -3, 8,
@@ -75,14 +82,13 @@ TEST(EquityJob, ReadsPositionsAndMultipliersOnOneShare) {
   EXPECT_EQ(read_options(book).book.at(0).notional, -300);
   EXPECT_THAT([&] { read_options(book + "BBB,european,put,1,400,3,100,Buy\n"); },
               Refuses("book.csv:3", "underlying", "BBB"));
-  EXPECT_THAT([] { read_options("type,side,expiry,Strike (%)\neuropean,put,1,95\n"); },
-              Refuses("strike '95%'"));
+  EXPECT_EQ(read_options("type,side,expiry,Strike (%)\neuropean,put,1,95\n").book.at(0).strike, 1140);
 }
 
 TEST(EquityJob, NamesAWrongKey) {
   const auto reading = [](const std::string& text) { return [=] { read_equity_job(text); }; };
   EXPECT_THAT(reading(black_scholes + "divident = 0.01\n"), Refuses("job.toml:6", "did you mean 'dividend'"));
-  EXPECT_THAT(reading(black_scholes + "[curve]\nforwards = 0.03\n"), Refuses("no [curve]"));
+  EXPECT_THAT(reading(black_scholes + "[curve]\nforwards = 0.03\n"), Refuses("give rate in [model]"));
   EXPECT_THAT(reading(black_scholes + "[simulation]\nantithetic = 'yes'\n"), Refuses("true or false"));
   EXPECT_THAT(reading("[model]\nspot = 100\n"), Refuses("needs a type"));
   EXPECT_THAT(reading("[model]\ntype = 'heston'\nspot = 100\nrate = 0\n"), Refuses("needs 'v0'"));

@@ -28,6 +28,19 @@ TEST(ShortJobs, HaveTheirPathsForecastForATarget) {
   EXPECT_TRUE(is_short_put({.paths = 100'000, .target_error = 1e-4}));
 }
 
+TEST(ShortJobs, MayHaveAMarket) {
+  Context cpu = Context::cpu(1);
+  EquityJob job{BlackScholes{.spot = 100, .volatility = 0.2},
+                {{.type = OptionType::asian, .expiry = 1, .dates = 12}},
+                {.paths = 1000},
+                {},
+                {}};
+  use_a_market(job);
+  EXPECT_TRUE(is_short_price(cpu, job));
+  job.simulation.paths = 1'000'000'000;
+  EXPECT_FALSE(is_short_price(cpu, job));
+}
+
 TEST(ShortJobs, IncludeThoseThatWillBeRefused) {
   EXPECT_TRUE(is_short_put({.paths = -1}));
 }
