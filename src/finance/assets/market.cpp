@@ -19,9 +19,10 @@ template <class Item>
 void check_order(std::string_view what, const std::vector<Item>& items, double Item::* time) {
   double before = 0;
   for (const Item& item : items) {
-    require(item.*time > before && item.*time <= 200,
-            "{} must be after today, within 200 years and in order, each at its own time; one is at {:g} years",
-            what, item.*time);
+    require(
+        item.*time > before && item.*time <= 200,
+        "{} must be after today, within 200 years and in order, each at its own time; one is at {:g} years",
+        what, item.*time);
     before = item.*time;
   }
 }
@@ -37,7 +38,8 @@ void check_dynamics(const Asset& asset, const HestonVariance& dynamics) {
 
 void check_dynamics(const Asset& /*asset*/, const LocalVolatility& dynamics) {
   require(!dynamics.slices.empty() && dynamics.slices.size() <= max_slices,
-          "its local volatility has {} slices; it must have from 1 to {}", dynamics.slices.size(), max_slices);
+          "its local volatility has {} slices; it must have from 1 to {}", dynamics.slices.size(),
+          max_slices);
   check_order("the ends of its slices", dynamics.slices, &LocalVolatility::Slice::end);
   for (const auto& [end, first, spacing, volatilities] : dynamics.slices) {
     require(volatilities.size() == LocalVolatility::nodes && std::abs(first) < 100 && spacing > 1e-6 &&
@@ -52,17 +54,18 @@ void check_dynamics(const Asset& /*asset*/, const LocalVolatility& dynamics) {
 
 void check_correlation(const EquityMarket& market) {
   const auto count = std::ssize(market.assets);
-  require(count == 1 || !market.correlation.empty(), "the market has {} assets, and so needs their correlation",
-          count);
+  require(count == 1 || !market.correlation.empty(),
+          "the market has {} assets, and so needs their correlation", count);
   require(market.correlation.size() <= 1 || std::ssize(market.correlation) == count * count,
-          "correlation has {0} numbers; give one, or a matrix of {1} by {1}", market.correlation.size(), count);
+          "correlation has {0} numbers; give one, or a matrix of {1} by {1}", market.correlation.size(),
+          count);
   for (const double entry : market.correlation)
     require(std::abs(entry) <= 1, "a correlation is {}; it must be from -1 to 1", entry);
   const std::vector<double> entries = correlation_matrix(market);
   const Eigen::Map<const Eigen::MatrixXd> matrix(entries.data(), count, count);
   for (int i = 0; i < count; ++i) {
-    require(matrix(i, i) == 1, "the correlation of '{}' with itself is {}; it must be 1", market.assets[i].name,
-            matrix(i, i));
+    require(matrix(i, i) == 1, "the correlation of '{}' with itself is {}; it must be 1",
+            market.assets[i].name, matrix(i, i));
     for (int j = 0; j < i; ++j)
       require(std::abs(matrix(i, j) - matrix(j, i)) < 1e-12,
               "the correlation of '{}' and '{}' is both {} and {}; the matrix must be symmetric",
@@ -90,8 +93,9 @@ void check_carry(const EquityMarket& market, const Asset& asset) {
   for (const CashDividend& dividend : asset.dividends)
     require(dividend.amount >= 0, "a dividend is {}; it must not be negative", dividend.amount);
   const double worth = Carry(market, asset, true).escrow(0);
-  require(worth < asset.spot, "its cash dividends are worth {:g} today, which is not less than its spot of {:g}",
-          worth, asset.spot);
+  require(worth < asset.spot,
+          "its cash dividends are worth {:g} today, which is not less than its spot of {:g}", worth,
+          asset.spot);
 }
 
 void check(const EquityMarket& market) {
@@ -131,7 +135,8 @@ EquityMarket market_of(const EquityModel& model) {
 
 std::vector<int> assets_of(const EquityMarket& market, const Option& option) {
   const bool alone = market.assets.size() == 1;
-  if (option.underlying.empty() || (alone && market.assets[0].name.empty() && option.underlying.size() == 1)) {
+  if (option.underlying.empty() ||
+      (alone && market.assets[0].name.empty() && option.underlying.size() == 1)) {
     require(alone, "it needs an underlying, since the market has {} assets", market.assets.size());
     return {0};
   }
@@ -155,6 +160,11 @@ std::string expiry_label(const EquityMarket& market, double time) {
   if (std::abs((365 * time) - days) > 1e-3) return fmt::format("{:.4g}Y", time);
   if (!market.date) return fmt::format("{}D", days);
   return iso(std::chrono::sys_days(*market.date) + std::chrono::days(static_cast<int>(days)));
+}
+
+std::string quote_label(const EquityMarket& market, const Asset& asset, double expiry, double strike) {
+  return fmt::format("{}{}{} {:.10g}", asset.name, asset.name.empty() ? "" : " ",
+                     expiry_label(market, expiry), strike);
 }
 
 Carry::Carry(const EquityMarket& market, const Asset& asset)

@@ -27,13 +27,15 @@ double log_discount(const EquityMarket& market, double time);
 
 /// Returns a date if the market has one and the time is whole days, and otherwise a tenor such as "91D".
 std::string expiry_label(const EquityMarket& market, double time);
+/// Returns the label of an option quote: its asset's name, its expiry and its strike.
+std::string quote_label(const EquityMarket& market, const Asset& asset, double expiry, double strike);
 
 /// An asset's price is growth(t) (pure_spot() X(t) + escrow(t)), where X starts at 1.
 ///
-/// An asset that is fitted to options, or has a local volatility, keeps its cash dividends in escrow (Buehler,
-/// 2010). X is then a martingale that follows the asset's dynamics, and the price drops as the escrow does.
-/// Any other asset has no escrow: its volatility is that of its whole price, and X itself drops at each
-/// dividend, by drop() / pure_spot(), though never below zero.
+/// An asset that is fitted to options, or has a local volatility, keeps its cash dividends in escrow
+/// (Buehler, 2010). X is then a martingale that follows the asset's dynamics, and the price drops as the
+/// escrow does. Any other asset has no escrow: its volatility is that of its whole price, and X itself drops
+/// at each dividend, by drop() / pure_spot(), though never below zero.
 ///
 /// This keeps references to its arguments.
 class Carry {

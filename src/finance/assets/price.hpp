@@ -8,9 +8,9 @@ namespace gridstride::finance::assets {
 /// price(), before its result is turned into a MarketResult. `places` is empty, or has each option's file and
 /// line for messages.
 ///
-/// An asset's Greeks are `single` lists that name it: `spot`, `gamma`, `dividend`, its model's parameters, and
-/// if it was fitted `sticky_strike_delta`. `volatility` is by a parallel move of a local volatility, or of the
-/// quotes of any fitted model. A local volatility that was not fitted also has the `numbered` list
+/// An asset's Greeks are `single` lists that name it: `spot`, `gamma`, `dividend`, its model's parameters,
+/// and if it was fitted `sticky_strike_delta`. `volatility` is by a parallel move of a local volatility, or
+/// of the quotes of any fitted model. A local volatility that was not fitted also has the `numbered` list
 /// `local_volatility`, by slice and then node. The market's Greeks follow: `rate` and `time_decay`, and the
 /// `labelled` lists `curve_quotes`, `correlation`, `cross_gamma` and `vol_quotes`. The last has the quotes of
 /// each fitted asset in turn. A list that does not apply is left out.

@@ -14,12 +14,17 @@ std::int64_t spacing_key(double spacing) {
   return std::llround(spacing * 1e14);
 }
 
-/// Rounds a time to about 30 ms, so that dates that differ only by rounding error share a point.
+}  // namespace
+
 std::int64_t time_key(double time) {
   return std::llround(time * 1e9);
 }
 
-/// Returns the steps a year that a trade with this expiry needs, or 0 if any length is exact.
+void check_steps_per_year(double asked) {
+  require(asked == 0 || (asked >= 1 && asked <= 1e5),
+          "steps_per_year is {}; it must be from 1 to 100000, or 0 for the engine's choice", asked);
+}
+
 double steps_in_a_year(const EquityModel& model, const Simulation& simulation, double expiry) {
   const auto* heston = std::get_if<Heston>(&model);
   if (heston == nullptr) return 0;
@@ -40,12 +45,8 @@ double steps_in_a_year(const EquityModel& model, const Simulation& simulation, d
        std::min(is_precise(simulation) ? 2 * enough : enough, Timeline::max_steps / (5 * expiry))});
 }
 
-}  // namespace
-
 Timeline::Timeline(const EquityModel& model, std::span<const Contract> book, const Simulation& simulation) {
-  const double asked = simulation.steps_per_year;
-  require(asked == 0 || (asked >= 1 && asked <= 1e5),
-          "steps_per_year is {}; it must be from 1 to 100000, or 0 for the engine's choice", asked);
+  check_steps_per_year(simulation.steps_per_year);
   // For each expiry, the steps a year that it or any later one needs.
   std::map<std::int64_t, double> needs;
   for (const Contract& contract : book) {

@@ -9,6 +9,14 @@
 
 namespace gridstride::finance::equity {
 
+/// Rounds a time to about 30 ms, so that dates that differ only by rounding error share a point.
+std::int64_t time_key(double time);
+
+void check_steps_per_year(double asked);
+
+/// Returns the steps a year that a trade with this expiry needs, or 0 if any length is exact.
+double steps_in_a_year(const EquityModel& model, const Simulation& simulation, double expiry);
+
 /// The time steps of a path. They stop at every date of the simulated trades, and under Heston also between
 /// those dates. Point k is the time after k steps.
 class Timeline {

@@ -1,0 +1,159 @@
+/// The tables from which a kernel simulates a market's assets. They say nothing of what is priced.
+///
+/// An asset's state is x, the logarithm of the X of Carry, and under Heston its variance too. Step n goes
+/// from point n of the timeline to point n + 1. A "date" is a point at which some trade observes the market.
+#pragma once
+
+#include <cstdint>
+
+#include "finance/equity/kernel/program.hpp"
+#include "gridstride/equity_market.hpp"
+#include "random/draws.hpp"
+
+namespace gridstride::finance::assets {
+
+enum class ModelKind : std::uint8_t { constant, heston, local };
+
+template <class Real>
+struct alignas(16) Step {
+  Real root_length;
+  /// The time at its end, and the date there or else -1.
+  Real time;
+  int date;
+  /// Steps of one length have the same number here.
+  int length_kind;
+};
+
+/// An asset's price on a date is `scale` exp(x) + `escrow`.
+template <class Real>
+struct alignas(2 * sizeof(Real)) Level {
+  Real scale;
+  Real escrow;
+};
+
+/// Between two nodes, and beyond either end, a local volatility is `intercept` + `slope` x.
+template <class Real>
+struct alignas(16) Cell {
+  Real intercept;
+  Real slope;
+  /// The change in the slope at the nodes on either side, spread over their spacing.
+  Real curvature;
+};
+inline constexpr int node_count = LocalVolatility::nodes;
+inline constexpr int cell_count = node_count + 1;
+
+/// A run of one asset's steps with no cash dividend inside it, in one slice of its local volatility, and
+/// between two pillars of the curve.
+template <class Real>
+struct Segment {
+  int first_step;
+  int end_step;
+  /// X drops by this before the first step.
+  Real drop;
+  /// The time at the end of the first step.
+  Real first_time;
+  /// The slice's first Cell. Node k is at the position k + 1, where a position is `per_spacing` x + `offset`.
+  int cells;
+  Real per_spacing;
+  Real offset;
+  /// Its SegmentSum values start here.
+  int output;
+  /// The first segment of a slice has the first output of its nodes. Any other has -1.
+  int node_output;
+};
+
+/// The derivatives that a segment leaves. Those by the log growth are summed, and summed times the time since
+/// Segment::first_time, which is all that the curve's interpolation needs.
+enum SegmentSum : std::uint8_t { by_growth, by_growth_timed, by_log_escrow, by_log_drop, segment_sums };
+
+/// The sums that an asset leaves. `by_start` is the derivative by its starting x, but for what is observed
+/// today, which is in `by_price_today`. The mean of `score` is zero.
+enum AssetSum : std::uint8_t { by_start, by_price_today, score, by_volatility, asset_sums };
+
+template <class Real>
+struct AssetRow {
+  ModelKind kind;
+  Real volatility;
+  int first_segment;
+  int end_segment;
+  /// Under Heston, this is the place among a step's draws of the one that only this asset's variance uses.
+  int own_factor;
+  int output;
+};
+
+template <class Real>
+struct VarianceRow {
+  equity::VarianceStep<Real> step;
+  /// These are those of equity::HestonStep.
+  Real residual;
+  Real root_residual;
+};
+
+/// One simulation of one asset. The first are those of the market itself, and the rest have something bumped.
+template <class Real>
+struct Scenario {
+  int asset;
+  /// Its first Step, and its first VarianceRow.
+  int steps;
+  int variance_rows;
+  Real v0;
+  /// The variance's normal is `lean` times the asset's correlated draw, plus `upright` times its own.
+  Real lean;
+  Real upright;
+  /// The draws' correlation with those of the asset `partner` is raised by `shift`.
+  int partner;
+  Real shift;
+  /// Unless this is zero the book is then valued, and counts in a finite difference with this weight.
+  Real weight;
+  /// The output of the difference that it completes, or -1.
+  int output;
+};
+
+template <class Real>
+struct DateRow {
+  Real discount;
+  /// Payments between two pillars of the curve share two outputs: their sum, and their sum times this time
+  /// since the first of their dates.
+  Real time;
+  int output;
+};
+
+template <class Real>
+struct ModelProgram {
+  random::Draws<Real> draws;
+  int asset_count;
+  int step_count;
+  int date_count;
+  /// Nothing is observed or paid out within these first steps.
+  int first_period;
+  Real per_first_period;
+  /// Whether any trade observes Path::deviation(), and Path::variance().
+  bool observes_deviations;
+  bool observes_variances;
+
+  const AssetRow<Real>* assets;
+  const Step<Real>* steps;
+  const DateRow<Real>* dates;
+  /// [date][asset]
+  const Level<Real>* levels;
+  const Segment<Real>* segments;
+  /// [asset][step]
+  const int* segment_of;
+  const Cell<Real>* cells;
+  const VarianceRow<Real>* variance_rows;
+  const Scenario<Real>* scenarios;
+  int scenario_count;
+  /// Each is [asset][asset]: the correlations, their Cholesky factor, and the transpose of its inverse.
+  const Real* correlation;
+  const Real* cholesky;
+  const Real* dual;
+
+  /// Each is the first of [asset][asset] outputs. Entry (i, j) of the first is the second derivative by the
+  /// starting x of i and j. That of the second is the derivative by their correlation, found from i's
+  /// adjoint. The third has the derivatives by correlations that a payoff reads itself.
+  int gamma_outputs;
+  int correlation_outputs;
+  int observed_correlation_outputs;
+};
+
+}  // namespace gridstride::finance::assets

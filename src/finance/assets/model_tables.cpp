@@ -1,0 +1,167 @@
+#include "finance/assets/model_tables.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "finance/assets/market.hpp"
+#include "finance/assets/scenarios.hpp"
+
+namespace gridstride::finance::assets {
+namespace {
+
+/// Returns the number of the curve's pillars before a time. Between two, log discount factors are linear.
+std::ptrdiff_t pillars_before(const EquityMarket& market, double time) {
+  if (!market.curve) return 0;
+  const std::vector<Curve::Pillar>& pillars = market.curve->pillars();
+  return std::ranges::lower_bound(pillars, time, {}, &Curve::Pillar::time) - pillars.begin();
+}
+
+int take_outputs(ModelLayout& layout, int count) {
+  return std::exchange(layout.end, layout.end + count);
+}
+
+template <class Real>
+void add_cells(const LocalVolatility::Slice& slice, std::vector<Cell<Real>>& cells) {
+  const auto slope_in = [&](int cell) {
+    return cell < 1 || cell >= node_count
+               ? 0
+               : (slice.volatilities[cell] - slice.volatilities[cell - 1]) / slice.spacing;
+  };
+  for (int cell = 0; cell < cell_count; ++cell) {
+    const int node = std::max(cell - 1, 0);
+    const bool inside = cell >= 1 && cell < node_count;
+    cells.push_back(
+        {Real(slice.volatilities[node] - (slope_in(cell) * (slice.first + (node * slice.spacing)))),
+         Real(slope_in(cell)),
+         Real(inside ? (slope_in(cell + 1) - slope_in(cell - 1)) / (2 * slice.spacing) : 0)});
+  }
+}
+
+/// Cuts one asset's steps into segments.
+template <class Real>
+void add_segments(const SteppedMarket& stepped, int place, ModelTables<Real>& tables) {
+  const Asset& asset = stepped.asset(place);
+  const Carry carry(stepped.market, asset);
+  const auto* local = std::get_if<LocalVolatility>(&asset.dynamics);
+  ModelLayout::OfAsset& layout = tables.layout.assets[place];
+  auto dividend = asset.dividends.begin();
+  int slice = -1;
+  Segment<Real> next{};
+  for (int step = 0; step < stepped.timeline.steps(); ++step) {
+    const double time = stepped.timeline.time(step + 1);
+    bool starts = step == 0 || pillars_before(stepped.market, time) !=
+                                   pillars_before(stepped.market, layout.segments.back().first);
+    next.drop = 0;
+    next.node_output = -1;
+    for (; dividend != asset.dividends.end() && dividend->time <= time + 1e-9; ++dividend) {
+      starts = true;
+      if (!carry.escrowed()) next.drop += Real(carry.drop(*dividend) / asset.spot);
+    }
+    const double middle = time - (stepped.timeline.length(step) / 2);
+    while (local != nullptr &&
+           (slice < 0 || (slice + 1 < std::ssize(local->slices) && local->slices[slice].end < middle))) {
+      const LocalVolatility::Slice& entered = local->slices[++slice];
+      starts = true;
+      next.cells = static_cast<int>(tables.cells.size());
+      next.per_spacing = Real(1 / entered.spacing);
+      next.offset = Real(1 - (entered.first / entered.spacing));
+      next.node_output = layout.parameters + (slice * node_count);
+      add_cells(entered, tables.cells);
+    }
+    if (starts) {
+      next.first_step = step;
+      next.first_time = Real(time);
+      next.output = take_outputs(tables.layout, segment_sums);
+      tables.segments.push_back(next);
+      layout.segments.push_back({next.output, time, time});
+    }
+    tables.segments.back().end_step = step + 1;
+    layout.segments.back().last = time;
+    tables.segment_of.push_back(static_cast<int>(tables.segments.size()) - 1);
+  }
+}
+
+int parameter_outputs(const Asset& asset, double horizon) {
+  const auto* local = std::get_if<LocalVolatility>(&asset.dynamics);
+  if (local == nullptr) return std::holds_alternative<HestonVariance>(asset.dynamics) ? 5 : 0;
+  const auto ended = std::ranges::lower_bound(local->slices, horizon, {}, &LocalVolatility::Slice::end) -
+                     local->slices.begin();
+  return node_count * static_cast<int>(std::min(ended + 1, std::ssize(local->slices)));
+}
+
+template <class Real>
+void add_assets(const SteppedMarket& stepped, Greeks greeks, ModelTables<Real>& tables) {
+  int factor = stepped.asset_count();
+  for (int place = 0; place < stepped.asset_count(); ++place) {
+    const Asset& asset = stepped.asset(place);
+    const int count =
+        greeks == Greeks::all ? parameter_outputs(asset, stepped.timeline.time(stepped.timeline.steps())) : 0;
+    const int sums = take_outputs(tables.layout, asset_sums);
+    tables.layout.assets.push_back({sums, take_outputs(tables.layout, count), count, {}});
+    AssetRow<Real> row{ModelKind::local, 0, static_cast<int>(tables.segments.size()), 0, 0, sums};
+    if (const auto* constant = std::get_if<ConstantVolatility>(&asset.dynamics)) {
+      row.kind = ModelKind::constant;
+      row.volatility = Real(constant->volatility);
+    } else if (stepped.heston(place) != nullptr) {
+      row.kind = ModelKind::heston;
+      row.own_factor = factor++;
+    }
+    add_segments(stepped, place, tables);
+    row.end_segment = static_cast<int>(tables.segments.size());
+    tables.assets.push_back(row);
+  }
+}
+
+template <class Real>
+void add_dates(const SteppedMarket& stepped, const std::vector<int>& points, ModelTables<Real>& tables) {
+  const EquityMarket& market = stepped.market;
+  std::vector<Carry> carries;
+  for (int place = 0; place < stepped.asset_count(); ++place)
+    carries.emplace_back(market, stepped.asset(place));
+  std::vector<TimedOutputs>& payments = tables.layout.payments;
+  for (int date = 0; date < std::ssize(points); ++date) {
+    const double time = stepped.timeline.time(points[date]);
+    if (date > 0) tables.steps[points[date] - 1].date = date;
+    if (date < 2 || pillars_before(market, time) != pillars_before(market, payments.back().first))
+      payments.push_back({take_outputs(tables.layout, 2), time, time});
+    payments.back().last = time;
+    tables.dates.push_back({Real(std::exp(log_discount(market, time))), Real(time - payments.back().first),
+                            payments.back().output});
+    for (const Carry& carry : carries) {
+      const double growth = std::exp(carry.log_growth(time));
+      tables.levels.push_back({Real(growth * carry.pure_spot()), Real(growth * carry.escrow(time))});
+    }
+  }
+}
+
+}  // namespace
+
+int SteppedMarket::factors() const {
+  int count = asset_count();
+  for (int place = 0; place < asset_count(); ++place) count += heston(place) != nullptr ? 1 : 0;
+  return count;
+}
+
+template <class Real>
+ModelTables<Real>::ModelTables(const SteppedMarket& stepped, const std::vector<int>& dates, Greeks greeks,
+                               int first_output)
+    : correlation(stepped.correlation.matrix.begin(), stepped.correlation.matrix.end()),
+      cholesky(stepped.correlation.cholesky.begin(), stepped.correlation.cholesky.end()),
+      dual(stepped.correlation.dual.begin(), stepped.correlation.dual.end()) {
+  layout.end = first_output;
+  for (int step = 0; step < stepped.timeline.steps(); ++step)
+    steps.push_back(
+        {Real(std::sqrt(stepped.timeline.length(step))), Real(stepped.timeline.time(step + 1)), -1, 0});
+  add_dates(stepped, dates, *this);
+  add_assets(stepped, greeks, *this);
+  for (int* first : {&layout.gammas, &layout.correlations, &layout.observed_correlations})
+    *first = take_outputs(layout, static_cast<int>(correlation.size()));
+  add_scenarios(stepped, greeks, *this);
+  if (greeks == Greeks::none) layout.end = first_output;
+}
+
+template struct ModelTables<float>;
+template struct ModelTables<double>;
+
+}  // namespace gridstride::finance::assets

@@ -1,0 +1,155 @@
+#include "finance/assets/timeline.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "core/require.hpp"
+#include "finance/assets/dynamics.hpp"
+#include "finance/equity/timeline.hpp"
+
+namespace gridstride::finance::assets {
+namespace {
+
+/// A path keeps a few numbers for each step of each asset.
+constexpr double max_asset_steps = 500'000;
+
+/// A time at which paths must stop, and the steps a year that a trade which expires then needs.
+struct Stop {
+  double time = 0;
+  double steps_a_year = 0;
+};
+
+class Stops {
+ public:
+  void add(double time, double steps_a_year = 0) {
+    if (equity::time_key(time) <= 0) return;
+    Stop& stop = stops_.try_emplace(equity::time_key(time), Stop{time}).first->second;
+    stop.steps_a_year = std::max(stop.steps_a_year, steps_a_year);
+    require(static_cast<double>(stops_.size()) <= max_asset_steps,
+            "the book has more than {} different dates; split it", max_asset_steps);
+  }
+  [[nodiscard]] double first() const { return stops_.empty() ? 0 : stops_.begin()->second.time; }
+  [[nodiscard]] double last() const { return stops_.empty() ? 0 : stops_.rbegin()->second.time; }
+
+  /// Returns them in order, each with the most steps that it or any later one needs.
+  [[nodiscard]] std::vector<Stop> listed() const {
+    std::vector<Stop> list;
+    for (const auto& [key, stop] : stops_) list.push_back(stop);
+    for (std::size_t k = list.size(); k-- > 1;)
+      list[k - 1].steps_a_year = std::max(list[k - 1].steps_a_year, list[k].steps_a_year);
+    return list;
+  }
+
+ private:
+  std::map<std::int64_t, Stop> stops_;
+};
+
+bool is_lognormal(const Asset& asset) {
+  return std::holds_alternative<ConstantVolatility>(asset.dynamics);
+}
+
+/// Whether steps of any length give the contract's price.
+bool is_exact(const EquityMarket& market, const Contract& contract) {
+  const auto lognormal = [&](const WeightedAsset& leg) { return is_lognormal(market.assets[leg.asset]); };
+  return std::ranges::all_of(contract.legs, lognormal) &&
+         (contract.product != Product::continuous_barrier || contract.legs.size() == 1);
+}
+
+double steps_needed(const EquityMarket& market, const Contract& contract, const Simulation& simulation) {
+  double needed = 0;
+  for (const WeightedAsset& leg : contract.legs) {
+    if (const auto* heston = std::get_if<HestonVariance>(&market.assets[leg.asset].dynamics))
+      needed =
+          std::max(needed, equity::steps_in_a_year(simulated_heston(*heston), simulation, contract.expiry));
+  }
+  // A bridge between two steps takes the carry as constant, and a rebate as paid half way.
+  if (is_exact(market, contract)) return contract.product == Product::continuous_barrier ? 24 : 0;
+  // Euler's steps leave out one part in their number of the skew, which is where the driver starts from.
+  return std::max(needed, simulation.steps_per_year > 0 ? simulation.steps_per_year
+                                                        : std::max(52.0, 48 / contract.expiry));
+}
+
+/// Gamma needs a first step in which a continuous barrier cannot be reached, to five standard deviations.
+double safe_first_step(const Contract& contract) {
+  const double distance =
+      std::abs(contract.level - contract.barrier) / std::max(contract.gross, std::abs(contract.barrier));
+  return std::max(std::pow(distance / (5 * std::max(contract.volatility, 1e-6)), 2), dividend_gap);
+}
+
+void add_dividends(const Asset& asset, double horizon, Stops& stops) {
+  for (const CashDividend& dividend : asset.dividends) {
+    if (dividend.time > horizon + 1e-9) return;
+    stops.add(dividend.time - dividend_gap);
+    stops.add(dividend.time);
+  }
+}
+
+void add_slices(const Asset& asset, double horizon, Stops& stops) {
+  const auto* local = std::get_if<LocalVolatility>(&asset.dynamics);
+  for (std::size_t k = 0; local != nullptr && k + 1 < local->slices.size() && local->slices[k].end < horizon;
+       ++k)
+    stops.add(local->slices[k].end);
+}
+
+}  // namespace
+
+Timeline::Timeline(const EquityMarket& market, std::span<const Contract> book, const Simulation& simulation) {
+  Stops stops;
+  std::set<int> assets;
+  for (const Contract& contract : book) {
+    if (contract.on_grid) continue;
+    for (const WeightedAsset& leg : contract.legs) assets.insert(leg.asset);
+    if (contract.expiry == 0) continue;
+    has_bias_ = has_bias_ || !is_exact(market, contract);
+    stops.add(contract.start);
+    stops.add(contract.expiry, steps_needed(market, contract, simulation));
+    for (const double time : contract.dates) stops.add(time);
+    if (contract.product == Product::continuous_barrier && contract.start == 0)
+      stops.add(std::min(
+          {safe_first_step(contract), contract.expiry, 1 / steps_needed(market, contract, simulation)}));
+  }
+  // A kernel has at least one asset.
+  if (assets.empty()) assets.insert(book[0].legs[0].asset);
+  assets_.assign(assets.begin(), assets.end());
+  const double horizon = stops.last();
+  for (const int asset : assets_) add_dividends(market.assets[asset], horizon, stops);
+  first_date_ = stops.first();
+  for (const int asset : assets_) add_slices(market.assets[asset], horizon, stops);
+
+  for (const auto& [time, steps_a_year] : stops.listed()) {
+    const double start = times_.back();
+    const double count = std::max(std::ceil(((time - start) * steps_a_year) - 1e-6), 1.0);
+    require(
+        (steps() + count) * static_cast<double>(assets_.size()) <= max_asset_steps,
+        "a path would take more than {} steps over all its assets; split the book, or lower steps_per_year",
+        max_asset_steps);
+    for (int k = 1; k <= count; ++k) times_.push_back(std::lerp(start, time, k / count));
+  }
+  const auto watched_from_today = [](const Contract& contract) {
+    return contract.product == Product::continuous_barrier && contract.start == 0;
+  };
+  if (steps() > 0 && std::ranges::any_of(book, watched_from_today)) first_date_ = 1e-9;
+}
+
+Timeline Timeline::divided(int parts) const {
+  Timeline finer = *this;
+  finer.times_ = {0};
+  for (int step = 0; step < steps(); ++step) {
+    for (int k = 1; k <= parts; ++k)
+      finer.times_.push_back(std::lerp(times_[step], times_[step + 1], static_cast<double>(k) / parts));
+  }
+  return finer;
+}
+
+int Timeline::place_of(int asset) const {
+  return static_cast<int>(std::ranges::lower_bound(assets_, asset) - assets_.begin());
+}
+
+int Timeline::point_at(double time) const {
+  return static_cast<int>(std::ranges::lower_bound(times_, equity::time_key(time), {}, equity::time_key) -
+                          times_.begin());
+}
+
+}  // namespace gridstride::finance::assets

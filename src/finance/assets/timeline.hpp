@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "finance/assets/contract.hpp"
+
+namespace gridstride::finance::assets {
+
+/// The assets that a book's paths follow, and their time steps. Those stop at every date of the simulated
+/// trades, on both sides of each cash dividend, and where a slice of local volatility ends. Point k is the
+/// time after k steps.
+class Timeline {
+ public:
+  Timeline(const EquityMarket& market, std::span<const Contract> book, const Simulation& simulation);
+
+  /// Returns the same timeline with each step divided into `parts` equal ones.
+  [[nodiscard]] Timeline divided(int parts) const;
+
+  /// These are positions in the market, in order. The kernel numbers the assets by their place here.
+  [[nodiscard]] const std::vector<int>& assets() const { return assets_; }
+  [[nodiscard]] int place_of(int asset) const;
+  [[nodiscard]] int steps() const { return static_cast<int>(times_.size()) - 1; }
+  [[nodiscard]] double time(int point) const { return times_[point]; }
+  [[nodiscard]] double length(int step) const { return times_[step + 1] - times_[step]; }
+  /// Returns the first point that is not before the time, or one past the last.
+  [[nodiscard]] int point_at(double time) const;
+  /// The steps before anything is observed or any dividend paid.
+  [[nodiscard]] int first_period() const { return std::min(point_at(first_date_), steps()); }
+  /// Whether shorter steps would change the prices.
+  [[nodiscard]] bool has_bias() const { return has_bias_; }
+
+ private:
+  std::vector<int> assets_;
+  std::vector<double> times_{0};
+  double first_date_ = 0;
+  bool has_bias_ = false;
+};
+
+}  // namespace gridstride::finance::assets
