@@ -1,4 +1,6 @@
 /// Reads a table with a row for each option.
+#include <set>
+
 #include "io/markets/chain_lines.hpp"
 #include "io/markets/chain_shapes.hpp"
 #include "io/markets/market_table.hpp"
@@ -76,7 +78,8 @@ class ChainListReader {
         value_key_(value_key()),
         dates_(located(table.file, [&] { return DateReader(table.layout); })),
         volatilities_(volatility_unit(), most_decimal_volatility),
-        rates_(columns_.find("zero_rate").value_or(Column{}).unit) {
+        rates_(columns_.find("zero_rate").value_or(Column{}).unit),
+        decimal_mark_(decimal_mark()) {
     for (const Row& row : table.rows) {
       for (const std::string_view key : {"date", "expiry"}) dates_.learn(columns_.cell(row, key));
       if (value_key_ == "volatility") volatilities_.learn(columns_.cell(row, "volatility"));
@@ -125,11 +128,23 @@ class ChainListReader {
                          title_rate_unit(table_), all_large ? Unit::percent : Unit::none});
   }
 
+  /// Returns the decimal mark, if the numbers show one and not the other. It decides what "4.200" means.
+  [[nodiscard]] std::optional<char> decimal_mark() const {
+    std::set<char> shown;
+    for (const Row& row : table_.rows) {
+      for (const std::string_view key : {value_key_, std::string_view("strike"), std::string_view("spot")}) {
+        const bool with_point = parse_amount(columns_.cell(row, key), '.').has_value();
+        const bool with_comma = parse_amount(columns_.cell(row, key), ',').has_value();
+        if (with_point != with_comma) shown.insert(with_point ? '.' : ',');
+      }
+    }
+    return shown.size() == 1 ? std::optional(*shown.begin()) : std::nullopt;
+  }
+
   [[nodiscard]] std::optional<double> number(const Row& row, std::string_view key) const {
     const std::string_view cell = columns_.cell(row, key);
     if (is_blank(cell) || cell == "--") return std::nullopt;
-    // A comma between quotation marks, in a file that commas separate, is one between thousands.
-    if (const auto amount = parse_amount(cell, '.'); amount && table_.separator == ',') return amount;
+    if (const auto amount = decimal_mark_ ? parse_amount(cell, *decimal_mark_) : std::nullopt) return amount;
     return parse_number(fmt::format("the {}", key), cell);
   }
 
@@ -212,6 +227,7 @@ class ChainListReader {
   DateReader dates_;
   RateReader volatilities_;
   RateReader rates_;
+  std::optional<char> decimal_mark_;
 };
 
 }  // namespace

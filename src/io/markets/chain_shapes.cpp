@@ -13,7 +13,7 @@ namespace gridstride::io {
 namespace {
 
 bool is_strike_label(std::string_view cell) {
-  return parse_rate(cell) || parse_amount(cell, '.');
+  return parse_rate(cell) || parse_amount(cell, '.') || parse_amount(cell, ',');
 }
 
 bool is_expiry_label(std::string_view cell) {
@@ -113,6 +113,8 @@ Table unfolded_surface_matrix(const Table& matrix) {
   const std::string place = matrix.place(matrix.header);
   const auto [expiry, strike] = located(place, [&] { return corner_headings(matrix.header.cell(0)); });
   const bool strikes_down = located(place, [&] { return has_strikes_down(matrix); });
+  require(matrix.rows.size() * matrix.header.cells.size() <= max_rows, "{}: it has more than {} cells",
+          matrix.file, max_rows);
   Table list = matrix;
   list.header.cells = {strikes_down ? strike : expiry, strikes_down ? expiry : strike, "volatility"};
   list.rows.clear();
@@ -128,6 +130,7 @@ std::optional<std::array<Table, 2>> calls_and_puts(const Table& table) {
   require(table.header.cells.size() <= most_columns, "{}: it has more than {} columns", table.file,
           most_columns);
   std::vector<SidedColumn> columns;
+  columns.reserve(table.header.cells.size());
   for (std::size_t k = 0; k < table.header.cells.size(); ++k) columns.push_back(sided_column(table, k));
   // Of two columns with one heading, each belongs to a side.
   const OptionSide first = first_side(table, columns);

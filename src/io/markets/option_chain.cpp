@@ -162,10 +162,21 @@ class ChainAssembly {
   }
 
   void find_spot() {
-    if (file_.spot) {
-      std::erase_if(lines_, std::not_fn(is_option));
-      return;
-    }
+    const std::optional<double> given = std::exchange(file_.spot, {});
+    find_own_spot();
+    if (!given) return;
+    const double own = std::exchange(file_.spot, given).value_or(*given);
+    require(std::abs(*given - own) <= 0.01 * own,
+            "{}: its quotes are at a spot of {}, and the job's is {}; leave that out, or to price at another "
+            "spot save the fit and give it as 'file'",
+            table_.file, own, *given);
+    if (own != *given)
+      file_.warnings.push_back(
+          fmt::format("{}: the job's spot of {} is used, and not its own of {}", table_.file, *given, own));
+    std::erase_if(lines_, std::not_fn(is_option));
+  }
+
+  void find_own_spot() {
     for (const ChainLine& line : lines_) {
       if (!line.spot) continue;
       const double first = file_.spot.value_or(*line.spot);
@@ -249,7 +260,15 @@ ChainFile read_option_chain(const Source& source, const ChainRequest& request,
   if (const std::optional<Table> table = ore_market_table(source, text)) {
     const ChainAssembly assembly(*table, ore_chain_lines(*table, request.date.has_value()), request);
     count_lines(*table, assembly.used_rows(), counts);
-    return assembly.file();
+    ChainFile file = assembly.file();
+    if (file.chain.prices.empty() &&
+        !ore_lines(*table, {"equity_dividend/rate", "equity_fwd/price"}, true).empty()) {
+      file.warnings.push_back(
+          fmt::format("{}: its EQUITY_DIVIDEND and EQUITY_FWD lines are not read; the forwards are those of "
+                      "the job's dividends",
+                      table->file));
+    }
+    return file;
   }
   const Table table = read_table(
       source, text,

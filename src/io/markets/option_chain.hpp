@@ -11,7 +11,7 @@
 
 namespace gridstride::io {
 
-/// What the job says of the asset. Each member outranks the file.
+/// What the job says of the asset. The file must agree with its date, and with its spot to 1%.
 struct ChainRequest {
   /// It picks among several underlyings in a file, and may be empty.
   std::string name{};

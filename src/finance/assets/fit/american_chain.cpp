@@ -107,7 +107,7 @@ std::optional<std::vector<StrikePrices>> european_equivalents(const EquityMarket
   // The premiums depend on the forwards and the volatilities, and those on the premiums.
   std::vector<StrikePrices> european(prices.begin(), prices.end());
   for (int round = 0; round < rounds; ++round) european = less_premiums(market, asset, prices, european);
-  if (total_misfit(find_parities(market, european)) > 0.6 * misfit) return std::nullopt;
+  if (total_misfit(find_parities(market, european)) > 0.75 * misfit) return std::nullopt;
   return european;
 }
 

@@ -74,6 +74,7 @@ std::vector<SmileQuote> quotes_of_prices(const EquityMarket& market,
   result.asset = with_forwards(market, result.asset, parities);
   check_carry(market, result.asset);
   std::vector quotes = smile_quotes(market, Carry(market, result.asset, true), prices, tick);
+  allow_for_noise(quotes);
   mark_arbitrage(quotes, price_tolerance);
   mark_stale(quotes, price_tolerance);
   return quotes;

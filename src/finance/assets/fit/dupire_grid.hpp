@@ -37,8 +37,8 @@ class DupireGrid {
     double above = 0;
   };
   void factorise(double time);
-  /// Steps the first `width` columns of the state, for which `sources` has the terms that do not depend on
-  /// it.
+  /// Steps the first `width` columns of the state. add_source(k, scale) adds that multiple of the source to
+  /// row k of the sums.
   template <class Source>
   void advance(RowMatrix& state, Eigen::Index width, const Source& add_source);
 

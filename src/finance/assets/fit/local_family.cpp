@@ -51,7 +51,7 @@ class GridClock {
     constexpr int first_steps = 32;
     constexpr double most_growth = 0.08;
     if (time <= time_) return;
-    // The steps are even in the root of time, and none adds more than a small share to the variance.
+    // The first steps are even in the root of time. Each later one adds a small share to the variance.
     const double growth =
         time_ > 0 ? std::log(std::max(time / time_, std::pow(deviation / deviation_, 2))) : 0;
     const int steps = time_ > 0 ? 1 + static_cast<int>(std::ceil(growth / most_growth)) : first_steps;
@@ -93,6 +93,7 @@ class LocalFamily final : public ModelFamily {
       ++s;
     }
     const Eigen::MatrixXd across = basis_.transpose();
+    // NOLINTNEXTLINE(*-unchecked-optional-access): the splines are independent
     return solve_positive(across * basis_, across * nodes).value().reshaped();
   }
 

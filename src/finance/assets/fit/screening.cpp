@@ -31,7 +31,7 @@ Screened sound_quotes(std::span<SmileQuote> smile, double tolerance) {
     const double call =
         black_time_value(quote.log_moneyness, quote.volatility * root) + std::max(1 - strike, 0.0);
     const double vega = black_vega(quote.log_moneyness, quote.volatility * root) * root;
-    const double allowance = (tolerance * quote.volatility) + quote.rounding;
+    const double allowance = (tolerance * quote.volatility) + quote.noise;
     sound.push_back({&quote, strike, allowance, call - (vega * allowance), call + (vega * allowance), vega});
   }
   return sound;
@@ -97,15 +97,18 @@ void mark_butterflies(Screened& smile) {
 
 /// Whether a quote and another expiry have total variances in the wrong order, at the quote's moneyness.
 bool breaks_calendar(const ScreenedQuote& own, const Screened& other) {
-  const auto above = std::ranges::lower_bound(other, own.place(), {}, &ScreenedQuote::place);
-  if (above == other.begin() || above == other.end()) return false;
-  const ScreenedQuote& below = above[-1];
-  // The other smile is known only to lie between its two quotes.
+  if (other.empty()) return false;
+  const auto next = std::ranges::lower_bound(other, own.place(), {}, &ScreenedQuote::place);
+  const ScreenedQuote& below = next == other.begin() ? *next : next[-1];
+  const ScreenedQuote& above = next == other.end() ? next[-1] : *next;
+  // The other smile is known only to lie between its two quotes. Beyond its last, its deviation is taken to
+  // change no faster than the log strike.
+  const double beyond = &below == &above ? std::abs(own.place() - below.place()) : 0;
   const double sign = below.quote->expiry > own.quote->expiry ? 1 : -1;
   const auto reach = [](const ScreenedQuote& at, double direction) {
     return ((direction * at.volatility()) + at.allowance) * std::sqrt(at.quote->expiry);
   };
-  return std::max(reach(below, sign), reach(*above, sign)) + reach(own, -sign) < 0;
+  return std::max(reach(below, sign), reach(above, sign)) + beyond + reach(own, -sign) < 0;
 }
 
 /// Blames the quotes that break the calendar with at least `conflicts` of the expiries from `before` earlier
@@ -122,25 +125,58 @@ void mark_calendars(std::vector<Screened>& smiles, std::size_t before, std::size
   }
 }
 
-/// Returns how far a quote is from the cubic through two neighbours on each side, in units of its allowance.
-double off_the_smile(const Screened& smile, std::size_t k) {
-  if (k < 2 || k + 2 >= smile.size()) return 0;
+/// With fewer quotes than this, a cubic cannot tell noise from the smile's own shape.
+constexpr std::size_t fewest_for_cubics = 12;
+
+/// How far a quote is from the cubic through two neighbours on each side.
+struct CubicMiss {
+  double size;
+  /// The allowances of the five quotes could explain this much.
+  double allowance;
+  /// Independent noise in the five quotes reaches the miss this many times as large.
+  double gain;
+};
+
+CubicMiss cubic_miss(const Screened& smile, std::size_t k) {
   const auto neighbours = {k - 2, k - 1, k + 1, k + 2};
-  double miss = smile[k].volatility();
-  double allowance = smile[k].allowance;
+  CubicMiss miss{smile[k].volatility(), smile[k].allowance, 1};
   for (const std::size_t from : neighbours) {
     double weight = 1;
     for (const std::size_t other : neighbours) {
       if (other != from)
         weight *= (smile[k].place() - smile[other].place()) / (smile[from].place() - smile[other].place());
     }
-    miss -= weight * smile[from].volatility();
-    allowance += std::abs(weight) * smile[from].allowance;
+    miss.size -= weight * smile[from].volatility();
+    miss.allowance += std::abs(weight) * smile[from].allowance;
+    miss.gain = std::hypot(miss.gain, weight);
   }
-  return std::abs(miss) / allowance;
+  miss.size = std::abs(miss.size);
+  return miss;
+}
+
+double off_the_smile(const Screened& smile, std::size_t k) {
+  if (k < 2 || k + 2 >= smile.size()) return 0;
+  const CubicMiss miss = cubic_miss(smile, k);
+  return miss.size / miss.allowance;
 }
 
 }  // namespace
+
+void allow_for_noise(std::span<SmileQuote> quotes) {
+  // The median size of a normal number is 0.67 of its deviation, so this is two deviations.
+  constexpr double medians = 3;
+  for (const std::span all : by_expiry(quotes)) {
+    const Screened smile = sound_quotes(all, 0);
+    if (smile.size() < 2 * fewest_for_cubics) continue;
+    std::vector<double> sizes;
+    for (std::size_t k = 2; k + 2 < smile.size(); ++k) {
+      const CubicMiss miss = cubic_miss(smile, k);
+      sizes.push_back(miss.size / miss.gain);
+    }
+    std::ranges::sort(sizes);
+    for (SmileQuote& quote : all) quote.noise = std::max(quote.noise, medians * sizes[sizes.size() / 2]);
+  }
+}
 
 void mark_arbitrage(std::span<SmileQuote> quotes, double tolerance) {
   std::vector<Screened> smiles;
@@ -154,10 +190,8 @@ void mark_arbitrage(std::span<SmileQuote> quotes, double tolerance) {
 }
 
 void mark_stale(std::span<SmileQuote> quotes, double tolerance) {
-  // With fewer quotes, a cubic cannot tell a stale one from the smile's own shape.
-  constexpr std::size_t fewest = 12;
   for (const std::span all : by_expiry(quotes)) {
-    for (Screened smile = sound_quotes(all, tolerance); smile.size() >= fewest;) {
+    for (Screened smile = sound_quotes(all, tolerance); smile.size() >= fewest_for_cubics;) {
       const std::size_t worst = highest(smile.size(), [&](std::size_t k) { return off_the_smile(smile, k); });
       if (off_the_smile(smile, worst) <= 1) break;
       // A stale quote throws off the cubics of its neighbours too.

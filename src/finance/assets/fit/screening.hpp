@@ -7,8 +7,11 @@
 
 namespace gridstride::finance::assets {
 
-/// Both functions set the `fault` of quotes, and pass over those that have one. A quote may be off by its
-/// rounding, and by `tolerance` of its volatility, before it is blamed.
+/// Raises the quotes' noise to their scatter about a smooth smile, where there are enough to measure that.
+void allow_for_noise(std::span<SmileQuote> quotes);
+
+/// These two set the `fault` of quotes, and pass over those that have one. A quote may be off by its
+/// noise, and by `tolerance` of its volatility, before it is blamed.
 ///
 /// This one finds arbitrage by butterflies, call spreads and calendar spreads.
 void mark_arbitrage(std::span<SmileQuote> quotes, double tolerance);

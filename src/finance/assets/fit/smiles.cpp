@@ -30,7 +30,7 @@ void imply(SmileQuote& quote, double time_value, double tick) {
     quote.fault = "priced above any likely volatility";
   } else {
     quote.volatility = *deviation / root;
-    quote.rounding = tick / (black_vega(quote.log_moneyness, *deviation) * root);
+    quote.noise = tick / (black_vega(quote.log_moneyness, *deviation) * root);
     if (deviations_out(quote) > most_deviations) quote.fault = too_far;
   }
 }

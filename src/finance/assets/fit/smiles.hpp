@@ -15,8 +15,8 @@ struct SmileQuote {
   double strike = 0;
   double log_moneyness = 0;
   double volatility = 0;
-  /// This is the change in the volatility for one tick of the price.
-  double rounding = 0;
+  /// The volatility may be off by this much by chance. It is at least what one tick of the price is worth.
+  double noise = 0;
   /// It says why the quote is left out, and is empty if it is not.
   std::string_view fault{};
 };

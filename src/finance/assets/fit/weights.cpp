@@ -9,9 +9,9 @@ namespace gridstride::finance::assets {
 namespace {
 
 /// Weighs each quote by the stretch of the smile that it stands for, so that the fit does not depend on how
-/// densely strikes are listed. Beyond 10 delta the weight falls as the vega does, and it falls where a tick
-/// is worth more than a quote's usual noise.
-std::vector<double> smile_weights(std::span<const SmileQuote> smile) {
+/// densely strikes are listed. Beyond 10 delta the weight falls as this power of the vega, and it falls where
+/// the noise is more than is usual.
+std::vector<double> smile_weights(std::span<const SmileQuote> smile, double vega_power) {
   constexpr double ten_delta = 1.28;
   constexpr double usual_noise = 0.01;
   const double deviation = volatility_at_the_money(smile) * std::sqrt(smile[0].expiry);
@@ -24,8 +24,8 @@ std::vector<double> smile_weights(std::span<const SmileQuote> smile) {
     const SmileQuote& quote = smile[k];
     const double wing =
         std::min(std::exp((std::pow(ten_delta, 2) - std::pow(deviations_out(quote), 2)) / 2), 1.0);
-    const double noise = 1 + std::pow(quote.rounding / (usual_noise * quote.volatility), 2);
-    weights.push_back((half_gap(k) + half_gap(k + 1)) * wing / noise);
+    const double noise = 1 + std::pow(quote.noise / (usual_noise * quote.volatility), 2);
+    weights.push_back((half_gap(k) + half_gap(k + 1)) * std::pow(wing, vega_power) / noise);
   }
   return weights;
 }
@@ -67,18 +67,18 @@ std::vector<double> local_weights(std::span<const SmileQuote> quotes) {
     // The penalty is on relative changes of the volatility, and is tuned at 20%. The first month counts less.
     const double scale =
         std::pow(0.2 / volatility_at_the_money(smile), 2) * std::min(std::sqrt(12 * smile[0].expiry), 1.0);
-    for (const double weight : smile_weights(smile)) weights.push_back(scale * weight);
+    for (const double weight : smile_weights(smile, 1)) weights.push_back(scale * weight);
   }
   return weights;
 }
 
-/// Returns weights for a model of a few parameters, which has to compromise.
+/// Returns weights for a model of a few parameters, which has to compromise, and so favours the centre.
 std::vector<double> chain_weights(std::span<const SmileQuote> quotes, bool thin) {
   const std::vector smiles = by_expiry(quotes);
   const std::vector of_expiries = expiry_weights(smiles, thin);
   std::vector<double> weights;
   for (std::size_t k = 0; k < smiles.size(); ++k) {
-    std::vector of_strikes = smile_weights(smiles[k]);
+    std::vector of_strikes = smile_weights(smiles[k], 3);
     if (thin) thin_strikes(of_strikes);
     for (const double weight : of_strikes) weights.push_back(of_expiries[k] * weight);
   }
