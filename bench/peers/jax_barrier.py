@@ -16,7 +16,7 @@ from jax_timing import Result, fastest, report, result_of
 
 PATHS, SLICES, WEEKS, NODES = 2**21, 12, 13, 32
 STEPS, STEP = SLICES * WEEKS, 1 / 52
-STRIKE, BARRIER, RATE, DIVIDEND, VOLATILITY = 100, 80, 0.03, 0.01, 0.2
+SPOT, STRIKE, BARRIER, RATE, DIVIDEND, VOLATILITY = 100, 100, 80, 0.03, 0.01, 0.2
 LOWEST, SPACING, RAMP, COPIES = -4, 7 / (NODES - 1), 0.01, 4096
 State = tuple[jax.Array, jax.Array]
 Lookup = Callable[[jax.Array, jax.Array], jax.Array]
@@ -96,18 +96,19 @@ def barrier_price(lookup: Lookup, together: int, spot: jax.Array, surface: jax.A
         growths.reshape(-1, together),
         jax.random.uniform(key, (STEPS // together, together, PATHS), minval=1e-7, maxval=1 - 1e-7),
     )
-    start = jnp.zeros(PATHS), jnp.zeros(PATHS)
+    # The surface stays at each price level when the spot moves, as it does for gridstride's delta.
+    start = jnp.zeros(PATHS) + jnp.log(spot / SPOT), jnp.full(PATHS, jnp.inf)
     body = jax.checkpoint(steps, prevent_cse=False)
     (moneyness, lowest), _ = jax.lax.scan(body, start, inputs, unroll=2 if together == 1 else 1)
-    alive = jnp.clip((lowest + jnp.log(spot / BARRIER)) / RAMP + 0.5, 0, 1)
-    payoff = jnp.maximum(spot * jnp.exp(moneyness + growths[-1]) - STRIKE, 0)
+    alive = jnp.clip((lowest + jnp.log(SPOT / BARRIER)) / RAMP + 0.5, 0, 1)
+    payoff = jnp.maximum(SPOT * jnp.exp(moneyness + growths[-1]) - STRIKE, 0)
     return jnp.exp(-RATE * STEPS * STEP) * jnp.mean(alive * payoff)
 
 
 def run(gradients: tuple[int, ...]) -> Result:
     z = LOWEST + SPACING * jnp.arange(NODES)
     surface = jnp.tile(VOLATILITY * (1 - 0.2 * z + 0.04 * z * z), (SLICES, 1))
-    arguments = jnp.float32(100), surface, jax.random.key(1, impl="rbg")
+    arguments = jnp.float32(SPOT), surface, jax.random.key(1, impl="rbg")
     arrangements: dict[str, Callable[..., jax.Array]] = {
         f"{name}, steps in blocks of {together}": functools.partial(barrier_price, lookup, together)
         for name, lookup in (GRADIENT_LOOKUPS if gradients else PRICE_LOOKUPS).items()
