@@ -99,4 +99,11 @@ void save_model(const std::filesystem::path& file, const LiborMarketModel& model
 /// Loads a saved model, to be used with `curve`.
 LiborMarketModel load_model(const std::filesystem::path& file, const Curve& curve);
 
+/// Saves the market's fitted assets with their spots and dividends, whole or not at all.
+void save_model(const std::filesystem::path& file, const EquityMarket& market);
+/// Gives the market's asset of that position its saved model: the one of its name, or the only one. A spot of
+/// zero, and a market without a date, take the file's.
+void load_model(const std::filesystem::path& file, EquityMarket& market, int asset,
+                std::vector<std::string>& warnings);
+
 }  // namespace gridstride

@@ -24,6 +24,7 @@ SHORTER = {
 # The command that a page's jobs are for, and the example whose files they name.
 JOBS = {
     "equity": ("price", "equity"),
+    "equity-walkthrough": ("price", "equity_desk"),
     "files": ("price", "desk"),
     "jobs": ("price", "rates"),
     "walkthrough": ("price", "desk"),

@@ -100,6 +100,15 @@ class Jobs(Quiet):
         self.assertAlmostEqual(result.to_pandas().spot_B.sum(), delta, 5)
         self.assertEqual(result.to_pandas("spot_ladder").change[0.1], result.spot_ladder[0].change.value)
 
+    def test_an_equity_calibration_stands_for_its_saved_model(self):
+        quotes = {(expiry, strike): 0.3 - strike / 1000 for expiry in ("6M", "1Y") for strike in range(80, 121, 10)}
+        model = {"type": "local-volatility", "spot": 100, "rate": 0.03, "calibrate": quotes}
+        fit = gs.calibrate(model=model, paths=0)
+        assert_allclose(fit.to_pandas().model, list(quotes.values()), atol=1e-3)
+        self.assertIn("Local volatility", fit.to_html())
+        fresh, saved = (gs.price(model=each, book=[CALL], paths=1024) for each in (model, {"file": fit}))
+        self.assertEqual((saved.price, saved.greeks), (fresh.price, fresh.greeks))
+
     def test_a_chain_may_be_a_frame_or_a_dictionary(self):
         quotes = {(expiry, strike): 0.2 for expiry in ("6M", "1Y") for strike in range(80, 121, 10)}
         rows = pd.DataFrame([(*key, each) for key, each in quotes.items()], columns=["Maturity", "Strike", "Vol"])

@@ -3,6 +3,7 @@
 
 #include "core/require.hpp"
 #include "io/files/file.hpp"
+#include "io/jobs/calibration_runs.hpp"
 #include "io/jobs/short_jobs.hpp"
 #include "io/machine/machine_report.hpp"
 #include "io/scene/render_job.hpp"
@@ -44,12 +45,11 @@ io::AnyJob& job_to_price(Context& context, Job& given) {
   return given.read ? *given.read : given.read.emplace(io::job_from(given.source));
 }
 
-PriceJob& job_to_check(Context& context, Job& given, std::optional<std::int64_t> paths) {
+io::AnyJob& job_to_check(Context& context, Job& given, std::optional<std::int64_t> paths) {
   given.source.threads = context.resources().threads;
-  if (given.read) return std::get<PriceJob>(*given.read);
-  auto& job = std::get<PriceJob>(given.read.emplace(io::model_job_from(given.source)));
-  io::prepare_calibration(job, given.source.name());
-  if (paths) job.simulation.paths = paths;
+  if (given.read) return *given.read;
+  io::AnyJob& job = given.read.emplace(io::calibration_job_from(given.source));
+  if (paths) std::visit([&](auto& either) { either.simulation.paths = paths; }, job);
   return job;
 }
 
@@ -73,10 +73,10 @@ Reported price_job(Context& context, Job& given, nb::handle progress) {
 
 /// With the saved model's text.
 auto calibrate_job(Context& context, Job& given, std::optional<std::int64_t> paths) {
-  const PriceJob& job = job_to_check(context, given, paths);
+  const io::AnyJob& job = job_to_check(context, given, paths);
   return watched({}, [&](const ProgressCallback& callback) {
     return std::tuple(io::check_calibration(context, job, given.source.name(), callback),
-                      io::model_text(job.model));
+                      io::saved_model_text(job));
   });
 }
 

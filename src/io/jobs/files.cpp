@@ -3,6 +3,7 @@
 #include "core/require.hpp"
 #include "io/files/file.hpp"
 #include "io/jobs/readers.hpp"
+#include "io/markets/equity_model_file.hpp"
 #include "io/markets/volatility_quotes.hpp"
 
 namespace gridstride {
@@ -52,6 +53,17 @@ void save_model(const std::filesystem::path& file, const LiborMarketModel& model
 
 LiborMarketModel load_model(const std::filesystem::path& file, const Curve& curve) {
   return io::model_from(file, [&](const std::vector<Index>& /*indices*/) { return curve; });
+}
+
+void save_model(const std::filesystem::path& file, const EquityMarket& market) {
+  io::write_whole(file, io::equity_model_text(market));
+}
+
+void load_model(const std::filesystem::path& file, EquityMarket& market, int asset,
+                std::vector<std::string>& warnings) {
+  require(asset >= 0 && asset < std::ssize(market.assets),
+          "the market has {} assets, and none at position {}", market.assets.size(), asset);
+  io::load_asset_model(file, market, market.assets[asset], warnings);
 }
 
 }  // namespace gridstride

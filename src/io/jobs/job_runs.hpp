@@ -32,10 +32,4 @@ Reported run_price_job(Context& context, AnyJob job, const std::string& name, co
 std::pair<Reported, Curve> run_curve_file(const Source& file, const CurveRequest& request,
                                           std::vector<std::string> earlier = {});
 
-/// Refuses a job that calibrates nothing, and gives it the settings for a check of its fit.
-void prepare_calibration(PriceJob& job, const std::string& name);
-/// With no paths, or if it is stopped, the fit is reported without the check.
-Reported check_calibration(Context& context, PriceJob job, const std::string& name,
-                           const ProgressCallback& progress);
-
 }  // namespace gridstride::io

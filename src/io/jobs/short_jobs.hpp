@@ -11,7 +11,7 @@ namespace gridstride::io {
 
 /// A job with a target error may run a small pilot on `cpu`, to forecast its paths.
 bool is_short_price(Context& cpu, const AnyJob& job);
-/// This is for the simulation that checks a fit, after prepare_calibration().
-bool is_short_check(const PriceJob& job);
+/// This is for the simulation that checks a fit, in a job from calibration_job_from().
+bool is_short_check(const AnyJob& job);
 
 }  // namespace gridstride::io

@@ -84,9 +84,9 @@ std::vector<double> bar_lengths(const Finding& finding) {
 }
 
 std::string finding_section(const Finding& finding) {
-  std::string content = finding.axis.empty() ? html::table(figure_rows(finding), bar_lengths(finding))
-                                             : curves(finding) + "<details><summary>Figures</summary>" +
-                                                   html::table(figure_rows(finding)) + "</details>";
+  std::string content = finding.axis.empty()
+                            ? html::table(figure_rows(finding), bar_lengths(finding))
+                            : curves(finding) + html::details("Figures", html::table(figure_rows(finding)));
   for (const std::string& note : finding.notes) content += html::paragraph(note, "warning");
   return html::section(fmt::format("{}: {}", finding.name, question_of(finding)), finding.sentence, content);
 }
@@ -96,7 +96,7 @@ std::string finding_section(const Finding& finding) {
 std::string html_report(const ProbeRun& run) {
   const Verdict verdict = verdict_on(run);
   std::string body = html::paragraph(verdict.summary, run.partial ? "warning" : "");
-  for (const std::string& warning : run.run.warnings) body += html::paragraph(warning, "warning");
+  body += html::warnings(run.run.warnings);
   body += html::paragraph(fmt::format(
       "Each figure is the median of up to {} repeats. Its spread, and a point's bar, is the distance between "
       "their quartiles. gridstride {} took {:.3g} s on {} ({}).",

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/text/strings.hpp"
+
 namespace gridstride::io::html {
 namespace {
 
@@ -50,6 +52,16 @@ std::string section(std::string_view title, std::string_view note, std::string_v
 
 std::string paragraph(std::string_view text, std::string_view kind) {
   return fmt::format("<p class=\"{}\">{}</p>\n", kind, escaped(text));
+}
+
+std::string warnings(const std::vector<std::string>& texts) {
+  std::string paragraphs;
+  for (const std::string& text : texts) paragraphs += paragraph(printable(text), "warning");
+  return paragraphs;
+}
+
+std::string details(std::string_view summary, std::string_view content) {
+  return fmt::format("<details><summary>{}</summary>{}</details>", escaped(summary), content);
 }
 
 std::string table(const Rows& rows, const std::vector<double>& bars) {

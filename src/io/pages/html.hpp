@@ -24,6 +24,12 @@ std::string section(std::string_view title, std::string_view note, std::string_v
 /// `kind` is empty, "warning" or "small".
 std::string paragraph(std::string_view text, std::string_view kind = {});
 
+/// Returns a paragraph for each warning.
+std::string warnings(const std::vector<std::string>& texts);
+
+/// Returns `content`, which is HTML, folded away under a line that opens it.
+std::string details(std::string_view summary, std::string_view content);
+
 /// The first row is the header. With `bars`, each other row ends in a bar of that length, from 0 to 1.
 std::string table(const Rows& rows, const std::vector<double>& bars = {});
 

@@ -30,17 +30,18 @@ std::string summary(const PriceReport& report) {
     return fmt::format("<div><small>{}</small><b>{}</b> ± {}</div>", name, value, error);
   };
   const finance::BookValue& value = report.value;
+  const bool has_several_assets = report.market() != nullptr && report.market()->assets.size() > 1;
   std::string text = html::paragraph(run_summary(report), value.run.partial ? "warning" : "") +
                      R"(<div class="figures">)" + figure("Book price", value.book.price);
   for (const auto& [greek, name] : headlines) {
     const auto list = std::ranges::find(value.book.greeks, greek, &finance::GreekList::name);
     if (list == value.book.greeks.end() || !list->is_one_number() || list->values.empty()) continue;
+    if (list->asset && has_several_assets) continue;
     text += figure(name, list->form == finance::GreekList::Form::total ? per_basis_point(list->values[0])
                                                                        : list->values[0]);
   }
   text += "</div>\n<p>Figures are given with one standard error. Error bars reach two each way.</p>\n";
-  for (const std::string& warning : value.warnings) text += html::paragraph(printable(warning), "warning");
-  return text;
+  return text + html::warnings(value.warnings);
 }
 
 std::string curve_section(const LiborMarketModel& given) {
@@ -107,14 +108,16 @@ std::string risk_sections(const LiborMarketModel& model, const finance::GreekLis
   return text;
 }
 
+std::string market_line_section(const std::vector<MarketLines>& lines) {
+  if (lines.empty()) return {};
+  return section(
+      "Market lines",
+      "What became of the lines in ORE's files. Those of other currencies, indices and days are skipped.",
+      html::table(market_line_rows(lines)));
+}
+
 std::string rates_sections(const PriceJob& job, const finance::BookValue& value) {
-  std::string text = curve_section(job.model);
-  if (!job.market_lines.empty()) {
-    text += section(
-        "Market lines",
-        "What became of the lines in ORE's files. Those of other currencies, indices and days are skipped.",
-        html::table(market_line_rows(job.market_lines)));
-  }
+  std::string text = curve_section(job.model) + market_line_section(job.market_lines);
   if (job.model.calibration) text += calibration_sections(*job.model.calibration);
   text += risk_sections(job.model, value.book.greeks);
   if (value.ladder.empty()) return text;
@@ -130,9 +133,7 @@ std::string rates_sections(const PriceJob& job, const finance::BookValue& value)
 std::string page_title(const PriceReport& report) {
   if (const PriceJob* rates = report.rates())
     return rates->model.curve ? "Risk on " + curve_name(*rates->model.curve) : "Risk report";
-  return std::holds_alternative<Heston>(std::get<EquityJob>(report.job).model)
-             ? "Equity risk under Heston"
-             : "Equity risk under Black-Scholes";
+  return "Equity risk under " + model_names(std::get<EquityJob>(report.job));
 }
 
 }  // namespace
@@ -142,8 +143,12 @@ std::string price_page(const PriceReport& report) {
   std::string body = summary(report);
   if (const PriceJob* rates = report.rates()) {
     body += rates_sections(*rates, value);
+  } else if (const EquityMarket* market = report.market()) {
+    body += asset_sections(report, *market);
+    if (market->curve) body += curve_section({.curve = market->curve});
+    body += market_line_section(std::get<EquityJob>(report.job).market_lines);
   } else if (!value.book.greeks.empty()) {
-    body += section("Greeks", units_note(report), html::table(total_rows(value.book)));
+    body += section("Greeks", units_note(report), html::table(total_rows(value.book, nullptr)));
   }
   html::Series prices;
   for (const auto& [paths, price] : value.convergence)
@@ -157,7 +162,7 @@ std::string price_page(const PriceReport& report) {
   if (const Rows rows = figure_rows(value.trades); rows.size() > 1)
     body += section("Rates and volatilities", "These are of each trade's swap, on today's curves.",
                     html::table(rows));
-  if (const Rows rows = trade_greek_rows(value.trades); rows.size() > 1)
+  if (const Rows rows = trade_greek_rows(value.trades, report.market()); rows.size() > 1)
     body += section("Greeks by trade", "They add up to the book's.", html::table(rows));
   return html::page(page_title(report), body);
 }

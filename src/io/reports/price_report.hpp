@@ -71,6 +71,7 @@ std::vector<RiskLadder> risk_ladders(const finance::GreekLists& greeks, std::siz
 /// point, and by pair of assets per unit. The labels are printable.
 std::vector<RiskLadder> equity_risk_ladders(const finance::GreekLists& greeks, const EquityMarket& market,
                                             std::size_t most);
+Estimate scaled(const Estimate& greek, double scale);
 Estimate per_basis_point(const Estimate& greek, int order = 1);
 
 /// Each table has a header row. The first has the book's Greeks that are one number. A `market` names

@@ -71,10 +71,6 @@ bool is_total(const GreekList& list) {
   return list.form == GreekList::Form::total && !list.values.empty();
 }
 
-Estimate scaled(const Estimate& greek, double scale) {
-  return {scale * greek.value, greek.error ? std::optional(scale * *greek.error) : std::nullopt};
-}
-
 /// Keeps up to `most` of the largest risks, and none that are only rounding.
 std::vector<QuoteRisk> largest_risks(std::vector<QuoteRisk> risks, std::size_t most) {
   if (risks.empty()) return risks;
@@ -154,6 +150,10 @@ std::string headline(const PriceReport& report) {
 }
 
 }  // namespace
+
+Estimate scaled(const Estimate& greek, double scale) {
+  return {scale * greek.value, greek.error ? std::optional(scale * *greek.error) : std::nullopt};
+}
 
 Estimate per_basis_point(const Estimate& greek, int order) {
   return scaled(greek, std::pow(1e-4, order));

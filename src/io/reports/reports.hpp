@@ -29,6 +29,7 @@ Rows market_line_rows(const std::vector<MarketLines>& lines);
 std::string calibration_report(Format format, const PriceJob& job, const Calibration& fit,
                                const std::vector<Estimate>& simulated, const Run& run,
                                const std::string& machine);
+std::string calibration_page(const Calibration& fit, const std::vector<std::string>& warnings);
 
 /// Where and how a command other than `price` ran.
 struct ArrayRun {

@@ -7,57 +7,18 @@
 
 #include "finance/marks/swaption_cube.hpp"
 #include "io/pages/charts.hpp"
-#include "io/pages/html.hpp"
+#include "io/pages/heat_maps.hpp"
 #include "io/reports/price_report.hpp"
 #include "io/reports/reports.hpp"
+#include "io/text/strings.hpp"
 
 namespace gridstride::io {
 namespace {
 
-/// A cell's row and column, as numbers and as labels.
-struct MapCell {
-  std::pair<double, double> place;
-  html::Cell cell;
-};
+using html::MapCell;
 
 MapCell swaption_cell(double expiry, double tenor) {
   return {{expiry, tenor}, {finance::tenor_label(expiry), finance::tenor_label(tenor), 0, {}, {}}};
-}
-
-std::string map_of(std::string_view corner, std::vector<MapCell> placed, double least_scale) {
-  std::ranges::stable_sort(placed, {}, &MapCell::place);
-  std::map<double, std::string> by_place;
-  std::vector<html::Cell> cells;
-  double scale = least_scale;
-  for (const auto& [place, cell] : placed) {
-    by_place[place.second] = cell.column;
-    cells.push_back(cell);
-    scale = std::max(scale, std::abs(cell.value));
-  }
-  std::vector<std::string> columns;
-  columns.reserve(by_place.size());
-  for (const auto& [place, label] : by_place) columns.push_back(label);
-  return html::heat_map(corner, columns, cells, scale);
-}
-
-/// Returns a map of risks per basis point, or nothing if all are zero. A sum of risks has no error.
-std::string risk_map(std::string_view note, std::string_view corner,
-                     const std::vector<std::pair<MapCell, Estimate>>& risks) {
-  double largest = 0;
-  for (const auto& [cell, risk] : risks) largest = std::max(largest, std::abs(per_basis_point(risk).value));
-  if (largest == 0) return {};
-  const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(largest))), 0, 8);
-  std::vector<MapCell> cells;
-  for (const auto& [placed, risk] : risks) {
-    html::Cell& cell = cells.emplace_back(placed).cell;
-    const Estimate vega = per_basis_point(risk);
-    const auto [value, error] = rounded(vega);
-    cell.value = vega.value;
-    if (std::abs(vega.value) >= 0.5 * std::pow(10, -decimals))
-      cell.text = grouped(fmt::format("{:.{}f}", vega.value, decimals));
-    cell.tooltip = vega.error ? fmt::format("{} ± {}", value, error) : value;
-  }
-  return html::paragraph(note) + map_of(corner, std::move(cells), largest);
 }
 
 /// Draws the smiles of the nodes that are nearest to some well-known ones.
@@ -116,8 +77,14 @@ std::string calibration_sections(const Calibration& fit) {
                        smile_charts(fit));
 }
 
-std::string quote_risk_maps(const Calibration& fit, std::span<const Estimate> risks) {
-  using Risks = std::vector<std::pair<MapCell, Estimate>>;
+std::string calibration_page(const Calibration& fit, const std::vector<std::string>& warnings) {
+  return html::page("Swaption calibration", html::warnings(warnings) + calibration_sections(fit));
+}
+
+std::string quote_risk_maps(const Calibration& fit, std::span<const Estimate> greeks) {
+  std::vector<Estimate> risks;
+  for (const Estimate& greek : greeks) risks.push_back(per_basis_point(greek));
+  using Risks = std::vector<html::PlacedRisk>;
   Risks level;
   Risks skew;
   Risks curvature;
