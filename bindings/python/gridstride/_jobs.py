@@ -6,6 +6,7 @@ import dataclasses
 import datetime
 import enum
 import io
+import itertools
 import json
 import math
 import numbers
@@ -129,11 +130,16 @@ def _index_names(frame: Any, header: _Keys) -> list[str]:
     return [] if counts or "" in found or columns & {name.lower() for name in found} else found
 
 
-def _cell_text(value: Any) -> Any:
+def _cell_text(heading: Any, value: Any) -> Any:
+    """A list has semicolons between its items, and a number that goes by a name or a date has that in front."""
+    if hasattr(value, "iloc"):
+        keys = (key for key in ("fixings", "weights", "initial") if key.rstrip("s") in str(heading).lower())
+        value = _with_labels(next(keys, None), value)
     cell = _cell(value)
-    if isinstance(cell, dict):
-        return ";".join(f"{label}={each}" for label, each in cell.items())
-    return ";".join(map(str, cell)) if isinstance(cell, list) else cell
+    if not isinstance(cell, dict | list):
+        return cell
+    items = cell.items() if isinstance(cell, dict) else cell
+    return ";".join("=".join(map(str, item)) if isinstance(item, list | tuple) else str(item) for item in items)
 
 
 def table_text(table: Any, header: _Keys) -> str:
@@ -150,7 +156,7 @@ def table_text(table: Any, header: _Keys) -> str:
     else:
         raise InputError(f"a table must be a file or a pandas frame, not a {type(table).__name__}")
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cell_text, row) for row in rows)
+    csv.writer(text).writerows(map(_cell_text, itertools.chain(rows[0], itertools.repeat("")), row) for row in rows)
     return text.getvalue()
 
 
