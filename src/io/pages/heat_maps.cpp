@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "core/figures.hpp"
+
 namespace gridstride::io::html {
 
 std::string map_of(std::string_view corner, std::vector<MapCell> placed, double least_scale) {
@@ -39,6 +41,10 @@ std::string risk_map(std::string_view note, std::string_view corner, const std::
     cell.tooltip = risk.error ? fmt::format("{} ± {}", value, error) : value;
   }
   return (note.empty() ? "" : paragraph(note)) + map_of(corner, std::move(cells), largest);
+}
+
+std::string error_note(double most_error) {
+  return most_error > 0 ? fmt::format("No cell's standard error is above {}.", figure(most_error)) : "";
 }
 
 }  // namespace gridstride::io::html

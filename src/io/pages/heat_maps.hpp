@@ -20,5 +20,7 @@ std::string map_of(std::string_view corner, std::vector<MapCell> placed, double 
 using PlacedRisk = std::pair<MapCell, Estimate>;
 /// Returns a note and a map of risks, or nothing if all are zero.
 std::string risk_map(std::string_view note, std::string_view corner, const std::vector<PlacedRisk>& risks);
+/// Returns a sentence that bounds the errors of a map, or nothing if they are zero.
+std::string error_note(double most_error);
 
 }  // namespace gridstride::io::html

@@ -49,7 +49,9 @@ std::string pair_map(const EquityMarket& market, std::span<const Estimate> pairs
       add(second, first, *pair);
     }
   }
-  return html::risk_map("", "", risks);
+  double most_error = 0;
+  for (const auto& [cell, risk] : risks) most_error = std::max(most_error, risk.error.value_or(0));
+  return html::risk_map(html::error_note(most_error), "", risks);
 }
 
 /// Returns nothing if there is no content.

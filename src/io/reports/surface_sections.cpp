@@ -5,7 +5,6 @@
 #include <cmath>
 #include <map>
 
-#include "core/figures.hpp"
 #include "finance/assets/market.hpp"
 #include "io/pages/charts.hpp"
 #include "io/pages/heat_maps.hpp"
@@ -89,7 +88,7 @@ std::string local_volatility_map(const FittedAsset& fitted, const LocalVolatilit
     for (const double percent : strike_percents) {
       const double pure = (fitted.asset.spot * percent / 100 / growth) - carry.escrow(slice->end);
       const double node = (std::log(pure / carry.pure_spot()) - slice->first) / slice->spacing;
-      if (!(node >= 0 && node < LocalVolatility::nodes - 1)) continue;
+      if (pure <= 0 || node < 0 || node >= LocalVolatility::nodes - 1) continue;
       const auto below = static_cast<int>(node);
       cells.push_back(
           strike_cell(slice->end, finance::assets::expiry_label(fitted.market, slice->end), percent));
@@ -184,10 +183,9 @@ std::string vega_map(const FittedAsset& fitted, std::span<const Estimate> greeks
   std::vector<html::PlacedRisk> risks;
   risks.reserve(sums.size());
   for (const auto& [place, risk] : sums) risks.push_back(risk);
-  const std::string note =
-      most_error > 0 ? fitted.titled("No cell's standard error is above " + figure(most_error) + '.')
-                     : printable(fitted.asset.name);
-  return html::risk_map(note, strike_corner, risks);
+  const std::string note = html::error_note(most_error);
+  return html::risk_map(note.empty() ? printable(fitted.asset.name) : fitted.titled(note), strike_corner,
+                        risks);
 }
 
 std::string surface_page(const SurfaceReport& report) {
