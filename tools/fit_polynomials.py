@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the polynomial coefficients in exp2.hpp, gaussian.hpp and normal.hpp.
+"""Prints the polynomial coefficients in exp2.hpp, gaussian.hpp, normal.hpp and simd_lanes.hpp.
 
 Each is a Chebyshev interpolant computed to 50 digits, or for the f32 quantile a near-minimax ratio of two
 polynomials, highest power first. Needs mpmath and NumPy.
@@ -59,6 +59,7 @@ def main() -> None:
     half = [mpf(-0.5), mpf(0.5)]
     show("exp2 f32", lambda x: mpf(2) ** x, half, 5, 9)
     show("exp2 f64", lambda x: mpf(2) ** x, half, 11, 17)
+    show("log2 f32", lambda x: mp.log(1 + x, 2) / x, [mp.sqrt(0.5) - 1, mp.sqrt(2) - 1], 8, 9)
     ends = [mp.sqrt(2 + bits) / 2 - 2 for bits in (2, 33)]  # q from 1/2 to 2^-33
     show_rational_quantile(5)
     show("normal f64", quantile_ratio, ends, 36, 17)

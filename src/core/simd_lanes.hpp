@@ -79,7 +79,26 @@ struct Lanes<Simd<Scalar>> {
   GS_INLINE static bool any_greater(const Lane& a, const Lane& b) {
     return xsimd::any((a.low > b.low) | (a.high > b.high));
   }
-  GS_INLINE static Lane log2(const Lane& a) { return {xsimd::log2(a.low), xsimd::log2(a.high)}; }
+  /// In f32 the argument must be finite and above zero. xsimd's tests for the other cases, and its division,
+  /// would be a third of the time of a normal draw.
+  GS_INLINE static Lane log2(const Lane& a) {
+    if constexpr (sizeof(Real) == 8) {
+      return {xsimd::log2(a.low), xsimd::log2(a.high)};
+    } else {
+      // The argument is 2^exponent (1 + rest), where 1 + rest lies between the roots of 1/2 and of 2.
+      using Bits = xsimd::batch<std::int32_t>;
+      const Bits root_of_half(0x3F3504F3);
+      const auto exponent = [&](const Batch& x) { return (std::bit_cast<Bits>(x) - root_of_half) >> 23; };
+      const auto rest = [&](const Batch& x) {
+        return std::bit_cast<Batch>(std::bit_cast<Bits>(x) - (exponent(x) << 23)) - Batch(1);
+      };
+      const Lane f(rest(a.low), rest(a.high));
+      // tools/fit_polynomials.py fits the coefficients.
+      return fma(polynomial(f, 0.123109685, -0.205861881, 0.216078226, -0.239169881, 0.287903261,
+                            -0.360693268, 0.480910753, -0.721347468, 1.442695),
+                 f, {xsimd::to_float(exponent(a.low)), xsimd::to_float(exponent(a.high))});
+    }
+  }
   GS_INLINE static Lane sqrt(const Lane& a) { return {xsimd::sqrt(a.low), xsimd::sqrt(a.high)}; }
   GS_INLINE static Lane reciprocal(const Lane& a) { return {Batch(1) / a.low, Batch(1) / a.high}; }
 
@@ -88,6 +107,32 @@ struct Lanes<Simd<Scalar>> {
     constexpr int shift = std::numeric_limits<Real>::digits - 1;
     return {std::bit_cast<Batch>(std::bit_cast<Bits>(a.low) + (std::bit_cast<Bits>(rounded.low) << shift)),
             std::bit_cast<Batch>(std::bit_cast<Bits>(a.high) + (std::bit_cast<Bits>(rounded.high) << shift))};
+  }
+
+  /// Returns each path's entry of a short table, at the whole part of its `place`. Permutations do this
+  /// faster than gathers, which the microcode of many processors has slowed severalfold.
+  GS_INLINE static Lane look_up(const std::array<Real, 32>& table, const Lane& place) {
+    return {look_up(table, place.low), look_up(table, place.high)};
+  }
+  GS_INLINE static Batch look_up(const std::array<Real, 32>& table, const Batch& place) {
+#ifdef __AVX2__
+    if constexpr (sizeof(Real) == 4) {
+      const auto index = xsimd::to_int(place);
+      const auto part = [&](int k) { return Batch::load_unaligned(&table[k * Batch::size]); };
+#ifdef __AVX512F__
+      return _mm512_permutex2var_ps(part(0), index, part(1));
+#else
+      const auto picked = [&](int k) -> Batch { return _mm256_permutevar8x32_ps(part(k), index); };
+      const auto by_bit = [&](int bit, const Batch& clear, const Batch& set) -> Batch {
+        return _mm256_blendv_ps(clear, set, _mm256_castsi256_ps(index << (31 - bit)));
+      };
+      return by_bit(4, by_bit(3, picked(0), picked(1)), by_bit(3, picked(2), picked(3)));
+#endif
+    }
+#endif
+    auto values = std::bit_cast<std::array<Real, Batch::size>>(place);
+    for (Real& value : values) value = table[static_cast<int>(value)];
+    return Batch::load_unaligned(values.data());
   }
 
   template <std::size_t count, class Make>

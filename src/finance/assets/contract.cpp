@@ -5,8 +5,8 @@
 
 #include "finance/assets/dynamics.hpp"
 #include "finance/assets/market.hpp"
-#include "finance/assets/price.hpp"
 #include "finance/equity/timeline.hpp"
+#include "finance/pricing/book_value.hpp"
 
 namespace gridstride::finance::assets {
 namespace {
@@ -198,7 +198,13 @@ class ContractMaker {
       for (int k = 0; k < (life * steps_per_year_) - 1e-6; ++k)
         dates.push_back(contract.start + (k / steps_per_year_));
     } else {
-      const int count = std::clamp(static_cast<int>(100 * life), 50, 200);
+      // Dates cost the holder about 1.5 times the interest, or the dividend yield, from one to the next.
+      double yield = std::abs(log_discount(market_, contract.expiry));
+      for (const WeightedAsset& leg : contract.legs) {
+        const double growth = Carry(market_, market_.assets[leg.asset]).log_growth(contract.expiry);
+        yield = std::max(yield, std::abs(growth + log_discount(market_, contract.expiry)));
+      }
+      const int count = std::clamp(50 * static_cast<int>(std::lround(yield / 0.015)), 100, 500);
       for (int k = 0; k < count; ++k) dates.push_back(contract.start + (k * life / count));
       for (const WeightedAsset& leg : contract.legs) {
         for (const CashDividend& dividend : market_.assets[leg.asset].dividends) {
@@ -259,18 +265,17 @@ EarlyOption early_option(const Contract& contract) {
   return {contract.sign, contract.strike / contract.legs[0].weight, contract.expiry, contract.dates};
 }
 
+bool has_exact_bridge(const EquityMarket& market, const Contract& contract) {
+  const Asset& asset = market.assets[contract.legs[0].asset];
+  return contract.legs.size() == 1 && contract.positive &&
+         std::holds_alternative<ConstantVolatility>(asset.dynamics) && Carry(market, asset).escrow(0) == 0;
+}
+
 std::vector<double> stage_times(const Contract& contract) {
   std::vector<double> times = contract.dates;
   if (equity::time_key(times[0]) > equity::time_key(contract.start))
     times.insert(times.begin(), contract.start);
   return times;
-}
-
-bool needs_a_market(const Option& option) {
-  const bool barrier = option.type == OptionType::barrier;
-  return option.underlying.size() > 1 || !option.weights.empty() || !option.schedule.empty() ||
-         option.start != 0 || option.performance ||
-         (barrier && (option.monitoring == Monitoring::continuous || option.rebate != 0 || option.touched));
 }
 
 }  // namespace gridstride::finance::assets

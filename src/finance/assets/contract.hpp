@@ -59,6 +59,9 @@ std::vector<Contract> make_contracts(const EquityMarket& market, std::span<const
 /// Returns the terms of a contract on one asset, for each unit of its weight.
 EarlyOption early_option(const Contract& contract);
 
+/// Whether the logarithm of the underlying is a Brownian motion between its dividends.
+bool has_exact_bridge(const EquityMarket& market, const Contract& contract);
+
 /// Returns the times of a contract's stages, of which the first is its start.
 std::vector<double> stage_times(const Contract& contract);
 

@@ -123,7 +123,8 @@ std::vector<std::string> GreekRow::labels_of(const GreekList& list) const {
   } else if (list.name == "vol_quotes") {
     for (const Asset& asset : assets) {
       for (std::size_t k = 0; asset.fit && k < asset.fit->quotes.size(); ++k)
-        labels.push_back(quote_label(market_, asset, asset.fit->quotes[k].expiry, asset.fit->quotes[k].strike));
+        labels.push_back(
+            quote_label(market_, asset, asset.fit->quotes[k].expiry, asset.fit->quotes[k].strike));
     }
   } else if (list.asset) {
     for (const auto& slice : std::get<LocalVolatility>(assets[*list.asset].dynamics).slices) {

@@ -42,7 +42,8 @@ void add_forward_slopes(const SteppedMarket& stepped, int place, const ModelLayo
                              carry.escrowed() ? -by_escrow * carry.drop(dividend) : -by_own_drop);
   }
   AssetSlopes& own = slopes.assets[position];
-  own.scaling_delta = by_pure_spot + sums[layout.sums + by_price_today];
+  own.scaling_delta =
+      by_pure_spot + (sums[layout.sums + direct_by_start] / asset.spot) + sums[layout.sums + by_price_today];
   own.delta = (sums[layout.sums + by_start] / carry.pure_spot()) + sums[layout.sums + by_price_today];
 }
 

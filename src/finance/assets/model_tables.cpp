@@ -22,20 +22,17 @@ int take_outputs(ModelLayout& layout, int count) {
 }
 
 template <class Real>
-void add_cells(const LocalVolatility::Slice& slice, std::vector<Cell<Real>>& cells) {
-  const auto slope_in = [&](int cell) {
-    return cell < 1 || cell >= node_count
-               ? 0
-               : (slice.volatilities[cell] - slice.volatilities[cell - 1]) / slice.spacing;
+SliceRow<Real> slice_row(const std::vector<double>& volatilities) {
+  const auto slope_from = [&](int node) {
+    return node < 0 || node + 1 >= node_count ? 0 : volatilities[node + 1] - volatilities[node];
   };
-  for (int cell = 0; cell < cell_count; ++cell) {
-    const int node = std::max(cell - 1, 0);
-    const bool inside = cell >= 1 && cell < node_count;
-    cells.push_back(
-        {Real(slice.volatilities[node] - (slope_in(cell) * (slice.first + (node * slice.spacing)))),
-         Real(slope_in(cell)),
-         Real(inside ? (slope_in(cell + 1) - slope_in(cell - 1)) / (2 * slice.spacing) : 0)});
+  SliceRow<Real> row{};
+  for (int node = 0; node < node_count; ++node) {
+    row.intercepts[node] = Real(volatilities[node] - (node * slope_from(node)));
+    row.slopes[node] = Real(slope_from(node));
+    if (node + 1 < node_count) row.curvatures[node] = Real((slope_from(node + 1) - slope_from(node - 1)) / 2);
   }
+  return row;
 }
 
 /// Cuts one asset's steps into segments.
@@ -63,11 +60,11 @@ void add_segments(const SteppedMarket& stepped, int place, ModelTables<Real>& ta
            (slice < 0 || (slice + 1 < std::ssize(local->slices) && local->slices[slice].end < middle))) {
       const LocalVolatility::Slice& entered = local->slices[++slice];
       starts = true;
-      next.cells = static_cast<int>(tables.cells.size());
+      next.slice = static_cast<int>(tables.slices.size());
       next.per_spacing = Real(1 / entered.spacing);
-      next.offset = Real(1 - (entered.first / entered.spacing));
+      next.offset = Real(-entered.first / entered.spacing);
       next.node_output = layout.parameters + (slice * node_count);
-      add_cells(entered, tables.cells);
+      tables.slices.push_back(slice_row<Real>(entered.volatilities));
     }
     if (starts) {
       next.first_step = step;

@@ -70,7 +70,7 @@ struct ModelTables {
     program.levels = place(levels);
     program.segments = place(segments);
     program.segment_of = place(segment_of);
-    program.cells = place(cells);
+    program.slices = place(slices);
     program.variance_rows = place(variance_rows);
     program.scenarios = place(scenarios);
     program.correlation = place(correlation);
@@ -85,7 +85,7 @@ struct ModelTables {
   std::vector<Level<Real>> levels;
   std::vector<Segment<Real>> segments;
   std::vector<int> segment_of;
-  std::vector<Cell<Real>> cells;
+  std::vector<SliceRow<Real>> slices;
   std::vector<VarianceRow<Real>> variance_rows;
   std::vector<Scenario<Real>> scenarios;
   std::vector<Real> correlation;

@@ -100,6 +100,7 @@ void Plan<Real>::lay_out_memory(int factors) {
   memory.variances = take(model.observes_variances, by_date);
   memory.seeds = take(greeks, by_date);
   memory.deviation_seeds = take(greeks && model.observes_deviations, by_date);
+  memory.start_seeds = take(greeks, model.asset_count);
   memory.spare = take(greeks, most_dates);
   memory.stops = take(true, stops);
   memory.inner_draws = take(true, round_up(inner_steps * factors, 4));

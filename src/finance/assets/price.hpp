@@ -18,9 +18,6 @@ BookValue value_book(Context& context, const EquityMarket& market, std::span<con
                      std::span<const std::string> places, const Simulation& simulation,
                      const EquityLadders& ladders);
 
-/// Whether an option has terms that the tuned engine of finance/equity lacks.
-bool needs_a_market(const Option& option);
-
 /// This is as those of work_estimate.hpp, but leaves out the trades that take no paths. Throws InputError.
 WorkEstimate estimate_work(const EquityMarket& market, std::span<const Option> book,
                            const Simulation& simulation, const EquityLadders& ladders);

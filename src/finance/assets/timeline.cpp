@@ -50,11 +50,15 @@ bool is_lognormal(const Asset& asset) {
   return std::holds_alternative<ConstantVolatility>(asset.dynamics);
 }
 
+bool is_watched_from_today(const Contract& contract) {
+  return contract.product == Product::continuous_barrier && contract.start == 0;
+}
+
 /// Whether steps of any length give the contract's price.
 bool is_exact(const EquityMarket& market, const Contract& contract) {
   const auto lognormal = [&](const WeightedAsset& leg) { return is_lognormal(market.assets[leg.asset]); };
   return std::ranges::all_of(contract.legs, lognormal) &&
-         (contract.product != Product::continuous_barrier || contract.legs.size() == 1);
+         (contract.product != Product::continuous_barrier || has_exact_bridge(market, contract));
 }
 
 double steps_needed(const EquityMarket& market, const Contract& contract, const Simulation& simulation) {
@@ -71,11 +75,14 @@ double steps_needed(const EquityMarket& market, const Contract& contract, const 
                                                         : std::max(52.0, 48 / contract.expiry));
 }
 
-/// Gamma needs a first step in which a continuous barrier cannot be reached, to five standard deviations.
+/// Gamma needs a first step in which a continuous barrier cannot be reached, to five standard deviations,
+/// unless its bridge is exact. It is a power of two, so that a small bump of the market leaves the steps
+/// alone.
 double safe_first_step(const Contract& contract) {
   const double distance =
       std::abs(contract.level - contract.barrier) / std::max(contract.gross, std::abs(contract.barrier));
-  return std::max(std::pow(distance / (5 * std::max(contract.volatility, 1e-6)), 2), dividend_gap);
+  const double step = std::pow(distance / (5 * std::max(contract.volatility, 1e-6)), 2);
+  return std::exp2(std::floor(std::log2(std::max(step, 2 * dividend_gap))));
 }
 
 void add_dividends(const Asset& asset, double horizon, Stops& stops) {
@@ -106,7 +113,7 @@ Timeline::Timeline(const EquityMarket& market, std::span<const Contract> book, c
     stops.add(contract.start);
     stops.add(contract.expiry, steps_needed(market, contract, simulation));
     for (const double time : contract.dates) stops.add(time);
-    if (contract.product == Product::continuous_barrier && contract.start == 0)
+    if (is_watched_from_today(contract) && !has_exact_bridge(market, contract))
       stops.add(std::min(
           {safe_first_step(contract), contract.expiry, 1 / steps_needed(market, contract, simulation)}));
   }
@@ -127,10 +134,7 @@ Timeline::Timeline(const EquityMarket& market, std::span<const Contract> book, c
         max_asset_steps);
     for (int k = 1; k <= count; ++k) times_.push_back(std::lerp(start, time, k / count));
   }
-  const auto watched_from_today = [](const Contract& contract) {
-    return contract.product == Product::continuous_barrier && contract.start == 0;
-  };
-  if (steps() > 0 && std::ranges::any_of(book, watched_from_today)) first_date_ = 1e-9;
+  if (steps() > 0 && std::ranges::any_of(book, is_watched_from_today)) first_date_ = 1e-9;
 }
 
 Timeline Timeline::divided(int parts) const {

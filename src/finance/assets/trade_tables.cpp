@@ -94,6 +94,8 @@ TradeRow<Real> add_terms(const SteppedMarket& stepped, const Contract& contract,
       .positive = contract.positive,
       .geometric = contract.geometric,
       .knocks_in = contract.knocks_in,
+      .exact_bridge =
+          contract.product == Product::continuous_barrier && has_exact_bridge(stepped.market, contract),
       .first_leg = static_cast<int>(tables.legs.size()),
       .end_leg = static_cast<int>(tables.legs.size() + contract.legs.size()),
       .first_date = static_cast<int>(contract.rule ? tables.stages.size() : tables.schedule.size()),

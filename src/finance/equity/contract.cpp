@@ -13,6 +13,7 @@ constexpr int max_dates = 100'000;
 constexpr double least_spacing = 1e-7;
 
 void check_terms(const SpotAndCarry& market, const Option& option) {
+  require(!needs_a_market(option), "it has terms that need an EquityMarket, and not a model of one share");
   const auto check_price = [&](std::string_view name, double price) {
     require(price >= 1e-9 * market.spot && price <= 1e9 * market.spot,
             "{} is {}; it must be above 0, and within a factor of 1e9 of the spot", name, price);
@@ -103,6 +104,13 @@ Contract make_contract(const EquityModel& model, const Option& option) {
 }
 
 }  // namespace
+
+bool needs_a_market(const Option& option) {
+  const bool barrier = option.type == OptionType::barrier;
+  return option.underlying.size() > 1 || !option.weights.empty() || !option.schedule.empty() ||
+         option.start != 0 || option.performance ||
+         (barrier && (option.monitoring == Monitoring::continuous || option.rebate != 0 || option.touched));
+}
 
 ForwardLevel forward_level(const SpotAndCarry& market, const Contract& contract) {
   const double spacing = contract.expiry / std::max(contract.dates, 1);

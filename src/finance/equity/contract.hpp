@@ -82,6 +82,9 @@ struct ForwardLevel {
 };
 ForwardLevel forward_level(const SpotAndCarry& market, const Contract& contract);
 
+/// Whether an option has terms that this engine lacks, and that of finance/assets has.
+bool needs_a_market(const Option& option);
+
 /// Checks the model and expands the book. `places` is empty, or has each option's file and line for messages.
 std::vector<Contract> make_contracts(const EquityModel& model, std::span<const Option> book,
                                      std::span<const std::string> places = {});

@@ -4,7 +4,7 @@
 #include "core/simd_lanes.hpp"
 #include "finance/pricing/simulate.hpp"
 #include "montecarlo/simd_sums.hpp"
-#include "random/draws.hpp"
+#include "random/simd_philox.hpp"
 
 namespace gridstride::finance {
 

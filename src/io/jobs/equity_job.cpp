@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "finance/assets/market.hpp"
-#include "finance/assets/price.hpp"
+#include "finance/equity/contract.hpp"
 #include "io/books/book.hpp"
 #include "io/jobs/equity_market_reader.hpp"
 #include "io/jobs/job_tables.hpp"
@@ -43,7 +43,7 @@ EquityJob read_equity_job(const JobSource& source, const TomlTable& top) {
   read_book(top, reader.book_market(), job);
   const std::optional<EquityModel> model = reader.plain_model();
   if (model && job.ladders.spot.empty() && job.ladders.volatility.empty() &&
-      std::ranges::none_of(job.book, finance::assets::needs_a_market)) {
+      std::ranges::none_of(job.book, finance::equity::needs_a_market)) {
     job.model = *model;
   } else {
     job.market = std::move(reader).calibrated(source.threads);

@@ -70,9 +70,13 @@ class AssetAdjoint {
     GS_NO_UNROLL
     for (int index = row_.end_segment - 1; index >= row_.first_segment; --index) reverse_segment(index);
     const Column<Lane> scores = path_.scores();
-    scores[model_.asset_count + asset_] = by_x_;
+    // A direct derivative by the start meets the score twice: once for each order of the two derivatives.
+    const Lane direct = path_.start_seeds()[asset_];
+    by_x_ += direct;
+    scores[model_.asset_count + asset_] = by_x_ + direct;
     add_outputs(sink_, row_.output,
                 std::array{by_x_, path_.seeds()(0, asset_), present * scores[asset_], by_volatility_});
+    if (model_.observes_deviations) add_outputs(sink_, row_.output + direct_by_start, std::array{direct});
     if (row_.kind == ModelKind::local)
       add_outputs(sink_, model_.gamma_outputs + (asset_ * (model_.asset_count + 1)),
                   std::array{bend * by_x_later_});
@@ -104,8 +108,9 @@ class AssetAdjoint {
       const int n = last - back;
       const Step<Real> step = model_.steps[n];
       if (L::any_greater(L::abs(loaded.seed), Lane(0))) take_seed(segment, step, loaded.seed, sums);
+      const Lane by_deviation = take_deviation_seed(step.date, sums);
       if (n + 1 == model_.first_period) by_x_later_ = by_x_;
-      if (euler) reverse_euler_step(slice, step, loaded, tape[n]);
+      if (euler) reverse_euler_step(slice, step, loaded, by_deviation, tape[n]);
     };
     with_loads_ahead(0, segment.end_step - segment.first_step, load, reverse);
     if (segment.drop > 0) {
@@ -127,19 +132,26 @@ class AssetAdjoint {
     sums[by_log_escrow] += escrowed;
   }
 
+  /// Returns the derivative by the standard deviation of x over the step that ends on the date. That of the
+  /// log price is smaller by the escrow's share of the price.
+  GS_INLINE Lane take_deviation_seed(int date, std::array<Lane, segment_sums>& sums) {
+    if (!model_.observes_deviations || date < 0) return Lane(0);
+    const Lane seed = path_.deviation_seeds()(date, asset_);
+    const Lane escrow(model_.levels[(date * model_.asset_count) + asset_].escrow);
+    const Lane escrowed = seed * escrow * L::reciprocal(path_.observed().price(date, asset_));
+    const Lane through_share = escrowed * path_.observed().deviation(date, asset_);
+    by_x_ += through_share;
+    sums[by_log_escrow] -= through_share;
+    return seed - escrowed;
+  }
+
   GS_INLINE void reverse_euler_step(const Slice<Lane>& slice, const Step<Real>& step, const Loaded& loaded,
-                                    Lane& by_draw) {
+                                    const Lane& seed, Lane& by_draw) {
     const bool local = row_.kind == ModelKind::local;
     const LocalValue<Lane> value =
         local ? slice.at(loaded.x) : LocalValue<Lane>{Lane(row_.volatility), Lane(0), Lane(0)};
     const Lane deviation = value.volatility * Lane(step.root_length);
-    Lane by_deviation = by_x_ * (loaded.normal - deviation);
-    if (model_.observes_deviations && step.date >= 0) {
-      const Lane escrow(model_.levels[(step.date * model_.asset_count) + asset_].escrow);
-      const Lane pure_share =
-          mul_add(-escrow, L::reciprocal(path_.observed().price(step.date, asset_)), Lane(1));
-      by_deviation = mul_add(path_.deviation_seeds()(step.date, asset_), pure_share, by_deviation);
-    }
+    const Lane by_deviation = mul_add(by_x_, loaded.normal - deviation, seed);
     if (model_.asset_count > 1) by_draw = by_x_ * deviation;
     const Lane by_local = by_deviation * Lane(step.root_length);
     by_volatility_ += by_local;

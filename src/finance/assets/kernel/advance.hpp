@@ -205,7 +205,8 @@ class InnerPaths {
                                                 divide_up(model.draws.factors, 4));
     GS_NO_UNROLL
     for (int block = 0; 4 * block < steps * model.draws.factors; ++block) {
-      const auto tails = random::philox_tails<Lane>(model.draws, path_.paths, int(first_block + block));
+      using random::philox_tails;  // a SIMD lane finds its own by argument-dependent lookup
+      const auto tails = philox_tails<Lane>(model.draws, path_.paths, int(first_block + block));
       GS_UNROLL
       for (int k = 0; k < 4; ++k) draws()[(4 * block) + k] = random::normal_from_tail(tails[k]);
     }

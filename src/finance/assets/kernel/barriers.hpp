@@ -196,6 +196,7 @@ class BarrierOption {
   GS_INLINE void seed_bridges(Lane by_survival) {
     Lane after = margin(count_ - 1);
     Lane by_after(0);
+    Lane by_after_twice(0);
     GS_NO_UNROLL
     for (int k = count_ - 1; k > 0; --k) {
       const Lane before = margin(k - 1);
@@ -212,9 +213,23 @@ class BarrierOption {
       seed_margin(k, mul_add(by_exponent * bridge.rate, before, by_after),
                   trade_.positive ? Lane(-2) * by_log_variance * scale : Lane(0));
       by_after = by_exponent * bridge.rate * after;
+      by_after_twice = -by_after * bridge.rate * after;
       after = before;
     }
-    seed_margin(0, by_after, Lane(0));
+    if (trade_.start < 0 && trade_.exact_bridge) {
+      seed_today(Lane(trade_.side) * by_after, by_after_twice);
+    } else {
+      seed_margin(0, by_after, Lane(0));
+    }
+  }
+
+  /// The first bridge depends on today's price directly, and no change of the draws can take that up. So it
+  /// gives its own first and second derivatives by the logarithm of that price.
+  GS_INLINE void seed_today(const Lane& slope, const Lane& bend) const {
+    const int asset = path_.program.legs[trade_.first_leg].asset;
+    path_.start_seeds()[asset] += slope;
+    add_outputs(seeding_.sink, path_.model.gamma_outputs + (asset * (path_.model.asset_count + 1)),
+                std::array{bend});
   }
 
   const Path<Lane>& path_;

@@ -14,6 +14,7 @@ GS_INLINE auto& in_slot(Lane& lane, int slot) {
   return reinterpret_cast<std::conditional_t<std::is_const_v<Lane>, const Real, Real>*>(&lane)[slot];
 }
 
+/// A volatility, with its first and second derivatives by x.
 template <class Lane>
 struct LocalValue {
   Lane volatility;
@@ -28,35 +29,42 @@ class Slice {
 
  public:
   GS_INLINE Slice(const ModelProgram<Real>& model, const Segment<Real>& segment)
-      : cells_(model.cells + segment.cells), per_spacing_(segment.per_spacing), offset_(segment.offset) {}
+      : row_(model.slices + segment.slice), per_spacing_(segment.per_spacing), offset_(segment.offset) {}
 
   [[nodiscard]] GS_INLINE LocalValue<Lane> at(const Lane& x) const {
-    const Lane place = position(x, 0, node_count);
-    const auto [intercept, slope, curvature] = L::template generate<3>([&](int slot) {
-      const Cell<Real>& cell = cells_[static_cast<int>(in_slot(place, slot))];
-      return std::array{cell.intercept, cell.slope, cell.curvature};
-    });
-    return {mul_add(slope, x, intercept), slope, curvature};
+    const Lane place = position(x);
+    const Lane slope = entry(row_->slopes, place);
+    const Lane per_x = L::if_greater(place, Lane(0), Lane(per_spacing_));
+    return {mul_add(slope, place, entry(row_->intercepts, place)), slope * per_x,
+            entry(row_->curvatures, place) * per_x * per_x};
   }
 
   /// Shares a derivative by the volatility at `x` between the two nodes there. Each path has its own sum for
   /// each node, so no order of additions is left open.
   GS_INLINE void add_to_nodes(const Lane& x, const Lane& derivative, Column<Lane> sums) const {
-    const Lane place = position(x, 1, node_count);
+    const Lane place = position(x);
     for (int slot = 0; slot < int{sizeof(Lane) / sizeof(Real)}; ++slot) {
-      const int above = std::min(static_cast<int>(in_slot(place, slot)), node_count - 1);
-      const Real share = (in_slot(place, slot) - Real(above)) * in_slot(derivative, slot);
-      in_slot(sums[above - 1], slot) += in_slot(derivative, slot) - share;
-      in_slot(sums[above], slot) += share;
+      const int below = std::min(static_cast<int>(in_slot(place, slot)), node_count - 2);
+      const Real share = (in_slot(place, slot) - Real(below)) * in_slot(derivative, slot);
+      in_slot(sums[below], slot) += in_slot(derivative, slot) - share;
+      in_slot(sums[below + 1], slot) += share;
     }
   }
 
  private:
-  [[nodiscard]] GS_INLINE Lane position(const Lane& x, Real least, Real most) const {
-    return L::min(L::max(mul_add(per_spacing_, x, Lane(offset_)), Lane(least)), Lane(most));
+  [[nodiscard]] GS_INLINE Lane position(const Lane& x) const {
+    return L::min(L::max(mul_add(per_spacing_, x, Lane(offset_)), Lane(0)), Lane(node_count - 1));
   }
 
-  const Cell<Real>* cells_;
+  GS_INLINE static Lane entry(const std::array<Real, node_count>& table, const Lane& place) {
+    if constexpr (std::is_floating_point_v<Lane>) {
+      return table[static_cast<int>(place)];
+    } else {
+      return L::look_up(table, place);
+    }
+  }
+
+  const SliceRow<Real>* row_;
   Real per_spacing_;
   Real offset_;
 };

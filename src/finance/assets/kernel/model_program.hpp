@@ -31,16 +31,17 @@ struct alignas(2 * sizeof(Real)) Level {
   Real escrow;
 };
 
-/// Between two nodes, and beyond either end, a local volatility is `intercept` + `slope` x.
-template <class Real>
-struct alignas(16) Cell {
-  Real intercept;
-  Real slope;
-  /// The change in the slope at the nodes on either side, spread over their spacing.
-  Real curvature;
-};
 inline constexpr int node_count = LocalVolatility::nodes;
-inline constexpr int cell_count = node_count + 1;
+
+/// From node k to the next, a slice's volatility is `intercepts[k]` + `slopes[k]` p, where p is the position
+/// in units of nodes.
+template <class Real>
+struct alignas(128) SliceRow {
+  std::array<Real, node_count> intercepts;
+  std::array<Real, node_count> slopes;
+  /// Each is the mean of the changes in slope at the nodes on either side.
+  std::array<Real, node_count> curvatures;
+};
 
 /// A run of one asset's steps with no cash dividend inside it, in one slice of its local volatility, and
 /// between two pillars of the curve.
@@ -52,8 +53,8 @@ struct Segment {
   Real drop;
   /// The time at the end of the first step.
   Real first_time;
-  /// The slice's first Cell. Node k is at the position k + 1, where a position is `per_spacing` x + `offset`.
-  int cells;
+  /// Its SliceRow, in which the position is `per_spacing` x + `offset`.
+  int slice;
   Real per_spacing;
   Real offset;
   /// Its SegmentSum values start here.
@@ -66,9 +67,9 @@ struct Segment {
 /// Segment::first_time, which is all that the curve's interpolation needs.
 enum SegmentSum : std::uint8_t { by_growth, by_growth_timed, by_log_escrow, by_log_drop, segment_sums };
 
-/// The sums that an asset leaves. `by_start` is the derivative by its starting x, but for what is observed
-/// today, which is in `by_price_today`. The mean of `score` is zero.
-enum AssetSum : std::uint8_t { by_start, by_price_today, score, by_volatility, asset_sums };
+/// The sums that an asset leaves. `by_start` is the derivative by its starting x, which includes
+/// `direct_by_start`, but not the derivative of what is paid today. The mean of `score` is zero.
+enum AssetSum : std::uint8_t { by_start, by_price_today, score, by_volatility, direct_by_start, asset_sums };
 
 template <class Real>
 struct AssetRow {
@@ -139,7 +140,7 @@ struct ModelProgram {
   const Segment<Real>* segments;
   /// [asset][step]
   const int* segment_of;
-  const Cell<Real>* cells;
+  const SliceRow<Real>* slices;
   const VarianceRow<Real>* variance_rows;
   const Scenario<Real>* scenarios;
   int scenario_count;

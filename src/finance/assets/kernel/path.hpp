@@ -44,6 +44,8 @@ struct Path {
   [[nodiscard]] GS_INLINE ByDate<Lane> deviation_seeds() const {
     return by_date(program.memory.deviation_seeds);
   }
+  /// The derivatives by each asset's log price today, of trades that are still to be settled.
+  [[nodiscard]] GS_INLINE Column<Lane> start_seeds() const { return memory.from(program.memory.start_seeds); }
   /// One trade at a time may use these, which have room for all its dates.
   [[nodiscard]] GS_INLINE Column<Lane> spare() const { return memory.from(program.memory.spare); }
   /// The stage at which each trade with early exercise ends.

@@ -48,6 +48,8 @@ struct TradeRow {
   bool positive;
   bool geometric;
   bool knocks_in;
+  /// Whether the logarithm of the underlying is a Brownian motion.
+  bool exact_bridge;
   int first_leg;
   int end_leg;
   /// Its part of Program::schedule, or with early exercise of Program::stages.
@@ -89,6 +91,7 @@ struct MemoryLayout {
   int variances;
   int seeds;
   int deviation_seeds;
+  int start_seeds;
   int spare;
   int stops;
   int inner_draws;

@@ -62,6 +62,7 @@ template <class Lane>
 GS_INLINE void clear_seeds(const Path<Lane>& path) {
   const int count = path.model.date_count * path.model.asset_count;
   for (int k = 0; k < count; ++k) path.seeds().values[k] = Lane(0);
+  for (int k = 0; k < path.model.asset_count; ++k) path.start_seeds()[k] = Lane(0);
   for (int k = 0; k < count && path.model.observes_deviations; ++k)
     path.deviation_seeds().values[k] = Lane(0);
 }
