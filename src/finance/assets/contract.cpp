@@ -188,35 +188,45 @@ class ContractMaker {
     contract.rebate = option.rebate;
   }
 
-  /// Returns the times at which a simulated American can be exercised.
-  [[nodiscard]] std::vector<double> american_dates(const Contract& contract) const {
-    const double life = contract.expiry - contract.start;
+  /// Returns the dates of an American whose job has fixed its steps.
+  [[nodiscard]] std::vector<double> dates_at_steps(const Contract& contract) const {
+    const double count = (contract.expiry - contract.start) * steps_per_year_;
+    require(count <= max_trade_dates, "steps_per_year gives it more than {} dates", max_trade_dates);
     std::vector<double> dates;
-    if (steps_per_year_ > 0) {
-      require(life * steps_per_year_ <= max_trade_dates, "steps_per_year gives it more than {} dates",
-              max_trade_dates);
-      for (int k = 0; k < (life * steps_per_year_) - 1e-6; ++k)
-        dates.push_back(contract.start + (k / steps_per_year_));
-    } else {
-      // Dates cost the holder about 1.5 times the interest, or the dividend yield, from one to the next.
-      double yield = std::abs(log_discount(market_, contract.expiry));
-      for (const WeightedAsset& leg : contract.legs) {
-        const double growth = Carry(market_, market_.assets[leg.asset]).log_growth(contract.expiry);
-        yield = std::max(yield, std::abs(growth + log_discount(market_, contract.expiry)));
-      }
-      const int count = std::clamp(50 * static_cast<int>(std::lround(yield / 0.015)), 100, 500);
-      for (int k = 0; k < count; ++k) dates.push_back(contract.start + (k * life / count));
-      for (const WeightedAsset& leg : contract.legs) {
-        for (const CashDividend& dividend : market_.assets[leg.asset].dividends) {
-          const double before = dividend.time - dividend_gap;
-          if (before > contract.start && before < contract.expiry) dates.push_back(before);
-        }
+    for (int k = 0; k < count - 1e-6; ++k) dates.push_back(contract.start + (k / steps_per_year_));
+    dates.push_back(contract.expiry);
+    return dates;
+  }
+
+  /// Returns the ends of `count` even steps over an American's life, and the moment before each dividend.
+  [[nodiscard]] std::vector<double> american_dates(const Contract& contract, int count) const {
+    std::vector<double> dates;
+    for (int k = 0; k <= count; ++k)
+      dates.push_back(std::lerp(contract.start, contract.expiry, static_cast<double>(k) / count));
+    for (const WeightedAsset& leg : contract.legs) {
+      for (const CashDividend& dividend : market_.assets[leg.asset].dividends) {
+        const double before = dividend.time - dividend_gap;
+        if (before > contract.start && before < contract.expiry) dates.push_back(before);
       }
     }
-    dates.push_back(contract.expiry);
     std::ranges::sort(dates);
     dates.erase(std::ranges::unique(dates, {}, equity::time_key).begin(), dates.end());
     return dates;
+  }
+
+  /// Replaces exercise at any time by Richardson's extrapolation from two numbers of dates. What dates cost
+  /// the holder goes as their spacing, unless the payoff has a ridge where two assets cross. It is then best
+  /// taken on the ridge, and the cost goes as the root of the spacing.
+  void extrapolate_american(Contract& contract) const {
+    const bool ridge = contract.combine == (contract.sign > 0 ? Combine::worst : Combine::best);
+    const int count = ridge || contract.expiry - contract.start > 2 ? 192 : 96;
+    const double excess = ridge ? 1 : 1.0 / 3;
+    Contract coarse = contract;
+    coarse.dates = american_dates(contract, count / 4);
+    coarse.notional *= -excess;
+    contract.dates = american_dates(contract, count);
+    contract.notional *= 1 + excess;
+    contract.correction.push_back(std::move(coarse));
   }
 
   void set_exercise(const Option& option, Contract& contract) const {
@@ -227,7 +237,7 @@ class ContractMaker {
       if (contract.dates.empty() || contract.dates.back() < option.expiry - 1e-9)
         contract.dates.push_back(option.expiry);
     } else if (steps_per_year_ > 0) {
-      contract.dates = american_dates(contract);
+      contract.dates = dates_at_steps(contract);
     }
     if (option.expiry == 0 || contract.dates.size() == 1) return contract.dates.clear();
     contract.product = Product::early_exercise;
@@ -235,7 +245,7 @@ class ContractMaker {
                        contract.strike > 0 &&
                        suits_grid(market_, market_.assets[contract.legs[0].asset], early_option(contract));
     if (contract.on_grid) return;
-    if (contract.dates.empty()) contract.dates = american_dates(contract);
+    if (contract.dates.empty()) extrapolate_american(contract);
     require(contract.dates.size() <= max_stages,
             "it has {} dates of exercise; a simulated option may have {}", contract.dates.size(), max_stages);
   }

@@ -17,7 +17,7 @@ struct WeightedAsset {
 };
 
 /// The members that TradeRow also has mean the same.
-struct Contract {
+struct Contract {  // NOLINT(misc-no-recursion): a correction has none of its own
   Product product = Product::european;
   std::vector<WeightedAsset> legs{};
   Combine combine = Combine::sum;
@@ -45,6 +45,10 @@ struct Contract {
   double gross = 0;
   /// The underlying's typical volatility over the option's life, as a share of `gross`.
   double volatility = 0;
+
+  /// A simulated American is extrapolated from two Bermudans. This has the one with fewer dates, if there is
+  /// one, and the two notionals add up to the trade's.
+  std::vector<Contract> correction{};
 
   /// prepare_exercise() sets one of these if there is early exercise: a value, or coefficients for each
   /// stage.

@@ -92,30 +92,30 @@ Engine Engine::with_steps_divided(int parts) const {
 }
 
 BatchSums Engine::prices(std::span<const Contract> trades, const RawSums<Layout>& raw) const {
-  const std::vector<std::size_t>& places = raw.parts[0].layout.trades;
+  const std::vector<SimulatedPart>& parts = raw.parts[0].layout.parts;
   std::vector<Carry> carries;
   for (const Asset& asset : market_->assets) carries.emplace_back(*market_, asset);
   std::vector<montecarlo::ControlVariate> controls;
-  for (std::size_t k = 0; controlled_ && k < places.size(); ++k)
-    controls.push_back(control_of(*market_, carries, trades[places[k]]));
+  for (std::size_t k = 0; controlled_ && k < parts.size(); ++k)
+    controls.push_back(control_of(*market_, carries, parts[k].in(trades)));
   const bool bounded = raw.parts.size() > 1;
   const std::size_t uppers = 1 + trades.size();
   const auto count = static_cast<std::int64_t>(uppers + (bounded ? trades.size() : 0));
   const auto priced = [&](const BatchSums& values, std::size_t spacing) {
     return values.mapped(count, [&](auto outputs, auto prices) {
-      for (std::size_t k = 0; k < places.size(); ++k) {
-        add_price(prices, places[k], trades[places[k]].notional, outputs[spacing * k]);
-        if (bounded) prices[uppers + places[k]] = prices[1 + places[k]];
+      for (std::size_t k = 0; k < parts.size(); ++k) {
+        add_price(prices, parts[k].trade, parts[k].in(trades).notional, outputs[spacing * k]);
+        if (bounded) prices[uppers + parts[k].trade] = prices[1 + parts[k].trade];
       }
     });
   };
   BatchSums prices =
       controls.empty() ? priced(raw.parts[0].sums, 2) : priced(raw.parts[0].sums.controlled(controls), 1);
   if (!bounded) return prices;
-  const std::vector<std::size_t>& early = raw.parts[1].layout.trades;
+  const std::vector<SimulatedPart>& early = raw.parts[1].layout.parts;
   return prices.plus(raw.parts[1].sums.mapped(count, [&](auto outputs, auto gaps) {
     for (std::size_t k = 0; k < early.size(); ++k)
-      gaps[uppers + early[k]] = trades[early[k]].notional * outputs[(2 * k) + 1];
+      gaps[uppers + early[k].trade] = early[k].in(trades).notional * outputs[(2 * k) + 1];
   }));
 }
 
@@ -140,6 +140,32 @@ double Engine::rare_payoff(const Contract& contract) const {
   const double excess = std::min(contract.volatility * std::sqrt(contract.expiry - contract.start) / 2, 0.5);
   const double size = contract.product == Product::digital && excess > 0 ? 1 : contract.gross * excess;
   return 1.5 * std::abs(contract.notional) * size * std::exp(log_discount(*market_, contract.expiry));
+}
+
+void Engine::allow_for_rare_paths(std::span<const Contract> trades, BookValue& value) const {
+  // As on one share, a rare payoff is taken to be this many standard deviations away.
+  constexpr double z = 3;
+  // These are the variances that such paths add to each asset's delta, gamma and vega.
+  std::vector<std::array<double, 3>> variances(market_->assets.size());
+  for (const Contract& contract : trades) {
+    const double deviation = contract.volatility * std::sqrt(contract.expiry - contract.start);
+    if (deviation < 1e-6 || contract.start > 0) continue;
+    const double one_path = rare_payoff(contract) / static_cast<double>(value.run.paths);
+    for (const auto& [asset, weight] : contract.legs) {
+      const double by_spot = z * std::abs(weight) / (contract.gross * deviation);
+      const std::array slopes{by_spot, by_spot * by_spot,
+                              z * by_spot * market_->assets[asset].spot * std::sqrt(contract.expiry)};
+      for (std::size_t k = 0; k < slopes.size(); ++k)
+        variances[asset].at(k) += std::pow(one_path * slopes.at(k), 2);
+    }
+  }
+  constexpr auto names = std::to_array<std::string_view>({"spot", "gamma", "volatility"});
+  for (GreekList& list : value.book.greeks) {
+    const auto k = static_cast<std::size_t>(std::ranges::find(names, list.name) - names.begin());
+    auto& error = list.values[0].error;
+    if (k < names.size() && list.asset && error)
+      error = std::hypot(*error, std::sqrt(variances[*list.asset].at(k)));
+  }
 }
 
 void Engine::finish(std::span<const Contract> trades, const PassSums& pass, BookValue& value) const {
@@ -170,6 +196,7 @@ void Engine::finish(std::span<const Contract> trades, const PassSums& pass, Book
   greeks_->write(known, row);
   for (std::size_t k = 0; k < row.size(); ++k) estimates[k].value += row[k];
   value.book.greeks = greeks_->lists(estimates);
+  allow_for_rare_paths(trades, value);
 }
 
 }  // namespace gridstride::finance::assets

@@ -52,6 +52,9 @@ class Engine {
   void finish(std::span<const Contract> trades, const PassSums& pass, BookValue& value) const;
 
  private:
+  /// Widens the errors of the main Greeks, as the driver does those of the prices.
+  void allow_for_rare_paths(std::span<const Contract> trades, BookValue& value) const;
+
   const EquityMarket* market_;
   /// Copies of the engine share these.
   std::shared_ptr<const Timeline> timeline_;

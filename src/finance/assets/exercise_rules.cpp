@@ -72,6 +72,7 @@ void prepare_exercise(const runtime::Resources& resources, const Engine& engine,
   for (Contract& contract : book) {
     if (contract.product == Product::early_exercise)
       (contract.on_grid ? on_grids : simulated).push_back(&contract);
+    for (Contract& correction : contract.correction) simulated.push_back(&correction);
   }
   const auto share = [&](std::size_t done) {
     return static_cast<double>(done) / static_cast<double>(on_grids.size() + simulated.size());

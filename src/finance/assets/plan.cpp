@@ -6,18 +6,21 @@
 namespace gridstride::finance::assets {
 namespace {
 
-std::vector<std::size_t> simulated_places(std::span<const Contract> book, InnerUse use) {
-  std::vector<std::size_t> places;
+std::vector<SimulatedPart> simulated_parts(std::span<const Contract> book, InnerUse use) {
+  std::vector<SimulatedPart> parts;
   for (std::size_t t = 0; t < book.size(); ++t) {
-    if (use == InnerUse::upper_bound ? book[t].rule != nullptr : !book[t].on_grid) places.push_back(t);
+    if (use == InnerUse::upper_bound ? book[t].rule == nullptr : book[t].on_grid) continue;
+    parts.push_back({t, false});
+    if (!book[t].correction.empty() && (use == InnerUse::nothing || use == InnerUse::control))
+      parts.push_back({t, true});
   }
-  return places;
+  return parts;
 }
 
-std::vector<const Contract*> contracts_at(std::span<const Contract> book,
-                                          std::span<const std::size_t> places) {
+std::vector<const Contract*> contracts_of(std::span<const Contract> book,
+                                          std::span<const SimulatedPart> parts) {
   std::vector<const Contract*> contracts;
-  for (const std::size_t place : places) contracts.push_back(&book[place]);
+  for (const SimulatedPart& part : parts) contracts.push_back(&part.in(book));
   return contracts;
 }
 
@@ -45,9 +48,9 @@ std::vector<double> factor_variances(const SteppedMarket& stepped) {
 template <class Real>
 Plan<Real>::Plan(const SteppedMarket& stepped, std::span<const Contract> book, const Simulation& simulation,
                  const RunOptions& options, InnerUse use)
-    : places_(simulated_places(book, use)),
-      trades_(stepped, contracts_at(book, places_), use),
-      model_(stepped, trades_.dates, options.greeks, 2 * static_cast<int>(places_.size())),
+    : parts_(simulated_parts(book, use)),
+      trades_(stepped, contracts_of(book, parts_), use),
+      model_(stepped, trades_.dates, options.greeks, 2 * static_cast<int>(parts_.size())),
       draws_(simulation, options.paths, step_lengths(stepped.timeline), factor_variances(stepped),
              options.merged_draws) {
   ModelProgram<Real>& model = shape_.model;
@@ -65,7 +68,7 @@ Plan<Real>::Plan(const SteppedMarket& stepped, std::span<const Contract> book, c
   model.observed_correlation_outputs = model_.layout.observed_correlations;
   shape_.greeks = options.greeks;
   shape_.finds_gaps = use == InnerUse::upper_bound;
-  shape_.trade_count = static_cast<int>(places_.size());
+  shape_.trade_count = static_cast<int>(parts_.size());
   shape_.outputs = std::max(model_.layout.end, 1);
   lay_out_memory(stepped.factors());
 }

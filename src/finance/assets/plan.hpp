@@ -6,10 +6,20 @@
 
 namespace gridstride::finance::assets {
 
+/// One of the trades that a plan was made from, or its Contract::correction.
+struct SimulatedPart {
+  std::size_t trade;
+  bool is_correction;
+
+  [[nodiscard]] const Contract& in(std::span<const Contract> book) const {
+    return is_correction ? book[trade].correction[0] : book[trade];
+  }
+};
+
 /// Where a simulation's results lie among its outputs.
 struct OutputLayout {
-  /// The place of each simulated trade among those that the plan was made from.
-  std::vector<std::size_t> trades;
+  /// There is one for each of the kernel's trades.
+  std::vector<SimulatedPart> parts;
   /// The model's outputs are those of the book over this.
   double largest_notional;
   ModelLayout model;
@@ -23,7 +33,7 @@ class Plan {
   Plan(const SteppedMarket& stepped, std::span<const Contract> book, const Simulation& simulation,
        const RunOptions& options, InnerUse use);
 
-  [[nodiscard]] OutputLayout layout() const { return {places_, trades_.largest_notional, model_.layout}; }
+  [[nodiscard]] OutputLayout layout() const { return {parts_, trades_.largest_notional, model_.layout}; }
   /// The gap between two close bounds has little noise, and each of its paths has many inner ones.
   [[nodiscard]] int thinning() const { return shape_.finds_gaps ? 64 : 1; }
   [[nodiscard]] int outputs() const { return shape_.outputs; }
@@ -47,7 +57,7 @@ class Plan {
  private:
   void lay_out_memory(int factors);
 
-  std::vector<std::size_t> places_;
+  std::vector<SimulatedPart> parts_;
   TradeTables<Real> trades_;
   ModelTables<Real> model_;
   random::DrawTables<Real> draws_;

@@ -55,6 +55,17 @@ TEST_P(MarketExercise, APutOnTwoHalvesOfOneShareIsThatOnItsGrid) {
   EXPECT_TRUE(agrees(greek(result.greeks, "time_decay"), greek(grid.greeks, "time_decay").value, 0.001));
 }
 
+TEST_P(MarketExercise, AnAmericanIsExtrapolatedToItsGrid) {
+  const EquityMarket market{.assets = {{.spot = 100, .dynamics = ConstantVolatility{0.2}}}, .rate = 0.15};
+  Option option{.type = OptionType::american, .side = OptionSide::put, .expiry = 1};
+  const double grid = price(context(), market, std::span(&option, 1), {.paths = 1}).price.value;
+  // Its 96 dates alone would be worth 0.6% less.
+  option.start = 1e-7;
+  const MarketResult result =
+      price(context(), market, std::span(&option, 1), {.paths = 65536, .greeks = Greeks::none});
+  EXPECT_TRUE(agrees(result.price, grid, 0.001 * grid, 0.001 * grid));
+}
+
 TEST_P(MarketExercise, AForwardStartUnderHestonHasTheBoundsOfOneThatHasStarted) {
   const Heston model{100, 0.06, 0, 0.05, 2, 0.05, 0.6, -0.6};
   Option option{.type = OptionType::bermudan, .side = OptionSide::put, .expiry = 0.5, .dates = 4};
