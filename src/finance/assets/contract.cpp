@@ -198,11 +198,13 @@ class ContractMaker {
     return dates;
   }
 
-  /// Returns the ends of `count` even steps over an American's life, and the moment before each dividend.
-  [[nodiscard]] std::vector<double> american_dates(const Contract& contract, int count) const {
+  /// Returns the ends of `count` steps over an American's life, and the moment before each dividend.
+  [[nodiscard]] std::vector<double> american_dates(const Contract& contract, int count,
+                                                   double grading) const {
     std::vector<double> dates;
     for (int k = 0; k <= count; ++k)
-      dates.push_back(std::lerp(contract.start, contract.expiry, static_cast<double>(k) / count));
+      dates.push_back(
+          std::lerp(contract.start, contract.expiry, std::pow(static_cast<double>(k) / count, grading)));
     for (const WeightedAsset& leg : contract.legs) {
       for (const CashDividend& dividend : market_.assets[leg.asset].dividends) {
         const double before = dividend.time - dividend_gap;
@@ -221,10 +223,12 @@ class ContractMaker {
     const bool ridge = contract.combine == (contract.sign > 0 ? Combine::worst : Combine::best);
     const int count = ridge || contract.expiry - contract.start > 2 ? 192 : 96;
     const double excess = ridge ? 1 : 1.0 / 3;
+    // The dates gather near the start, since a ridge that is near today is soon reached.
+    const double grading = ridge ? 2 : 1;
     Contract coarse = contract;
-    coarse.dates = american_dates(contract, count / 4);
+    coarse.dates = american_dates(contract, count / 4, grading);
     coarse.notional *= -excess;
-    contract.dates = american_dates(contract, count);
+    contract.dates = american_dates(contract, count, grading);
     contract.notional *= 1 + excess;
     contract.correction.push_back(std::move(coarse));
   }

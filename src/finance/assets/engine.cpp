@@ -74,7 +74,15 @@ Engine::Engine(const EquityMarket& market, std::span<const Contract> book, const
       std::ranges::any_of(traded, [&](int asset) { return market.assets[asset].fit.has_value(); }))
     kernel_greeks_ = Greeks::all;
   greeks_ = std::make_shared<const GreekRow>(market, std::vector(traded.begin(), traded.end()),
-                                             simulation.greeks, !correlation_->singular, threads);
+                                             simulation.greeks, has_second_order(stepped()), threads);
+}
+
+bool has_second_order(const SteppedMarket& stepped) {
+  const double first_date = stepped.timeline.time(stepped.timeline.first_period());
+  for (int place = 0; place < stepped.asset_count() && first_date > 0; ++place) {
+    if (typical_variance(stepped.asset(place), first_date) <= 1e-11 * first_date) return false;
+  }
+  return !stepped.correlation.singular;
 }
 
 Engine Engine::in_market(const EquityMarket& moved) const {

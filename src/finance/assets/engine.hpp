@@ -67,6 +67,9 @@ class Engine {
   bool bounded_ = true;
 };
 
+/// Whether each simulated asset has some noise of its own, which gammas and the risk to correlations need.
+bool has_second_order(const SteppedMarket& stepped);
+
 /// Returns the value of a trade on a grid, or else zero.
 inline double known_value(const Contract& contract) {
   return contract.known ? contract.notional * contract.legs[0].weight * contract.known->price : 0;

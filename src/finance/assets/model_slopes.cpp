@@ -108,10 +108,12 @@ MarketSlopes slopes_from(const SteppedMarket& stepped, const ModelLayout& layout
   // Time decay follows from the pricing equation: the value earns the rate, less what the assets' moves add.
   const double generator = add_gammas(stepped, layout, sums, mean_deltas, slopes);
   slopes.theta = -(layout.ageing >= 0 ? sums[layout.ageing] : generator);
+  double to_come = sums[layout.payments[0].output + 1];
   for (const TimedOutputs& payments : std::span(layout.payments).subspan(1)) {
     for (const auto& [time, slope] : at_ends(payments, sums)) slopes.add_by_log_discount(time, slope);
-    slopes.theta -= sums[payments.output] * log_discount(market, one_day) / one_day;
+    to_come += sums[payments.output];
   }
+  slopes.theta -= to_come * log_discount(market, one_day) / one_day;
   for (int place = 0; place < stepped.asset_count(); ++place) {
     const ModelLayout::OfAsset& own = layout.assets[place];
     const Asset& asset = stepped.asset(place);

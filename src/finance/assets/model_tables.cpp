@@ -45,6 +45,12 @@ void add_segments(const SteppedMarket& stepped, int place, ModelTables<Real>& ta
   auto dividend = asset.dividends.begin();
   int slice = -1;
   Segment<Real> next{};
+  next.slice = static_cast<int>(tables.slices.size());
+  if (local == nullptr) {
+    const auto* constant = std::get_if<ConstantVolatility>(&asset.dynamics);
+    tables.slices.push_back(
+        slice_row<Real>(std::vector(node_count, constant != nullptr ? constant->volatility : 0)));
+  }
   for (int step = 0; step < stepped.timeline.steps(); ++step) {
     const double time = stepped.timeline.time(step + 1);
     bool starts = step == 0 || pillars_before(stepped.market, time) !=
@@ -68,13 +74,14 @@ void add_segments(const SteppedMarket& stepped, int place, ModelTables<Real>& ta
     }
     if (starts) {
       next.first_step = step;
-      next.first_time = Real(time);
+      next.escrow = Real(carry.escrow(time) / carry.pure_spot());
       next.output = take_outputs(tables.layout, segment_sums);
       tables.segments.push_back(next);
       layout.segments.push_back({next.output, time, time});
     }
     tables.segments.back().end_step = step + 1;
     layout.segments.back().last = time;
+    tables.back_steps[tables.segment_of.size()].time = Real(time - layout.segments.back().first);
     tables.segment_of.push_back(static_cast<int>(tables.segments.size()) - 1);
   }
 }
@@ -96,10 +103,9 @@ void add_assets(const SteppedMarket& stepped, Greeks greeks, ModelTables<Real>& 
         greeks == Greeks::all ? parameter_outputs(asset, stepped.timeline.time(stepped.timeline.steps())) : 0;
     const int sums = take_outputs(tables.layout, asset_sums);
     tables.layout.assets.push_back({sums, take_outputs(tables.layout, count), count, {}});
-    AssetRow<Real> row{ModelKind::local, 0, static_cast<int>(tables.segments.size()), 0, 0, sums};
-    if (const auto* constant = std::get_if<ConstantVolatility>(&asset.dynamics)) {
+    AssetRow<Real> row{ModelKind::local, static_cast<int>(tables.segments.size()), 0, 0, sums};
+    if (std::holds_alternative<ConstantVolatility>(asset.dynamics)) {
       row.kind = ModelKind::constant;
-      row.volatility = Real(constant->volatility);
     } else if (stepped.heston(place) != nullptr) {
       row.kind = ModelKind::heston;
       row.own_factor = factor++;
@@ -119,15 +125,32 @@ void add_dates(const SteppedMarket& stepped, const std::vector<int>& points, Mod
   std::vector<TimedOutputs>& payments = tables.layout.payments;
   for (int date = 0; date < std::ssize(points); ++date) {
     const double time = stepped.timeline.time(points[date]);
-    if (date > 0) tables.steps[points[date] - 1].date = date;
     if (date < 2 || pillars_before(market, time) != pillars_before(market, payments.back().first))
       payments.push_back({take_outputs(tables.layout, 2), time, time});
     payments.back().last = time;
-    tables.dates.push_back({Real(std::exp(log_discount(market, time))), Real(time - payments.back().first),
-                            payments.back().output});
+    tables.dates.push_back({Real(std::exp(log_discount(market, time))),
+                            Real(date > 0 ? stepped.timeline.length(points[date] - 1) : 0),
+                            Real(time - payments.back().first), payments.back().output});
     for (const Carry& carry : carries) {
       const double growth = std::exp(carry.log_growth(time));
       tables.levels.push_back({Real(growth * carry.pure_spot()), Real(growth * carry.escrow(time))});
+    }
+  }
+}
+
+template <class Real>
+void add_steps(const SteppedMarket& stepped, const std::vector<int>& points, ModelTables<Real>& tables) {
+  const int count = stepped.asset_count();
+  for (int place = 0; place < count; ++place) {
+    int date = 0;
+    for (int n = 0; n < stepped.timeline.steps(); ++n) {
+      const Real start_scale = tables.levels[(date * count) + place].scale;
+      const bool observed = date + 1 < std::ssize(points) && points[date + 1] == n + 1;
+      if (observed) ++date;
+      const auto root_length = Real(std::sqrt(stepped.timeline.length(n)));
+      tables.steps.push_back(
+          {root_length, tables.levels[(date * count) + place].scale, observed ? date : -1, 0});
+      tables.back_steps.push_back({root_length, 1 / start_scale, 0, observed ? date : 0});
     }
   }
 }
@@ -147,10 +170,8 @@ ModelTables<Real>::ModelTables(const SteppedMarket& stepped, const std::vector<i
       cholesky(stepped.correlation.cholesky.begin(), stepped.correlation.cholesky.end()),
       dual(stepped.correlation.dual.begin(), stepped.correlation.dual.end()) {
   layout.end = first_output;
-  for (int step = 0; step < stepped.timeline.steps(); ++step)
-    steps.push_back(
-        {Real(std::sqrt(stepped.timeline.length(step))), Real(stepped.timeline.time(step + 1)), -1, 0});
   add_dates(stepped, dates, *this);
+  add_steps(stepped, dates, *this);
   add_assets(stepped, greeks, *this);
   for (int* first : {&layout.gammas, &layout.correlations, &layout.observed_correlations})
     *first = take_outputs(layout, static_cast<int>(correlation.size()));

@@ -46,7 +46,8 @@ struct ModelLayout {
     std::vector<TimedOutputs> segments;
   };
   std::vector<OfAsset> assets;
-  /// The first is for today's payments alone.
+  /// The first is for what is discounted as if it were paid today. Its second output has the part of that
+  /// which is in truth paid within the first step.
   std::vector<TimedOutputs> payments;
   int gammas = 0;
   int correlations = 0;
@@ -66,6 +67,7 @@ struct ModelTables {
   void point_to_tables(ModelProgram<Real>& program, const Place& place) const {
     program.assets = place(assets);
     program.steps = place(steps);
+    program.back_steps = place(back_steps);
     program.dates = place(dates);
     program.levels = place(levels);
     program.segments = place(segments);
@@ -81,6 +83,7 @@ struct ModelTables {
   ModelLayout layout;
   std::vector<AssetRow<Real>> assets;
   std::vector<Step<Real>> steps;
+  std::vector<BackStep<Real>> back_steps;
   std::vector<DateRow<Real>> dates;
   std::vector<Level<Real>> levels;
   std::vector<Segment<Real>> segments;

@@ -1,6 +1,7 @@
 #include "finance/assets/plan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace gridstride::finance::assets {
@@ -30,6 +31,23 @@ std::vector<double> step_lengths(const Timeline& timeline) {
   return lengths;
 }
 
+/// Whether ModelProgram::streams_draws can be true.
+bool can_stream(const SteppedMarket& stepped, std::span<const Contract> book, const Simulation& simulation,
+                const RunOptions& options) {
+  const auto is_simple = [](const Contract& trade) {
+    return trade.on_grid || trade.product < Product::continuous_barrier;
+  };
+  if (stepped.factors() > 1 || simulation.sampler != Sampler::philox || simulation.normals ||
+      options.merged_draws)
+    return false;
+  if (options.greeks == Greeks::none) return true;
+  // Retracing spares a GPU's memory, and would cost a CPU more than its cache does.
+  const auto* local = std::get_if<LocalVolatility>(&stepped.asset(0).dynamics);
+  return options.on_gpu && simulation.precision == Precision::f32 && options.greeks == Greeks::all &&
+         local != nullptr && stepped.asset(0).dividends.empty() && stepped.timeline.steps() > 0 &&
+         std::ranges::all_of(book, is_simple);
+}
+
 /// Returns the variance that each of a step's draws gives to the assets, which ranks them for Sobol's
 /// sequence.
 std::vector<double> factor_variances(const SteppedMarket& stepped) {
@@ -49,7 +67,8 @@ template <class Real>
 Plan<Real>::Plan(const SteppedMarket& stepped, std::span<const Contract> book, const Simulation& simulation,
                  const RunOptions& options, InnerUse use)
     : parts_(simulated_parts(book, use)),
-      trades_(stepped, contracts_of(book, parts_), use),
+      trades_(stepped, contracts_of(book, parts_), use,
+              options.greeks != Greeks::none && can_stream(stepped, book, simulation, options)),
       model_(stepped, trades_.dates, options.greeks, 2 * static_cast<int>(parts_.size())),
       draws_(simulation, options.paths, step_lengths(stepped.timeline), factor_variances(stepped),
              options.merged_draws) {
@@ -62,6 +81,8 @@ Plan<Real>::Plan(const SteppedMarket& stepped, std::span<const Contract> book, c
   model.observes_deviations =
       std::ranges::count(trades_.trades, Product::continuous_barrier, &TradeRow<Real>::product) > 0;
   model.observes_variances = !trades_.stages.empty();
+  model.streams_draws = can_stream(stepped, book, simulation, options);
+  model.date_shift = static_cast<int>(std::bit_width((trades_.dates.size() - 1) / 32));
   model.scenario_count = static_cast<int>(model_.scenarios.size());
   model.gamma_outputs = model_.layout.gammas;
   model.correlation_outputs = model_.layout.correlations;
@@ -92,10 +113,10 @@ void Plan<Real>::lay_out_memory(int factors) {
   const auto take = [&](bool needed, int count) {
     return std::exchange(memory.size, memory.size + (needed ? count : 0));
   };
-  memory.draws = take(true, draws_.stored());
+  memory.draws = take(!model.streams_draws, draws_.stored());
   // One asset's draws are their own duals.
   memory.duals = model.asset_count == 1 ? memory.draws : take(greeks, model.step_count * factors);
-  memory.tape = take(greeks, model.step_count * model.asset_count);
+  memory.tape = take(greeks && !model.streams_draws, model.step_count * model.asset_count);
   memory.drops = take(greeks, static_cast<int>(model_.segments.size()));
   memory.scores = take(greeks, 2 * model.asset_count);
   memory.prices = take(true, by_date);

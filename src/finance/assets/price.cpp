@@ -79,10 +79,11 @@ void warn_of_market(const SteppedMarket& stepped, const Simulation& simulation,
     if (const auto* constant = std::get_if<ConstantVolatility>(&asset.dynamics))
       warn_if_percent("volatility" + of, constant->volatility, 3, warnings);
   }
-  if (stepped.correlation.singular && simulation.greeks != Greeks::none)
-    warnings.emplace_back(
-        "the correlation matrix is singular, so gammas and the risk to correlations are left out; they need "
-        "each asset to have some noise of its own");
+  if (!has_second_order(stepped) && simulation.greeks != Greeks::none)
+    warnings.push_back(fmt::format(
+        "{}, so gammas and the risk to correlations are left out; they need each asset to have some noise of "
+        "its own",
+        stepped.correlation.singular ? "the correlation matrix is singular" : "an asset has no volatility"));
 }
 
 void warn_of_trades(std::span<const Contract> contracts, BookValue& value) {

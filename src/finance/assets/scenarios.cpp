@@ -25,18 +25,19 @@ template <class Real>
 class ScenarioList {
  public:
   ScenarioList(const SteppedMarket& stepped, ModelTables<Real>& tables)
-      : stepped_(stepped), tables_(tables), count_(stepped.asset_count()) {
-    for (int step = 0; step < stepped.timeline.steps(); ++step)
-      tables.steps[step].length_kind = kind_of(stepped.timeline.length(step));
+      : stepped_(stepped), tables_(tables), count_(stepped.asset_count()), steps_(stepped.timeline.steps()) {
+    for (int n = 0; n < count_ * steps_; ++n)
+      tables.steps[n].length_kind = kind_of(stepped.timeline.length(n % steps_));
   }
 
   void add(Greeks greeks) {
-    const bool bumps = greeks == Greeks::all && stepped_.factors() > count_ && stepped_.timeline.steps() > 0;
+    const bool bumps = greeks == Greeks::all && stepped_.factors() > count_ && steps_ > 0;
     const double stretch = bumps ? add_stretched_steps() : 0;
     for (int place = 0; place < count_; ++place) {
       const HestonVariance* heston = stepped_.heston(place);
-      tables_.scenarios.push_back(heston != nullptr ? under(place, *heston)
-                                                    : Scenario<Real>{place, 0, 0, 0, 0, 0, 0, 0, 0, -1});
+      tables_.scenarios.push_back(heston != nullptr
+                                      ? under(place, *heston)
+                                      : Scenario<Real>{place, place * steps_, 0, 0, 0, 0, 0, 0, 0, -1});
     }
     if (!bumps) return;
     for (int place = 0; place < count_; ++place) {
@@ -69,7 +70,11 @@ class ScenarioList {
       tables_.variance_rows.push_back({step.variance, step.residual, step.root_residual});
     }
     const double lean = count_ > 1 ? model.rho : 0;
-    return {place, 0, first_row, Real(model.v0), Real(lean), Real(std::sqrt(1 - (lean * lean))), 0, 0, 0, -1};
+    return {place,      place * steps_,
+            first_row,  Real(model.v0),
+            Real(lean), Real(std::sqrt(1 - (lean * lean))),
+            0,          0,
+            0,          -1};
   }
 
   void add_difference(Scenario<Real> below, Scenario<Real> above, double width, int output) {
@@ -118,8 +123,8 @@ class ScenarioList {
     }
     const double share = stepped_.bump_share;
     for (const double factor : {1 - share, 1 + share}) {
-      for (int n = 0; n < timeline.steps(); ++n) {
-        const double length = timeline.length(n) * (n < end ? factor : 1);
+      for (int n = 0; n < count_ * steps_; ++n) {
+        const double length = timeline.length(n % steps_) * (n % steps_ < end ? factor : 1);
         Step<Real> step = tables_.steps[n];
         step.root_length = Real(std::sqrt(length));
         step.length_kind = kind_of(length);
@@ -134,7 +139,7 @@ class ScenarioList {
     for (const int side : {1, 2}) {
       for (int place = 0; place < count_; ++place) {
         tables_.scenarios.push_back(own(place));
-        tables_.scenarios.back().steps = side * stepped_.timeline.steps();
+        tables_.scenarios.back().steps += side * count_ * steps_;
       }
       tables_.scenarios.back().weight = Real((side - 1.5) / stretch);
     }
@@ -144,6 +149,7 @@ class ScenarioList {
   const SteppedMarket& stepped_;
   ModelTables<Real>& tables_;
   int count_;
+  int steps_;
   std::map<std::int64_t, int> kinds_;
   std::vector<double> lengths_;
 };

@@ -7,6 +7,7 @@
 
 #include "core/require.hpp"
 #include "finance/assets/dynamics.hpp"
+#include "finance/equity/model.hpp"
 #include "finance/equity/timeline.hpp"
 
 namespace gridstride::finance::assets {
@@ -68,11 +69,22 @@ double steps_needed(const EquityMarket& market, const Contract& contract, const 
       needed =
           std::max(needed, equity::steps_in_a_year(simulated_heston(*heston), simulation, contract.expiry));
   }
-  // A bridge between two steps takes the carry as constant, and a rebate as paid half way.
-  if (is_exact(market, contract)) return contract.product == Product::continuous_barrier ? 24 : 0;
-  // Euler's steps leave out one part in their number of the skew, which is where the driver starts from.
-  return std::max(needed, simulation.steps_per_year > 0 ? simulation.steps_per_year
-                                                        : std::max(52.0, 48 / contract.expiry));
+  // A bridge between two steps takes the carry as constant.
+  if (is_exact(market, contract))
+    return contract.product == Product::continuous_barrier ? std::max(simulation.steps_per_year, 24.0) : 0;
+  if (simulation.steps_per_year > 0) return std::max(needed, simulation.steps_per_year);
+  // Euler's steps leave out one part in their number of the skew, and the driver's pilot finds how many a
+  // smooth payoff needs. A jump's noise would hide its bias there, so it starts from enough for 100,000
+  // paths.
+  const auto is_local = [&](const WeightedAsset& leg) {
+    return std::holds_alternative<LocalVolatility>(market.assets[leg.asset].dynamics);
+  };
+  const bool local = std::ranges::any_of(contract.legs, is_local);
+  const bool jumps =
+      contract.product == Product::continuous_barrier ||
+      (local && (contract.product == Product::digital || contract.product == Product::barrier));
+  const double least = jumps ? (local ? 400 : 150) * std::sqrt(1 / contract.expiry) : 48 / contract.expiry;
+  return std::max({needed, least, 52.0}) * (jumps && equity::is_precise(simulation) ? 2 : 1);
 }
 
 /// Gamma needs a first step in which a continuous barrier cannot be reached, to five standard deviations,
@@ -83,6 +95,12 @@ double safe_first_step(const Contract& contract) {
       std::abs(contract.level - contract.barrier) / std::max(contract.gross, std::abs(contract.barrier));
   const double step = std::pow(distance / (5 * std::max(contract.volatility, 1e-6)), 2);
   return std::exp2(std::floor(std::log2(std::max(step, 2 * dividend_gap))));
+}
+
+/// Steps double from the safe one to the `usual` length, since many paths touch a near barrier within that.
+void add_first_steps(const Contract& contract, double usual, Stops& stops) {
+  double time = safe_first_step(contract);
+  for (; time < usual; time *= 2) stops.add(time);  // NOLINT(*-float-loop-counter): powers of two are exact
 }
 
 void add_dividends(const Asset& asset, double horizon, Stops& stops) {
@@ -114,8 +132,8 @@ Timeline::Timeline(const EquityMarket& market, std::span<const Contract> book, c
     stops.add(contract.expiry, steps_needed(market, contract, simulation));
     for (const double time : contract.dates) stops.add(time);
     if (is_watched_from_today(contract) && !has_exact_bridge(market, contract))
-      stops.add(std::min(
-          {safe_first_step(contract), contract.expiry, 1 / steps_needed(market, contract, simulation)}));
+      add_first_steps(contract, std::min(contract.expiry, 1 / steps_needed(market, contract, simulation)),
+                      stops);
   }
   // A kernel has at least one asset.
   if (assets.empty()) assets.insert(book[0].legs[0].asset);

@@ -37,6 +37,63 @@ double jump_width(const Contract& contract) {
                     width_at(dates.back() - contract.start));
 }
 
+/// Returns TradeRow::skew, at today's levels.
+double variance_skew(const SteppedMarket& stepped, const Contract& contract) {
+  std::vector<double> sizes;
+  std::vector<double> deviations;
+  for (const auto& [position, weight] : contract.legs) {
+    const Asset& asset = stepped.market.assets[position];
+    sizes.push_back((contract.performance ? weight : weight * asset.spot) / contract.gross);
+    deviations.push_back(sizes.back() *
+                         std::sqrt(typical_variance(asset, contract.expiry) / contract.expiry));
+  }
+  double skew = 0;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const int place = stepped.timeline.place_of(contract.legs[i].asset);
+    const HestonVariance* heston = stepped.heston(place);
+    if (heston == nullptr) continue;
+    // An asset's variance counts in a sum's, and moves with the sum, by the same covariance.
+    double covariance = 0;
+    for (std::size_t j = 0; j < sizes.size(); ++j)
+      covariance +=
+          stepped.correlation
+              .matrix[(place * stepped.asset_count()) + stepped.timeline.place_of(contract.legs[j].asset)] *
+          deviations[j];
+    const double share = contract.combine == Combine::sum
+                             ? sizes[i] * std::pow(covariance / std::max(contract.volatility, 1e-6), 2)
+                             : 1 / static_cast<double>(sizes.size());
+    skew += share * heston->rho * heston->xi;
+  }
+  return skew;
+}
+
+/// Returns the least drop of a leg by a dividend at the contract's expiry, in the units of the strike, or
+/// zero if there is none.
+double drop_at_expiry(const EquityMarket& market, const Contract& contract) {
+  double least = 0;
+  for (const auto& [position, weight] : contract.legs) {
+    const Asset& asset = market.assets[position];
+    for (const CashDividend& dividend : asset.dividends) {
+      const double drop = std::abs(weight) * dividend.amount / (contract.performance ? asset.spot : 1);
+      if (std::abs(dividend.time - contract.expiry) < dividend_gap / 2 && drop > 0 &&
+          (least == 0 || drop < least))
+        least = drop;
+    }
+  }
+  return contract.start > 0 ? least / contract.gross : least;
+}
+
+template <class Real>
+void add_bridges(const SteppedMarket& stepped, const Contract& contract, TradeRow<Real>& row,
+                 std::vector<int>& schedule) {
+  const double drop = drop_at_expiry(stepped.market, contract);
+  const int last = drop > 0 ? stepped.timeline.point_at(contract.expiry - dividend_gap) : row.expiry;
+  for (int point = std::max(row.start, 0); point <= last; ++point) schedule.push_back(point);
+  row.exact_bridge = has_exact_bridge(stepped.market, contract);
+  row.skew = Real(variance_skew(stepped, contract));
+  row.width = Real(std::min(drop / 4, 0.1 * deviation_over(contract, contract.expiry - contract.start)));
+}
+
 /// A stage's noise falls with its length, so more stages need fewer paths each.
 int inner_pairs(InnerUse use, std::size_t stages) {
   const auto sharing = [&](int total, int least, int most) {
@@ -94,8 +151,7 @@ TradeRow<Real> add_terms(const SteppedMarket& stepped, const Contract& contract,
       .positive = contract.positive,
       .geometric = contract.geometric,
       .knocks_in = contract.knocks_in,
-      .exact_bridge =
-          contract.product == Product::continuous_barrier && has_exact_bridge(stepped.market, contract),
+      .exact_bridge = false,
       .first_leg = static_cast<int>(tables.legs.size()),
       .end_leg = static_cast<int>(tables.legs.size() + contract.legs.size()),
       .first_date = static_cast<int>(contract.rule ? tables.stages.size() : tables.schedule.size()),
@@ -110,6 +166,7 @@ TradeRow<Real> add_terms(const SteppedMarket& stepped, const Contract& contract,
       .barrier = Real(contract.barrier),
       .side = Real(contract.side),
       .rebate = Real(contract.rebate),
+      .skew = 0,
       .width = Real(jumps ? jump_width(contract) : 0),
       .gross = Real(contract.gross),
       .inner_pairs = 0,
@@ -125,7 +182,7 @@ TradeRow<Real> add_terms(const SteppedMarket& stepped, const Contract& contract,
   if (contract.rule) {
     add_stages(stepped, contract, tables);
   } else if (contract.product == Product::continuous_barrier) {
-    for (int point = std::max(row.start, 0); point <= row.expiry; ++point) tables.schedule.push_back(point);
+    add_bridges(stepped, contract, row, tables.schedule);
   } else if (!untrained) {
     for (const double time : contract.dates) tables.schedule.push_back(timeline.point_at(time));
   }
@@ -135,7 +192,7 @@ TradeRow<Real> add_terms(const SteppedMarket& stepped, const Contract& contract,
 
 /// Numbers the points that are in use, and puts those numbers in their place.
 template <class Real>
-void number_dates(int steps, TradeTables<Real>& tables) {
+void number_dates(int steps, bool every_point, TradeTables<Real>& tables) {
   const auto each_point = [&](const auto& visit) {
     for (int& point : tables.schedule) visit(point);
     for (Stage<Real>& stage : tables.stages) visit(stage.date);
@@ -144,7 +201,7 @@ void number_dates(int steps, TradeTables<Real>& tables) {
       if (row.start >= 0) visit(row.start);
     }
   };
-  std::vector<int> date_at(steps + 1, -1);
+  std::vector<int> date_at(steps + 1, every_point ? 0 : -1);
   date_at[0] = 0;
   each_point([&](int point) { date_at[point] = 0; });
   for (int point = 0; point <= steps; ++point) {
@@ -159,7 +216,7 @@ void number_dates(int steps, TradeTables<Real>& tables) {
 
 template <class Real>
 TradeTables<Real>::TradeTables(const SteppedMarket& stepped, std::span<const Contract* const> contracts,
-                               InnerUse use) {
+                               InnerUse use, bool every_point) {
   for (const Contract* contract : contracts)
     largest_notional = std::max(largest_notional, std::abs(contract->notional));
   if (largest_notional == 0) largest_notional = 1;
@@ -172,7 +229,7 @@ TradeTables<Real>::TradeTables(const SteppedMarket& stepped, std::span<const Con
     }
     trades.push_back(row);
   }
-  number_dates(stepped.timeline.steps(), *this);
+  number_dates(stepped.timeline.steps(), every_point, *this);
 }
 
 template struct TradeTables<float>;

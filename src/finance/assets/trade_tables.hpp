@@ -13,8 +13,10 @@ enum class InnerUse { nothing, control, training, upper_bound };
 
 template <class Real>
 struct TradeTables {
-  /// A contract with early exercise that has no rule yet counts as a European.
-  TradeTables(const SteppedMarket& stepped, std::span<const Contract* const> contracts, InnerUse use);
+  /// A contract with early exercise that has no rule yet counts as a European. With `every_point`, each point
+  /// is a date even if no trade observes it.
+  TradeTables(const SteppedMarket& stepped, std::span<const Contract* const> contracts, InnerUse use,
+              bool every_point);
 
   /// The points at which some trade observes the market. The first is today.
   std::vector<int> dates;

@@ -148,6 +148,75 @@ TEST_P(MarketClosedForms, AContinuousBarrierHasReinerAndRubinsteinsGreeks) {
   EXPECT_EQ(past.trades[3].price, past.trades[1].price);
 }
 
+TEST_P(MarketClosedForms, ARebateIsDiscountedFromItsTouch) {
+  // The call cannot pay, and the barrier is so near that most paths touch it within the first step.
+  const auto one_touch = [](double spot, double rate, double expiry) {
+    const double deviation = 0.3 * std::sqrt(expiry);
+    const double mu = (rate / 0.09) - 0.5;
+    const double lambda = std::sqrt((mu * mu) + (2 * rate / 0.09));
+    const auto term = [&](double root) {
+      return std::pow(101 / spot, mu + root) *
+             normal_below(-(std::log(101 / spot) / deviation) - (root * deviation));
+    };
+    return 100 * (term(lambda) + term(-lambda));
+  };
+  const EquityMarket market{.assets = {{.spot = 100, .dynamics = ConstantVolatility{0.3}}}, .rate = 0.3};
+  const MarketResult result = price_one(context(), market,
+                                        {.type = OptionType::barrier,
+                                         .expiry = 1,
+                                         .strike = 500,
+                                         .barrier = 101,
+                                         .knock = Knock::up_out,
+                                         .monitoring = Monitoring::continuous,
+                                         .rebate = 100});
+  EXPECT_TRUE(agrees(result.price, one_touch(100, 0.3, 1), 0.02));
+  EXPECT_TRUE(agrees(greek(result.greeks, "gamma", 0),
+                     bend_of([&](double shift) { return one_touch(100 + shift, 0.3, 1); }), 0.003));
+  EXPECT_TRUE(agrees(greek(result.greeks, "time_decay"),
+                     slope_of([&](double shift) { return one_touch(100, 0.3, 1 - shift); }) / 365, 0.003));
+}
+
+TEST_P(MarketClosedForms, ADividendAtExpiryCanTouchAContinuousBarrier) {
+  // Before the drop of 3, this is a put struck at 103 that pays above 83, less its image in the barrier.
+  const auto exact = [](double shift) {
+    const auto paid = [](double spot) {
+      const auto digital = [&](double strike) {
+        return normal_below((std::log(spot / strike) / 0.25) - 0.125);
+      };
+      return (20 * digital(83)) - black_call(spot, 83, 0.25) + black_call(spot, 103, 0.25);
+    };
+    return paid(100 + shift) - ((100 + shift) / 80 * paid(80 * 80 / (100 + shift)));
+  };
+  const EquityMarket market{
+      .assets = {{.spot = 100, .dividends = {{1, 3}}, .dynamics = ConstantVolatility{0.25}}}};
+  const MarketResult result = price_one(context(), market,
+                                        {.type = OptionType::barrier,
+                                         .side = OptionSide::put,
+                                         .expiry = 1,
+                                         .barrier = 80,
+                                         .monitoring = Monitoring::continuous});
+  EXPECT_TRUE(agrees(result.price, exact(0), 0.01));
+  EXPECT_TRUE(agrees(greek(result.greeks, "spot", 0), slope_of(exact), 0.003));
+}
+
+TEST_P(MarketClosedForms, AContinuousBarrierUnderHestonNeedsFewSteps) {
+  // The value is from QuantLib's finite differences. Without a correction for the skew, these steps add 7%.
+  const EquityMarket market{.assets = {{.spot = 100, .dynamics = HestonVariance{0.04, 1.5, 0.05, 0.6, -0.7}}},
+                            .rate = 0.04};
+  const Option option{
+      .type = OptionType::barrier, .expiry = 1, .barrier = 98, .monitoring = Monitoring::continuous};
+  const Simulation simulation{.paths = 200'000, .greeks = Greeks::none, .steps_per_year = 50};
+  EXPECT_TRUE(agrees(price(context(), market, std::span(&option, 1), simulation).price, 2.544, 0.02, 0.02));
+}
+
+TEST_P(MarketClosedForms, AnAssetWithNoVolatilityHasNoGamma) {
+  const EquityMarket market{.assets = {{.spot = 100, .dynamics = ConstantVolatility{0}}}, .rate = 0.04};
+  const MarketResult result = price_one(context(), market, {.expiry = 1, .strike = 90}, 100);
+  EXPECT_NEAR(result.price.value, 100 - (90 * std::exp(-0.04)), 1e-4);
+  EXPECT_THROW(greek(result.greeks, "gamma", 0), std::out_of_range);
+  EXPECT_EQ(result.warnings.size(), 1U);
+}
+
 TEST_P(MarketClosedForms, GreeksThroughJumpsAreThoseOfConditionalMonteCarlo) {
   const BlackScholes model{.spot = 100, .rate = 0.03, .volatility = 0.25};
   const EquityMarket market{.assets = {{.spot = 100, .dynamics = ConstantVolatility{0.25}}}, .rate = 0.03};

@@ -26,6 +26,16 @@ GS_OUTLINE void correlate(const ModelProgram<Real>& model, int steps, Column<Lan
   }
 }
 
+/// Returns the four normal draws of one of Philox's blocks.
+template <class Lane>
+GS_OUTLINE std::array<Lane, 4> normals_of_block(const Path<Lane>& path, int block) {
+  using random::philox_tails;  // a SIMD lane finds its own by argument-dependent lookup
+  std::array<Lane, 4> normals = philox_tails<Lane>(path.model.draws, path.paths, block);
+  GS_UNROLL
+  for (int k = 0; k < 4; ++k) normals[k] = random::normal_from_tail(normals[k]);
+  return normals;
+}
+
 /// A part of one asset's path that is to be simulated.
 template <class Lane>
 struct Stretch {
@@ -40,7 +50,7 @@ struct Stretch {
 };
 
 /// If `taped`, it leaves what the adjoint needs, should the program have Greeks.
-template <class Lane, bool taped>
+template <class Lane, Scope scope, bool taped>
 class AssetPath {
   using L = Lanes<Lane>;
   using Real = RealOf<Lane>;
@@ -52,32 +62,26 @@ class AssetPath {
         scenario_(scenario),
         stretch_(stretch),
         row_(model_.assets[scenario.asset]),
-        steps_(model_.steps + scenario.steps),
-        tapes_(taped && path.program.greeks != Greeks::none),
+        steps_(pinned(model_.steps + scenario.steps)),
+        prices_(scope == Scope::retraced ? Series<Lane>(stretch.observed.price.values, 1)
+                                         : stretch.observed.price.of(scenario.asset)),
+        tapes_(taped && scope >= Scope::adjoint && path.program.greeks != Greeks::none),
         x_(stretch.x),
-        variance_(stretch.variance) {}
+        variance_(stretch.variance),
+        boundary_(stretch.first_step) {}
 
   GS_INLINE void run() {
-    GS_NO_UNROLL
-    for (int first = stretch_.first_step; first < stretch_.end_step;) {
-      const int index = model_.segment_of[(scenario_.asset * model_.step_count) + first];
-      const Segment<Real> segment = model_.segments[index];
-      const int end = segment.end_step < stretch_.end_step ? segment.end_step : stretch_.end_step;
-      if (first == segment.first_step && segment.drop > 0) pay_dividend(index, segment.drop);
-      if (row_.kind == ModelKind::heston) {
-        take_heston_steps(first, end);
-      } else {
-        take_euler_steps(segment, first, end);
-      }
-      first = end;
+    if constexpr (scope != Scope::retraced) {
+      if (row_.kind == ModelKind::heston) return take_heston_steps();
     }
-    if (tapes_ && row_.kind == ModelKind::heston)
-      path_.scores()[scenario_.asset] = score_ * L::reciprocal(L::max(noise_, Lane(Real(1e-12))));
+    take_euler_steps();
   }
 
  private:
   [[nodiscard]] GS_INLINE Lane draw(int step, int factor) const {
-    const Lane& value = stretch_.draws[((step - stretch_.first_step) * model_.draws.factors) + factor];
+    return signed_draw(stretch_.draws[((step - stretch_.first_step) * model_.draws.factors) + factor]);
+  }
+  [[nodiscard]] GS_INLINE Lane signed_draw(const Lane& value) const {
     return taped ? value : Lane(stretch_.sign) * value;
   }
 
@@ -89,36 +93,73 @@ class AssetPath {
       path_.drops()[segment] = L::if_greater(left, least, Lane(drop) * L::reciprocal(left), Lane(-1));
   }
 
-  GS_INLINE void observe(int date, const Lane& deviation) const {
-    const Level<Real> level = model_.levels[(date * model_.asset_count) + scenario_.asset];
-    const Lane pure = Lane(level.scale) * exp_bounded(x_);
-    const Lane price = pure + Lane(level.escrow);
-    stretch_.observed.price(date, scenario_.asset) = price;
-    if (model_.observes_deviations)
-      stretch_.observed.deviation(date, scenario_.asset) = deviation * pure * L::reciprocal(price);
+  /// Goes into the segment that has step n, and returns it. `boundary_` is then where that or the stretch
+  /// ends.
+  GS_INLINE Segment<Real> enter_segment(int n) {
+    const int index = model_.segment_of[(scenario_.asset * model_.step_count) + n];
+    const Segment<Real> segment = model_.segments[index];
+    boundary_ = segment.end_step < stretch_.end_step ? segment.end_step : stretch_.end_step;
+    escrow_ = segment.escrow;
+    if (scope != Scope::retraced && n == segment.first_step && segment.drop > 0)
+      pay_dividend(index, segment.drop);
+    return segment;
   }
 
-  GS_INLINE void take_euler_steps(const Segment<Real>& segment, int first, int end) {
-    const Slice<Lane> slice(model_, segment);
-    const Column<Lane> tape = path_.tape(scenario_.asset);
-    with_loads_ahead(
-        first, end, [&](int n) GS_INLINE_LAMBDA { return draw(n, scenario_.asset); },
-        [&](int n, const Lane& normal) GS_INLINE_LAMBDA {
-          const Step<Real> step = steps_[n];
-          if (tapes_) tape[n] = x_;
-          const Lane volatility =
-              row_.kind == ModelKind::local ? slice.at(x_).volatility : Lane(row_.volatility);
-          const Lane deviation = volatility * Lane(step.root_length);
-          x_ = mul_add(deviation, mul_add(Real(-0.5), deviation, normal), x_);
-          if (step.date >= 0) observe(step.date, deviation);
-        });
+  GS_INLINE void observe(const Step<Real>& step, const Lane& deviation) const {
+    const Lane pure = exp_bounded(x_);
+    const Lane whole = scope == Scope::retraced ? pure : pure + Lane(escrow_);
+    prices_[step.date] = Lane(step.scale) * whole;
+    if (scope == Scope::everything && model_.observes_deviations)
+      stretch_.observed.deviation(step.date, scenario_.asset) = deviation * pure * L::reciprocal(whole);
   }
 
-  GS_INLINE void take_heston_steps(int first, int end) {
+  /// Returns the draws of four steps from number n on, of which those past the stretch mean nothing.
+  [[nodiscard]] GS_INLINE std::array<Lane, 4> four_draws(const Series<Lane>& draws, int n) const {
+    std::array<Lane, 4> normals;
+    if (scope == Scope::retraced || (taped && model_.streams_draws)) {
+      normals = normals_of_block(path_, n / 4);
+    } else {
+      GS_UNROLL
+      for (int k = 0; k < 4; ++k)
+        normals[k] = signed_draw(draws[(n + k < stretch_.end_step ? n + k : n) - stretch_.first_step]);
+    }
+    return normals;
+  }
+
+  GS_INLINE void take_euler_steps() {
+    const Series<Lane> tape(path_.tape(scenario_.asset), 1);
+    const Series<Lane> draws(stretch_.draws.from(scenario_.asset), model_.draws.factors);
+    Slice<Lane> slice;
+    GS_NO_UNROLL
+    for (int first = stretch_.first_step; first < stretch_.end_step; first += 4) {
+      const std::array<Lane, 4> normals = four_draws(draws, first);
+      const Step<Real>* steps = pinned(steps_ + first);
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#endif
+      for (int k = 0; k < 4; ++k) {
+        const int n = first + k;
+        if (n == boundary_) [[unlikely]] {
+          if (n == stretch_.end_step) return;
+          slice = Slice<Lane>(model_, enter_segment(n));
+        }
+        const Step<Real> step = steps[k];
+        if (tapes_) tape[n] = x_;
+        const Lane deviation = slice.at(x_).volatility * Lane(step.root_length);
+        x_ = mul_add(deviation, mul_add(Real(-0.5), deviation, normals[k]), x_);
+        if (scope == Scope::retraced || step.date >= 0) observe(step, deviation);
+      }
+    }
+  }
+
+  GS_INLINE void take_heston_steps() {
+    Lane score(0);
+    Lane noise(0);
     const auto dual = [&](int n, int asset)
                           GS_INLINE_LAMBDA { return path_.duals()[(n * model_.draws.factors) + asset]; };
     GS_NO_UNROLL
-    for (int n = first; n < end; ++n) {
+    for (int n = stretch_.first_step; n < stretch_.end_step; ++n) {
+      if (n == boundary_) enter_segment(n);
       const Step<Real> step = steps_[n];
       const VarianceRow<Real> row = model_.variance_rows[scenario_.variance_rows + step.length_kind];
       Lane shared = draw(n, scenario_.asset);
@@ -137,14 +178,14 @@ class AssetPath {
       variance_ = next.after;
       // The first period's noise that is the price's own can take up a move of its start.
       if (tapes_ && n < model_.first_period) {
-        score_ =
-            mul_add(Lane(row.root_residual) * next.root_both, of_price(dual(n, scenario_.asset)), score_);
-        noise_ = mul_add(row.residual, next.both, noise_);
+        score = mul_add(Lane(row.root_residual) * next.root_both, of_price(dual(n, scenario_.asset)), score);
+        noise = mul_add(row.residual, next.both, noise);
       }
       if (step.date < 0) continue;
-      observe(step.date, next.root_both * Lane(step.root_length / std::numbers::sqrt2_v<Real>));
+      observe(step, next.root_both * Lane(step.root_length / std::numbers::sqrt2_v<Real>));
       if (model_.observes_variances) stretch_.observed.variance(step.date, scenario_.asset) = variance_;
     }
+    if (tapes_) path_.scores()[scenario_.asset] = score * L::reciprocal(L::max(noise, Lane(Real(1e-12))));
   }
 
   const Path<Lane>& path_;
@@ -153,39 +194,41 @@ class AssetPath {
   const Stretch<Lane>& stretch_;
   const AssetRow<Real> row_;
   const Step<Real>* steps_;
+  Series<Lane> prices_;
   bool tapes_;
   Lane x_;
   Lane variance_;
-  Lane score_{0};
-  Lane noise_{0};
+  int boundary_;
+  Real escrow_ = 0;
 };
 
-template <bool taped, class Lane, class Real>
+template <Scope scope, bool taped, class Lane, class Real>
 GS_OUTLINE void advance(const Path<Lane>& path, const Scenario<Real>& scenario,
                         const Stretch<Lane>& stretch) {
-  AssetPath<Lane, taped>(path, scenario, stretch).run();
+  AssetPath<Lane, scope, taped>(path, scenario, stretch).run();
 }
 
 /// Simulates one asset from today to the last date.
-template <bool taped, class Lane, class Real>
+template <Scope scope, bool taped, class Lane, class Real>
 GS_INLINE void run_scenario(const Path<Lane>& path, const Scenario<Real>& scenario) {
   const Observations<Lane> observed = path.observed();
   const Level<Real> today = path.model.levels[scenario.asset];
   observed.price(0, scenario.asset) = Lane(today.scale + today.escrow);
   if (path.model.observes_variances) observed.variance(0, scenario.asset) = Lane(scenario.v0);
-  advance<taped>(
+  advance<scope, taped>(
       path, scenario,
       Stretch<Lane>{0, path.model.step_count, Lane(0), Lane(scenario.v0), path.draws(), 1, observed});
 }
 
-template <class Lane>
+template <Scope scope, class Lane>
 GS_INLINE void simulate_market(const Path<Lane>& path) {
-  random::fill_normals(path.model.draws, path.paths, path.draws());
+  if (scope == Scope::retraced) return run_scenario<scope, true>(path, path.model.scenarios[0]);
+  if (!path.model.streams_draws) random::fill_normals(path.model.draws, path.paths, path.draws());
   correlate(path.model, path.model.step_count, path.draws(),
             path.program.greeks == Greeks::none ? Column<Lane>{nullptr} : path.duals());
   GS_NO_UNROLL
   for (int asset = 0; asset < path.model.asset_count; ++asset)
-    run_scenario<true>(path, path.model.scenarios[asset]);
+    run_scenario<scope, true>(path, path.model.scenarios[asset]);
 }
 
 /// Other paths, which branch off this one at a date and go on to a later one.
@@ -205,10 +248,9 @@ class InnerPaths {
                                                 divide_up(model.draws.factors, 4));
     GS_NO_UNROLL
     for (int block = 0; 4 * block < steps * model.draws.factors; ++block) {
-      using random::philox_tails;  // a SIMD lane finds its own by argument-dependent lookup
-      const auto tails = philox_tails<Lane>(model.draws, path_.paths, int(first_block + block));
+      const std::array<Lane, 4> normals = normals_of_block(path_, static_cast<int>(first_block + block));
       GS_UNROLL
-      for (int k = 0; k < 4; ++k) draws()[(4 * block) + k] = random::normal_from_tail(tails[k]);
+      for (int k = 0; k < 4; ++k) draws()[(4 * block) + k] = normals[k];
     }
     correlate(model, steps, draws(), Column<Lane>{nullptr});
   }
@@ -221,9 +263,10 @@ class InnerPaths {
     const Lane pure = (outer.price(from_.date, asset) - Lane(level.escrow)) * Lane(1 / level.scale);
     const Lane variance =
         path_.model.assets[asset].kind == ModelKind::heston ? outer.variance(from_.date, asset) : Lane(0);
-    advance<false>(path_, path_.model.scenarios[asset],
-                   Stretch<Lane>{from_.point, end_step_, natural_log(L::max(pure, Lane(Real(1e-12)))),
-                                 variance, draws(), sign, observed()});
+    advance<Scope::everything, false>(
+        path_, path_.model.scenarios[asset],
+        Stretch<Lane>{from_.point, end_step_, natural_log(L::max(pure, Lane(Real(1e-12)))), variance, draws(),
+                      sign, observed()});
   }
 
   /// Whatever date is asked for, these are the values where the inner path ended.

@@ -15,20 +15,22 @@ constexpr int block_warps = 4;
 template <class Real, Scope scope>
 constexpr int resident_blocks = (scope == Scope::everything ? 4 : 6) * sizeof(float) / sizeof(Real);
 
-/// `memory` is [warp][value][lane]. The sums by node follow each warp's values there, unless they are on
-/// chip.
+/// `memory` is [warp][value][lane].
 template <class Real, Scope scope>
 __global__ void __launch_bounds__(block_warps* warp_size, (resident_blocks<Real, scope>))
     assets_kernel(const __grid_constant__ Program<Real> program,
-                  const __grid_constant__ montecarlo::Round<Real> round, Real* memory, bool on_chip) {
-  extern __shared__ __align__(16) unsigned char shared[];  // NOLINT(*-avoid-c-arrays): CUDA has no other way
+                  const __grid_constant__ montecarlo::Round<Real> round, Real* memory) {
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
-  const Column<Real> own{memory + (warp * warp_size * (program.memory.size + node_count)) + lane};
-  const Column<Real> node_sums =
-      on_chip ? Column<Real>{reinterpret_cast<Real*>(shared) + lane}.from(int(threadIdx.y) * node_count)
-              : own.from(program.memory.size);
-  for (int node = 0; node < node_count && scope != Scope::price; ++node) node_sums[node] = 0;
+  const Column<Real> own{memory + (warp * warp_size * program.memory.size) + lane};
+  Column<Real> node_sums{nullptr};
+  if constexpr (scope != Scope::price) {
+    // NOLINTNEXTLINE(*-avoid-c-arrays): a shared array can have no constructor
+    __shared__ __align__(16) Real on_chip[block_warps][node_count][warp_size];
+    node_sums.data = &on_chip[threadIdx.y][0][lane];
+    for (int node = 0; node < node_count; ++node) node_sums[node] = 0;
+    for (int k = program.memory.seeds; k < program.memory.deviation_seeds; ++k) own[k] = 0;
+  }
 
   for (;;) {
     const unsigned row = montecarlo::take_rows(round.taken, 1, lane);
@@ -44,6 +46,7 @@ template <class Real>
 auto kernel_for([[maybe_unused]] Scope scope) {
   if constexpr (sizeof(Real) == 4) {
     if (scope == Scope::price) return &assets_kernel<Real, Scope::price>;
+    if (scope == Scope::retraced) return &assets_kernel<Real, Scope::retraced>;
     if (scope == Scope::adjoint) return &assets_kernel<Real, Scope::adjoint>;
   }
   return &assets_kernel<Real, Scope::everything>;
@@ -59,20 +62,17 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo
   const Program<Real> program = plan.program([&](const auto& table) { return scratch.upload(table); });
   const auto kernel = kernel_for<Real>(scope_of(program));
 
-  const std::size_t warp_values = std::size_t{warp_size} * (program.memory.size + node_count);
+  const std::size_t warp_values = std::size_t{warp_size} * program.memory.size;
   const std::int64_t wanted = std::clamp<std::int64_t>(
       montecarlo::affordable(limits, warp_values * sizeof(Real)), 1, montecarlo::tile_count(work.paths));
   const auto warps_each =
       static_cast<int>(std::min<std::int64_t>({block_warps, limits.warps_per_block, wanted}));
-  const std::size_t sum_bytes = sizeof(Real) * node_count * warp_size * warps_each;
-  const bool on_chip = program.greeks == Greeks::all && sum_bytes <= limits.shared_bytes_per_block;
-  const std::size_t shared_bytes = on_chip ? sum_bytes : 0;
-  const std::int64_t blocks = std::min<std::int64_t>(
-      gpu.resident_blocks(kernel, warp_size * warps_each, shared_bytes), wanted / warps_each);
-  const runtime::LaunchShape shape{dim3(blocks), dim3(warp_size, warps_each), shared_bytes};
+  const std::int64_t blocks =
+      std::min<std::int64_t>(gpu.resident_blocks(kernel, warp_size * warps_each), wanted / warps_each);
+  const runtime::LaunchShape shape{dim3(blocks), dim3(warp_size, warps_each)};
   Real* memory = scratch.take<Real>(blocks * warps_each * warp_values);
   montecarlo::run_tiles_on_gpu<Real>(gpu, work, blocks * warps_each, sums, [&](const auto& round) {
-    gpu.launch("simulating the assets", kernel, shape, program, round, memory, on_chip);
+    gpu.launch("simulating the assets", kernel, shape, program, round, memory);
   });
 }
 

@@ -12,7 +12,7 @@ struct SimdKernel {
   using Lane = Simd<Real>;
 
   explicit SimdKernel(const Program<Real>& program)
-      : memory(program.memory.size), node_sums(node_count, Lane(0)), sums(program.outputs) {}
+      : memory(program.memory.size, Lane(0)), node_sums(node_count, Lane(0)), sums(program.outputs) {}
 
   GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count) {
     sweep<Scope::everything>(Path<Lane>(program, paths, {memory.data()}), path_count,
@@ -34,7 +34,7 @@ class SimdTrainingPaths final : public TrainingPaths {
       : program_(program), first_tile_(first_tile) {
     std::vector<Lane> memory(program.memory.size);
     for (int slot = 0; slot < count; slot += Lane::size) {
-      simulate_market(path_in(memory, slot));
+      simulate_market<Scope::everything>(path_in(memory, slot));
       observed_.emplace_back(&memory[program.memory.prices], &memory[program.memory.seeds]);
     }
   }

@@ -14,12 +14,41 @@ GS_INLINE auto& in_slot(Lane& lane, int slot) {
   return reinterpret_cast<std::conditional_t<std::is_const_v<Lane>, const Real, Real>*>(&lane)[slot];
 }
 
-/// A volatility, with its first and second derivatives by x.
+/// A volatility, with its derivative by x.
 template <class Lane>
 struct LocalValue {
   Lane volatility;
   Lane slope;
-  Lane curvature;
+};
+
+/// A value for each node. On a GPU each lane of a warp keeps one in a register, and passes it on by a
+/// shuffle.
+template <class Lane>
+class NodeTable {
+  using Values = std::array<RealOf<Lane>, node_count>;
+  static_assert(node_count == warp_size);
+
+ public:
+  NodeTable() = default;
+#ifdef __CUDA_ARCH__
+  __device__ explicit NodeTable(const Values& values) : own_(values[threadIdx.x]) {}
+  __device__ Lane operator[](Lane place) const { return __shfl_sync(~0U, own_, static_cast<int>(place)); }
+
+ private:
+  Lane own_ = 0;
+#else
+  explicit NodeTable(const Values& values) : values_(&values) {}
+  GS_INLINE Lane operator[](const Lane& place) const {
+    if constexpr (std::is_floating_point_v<Lane>) {
+      return (*values_)[static_cast<int>(place)];
+    } else {
+      return Lanes<Lane>::look_up(*values_, place);
+    }
+  }
+
+ private:
+  const Values* values_ = nullptr;
+#endif
 };
 
 template <class Lane>
@@ -28,15 +57,26 @@ class Slice {
   using Real = RealOf<Lane>;
 
  public:
+  Slice() = default;
   GS_INLINE Slice(const ModelProgram<Real>& model, const Segment<Real>& segment)
-      : row_(model.slices + segment.slice), per_spacing_(segment.per_spacing), offset_(segment.offset) {}
+      : row_(model.slices + segment.slice),
+        intercepts_(row_->intercepts),
+        slopes_(row_->slopes),
+        per_spacing_(segment.per_spacing),
+        offset_(segment.offset) {}
 
+  /// On a GPU, all the lanes of a warp must make the call.
   [[nodiscard]] GS_INLINE LocalValue<Lane> at(const Lane& x) const {
+    if (!on_gpu && per_spacing_ == 0) return {Lane(row_->intercepts[0]), Lane(0)};
     const Lane place = position(x);
-    const Lane slope = entry(row_->slopes, place);
-    const Lane per_x = L::if_greater(place, Lane(0), Lane(per_spacing_));
-    return {mul_add(slope, place, entry(row_->intercepts, place)), slope * per_x,
-            entry(row_->curvatures, place) * per_x * per_x};
+    const Lane slope = slopes_[place];
+    return {mul_add(slope, place, intercepts_[place]), slope * per_x(place)};
+  }
+
+  /// Returns the volatility's second derivative by x, as if it were smooth.
+  [[nodiscard]] GS_INLINE Lane curvature_at(const Lane& x) const {
+    const Lane place = position(x);
+    return NodeTable<Lane>(row_->curvatures)[place] * per_x(place) * per_x(place);
   }
 
   /// Shares a derivative by the volatility at `x` between the two nodes there. Each path has its own sum for
@@ -56,33 +96,44 @@ class Slice {
     return L::min(L::max(mul_add(per_spacing_, x, Lane(offset_)), Lane(0)), Lane(node_count - 1));
   }
 
-  GS_INLINE static Lane entry(const std::array<Real, node_count>& table, const Lane& place) {
-    if constexpr (std::is_floating_point_v<Lane>) {
-      return table[static_cast<int>(place)];
-    } else {
-      return L::look_up(table, place);
-    }
+  /// The volatility is flat below the first node, and from the last on its slope is zero.
+  [[nodiscard]] GS_INLINE Lane per_x(const Lane& place) const {
+    return L::if_greater(place, Lane(0), Lane(per_spacing_));
   }
 
-  const SliceRow<Real>* row_;
-  Real per_spacing_;
-  Real offset_;
+  const SliceRow<Real>* row_ = nullptr;
+  NodeTable<Lane> intercepts_;
+  NodeTable<Lane> slopes_;
+  Real per_spacing_ = 0;
+  Real offset_ = 0;
 };
 
 /// Adds the paths' sums by node to the outputs from `first` on, and clears them.
 template <class Lane, class Sink>
 GS_INLINE void flush_nodes(Column<Lane> sums, int first, Sink& sink) {
-  constexpr int group = 8;
-  GS_NO_UNROLL
-  for (int node = 0; node < node_count; node += group) {
-    std::array<Lane, group> values;
-    GS_UNROLL
-    for (int k = 0; k < group; ++k) {
-      values[k] = sums[node + k];
-      sums[node + k] = Lane(0);
-    }
-    add_outputs(sink, first + node, values);
+#ifdef __CUDA_ARCH__
+  // Each lane adds up one node over all the paths. Neighbours start at different banks.
+  struct alignas(16) Four {
+    std::array<Lane, 4> values;
+  };
+  const int lane = sink.place(0);
+  Four* row = reinterpret_cast<Four*>(&sums[lane] - lane);
+  Lane total = 0;
+  __syncwarp();
+  GS_UNROLL
+  for (int k = 0; k < warp_size / 4; ++k) {
+    Four& place = row[k ^ (lane % (warp_size / 4))];
+    const Four four = place;
+    place = Four{};
+    total += (four.values[0] + four.values[1]) + (four.values[2] + four.values[3]);
   }
+  sink.add_each(total, [first](int node) { return first + node; });
+#else
+  for (int node = 0; node < node_count; ++node) {
+    add_outputs(sink, first + node, std::array{sums[node]});
+    sums[node] = Lane(0);
+  }
+#endif
 }
 
 }  // namespace gridstride::finance::assets

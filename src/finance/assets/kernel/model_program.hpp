@@ -14,14 +14,27 @@ namespace gridstride::finance::assets {
 
 enum class ModelKind : std::uint8_t { constant, heston, local };
 
+/// One step of one asset.
 template <class Real>
 struct alignas(16) Step {
   Real root_length;
-  /// The time at its end, and the date there or else -1.
-  Real time;
+  /// The Level::scale at its end, and the date there or else -1.
+  Real scale;
   int date;
   /// Steps of one length have the same number here.
   int length_kind;
+};
+
+/// What the adjoint reads of a step.
+template <class Real>
+struct alignas(16) BackStep {
+  Real root_length;
+  /// This is one over the Level::scale at its start, if the path is retraced.
+  Real per_start_scale;
+  /// The time from the end of its segment's first step to its own.
+  Real time;
+  /// The date at its end, or else 0.
+  int date;
 };
 
 /// An asset's price on a date is `scale` exp(x) + `escrow`.
@@ -51,9 +64,9 @@ struct Segment {
   int end_step;
   /// X drops by this before the first step.
   Real drop;
-  /// The time at the end of the first step.
-  Real first_time;
-  /// Its SliceRow, in which the position is `per_spacing` x + `offset`.
+  /// Level::escrow over Level::scale, which is the same throughout.
+  Real escrow;
+  /// Its SliceRow, flat for a constant volatility, in which the position is `per_spacing` x + `offset`.
   int slice;
   Real per_spacing;
   Real offset;
@@ -63,8 +76,8 @@ struct Segment {
   int node_output;
 };
 
-/// The derivatives that a segment leaves. Those by the log growth are summed, and summed times the time since
-/// Segment::first_time, which is all that the curve's interpolation needs.
+/// The derivatives that a segment leaves. Those by the log growth are summed, and summed times
+/// BackStep::time, which is all that the curve's interpolation needs.
 enum SegmentSum : std::uint8_t { by_growth, by_growth_timed, by_log_escrow, by_log_drop, segment_sums };
 
 /// The sums that an asset leaves. `by_start` is the derivative by its starting x, which includes
@@ -74,7 +87,6 @@ enum AssetSum : std::uint8_t { by_start, by_price_today, score, by_volatility, d
 template <class Real>
 struct AssetRow {
   ModelKind kind;
-  Real volatility;
   int first_segment;
   int end_segment;
   /// Under Heston, this is the place among a step's draws of the one that only this asset's variance uses.
@@ -113,6 +125,8 @@ struct Scenario {
 template <class Real>
 struct DateRow {
   Real discount;
+  /// The length of the step that ends on it.
+  Real length;
   /// Payments between two pillars of the curve share two outputs: their sum, and their sum times this time
   /// since the first of their dates.
   Real time;
@@ -131,9 +145,17 @@ struct ModelProgram {
   /// Whether any trade observes Path::deviation(), and Path::variance().
   bool observes_deviations;
   bool observes_variances;
+  /// Whether the draws are made as they are needed, and never stored. With Greeks the path is then
+  /// "retraced": every point is a date, and the adjoint finds them again from the prices. That takes one
+  /// asset, a local volatility and no escrow.
+  bool streams_draws;
+  /// A date's number is shifted down by this to give its bit in Path::seeded.
+  int date_shift;
 
   const AssetRow<Real>* assets;
+  /// Both are [asset][step]. The steps of some scenarios follow the first.
   const Step<Real>* steps;
+  const BackStep<Real>* back_steps;
   const DateRow<Real>* dates;
   /// [date][asset]
   const Level<Real>* levels;

@@ -4,10 +4,38 @@
 #pragma once
 
 #include <array>
+#include <type_traits>
 
 #include "finance/assets/kernel/program.hpp"
 
 namespace gridstride::finance::assets {
+
+/// Returns the pointer, which a GPU's compiler must then keep in registers. Left to itself, it adds up the
+/// pointer's parts again for every load, at seven instructions in place of one.
+template <class T>
+GS_INLINE T* pinned(T* pointer) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
+/// Every `stride`-th value of a column, for a hot loop.
+template <class Lane>
+class Series {
+ public:
+  GS_INLINE Series(Column<Lane> column, int stride)
+      : first_(reinterpret_cast<char*>(pinned(column.data))),
+        bytes_(stride * Lanes<Lane>::stride * int{sizeof(Lane)}) {}
+  GS_INLINE Lane& operator[](int index) const {
+    return *reinterpret_cast<Lane*>(first_ + (std::size_t{static_cast<unsigned>(index)} * bytes_));
+  }
+
+ private:
+  char* first_;
+  unsigned bytes_;
+};
 
 /// Values of one kind for each asset, by date.
 template <class Lane>
@@ -17,6 +45,7 @@ struct ByDate {
   int stride;
 
   GS_INLINE Lane& operator()(int date, int asset) const { return values[(date * stride) + asset]; }
+  [[nodiscard]] GS_INLINE Series<Lane> of(int asset) const { return {values.from(asset), stride}; }
 };
 
 template <class Lane>
@@ -39,7 +68,16 @@ struct Path {
     return {by_date(program.memory.prices), by_date(program.memory.deviations),
             by_date(program.memory.variances)};
   }
-  /// The derivatives of the book's value by each price, and by each deviation.
+  /// Adds to the derivative of the book's value by a price.
+  GS_INLINE void seed(int date, int asset, const Lane& derivative) const {
+    if constexpr (std::is_floating_point_v<Lane>) {
+      if (derivative == 0) return;
+    }
+    seeds()(date, asset) += derivative;
+    seeded |= 1U << static_cast<unsigned>(date >> model.date_shift);
+  }
+  /// Those derivatives are zero between paths, since the adjoint clears each that it takes. The ones by the
+  /// deviations are cleared as a path starts.
   [[nodiscard]] GS_INLINE ByDate<Lane> seeds() const { return by_date(program.memory.seeds); }
   [[nodiscard]] GS_INLINE ByDate<Lane> deviation_seeds() const {
     return by_date(program.memory.deviation_seeds);
@@ -68,6 +106,8 @@ struct Path {
   const ModelProgram<Real>& model;
   random::LanePaths paths;
   Column<Lane> memory;
+  /// It has a bit for each run of dates with a seed. A barrier seeds few, and the adjoint reads no others.
+  mutable unsigned seeded = 0;
 
  private:
   [[nodiscard]] GS_INLINE ByDate<Lane> by_date(int start) const {
@@ -81,21 +121,23 @@ GS_INLINE void add_outputs(Sink& sink, int first, const std::array<Lane, count>&
   sink.add(values, [first](int k) { return first + k; });
 }
 
-/// Calls `body(n, load(n))` for each n from `first` up to `end`. A GPU's thread makes several loads before it
-/// waits for one, as it must to use the memory's bandwidth.
-template <class Load, class Body>
-GS_INLINE void with_loads_ahead(int first, int end, const Load& load, const Body& body) {
-  constexpr int depth = on_gpu ? 4 : 1;
-  GS_NO_UNROLL
-  for (int n = first; n < end; n += depth) {
-    std::array<decltype(load(n)), depth> loaded;
-    GS_UNROLL
-    for (int k = 0; k < depth; ++k) loaded[k] = load(n + k < end ? n + k : n);
-    GS_UNROLL
-    for (int k = 0; k < depth; ++k) {
-      if (n + k < end) body(n + k, loaded[k]);
+/// Calls `body(n, load(n))` for each n below `count`. A GPU's thread makes `depth` loads before it waits for
+/// one, as it must to use the memory's bandwidth.
+template <int depth, class Load, class Body>
+GS_INLINE void with_loads_ahead(int count, const Load& load, const Body& body) {
+  int n = 0;
+  if constexpr (on_gpu) {
+    GS_NO_UNROLL
+    for (; n + depth <= count; n += depth) {
+      std::array<decltype(load(n)), depth> loaded;
+      GS_UNROLL
+      for (int k = 0; k < depth; ++k) loaded[k] = load(n + k);
+      GS_UNROLL
+      for (int k = 0; k < depth; ++k) body(n + k, loaded[k]);
     }
   }
+  GS_NO_UNROLL
+  for (; n < count; ++n) body(n, load(n));
 }
 
 }  // namespace gridstride::finance::assets

@@ -72,12 +72,11 @@ GS_OUTLINE Payout<Lane> asian(const Path<Lane>& path, const TradeRow<Real>& trad
   const Lane per_gross(1 / trade.gross);
   Lane sum(0);
   Lane log_sum(0);
-  with_loads_ahead(
-      trade.first_date, trade.end_date, [&](int k) GS_INLINE_LAMBDA { return underlying.level(dates[k]); },
-      [&](int /*k*/, const Lane& level) GS_INLINE_LAMBDA {
-        sum += level;
-        if (trade.geometric) log_sum += natural_log(level * per_gross);
-      });
+  underlying.each_level(dates + trade.first_date, trade.end_date - trade.first_date,
+                        [&](int /*k*/, const Lane& level) GS_INLINE_LAMBDA {
+                          sum += level;
+                          if (trade.geometric) log_sum += natural_log(level * per_gross);
+                        });
   const Lane average = trade.geometric
                            ? Lane(trade.gross) * exp_bounded(mul_add(trade.share, log_sum, Lane(trade.past)))
                            : mul_add(trade.share, sum, Lane(trade.past));

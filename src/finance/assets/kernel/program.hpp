@@ -70,6 +70,9 @@ struct TradeRow {
   /// This is 1 for a down barrier, and -1 for an up barrier.
   Real side;
   Real rebate;
+  /// How the variance rate of a continuous barrier's underlying moves with its log level, through Heston's
+  /// variances.
+  Real skew;
   /// The bandwidth of the kernel that stands for the derivative of a jump, or zero if there is none.
   Real width;
   /// The underlying's assets today, without their signs.
@@ -116,5 +119,18 @@ struct Program {
   /// Trade t has the outputs 2t and 2t + 1: its value, and its control variate. The model's follow.
   int outputs;
 };
+
+/// What a kernel is compiled for. The last includes the others but for `retraced`, and takes the most
+/// registers.
+enum class Scope : std::uint8_t { price, retraced, adjoint, everything };
+
+template <class Real>
+Scope scope_of(const Program<Real>& program) {
+  const ModelProgram<Real>& model = program.model;
+  if (model.observes_variances || model.observes_deviations || model.scenario_count > model.asset_count)
+    return Scope::everything;
+  if (program.greeks == Greeks::none) return Scope::price;
+  return model.streams_draws ? Scope::retraced : Scope::adjoint;
+}
 
 }  // namespace gridstride::finance::assets

@@ -2,21 +2,10 @@
 #pragma once
 
 #include "finance/assets/kernel/adjoint.hpp"
-#include "finance/assets/kernel/barriers.hpp"
+#include "finance/assets/kernel/continuous_barriers.hpp"
 #include "finance/assets/kernel/exercise.hpp"
 
 namespace gridstride::finance::assets {
-
-/// What a kernel is compiled for. Each case includes those before it, and takes more registers.
-enum class Scope : std::uint8_t { price, adjoint, everything };
-
-template <class Real>
-Scope scope_of(const Program<Real>& program) {
-  if (program.model.observes_variances || program.model.observes_deviations ||
-      program.model.scenario_count > program.model.asset_count)
-    return Scope::everything;
-  return program.greeks == Greeks::none ? Scope::price : Scope::adjoint;
-}
 
 template <Scope scope, class Lane, class Real, class Sink>
 GS_INLINE Payout<Lane> payout(const Path<Lane>& path, const TradeRow<Real>& trade,
@@ -61,20 +50,19 @@ GS_INLINE Lane value_trades(const Path<Lane>& path, bool itself, const Lane& pre
 template <class Lane>
 GS_INLINE void clear_seeds(const Path<Lane>& path) {
   const int count = path.model.date_count * path.model.asset_count;
-  for (int k = 0; k < count; ++k) path.seeds().values[k] = Lane(0);
   for (int k = 0; k < path.model.asset_count; ++k) path.start_seeds()[k] = Lane(0);
   for (int k = 0; k < count && path.model.observes_deviations; ++k)
     path.deviation_seeds().values[k] = Lane(0);
 }
 
 /// Simulates the lane's paths and adds up their outputs. Paths numbered `path_count` or higher add nothing.
-/// `node_sums` has room for the nodes of a slice. It must be zero, and is left so.
+/// `node_sums` has room for the nodes of a slice. It and the seeds must be zero, and are left so.
 template <Scope scope, class Lane, class Sink>
 GS_INLINE void sweep(const Path<Lane>& path, std::int64_t path_count, Column<Lane> node_sums, Sink& sink) {
   const auto& model = path.model;
   const bool greeks = scope != Scope::price && path.program.greeks != Greeks::none;
   const Lane present = random::present<Lane>(path.paths, path_count);
-  simulate_market(path);
+  simulate_market<scope>(path);
   if (greeks) clear_seeds(path);
 
   // The first turn is for the market itself, and each later one for a scenario that bumps it.
@@ -85,10 +73,10 @@ GS_INLINE void sweep(const Path<Lane>& path, std::int64_t path_count, Column<Lan
   for (int index = first; index < end; ++index) {
     const bool itself = scope != Scope::everything || index == first;
     const auto& scenario = model.scenarios[index];
-    if (!itself) run_scenario<false>(path, scenario);
+    if (!itself) run_scenario<scope, false>(path, scenario);
     if (!itself && scenario.weight == 0) continue;
     const Lane value = value_trades<scope>(path, itself, present, sink);
-    if (itself && greeks) reverse_market(path, present, node_sums, sink);
+    if (itself && greeks) reverse_market<scope>(path, present, node_sums, sink);
     if (itself) continue;
     difference = mul_add(scenario.weight, value, difference);
     if (scenario.output < 0) continue;

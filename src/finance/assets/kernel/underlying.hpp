@@ -44,6 +44,22 @@ class Underlying {
     return found;
   }
 
+  /// Calls `visit(k, level)` for the first `count` of some dates, in order.
+  template <class Visit>
+  GS_INLINE void each_level(const int* dates, int count, const Visit& visit) const {
+    if (trade_.end_leg - trade_.first_leg > 1) {
+      GS_NO_UNROLL
+      for (int k = 0; k < count; ++k) visit(k, level(dates[k]));
+      return;
+    }
+    const Series<Lane> prices = path_.observed().price.of(first_.asset);
+    dates = pinned(dates);
+    const Lane scale = weight(first_);
+    with_loads_ahead<8>(
+        count, [&](int k) GS_INLINE_LAMBDA { return prices[dates[k]]; },
+        [&](int k, const Lane& price) GS_INLINE_LAMBDA { visit(k, scale * price); });
+  }
+
   /// Calls `visit(leg, value, share)` for each leg, where `value` is its weighted price. Its `share` is the
   /// level's derivative by that, so it is 1 in a sum or for the first leg that is the best or the worst.
   template <class Visit>
@@ -64,11 +80,10 @@ class Underlying {
   /// Takes the derivative by a leg's weighted price back to the prices.
   GS_INLINE void seed_leg(const LegRow<Real>& leg, int date, const Lane& value,
                           const Lane& derivative) const {
-    Lane& seed = path_.seeds()(date, leg.asset);
-    seed = mul_add(derivative, weight(leg), seed);
+    path_.seed(date, leg.asset, derivative * weight(leg));
     if (!trade_.performance) return;
-    path_.seeds()(trade_.start, leg.asset) -=
-        derivative * value * L::reciprocal(path_.observed().price(trade_.start, leg.asset));
+    path_.seed(trade_.start, leg.asset,
+               -derivative * value * L::reciprocal(path_.observed().price(trade_.start, leg.asset)));
   }
 
   /// Does the same for the derivative by the level.
