@@ -193,6 +193,7 @@ class ContractMaker {
     const double count = (contract.expiry - contract.start) * steps_per_year_;
     require(count <= max_trade_dates, "steps_per_year gives it more than {} dates", max_trade_dates);
     std::vector<double> dates;
+    dates.reserve(static_cast<std::size_t>(count) + 2);
     for (int k = 0; k < count - 1e-6; ++k) dates.push_back(contract.start + (k / steps_per_year_));
     dates.push_back(contract.expiry);
     return dates;
@@ -243,7 +244,10 @@ class ContractMaker {
     } else if (steps_per_year_ > 0) {
       contract.dates = dates_at_steps(contract);
     }
-    if (option.expiry == 0 || contract.dates.size() == 1) return contract.dates.clear();
+    if (option.expiry == 0 || contract.dates.size() == 1) {
+      contract.dates.clear();
+      return;
+    }
     contract.product = Product::early_exercise;
     contract.on_grid = contract.legs.size() == 1 && contract.positive && contract.start == 0 &&
                        contract.strike > 0 &&

@@ -1,10 +1,24 @@
 #include "finance/assets/correlation.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "finance/assets/market.hpp"
 
 namespace gridstride::finance::assets {
+namespace {
+
+/// Solves a lower triangular system for the first `count` entries of `values`, in place. An entry whose pivot
+/// is zero becomes zero.
+void solve_lower(std::span<const double> lower, std::size_t size, std::size_t count, double* values) {
+  for (std::size_t j = 0; j < count; ++j) {
+    const double* row = &lower[j * size];
+    values[j] = row[j] > 0 ? (values[j] - std::inner_product(row, row + j, values, 0.0)) / row[j] : 0;
+  }
+}
+
+}  // namespace
 
 Correlation::Correlation(const EquityMarket& market, std::span<const int> assets)
     : cholesky(assets.size() * assets.size()), dual(cholesky) {
@@ -14,24 +28,18 @@ Correlation::Correlation(const EquityMarket& market, std::span<const int> assets
   }
   // This is Cholesky's method without pivoting, so that a small change of the matrix changes each path
   // little.
-  const std::size_t count = assets.size();
-  const auto divided = [&](double value, std::size_t column) {
-    const double pivot = cholesky[column * (count + 1)];
-    return pivot > 0 ? value / pivot : 0;
-  };
-  for (std::size_t i = 0; i < count; ++i) {
-    double* row = &cholesky[i * count];
-    for (std::size_t j = 0; j <= i; ++j) {
-      double rest = matrix[(i * count) + j];
-      for (std::size_t k = 0; k < j; ++k) rest -= row[k] * cholesky[(j * count) + k];
-      row[j] = j < i ? divided(rest, j) : std::sqrt(rest > 1e-9 ? rest : 0);
-    }
+  const std::size_t size = assets.size();
+  for (std::size_t i = 0; i < size; ++i) {
+    double* row = &cholesky[i * size];
+    std::copy_n(&matrix[i * size], i, row);
+    solve_lower(cholesky, size, i, row);
+    const double own_variance = 1 - std::inner_product(row, row + i, row, 0.0);
+    row[i] = own_variance > 1e-9 ? std::sqrt(own_variance) : 0;
     singular = singular || row[i] == 0;
-    for (std::size_t j = 0; j <= i; ++j) {
-      double rest = i == j ? 1 : 0;
-      for (std::size_t k = j; k < i; ++k) rest -= row[k] * dual[(j * count) + k];
-      dual[(j * count) + i] = divided(rest, i);
-    }
+  }
+  for (std::size_t i = 0; i < size; ++i) {
+    dual[i * (size + 1)] = 1;
+    solve_lower(cholesky, size, size, &dual[i * size]);
   }
 }
 

@@ -102,6 +102,7 @@ Engine Engine::with_steps_divided(int parts) const {
 BatchSums Engine::prices(std::span<const Contract> trades, const RawSums<Layout>& raw) const {
   const std::vector<SimulatedPart>& parts = raw.parts[0].layout.parts;
   std::vector<Carry> carries;
+  carries.reserve(market_->assets.size());
   for (const Asset& asset : market_->assets) carries.emplace_back(*market_, asset);
   std::vector<montecarlo::ControlVariate> controls;
   for (std::size_t k = 0; controlled_ && k < parts.size(); ++k)
@@ -133,6 +134,7 @@ BatchSums Engine::greek_sums(std::span<const Contract> /*trades*/, const RawSums
   const BatchSums& sums = raw.parts[0].sums;
   const std::vector<Estimate> means = sums.estimates();
   std::vector<double> mean_deltas;
+  mean_deltas.reserve(layout.model.assets.size());
   for (const ModelLayout::OfAsset& asset : layout.model.assets)
     mean_deltas.push_back(means[asset.sums + by_start].value);
   const auto map = [&](std::span<const double> outputs, std::span<double> row) {

@@ -58,7 +58,7 @@ void train_rule(const runtime::Resources& resources, const SteppedMarket& steppe
     }
     (*rule)[stage] = solve_normal_equations(total, paths);
     std::ranges::transform((*rule)[stage].values, so_far[stage].values.begin(),
-                           [](double value) { return float(value); });
+                           [](double value) { return static_cast<float>(value); });
   }
 }
 

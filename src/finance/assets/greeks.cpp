@@ -122,9 +122,9 @@ std::vector<std::string> GreekRow::labels_of(const GreekList& list) const {
     for (const Curve::Pillar& pillar : market_.curve->pillars()) labels.push_back(pillar.label);
   } else if (list.name == "vol_quotes") {
     for (const Asset& asset : assets) {
-      for (std::size_t k = 0; asset.fit && k < asset.fit->quotes.size(); ++k)
-        labels.push_back(
-            quote_label(market_, asset, asset.fit->quotes[k].expiry, asset.fit->quotes[k].strike));
+      if (!asset.fit) continue;
+      for (const SurfaceFit::Quote& quote : asset.fit->quotes)
+        labels.push_back(quote_label(market_, asset, quote.expiry, quote.strike));
     }
   } else if (list.asset) {
     for (const auto& slice : std::get<LocalVolatility>(assets[*list.asset].dynamics).slices) {

@@ -120,6 +120,7 @@ template <class Real>
 void add_dates(const SteppedMarket& stepped, const std::vector<int>& points, ModelTables<Real>& tables) {
   const EquityMarket& market = stepped.market;
   std::vector<Carry> carries;
+  carries.reserve(stepped.asset_count());
   for (int place = 0; place < stepped.asset_count(); ++place)
     carries.emplace_back(market, stepped.asset(place));
   std::vector<TimedOutputs>& payments = tables.layout.payments;

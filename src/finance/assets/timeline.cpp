@@ -37,6 +37,7 @@ class Stops {
   /// Returns them in order, each with the most steps that it or any later one needs.
   [[nodiscard]] std::vector<Stop> listed() const {
     std::vector<Stop> list;
+    list.reserve(stops_.size());
     for (const auto& [key, stop] : stops_) list.push_back(stop);
     for (std::size_t k = list.size(); k-- > 1;)
       list[k - 1].steps_a_year = std::max(list[k - 1].steps_a_year, list[k].steps_a_year);

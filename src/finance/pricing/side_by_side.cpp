@@ -38,8 +38,10 @@ std::vector<runtime::Resources> workers_for([[maybe_unused]] const runtime::Reso
 void run_side_by_side(runtime::Resources& resources, std::size_t count, RunProgress& progress,
                       const NumberedPass& pass) {
   std::vector<runtime::Resources> workers = workers_for(resources, count);
-  for (std::size_t index = 0; workers.empty() && index < count && progress.go_on(); ++index)
-    pass(resources, index, progress);
+  if (workers.empty()) {
+    for (std::size_t index = 0; index < count && progress.go_on(); ++index) pass(resources, index, progress);
+    return;
+  }
 
   std::atomic<bool> stopped = !progress.go_on();
   std::atomic<std::size_t> next = 0;

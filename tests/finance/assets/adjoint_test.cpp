@@ -36,6 +36,22 @@ EquityMarket mixed_market(bool with_heston) {
   return market;
 }
 
+/// Gives an Asian or a barrier the terms of one of four kinds, on an underlying near `level`.
+void add_own_terms(Option& option, double level, int kind) {
+  if (option.type == OptionType::asian) {
+    option.dates = 5;
+    if (option.weights.back() > 0) option.average = static_cast<Average>(kind % 2);
+    if (option.start == 0) option.fixings = {97, 102};
+  }
+  if (option.type == OptionType::barrier) {
+    option.knock = static_cast<Knock>(kind);
+    option.barrier =
+        level * (option.knock == Knock::down_out || option.knock == Knock::down_in ? 0.62 : 1.35);
+    option.monitoring = Monitoring::continuous;
+    option.rebate = option.performance ? 0.02 : 2;
+  }
+}
+
 /// Returns a book of payoffs that are continuous in the path, so that small bumps give their derivatives.
 std::vector<Option> continuous_book(unsigned seed) {
   std::mt19937 random(seed);
@@ -60,18 +76,7 @@ std::vector<Option> continuous_book(unsigned seed) {
     double level = option.start > 0 ? 1 : 100;
     if (summed && option.start == 0 && option.weights.size() == 3) option.weights = {1, 1, -1};
     option.strike = level * (0.9 + (0.05 * pick(4)));
-    if (option.type == OptionType::asian) {
-      option.dates = 5;
-      if (option.weights.back() > 0) option.average = static_cast<Average>(pick(2));
-      if (option.start == 0) option.fixings = {97, 102};
-    }
-    if (option.type == OptionType::barrier) {
-      option.knock = static_cast<Knock>(pick(4));
-      option.barrier =
-          level * (option.knock == Knock::down_out || option.knock == Knock::down_in ? 0.62 : 1.35);
-      option.monitoring = Monitoring::continuous;
-      option.rebate = option.performance ? 0.02 : 2;
-    }
+    add_own_terms(option, level, pick(4));
     if (option.performance) option.notional *= 100;
     book.push_back(option);
   }
@@ -121,8 +126,8 @@ TEST_P(MarketAdjoint, MatchesBumpsOnRandomBooks) {
         market.curve ? market.curve->pillars() : std::vector<Curve::Pillar>();
     for (std::size_t k = 0; k < pillars.size(); ++k) {
       EXPECT_TRUE(check(greek(greeks, "curve_quotes", {}, pillars[k].label), [&](EquityMarket& m, double h) {
-        std::vector<CurveQuote> quotes;
-        for (const Curve::Pillar& pillar : pillars) quotes.push_back(pillar.quote);
+        std::vector<CurveQuote> quotes(pillars.size());
+        std::ranges::transform(pillars, quotes.begin(), &Curve::Pillar::quote);
         quotes[k].rate += h;
         m.curve = Curve::from_par_yields(quotes);
       }));

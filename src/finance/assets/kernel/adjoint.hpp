@@ -76,7 +76,7 @@ class AssetAdjoint {
 
   /// Sets the asset's score. It returns how the move and the change of draws together alter the derivative of
   /// x, at the end of the first period, by its start.
-  GS_INLINE Lane score_euler_steps() const {
+  [[nodiscard]] GS_INLINE Lane score_euler_steps() const {
     Lane tangent(1);
     Lane bend(0);
     Lane total(0);

@@ -244,8 +244,9 @@ class InnerPaths {
   GS_INLINE void draw(int pair) const {
     const ModelProgram<Real>& model = path_.model;
     const int steps = end_step_ - from_.point;
-    const unsigned first_block = (1U << 30U) + (((unsigned(pair) * model.step_count) + from_.point) *
-                                                divide_up(model.draws.factors, 4));
+    const unsigned first_block =
+        (1U << 30U) + (((static_cast<unsigned>(pair) * model.step_count) + from_.point) *
+                       divide_up(model.draws.factors, 4));
     GS_NO_UNROLL
     for (int block = 0; 4 * block < steps * model.draws.factors; ++block) {
       const std::array<Lane, 4> normals = normals_of_block(path_, static_cast<int>(first_block + block));

@@ -11,13 +11,16 @@ namespace {
 
 constexpr int block_warps = 4;
 
-/// Blocks on a multiprocessor, which sets the registers that a thread may have: 80 at 6 and 128 at 4.
-template <class Real, Scope scope>
-constexpr int resident_blocks = (scope == Scope::everything ? 4 : 6) * sizeof(float) / sizeof(Real);
+/// Blocks on a multiprocessor, which sets the registers that a thread may have: 64 at 8, 80 at 6 and 128
+/// at 4. A path's memory is off chip, so more warps hide more of its latency, as long as nothing spills.
+template <class Real>
+constexpr int resident_blocks(Scope scope) {
+  return std::array{8, 8, 6, 4}[static_cast<int>(scope)] * sizeof(float) / sizeof(Real);
+}
 
 /// `memory` is [warp][value][lane].
 template <class Real, Scope scope>
-__global__ void __launch_bounds__(block_warps* warp_size, (resident_blocks<Real, scope>))
+__global__ void __launch_bounds__(block_warps* warp_size, resident_blocks<Real>(scope))
     assets_kernel(const __grid_constant__ Program<Real> program,
                   const __grid_constant__ montecarlo::Round<Real> round, Real* memory) {
   const int lane = static_cast<int>(threadIdx.x);

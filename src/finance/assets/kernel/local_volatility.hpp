@@ -82,8 +82,9 @@ class Slice {
   /// Shares a derivative by the volatility at `x` between the two nodes there. Each path has its own sum for
   /// each node, so no order of additions is left open.
   GS_INLINE void add_to_nodes(const Lane& x, const Lane& derivative, Column<Lane> sums) const {
+    constexpr int slots = sizeof(Lane) / sizeof(Real);  // NOLINT(*-sizeof-expression): on a GPU there is one
     const Lane place = position(x);
-    for (int slot = 0; slot < int{sizeof(Lane) / sizeof(Real)}; ++slot) {
+    for (int slot = 0; slot < slots; ++slot) {
       const int below = std::min(static_cast<int>(in_slot(place, slot)), node_count - 2);
       const Real share = (in_slot(place, slot) - Real(below)) * in_slot(derivative, slot);
       in_slot(sums[below], slot) += in_slot(derivative, slot) - share;

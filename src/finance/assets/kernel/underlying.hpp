@@ -44,20 +44,22 @@ class Underlying {
     return found;
   }
 
-  /// Calls `visit(k, level)` for the first `count` of some dates, in order.
+  /// Calls `visit(k, level)` for the first `count` of some dates. The latest come first, since they are the
+  /// likeliest to be in a cache.
   template <class Visit>
   GS_INLINE void each_level(const int* dates, int count, const Visit& visit) const {
     if (trade_.end_leg - trade_.first_leg > 1) {
       GS_NO_UNROLL
-      for (int k = 0; k < count; ++k) visit(k, level(dates[k]));
+      for (int k = count - 1; k >= 0; --k) visit(k, level(dates[k]));
       return;
     }
     const Series<Lane> prices = path_.observed().price.of(first_.asset);
     dates = pinned(dates);
     const Lane scale = weight(first_);
-    with_loads_ahead<8>(
-        count, [&](int k) GS_INLINE_LAMBDA { return prices[dates[k]]; },
-        [&](int k, const Lane& price) GS_INLINE_LAMBDA { visit(k, scale * price); });
+    const auto load = [&](int back) GS_INLINE_LAMBDA { return prices[dates[count - 1 - back]]; };
+    with_loads_ahead<8>(count, load, [&](int back, const Lane& price) GS_INLINE_LAMBDA {
+      visit(count - 1 - back, scale * price);
+    });
   }
 
   /// Calls `visit(leg, value, share)` for each leg, where `value` is its weighted price. Its `share` is the

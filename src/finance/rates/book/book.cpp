@@ -10,6 +10,9 @@
 namespace gridstride::finance::rates {
 namespace {
 
+/// A thread takes at least this many trades at a time.
+constexpr std::int64_t trades_each = 8;
+
 /// The tables of a book take memory in proportion to its options and their cash flows.
 constexpr std::size_t max_option_flows = 50'000'000;
 
@@ -118,7 +121,6 @@ void Book::count_cash_flows(std::span<const RateOption> options) {
 
 void Book::move_options_onto_grid() {
   const CurveSet curves = is_dated(given_) ? CurveSet(*given_.curve) : CurveSet();
-  constexpr std::int64_t trades_each = 8;
   runtime::share_out(options_.threads, std::ssize(positions_), trades_each,
                      [&](std::int64_t k, std::int64_t end) {
                        for (; k < end; ++k) {
@@ -141,7 +143,6 @@ std::optional<double> Book::strike_in(const Book* base, std::size_t t) {
 std::vector<std::optional<Contract>> Book::contracts_ahead(const DatedMarket& dated, std::size_t first,
                                                            const Book* base) const {
   std::vector<std::optional<Contract>> contracts(std::min(trades_ahead, trades_.size() - first));
-  constexpr std::int64_t trades_each = 8;
   if (options_.threads == 1 || std::ssize(contracts) <= trades_each) return contracts;
   runtime::share_out(
       options_.threads, std::ssize(contracts), trades_each, [&](std::int64_t k, std::int64_t end) {
