@@ -65,7 +65,7 @@ class Curve {  // NOLINT(misc-no-recursion): a projection has no projections of 
   };
 
   /// Up to six months the discount factor is 1 / (1 + y t); beyond, a bond with half-yearly coupons of
-  /// y / 2 is worth par. Time is the tenor.
+  /// y / 2 is worth par. Time is the tenor. A quote may also be a QuoteKind::zero_rate.
   static Curve from_par_yields(std::span<const CurveQuote> yields, std::optional<Date> date = {});
   /// Builds a curve from swaps, deposits and futures, as docs/reference/model.md describes. Time runs Act/365
   /// from `date`.

@@ -15,6 +15,7 @@ struct OptionChain {
     double expiry = 0;
     double strike = 0;
     OptionSide side = OptionSide::call;
+    /// Zero stands for no bid, or a crossed market. Such a quote is reported as left out.
     double price = 0;
   };
   /// It is Black's volatility, as a decimal.
