@@ -15,7 +15,8 @@ constexpr int block_warps = 4;
 /// at 4. A path's memory is off chip, so more warps hide more of its latency, as long as nothing spills.
 template <class Real>
 constexpr int resident_blocks(Scope scope) {
-  return std::array{8, 8, 6, 4}[static_cast<int>(scope)] * sizeof(float) / sizeof(Real);
+  constexpr std::array<int, 4> in_f32{8, 8, 6, 4};
+  return in_f32[static_cast<int>(scope)] * sizeof(float) / sizeof(Real);
 }
 
 /// `memory` is [warp][value][lane].
