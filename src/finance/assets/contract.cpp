@@ -221,7 +221,7 @@ class ContractMaker {
   /// the holder goes as their spacing, unless the payoff has a ridge where two assets cross. It is then best
   /// taken on the ridge, and the cost goes as the root of the spacing.
   void extrapolate_american(Contract& contract) const {
-    const bool ridge = contract.combine == (contract.sign > 0 ? Combine::worst : Combine::best);
+    const bool ridge = has_ridge(contract);
     const int count = ridge || contract.expiry - contract.start > 2 ? 192 : 96;
     const double excess = ridge ? 1 : 1.0 / 3;
     // The dates gather near the start, since a ridge that is near today is soon reached.

@@ -63,6 +63,11 @@ std::vector<Contract> make_contracts(const EquityMarket& market, std::span<const
 /// Returns the terms of a contract on one asset, for each unit of its weight.
 EarlyOption early_option(const Contract& contract);
 
+/// Whether the payoff peaks where two assets cross, as a call on the worst does, or a put on the best.
+inline bool has_ridge(const Contract& contract) {
+  return contract.combine == (contract.sign > 0 ? Combine::worst : Combine::best);
+}
+
 /// Whether the logarithm of the underlying is a Brownian motion between its dividends.
 bool has_exact_bridge(const EquityMarket& market, const Contract& contract);
 

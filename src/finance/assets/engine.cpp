@@ -78,9 +78,9 @@ Engine::Engine(const EquityMarket& market, std::span<const Contract> book, const
 }
 
 bool has_second_order(const SteppedMarket& stepped) {
-  const double first_date = stepped.timeline.time(stepped.timeline.first_period());
-  for (int place = 0; place < stepped.asset_count() && first_date > 0; ++place) {
-    if (typical_variance(stepped.asset(place), first_date) <= 1e-11 * first_date) return false;
+  for (int place = 0; place < stepped.asset_count() && stepped.timeline.steps() > 0; ++place) {
+    const double time = stepped.timeline.time(stepped.first_period(place));
+    if (typical_variance(stepped.asset(place), time) <= 1e-11 * time) return false;
   }
   return !stepped.correlation.singular;
 }

@@ -59,8 +59,10 @@ double add_gammas(const SteppedMarket& stepped, const ModelLayout& layout, std::
   const int count = stepped.asset_count();
   std::vector<double> pure_spots(count);
   std::vector<double> volatilities(count);
+  std::vector<double> periods(count);
   for (int i = 0; i < count; ++i) {
     pure_spots[i] = Carry(stepped.market, stepped.asset(i)).pure_spot();
+    periods[i] = std::max(stepped.timeline.time(stepped.first_period(i)), dividend_gap);
     volatilities[i] = volatility_today(stepped.asset(i));
   }
   const std::vector<int>& positions = stepped.timeline.assets();
@@ -70,13 +72,15 @@ double add_gammas(const SteppedMarket& stepped, const ModelLayout& layout, std::
       const double second = sums[layout.gammas + (i * count) + j] -
                             (mean_deltas[i] * sums[layout.assets[j].sums + score]) -
                             (i == j ? sums[layout.assets[i].sums + by_start] : 0);
+      // A pair has two estimates, and that with the score of the longer period has less noise.
+      const double share = periods[j] / (periods[i] + periods[j]);
       generator +=
-          stepped.correlation.matrix[(i * count) + j] * volatilities[i] * volatilities[j] * second / 2;
+          stepped.correlation.matrix[(i * count) + j] * volatilities[i] * volatilities[j] * second * share;
       const double gamma = second / (pure_spots[i] * pure_spots[j]);
       if (i == j) {
         slopes.assets[positions[i]].gamma = gamma;
       } else {
-        slopes.cross_gamma[slopes.pair(positions[i], positions[j])] += gamma / 2;
+        slopes.cross_gamma[slopes.pair(positions[i], positions[j])] += gamma * share;
       }
     }
   }

@@ -103,7 +103,14 @@ void add_assets(const SteppedMarket& stepped, Greeks greeks, ModelTables<Real>& 
         greeks == Greeks::all ? parameter_outputs(asset, stepped.timeline.time(stepped.timeline.steps())) : 0;
     const int sums = take_outputs(tables.layout, asset_sums);
     tables.layout.assets.push_back({sums, take_outputs(tables.layout, count), count, {}});
-    AssetRow<Real> row{ModelKind::local, static_cast<int>(tables.segments.size()), 0, 0, sums};
+    const int first_period = stepped.first_period(place);
+    AssetRow<Real> row{ModelKind::local,
+                       static_cast<int>(tables.segments.size()),
+                       0,
+                       0,
+                       first_period,
+                       Real(first_period > 0 ? 1 / stepped.timeline.time(first_period) : 0),
+                       sums};
     if (std::holds_alternative<ConstantVolatility>(asset.dynamics)) {
       row.kind = ModelKind::constant;
     } else if (stepped.heston(place) != nullptr) {
@@ -157,6 +164,10 @@ void add_steps(const SteppedMarket& stepped, const std::vector<int>& points, Mod
 }
 
 }  // namespace
+
+int SteppedMarket::first_period(int place) const {
+  return correlation.singular ? timeline.shortest_first_period() : timeline.first_period(place);
+}
 
 int SteppedMarket::factors() const {
   int count = asset_count();

@@ -22,6 +22,8 @@ struct SteppedMarket {
   [[nodiscard]] const HestonVariance* heston(int place) const {
     return std::get_if<HestonVariance>(&asset(place).dynamics);
   }
+  /// Assets that share all their noise must share their first period too.
+  [[nodiscard]] int first_period(int place) const;
   /// Returns the number of normal draws in a step.
   [[nodiscard]] int factors() const;
 };

@@ -76,8 +76,6 @@ Plan<Real>::Plan(const SteppedMarket& stepped, std::span<const Contract> book, c
   model.asset_count = stepped.asset_count();
   model.step_count = stepped.timeline.steps();
   model.date_count = static_cast<int>(trades_.dates.size());
-  model.first_period = stepped.timeline.first_period();
-  model.per_first_period = Real(model.first_period > 0 ? 1 / stepped.timeline.time(model.first_period) : 0);
   model.observes_deviations =
       std::ranges::count(trades_.trades, Product::continuous_barrier, &TradeRow<Real>::product) > 0;
   model.observes_variances = !trades_.stages.empty();

@@ -116,7 +116,7 @@ class ScenarioList {
   /// period ends with any first slice, so that the dynamics do not change within it.
   double add_stretched_steps() {
     const Timeline& timeline = stepped_.timeline;
-    int end = timeline.first_period();
+    int end = timeline.shortest_first_period();
     for (int place = 0; place < count_; ++place) {
       if (const auto* local = std::get_if<LocalVolatility>(&stepped_.asset(place).dynamics))
         end = std::clamp(timeline.point_at(local->slices[0].end), 1, end);

@@ -31,7 +31,6 @@ class Stops {
     require(static_cast<double>(stops_.size()) <= max_asset_steps,
             "the book has more than {} different dates; split it", max_asset_steps);
   }
-  [[nodiscard]] double first() const { return stops_.empty() ? 0 : stops_.begin()->second.time; }
   [[nodiscard]] double last() const { return stops_.empty() ? 0 : stops_.rbegin()->second.time; }
 
   /// Returns them in order, each with the most steps that it or any later one needs.
@@ -119,6 +118,31 @@ void add_slices(const Asset& asset, double horizon, Stops& stops) {
     stops.add(local->slices[k].end);
 }
 
+/// Returns the time until which the contract does not depend on the path.
+double first_date(const EquityMarket& market, const Contract& contract) {
+  if (contract.start > 0) return contract.start;
+  if (contract.product == Product::continuous_barrier) {
+    // A skew brings the barrier nearer than it seems.
+    return std::min(contract.expiry, safe_first_step(contract) / (is_exact(market, contract) ? 1 : 4));
+  }
+  const auto later = std::ranges::upper_bound(contract.dates, 1e-9);
+  return later == contract.dates.end() ? contract.expiry : *later;
+}
+
+/// Returns the end of the first period of each of the market's assets.
+std::vector<double> first_dates(const EquityMarket& market, std::span<const Contract> book, double horizon) {
+  std::vector<double> dates(market.assets.size());
+  std::ranges::transform(market.assets, dates.begin(), [&](const Asset& asset) {
+    return asset.dividends.empty() ? horizon : std::min(horizon, asset.dividends[0].time - dividend_gap);
+  });
+  for (const Contract& contract : book) {
+    if (contract.on_grid || contract.expiry == 0) continue;
+    for (const WeightedAsset& leg : contract.legs)
+      dates[leg.asset] = std::min(dates[leg.asset], first_date(market, contract));
+  }
+  return dates;
+}
+
 }  // namespace
 
 Timeline::Timeline(const EquityMarket& market, std::span<const Contract> book, const Simulation& simulation) {
@@ -141,7 +165,6 @@ Timeline::Timeline(const EquityMarket& market, std::span<const Contract> book, c
   assets_.assign(assets.begin(), assets.end());
   const double horizon = stops.last();
   for (const int asset : assets_) add_dividends(market.assets[asset], horizon, stops);
-  first_date_ = stops.first();
   for (const int asset : assets_) add_slices(market.assets[asset], horizon, stops);
 
   for (const auto& [time, steps_a_year] : stops.listed()) {
@@ -153,7 +176,16 @@ Timeline::Timeline(const EquityMarket& market, std::span<const Contract> book, c
         max_asset_steps);
     for (int k = 1; k <= count; ++k) times_.push_back(std::lerp(start, time, k / count));
   }
-  if (steps() > 0 && std::ranges::any_of(book, is_watched_from_today)) first_date_ = 1e-9;
+  const std::vector<double> dates = first_dates(market, book, horizon);
+  for (const int asset : assets_) first_dates_.push_back(dates[asset]);
+}
+
+int Timeline::first_period(int place) const {
+  return std::min(std::max(point_at(first_dates_[place] + 2e-9) - 1, 1), steps());
+}
+
+int Timeline::shortest_first_period() const {
+  return first_period(static_cast<int>(std::ranges::min_element(first_dates_) - first_dates_.begin()));
 }
 
 Timeline Timeline::divided(int parts) const {

@@ -25,15 +25,18 @@ class Timeline {
   [[nodiscard]] double length(int step) const { return times_[step + 1] - times_[step]; }
   /// Returns the first point that is not before the time, or one past the last.
   [[nodiscard]] int point_at(double time) const;
-  /// The steps before anything is observed or any dividend paid.
-  [[nodiscard]] int first_period() const { return std::min(point_at(first_date_), steps()); }
+  /// Returns the steps until an asset is first observed, pays a dividend or could touch a continuous barrier.
+  /// There is at least one, if the timeline has any.
+  [[nodiscard]] int first_period(int place) const;
+  [[nodiscard]] int shortest_first_period() const;
   /// Whether shorter steps would change the prices.
   [[nodiscard]] bool has_bias() const { return has_bias_; }
 
  private:
   std::vector<int> assets_;
   std::vector<double> times_{0};
-  double first_date_ = 0;
+  /// There is one for each of `assets_`.
+  std::vector<double> first_dates_;
   bool has_bias_ = false;
 };
 

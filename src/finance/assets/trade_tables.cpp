@@ -128,11 +128,18 @@ void add_stages(const SteppedMarket& stepped, const Contract& contract, TradeTab
     const double left = std::max(contract.expiry - times[k], dividend_gap);
     const double width =
         std::max(deviation_over(contract, left), contract.start > 0 ? 1e-4 : 1e-4 * contract.gross);
+    const double sharpness = 0.7 / std::max(apart * std::sqrt(left), 1e-4);
+    // The next step rounds off a ridge, over about one standard deviation.
+    const double step = k + 1 < times.size() ? times[k + 1] - times[k] : left;
+    const double close = has_ridge(contract)
+                             ? std::max(4 * sharpness, 1.5 / std::max(apart * std::sqrt(step), 1e-4))
+                             : 4 * sharpness;
     tables.stages.push_back({.date = point,
                              .point = point,
                              .exercisable = k + contract.dates.size() >= times.size(),
                              .per_width = Real(1 / width),
-                             .sharpness = Real(0.7 / std::max(apart * std::sqrt(left), 1e-4))});
+                             .sharpness = Real(sharpness),
+                             .close_sharpness = Real(close)});
     std::ranges::transform((*contract.rule)[k].values, tables.rules.emplace_back().values.begin(),
                            [](double value) { return Real(value); });
   }

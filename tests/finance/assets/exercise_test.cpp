@@ -66,6 +66,23 @@ TEST_P(MarketExercise, AnAmericanIsExtrapolatedToItsGrid) {
   EXPECT_TRUE(agrees(result.price, grid, 0.001 * grid, 0.001 * grid));
 }
 
+TEST_P(MarketExercise, AnAmericanCallOnTheWorseOfTwoIsExercisedWhereTheyCross) {
+  // The value is from a binomial tree with nodes on that line, and the delta from bumping the spot.
+  const EquityMarket market{.assets = {{.name = "A", .spot = 130, .dynamics = ConstantVolatility{0.3}},
+                                       {.name = "B", .spot = 126, .dynamics = ConstantVolatility{0.3}}},
+                            .rate = 0.05,
+                            .correlation = {0.3}};
+  const Option option{.type = OptionType::american,
+                      .expiry = 1,
+                      .strike = 100,
+                      .underlying = {"A", "B"},
+                      .combine = Combine::worst};
+  const MarketResult result =
+      price(context(), market, std::span(&option, 1), {.paths = 8192, .greeks = Greeks::delta});
+  EXPECT_TRUE(agrees(result.price, 27.2876, 0.02));
+  EXPECT_TRUE(agrees(greek(result.greeks, "spot", 0), 0.29, 0.01));
+}
+
 TEST_P(MarketExercise, AForwardStartUnderHestonHasTheBoundsOfOneThatHasStarted) {
   const Heston model{100, 0.06, 0, 0.05, 2, 0.05, 0.6, -0.6};
   Option option{.type = OptionType::bermudan, .side = OptionSide::put, .expiry = 0.5, .dates = 4};

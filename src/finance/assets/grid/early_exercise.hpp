@@ -35,7 +35,8 @@ struct GridValue {
   double scaling_delta = 0;
   /// The derivative by today's date, in years, with the spot and all that is dated fixed.
   double theta = 0;
-  /// These are by Carry::log_growth(), through the cash dividends too, and by log_discount() where it discounts.
+  /// These are by Carry::log_growth(), through the cash dividends too, and by log_discount() where it
+  /// discounts.
   std::vector<TimedSlope> by_log_growth{};
   std::vector<TimedSlope> by_log_discount{};
   /// Greeks::all asks for these: by the one volatility; Heston's five in order; or each node, slice by slice.

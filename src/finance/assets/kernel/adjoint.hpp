@@ -82,12 +82,12 @@ class AssetAdjoint {
     Lane total(0);
     Real left = 1;  // of the move, which each step takes up in proportion to its length
     GS_NO_UNROLL
-    for (int n = 0; n < model_.first_period; ++n) {
+    for (int n = 0; n < row_.first_period; ++n) {
       const Slice<Lane> slice(model_, model_.segments[model_.segment_of[(asset_ * model_.step_count) + n]]);
       const Lane x = x_at(n);
       const LocalValue<Lane> local = slice.at(x);
       const Lane root_length(steps_[n].root_length);
-      const Real share = steps_[n].root_length * steps_[n].root_length * model_.per_first_period;
+      const Real share = steps_[n].root_length * steps_[n].root_length * row_.per_first_period;
       const Lane deviation = local.volatility * root_length;
       const Lane per_deviation = L::if_greater(local.volatility, Lane(Real(1e-6)), L::reciprocal(deviation));
       const Lane slope = local.slope * root_length;
@@ -132,7 +132,7 @@ class AssetAdjoint {
     const auto reverse = [&](int back, const Loaded& loaded) GS_INLINE_LAMBDA {
       take_seed(segment, loaded, sums);
       const Lane by_deviation = take_deviation_seed(loaded.step.date, sums);
-      if (last - back + 1 == model_.first_period) by_x_later_ = by_x_;
+      if (last - back + 1 == row_.first_period) by_x_later_ = by_x_;
       if (euler_) reverse_euler_step(slice, last - back, loaded, by_deviation);
     };
     with_loads_ahead<4>(

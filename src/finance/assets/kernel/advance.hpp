@@ -177,7 +177,7 @@ class AssetPath {
       x_ += mul_add(next.root_both, shocks.spot, mul_add(-row.residual / 2, next.both, next.growth));
       variance_ = next.after;
       // The first period's noise that is the price's own can take up a move of its start.
-      if (tapes_ && n < model_.first_period) {
+      if (tapes_ && n < row_.first_period) {
         score = mul_add(Lane(row.root_residual) * next.root_both, of_price(dual(n, scenario_.asset)), score);
         noise = mul_add(row.residual, next.both, noise);
       }

@@ -137,14 +137,14 @@ class EarlyOptionPath {
     for (int k = trade_.first_leg; k < trade_.end_leg; ++k) {
       const LegRow<Real> leg = path_.program.legs[k];
       const Lane value = underlying_.weight(leg) * observed.price(date, leg.asset);
+      const Lane behind = summed ? Lane(0) : Lane(2) * L::abs(value - level) * L::reciprocal(value + level);
       const Lane nearness = summed ? L::abs(value) * Lane(1 / trade_.gross)
-                                   : exp_bounded(Lane(-2 * stages_[stage].sharpness) * L::abs(value - level) *
-                                                 L::reciprocal(value + level));
+                                   : exp_bounded(Lane(-stages_[stage].sharpness) * behind);
       const Lane square = nearness * nearness;
       powers[0] += nearness;
       powers[1] += square;
       powers[2] = summed ? mul_add(Real(k - trade_.first_leg), nearness, powers[2])
-                         : mul_add(square, square, powers[2]);
+                         : powers[2] + exp_bounded(Lane(-stages_[stage].close_sharpness) * behind);
       const bool heston = path_.model.assets[leg.asset].kind == ModelKind::heston;
       const Lane& say = summed ? nearness : square;
       volatility = mul_add(say, heston ? L::sqrt(observed.variance(date, leg.asset)) : Lane(leg.volatility),

@@ -91,6 +91,9 @@ struct AssetRow {
   int end_segment;
   /// Under Heston, this is the place among a step's draws of the one that only this asset's variance uses.
   int own_factor;
+  /// This is Timeline::first_period(), and one over its length.
+  int first_period;
+  Real per_first_period;
   int output;
 };
 
@@ -139,9 +142,6 @@ struct ModelProgram {
   int asset_count;
   int step_count;
   int date_count;
-  /// Nothing is observed or paid out within these first steps.
-  int first_period;
-  Real per_first_period;
   /// Whether any trade observes Path::deviation(), and Path::variance().
   bool observes_deviations;
   bool observes_variances;

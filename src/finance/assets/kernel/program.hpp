@@ -37,6 +37,8 @@ struct Stage {
   /// assets.
   Real per_width;
   Real sharpness;
+  /// This is several times `sharpness`, for what happens only where two assets are very near.
+  Real close_sharpness;
 };
 
 template <class Real>
