@@ -34,8 +34,8 @@ struct StandardProblem {
 };
 
 constexpr auto problems = std::to_array<StandardProblem>({
-    {"price", "Rates", rates_price, "Mpaths/s", {6, 23500, 0, 3340, 22700, 2380}},
-    {"price", "Rates, Greeks", rates_greeks, "Mpaths/s", {113, 83000, 6, 7300, 70000, 2380}},
+    {"price", "Rates", rates_price, "Mpaths/s", {6.4, 23400, 0.5, 3340, 21900, 2380}},
+    {"price", "Rates, Greeks", rates_greeks, "Mpaths/s", {2980, 83000, 6, 7250, 67900, 2380}},
     {"price", "Heston, Greeks", heston_greeks, "Mpaths/s", {7, 56800, 0, 3290, 48000, 252}},
     {"derivative", "Derivative", nine_point_derivative, "Mpoints/s", {8, 26, 0, 0.5, 48.6}},
     {"poisson", "Poisson", electrodes, "Mnodes/s", {2530, 1640, 548, 253, 13400}},

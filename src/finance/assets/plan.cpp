@@ -43,9 +43,15 @@ bool can_stream(const SteppedMarket& stepped, std::span<const Contract> book, co
   if (options.greeks == Greeks::none) return true;
   // Retracing spares a GPU's memory, and would cost a CPU more than its cache does.
   const auto* local = std::get_if<LocalVolatility>(&stepped.asset(0).dynamics);
-  return options.on_gpu && simulation.precision == Precision::f32 && options.greeks == Greeks::all &&
-         local != nullptr && stepped.asset(0).dividends.empty() && stepped.timeline.steps() > 0 &&
+  return options.on_gpu && simulation.precision == Precision::f32 && local != nullptr &&
+         stepped.asset(0).dividends.empty() && stepped.timeline.steps() > 0 &&
          std::ranges::all_of(book, is_simple);
+}
+
+/// A retraced path always gives its sums by node.
+bool is_retraced(const SteppedMarket& stepped, std::span<const Contract> book, const Simulation& simulation,
+                 const RunOptions& options) {
+  return options.greeks != Greeks::none && can_stream(stepped, book, simulation, options);
 }
 
 /// Returns the variance that each of a step's draws gives to the assets, which ranks them for Sobol's
@@ -67,9 +73,10 @@ template <class Real>
 Plan<Real>::Plan(const SteppedMarket& stepped, std::span<const Contract> book, const Simulation& simulation,
                  const RunOptions& options, InnerUse use)
     : parts_(simulated_parts(book, use)),
-      trades_(stepped, contracts_of(book, parts_), use,
-              options.greeks != Greeks::none && can_stream(stepped, book, simulation, options)),
-      model_(stepped, trades_.dates, options.greeks, 2 * static_cast<int>(parts_.size())),
+      trades_(stepped, contracts_of(book, parts_), use, is_retraced(stepped, book, simulation, options)),
+      model_(stepped, trades_.dates,
+             is_retraced(stepped, book, simulation, options) ? Greeks::all : options.greeks,
+             2 * static_cast<int>(parts_.size())),
       draws_(simulation, options.paths, step_lengths(stepped.timeline), factor_variances(stepped),
              options.merged_draws) {
   ModelProgram<Real>& model = shape_.model;

@@ -273,10 +273,11 @@ TEST_P(MarketAdjoint, APathThatIsRetracedFromItsPricesHasTheGreeksOfATapedOne) {
   Context cpu = Context::cpu();
   for (const std::size_t count : {3, 2}) {
     const auto trades = std::span(book).last(count);
-    const MarketResult result = price(context(), market, trades, {.paths = 9001, .steps_per_year = 60});
-    const MarketResult expected =
-        price(cpu, market, trades, {.paths = 9001, .precision = Precision::f64, .steps_per_year = 60});
-    expect_same_to_rounding(result, expected);
+    Simulation simulation{
+        .paths = 9001, .greeks = count == 3 ? Greeks::all : Greeks::delta, .steps_per_year = 60};
+    const MarketResult result = price(context(), market, trades, simulation);
+    simulation.precision = Precision::f64;
+    expect_same_to_rounding(result, price(cpu, market, trades, simulation));
   }
 }
 
