@@ -6,7 +6,8 @@ if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT GRIDSTRIDE_SANITIZE)
 endif()
 # Under the sanitizers only these, which use Eigen, step grids or add up batches, run for longer than they take to optimise.
 if(GRIDSTRIDE_SANITIZE)
-  foreach(folder finance/assets finance/marks finance/rates finance/rates/fit finance/assets/fit finance/exercise finance/equity/grid montecarlo)
+  foreach(folder finance/marks finance/rates finance/rates/fit finance/assets/fit finance/assets/grid finance/exercise
+                 finance/equity/grid montecarlo)
     set(GRIDSTRIDE_FLAGS_${folder} -O1)
   endforeach()
 endif()

@@ -1,7 +1,6 @@
 #include "finance/assets/exercise_rules.hpp"
 
-#include <Eigen/Cholesky>
-
+#include "finance/assets/fit/symmetric.hpp"
 #include "finance/assets/kernel/training.hpp"
 #include "finance/exercise/regression.hpp"
 #include "runtime/threads.hpp"
@@ -13,13 +12,16 @@ constexpr int equation_values = basis_size * TrainingPaths::row_size;
 
 /// The basis has functions that are zero, or alike, for many underlyings. A small ridge sets those aside.
 Coefficients<double> solve_normal_equations(std::span<const double> equations, int paths) {
-  using Rows = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  const Eigen::Map<const Rows> rows(equations.data(), basis_size, TrainingPaths::row_size);
-  Eigen::MatrixXd products = rows.leftCols(basis_size).transpose();
-  products.diagonal() = (1 + 1e-7) * products.diagonal().array() + (1e-9 * paths);
-  const Eigen::VectorXd solution = products.llt().solve(Eigen::VectorXd(rows.rightCols(1)));
+  std::vector<double> products;
+  std::vector<double> targets(basis_size);
+  for (int i = 0; i < basis_size; ++i) {
+    const std::span row = equations.subspan(i * TrainingPaths::row_size, TrainingPaths::row_size);
+    products.insert(products.end(), row.begin(), row.end() - 1);
+    products[i * (basis_size + 1)] = ((1 + 1e-7) * row[i]) + (1e-9 * paths);
+    targets[i] = row.back();
+  }
   Coefficients<double> found{};
-  std::ranges::copy(solution, found.values.begin());
+  std::ranges::copy(solve_positive_definite(products, targets), found.values.begin());
   return found;
 }
 

@@ -1,10 +1,10 @@
 #include "finance/assets/market.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 
 #include "core/require.hpp"
+#include "finance/assets/fit/symmetric.hpp"
 #include "finance/equity/model.hpp"
 #include "finance/market/calendar.hpp"
 
@@ -62,7 +62,7 @@ void check_correlation(const EquityMarket& market) {
   for (const double entry : market.correlation)
     require(std::abs(entry) <= 1, "a correlation is {}; it must be from -1 to 1", entry);
   const std::vector<double> entries = correlation_matrix(market);
-  const Eigen::Map<const Eigen::MatrixXd> matrix(entries.data(), count, count);
+  const auto matrix = [&](int i, int j) { return entries[(i * count) + j]; };
   for (int i = 0; i < count; ++i) {
     require(matrix(i, i) == 1, "the correlation of '{}' with itself is {}; it must be 1",
             market.assets[i].name, matrix(i, i));
@@ -71,8 +71,7 @@ void check_correlation(const EquityMarket& market) {
               "the correlation of '{}' and '{}' is both {} and {}; the matrix must be symmetric",
               market.assets[j].name, market.assets[i].name, matrix(i, j), matrix(j, i));
   }
-  const double least =
-      Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(matrix, Eigen::EigenvaluesOnly).eigenvalues()[0];
+  const double least = least_eigenvalue(entries, static_cast<int>(count));
   require(least > -1e-10,
           "no assets can have this correlation matrix: it is not positive semi-definite, since its least "
           "eigenvalue is {:.3g}",
