@@ -38,7 +38,7 @@ if(MPI_SONAME)
   target_compile_definitions(gridstride PRIVATE GRIDSTRIDE_MPI="${MPI_SONAME}")
   target_include_directories(gridstride SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS})
 endif()
-foreach(headers gridstride_internal Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json)
+foreach(headers gridstride_internal Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json taocpp::pegtl)
   target_link_libraries(gridstride PRIVATE $<BUILD_INTERFACE:${headers}>)
 endforeach()
 target_link_libraries(gridstride PRIVATE fmt::fmt OpenMP::OpenMP_CXX pugixml::pugixml tomlplusplus::tomlplusplus ZLIB::ZLIB

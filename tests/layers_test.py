@@ -19,7 +19,7 @@ TIERS = {
         {"io"},
         {"cli"},
     ],
-    ("finance",): [{"market", "exercise"}, {"marks", "pricing"}, {"rates", "equity"}, {"assets"}],
+    ("finance",): [{"market", "exercise"}, {"marks", "pricing"}, {"script"}, {"rates", "equity"}, {"assets"}],
     ("io",): [{"text"}, {"pages"}, {"jobs"}, {"machine", "scene", "turbulence"}],
 }
 # These are divided by subject alone, and count as one with the folder named.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "gridstride/context.hpp"
+#include "gridstride/script.hpp"
 #include "gridstride/simulation.hpp"
 
 namespace gridstride {
@@ -35,7 +37,7 @@ struct Heston {
 
 using EquityModel = std::variant<BlackScholes, Heston>;
 
-enum class OptionType { european, digital, asian, barrier, bermudan, american };
+enum class OptionType { european, digital, asian, barrier, bermudan, american, script };
 enum class OptionSide { call, put };
 enum class Average { arithmetic, geometric };
 enum class Knock { down_out, up_out, down_in, up_in };
@@ -85,6 +87,8 @@ struct Option {
   double rebate = 0;
   /// Whether the barrier was touched before today, in which case any rebate has been paid.
   bool touched = false;
+  /// The type `script` has this, and uses no other field but the id and the notional.
+  std::shared_ptr<const Script> script{};
 };
 
 /// The derivative of a price by the input of that name; `gamma` is the second by the spot.
@@ -101,6 +105,8 @@ struct OptionPrice {
   /// With early exercise, this is the price plus the estimated error of its grid, times the notional.
   std::optional<Estimate> upper{};
   Method method = Method::monte_carlo;
+  /// Only a scripted trade has these.
+  std::vector<ExpectedCashFlow> expected_cash_flows{};
 };
 
 struct EquityResult {

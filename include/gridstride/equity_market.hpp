@@ -2,6 +2,7 @@
 /// docs/reference/assets.md gives the methods. Times are in years from today, Act/365.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -95,6 +96,8 @@ struct Asset {
   AssetDynamics dynamics{};
   /// calibrate() sets it. It gives the asset risk to its quotes.
   std::optional<SurfaceFit> fit{};
+  /// Its past prices, for scripts that have begun. They need the market's date.
+  std::map<Date, double> closes{};
 };
 
 struct EquityMarket {
@@ -141,6 +144,8 @@ struct MarketTradePrice {
   /// With early exercise, this is an upper bound on the option's value, times the notional.
   std::optional<Estimate> upper{};
   Method method = Method::monte_carlo;
+  /// Only a scripted trade has these.
+  std::vector<ExpectedCashFlow> expected_cash_flows{};
 };
 
 struct MarketResult {

@@ -24,5 +24,6 @@
 #include "gridstride/ranks.hpp"
 #include "gridstride/rates.hpp"
 #include "gridstride/render.hpp"
+#include "gridstride/script.hpp"
 #include "gridstride/simulation.hpp"
 #include "gridstride/streams.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,13 +9,14 @@
 
 #include "gridstride/context.hpp"
 #include "gridstride/model.hpp"
+#include "gridstride/script.hpp"
 #include "gridstride/simulation.hpp"
 
 namespace gridstride {
 
 /// A `straddle` is a payer and a receiver swaption, and a `collar` a cap less a floor. A `cancellable` is a
 /// swap that one side may end early. Those three and the `fra` must be dated.
-enum class TradeType { swaption, swap, cap, floor, bermudan, straddle, collar, fra, cancellable };
+enum class TradeType { swaption, swap, cap, floor, bermudan, straddle, collar, fra, cancellable, script };
 /// Whether the holder pays or receives the fixed rate.
 enum class Side { payer, receiver };
 enum class Frequency { annual, semiannual, quarterly, monthly };
@@ -109,6 +111,8 @@ struct Trade {
   /// If there are any, they take the place of the side, the dates and the conventions above, and of a swap's
   /// strike. A cap, floor or collar has one floating leg. An option on a swap then needs `exercise_dates`.
   std::vector<Leg> legs{};
+  /// The type `script` has this, and uses no other field but the id, the notional and the index.
+  std::shared_ptr<const Script> script{};
 };
 
 /// A payment that a dated trade has yet to make or receive, as today's curves project it. Those of an option
@@ -176,6 +180,8 @@ struct TradePrice {
   std::optional<Estimate> upper{};
   Method method = Method::monte_carlo;
   TradeFigures figures{};
+  /// Only a scripted trade has these.
+  std::vector<ExpectedCashFlow> expected_cash_flows{};
 };
 
 /// The book with all of the curve's quotes, or else all forwards, shifted.

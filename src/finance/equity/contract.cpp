@@ -107,8 +107,8 @@ Contract make_contract(const EquityModel& model, const Option& option) {
 
 bool needs_a_market(const Option& option) {
   const bool barrier = option.type == OptionType::barrier;
-  return option.underlying.size() > 1 || !option.weights.empty() || !option.schedule.empty() ||
-         option.start != 0 || option.performance ||
+  return option.type == OptionType::script || option.underlying.size() > 1 || !option.weights.empty() ||
+         !option.schedule.empty() || option.start != 0 || option.performance ||
          (barrier && (option.monitoring == Monitoring::continuous || option.rebate != 0 || option.touched));
 }
 

@@ -47,6 +47,7 @@ struct PositionValue : Value {
   std::optional<Estimate> upper{};
   Method method = Method::monte_carlo;
   TradeFigures figures{};
+  std::vector<ExpectedCashFlow> expected_cash_flows{};
 };
 
 struct BookValue {

@@ -69,7 +69,7 @@ inline constexpr auto names_of<Method> =
     std::to_array<std::string_view>({"monte-carlo", "finite-differences", "exact", "quoted"});
 template <>
 inline constexpr auto names_of<TradeType> = std::to_array<std::string_view>(
-    {"swaption", "swap", "cap", "floor", "bermudan", "straddle", "collar", "fra", "cancellable"});
+    {"swaption", "swap", "cap", "floor", "bermudan", "straddle", "collar", "fra", "cancellable", "script"});
 template <>
 inline constexpr auto names_of<Side> = std::to_array<std::string_view>({"payer", "receiver"});
 
@@ -96,8 +96,8 @@ inline constexpr auto names_of<Payment::Kind> =
     std::to_array<std::string_view>({"fixed", "floating", "caplet", "floorlet", "premium"});
 
 template <>
-inline constexpr auto names_of<OptionType> =
-    std::to_array<std::string_view>({"european", "digital", "asian", "barrier", "bermudan", "american"});
+inline constexpr auto names_of<OptionType> = std::to_array<std::string_view>(
+    {"european", "digital", "asian", "barrier", "bermudan", "american", "script"});
 template <>
 inline constexpr auto names_of<OptionSide> = std::to_array<std::string_view>({"call", "put"});
 template <>
