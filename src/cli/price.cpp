@@ -1,4 +1,6 @@
 /// The `price` command.
+#include <algorithm>
+
 #include "cli/command_set.hpp"
 #include "cli/job_flags.hpp"
 #include "cli/launch.hpp"
@@ -52,17 +54,27 @@ void set_ladders(EquityJob& job) {
                  .volatility = {-0.05, -0.02, -0.01, 0.01, 0.02, 0.05}};
 }
 
+void ask_for_cash_flows(PriceJob& job) {
+  job.cash_flows = true;
+}
+
+void ask_for_cash_flows(EquityJob& job) {
+  const auto scripts = std::ranges::count(job.book, OptionType::script, &Option::type);
+  require(scripts > 0, "--cash-flows is for rates and for scripts, and this is an equity job with no script");
+  if (scripts < std::ssize(job.book))
+    job.warnings.emplace_back("in an equity job, only scripted trades have their cash flows listed");
+}
+
 template <class Job>
 ExitStatus run_job(const CommonFlags& common, const PriceFlags& flags, Job& job) {
   constexpr bool equity = std::is_same_v<Job, EquityJob>;
-  require(!equity || (!flags.scheme && !flags.cash_flows),
-          "--scheme and --cash-flows are for rates, and this is an equity job");
+  require(!equity || !flags.scheme, "--scheme is for rates, and this is an equity job");
   require(equity || !flags.steps_per_year, "--steps-per-year is for equity, and this is a rates job");
   apply(common, flags, job.simulation);
   if (flags.ladder) set_ladders(job);
   require_same_files(common, job.sources);
   check_report_output(common, job.sources);
-  if constexpr (!equity) job.cash_flows = job.cash_flows || flags.cash_flows;
+  if (flags.cash_flows) ask_for_cash_flows(job);
   if (common.leads()) check_output(flags.report, job.sources);
   if (common.leads()) check_output(flags.cash_flows, job.sources);
   check_apart({{"-o", common.output}, {"--report", flags.report}, {"--cash-flows", flags.cash_flows}});
@@ -118,10 +130,11 @@ void declare_price(CommandSet& commands) {
   command.add_flag("--per-trade", flags.per_trade, "Also find each trade's own Greeks (a pass for each)");
   command.add_flag("--ladder", flags.ladder,
                    "Reprice at shifts each way: of the curve, or for equity of spots and volatilities");
-  command.add_flag("--full", flags.full, "List every risk and trade in the table, and not only the largest");
+  command.add_flag("--full", flags.full,
+                   "List every risk, trade and cash flow in the table, not only the largest");
   add_value(command, "--report", "FILE.html", flags.report, "Also write a self-contained HTML page");
   add_value(command, "--cash-flows", "FILE.csv", flags.cash_flows,
-            "Rates: also write every payment that is to come");
+            "Rates and scripts: also write every payment that is to come");
   command.footer(
       "Flags override the job. Ctrl-C prints the estimate so far.\n\n"
       "Example:\n  gridstride price examples/desk/job.toml --ladder --report risk.html\n"

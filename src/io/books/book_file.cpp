@@ -19,7 +19,9 @@ TableFormat book_table_format(const BookFormat& book) {
                      "tradereference", "trade", "deal", "ticket", "reference", "ref", "tradename", "name"}},
                    {"type", {"tradetype", "dealtype", "product", "producttype", "instrumenttype"}},
                    {"position", {"buysell", "buyorsell", "longshort", "boughtsold", "bs"}},
-                   currency_meaning({"notionalcurrency", "notionalccy", "tradecurrency"})},
+                   currency_meaning({"notionalcurrency", "notionalccy", "tradecurrency"}),
+                   {"script", {"scriptfile", "payoffscript"}},
+                   {"terms", {"scriptterms"}}},
       .harmless = split("book bookname portfolio desk folder strategy trader tradername sales "
                         "salesperson owner counterparty counterpartyname counterpartyid cpty ctpy client "
                         "customer broker account entity legalentity nettingset nettingsetid region group "
@@ -29,10 +31,10 @@ TableFormat book_table_format(const BookFormat& book) {
 }
 
 bool looks_like_a_trade(const Row& row, const BookFormat& format) {
-  return row.cells.size() >= 4 && std::ranges::any_of(row.cells, [&](const std::string& cell) {
-           return is_one_of(normalized(cell.substr(std::min(cell.find_first_not_of("# "), cell.size()))),
-                            format.types);
-         });
+  return std::ranges::any_of(row.cells, [&](const std::string& cell) {
+    const std::string word = normalized(cell.substr(std::min(cell.find_first_not_of("# "), cell.size())));
+    return row.cells.size() >= (word == "script" ? 2U : 4U) && is_one_of(word, format.types);
+  });
 }
 
 /// A line that starts with '#' and goes on as a trade is one that was commented out, or one whose id starts
@@ -66,11 +68,14 @@ Table read_book_table(const Source& source, const BookFormat& book, const TableF
   require(!text.starts_with("<?xml") && !text.starts_with("<Portfolio"),
           "{}: this is XML; an ORE portfolio must have a name that ends in .xml, and a model of rates",
           source.name.string());
-  Table table = read_table(
-      source, text,
-      {.expected =
-           fmt::format("a header with the columns id, {} and notional", fmt::join(book.required, ", ")),
-       .is_header = [&](const Row& row) { return format.keys_in(row, source.layout).size() >= 3; }});
+  Table table =
+      read_table(source, text,
+                 {.expected = fmt::format("a header with the columns id, {} and notional",
+                                          fmt::join(book.required, ", ")),
+                  .is_header = [&](const Row& row) {
+                    const std::vector keys = format.keys_in(row, source.layout);
+                    return keys.size() >= 3 || (is_one_of("type", keys) && is_one_of("script", keys));
+                  }});
   for (const Row& title : table.titles) {
     require(title.commented || !looks_like_a_trade(title, book),
             "{}: this looks like a trade, but it is above the header", table.place(title));
@@ -95,6 +100,17 @@ void each_cell(const Table& table, const Columns& columns, const Keys& keys, con
   }
 }
 
+/// Calls `visit` on each value in a column of scripts' terms, unless it is in a table between braces.
+template <class Visit>
+void each_term_value(const Table& table, const Columns& columns, const Visit& visit) {
+  each_cell(table, columns, {"terms", "fixings"}, [&](std::string_view cell) {
+    if (cell.starts_with('{') || !columns.find("script")) return;
+    for (const std::string_view part : list_in(cell)) {
+      for (const std::string_view side : split(part, '=')) visit(trim(side));
+    }
+  });
+}
+
 /// The marks that the file's own numbers allow for one like "1,250".
 std::string decimal_marks(const BookFormat& format, const Table& table, const Columns& columns) {
   if (table.from_program) return ".";
@@ -108,11 +124,13 @@ std::string decimal_marks(const BookFormat& format, const Table& table, const Co
       comma = comma || has_comma;
     }
   });
-  each_cell(table, columns, format.amounts, [&](std::string_view cell) {
+  const auto learn_from_amount = [&](std::string_view cell) {
     const std::string text = expand_magnitude(cell);
     point = point || (parse_amount(text, '.') && !parse_amount(text, ','));
     comma = comma || (parse_amount(text, ',') && !parse_amount(text, '.'));
-  });
+  };
+  each_cell(table, columns, format.amounts, learn_from_amount);
+  each_term_value(table, columns, learn_from_amount);
   if (point == comma) return ".,";
   return point ? "." : ",";
 }
@@ -120,17 +138,20 @@ std::string decimal_marks(const BookFormat& format, const Table& table, const Co
 /// Finds how the file writes numbers and dates, which all of its trades share.
 TradeFields conventions_of_file(const BookFormat& book, const Table& table, const Columns& columns) {
   const auto tenor = columns.find("tenor");
-  TradeFields fields{.decimal_marks = decimal_marks(book, table, columns),
-                     .dates = located(table.file, [&] { return DateReader(table.layout); }),
-                     .strikes = RateReader(first_stated(
-                         {layout_unit(table.layout), columns.need("strike").unit, title_rate_unit(table)})),
-                     .tenor_is_maturity = tenor && !table.layout.columns.contains("tenor") &&
-                                          squeezed(tenor->heading).starts_with("maturity")};
+  const auto strike = columns.find("strike");
+  TradeFields fields{
+      .decimal_marks = decimal_marks(book, table, columns),
+      .dates = located(table.file, [&] { return DateReader(table.layout); }),
+      .strikes = RateReader(first_stated(
+          {layout_unit(table.layout), strike ? strike->unit : Unit::none, title_rate_unit(table)})),
+      .tenor_is_maturity = tenor && !table.layout.columns.contains("tenor") &&
+                           squeezed(tenor->heading).starts_with("maturity")};
   for (const Keys& keys : {book.plain, book.dated}) {
     each_cell(table, columns, keys, [&](std::string_view cell) {
       for (const std::string_view part : list_in(cell)) fields.dates.learn(part.substr(0, part.find('=')));
     });
   }
+  each_term_value(table, columns, [&](std::string_view value) { fields.dates.learn(value); });
   each_cell(table, columns, {"strike"}, [&](std::string_view cell) { fields.strikes.learn(cell); });
   return fields;
 }
@@ -147,12 +168,13 @@ void read_book_file(const Source& source, const BookFormat& book, GroupedWarning
   const TableFormat format = book_table_format(book);
   const Table table = read_book_table(source, book, format, warnings);
   const Columns columns(table, format);
-  for (const std::string_view key : book.required) {
+  for (const std::string_view key : columns.find("script") ? Keys{"type"} : book.required) {
     if (key != "expiry" ||
         (!columns.find("start") && !columns.find("exercise_dates") && !columns.find("schedule")))
       static_cast<void>(columns.need(key));
   }
   TradeFields fields = conventions_of_file(book, table, columns);
+  fields.folder = source.name.parent_path();
   const auto notional = columns.find("notional");
   const NotionalUnit of_notionals = notional ? notional_unit(table, *notional) : NotionalUnit{};
   fields.stated_currencies = of_notionals.currencies;
@@ -175,8 +197,12 @@ void read_book_file(const Source& source, const BookFormat& book, GroupedWarning
   }
 }
 
-/// Returns the value of a [[trade]] table's key, as a book's cell would have it.
+/// Returns the value of a [[trade]] table's key, as a book's cell would have it. A script's tables and lists
+/// are only shown to be there.
 std::string cell_of(const TomlTable& trade, std::string_view key, const BookFormat& format) {
+  const bool is_of_script = key == "script" || key == "terms" || (key == "fixings" && trade.has("script"));
+  if (is_of_script && trade.is_table(key)) return trade.table(key).keys().empty() ? "" : "{...}";
+  if (is_of_script && trade.is_list(key)) return "[...]";
   if (trade.holds_pairs(key) && is_one_of(key, format.paired)) {
     std::string cell;
     for (const TomlTable::Pair& pair : trade.pairs(key, split("date name"), split("value price level close")))
@@ -206,7 +232,7 @@ void read_trades(const TomlTable& top, const BookFormat& format, std::vector<std
   const Keys keys = book_table_format(format).keys();
   for (const TomlTable& trade : top.tables("trade")) {
     trade.allow(keys);
-    TradeFields fields;
+    TradeFields fields{.table = &trade};
     for (const std::string_view key : keys) {
       if (trade.has(key)) fields.values[key] = cell_of(trade, key, format);
     }

@@ -3,13 +3,14 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "finance/market/schedule.hpp"
 
 namespace gridstride::io {
 
-/// What the terms of an equity book are read against.
+/// What the terms of a book are read against. A market of rates has no shares.
 struct BookMarket {
   struct Share {
     std::string name;
@@ -23,6 +24,10 @@ struct BookMarket {
   std::optional<Date> date{};
   /// It is for the trades that give none of their own.
   std::optional<finance::BusinessDays> calendar{};
+  finance::Roll roll = finance::Roll::following;
+
+  /// Returns the share of that name, or else the only one that has it in another letter case, or else null.
+  [[nodiscard]] const Share* find_share(std::string_view name) const;
 };
 
 }  // namespace gridstride::io

@@ -2,6 +2,7 @@
 
 #include "io/books/book.hpp"
 #include "io/books/running_option.hpp"
+#include "io/books/scripted_trade.hpp"
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
@@ -78,7 +79,7 @@ void check_unused_terms(const TradeFields& fields, const Option& option, Grouped
     refuse_unless(is_barrier, key, "barrier");
   refuse_unless(is_barrier || !is_observed(option), "monitoring", "barrier");
   warn_unless(is_barrier, "monitoring");
-  refuse_unless(option.type == OptionType::asian, "fixings", "asian");
+  refuse_unless(option.type == OptionType::asian, "fixings", "asian or script");
   warn_unless(option.type == OptionType::asian, "average");
   for (const std::string_view key : {"dates", "frequency", "schedule", "first_date"}) {
     require(!is_barrier || is_observed(option) || !has_term(fields, key),
@@ -108,9 +109,6 @@ void read_date_count(const TradeFields& fields, const OptionDates& dates, Option
 }
 
 double read_option_notional(const TradeFields& fields) {
-  require(currency_named(fields["notional"]).empty(),
-          "its notional '{}' is a sum of money, but an option's notional is a number of shares",
-          excerpt(fields["notional"]));
   const double notional = fields.notional(fields["position"]);
   require(!fields.has("position") || !fields["position"].empty() || notional < 0,
           "position is blank; write buy or sell");
@@ -131,10 +129,16 @@ void warn_of_moving_terms(const TradeFields& fields, const OptionDates& dates, G
   }
 }
 
-Option read_option(const TradeFields& fields, const BookMarket& market, GroupedWarnings& warnings) {
-  Option option{.id = std::string(fields["id"]),
-                .type = choose<OptionType>("type", fields.given("type")),
-                .side = choose<OptionSide>("side", fields.given("side"))};
+Option read_option(const TradeFields& fields, const BookMarket& market, ScriptReader& scripts,
+                   GroupedWarnings& warnings) {
+  Option option{.id = std::string(fields["id"]), .type = choose<OptionType>("type", fields.given("type"))};
+  if (option.type == OptionType::script) {
+    option.script = scripts.read(fields);
+    option.notional = read_option_notional(fields);
+    return option;
+  }
+  refuse_script_keys(fields, {"script", "terms"});
+  option.side = choose<OptionSide>("side", fields.given("side"));
   if (option.type == OptionType::barrier && fields.says("monitoring"))
     option.monitoring = choose<Monitoring>("monitoring", fields["monitoring"]);
   check_unused_terms(fields, option, warnings);
@@ -142,6 +146,9 @@ Option read_option(const TradeFields& fields, const BookMarket& market, GroupedW
   option.expiry = dates.expiry.time;
   const OptionUnderlying underlying(fields, market, dates.start);
   underlying.describe(option);
+  require(currency_named(fields["notional"]).empty(),
+          "its notional '{}' is a sum of money, but an option's notional is a number of shares",
+          excerpt(fields["notional"]));
   option.notional = read_option_notional(fields);
   if (is_observed(option)) read_date_count(fields, dates, option);
   if (option.type == OptionType::asian && fields.says("average"))
@@ -162,11 +169,12 @@ void read_book(const TomlTable& top, const BookMarket& market, EquityJob& job) {
   OneValue currency("currency", "a book is in one currency");
   OneValue underlying("underlying", "the model has one spot, so a book is on one share");
   GroupedWarnings warnings;
+  ScriptReader scripts(market, job.sources, warnings);
   std::size_t dates = 0;
   read_trades(top, equity_format(), job.sources, warnings, [&](const TradeFields& fields) {
     check_currency(fields, currency);
     if (market.in_model) underlying.check(fields["underlying"]);
-    dates += job.book.emplace_back(read_option(fields, market, warnings)).schedule.size();
+    dates += job.book.emplace_back(read_option(fields, market, scripts, warnings)).schedule.size();
     require(dates <= max_book_dates, "the book's schedules have more than {} dates", max_book_dates);
     job.trade_places.push_back(fields.place);
   });

@@ -51,7 +51,11 @@ Tenor parse_frequency(std::string_view text) {
 class TradeClock {
  public:
   TradeClock(const TradeFields& fields, const BookMarket& market, GroupedWarnings& warnings)
-      : fields_(fields), warnings_(warnings), today_(market.date), calendar_(market.calendar) {
+      : fields_(fields),
+        warnings_(warnings),
+        today_(market.date),
+        calendar_(market.calendar),
+        roll_(market.roll) {
     if (fields.says("calendar")) calendar_ = parse_calendar("calendar", fields["calendar"]);
     require(today_ || !calendar_, "a calendar needs today's date; give date in [model]");
     if (!fields.says("roll")) return;
@@ -86,15 +90,17 @@ class TradeClock {
     return dates;
   }
 
-  /// Steps forward from the first date or the start, or with neither back from the expiry.
-  [[nodiscard]] std::vector<Moment> generated(const OptionDates& trade) const {
+  /// Steps forward from the first date or the start, or with neither back from the expiry. The keys are those
+  /// of the first date and of the expiry.
+  [[nodiscard]] std::vector<Moment> generated(const OptionDates& trade, std::string_view first_key,
+                                              std::string_view last_key) const {
     const Tenor step = parse_frequency(fields_["frequency"]);
-    const bool has_first = fields_.says("first_date");
-    const Moment first = has_first ? read("first_date", fields_["first_date"]) : trade.start;
-    require(first.time <= trade.expiry.time, "its first_date is after its expiry");
+    const bool has_first = fields_.says(first_key);
+    const Moment first = has_first ? read(first_key, fields_[first_key]) : trade.start;
+    require(first.time <= trade.expiry.time, "its {} is after its {}", first_key, last_key);
     const bool forward = has_first || fields_.says("start");
-    std::string_view key = has_first ? "first_date" : "start";
-    if (!forward) key = "expiry";
+    std::string_view key = has_first ? first_key : "start";
+    if (!forward) key = last_key;
     const Moment anchor = unadjusted(key, fields_[key]);
     require(!calendar_ || (first.date && trade.expiry.date),
             "a frequency on a calendar needs dates or tenors such as 3Y, and not plain years");
@@ -148,7 +154,7 @@ class TradeClock {
   GroupedWarnings& warnings_;
   std::optional<Date> today_;
   std::optional<BusinessDays> calendar_;
-  finance::Roll roll_ = finance::Roll::following;
+  finance::Roll roll_;
 };
 
 void check_start(const TradeFields& fields, const OptionDates& dates) {
@@ -224,9 +230,18 @@ OptionDates read_option_dates(const TradeFields& fields, const BookMarket& marke
           "it expired on {}, which is before today; leave it out", dates.expiry.text());
   if (fields.says("start")) dates.start = clock.read("start", fields["start"]);
   check_start(fields, dates);
-  if (is_observed && fields.says("frequency")) dates.observed = clock.generated(dates);
+  if (is_observed && fields.says("frequency"))
+    dates.observed = clock.generated(dates, "first_date", "expiry");
   check_observed(fields, dates);
   return dates;
+}
+
+std::vector<Moment> read_regular_dates(const TradeFields& fields, const BookMarket& market,
+                                       GroupedWarnings& warnings) {
+  const TradeClock clock(fields, market, warnings);
+  const OptionDates ends{.expiry = clock.read("last", fields.given("last")), .start = {0, market.date}};
+  require(fields.says("first") || ends.expiry.time > 0, "its last is not after today, so it needs a first");
+  return clock.generated(ends, "first", "last");
 }
 
 }  // namespace gridstride::io

@@ -34,4 +34,9 @@ struct OptionDates {
 OptionDates read_option_dates(const TradeFields& fields, const BookMarket& market, bool is_observed,
                               GroupedWarnings& warnings);
 
+/// Lays out dates from `first` to `last`, both included, by a `frequency` and any `calendar` and `roll`. With
+/// no `first`, they step back from `last` and are all after today.
+std::vector<Moment> read_regular_dates(const TradeFields& fields, const BookMarket& market,
+                                       GroupedWarnings& warnings);
+
 }  // namespace gridstride::io

@@ -6,6 +6,7 @@
 #include "finance/rates/book/contract.hpp"
 #include "io/books/book.hpp"
 #include "io/books/ore_portfolio.hpp"
+#include "io/books/scripted_trade.hpp"
 #include "io/books/trade_fields.hpp"
 #include "io/text/numbers.hpp"
 
@@ -36,15 +37,17 @@ BookFormat rates_format(std::string_view in_currency) {
                    {"cancelled_by", {"canceledby", "cancellableby"}},
                    {"settlement", {"settlementtype", "settlementmethod"}},
                    {"premium", {"premiumamount", "upfront", "upfrontfee"}},
-                   {"premium_date", {"premiumpaydate", "premiumpaymentdate"}}},
+                   {"premium_date", {"premiumpaydate", "premiumpaymentdate"}},
+                   {"fixings", {"pastfixings"}}},
       .required = {"type", "expiry", "tenor", "strike"},
       .plain = {"expiry", "tenor", "strike", "start", "trade_date", "exercise_dates", "premium_date"},
       .amounts = {"notional", "premium"},
       .types = names_of<TradeType>,
       .strikes_are_rates = true,
       .most_trades = Trade::max_per_book,
-      .lists = {"notional", "strike", "floor_strike", "exercise_dates"},
-      .flags = {"end_of_month"}};
+      .lists = {"notional", "strike", "floor_strike", "exercise_dates", "fixings"},
+      .flags = {"end_of_month"},
+      .paired = {"fixings"}};
 }
 
 /// Counts years as a Treasury curve does, in months over twelve.
@@ -240,6 +243,21 @@ std::string_view currency_of(const LiborMarketModel& model) {
   return index ? finance::conventions_of(*index).currency : "USD";
 }
 
+/// A script's schedules roll as the swaps of the curve's index do.
+BookMarket market_of_scripts(const LiborMarketModel& model) {
+  BookMarket market{.shares = {}, .roll = finance::Roll::modified_following};
+  if (model.curve) market.date = model.curve->date();
+  if (model.curve && model.curve->index()) market.calendar = finance::Calendar(*model.curve).days();
+  return market;
+}
+
+void read_script_notional(const TradeFields& fields, Trade& trade) {
+  require(fields.list("notional").size() <= 1, "a script has one notional; put a list of them in its terms");
+  trade.notional = fields.notional(fields["position"]);
+  require(!fields.has("position") || !fields["position"].empty() || trade.notional < 0,
+          "position is blank; write buy or sell");
+}
+
 }  // namespace
 
 void read_book(const TomlTable& top, PriceJob& job) {
@@ -247,6 +265,8 @@ void read_book(const TomlTable& top, PriceJob& job) {
   OneValue currency("currency", "a book is in one currency, which is its curve's", currency_of(job.model));
   const std::string in_currency = "notional" + normalized(currency_of(job.model));
   GroupedWarnings warnings;
+  const BookMarket market = market_of_scripts(job.model);
+  ScriptReader scripts(market, job.sources, warnings);
   read_trades(
       top, rates_format(in_currency), job.sources, warnings,
       [&](const TradeFields& fields) {
@@ -255,6 +275,12 @@ void read_book(const TomlTable& top, PriceJob& job) {
         trade.type = choose<TradeType>("type", fields.given("type"));
         check_currency(fields, currency);
         read_floating_terms(fields, job.model, trade);
+        if (trade.type == TradeType::script) {
+          trade.script = scripts.read(fields);
+          read_script_notional(fields, trade);
+          return;
+        }
+        refuse_script_keys(fields, {"script", "terms", "fixings"});
         read_other_terms(fields, trade);
         read_direction(fields, trade, warnings);
         read_times(fields, trade);

@@ -29,10 +29,11 @@ NotionalUnit notional_unit(const Table& table, const Column& notional);
 using Keys = std::vector<std::string_view>;
 
 struct BookFormat {
-  /// A book's columns. Their keys are those of a [[trade]] table. Every book also has the id, type, position
-  /// and currency, which are not listed here.
+  /// A book's columns. Their keys are those of a [[trade]] table. Every book also has the id, type, position,
+  /// currency, script and terms, which are not listed here.
   std::vector<Meaning> meanings;
-  /// The columns that a book must have. One for `start` stands in for `expiry`.
+  /// The columns that a book must have. One for `start` stands in for `expiry`. With one for `script`, it
+  /// needs only the type.
   Keys required;
   /// Numbers that are never grouped in thousands, or else dates; and numbers that may be grouped.
   Keys plain;
@@ -96,6 +97,11 @@ struct TradeFields {
   /// It is true if the book calls its tenor a maturity. A length of time could then count from today or the
   /// start.
   bool tenor_is_maturity = false;
+  /// It is the trade's own table, or null for a row of a book. A script's keys are read from it, since they
+  /// may hold more than a text can.
+  const TomlTable* table = nullptr;
+  /// A row names files from the folder of its book.
+  std::filesystem::path folder{};
 };
 
 std::vector<std::string_view> list_in(std::string_view text);

@@ -12,19 +12,8 @@ namespace {
 
 using Share = BookMarket::Share;
 
-/// Returns the share of that name, or else the only one that has it in another letter case, or else null.
-const Share* find_share(const BookMarket& market, std::string_view name) {
-  const auto exact = std::ranges::find(market.shares, name, &Share::name);
-  if (exact != market.shares.end()) return &*exact;
-  const auto is_like = [typed = normalized(name)](const Share& share) {
-    return normalized(share.name) == typed;
-  };
-  return std::ranges::count_if(market.shares, is_like) == 1 ? &*std::ranges::find_if(market.shares, is_like)
-                                                            : nullptr;
-}
-
 const Share* need_share(const BookMarket& market, std::string_view name) {
-  if (const Share* share = find_share(market, name)) return share;
+  if (const Share* share = market.find_share(name)) return share;
   std::vector<std::string_view> names(market.shares.size());
   std::ranges::copy(market.shares | std::views::transform(&Share::name), names.begin());
   refuse("its underlying '{}' is not one of the job's assets; {}", excerpt(name), suggestion(name, names));
@@ -59,7 +48,7 @@ void OptionUnderlying::find_shares() {
     require(fields_.list("underlying").size() <= 1,
             "its underlying has several assets, and [model] has one; give each an [[asset]] table");
   } else if (fields_.says("underlying")) {
-    const auto is_name = [&](std::string_view name) { return find_share(market_, name) != nullptr; };
+    const auto is_name = [&](std::string_view name) { return market_.find_share(name) != nullptr; };
     for (const std::string_view name : fields_.items("underlying", is_name)) {
       const Share* share = need_share(market_, name);
       require(std::ranges::count(shares_, share) == 0, "its underlying has '{}' twice", share->name);
@@ -82,7 +71,7 @@ std::vector<std::string_view> OptionUnderlying::for_each_share(std::string_view 
   require(texts.size() == shares_.size(), "{} has {} numbers, and its underlying has {} assets", key,
           texts.size(), shares_.size());
   for (const auto& [name, text] : pairs) {
-    const auto share = std::ranges::find(shares_, find_share(market_, name));
+    const auto share = std::ranges::find(shares_, market_.find_share(name));
     require(share != shares_.end(), "{} has '{}', which is not in its underlying", key, excerpt(name));
     require(texts[share - shares_.begin()].empty(), "{} has '{}' twice", key, excerpt(name));
     texts[share - shares_.begin()] = text;

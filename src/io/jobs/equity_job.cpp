@@ -40,13 +40,16 @@ EquityJob equity_settings(const JobSource& source, const TomlTable& top) {
 EquityJob read_equity_job(const JobSource& source, const TomlTable& top) {
   EquityJob job = equity_settings(source, top);
   EquityMarketReader reader(top, job);
-  read_book(top, reader.book_market(), job);
+  BookMarket book_market = reader.book_market();
+  read_book(top, book_market, job);
   const std::optional<EquityModel> model = reader.plain_model();
   if (model && job.ladders.spot.empty() && job.ladders.volatility.empty() &&
       std::ranges::none_of(job.book, finance::equity::needs_a_market)) {
     job.model = *model;
   } else {
-    job.market = std::move(reader).calibrated(source.threads);
+    std::vector<Asset>& assets = job.market.emplace(std::move(reader).calibrated(source.threads)).assets;
+    for (std::size_t k = 0; k < assets.size(); ++k)
+      assets[k].closes = std::move(book_market.shares[k].closes);
   }
   return job;
 }
@@ -61,7 +64,7 @@ EquityJob equity_model_job_from(const JobSource& source) {
           top.table("model").place("type"));
   EquityJob job = equity_settings(source, top);
   job.market = EquityMarketReader(top, job).calibrated(source.threads);
-  note_unread_file(top, "trades", job.sources);
+  note_unread_book(top, job.sources);
   note_unread_file(top.table("model"), "closes", job.sources);
   for (const TomlTable& asset : top.tables("asset")) note_unread_file(asset, "closes", job.sources);
   return job;

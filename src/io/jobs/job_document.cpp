@@ -44,7 +44,7 @@ Json parse_changes(std::string_view text) try {
 // NOLINTBEGIN(misc-no-recursion): the parsers limit the depth
 void lay_over(toml::table& table, const Json& changes);
 
-/// A list of that one value. Whatever TOML has no type for becomes its text, which is how a Section reads it.
+/// A list of that one value. Whatever TOML has no type for becomes its text, as a TomlTable reads it.
 toml::array as_toml(const Json& value) {
   toml::array holder;
   if (value.is_object()) {
@@ -54,6 +54,10 @@ toml::array as_toml(const Json& value) {
     for (const Json& element : value) list.push_back(std::move(as_toml(element).front()));
   } else if (value.is_boolean()) {
     holder.push_back(value.get<bool>());
+  } else if (value.is_number_float()) {
+    holder.push_back(value.get<double>());
+  } else if (value.is_number() && (!value.is_number_unsigned() || value.get<std::uint64_t>() <= INT64_MAX)) {
+    holder.push_back(value.get<std::int64_t>());
   } else {
     holder.push_back(value.is_string() ? value.get<std::string>() : value.dump());
   }

@@ -51,15 +51,21 @@ Reported run_price_job(Context& context, AnyJob job, const std::string& name, co
     if (value.run.partial) value.warnings.emplace_back("interrupted; the result is partial");
     return value;
   };
-  const PriceJob* rates = std::get_if<PriceJob>(&job);
-  const bool lists_payments = rates != nullptr && rates->cash_flows;
-  require(!lists_payments || finance::rates::is_dated(rates->model),
-          "{}: cash flows have dates, and so need a curve with an index", name);
+  PriceJob* rates = std::get_if<PriceJob>(&job);
+  const bool lists_payments = rates != nullptr && rates->cash_flows && finance::rates::is_dated(rates->model);
+  if (rates != nullptr && rates->cash_flows && !lists_payments) {
+    const auto scripts = std::ranges::count(rates->book, TradeType::script, &Trade::type);
+    require(scripts > 0, "{}: cash flows have dates, and so need a curve with an index", name);
+    if (scripts < std::ssize(rates->book))
+      rates->warnings.emplace_back(
+          "only scripted trades have their cash flows listed, since the curve has no index");
+  }
   finance::BookValue value = std::visit(priced, job);
   std::vector<std::vector<Payment>> payments;
   if (lists_payments) {
     const finance::rates::DatedMarket market(rates->model);
-    for (const Trade& trade : rates->book) payments.push_back(market.payments(trade));
+    for (const Trade& trade : rates->book)
+      payments.push_back(trade.type == TradeType::script ? std::vector<Payment>() : market.payments(trade));
   }
   const auto report = std::make_shared<const PriceReport>(
       PriceReport{std::move(job), std::move(value), context.description(), std::move(payments)});

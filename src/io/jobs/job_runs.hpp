@@ -15,7 +15,7 @@ struct Reported {
   bool partial = false;
   /// It makes the HTML page, for a result that has one.
   std::function<std::string()> page{};
-  /// It makes the CSV of a book's payments, if the job asked for them.
+  /// It makes the CSV of a book's payments: those of its scripts, and any others that the job asked for.
   std::function<std::string()> cash_flows{};
 };
 

@@ -57,6 +57,13 @@ void note_unread_file(const TomlTable& table, std::string_view key,
     sources.push_back(file->name);
 }
 
+void note_unread_book(const TomlTable& top, std::vector<std::filesystem::path>& sources) {
+  note_unread_file(top, "trades", sources);
+  for (const TomlTable& trade : top.tables("trade")) {
+    if (!trade.is_table("script")) note_unread_file(trade, "script", sources);
+  }
+}
+
 std::optional<Source> laid_out(std::optional<Source> file, const TomlTable& top, std::string_view name) {
   const TomlTable section = top.table("layout").table(name);
   section.allow({"columns", "ignore", "unit", "dates"});

@@ -33,6 +33,8 @@ std::pair<Source, CurveRequest> read_curve_keys(const TomlTable& top);
 /// Adds a file that the table names to the sources, though it is not read, so that no output takes its place.
 void note_unread_file(const TomlTable& table, std::string_view key,
                       std::vector<std::filesystem::path>& sources);
+/// This does the same for the job's book, and for the scripts of its [[trade]] tables.
+void note_unread_book(const TomlTable& top, std::vector<std::filesystem::path>& sources);
 
 EquityJob read_equity_job(const JobSource& source, const TomlTable& top);
 

@@ -191,7 +191,7 @@ class RatesJobReader {
 PriceJob io::model_job_from(const JobSource& source) {
   const TomlTable top(source);
   PriceJob job = RatesJobReader(source.name(), top, source.threads).read(false);
-  note_unread_file(top, "trades", job.sources);
+  note_unread_book(top, job.sources);
   return job;
 }
 

@@ -24,6 +24,27 @@ std::optional<std::string> scalar_text(const toml::node& node) {
   return std::nullopt;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the parsers limit the depth
+NestedValue nested_value(const toml::node& node) {
+  using Kind = NestedValue::Kind;
+  NestedValue value;
+  if (const toml::table* table = node.as_table()) {
+    value.kind = Kind::table;
+    for (const auto& [key, item] : *table) value.items.emplace_back(nested_value(item)).key = key.str();
+  } else if (const toml::array* list = node.as_array()) {
+    value.kind = Kind::list;
+    for (const toml::node& item : *list) value.items.push_back(nested_value(item));
+  } else if (const auto* flag = node.as_boolean()) {
+    value = {Kind::flag, fmt::to_string(flag->get())};
+  } else {
+    require(!node.is_time(), "it has a time of day without a date");
+    value = {node.is_number() ? Kind::number : Kind::text, scalar_text(node).value_or("")};
+    const auto first_line = std::int64_t{node.source().end.line} - std::ranges::count(value.text, '\n');
+    if (first_line >= node.source().begin.line) value.line = static_cast<int>(first_line);
+  }
+  return value;
+}
+
 }  // namespace
 
 struct TomlTable::Node {
@@ -58,6 +79,10 @@ TomlTable::TomlTable(const JobSource& source) {
 
 std::string TomlTable::place(std::string_view key) const {
   return node_->place(has(key) ? node_->find(key) : node_->table);
+}
+
+std::string TomlTable::file_name() const {
+  return node_->place(nullptr);
 }
 
 const std::string& TomlTable::file_text() const {
@@ -231,6 +256,11 @@ std::vector<TomlTable::Pair> TomlTable::pairs(std::string_view key, Names firsts
       all.push_back({first, entries.text(first).value_or(""), entries.place(first)});
   }
   return all;
+}
+
+NestedValue TomlTable::nested(std::string_view key) const {
+  if (!has(key)) return {NestedValue::Kind::table};
+  return located(key, [&] { return nested_value(*node_->find(key)); });
 }
 
 std::filesystem::path TomlTable::path_named(std::string_view key, const std::string& name) const {

@@ -11,6 +11,7 @@
 
 #include "core/require.hpp"
 #include "io/files/source.hpp"
+#include "io/jobs/nested_value.hpp"
 #include "io/text/strings.hpp"
 
 namespace gridstride::io {
@@ -60,6 +61,9 @@ class TomlTable {
   /// `seconds`; or a table of the second values by the first. There are none if the key is absent.
   [[nodiscard]] std::vector<Pair> pairs(std::string_view key, Names firsts, Names seconds) const;
 
+  /// Reads a value of any shape. It is an empty table if the key is absent.
+  [[nodiscard]] NestedValue nested(std::string_view key) const;
+
   /// Relative to the job file.
   [[nodiscard]] std::optional<std::filesystem::path> path(std::string_view key) const;
   /// That file, or the text or array that is attached in its place.
@@ -83,6 +87,7 @@ class TomlTable {
     read(key, target, [](std::string_view name, std::string_view word) { return choose<Enum>(name, word); });
   }
 
+  [[nodiscard]] std::string file_name() const;
   /// All of the file.
   [[nodiscard]] const std::string& file_text() const;
   /// Returns "file:line" of the key, or of the table if it lacks the key.

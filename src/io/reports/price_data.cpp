@@ -1,4 +1,6 @@
 /// A price for programs to read: JSON and CSV.
+#include <algorithm>
+
 #include "finance/assets/market.hpp"
 #include "gridstride/calibration.hpp"
 #include "gridstride/equity_calibration.hpp"
@@ -72,6 +74,16 @@ Json payments_json(const std::vector<Payment>& payments) {
   return list;
 }
 
+Json expected_flows_json(const std::vector<ExpectedCashFlow>& flows) {
+  Json list = Json::array();
+  for (const auto& [time, date, value, amount, ending] : flows) {
+    Json& entry = list.emplace_back(Json{{"time", time}});
+    if (date) entry["date"] = iso(*date);
+    entry.update({{"value", to_json(value)}, {"amount", to_json(amount)}, {"ending", to_json(ending)}});
+  }
+  return list;
+}
+
 Json surface_fit_json(const EquityMarket& market, const SurfaceFit& fit) {
   Json left_out = Json::array();
   for (const auto& [expiry, strike, reason] : fit.left_out) {
@@ -104,11 +116,14 @@ void add_equity_market(Json& document, const PriceReport& report, const EquityMa
   add_market_lines(document, job.market_lines);
 }
 
+std::string error_cell(const Estimate& estimate) {
+  return estimate.error ? fmt::to_string(*estimate.error) : "";
+}
+
 /// `label` must be ready for CSV, and `trade` need not be.
 std::string csv_row(std::string_view kind, std::string_view label, const Estimate& estimate,
                     std::string_view trade = {}) {
-  return fmt::format("{},{},{},{},{}\n", kind, label, estimate.value,
-                     estimate.error ? fmt::to_string(*estimate.error) : "", csv_text(trade));
+  return fmt::format("{},{},{},{},{}\n", kind, label, estimate.value, error_cell(estimate), csv_text(trade));
 }
 
 /// Returns the rows of one list of Greeks. Those of a named asset have its name in their label.
@@ -143,6 +158,17 @@ std::string greek_csv(const finance::PositionValue& value, const EquityMarket* m
   return text;
 }
 
+std::string expected_flows_csv(const finance::PositionValue& trade) {
+  std::string text;
+  for (const auto& [time, date, value, amount, ending] : trade.expected_cash_flows) {
+    const std::string label = date ? iso(*date) : fmt::to_string(time);
+    text += csv_row("cash_flow_value", label, value, trade.id);
+    text += csv_row("cash_flow_amount", label, amount, trade.id);
+    text += csv_row("ending", label, ending, trade.id);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string price_json(const PriceReport& report) {
@@ -159,6 +185,8 @@ std::string price_json(const PriceReport& report) {
     add_value(entry, trade, report.market());
     entry["method"] = name_of(trade.method);
     each_figure(trade.figures, [&](const char* name, double figure) { entry[name] = figure; });
+    if (has_expected_flows(trade))
+      entry["expected_cash_flows"] = expected_flows_json(trade.expected_cash_flows);
     if (!report.payments.empty())
       entry["cash_flows"] = payments_json(report.payments[&trade - value.trades.data()]);
   }
@@ -224,17 +252,29 @@ std::string price_csv(const PriceReport& report) {
   for (const auto& [shift, change] : value.volatility_ladder)
     text += csv_row("volatility_ladder", fmt::to_string(shift), change);
   for (const finance::PositionValue& trade : value.trades) text += greek_csv(trade, report.market());
+  for (const finance::PositionValue& trade : value.trades) text += expected_flows_csv(trade);
   return text;
 }
 
 std::string cash_flow_csv(const PriceReport& report) {
-  std::string text = "trade,kind,start,end,date,notional,rate,accrual,amount,discount,value\n";
-  for (std::size_t t = 0; t < report.payments.size(); ++t) {
-    const std::string id = csv_text(report.value.trades[t].id);
+  const std::vector<finance::PositionValue>& trades = report.value.trades;
+  const bool has_scripts = std::ranges::any_of(trades, has_expected_flows);
+  std::string text = fmt::format("trade,kind,start,end,date,notional,rate,accrual,amount,discount,value{}\n",
+                                 has_scripts ? ",time,amount_error,value_error,ending,ending_error" : "");
+  for (std::size_t t = 0; t < trades.size(); ++t) {
+    const std::string id = csv_text(trades[t].id);
+    for (const auto& [time, date, value, amount, ending] : trades[t].expected_cash_flows) {
+      const std::string discount = amount.value == 0 ? "" : fmt::to_string(value.value / amount.value);
+      text += fmt::format("{},expected,,,{},,,,{},{},{},{},{},{},{},{}\n", id, date ? iso(*date) : "",
+                          amount.value, discount, value.value, time, error_cell(amount), error_cell(value),
+                          ending.value, error_cell(ending));
+    }
+    if (report.payments.empty()) continue;
     for (const auto& [kind, start, end, date, notional, rate, accrual, amount, discount] :
          report.payments[t]) {
-      text += fmt::format("{},{},{},{},{},{},{},{},{},{},{}\n", id, name_of(kind), iso(start), iso(end),
-                          iso(date), notional, rate, accrual, amount, discount, amount * discount);
+      text += fmt::format("{},{},{},{},{},{},{},{},{},{},{}{}\n", id, name_of(kind), iso(start), iso(end),
+                          iso(date), notional, rate, accrual, amount, discount, amount * discount,
+                          has_scripts ? ",,,,," : "");
     }
   }
   return text;

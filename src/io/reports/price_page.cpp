@@ -159,6 +159,7 @@ std::string price_page(const PriceReport& report) {
   }
   body += section("Trades", grouped(std::to_string(value.trades.size())) + " in the book.",
                   html::table(trade_rows(value.trades)));
+  body += expected_flow_section(value.trades);
   if (const Rows rows = figure_rows(value.trades); rows.size() > 1)
     body += section("Rates and volatilities", "These are of each trade's swap, on today's curves.",
                     html::table(rows));

@@ -41,6 +41,10 @@ inline const Estimate* exact_greek(const finance::PositionValue& value, std::siz
   return known ? value.closed_form->greeks[k].values.data() : nullptr;
 }
 
+inline bool has_expected_flows(const finance::PositionValue& trade) {
+  return !trade.expected_cash_flows.empty();
+}
+
 std::string price_json(const PriceReport& report);
 std::string price_csv(const PriceReport& report);
 std::string cash_flow_csv(const PriceReport& report);
@@ -54,6 +58,8 @@ std::string calibration_sections(const Calibration& fit);
 std::string quote_risk_maps(const Calibration& fit, std::span<const Estimate> greeks);
 /// Returns its sections on the risk to an equity market, and on the fits of its assets.
 std::string asset_sections(const PriceReport& report, const EquityMarket& market);
+/// Returns its section on scripted trades' expected cash flows, or nothing if there are none.
+std::string expected_flow_section(std::span<const finance::PositionValue> trades);
 
 // The terminal's table and the page share the rest. In these, the Greeks of rates are per basis point.
 
@@ -80,6 +86,8 @@ Rows total_rows(const finance::PositionValue& book, const EquityMarket* market);
 Rows trade_rows(std::span<const finance::PositionValue> trades);
 Rows figure_rows(std::span<const finance::PositionValue> trades);
 Rows trade_greek_rows(std::span<const finance::PositionValue> trades, const EquityMarket* market);
+/// It has a scripted trade's first dates and its last, up to `most` in all. One row sums those between.
+Rows expected_flow_rows(const finance::PositionValue& trade, std::size_t most);
 Rows shift_rows(std::span<const LadderRung> ladder);
 Rows spot_shift_rows(std::span<const EquityRung> ladder);
 Rows volatility_shift_rows(std::span<const EquityRung> ladder);

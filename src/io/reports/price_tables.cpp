@@ -149,6 +149,23 @@ std::string headline(const PriceReport& report) {
                        : "");
 }
 
+/// Returns a table for each scripted trade, or unless it is `full` the main dates of the first few. It sets
+/// `cut` if it leaves anything out.
+std::string expected_flow_tables(std::span<const PositionValue> trades, bool full, bool& cut) {
+  const std::size_t most_trades = full ? SIZE_MAX : 3;
+  const std::size_t most_dates = full ? SIZE_MAX : 8;
+  std::string text;
+  std::size_t scripts = 0;
+  for (const PositionValue& trade : trades) {
+    if (!has_expected_flows(trade)) continue;
+    cut = cut || scripts >= most_trades || trade.expected_cash_flows.size() > most_dates;
+    if (++scripts > most_trades) break;
+    text += fmt::format("Expected cash flows of {}:\n{}\n", printable(trade.id),
+                        aligned(expected_flow_rows(trade, most_dates)));
+  }
+  return text;
+}
+
 }  // namespace
 
 Estimate scaled(const Estimate& greek, double scale) {
@@ -360,10 +377,14 @@ std::string price_table(const PriceReport& report, bool full) {
   add(rows);
   add(figure_rows(trades));
   add(trade_greek_rows(trades, market));
+  bool flows_cut = false;
+  text += expected_flow_tables(trades, full, flows_cut);
   add(shift_rows(value.ladder));
   add(spot_shift_rows(value.spot_ladder));
   add(volatility_shift_rows(value.volatility_ladder));
-  if (cut) text += "--full lists every risk and trade.\n";
+  if (cut || flows_cut)
+    text +=
+        fmt::format("--full lists every {}.\n", flows_cut ? "risk, trade and cash flow" : "risk and trade");
   if (report.simulation().greeks != Greeks::none) text += fmt::format("{}\n", units_note(report));
   return text + market_summary(report) + run_summary(report) + '\n';
 }
