@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(gridstride_bench blocks_cpu.cpp desk.cpp equity.cpp flow.cpp grid.cpp price.cpp race.cpp render.cpp
-                                peers/quantlib.cpp peers/quantlib_bermudan.cpp peers/quantlib_options.cpp
+                                script.cpp peers/quantlib.cpp peers/quantlib_bermudan.cpp peers/quantlib_options.cpp
                                 peers/scalar_loop.cpp)
 gridstride_add_sources(gridstride_bench pi.cu)
 target_include_directories(gridstride_bench PRIVATE .)
