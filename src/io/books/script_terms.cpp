@@ -133,10 +133,11 @@ class TermReader {
                                     ? evenly_spaced(schedule)
                                     : read_regular_dates(schedule, in_years ? undated : market_, warnings_);
     take_room(std::ssize(moments));
-    TermList list;
-    list.reserve(moments.size());
-    for (const Moment& moment : moments)
-      list.push_back(moment.date ? ScriptTerm{*moment.date} : ScriptTerm{moment.time});
+    TermList list(moments.size());
+    for (std::size_t k = 0; k < list.size(); ++k) {
+      list[k].value = moments[k].time;
+      if (const std::optional<Date> date = moments[k].date) list[k].value = *date;
+    }
     return list;
   }
 
@@ -154,11 +155,16 @@ NestedValue nested_field(const TradeFields& fields, std::string_view key) {
   return text.starts_with('{') ? parse_inline_table(key, text) : NestedValue{.text = std::string(text)};
 }
 
-std::map<std::string, ScriptTerm> read_script_terms(const TradeFields& fields, const BookMarket& market,
-                                                    std::int64_t& room, GroupedWarnings& warnings) {
+std::map<std::string, ScriptTerm> read_script_terms(const TradeFields& fields, const NestedValue* defaults,
+                                                    const BookMarket& market, std::int64_t& room,
+                                                    GroupedWarnings& warnings) {
   NestedValue table = nested_field(fields, "terms");
   if (table.kind == NestedValue::Kind::text) table = terms_in_cell(table.text);
   require(table.kind == NestedValue::Kind::table, "terms must be a table, such as {{ strike = 100 }}");
+  for (const NestedValue& item :
+       defaults != nullptr ? std::span(defaults->items) : std::span<const NestedValue>()) {
+    if (table.find(item.key) == nullptr) table.items.push_back(item);
+  }
   TermReader reader(fields, market, room, warnings);
   std::map<std::string, ScriptTerm> terms;
   for (const NestedValue& item : table.items) {

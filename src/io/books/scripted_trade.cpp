@@ -27,11 +27,13 @@ void check_keys_of_script(const TradeFields& fields, GroupedWarnings& warnings) 
 
 /// Reads a script that is written in the job, as { text = "..." }, perhaps with the place that it came from.
 Script inline_script(const TradeFields& fields, const NestedValue& table) {
-  constexpr auto keys = std::to_array<std::string_view>({"text", "file", "line"});
+  constexpr auto keys = std::to_array<std::string_view>({"text", "file", "line", "defaults"});
   for (const NestedValue& item : table.items) {
     require(is_one_of(item.key, keys), "script has the unknown key '{}'; {}", excerpt(item.key),
             suggestion(item.key, keys));
-    require(item.is_single(), "script's {} must be one string or number", item.key);
+    const bool needs_table = item.key == "defaults";
+    require(needs_table ? item.kind == NestedValue::Kind::table : item.is_single(), "script's {} must be {}",
+            item.key, needs_table ? "a table" : "one string or number");
   }
   const NestedValue* text = table.find("text");
   if (text == nullptr) refuse("script must be a file's name, or a table that has its text");
@@ -49,9 +51,7 @@ Script inline_script(const TradeFields& fields, const NestedValue& table) {
 
 }  // namespace
 
-Script ScriptReader::read_text_of(const TradeFields& fields) {
-  require(fields.says("script"), "script is missing; give the name of a file, such as \"note.payoff\"");
-  const NestedValue given = nested_field(fields, "script");
+Script ScriptReader::read_text_of(const TradeFields& fields, const NestedValue& given) {
   if (!given.is_single()) return inline_script(fields, given);
   require(given.text.find('\n') == std::string::npos,
           "script must be a file's name; give a script's own text as {{ text = ... }}");
@@ -64,11 +64,13 @@ Script ScriptReader::read_text_of(const TradeFields& fields) {
 
 std::shared_ptr<const Script> ScriptReader::read(const TradeFields& fields) {
   check_keys_of_script(fields, warnings_);
-  Script script = read_text_of(fields);
+  require(fields.says("script"), R"(script is missing; give the name of a file, such as "note.payoff")");
+  const NestedValue given = nested_field(fields, "script");
+  Script script = read_text_of(fields, given);
   require(script.text.size() <= max_script_bytes, "{}: a script may have at most 1 MiB", script.file);
   room_for_text_ -= std::ssize(script.text);
   require(room_for_text_ >= 0, "the book's scripts have more than 1 GiB of text, counted for each trade");
-  script.terms = read_script_terms(fields, market_, room_for_values_, warnings_);
+  script.terms = read_script_terms(fields, given.find("defaults"), market_, room_for_values_, warnings_);
   script.fixings = read_script_fixings(fields, market_);
   return std::make_shared<const Script>(std::move(script));
 }

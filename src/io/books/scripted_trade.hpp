@@ -19,7 +19,8 @@ class ScriptReader {
   std::shared_ptr<const Script> read(const TradeFields& fields);
 
  private:
-  Script read_text_of(const TradeFields& fields);
+  /// `given` is the value of `script`.
+  Script read_text_of(const TradeFields& fields, const NestedValue& given);
 
   const BookMarket& market_;
   std::vector<std::filesystem::path>& sources_;
