@@ -5,6 +5,7 @@ they are, takes those of NumPy, CuPy, PyTorch and JAX without a copy, and return
 otherwise, and `out=` takes the result.
 """
 
+from . import script
 from ._blocks import add, axpy, compact, copy_strided, histogram, scan, sort, sort_by_key, transpose
 from ._context import Context
 from ._errors import (
@@ -36,7 +37,7 @@ from ._hash_table import HashTable
 from ._linalg import SparseMatrix, cholesky_solve, contract, gemm, lu_solve
 from ._machine import ProbeResult, bench, devices, probe
 from ._native import version as __version__
-from ._pricing import Calibration, Curve, Greeks, PriceResult, TradePrice, calibrate, curve, price
+from ._pricing import Calibration, Curve, ExpectedCashFlow, Greeks, PriceResult, TradePrice, calibrate, curve, price
 from ._records import Estimate, Record, Report
 from ._render import Picture, render
 from ._sums import ExactSum, dot, segmented_sum, sum
@@ -48,6 +49,7 @@ __all__ = [
     "Error",
     "Estimate",
     "ExactSum",
+    "ExpectedCashFlow",
     "Flow",
     "FlowResult",
     "Greeks",
@@ -98,6 +100,7 @@ __all__ = [
     "render",
     "rfft",
     "scan",
+    "script",
     "segmented_sum",
     "sort",
     "sort_by_key",

@@ -22,6 +22,7 @@ from ._call import Call
 from ._context import Device
 from ._errors import InputError
 from ._libraries import library_of
+from ._script_source import script_table
 
 Path: TypeAlias = str | os.PathLike[str]
 Job: TypeAlias = Path | Mapping[str, Any]
@@ -43,6 +44,8 @@ _CHAIN = ("expiry", "strike", "volatility")
 _ASSET_TABLES = {"calibrate": _CHAIN, "file": (), "closes": ("date", "close")}
 # The keys whose numbers go by the dates or names that pandas has for them.
 _LABELLED = {"dividend", "dividends", "correlation", "fixings", "weights", "initial"}
+# A fixing's label is a date, or negative years.
+_PAST_TIME = r"\d{4}-\d\d-\d\d|-\d"
 
 
 def is_path(value: object) -> bool:
@@ -57,11 +60,23 @@ def _with_labels(key: object, value: Any) -> Any:
     if hasattr(value, "columns"):
         if key == "correlation":
             return value.to_numpy() if counts else value.to_dict()
+        if key == "fixings" and not counts and len(value.columns) > 1 and "date" not in value.columns:
+            return value.to_dict()
         if counts or len(value.columns) > 1:
             return value.to_dict("records")
         value = value.iloc[:, 0]
-    undated = key == "fixings" and not all(re.match(r"\d{4}-\d\d-\d\d", str(label)) for label in value.index)
+    undated = key == "fixings" and not all(re.match(_PAST_TIME, str(label)) for label in value.index)
     return value if counts or undated else list(value.items())
+
+
+def _as_in_a_job(key: object, value: Any) -> Any:
+    """The tables and lists that a job has for that key, in place of a function or of pandas' objects."""
+    if key == "script" and callable(value):
+        return script_table(value)
+    if key in ("terms", "defaults") and hasattr(value, "items"):
+        # A script's lists have no labels, whatever their names are.
+        return {name: each.to_numpy() if hasattr(each, "iloc") else each for name, each in value.items()}
+    return _with_labels(key, value)
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -94,7 +109,9 @@ def plain(value: Any, depth: int = 0) -> Any:
         return plain({field.name: getattr(value, field.name) for field in dataclasses.fields(value)}, depth)
     if isinstance(value, Mapping) or hasattr(value, "_asdict"):
         pairs = value if isinstance(value, Mapping) else value._asdict()
-        return {str(key): plain(_with_labels(key, each), depth + 1) for key, each in pairs.items()}
+        return {str(key): plain(_as_in_a_job(key, each), depth + 1) for key, each in pairs.items()}
+    if type(value).__name__ == "ndarray" and value.dtype.kind in "Mm":  # tolist() would give nanoseconds
+        return plain(list(value) if value.ndim else value[()], depth + 1)
     if hasattr(value, "tolist"):
         return plain(value.tolist(), depth + 1)
     if isinstance(value, list | tuple | range | Iterator):
@@ -112,7 +129,7 @@ def _cell(value: Any) -> Any:
 
 def _term(key: str, value: Any) -> Any:
     """One of a listed trade's. A notional that is missing from a frame's row is blank, and not the default."""
-    cell = _cell(_with_labels(key, value))
+    cell = _cell(_as_in_a_job(key, value))
     return "" if key == "notional" and cell is None and value is not None else cell
 
 
@@ -131,13 +148,20 @@ def _index_names(frame: Any, header: _Keys) -> list[str]:
 
 
 def _cell_text(heading: Any, value: Any) -> Any:
-    """A list has semicolons between its items, and a number that goes by a name or a date has that in front."""
+    """A list has semicolons between its items, and a number that goes by a name or a date has that in front.
+
+    What only a script has, which is a function, a table of terms or a table of tables, is written as JSON.
+    """
+    if callable(value) or (hasattr(value, "items") and re.search("script$|terms$", str(heading).lower())):
+        return json.dumps(plain(_as_in_a_job("script" if callable(value) else "terms", value)))
     if hasattr(value, "iloc"):
         keys = (key for key in ("fixings", "weights", "initial") if key.rstrip("s") in str(heading).lower())
         value = _with_labels(next(keys, None), value)
     cell = _cell(value)
     if not isinstance(cell, dict | list):
         return cell
+    if isinstance(cell, dict) and any(isinstance(each, dict | list) for each in cell.values()):
+        return json.dumps(cell)
     items = cell.items() if isinstance(cell, dict) else cell
     return ";".join("=".join(map(str, item)) if isinstance(item, list | tuple) else str(item) for item in items)
 

@@ -52,18 +52,33 @@ class Greeks(Record):
         return frame(rows, ["greek", "label"], ["greek", "label", "value", "error"])
 
 
+class ExpectedCashFlow(Record):
+    """What a scripted trade does at one `time`, in years. It also has a `date` if the market has one.
+
+    `value` is the present value of the payments then, `amount` their mean, and `ending` the chance that it ends then.
+    """
+
+    time: float
+    date: str
+    value: Estimate
+    amount: Estimate
+    ending: Estimate
+
+
 class TradePrice(Record):
     """It has `greeks` with per_trade, `upper` with early exercise, and `closed_form` where there is one.
 
     A dated trade also has its `par_rate`, `annuity` and `normal_volatility`, and if asked for its `cash_flows`.
+    A scripted one has its `expected_cash_flows`.
     """
 
-    _kinds: ClassVar[dict[str, type[Record]]] = {"greeks": Greeks}
+    _kinds: ClassVar[dict[str, type[Record]]] = {"greeks": Greeks, "expected_cash_flows": ExpectedCashFlow}
     id: str
     price: Estimate
     upper: Estimate
     method: Literal["monte-carlo", "finite-differences", "exact", "quoted"]
     greeks: Greeks
+    expected_cash_flows: list[ExpectedCashFlow]
 
 
 class PriceResult(PagedReport):
@@ -78,7 +93,14 @@ class PriceResult(PagedReport):
     def to_pandas(
         self,
         table: Literal[
-            "trades", "greeks", "assets", "ladder", "spot_ladder", "volatility_ladder", "cash_flows"
+            "trades",
+            "greeks",
+            "assets",
+            "ladder",
+            "spot_ladder",
+            "volatility_ladder",
+            "cash_flows",
+            "expected_cash_flows",
         ] = "trades",
     ) -> Any:
         """A frame of prices by `id`, of the book's Greeks, of each asset's by `name`, of a ladder, or of payments.
@@ -91,13 +113,13 @@ class PriceResult(PagedReport):
             return frame([_trade_row(trade) for trade in self._data["trades"]], "id")
         if table == "assets" and table in self.greeks:
             return frame(self._data["greeks"][table], "name")
-        if table == "cash_flows" and table in self.trades[0]:
-            rows = [{"id": trade["id"]} | flow for trade in self._data["trades"] for flow in trade[table]]
+        if table.endswith("cash_flows") and any(table in trade for trade in self.trades):
+            rows = [{"id": trade["id"]} | flow for trade in self._data["trades"] for flow in trade.get(table, ())]
             return frame(rows, "id", None if rows else ["id"])
         if not table.endswith("ladder") or table not in self:
             raise InputError(
                 "the tables are trades, greeks and, if the job has them, assets, ladder, spot_ladder, "
-                f"volatility_ladder and cash_flows; not {table!r}"
+                f"volatility_ladder, cash_flows and expected_cash_flows; not {table!r}"
             )
         return frame(self._data[table], "shift")
 
@@ -133,7 +155,8 @@ def price(
     over its tables of those names, and the arguments from `paths` to `cash_flows` are short for keys of `simulation`.
     `book` takes the place of all its trades: a pandas frame, a list of dictionaries, a CSV file or an ORE
     portfolio, whose unsupported trades `skip_unsupported` leaves out. `assets` takes the place of its [[asset]]
-    tables: a list of dictionaries, a dictionary of them by name, or a frame.
+    tables: a list of dictionaries, a dictionary of them by name, or a frame. A trade's `script` may be a function, as
+    gridstride.script explains.
 
     By default a job that would end before a GPU had started runs on the CPU. For many such jobs, name a `device`.
 

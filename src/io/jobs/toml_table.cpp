@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "io/jobs/job_document.hpp"
 #include "io/text/dates.hpp"
@@ -40,7 +41,8 @@ NestedValue nested_value(const toml::node& node) {
     require(!node.is_time(), "it has a time of day without a date");
     value = {node.is_number() ? Kind::number : Kind::text, scalar_text(node).value_or("")};
     const auto first_line = std::int64_t{node.source().end.line} - std::ranges::count(value.text, '\n');
-    if (first_line >= node.source().begin.line) value.line = static_cast<int>(first_line);
+    if (std::cmp_greater_equal(first_line, node.source().begin.line))
+      value.line = static_cast<int>(first_line);
   }
   return value;
 }
