@@ -26,10 +26,17 @@ add_test(NAME command_line COMMAND Python3::Interpreter -m unittest discover -s 
 set_tests_properties(command_line PROPERTIES COST 1000 ENVIRONMENT GRIDSTRIDE=$<TARGET_FILE:gridstride_cli>)
 
 # The independent answers need NumPy, which build/venv has.
+add_test(NAME make_venv COMMAND ${PROJECT_SOURCE_DIR}/scripts/make-venv)
+set_tests_properties(make_venv PROPERTIES FIXTURES_SETUP venv COST 900)
 add_test(NAME error_bars WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-         COMMAND sh -c "scripts/make-venv && build/venv/bin/python tests/cli/errors/error_bars_test.py")
+         COMMAND build/venv/bin/python tests/cli/errors/error_bars_test.py)
 set_tests_properties(error_bars PROPERTIES ENVIRONMENT
                      "GRIDSTRIDE=$<TARGET_FILE:gridstride_cli>;PYTHONPATH=tools;OPENBLAS_NUM_THREADS=1")
+add_test(NAME script_examples WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+         COMMAND build/venv/bin/python tests/cli/answers/script_examples_test.py)
+set_tests_properties(script_examples PROPERTIES ENVIRONMENT
+                     "GRIDSTRIDE=$<TARGET_FILE:gridstride_cli>;PYTHONPATH=tests/cli;OPENBLAS_NUM_THREADS=1")
+set_tests_properties(error_bars script_examples PROPERTIES FIXTURES_REQUIRED venv)
 
 # The tests of Ranks run on threads above, and here again on processes.
 if(MPI_SONAME AND NOT GRIDSTRIDE_SANITIZE)
