@@ -115,8 +115,12 @@ Value Builder::apply(Kind kind, Value a, Value b) {
 
 Value Builder::power(Value base, Value exponent) {
   const double size = std::abs(exponent.number);
-  if (!base.varies() || exponent.varies() || size > largest_product || size != std::floor(size)) {
+  if (exponent.varies() || size > largest_product || size != std::floor(size))
     return apply(Kind::power, base, exponent);
+  if (!base.varies()) {
+    const bool has_value = !std::isnan(fold(Kind::power, base.number, exponent.number));
+    if (has_value || guard == always) return apply(Kind::power, base, exponent);
+    base = Value::of_expression(position(base));
   }
   std::optional<Value> product;
   for (auto bits = static_cast<unsigned>(size); bits != 0; bits /= 2) {
@@ -228,14 +232,13 @@ std::optional<double> Builder::uniform(Value value) const {
 Value Builder::under_guard(Value value) {
   if (!guard.varies() || !is(value, Kind::select)) return value;
   const Facts facts(expressions_, guard.index, slight_effort, progress_);
-  Value chosen = value;
-  for (std::size_t step = 0; step < slight_effort && is(chosen, Kind::select); ++step) {
-    const Expression& choice = (*this)[chosen];
+  for (std::size_t step = 0; step < slight_effort && is(value, Kind::select); ++step) {
+    const Expression& choice = (*this)[value];
     const auto holds = facts.decide(choice.a);
-    if (!holds) return value;
-    chosen = Value::of_expression(*holds ? choice.b : choice.c);
+    if (!holds) break;
+    value = Value::of_expression(*holds ? choice.b : choice.c);
   }
-  return is(chosen, Kind::constant) ? Value::of((*this)[chosen].constant) : value;
+  return is(value, Kind::constant) ? Value::of((*this)[value].constant) : value;
 }
 
 bool Builder::guard_implies(Value goal) {

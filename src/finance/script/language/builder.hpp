@@ -37,7 +37,8 @@ class Builder {
 
   /// Returns a value's number, if it is the same on every path.
   [[nodiscard]] std::optional<double> uniform(Value value) const;
-  /// Returns the constant that a choice between numbers plainly is under the guard, or else the value itself.
+  /// Follows the choices that the guard plainly settles. The result stands for the value only under the
+  /// guard.
   Value under_guard(Value value);
   /// Tries hard to show that a truth value holds under the guard.
   bool guard_implies(Value goal);

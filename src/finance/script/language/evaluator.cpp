@@ -11,7 +11,8 @@ Evaluator::Evaluator(const SyntaxTree& tree, State& state)
       state_(state),
       builder_(state.builder),
       memory_(state.memory),
-      functions_(tree.names.size()) {
+      functions_(tree.names.size()),
+      first_uses_(tree.names.size()) {
   for (const std::string& text : tree.strings) strings_.push_back(memory_.string(text));
   for (const Syntax& node : tree.nodes) {
     if (node.kind == Syntax::Kind::call) check_call(node);
@@ -37,6 +38,7 @@ void Evaluator::check_call(const Syntax& node) {
 }
 
 Value Evaluator::variable(const Syntax& node) {
+  if (first_uses_[node.index] == Use::none) first_uses_[node.index] = Use::read;
   const Variable& held = memory_.variable(node.index);
   if (builder_.guard_implies(held.defined)) return builder_.under_guard(held.value);
   const std::string& name = tree_.names[node.index];
@@ -260,6 +262,8 @@ void Evaluator::assign(int target, Value assigned) {
   const Syntax& node = tree_.nodes[target];
   state_.progress.line = node.line;
   if (node.kind == Syntax::Kind::name) {
+    Use& first = first_uses_[node.index];
+    if (first == Use::none && clauses_ == 0 && builder_.guard == always) first = Use::set;
     memory_.assign(node.index, assigned);
   } else if (node.kind == Syntax::Kind::subscript) {
     const Value list = subscripts(node, node.children.size() - 1);

@@ -1,6 +1,7 @@
 /// Evaluates a script's expressions, on all paths at once. Evaluating one changes no variable and no list.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "finance/script/language/functions.hpp"
@@ -21,7 +22,12 @@ class Evaluator {
   /// Assigns to a name, to an item of a list, or to a tuple of such targets.
   void assign(int target, Value assigned);
 
+  /// Says whether a name was set on every path before anything had read it.
+  [[nodiscard]] bool was_set_first(int name) const { return first_uses_[name] == Use::set; }
+
  private:
+  enum class Use : std::uint8_t { none, read, set };
+
   void check_call(const Syntax& node);
   Value variable(const Syntax& node);
   Value arithmetic(const Syntax& node);
@@ -37,8 +43,9 @@ class Evaluator {
   State& state_;
   Builder& builder_;
   Memory& memory_;
-  /// These two are by position in the tree's names and strings.
+  /// These three are by position in the tree's names or strings.
   std::vector<const Function*> functions_;
+  std::vector<Use> first_uses_;
   std::vector<Value> strings_;
   /// It counts the open clauses of comprehensions.
   int clauses_ = 0;

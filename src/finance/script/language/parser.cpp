@@ -479,7 +479,7 @@ class Parser {
     if (accept("[")) return bracketed({Kind::list, line}, "]");
     require(!at("*") && !at("**"), "unpacking with * is not allowed in a script");
     std::string name = identifier();
-    if ((name == "math" || name == "datetime") && accept(".")) name += "." + identifier();
+    if ((name == "math" || name == "datetime") && accept(".")) name.append(".").append(identifier());
     const int index = intern(std::move(name));
     return accept("(") ? call({.kind = Kind::call, .line = line, .index = index})
                        : add({.kind = Kind::name, .line = line, .index = index});

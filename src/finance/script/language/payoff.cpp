@@ -1,7 +1,7 @@
 #include "finance/script/language/payoff.hpp"
 
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "finance/script/language/statements.hpp"
 #include "finance/script/language/tokens.hpp"
@@ -26,10 +26,11 @@ Value term_value(const ScriptTerm& term, State& state, int depth) {
   return state.memory.make(std::move(list));
 }
 
-/// Gives its value to each term or constant that the script names, and warns of the other terms.
-void bind_terms(const Script& script, const SyntaxTree& tree, State& state, Payoff& payoff) {
+/// Gives its value to each term or constant that the script names. Returns those terms' positions in the
+/// names.
+std::map<std::string_view, int> bind_terms(const Script& script, const SyntaxTree& tree, State& state) {
   std::vector<bool> seen(tree.names.size());
-  std::set<std::string_view> used;
+  std::map<std::string_view, int> bound;
   for (const Syntax& node : tree.nodes) {
     if ((node.kind != Syntax::Kind::name && node.kind != Syntax::Kind::parameter) || seen[node.index])
       continue;
@@ -39,15 +40,22 @@ void bind_terms(const Script& script, const SyntaxTree& tree, State& state, Payo
     if (const auto constant = constant_named(name)) {
       state.memory.assign(node.index, Value::of(*constant));
     } else if (const auto term = script.terms.find(name); term != script.terms.end()) {
-      used.insert(name);
+      bound[name] = node.index;
       state.memory.assign(node.index, located("the term " + excerpt(name),
                                               [&] { return term_value(term->second, state, 1); }));
     }
   }
+  return bound;
+}
+
+void warn_of_idle_terms(const Script& script, const std::map<std::string_view, int>& bound,
+                        const Evaluator& evaluator, Payoff& payoff) {
   for (const auto& [name, term] : script.terms) {
-    if (!used.contains(name))
-      payoff.warnings.push_back(
-          fmt::format("{}: the script never uses the term {}", script.file, excerpt(name)));
+    const auto entry = bound.find(name);
+    if (entry != bound.end() && !evaluator.was_set_first(entry->second)) continue;
+    payoff.warnings.push_back(fmt::format("{}: the script never uses the term {}{}", script.file,
+                                          excerpt(name),
+                                          entry == bound.end() ? "" : ", for it sets that name itself"));
   }
 }
 
@@ -120,12 +128,13 @@ Payoff unroll_without_place(const Script& script, const Setting& setting, Progre
   progress.line = 0;
   State state(script, setting, tree.names.size(), progress);
   Evaluator evaluator(tree, state);
-  Payoff payoff;
-  payoff.file = script.file;
-  bind_terms(script, tree, state, payoff);
+  const auto terms = bind_terms(script, tree, state);
   bind_defaults(tree, evaluator, state);
   run(tree, evaluator, state);
 
+  Payoff payoff;
+  payoff.file = script.file;
+  warn_of_idle_terms(script, terms, evaluator, payoff);
   state.market.finish(payoff);
   payoff.expressions = state.builder.release();
   prune(payoff);
