@@ -176,6 +176,18 @@ class Parser {
     }
   }
 
+  /// Skips the type in an assignment such as `x: list[float] | None = []`.
+  void skip_type() {
+    do {
+      if (!accept("None")) identifier();
+      if (accept("[")) {
+        skip_until({"]"});
+        expect("]");
+      }
+    } while (accept("|"));
+    if (!at("=")) unexpected("'='");
+  }
+
   /// Skips a docstring, if one is the whole of a line.
   bool skip_bare_string() {
     if (peek().kind != Token::Kind::string || peek(1).kind != Token::Kind::newline) return false;
@@ -305,10 +317,7 @@ class Parser {
     }
     const int first = expressions();
     if (accept(".")) return append(first, line);
-    if (tree_.nodes[first].kind == Kind::name && accept(":")) {
-      skip_until({"=", ";"});
-      if (!at("=")) return {};
-    }
+    if (tree_.nodes[first].kind == Kind::name && accept(":")) skip_type();
     if (at("=")) return assignment(first, line);
     const std::string_view symbol = peek().text;
     const Spelling* spelling =

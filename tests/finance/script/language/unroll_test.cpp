@@ -275,6 +275,7 @@ TEST(ScriptLanguage, NamesTheLineOfAMistake) {
       {"x = 6M", 1, "'6M'"},
       {"x = 2027-06-01", 1, "date(2027, 6, 1)"},
       {"x = date(2027, 2, 29)", 1, "no such date"},
+      {"x: list[float] | None = []\nx: pay(1, 1)", 2, "expected '='"},
       {"break", 1, "outside a loop"},
       {"x = [1,\n  strik]", 2, "unknown name 'strik'"},
       {"rate = 1\nx = rate(1, 1, 2)", 2, "taken its name"},
