@@ -13,6 +13,7 @@ option(GRIDSTRIDE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Compilers.cmake)
 include(cmake/InstructionSets.cmake)
+include(cmake/KernelHeaders.cmake)
 include(cmake/Mpi.cmake)
 
 find_package(CLI11 QUIET)

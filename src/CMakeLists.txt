@@ -25,6 +25,7 @@ foreach(source ${sources})
 endforeach()
 gridstride_add_sources(gridstride ${plain_sources})
 if(GRIDSTRIDE_HAS_CUDA)
+  gridstride_add_kernel_headers(gridstride)
   target_compile_options(gridstride PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>) # as -ffp-contract=off
   target_link_options(gridstride INTERFACE "LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR}") # for what is loaded on first use
 endif()

@@ -5,6 +5,7 @@
 
 #include "finance/assets/dynamics.hpp"
 #include "finance/assets/market.hpp"
+#include "finance/assets/scripted/script_contract.hpp"
 #include "finance/equity/timeline.hpp"
 #include "finance/pricing/book_value.hpp"
 
@@ -271,7 +272,9 @@ std::vector<Contract> make_contracts(const EquityMarket& market, std::span<const
   const ContractMaker maker(market, simulation);
   std::size_t dates = 0;
   return expand_trades(book, places, [&](const Option& option) {
-    Contract contract = maker.make(option);
+    Contract contract = option.type == OptionType::script
+                            ? script_contract(market, option, place_of(book, places, option))
+                            : maker.make(option);
     dates += contract.dates.size();
     require(dates <= max_book_dates, "with this trade the book has more than {} dates; split it",
             max_book_dates);

@@ -7,6 +7,7 @@
 
 #include "finance/assets/grid/early_exercise.hpp"
 #include "finance/assets/kernel/program.hpp"
+#include "finance/script/contract.hpp"
 
 namespace gridstride::finance::assets {
 
@@ -54,6 +55,8 @@ struct Contract {  // NOLINT(misc-no-recursion): a correction has none of its ow
   /// stage.
   std::shared_ptr<const GridValue> known{};
   std::shared_ptr<const std::vector<Coefficients<double>>> rule{};
+
+  finance::script::Contract script{};
 };
 
 /// The market must have been checked. `places` is empty, or has each option's file and line for messages.

@@ -6,6 +6,7 @@
 #include "finance/assets/dynamics.hpp"
 #include "finance/assets/market.hpp"
 #include "finance/assets/model_slopes.hpp"
+#include "finance/assets/scripted/market_path.hpp"
 #include "finance/equity/model.hpp"
 
 namespace gridstride::finance::assets {
@@ -131,17 +132,11 @@ BatchSums Engine::prices(std::span<const Contract> trades, const RawSums<Layout>
 BatchSums Engine::greek_sums(std::span<const Contract> /*trades*/, const RawSums<Layout>& raw,
                              int threads) const {
   const Layout& layout = raw.parts[0].layout;
-  const BatchSums& sums = raw.parts[0].sums;
-  const std::vector<Estimate> means = sums.estimates();
-  std::vector<double> mean_deltas;
-  mean_deltas.reserve(layout.model.assets.size());
-  for (const ModelLayout::OfAsset& asset : layout.model.assets)
-    mean_deltas.push_back(means[asset.sums + by_start].value);
-  const auto map = [&](std::span<const double> outputs, std::span<double> row) {
-    greeks_->write(slopes_from(stepped(), layout.model, outputs, mean_deltas), row);
-    for (double& greek : row) greek *= layout.largest_notional;
-  };
-  return sums.mapped(greeks_->size(), map, threads);
+  return greeks_from(stepped(), *greeks_, layout.model, layout.largest_notional, raw.parts[0].sums, threads);
+}
+
+std::unique_ptr<script::Market> Engine::script_market() const {
+  return market_for_scripts(stepped(), greeks_);
 }
 
 double Engine::rare_payoff(const Contract& contract) const {

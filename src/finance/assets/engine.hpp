@@ -6,6 +6,10 @@
 #include "finance/assets/plan.hpp"
 #include "finance/pricing/engine.hpp"
 
+namespace gridstride::finance::script {
+class Market;
+}
+
 namespace gridstride::finance::assets {
 
 /// A market on the time steps of one book, as a PricingEngine. It keeps a reference to the market.
@@ -50,6 +54,7 @@ class Engine {
                                                  int threads) const;
   [[nodiscard]] double rare_payoff(const Contract& contract) const;
   void finish(std::span<const Contract> trades, const PassSums& pass, BookValue& value) const;
+  [[nodiscard]] std::unique_ptr<script::Market> script_market() const;
 
  private:
   /// Widens the errors of the main Greeks, as the driver does those of the prices.

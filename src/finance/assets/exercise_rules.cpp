@@ -1,8 +1,8 @@
 #include "finance/assets/exercise_rules.hpp"
 
-#include "finance/assets/fit/symmetric.hpp"
 #include "finance/assets/kernel/training.hpp"
 #include "finance/exercise/regression.hpp"
+#include "linalg/symmetric.hpp"
 #include "runtime/threads.hpp"
 
 namespace gridstride::finance::assets {
@@ -21,7 +21,7 @@ Coefficients<double> solve_normal_equations(std::span<const double> equations, i
     targets[i] = row.back();
   }
   Coefficients<double> found{};
-  std::ranges::copy(solve_positive_definite(products, targets), found.values.begin());
+  std::ranges::copy(linalg::solve_positive_definite(products, targets), found.values.begin());
   return found;
 }
 

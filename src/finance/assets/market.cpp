@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "core/require.hpp"
-#include "finance/assets/fit/symmetric.hpp"
 #include "finance/equity/model.hpp"
 #include "finance/market/calendar.hpp"
+#include "linalg/symmetric.hpp"
 
 namespace gridstride::finance::assets {
 namespace {
@@ -71,7 +71,7 @@ void check_correlation(const EquityMarket& market) {
               "the correlation of '{}' and '{}' is both {} and {}; the matrix must be symmetric",
               market.assets[j].name, market.assets[i].name, matrix(i, j), matrix(j, i));
   }
-  const double least = least_eigenvalue(entries, static_cast<int>(count));
+  const double least = linalg::least_eigenvalue(entries, static_cast<int>(count));
   require(least > -1e-10,
           "no assets can have this correlation matrix: it is not positive semi-definite, since its least "
           "eigenvalue is {:.3g}",

@@ -77,10 +77,11 @@ double add_gammas(const SteppedMarket& stepped, const ModelLayout& layout, std::
       generator +=
           stepped.correlation.matrix[(i * count) + j] * volatilities[i] * volatilities[j] * second * share;
       const double gamma = second / (pure_spots[i] * pure_spots[j]);
+      const double today = layout.gammas_today < 0 ? 0 : sums[layout.gammas_today + (i * count) + j];
       if (i == j) {
-        slopes.assets[positions[i]].gamma = gamma;
+        slopes.assets[positions[i]].gamma = gamma + today;
       } else {
-        slopes.cross_gamma[slopes.pair(positions[i], positions[j])] += gamma * share;
+        slopes.cross_gamma[slopes.pair(positions[i], positions[j])] += (gamma * share) + today;
       }
     }
   }
@@ -103,8 +104,7 @@ void add_correlation_slopes(const SteppedMarket& stepped, const ModelLayout& lay
   }
 }
 
-}  // namespace
-
+/// This is linear in the sums. Each asset's mean delta makes its score a control variate for its gamma.
 MarketSlopes slopes_from(const SteppedMarket& stepped, const ModelLayout& layout,
                          std::span<const double> sums, std::span<const double> mean_deltas) {
   const EquityMarket& market = stepped.market;
@@ -132,6 +132,23 @@ MarketSlopes slopes_from(const SteppedMarket& stepped, const ModelLayout& layout
   }
   add_correlation_slopes(stepped, layout, sums, slopes);
   return slopes;
+}
+
+}  // namespace
+
+montecarlo::BatchSums greeks_from(const SteppedMarket& stepped, const GreekRow& greeks,
+                                  const ModelLayout& layout, double notional,
+                                  const montecarlo::BatchSums& sums, int threads) {
+  const std::vector<Estimate> means = sums.estimates();
+  std::vector<double> mean_deltas;
+  mean_deltas.reserve(layout.assets.size());
+  for (const ModelLayout::OfAsset& asset : layout.assets)
+    mean_deltas.push_back(means[asset.sums + by_start].value);
+  const auto map = [&](std::span<const double> outputs, std::span<double> row) {
+    greeks.write(slopes_from(stepped, layout, outputs, mean_deltas), row);
+    for (double& greek : row) greek *= notional;
+  };
+  return sums.mapped(greeks.size(), map, threads);
 }
 
 }  // namespace gridstride::finance::assets

@@ -2,15 +2,13 @@
 
 #include "finance/assets/greeks.hpp"
 #include "finance/assets/model_tables.hpp"
+#include "montecarlo/batch_sums.hpp"
 
 namespace gridstride::finance::assets {
 
-/// Returns the derivatives by the market's inputs, given a kernel's sums over some paths. It is linear in
-/// those.
-///
-/// `mean_deltas` are near the means of each asset's AssetSum::by_start. Their products with the scores have a
-/// mean of zero, and are taken off the gammas as control variates.
-MarketSlopes slopes_from(const SteppedMarket& stepped, const ModelLayout& layout,
-                         std::span<const double> sums, std::span<const double> mean_deltas);
+/// Turns the sums of a model's outputs, for a book over this `notional`, into those of the book's Greeks.
+montecarlo::BatchSums greeks_from(const SteppedMarket& stepped, const GreekRow& greeks,
+                                  const ModelLayout& layout, double notional,
+                                  const montecarlo::BatchSums& sums, int threads);
 
 }  // namespace gridstride::finance::assets

@@ -169,6 +169,28 @@ int SteppedMarket::first_period(int place) const {
   return correlation.singular ? timeline.shortest_first_period() : timeline.first_period(place);
 }
 
+std::vector<double> SteppedMarket::step_lengths() const {
+  std::vector<double> lengths(timeline.steps());
+  for (int step = 0; step < timeline.steps(); ++step) lengths[step] = timeline.length(step);
+  return lengths;
+}
+
+std::vector<double> SteppedMarket::factor_variances() const {
+  std::vector variances(factors(), 0.5);
+  for (int factor = 0; factor < asset_count(); ++factor) {
+    variances[factor] = 0;
+    for (int asset = factor; asset < asset_count(); ++asset)
+      variances[factor] += std::pow(correlation.cholesky[(asset * asset_count()) + factor], 2);
+  }
+  return variances;
+}
+
+int SteppedMarket::local_assets_before(int place) const {
+  int count = 0;
+  while (place-- > 0) count += std::holds_alternative<LocalVolatility>(asset(place).dynamics) ? 1 : 0;
+  return count;
+}
+
 int SteppedMarket::factors() const {
   int count = asset_count();
   for (int place = 0; place < asset_count(); ++place) count += heston(place) != nullptr ? 1 : 0;

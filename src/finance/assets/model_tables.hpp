@@ -26,6 +26,11 @@ struct SteppedMarket {
   [[nodiscard]] int first_period(int place) const;
   /// Returns the number of normal draws in a step.
   [[nodiscard]] int factors() const;
+  [[nodiscard]] std::vector<double> step_lengths() const;
+  /// Returns the variance that each of a step's draws gives to the assets, which ranks them for Sobol's
+  /// sequence.
+  [[nodiscard]] std::vector<double> factor_variances() const;
+  [[nodiscard]] int local_assets_before(int place) const;
 };
 
 /// Two outputs: a sum of derivatives by some function of time, and their sum times the time since `first`.
@@ -56,6 +61,9 @@ struct ModelLayout {
   int observed_correlations = 0;
   /// The derivative by a stretch of the first period's diffusion, if scenarios find it, and otherwise -1.
   int ageing = -1;
+  /// If a script reads today's prices, this is the first of [asset][asset] outputs, which add to the gammas
+  /// as they are. Otherwise it is -1.
+  int gammas_today = -1;
   int end = 0;
 };
 

@@ -25,12 +25,6 @@ std::vector<const Contract*> contracts_of(std::span<const Contract> book,
   return contracts;
 }
 
-std::vector<double> step_lengths(const Timeline& timeline) {
-  std::vector<double> lengths(timeline.steps());
-  for (int step = 0; step < timeline.steps(); ++step) lengths[step] = timeline.length(step);
-  return lengths;
-}
-
 /// Whether ModelProgram::streams_draws can be true.
 bool can_stream(const SteppedMarket& stepped, std::span<const Contract> book, const Simulation& simulation,
                 const RunOptions& options) {
@@ -54,19 +48,6 @@ bool is_retraced(const SteppedMarket& stepped, std::span<const Contract> book, c
   return options.greeks != Greeks::none && can_stream(stepped, book, simulation, options);
 }
 
-/// Returns the variance that each of a step's draws gives to the assets, which ranks them for Sobol's
-/// sequence.
-std::vector<double> factor_variances(const SteppedMarket& stepped) {
-  std::vector variances(stepped.factors(), 0.5);
-  for (int factor = 0; factor < stepped.asset_count(); ++factor) {
-    variances[factor] = 0;
-    for (int asset = factor; asset < stepped.asset_count(); ++asset)
-      variances[factor] +=
-          std::pow(stepped.correlation.cholesky[(asset * stepped.asset_count()) + factor], 2);
-  }
-  return variances;
-}
-
 }  // namespace
 
 template <class Real>
@@ -77,7 +58,7 @@ Plan<Real>::Plan(const SteppedMarket& stepped, std::span<const Contract> book, c
       model_(stepped, trades_.dates,
              is_retraced(stepped, book, simulation, options) ? Greeks::all : options.greeks,
              2 * static_cast<int>(parts_.size())),
-      draws_(simulation, options.paths, step_lengths(stepped.timeline), factor_variances(stepped),
+      draws_(simulation, options.paths, stepped.step_lengths(), stepped.factor_variances(),
              options.merged_draws) {
   ModelProgram<Real>& model = shape_.model;
   model.asset_count = stepped.asset_count();

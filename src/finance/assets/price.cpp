@@ -7,6 +7,7 @@
 #include "finance/assets/market.hpp"
 #include "finance/pricing/driver.hpp"
 #include "finance/pricing/percent_warning.hpp"
+#include "finance/script/with_scripts.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/trace.hpp"
 
@@ -50,9 +51,10 @@ void price_ladders(runtime::Resources& resources, const Engine& engine, std::spa
     double known;
   };
   const auto price_in = [&](const EquityMarket& market) {
-    const Engine own = engine.in_market(market);
+    const script::WithScripts own(engine.in_market(market));
     std::vector trades(book.begin(), book.end());
     prepare_exercise(resources, own, trades, simulation, progress.training());
+    own.prepare_scripts(resources, trades, simulation, /*bounds=*/false, progress.training());
     double known = 0;
     for (const Contract& trade : trades) known += known_value(trade);
     const Valuation valuation(resources, own, std::move(trades), simulation, progress.training());
@@ -128,7 +130,8 @@ BookValue value_book(Context& context, const EquityMarket& market, std::span<con
                     value);
     };
   }
-  BookValue value = price_book(context, engine, std::span(contracts), simulation, passes);
+  BookValue value =
+      price_book(context, script::WithScripts(engine), std::span(contracts), simulation, passes);
   for (std::size_t t = 0; t < book.size(); ++t) {
     PositionValue& trade = value.trades[t];
     trade.id = book[t].id;
@@ -156,8 +159,13 @@ WorkEstimate estimate_work(const EquityMarket& market, std::span<const Option> b
   // doubled.
   const double unit =
       (simulation.precision == Precision::f64 ? 3e-10 : 1.2e-10) * (engine.chooses_steps() ? 2 : 1);
+  const double scripts = script::WithScripts(engine).script_cost(contracts);
+  std::erase_if(contracts, [](const Contract& contract) { return contract.script.terms != nullptr; });
   const auto seconds = [&](Greeks greeks, InnerUse use) {
-    return unit * Plan<float>(engine.stepped(), contracts, plain, {.greeks = greeks}, use).cost();
+    const double own = contracts.empty()
+                           ? 0
+                           : Plan<float>(engine.stepped(), contracts, plain, {.greeks = greeks}, use).cost();
+    return unit * (own + ((greeks == Greeks::none ? 1 : 4) * scripts));
   };
   const auto rungs = static_cast<double>(ladders.spot.size() + ladders.volatility.size());
   const double own_passes = simulation.per_trade ? static_cast<double>(book.size()) : 0;
@@ -191,7 +199,8 @@ MarketResult price(Context& context, const EquityMarket& market, std::span<const
                       value.run,
                       value.warnings};
   for (const finance::PositionValue& trade : value.trades)
-    result.trades.push_back({trade.id, trade.price, listed(trade.greeks), trade.upper, trade.method});
+    result.trades.push_back(
+        {trade.id, trade.price, listed(trade.greeks), trade.upper, trade.method, trade.expected_cash_flows});
   return result;
 }
 

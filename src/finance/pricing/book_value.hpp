@@ -66,18 +66,22 @@ inline bool is_controlled(const Simulation& simulation) {
   return simulation.control_variates && !simulation.normals;
 }
 
-/// Calls `expand` on each trade of a book. `places` is empty, or has each trade's file and line for messages.
+/// Names one of a book's trades for a message. `places` is empty, or has each trade's file and line.
+template <class Trade>
+std::string place_of(std::span<const Trade> book, std::span<const std::string> places, const Trade& trade) {
+  return places.empty() ? fmt::format("trade '{}'", trade.id)
+                        : fmt::format("{}: trade '{}'", places[&trade - book.data()], trade.id);
+}
+
+/// Calls `expand` on each trade of a book, and puts its place in front of a refusal.
 template <class Trade, class Expand>
 auto expand_trades(std::span<const Trade> book, std::span<const std::string> places, const Expand& expand) {
   require(!book.empty() && book.size() <= Trade::max_per_book,
           "the book has {} trades; it must have from 1 to {}", book.size(), Trade::max_per_book);
   std::vector<decltype(expand(book[0]))> expanded;
   expanded.reserve(book.size());
-  for (std::size_t t = 0; t < book.size(); ++t) {
-    const std::string place = fmt::format("{}{}trade '{}'", places.empty() ? "" : places[t],
-                                          places.empty() ? "" : ": ", book[t].id);
-    expanded.push_back(located(place, [&] { return expand(book[t]); }));
-  }
+  for (const Trade& trade : book)
+    expanded.push_back(located(place_of(book, places, trade), [&] { return expand(trade); }));
   return expanded;
 }
 

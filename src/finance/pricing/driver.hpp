@@ -46,8 +46,10 @@ class Valuation {
         greeks_under_other_rules(resources, trades, stop, progress);
     const Raw raw = simulate(resources, trades, stop, progress, {.bounds = !trade});
     PassSums pass{.prices = engine_.prices(trades, raw), .finished = raw.finished};
+    if (!raw.sides.empty()) pass.warning = raw.sides[0].plan->warning();
     if (engine_.kernel_greeks() == Greeks::none) return pass;
     pass.greeks = {engine_.greek_sums(trades, raw, resources.threads), std::move(alternatives)};
+    if constexpr (HasSidePlans<Engine>) pass.greeks->bias = engine_.greek_bias(raw, resources.threads);
     return pass;
   }
 
@@ -64,6 +66,7 @@ class Valuation {
     if (!value.convergence.empty()) value.convergence.back().price = prices[0];
     value.run.paths = pass.prices.paths();
     value.run.steps = engine_.steps();
+    if (!pass.warning.empty()) value.warnings.push_back(pass.warning);
     engine_.finish(trades, pass, value);
     return value;
   }
@@ -160,6 +163,8 @@ BookValue price_book(Context& context, const Engine& undivided, std::span<const 
     const Engine engine = undivided.with_steps_divided(steps.parts);
     std::vector trades(book.begin(), book.end());
     if (passes.prepare) passes.prepare(resources, trades, progress.training());
+    if constexpr (HasSidePlans<Engine>)
+      undivided.prepare_scripts(resources, trades, simulation, /*bounds=*/true, progress.training());
     const Valuation valuation(resources, engine, std::move(trades), simulation, progress.training());
     BookValue value = valuation.value(resources, {}, valuation.stopping_rule(), progress);
     progress.keeping_results(*resources.ranks, [&] {

@@ -11,6 +11,21 @@
 
 namespace gridstride::finance {
 
+/// A simulation that runs beside an engine's own plans, on the same path numbers, as those of scripts do.
+class SidePlan {
+ public:
+  virtual ~SidePlan() = default;
+
+  [[nodiscard]] virtual int outputs() const = 0;
+  /// It runs one in this many of the run's paths.
+  [[nodiscard]] virtual int thinning() const = 0;
+  /// Does what simulate() does.
+  virtual void run(const runtime::Resources& resources, std::int64_t paths, const ProgressCallback& progress,
+                   montecarlo::BatchSums& sums) const = 0;
+  /// Returns what the user should know of how it ran, if anything.
+  [[nodiscard]] virtual std::string warning() const = 0;
+};
+
 /// The sums that each of an engine's plans left, with the plan's account of what is where among them.
 template <class Layout>
 struct RawSums {
@@ -18,8 +33,13 @@ struct RawSums {
     Layout layout;
     montecarlo::BatchSums sums;
   };
-  /// The first part is the main one, and its paths are those of the run.
+  struct Side {
+    std::shared_ptr<const SidePlan> plan;
+    montecarlo::BatchSums sums;
+  };
+  /// The first part is the main one, or else the first side is, and its paths are those of the run.
   std::vector<Part> parts;
+  std::vector<Side> sides;
   /// It is false if the caller ended the run early.
   bool finished = false;
 };
@@ -30,6 +50,7 @@ struct PassSums {
   montecarlo::BatchSums prices;
   std::optional<GreekSums> greeks{};
   bool finished = false;
+  std::string warning{};
 };
 
 /// An engine is a model with the time steps of one book. Its Trade has a `notional`.
@@ -69,6 +90,17 @@ concept LearnsExercise = requires(const Engine& engine, std::span<const typename
   engine.template recording_plan<float>(trades, Simulation{}, RunOptions{});
   // This is a like trade that needs no training, on which the bias of the steps is measured.
   { engine.european_like(trades[0]) } -> std::same_as<typename Engine::Trade>;
+};
+
+/// An engine that may have side plans, as script::WithScripts does.
+template <class Engine>
+concept HasSidePlans = requires(const Engine& engine, std::span<const typename Engine::Trade> trades,
+                                const RawSums<typename Engine::Layout>& raw) {
+  engine.side_plans(trades, Simulation{}, RunOptions{});
+  // This is how many outputs they add to those of prices(), besides the trades' prices.
+  { engine.side_prices(trades) } -> std::same_as<std::size_t>;
+  // This is GreekSums::bias.
+  { engine.greek_bias(raw, /*threads=*/1) } -> std::same_as<std::optional<montecarlo::BatchSums>>;
 };
 
 /// Fills the outputs of PassSums::prices for trade t, given its price at unit notional.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "montecarlo/batch_sums.hpp"
@@ -16,6 +17,9 @@ struct GreekSums {
   /// The sums for the early-exercise trades alone, on common draws, under the rules from each of several
   /// equal parts of the training paths.
   std::vector<montecarlo::BatchSums> alternatives;
+  /// If any derivative of a jump was smoothed, these measure what that added. The errors take in as much of
+  /// it as stands out from its own noise.
+  std::optional<montecarlo::BatchSums> bias{};
 
   [[nodiscard]] GreekSums only(int index) const;
   /// Subtracts as BatchSums::minus() does.

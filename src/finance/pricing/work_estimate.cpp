@@ -24,6 +24,8 @@ struct Life {
 };
 
 Life life_of(const LiborMarketModel& model, const Trade& trade) {
+  // A script's dates are not known until it is unrolled. Ten years are typical.
+  if (trade.script) return {10, 10};
   const std::optional<Date> today = model.curve ? model.curve->date() : std::nullopt;
   const auto years_to = [&](Date date) {
     const auto days = std::chrono::sys_days(date) - std::chrono::sys_days(today.value_or(date));
@@ -59,7 +61,7 @@ double curve_cost(const LiborMarketModel& model, const Simulation& simulation, d
 }  // namespace
 
 bool takes_paths(const LiborMarketModel& model, const Trade& trade) {
-  if (!model.curve || !model.curve->index() || has_several_exercises(trade)) return true;
+  if (!model.curve || !model.curve->index() || has_several_exercises(trade) || trade.script) return true;
   if (trade.type == TradeType::swap || trade.type == TradeType::fra) return false;
   if (!model.calibration) return true;
   // The market's quotes value caps, and options on plain swaps that start at once.
@@ -96,6 +98,7 @@ WorkEstimate estimate_work(const LiborMarketModel& model, std::span<const Trade>
     payoffs += !dated && decided_once ? 5 : 5 * (life.end - life.start) / accrual;
     own_curves += curve_cost(model, simulation, last, end);
     if (has_several_exercises(trade)) stages += end;
+    if (trade.script) payoffs += 4 * curve_cost(model, simulation, last, end);
   }
   const double curve = curve_cost(model, simulation, steps, periods);
   // A stage of a Bermudan is recorded for its bounds, and on a training path also fitted.

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "finance/rates/scripted/curve_path.hpp"
+
 namespace gridstride::finance::rates {
 namespace {
 
@@ -48,19 +50,26 @@ Engine::Engine(const LiborMarketModel& given, const Model& model, const QuoteJac
       bounds_thinning_(bounds_thinning(book)),
       longest_stage_(bounds_thinning_ > 1 ? 1 : 0),
       factors_(model.principal_factors()),
-      timeline_(model, book) {
+      timeline_(model, book),
+      script_timeline_(Timeline::of_scripts(model, book)) {
   constexpr int most_steps = 64;
   require(simulation.steps_per_period >= 0 && simulation.steps_per_period <= most_steps,
           "steps_per_period is {}; it must be from 1 to {}, or 0 for the engine's choice",
           simulation.steps_per_period, most_steps);
   timeline_ = timeline_.divided(std::max(simulation.steps_per_period, 1));
+  script_timeline_ = script_timeline_.divided(timeline_.parts());
   if (has_negligible_bias(model, simulation)) chooses_steps_ = false;
 }
 
 Engine Engine::with_steps_divided(int parts) const {
   Engine finer = *this;
   finer.timeline_ = timeline_.divided(parts);
+  finer.script_timeline_ = script_timeline_.divided(parts);
   return finer;
+}
+
+std::unique_ptr<script::Market> Engine::script_market() const {
+  return market_for_scripts({given_, model_, factors_, script_timeline_, {}}, jacobian_);
 }
 
 Position Engine::european_like(const Position& bermudan) {

@@ -3,6 +3,10 @@
 #include "finance/pricing/engine.hpp"
 #include "finance/rates/quote_jacobian.hpp"
 
+namespace gridstride::finance::script {
+class Market;
+}
+
 namespace gridstride::finance::rates {
 
 /// The LIBOR market model on the time steps of one book, as a PricingEngine.
@@ -15,7 +19,7 @@ class Engine {
   Engine(const LiborMarketModel& given, const Model& model, const QuoteJacobian& jacobian,
          std::span<const Position> book, const Simulation& simulation);
 
-  [[nodiscard]] int steps() const { return timeline_.steps(); }
+  [[nodiscard]] int steps() const { return std::max(timeline_.steps(), script_timeline_.steps()); }
   [[nodiscard]] int factors() const { return model_.draws(); }
   [[nodiscard]] bool chooses_steps() const { return chooses_steps_; }
   [[nodiscard]] Engine with_steps_divided(int parts) const;
@@ -45,6 +49,7 @@ class Engine {
                                                  int threads) const;
   [[nodiscard]] double rare_payoff(const Position& position) const;
   void finish(std::span<const Position> trades, const PassSums& pass, BookValue& value) const;
+  [[nodiscard]] std::unique_ptr<script::Market> script_market() const;
 
  private:
   const LiborMarketModel& given_;
@@ -57,6 +62,7 @@ class Engine {
   double longest_stage_;
   Factors factors_;
   Timeline timeline_;
+  Timeline script_timeline_;
 };
 
 }  // namespace gridstride::finance::rates

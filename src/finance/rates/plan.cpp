@@ -5,6 +5,8 @@
 #include <numbers>
 #include <utility>
 
+#include "finance/rates/variance_steps.hpp"
+
 namespace gridstride::finance::rates {
 namespace {
 
@@ -12,14 +14,13 @@ double scale_per_volatility(const Problem& problem, int step) {
   return std::sqrt(problem.timeline.lengths()[step] * std::numbers::log2e);
 }
 
-/// Returns how much each of a step's draws matters, for the order of Sobol's dimensions.
+}  // namespace
+
 std::vector<double> draw_importance(const Problem& problem) {
   std::vector<double> importance = problem.factors.variances;
   if (problem.model.random_variance) importance.push_back(importance[0] / 4);
   return importance;
 }
-
-}  // namespace
 
 template <class Real>
 Plan<Real>::Plan(const Problem& problem, const Simulation& simulation, const RunOptions& options)
@@ -125,26 +126,10 @@ void Plan<Real>::add_rates(const Problem& problem) {
 template <class Real>
 void Plan<Real>::add_variance(const Problem& problem) {
   variance_steps_.resize(round_up(shape_.steps, group_size) + 1);
-  if (!problem.given.calibration) return;
-  const Calibration& fit = *problem.given.calibration;
-  const Timeline& timeline = problem.timeline;
-  // The kernel's y is the log2 of the factor on the volatilities, which is the root of that on the variance.
-  constexpr double to_y = std::numbers::log2e / 2;
-  double variance = 0;
-  for (int step = 0; step < shape_.steps; ++step) {
-    const auto [from, to] = timeline.variance_times(step);
-    const std::vector<double> weights = variance_weights(fit, from, to);
-    double added = 0;
-    for (std::size_t k = 0; k < weights.size(); ++k)
-      added += weights[k] * std::pow(to_y * fit.variance_volatility.values[k], 2);
-    added /= timeline.parts();
-    const int held = timeline.first_part(step);
-    const double decay = held == step ? std::exp(-fit.variance_reversion * (to - from)) : 1;
-    const Real shift = held == step ? Real(std::numbers::ln2 * variance) : variance_steps_[held].shift;
-    variance_steps_[step] = {held, shift, Real(decay), Real(std::sqrt(added))};
-    variance = (decay * decay * variance) + added;
-  }
-  variance_steps_[shape_.steps] = {shape_.steps, Real(std::numbers::ln2 * variance), 0, 0};
+  auto next = variance_steps_.begin();
+  for (const auto [held, shift, decay, deviation] :
+       variance_steps(problem.given, problem.timeline, shape_.steps))
+    *next++ = {held, Real(shift), Real(decay), Real(deviation)};
 }
 
 template <class Real>

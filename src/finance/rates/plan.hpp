@@ -16,6 +16,13 @@ struct OutputLayout {
   double largest_notional = 1;
   /// With a dated model, these are the outputs for the derivative by each exercise opportunity's residual.
   std::vector<int> residuals{};
+  /// For scripts, each of these adds `slope` times an output to the derivative by a node of the curves.
+  struct ByNode {
+    int output;
+    std::size_t node;
+    double slope;
+  };
+  std::vector<ByNode> by_node{};
   /// Output `deltas + i` is the derivative by log(L_i + d), for i below `rates`.
   int deltas = 0;
   int rates = 0;
@@ -36,6 +43,9 @@ struct OutputLayout {
   /// A plan for bounds has none of those outputs, but two for each of these trades (bounds.hpp).
   std::vector<std::size_t> bounded{};
 };
+
+/// Returns how much each of a step's draws matters, for the order of Sobol's dimensions.
+std::vector<double> draw_importance(const Problem& problem);
 
 /// Owns the tables of a Program.
 template <class Real>

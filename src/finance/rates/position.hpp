@@ -9,6 +9,7 @@
 #include "core/grouped_warnings.hpp"
 #include "finance/exercise/regression.hpp"
 #include "finance/rates/grid_option.hpp"
+#include "finance/script/contract.hpp"
 #include "gridstride/rates.hpp"
 
 namespace gridstride::finance::rates {
@@ -39,6 +40,8 @@ struct Position {
   double end = 0;
   /// If its notional depends on the curve, these are the derivatives of its log by the curve's nodes.
   std::vector<double> notional_slopes{};
+  /// A scripted trade has only this, its notional and its end.
+  finance::script::Contract script{};
 };
 
 inline bool is_option_on_swap(TradeType type) {

@@ -221,6 +221,7 @@ montecarlo::BatchSums QuoteJacobian::apply(std::span<const Position> book, const
     add_forwards(layout, raw, gradient, greeks);
     add_vegas(timeline, layout, raw, gradient, greeks.subspan(periods()));
     add_residuals(book, layout, raw, gradient);
+    for (const auto& [output, node, slope] : layout.by_node) gradient[node] += slope * raw[output];
     for (std::size_t step = 0; step < by_variance.size(); ++step)
       add_scaled(std::span(gradient).subspan(layout_.variance), by_variance[step],
                  raw[layout.by_variance + step]);

@@ -17,8 +17,7 @@ int last_reached(const std::vector<double>& times, double time) {
 
 }  // namespace
 
-Timeline::Timeline(const Model& model, std::span<const Position> book)
-    : grid_(model.times), dated_(model.dated) {
+Timeline::Timeline(const Model& model, std::span<const Position> book) : Timeline(model) {
   std::unordered_set<double> ends{0};
   for (const Position& position : book) {
     if (const auto& trade = position.on_grid)
@@ -34,6 +33,27 @@ Timeline::Timeline(const Model& model, std::span<const Position> book)
     }
   }
   points_.assign(ends.begin(), ends.end());
+  fill_in(model, !dated_);
+}
+
+Timeline Timeline::of_scripts(const Model& model, std::span<const Position> book) {
+  Timeline timeline(model);
+  timeline.periods_live_after_start_ = model.dated ? 1 : 0;
+  std::unordered_set<double> times{0};
+  for (const Position& position : book) {
+    if (!position.script.terms) continue;
+    for (const script::Event& event : position.script.terms->events) times.insert(event.time);
+  }
+  timeline.points_.assign(times.begin(), times.end());
+  timeline.fill_in(model, false);
+  return timeline;
+}
+
+int Timeline::point_at(double time) const {
+  return last_reached(points_, time);
+}
+
+void Timeline::fill_in(const Model& model, bool on_grid) {
   const double end = std::ranges::max(points_);
   for (const auto* times : {&model.times, &model.interval_ends}) {
     std::ranges::copy_if(*times, std::back_inserter(points_), [&](double time) { return time < end; });
@@ -50,7 +70,7 @@ Timeline::Timeline(const Model& model, std::span<const Position> book)
     periods_.push_back(last_reached(grid_, points_[point]));
     intervals_.push_back(last_reached(model.interval_ends, points_[point]) + 1);
     if (point > 0)
-      lengths_.push_back(dated_ ? points_[point] - points_[point - 1] : model.accruals[point - 1]);
+      lengths_.push_back(on_grid ? model.accruals[point - 1] : points_[point] - points_[point - 1]);
   }
 }
 

@@ -33,6 +33,8 @@ struct StagePlace {
 class Timeline {
  public:
   Timeline(const Model& model, std::span<const Position> book);
+  /// Returns the timeline of the book's scripts, which stops at the very time of each of their events.
+  static Timeline of_scripts(const Model& model, std::span<const Position> book);
 
   /// Returns the same timeline with each step divided into `parts` equal ones.
   [[nodiscard]] Timeline divided(int parts) const;
@@ -40,6 +42,8 @@ class Timeline {
   [[nodiscard]] int start_of(int period) const { return period * parts_; }
   [[nodiscard]] int steps() const { return static_cast<int>(lengths_.size()); }
   [[nodiscard]] const std::vector<double>& lengths() const { return lengths_; }
+  /// Returns the last point that is not after the time.
+  [[nodiscard]] int point_at(double time) const;
   /// Returns the accrual period that contains a point, and so also the step that starts there.
   [[nodiscard]] int period(int point) const { return periods_[point]; }
   /// Returns the row of outputs that a step's vegas go to. That is its calendar interval, except that a dated
@@ -83,6 +87,9 @@ class Timeline {
     double before;
     double after;
   };
+  explicit Timeline(const Model& model) : grid_(model.times), dated_(model.dated) {}
+  /// Adds the model's own points to those that trades need, and lays out the steps.
+  void fill_in(const Model& model, bool on_grid);
   [[nodiscard]] Bracket on_lattice(double time) const;
 
   std::vector<double> grid_;

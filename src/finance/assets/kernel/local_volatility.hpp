@@ -7,13 +7,6 @@
 
 namespace gridstride::finance::assets {
 
-/// Returns the value of the path in one slot of a lane, as Lanes::generate() counts them.
-template <class Lane>
-GS_INLINE auto& in_slot(Lane& lane, int slot) {
-  using Real = RealOf<std::remove_const_t<Lane>>;
-  return reinterpret_cast<std::conditional_t<std::is_const_v<Lane>, const Real, Real>*>(&lane)[slot];
-}
-
 /// A volatility, with its derivative by x.
 template <class Lane>
 struct LocalValue {
@@ -79,17 +72,9 @@ class Slice {
     return NodeTable<Lane>(row_->curvatures)[place] * per_x(place) * per_x(place);
   }
 
-  /// Shares a derivative by the volatility at `x` between the two nodes there. Each path has its own sum for
-  /// each node, so no order of additions is left open.
+  /// Shares a derivative by the volatility at `x` between the two nodes there.
   GS_INLINE void add_to_nodes(const Lane& x, const Lane& derivative, Column<Lane> sums) const {
-    constexpr int slots = sizeof(Lane) / sizeof(Real);  // NOLINT(*-sizeof-expression): on a GPU there is one
-    const Lane place = position(x);
-    for (int slot = 0; slot < slots; ++slot) {
-      const int below = std::min(static_cast<int>(in_slot(place, slot)), node_count - 2);
-      const Real share = (in_slot(place, slot) - Real(below)) * in_slot(derivative, slot);
-      in_slot(sums[below], slot) += in_slot(derivative, slot) - share;
-      in_slot(sums[below + 1], slot) += share;
-    }
+    add_to_node_sums(position(x), derivative, sums);
   }
 
  private:
@@ -108,33 +93,5 @@ class Slice {
   Real per_spacing_ = 0;
   Real offset_ = 0;
 };
-
-/// Adds the paths' sums by node to the outputs from `first` on, and clears them.
-template <class Lane, class Sink>
-GS_INLINE void flush_nodes(Column<Lane> sums, int first, Sink& sink) {
-#ifdef __CUDA_ARCH__
-  // Each lane adds up one node over all the paths. Neighbours start at different banks.
-  struct alignas(16) Four {
-    std::array<Lane, 4> values;
-  };
-  const int lane = sink.place(0);
-  Four* row = reinterpret_cast<Four*>(&sums[lane] - lane);
-  Lane total = 0;
-  __syncwarp();
-  GS_UNROLL
-  for (int k = 0; k < warp_size / 4; ++k) {
-    Four& place = row[k ^ (lane % (warp_size / 4))];
-    const Four four = place;
-    place = Four{};
-    total += (four.values[0] + four.values[1]) + (four.values[2] + four.values[3]);
-  }
-  sink.add_each(total, [first](int node) { return first + node; });
-#else
-  for (int node = 0; node < node_count; ++node) {
-    add_outputs(sink, first + node, std::array{sums[node]});
-    sums[node] = Lane(0);
-  }
-#endif
-}
 
 }  // namespace gridstride::finance::assets

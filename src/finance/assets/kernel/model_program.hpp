@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "finance/equity/kernel/program.hpp"
+#include "finance/pricing/node_sums.hpp"
 #include "gridstride/equity_market.hpp"
 #include "random/draws.hpp"
 
@@ -44,7 +45,7 @@ struct alignas(2 * sizeof(Real)) Level {
   Real escrow;
 };
 
-inline constexpr int node_count = LocalVolatility::nodes;
+static_assert(node_count == LocalVolatility::nodes);
 
 /// From node k to the next, a slice's volatility is `intercepts[k]` + `slopes[k]` p, where p is the position
 /// in units of nodes.

@@ -5,6 +5,7 @@
 
 #include "finance/rates/fit/model_formula.hpp"
 #include "finance/rates/fit/quote_checks.hpp"
+#include "finance/rates/scripted/observables.hpp"
 #include "runtime/threads.hpp"
 
 namespace gridstride::finance::rates {
@@ -104,6 +105,7 @@ void Book::expand_on_grid(const Book* base) {
   positions_ = expand_trades(trades_, options_.places, [&](const Trade& trade) {
     Simulated& simulated = simulated_.emplace_back(Simulated{simulated_.size()});
     if (base != nullptr) return base->positions_[simulated.trade];
+    if (trade.type == TradeType::script) return scripted(trade);
     check_numbers(trade);
     Position position = grid_position(given_, *model_, trade, simulated.options, of_trades);
     count_cash_flows(simulated.options);
@@ -111,6 +113,15 @@ void Book::expand_on_grid(const Book* base) {
     return position;
   });
   of_trades.append_to(warnings_);
+}
+
+Position Book::scripted(const Trade& trade) {
+  require(model_.has_value(), "it must be simulated, which needs {}",
+          given_.calibration ? "swaption quotes beside those of caps"
+                             : "a [model] with 'calibrate' or 'volatility'");
+  Position position = script_position(given_, *model_, trade, place_of(trades_, options_.places, trade));
+  suspect_.check_script(trade, position);
+  return position;
 }
 
 void Book::count_cash_flows(std::span<const RateOption> options) {
@@ -147,6 +158,7 @@ std::vector<std::optional<Contract>> Book::contracts_ahead(const DatedMarket& da
   runtime::share_out(
       options_.threads, std::ssize(contracts), trades_each, [&](std::int64_t k, std::int64_t end) {
         for (; k < end; ++k) {
+          if (trades_[first + k].type == TradeType::script) continue;
           try {
             GroupedWarnings warnings;
             check_numbers(trades_[first + k]);
@@ -169,9 +181,15 @@ void Book::expand_dated(const Book* base) {
   std::vector<std::optional<Contract>> ahead;
   entries_.reserve(std::min<std::size_t>(trades_.size(), Trade::max_per_book));
   expand_trades(trades_, options_.places, [&](const Trade& trade) {
-    check_numbers(trade);
     const std::size_t t = entries_.size();
     if (t % trades_ahead == 0) ahead = contracts_ahead(dated, t, base);
+    if (trade.type == TradeType::script) {
+      horizon = std::max(horizon, positions_.emplace_back(scripted(trade)).end);
+      entries_.emplace_back();
+      simulated_.push_back({t});
+      return true;
+    }
+    check_numbers(trade);
     std::optional<Contract>& made = ahead[t % trades_ahead];
     Contract contract = made ? std::move(*made) : dated.contract(trade, strike_in(base, t), of_trades);
     entries_.push_back({.figures = contract.figures, .strike = contract.strike});

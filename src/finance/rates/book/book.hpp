@@ -83,6 +83,7 @@ class Book {
   void add_contract(std::size_t t, Contract contract, MarketTape& market, Marks& marks);
   void add_position(std::size_t t, Contract contract, MarketTape& market);
   void correct_by_quotes(MarketTape& market, Marks& marks);
+  Position scripted(const Trade& trade);
   void count_cash_flows(std::span<const RateOption> options);
   void move_options_onto_grid();
   void add_closed(std::size_t t, const Active& value, MarketTape& market);

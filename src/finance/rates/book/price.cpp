@@ -4,6 +4,7 @@
 
 #include "finance/pricing/driver.hpp"
 #include "finance/rates/book/book.hpp"
+#include "finance/script/with_scripts.hpp"
 #include "gridstride/calibration.hpp"
 #include "runtime/stopwatch.hpp"
 #include "runtime/trace.hpp"
@@ -85,9 +86,13 @@ void price_shifted_curves(runtime::Resources& resources, const Book& book, Simul
         progress.run([](const ProgressCallback& report) { return !report || report(1, 1); });
         continue;
       }
-      const Engine engine = moved.engine(simulation).with_steps_divided(step_parts);
-      const PassSums pass = Valuation(resources, engine, moved.positions(), simulation, progress.training())
-                                .run(resources, {}, {value.run.paths}, progress);
+      const script::WithScripts undivided(moved.engine(simulation));
+      std::vector<Position> positions = moved.positions();
+      undivided.prepare_scripts(resources, positions, simulation, /*bounds=*/false, progress.training());
+      const auto engine = undivided.with_steps_divided(step_parts);
+      const PassSums pass =
+          Valuation(resources, engine, std::move(positions), simulation, progress.training())
+              .run(resources, {}, {value.run.paths}, progress);
       if (!pass.greeks || !pass.finished) return;
       rungs.push_back({shift, moved.closed_value(), moved.closed_delta(), pass.prices.only(0),
                        QuoteJacobian::parallel_delta(*pass.greeks)});
@@ -138,9 +143,10 @@ BookValue value_book(Context& context, const Book& book, const Simulation& simul
                              BookValue& value) {
     price_shifted_curves(resources, book, simulation, steps.parts, shifts, progress, value);
   };
-  BookValue value = book.positions().empty() ? without_paths(context, book, simulation, shifts)
-                                             : price_book(context, book.engine(simulation), book.positions(),
-                                                          simulation, {std::ssize(shifts), follow_up});
+  BookValue value = book.positions().empty()
+                        ? without_paths(context, book, simulation, shifts)
+                        : price_book(context, script::WithScripts(book.engine(simulation)), book.positions(),
+                                     simulation, {std::ssize(shifts), follow_up});
   book.complete(value);
   return value;
 }
@@ -162,13 +168,14 @@ PriceResult price(Context& context, const LiborMarketModel& model, std::span<con
       value.book.price, {}, as_rate_greeks(value.book.greeks), value.ladder, value.convergence, value.run,
       value.warnings};
   for (const finance::PositionValue& trade : value.trades)
-    result.trades.push_back(
-        {trade.id, trade.price, as_rate_greeks(trade.greeks), trade.upper, trade.method, trade.figures});
+    result.trades.push_back({trade.id, trade.price, as_rate_greeks(trade.greeks), trade.upper, trade.method,
+                             trade.figures, trade.expected_cash_flows});
   return result;
 }
 
 std::vector<Payment> cash_flows(const LiborMarketModel& model, const Trade& trade) {
   require(finance::rates::is_dated(model), "cash flows have dates, and so need a curve with an index");
+  require(trade.type != TradeType::script, "a script's cash flows are random; price() gives their means");
   finance::rates::check_numbers(trade);
   return finance::rates::DatedMarket(model).payments(trade);
 }

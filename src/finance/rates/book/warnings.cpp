@@ -26,6 +26,8 @@ void warn_of_fixings(const Curve& curve, const std::map<Date, double>& fixings,
 constexpr double three_weeks = 0.055;
 /// A cash flow this many years before the first pillar is far before it.
 constexpr double far = 0.3;
+/// An option may go this many years beyond the volatility quotes.
+constexpr double slack = 1;
 
 /// Pillars in the first three weeks say little about later months, so they do not count as the first.
 const Curve::Pillar& first_pillar(const Curve& curve) {
@@ -96,21 +98,29 @@ void SuspectInput::check(const Trade& trade, const Position& on_grid) {
   check_reach(trade, *given_.curve, trade.expiry < first_pillar(*given_.curve).time - (2 * far), on_grid.end);
 }
 
+void SuspectInput::check_script(const Trade& trade, const Position& position) {
+  if (given_.curve) check_reach(trade, *given_.curve, false, position.end);
+  if (given_.calibration)
+    check_swaption_reach(trade, position.script.terms->events.back().time, position.end);
+}
+
+void SuspectInput::check_swaption_reach(const Trade& trade, double expiry, double end) {
+  if (expiry <= last_expiry_ + slack && end <= last_end_ + slack) return;
+  of_trades_.add(trade.id,
+                 fmt::format("beyond the swaption quotes, which expire by {:g} years and end by {:g}, so the "
+                             "volatility is extrapolated",
+                             last_expiry_, last_end_));
+}
+
 void SuspectInput::check_quoted_reach(const Trade& trade, const Contract& contract) {
-  constexpr double slack = 1;  // year
   const bool by_caps = is_strip(trade.type) && last_cap_ > 0;
   if (by_caps && contract.end > last_cap_ + slack) {
     of_trades_.add(
         trade.id,
         fmt::format("beyond the cap quotes, which end by {:g} years, so the volatility is extrapolated",
                     last_cap_));
-  } else if (!by_caps &&
-             (contract.options.back().time > last_expiry_ + slack || contract.end > last_end_ + slack)) {
-    of_trades_.add(
-        trade.id,
-        fmt::format("beyond the swaption quotes, which expire by {:g} years and end by {:g}, so the "
-                    "volatility is extrapolated",
-                    last_expiry_, last_end_));
+  } else if (!by_caps) {
+    check_swaption_reach(trade, contract.options.back().time, contract.end);
   }
 }
 

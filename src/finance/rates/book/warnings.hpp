@@ -15,6 +15,7 @@ class SuspectInput {
 
   void check(const Trade& trade, const Contract& contract);
   void check(const Trade& trade, const Position& on_grid);
+  void check_script(const Trade& trade, const Position& position);
   /// `model` is null if there are no dynamics.
   void append_to(const Model* model, std::vector<std::string>& warnings) const;
 
@@ -25,6 +26,7 @@ class SuspectInput {
   void check_reach(const Trade& trade, const Curve& curve, bool is_early, double end);
   /// Warns of options that go beyond the volatility quotes.
   void check_quoted_reach(const Trade& trade, const Contract& contract);
+  void check_swaption_reach(const Trade& trade, double expiry, double end);
 
   const LiborMarketModel& given_;
   GroupedWarnings of_trades_;

@@ -1,9 +1,9 @@
-#include "finance/assets/fit/symmetric.hpp"
+#include "linalg/symmetric.hpp"
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
-namespace gridstride::finance::assets {
+namespace gridstride::linalg {
 
 double least_eigenvalue(std::span<const double> matrix, int size) {
   const Eigen::MatrixXd whole = Eigen::Map<const Eigen::MatrixXd>(matrix.data(), size, size);
@@ -20,4 +20,4 @@ std::vector<double> solve_positive_definite(std::span<const double> matrix,
   return {solution.begin(), solution.end()};
 }
 
-}  // namespace gridstride::finance::assets
+}  // namespace gridstride::linalg

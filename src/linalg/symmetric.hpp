@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace gridstride::finance::assets {
+namespace gridstride::linalg {
 
 double least_eigenvalue(std::span<const double> matrix, int size);
 
@@ -13,4 +13,4 @@ double least_eigenvalue(std::span<const double> matrix, int size);
 std::vector<double> solve_positive_definite(std::span<const double> matrix,
                                             std::span<const double> right_side);
 
-}  // namespace gridstride::finance::assets
+}  // namespace gridstride::linalg

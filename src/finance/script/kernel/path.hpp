@@ -1,0 +1,103 @@
+/// The operations that reach beyond arithmetic: a path's draws, its tables and its outputs.
+#pragma once
+
+#include "finance/pricing/node_sums.hpp"
+#include "finance/script/kernel/operations.hpp"
+#include "random/draws.hpp"
+
+namespace gridstride::finance::script {
+
+/// An operation whose operands and result are places in a path's memory. The operation is in the low byte of
+/// the first member, and the result's place is above that.
+struct alignas(16) Instruction {
+  int op_and_result;
+  int a;
+  int b;
+  int c;
+};
+
+/// A path's memory has any stored draws, then its sets of sums by node, and then its values.
+template <class Real>
+struct Program {
+  random::Draws<Real> draws;
+  bool stores_draws;
+  const Real* look_ups;
+  /// Only an interpreter reads these. The numbers are the graph's literals and constants.
+  const Instruction* instructions;
+  int instruction_count;
+  const Real* numbers;
+  int first_node_sum;
+  int node_sets;
+  int memory_size;
+  int outputs;
+  int sample_values;
+};
+
+template <class Lane, class Sink>
+class Path {
+  using Real = RealOf<Lane>;
+
+ public:
+  /// The `node_sums` must be zero, and are left so. `samples` is where the lane's first sample goes.
+  GS_INLINE Path(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count,
+                 Column<Lane> memory, Column<Lane> node_sums, Sink& sink, Real* samples)
+      : program(program),
+        memory(memory),
+        paths_(paths),
+        present_(random::present<Lane>(paths, path_count)),
+        node_sums_(node_sums),
+        sink_(sink),
+        samples_(samples) {}
+
+  GS_INLINE void store_draws() const { random::fill_normals(program.draws, paths_, memory); }
+
+  [[nodiscard]] GS_INLINE std::array<Lane, 4> philox(int block) const {
+    using random::philox_tails;  // a SIMD lane finds its own by argument-dependent lookup
+    return philox_tails<Lane>(program.draws, paths_, block);
+  }
+
+  [[nodiscard]] GS_INLINE Lane look_up(const Lane& place, int table) const {
+    if constexpr (std::is_floating_point_v<Lane>) {
+      return program.look_ups[static_cast<unsigned>(table) + static_cast<unsigned>(place)];
+    } else {
+      using Table = std::array<Real, node_count>;
+      return Lanes<Lane>::look_up(*reinterpret_cast<const Table*>(program.look_ups + table), place);
+    }
+  }
+
+  GS_INLINE void sum(const Lane& value, int output) const {
+    sink_.add(std::array{if_present(value)}, [output](int /*k*/) { return output; });
+  }
+
+  GS_INLINE void record(const Lane& value, int sample) const {
+    Real* const place = samples_ + (std::int64_t{sample} * montecarlo::tile_paths);
+    if constexpr (std::is_floating_point_v<Lane>) {
+      *place = value;
+    } else {
+      value.store(place);
+    }
+  }
+
+  GS_INLINE void spread(const Lane& place, const Lane& value, int set) const {
+    add_to_node_sums(place, if_present(value), node_sums_.from(set * node_count));
+  }
+  GS_INLINE void flush(int set, int output) const {
+    flush_nodes(node_sums_.from(set * node_count), output, sink_);
+  }
+
+  const Program<Real>& program;
+  Column<Lane> memory;
+
+ private:
+  [[nodiscard]] GS_INLINE Lane if_present(const Lane& value) const {
+    return Lanes<Lane>::if_greater(present_, Lane(0), value);
+  }
+
+  random::LanePaths paths_;
+  Lane present_;
+  Column<Lane> node_sums_;
+  Sink& sink_;
+  Real* samples_;
+};
+
+}  // namespace gridstride::finance::script

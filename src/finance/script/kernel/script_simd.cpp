@@ -1,0 +1,45 @@
+#include "finance/pricing/simd_runner.hpp"
+#include "finance/script/kernel/interpreter.hpp"
+
+namespace gridstride::finance {  // NOLINT(*-concat-nested-namespaces): the instantiations below are in this
+                                 // one
+namespace script {
+namespace {
+
+template <class Real>
+struct SimdKernel {
+  using Lane = Simd<Real>;
+  struct Sums : montecarlo::SimdSums<Lane> {
+    using montecarlo::SimdSums<Lane>::SimdSums;
+    Real* samples = nullptr;
+  };
+
+  explicit SimdKernel(const Program<Real>& program)
+      : memory(program.memory_size, Lane(0)), sums(program.outputs) {}
+
+  GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count) {
+    const Column<Lane> own{memory.data()};
+    interpret(Path<Lane, Sums>(program, paths, path_count, own, own.from(program.first_node_sum), sums,
+                               sums.samples));
+  }
+
+  std::vector<Lane> memory;
+  Sums sums;
+};
+
+}  // namespace
+
+template <class Real, class Body>
+// NOLINTNEXTLINE(misc-use-internal-linkage): simd_entry() finds it by argument-dependent lookup
+void with_simd_kernel(const Program<Real>& /*program*/, const Body& body) {
+  body.template operator()<SimdKernel<Real>>();
+}
+
+}  // namespace script
+
+template std::unique_ptr<montecarlo::TileRunner> simd_entry<this_set>(const script::Program<float>&,
+                                                                      std::int64_t, Recording<float>);
+template std::unique_ptr<montecarlo::TileRunner> simd_entry<this_set>(const script::Program<double>&,
+                                                                      std::int64_t, Recording<double>);
+
+}  // namespace gridstride::finance

@@ -1,0 +1,50 @@
+/// A thread is a path, and a warp takes tile after tile with no barrier between warps.
+#pragma once
+
+#include "finance/script/kernel/launch.hpp"
+#include "montecarlo/warp_sums.cuh"
+
+namespace gridstride::finance::script {
+
+/// Calls `body(path)` for each of the warp's tiles. If `shared_sums`, the sums by node are in shared memory.
+template <bool shared_sums, class Real, class Body>
+__device__ __forceinline__ void each_tile(const Launch<Real>& launch, const Body& body) {
+  const Program<Real>& program = launch.program;
+  const int lane = static_cast<int>(threadIdx.x);
+  const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
+  const Column<Real> memory{launch.memory + (warp * warp_size * program.memory_size) + lane};
+  Column<Real> node_sums = memory.from(program.first_node_sum);
+  if constexpr (shared_sums) {
+    extern __shared__ __align__(
+        16) char on_chip[];  // NOLINT(*-avoid-c-arrays): its size is set at the launch
+    node_sums.data =
+        reinterpret_cast<Real*>(on_chip) + (threadIdx.y * program.node_sets * node_count * warp_size) + lane;
+  }
+  for (int k = 0; k < program.node_sets * node_count; ++k) node_sums[k] = 0;
+
+  for (;;) {
+    const unsigned row = montecarlo::take_rows(launch.taken, 1, lane);
+    if (row >= launch.tiles.count) return;
+    const std::int64_t tile = launch.tiles[row];
+    montecarlo::WarpSums<Real> sink(launch.rows + (std::size_t{row} * program.outputs), lane);
+    body(Path<Real, montecarlo::WarpSums<Real>>(
+        program, {montecarlo::path_of(tile, lane), 0}, launch.paths, memory, node_sums, sink,
+        launch.samples + (tile * program.sample_values * warp_size) + lane));
+  }
+}
+
+/// A compiled kernel reads its tables 16 bytes at a time.
+template <class T>
+struct alignas(16) Packet {
+  std::array<T, 16 / sizeof(T)> at;
+};
+
+template <class T>
+__device__ __forceinline__ Packet<T> packet(const T* table, int index) {
+  const int4 words = __ldg(reinterpret_cast<const int4*>(table) + index);
+  Packet<T> found;
+  memcpy(&found, &words, sizeof(found));
+  return found;
+}
+
+}  // namespace gridstride::finance::script

@@ -1,0 +1,93 @@
+#include "finance/script/plan.hpp"
+
+#include "runtime/workspace.hpp"
+
+namespace gridstride::finance::script {
+
+Draft::Draft(const Market& market, std::span<const Contract> trades, const Simulation& simulation,
+             const RunOptions& options, int first_output)
+    : market(market),
+      stores_draws(simulation.sampler != Sampler::philox || simulation.normals || options.merged_draws),
+      graph(options.greeks != Greeks::none),
+      draws(graph, stores_draws),
+      model(market.path({graph, draws, trades, options.greeks, simulation.scheme, first_output})),
+      reader(graph, *model) {
+  if (trades.size() > 1) reader.read_ahead(trades);
+}
+
+int Draft::record(const Value& value) {
+  graph.add(Op::record, value, 0, sample_count);
+  return sample_count++;
+}
+
+template <class Real>
+Plan<Real>::Plan(Draft& draft, const Simulation& simulation, const RunOptions& options, double patience)
+    : routine_(std::make_shared<Routine>(draft.graph)),
+      draws_(simulation, options.paths, draft.market.step_lengths(), draft.market.factor_variances(),
+             options.merged_draws),
+      look_ups_(routine_->listing.look_ups.begin(), routine_->listing.look_ups.end()),
+      patience_(patience) {
+  const Listing& listing = routine_->listing;
+  numbers_.reserve(listing.numbers.size());
+  for (const Number& number : listing.numbers) numbers_.push_back(static_cast<Real>(number.value));
+  shape_.stores_draws = draft.stores_draws;
+  shape_.first_node_sum = draft.stores_draws ? draws_.stored() : 0;
+  shape_.node_sets = listing.node_sets;
+  shape_.memory_size = shape_.first_node_sum + (listing.node_sets * node_count);
+  shape_.outputs = draft.outputs;
+  shape_.sample_values = draft.sample_count;
+  if (const char* d = getenv("GS_DUMP"); d && (patience == 0 || getenv("GS_ALL"))) {
+    runtime::Stopwatch w;
+    auto k = write_kernel(listing, {sizeof(Real), draft.stores_draws, listing.node_sets > 0, first_place()});
+    double t = w.seconds();
+    std::ofstream(std::string(d) + ".cu") << k.source;
+    auto c = runtime::compile_kernel({k.source, kernel_headers(), kernel_name}, 90);
+    std::ofstream(std::string(d) + ".cubin") << c;
+    fmt::print(stderr, "nodes {} repeats {} memory {} source {} write {:.4f} compile {:.2f}\n",
+               listing.nodes.size(), k.repeats.size(), k.memory_size, k.source.size(), t, w.seconds() - t);
+    std::ofstream r(std::string(d) + ".runs");
+    for (auto [p, n] : k.repeats) r << p << "x" << n << " ";
+  }  // HACK
+}
+
+template <class Real>
+Plan<Real> Plan<Real>::for_bias() const {
+  Plan other = *this;
+  std::ranges::transform(routine_->listing.numbers, other.numbers_.begin(),
+                         [](const Number& number) { return static_cast<Real>(number.for_bias); });
+  return other;
+}
+
+template <class Real>
+double Plan<Real>::cost() const {
+  return (100 + (instructions_each * std::ssize(routine_->listing.nodes))) * sizeof(Real) / sizeof(float);
+}
+
+template class Plan<float>;
+template class Plan<double>;
+
+SampleTable::SampleTable(const runtime::Resources& resources, Draft& draft, const Simulation& simulation,
+                         int paths, const ProgressCallback& progress)
+    : paths_(paths),
+      count_(draft.sample_count),
+      values_(
+          std::static_pointer_cast<float>(runtime::allocate_on_host(sizeof(float) * paths * (count_ + 1)))) {
+  constexpr double patience = 0.02;
+  // Only a whole layer of tiles has no gaps.
+  const int layer_paths = round_up(paths, montecarlo::batch_count * montecarlo::tile_paths);
+  const Plan<float> plan(draft, simulation, {.paths = layer_paths}, patience);
+  montecarlo::BatchSums unused(plan.outputs(), montecarlo::batch_count);
+  unused.keep_to({0, paths / montecarlo::tile_paths});
+  simulate(resources, plan, layer_paths, progress, unused, values_.get());
+}
+
+std::vector<float> SampleTable::column(int sample) const {
+  constexpr std::size_t tile_paths = montecarlo::tile_paths;
+  std::vector<float> values(paths_);
+  for (std::size_t tile = 0; tile < paths_ / tile_paths; ++tile)
+    std::copy_n(values_.get() + (((tile * count_) + sample) * tile_paths), tile_paths,
+                &values[tile * tile_paths]);
+  return values;
+}
+
+}  // namespace gridstride::finance::script
