@@ -57,10 +57,10 @@ class ScriptedTrades(ScriptCase):
     def test_terms_are_numbers_flags_dates_names_and_lists(self):
         terms = (
             "a = '4.5%', b = '25bp', on = true, off = false, day = 2026-02-10, text = '2027-02-10', tenor = '18M', "
-            "name = '7203', number = 7203, rows = [[1, 2], ['3']], none = []"
+            "name = '7203', number = 7203, rows = [[1, 2], ['3']], none = [], cap = inf"
         )
         amounts = {
-            "a + b": 0.0475,
+            "min(a + b, cap)": 0.0475,
             "1 if on and not off else 2": 1,
             "day + 10 * text + 100 * tenor": 171,
             "spot(name, 0) + number": 7303,
@@ -146,7 +146,7 @@ class ScriptedTrades(ScriptCase):
             "terms = [1]": "terms must be a table",
             "terms.x = nan": "term 'x'",
             "terms.x = '10m'": "months or millions",
-            "terms.x = '1.2.3.4'": "is not a finite number",
+            "terms.x = '1.2.3.4'": "is not a number",
             "terms.x = '01/02/2026'": "month first",
             "terms.x = 'x=1'\nfixings = 'closes.csv'": "is a file",
             "terms.x = { last = 1, frequncy = '3M' }": "did you mean 'frequency'",
@@ -160,8 +160,9 @@ class ScriptedTrades(ScriptCase):
             with self.subTest(keys):
                 self.job("pay(1, 1)", keys)
                 self.assert_refuses(QUICK, "job.toml:", words)
-        self.job("#" * 2**20 + "\npay(1, 1)")
-        self.assert_refuses(QUICK, "a.payoff", "at most")
+        self.write("a.payoff", "#" * 2**20 + "\npay(1, 1)")
+        self.book("type,script\nscript,a.payoff\n")
+        self.assert_refuses(QUICK, "a.payoff", "limit")
         self.write("job.toml", SHARES + CALL + "terms.x = 1")
         self.assert_refuses(QUICK, "terms goes with the type script")
         self.book("type,side,expiry,tenor,strike,script\nswap,payer,0,1,4%,a.payoff\n", GRID)

@@ -43,8 +43,8 @@ def rate(t: float, start: float, end: float, /) -> float:
     _refuse_call("rate")
 
 
-def swap_rate(t: float, tenor: float, /) -> float:
-    """The par rate of the standard swap of that many years that is traded at t."""
+def swap_rate(t: float, tenor: float | str, /) -> float:
+    """The par rate of the standard swap that is traded at t. Its tenor is in years, or such as "10Y"."""
     _refuse_call("swap_rate")
 
 
@@ -53,13 +53,13 @@ def pay(amount: float, t: float, /) -> None:
     _refuse_call("pay")
 
 
-def exercise(amount: float, t: float, /, regressors: Sequence[float] = ()) -> None:
-    """The holder may take the amount at t, and give up all that comes later."""
+def exercise(amount: float, t: float, /, *, regress_on: Sequence[float] = ()) -> None:
+    """The holder may take the amount at t, and give up all that comes later. `regress_on` names what decides that."""
     _refuse_call("exercise")
 
 
-def cancel(amount: float, t: float, /, regressors: Sequence[float] = ()) -> None:
-    """The issuer may pay the amount at t, and owe nothing later."""
+def cancel(amount: float, t: float, /, *, regress_on: Sequence[float] = ()) -> None:
+    """The issuer may pay the amount at t, and owe nothing later. `regress_on` names what decides that."""
     _refuse_call("cancel")
 
 

@@ -1,6 +1,7 @@
 #include "io/books/script_terms.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "io/books/option_dates.hpp"
 #include "io/text/numbers.hpp"
@@ -82,6 +83,8 @@ class TermReader {
     take_room(1);
     if (value.kind == NestedValue::Kind::flag) return {value.text == "true"};
     if (value.kind == NestedValue::Kind::table) return {read_schedule(value)};
+    // JSON has infinity only as a text.
+    if (is_one_of(value.text, {"inf", "-inf"})) return {value.text == "inf" ? HUGE_VAL : -HUGE_VAL};
     if (value.kind == NestedValue::Kind::number) return {parse_number("it", value.text)};
     if (value.kind == NestedValue::Kind::text) return read_text(value.text);
     TermList list;
@@ -105,10 +108,9 @@ class TermReader {
       return {read_amount("its value", text, fields_.decimal_marks)};
     if (const std::optional<double> rate = parse_rate(text)) return {*rate};
     if (is_date(text)) return {fields_.dates.parse("its date", text)};
-    const bool starts_as_number = trim(text).find_first_of("0123456789+-.") == 0;
-    if (!starts_as_number && normalized(text) != "inf") return {text};
+    if (trim(text).find_first_of("0123456789+-.") != 0) return {text};
     const std::optional<finance::Tenor> tenor = parse_tenor(text);
-    if (!tenor) refuse("'{}' is not a finite number, a date, a tenor or an asset's name", excerpt(text));
+    if (!tenor) refuse("'{}' is not a number, a date, a tenor or an asset's name", excerpt(text));
     require(!text.ends_with('m'), "'{}' could be months or millions; write M for months, or e6 for millions",
             excerpt(text));
     return {tenor->years};

@@ -7,7 +7,6 @@
 namespace gridstride::io {
 namespace {
 
-constexpr std::size_t max_script_bytes = std::size_t{1} << 20U;
 constexpr int max_first_line = 1'000'000'000;
 
 /// A book's columns are often filled down, so those that only describe a trade are let through.
@@ -67,7 +66,6 @@ std::shared_ptr<const Script> ScriptReader::read(const TradeFields& fields) {
   require(fields.says("script"), R"(script is missing; give the name of a file, such as "note.payoff")");
   const NestedValue given = nested_field(fields, "script");
   Script script = read_text_of(fields, given);
-  require(script.text.size() <= max_script_bytes, "{}: a script may have at most 1 MiB", script.file);
   room_for_text_ -= std::ssize(script.text);
   require(room_for_text_ >= 0, "the book's scripts have more than 1 GiB of text, counted for each trade");
   script.terms = read_script_terms(fields, given.find("defaults"), market_, room_for_values_, warnings_);
