@@ -61,7 +61,8 @@ class Manual(unittest.TestCase):
                 script = "".join(text for kind, text in found if kind == "python")
                 for kind, text in found:
                     if kind == "python" and script:
-                        self.call(sys.executable, "-c", script)
+                        (self.folder / "page.py").write_text(script)  # a function that is a payoff needs its source
+                        self.call(sys.executable, "page.py")
                         script = ""
                     if kind == "toml":
                         self.job(page, text)
