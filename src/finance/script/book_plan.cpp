@@ -42,7 +42,8 @@ class BookWriter {
       : draft(market, trades, simulation, options, model_outputs(trades)),
         graph_(draft.graph),
         precision_(simulation.precision),
-        bandwidth_(bandwidth_for(simulation.target_error ? paths_to_a_target : options.paths)),
+        bandwidth_(
+            bandwidth_for(simulation.target_error ? paths_to_a_target : options.paths, simulation.sampler)),
         adjoint_(graph_),
         replay_(graph_),
         pathwise_(graph_.constant(1, 0)),

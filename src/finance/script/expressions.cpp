@@ -92,17 +92,21 @@ void Expressions::add_fault(int index, const Value& truth) {
 
 /// Sums such as 0.1 + 0.2 miss what they stand for by their rounding. So two sides that can be equal count as
 /// equal when they are that near.
-Value Expressions::compared(const Expression& expression, int larger, int smaller, bool or_equal) {
-  const Smoothness smoothness = combined(terms_.smoothness[larger], terms_.smoothness[smaller]);
+Value Expressions::compared(const Expression& expression) {
+  const Smoothness smoothness = combined(terms_.smoothness[expression.a], terms_.smoothness[expression.b]);
   const bool can_tie = smoothness != Smoothness::smooth && smoothness != Smoothness::extreme;
-  const Value a = value(larger);
-  const Value b = value(smaller);
+  const bool is_equality = expression.kind == Expression::Kind::equal;
+  const bool or_equal = expression.kind != Expression::Kind::greater;
+  const Value a = value(expression.a);
+  const Value b = value(expression.b);
   const double rounding = precision_ == Precision::f32 ? 2e-6 : 1e-13;
   const Value slack = can_tie ? frozen(fma(absolute(b), rounding, tiny)) : Value(or_equal ? tiny : 0);
-  const Value margin = or_equal ? (a - b) + slack : (a - b) - slack;
+  const Value gap = is_equality ? -absolute(a - b) : a - b;
+  const Value margin = or_equal ? gap + slack : gap - slack;
   const Value truth = greater(margin, 0);
   if (smoothness == Smoothness::certain) settled.push_back(truth);
-  if (smoothness <= Smoothness::stepwise) return truth;
+  // Two sides that cannot stick together are equal with no chance, so nothing jumps there.
+  if (smoothness <= Smoothness::stepwise || (is_equality && !can_tie)) return truth;
   if (graph_.has_adjoint()) graph_.add(Op::jump, margin, 0, static_cast<int>(jumps.size()));
   const Jump::Side untied = or_equal ? Jump::Side::below : Jump::Side::above;
   jumps.push_back({margin, truth, expression.time, can_tie ? untied : Jump::Side::both});
@@ -124,12 +128,7 @@ Value Expressions::exponential(int index, const Value& exponent) {
 
 Value Expressions::calculated(const Expression& expression, int index) {
   using Kind = Expression::Kind;
-  if (expression.kind == Kind::greater || expression.kind == Kind::at_least)
-    return compared(expression, expression.a, expression.b, expression.kind == Kind::at_least);
-  if (expression.kind == Kind::equal) {
-    const Value not_less = compared(expression, expression.a, expression.b, true);
-    return not_less * compared(expression, expression.b, expression.a, true);
-  }
+  if (expression.kind >= Kind::greater && expression.kind <= Kind::equal) return compared(expression);
   const Value a = value(expression.a);
   const Value b = value(expression.b);
   switch (expression.kind) {

@@ -37,7 +37,7 @@ class Expressions {
 
  private:
   Value calculated(const Expression& expression, int index);
-  Value compared(const Expression& expression, int larger, int smaller, bool or_equal);
+  Value compared(const Expression& expression);
   Value logarithm(const Expression& expression, int index);
   Value exponential(int index, const Value& exponent);
   void add_fault(int index, const Value& truth);

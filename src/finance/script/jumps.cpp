@@ -43,8 +43,10 @@ Value kernel_at(Graph& graph, const Value& distance) {
 
 }  // namespace
 
-double bandwidth_for(std::int64_t paths) {
-  return std::min(2.5 * std::pow(static_cast<double>(paths), -0.2), 0.4);
+double bandwidth_for(std::int64_t paths, Sampler sampler) {
+  // Any wider, and the run that measures the bias would reach so far that it missed most of it.
+  constexpr double widest = 0.25;
+  return std::min((sampler == Sampler::sobol ? 1 : 1.5) * std::pow(static_cast<double>(paths), -0.2), widest);
 }
 
 /// The scale is from the quartiles of the different values, so a value at which many paths stick counts once.

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "finance/script/graph/replay.hpp"
+#include "gridstride/simulation.hpp"
 
 namespace gridstride::finance::script {
 
@@ -23,8 +24,9 @@ struct Jump {
 };
 
 /// Returns the half-width of a kernel, in standard deviations of its margin. It shrinks as the fifth root of
-/// the paths, so that the bias, which goes as its square, stays at about a third of the noise.
-double bandwidth_for(std::int64_t paths);
+/// the paths, so that the bias, which goes as its square, stays at about a third of the noise. Sobol's points
+/// can leave far less noise, so they take a narrower kernel.
+double bandwidth_for(std::int64_t paths, Sampler sampler);
 
 /// Returns about the standard deviation of a margin, from a pilot's samples, or zero if they hardly vary.
 double margin_scale(std::vector<float> samples);

@@ -19,8 +19,10 @@ Value DrawStream::next() {
   const int index = taken_++;
   if (stored_) return graph_.add(Op::draw, 0, 0, index);
   if (index % 4 == 0) {
+    graph_.cut();
     const Value words = graph_.add(Op::philox, 0, 0, index / 4);
     for (int k = 0; k < 4; ++k) block_[k] = graph_.add(Op::normal, words, 0, k);
+    graph_.cut();
   }
   return block_[index % 4];
 }

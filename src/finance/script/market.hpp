@@ -15,6 +15,7 @@ class DrawStream {
  public:
   DrawStream(Graph& graph, bool stored) : graph_(graph), stored_(stored) {}
 
+  /// Making draws is a block of its own, so all of a step's are best taken before it.
   Value next();
   /// Skips the rest of a block of random numbers, so that earlier and later draws share none.
   void skip_to_block() { taken_ = round_up(taken_, 4); }

@@ -36,18 +36,6 @@ Plan<Real>::Plan(Draft& draft, const Simulation& simulation, const RunOptions& o
   shape_.memory_size = shape_.first_node_sum + (listing.node_sets * node_count);
   shape_.outputs = draft.outputs;
   shape_.sample_values = draft.sample_count;
-  if (const char* d = getenv("GS_DUMP"); d && (patience == 0 || getenv("GS_ALL"))) {
-    runtime::Stopwatch w;
-    auto k = write_kernel(listing, {sizeof(Real), draft.stores_draws, listing.node_sets > 0, first_place()});
-    double t = w.seconds();
-    std::ofstream(std::string(d) + ".cu") << k.source;
-    auto c = runtime::compile_kernel({k.source, kernel_headers(), kernel_name}, 90);
-    std::ofstream(std::string(d) + ".cubin") << c;
-    fmt::print(stderr, "nodes {} repeats {} memory {} source {} write {:.4f} compile {:.2f}\n",
-               listing.nodes.size(), k.repeats.size(), k.memory_size, k.source.size(), t, w.seconds() - t);
-    std::ofstream r(std::string(d) + ".runs");
-    for (auto [p, n] : k.repeats) r << p << "x" << n << " ";
-  }  // HACK
 }
 
 template <class Real>

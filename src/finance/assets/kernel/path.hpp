@@ -6,20 +6,10 @@
 #include <array>
 #include <type_traits>
 
+#include "core/pinned.hpp"
 #include "finance/assets/kernel/program.hpp"
 
 namespace gridstride::finance::assets {
-
-/// Returns the pointer, which a GPU's compiler must then keep in registers. Left to itself, it adds up the
-/// pointer's parts again for every load, at seven instructions in place of one.
-template <class T>
-GS_INLINE T* pinned(T* pointer) {
-#ifdef __CUDA_ARCH__
-  asm("" : "+l"(pointer));
-  __builtin_assume(__isGlobal(pointer));
-#endif
-  return pointer;
-}
 
 /// Every `stride`-th value of a column, for a hot loop.
 template <class Lane>

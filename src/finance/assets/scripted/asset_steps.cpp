@@ -75,9 +75,7 @@ Value AssetSteps::euler_step(int n, const Value& normal, const Value& dual) {
   if (row_.kind == ModelKind::local) {
     const Value place =
         minimum(maximum(fma(slice_.per_spacing, frozen(x_), slice_.offset), 0), node_count - 1);
-    const auto look_up = [&](int table) {
-      return graph_.add(Op::look_up, place, 0, slice_.table + (table * node_count));
-    };
+    const auto look_up = [&](int row) { return graph_.add(Op::look_up, place, row, slice_.table); };
     const Value by_place = look_up(1);
     volatility = fma(by_place, place, look_up(0));
     if (graph_.has_adjoint()) {

@@ -64,14 +64,13 @@ void ForwardSteps::advance_to(int point) {
   for (; point_ < point; ++point_) step(point_);
 }
 
-Value ForwardSteps::volatility_factor(int n) {
-  if (variance_steps_.empty()) return 1;
+Value ForwardSteps::volatility_factor(int n, const Value& normal) {
   const VarianceStep<double>& step = variance_steps_[n];
   if (step.held == n) held_factor_ = exp2_bounded(fma(-std::numbers::ln2, its_variance_, log_factor_));
   const Value decay = graph_.constant(step.decay);
   const Value plain = graph_.constant(step.deviation);
   const Value deviation = tie(plain, graph_.input(layout.by_variance + n), plain);
-  log_factor_ = fma(deviation, draws_.next(), decay * log_factor_);
+  log_factor_ = fma(deviation, normal, decay * log_factor_);
   its_variance_ = fma(deviation, deviation, decay * decay * its_variance_);
   return held_factor_;
 }
@@ -96,8 +95,9 @@ void ForwardSteps::step(int n) {
   const int factors = problem_.model.factors;
   graph_.cut();
   std::vector<Value> drifts(factors);
-  for (Value& drift : drifts) drift = draws_.next() * std::sqrt(std::numbers::log2e);
-  const Value factor = volatility_factor(n);
+  for (Value& drift : drifts) drift = draws_.next();
+  const Value factor = variance_steps_.empty() ? 1 : volatility_factor(n, draws_.next());
+  for (Value& drift : drifts) drift = drift * std::sqrt(std::numbers::log2e);
   std::vector<Value> corrections(factors);
   const int first = problem_.timeline.first_moving(n);
   for (int i = first - (first % forwards_in_block); i < layout.rates; ++i) {

@@ -27,7 +27,7 @@ class ForwardSteps {
 
  private:
   void step(int n);
-  Value volatility_factor(int n);
+  Value volatility_factor(int n, const Value& normal);
   Value scale_of(int n, int i);
 
   Problem problem_;

@@ -3,57 +3,38 @@
 #include <algorithm>
 #include <map>
 
+#include "finance/script/graph/periods.hpp"
+
 namespace gridstride::finance::script {
 namespace {
 
-/// A listing of up to this many operations is one piece, with all its values in registers.
-constexpr int most_in_one_piece = 1200;
-/// A piece joins like blocks until it has about this many operations, so that its loads can overlap.
-constexpr int least_in_a_loop = 100;
-constexpr int longest_period = 16;
 /// A value stays in a register if it is used again within this many blocks, and there is room.
-constexpr int register_reach = 3;
+constexpr int register_reach = 5;
 constexpr std::size_t most_registers = 48;
+/// A body with more operands or results than this loads and stores them itself, as it goes.
+constexpr std::size_t most_in_an_exit = 40;
 constexpr int never = 1 << 30;
 
-std::size_t mixed(std::size_t hash, std::size_t more) {
-  return (hash ^ more ^ (hash >> 29U)) * 0x9E3779B97F4A7C15U;
-}
-
-/// Returns the starts of larger blocks. Where blocks repeat, each of the larger ones has whole periods. The
-/// first and last of such a stretch stay as they are, since they pass on their values in other ways.
-std::vector<int> joined_blocks(const Listing& listing) {
-  const std::vector<int>& starts = listing.block_starts;
-  const int count = static_cast<int>(starts.size()) - 1;
-  if (starts.back() <= most_in_one_piece) return {0, starts.back()};
-  std::vector<std::size_t> kinds(count, 1);
-  for (int block = 0; block < count; ++block) {
-    for (int index = starts[block]; index < starts[block + 1]; ++index) {
-      if (const Op op = listing.nodes[index].op; !is_number(op))
-        kinds[block] = mixed(kinds[block], static_cast<std::size_t>(op));
+/// Gives equal lists of statements the same number.
+class CodeNumbers {
+ public:
+  /// `code_of` returns the code that has a number. A new one gets the number `count`.
+  template <class CodeOf>
+  int number_of(const Code& code, std::size_t count, const CodeOf& code_of) {
+    std::size_t hash = 0;
+    for (const auto& [kind, op, a, b, c] : code.statements)
+      hash =
+          mixed_hash(hash, static_cast<std::size_t>(op) + (31 * a) + (1021 * b) + (std::size_t{65537} * c));
+    std::vector<int>& alike = by_hash_[hash];
+    for (const int number : alike) {
+      if (code_of(number).statements == code.statements) return number;
     }
+    return alike.emplace_back(static_cast<int>(count));
   }
-  const auto joined_at = [&](int block) {
-    for (int period = 1; period <= longest_period && block + (3 * period) <= count; ++period) {
-      const int size = starts[block + period] - starts[block];
-      if (size > most_in_one_piece) break;
-      const int length = period * std::clamp(least_in_a_loop / size, 1, 4);
-      const auto first = kinds.begin() + block;
-      // One rotation of a period stands for all, and a stretch has at least three periods.
-      const int before = std::min(block, period);
-      const int after = std::max(length + 1, (3 * period) - before);
-      if (block > 0 && block + after <= count && std::min_element(first, first + period) == first &&
-          std::equal(first - 1, first + length + 1 - period, first - 1 + period) &&
-          (std::equal(first - before, first + after - period, first - before + period) ||
-           (block >= 2 * period && std::equal(first - (2 * period), first, first - period))))
-        return length;
-    }
-    return 1;
-  };
-  std::vector<int> joined{0};
-  for (int block = 0; block < count;) joined.push_back(starts[block += joined_at(block)]);
-  return joined;
-}
+
+ private:
+  std::unordered_map<std::size_t, std::vector<int>> by_hash_;
+};
 
 class Roller {
  public:
@@ -95,9 +76,13 @@ class Roller {
     int place;
     int size;
     int values_left;
-    /// How many of them the block being made loads, and its integer for the frame's place.
-    int loads = 0;
-    int integer = -1;
+    bool is_new;
+  };
+  /// An integer of the code being written, which has a place in a frame.
+  struct Base {
+    int frame;
+    int place;
+    int integer;
   };
 
   [[nodiscard]] int block_count() const { return static_cast<int>(starts_.size()) - 1; }
@@ -142,21 +127,27 @@ class Roller {
       for (int index = starts_[block]; index < starts_[block + 1]; ++index) keep(values_[index].first_use);
       std::ranges::sort(next_uses);
       next_uses.resize(std::min(next_uses.size(), most_registers));
-      for (const int use : next_uses) registers_.push_back(uses_[use].value);
+      const bool loads_next = block + 1 < block_count() && uses_in(block + 1).size() <= most_in_an_exit;
+      for (std::size_t k = 0; loads_next && k < uses_in(block + 1).size(); ++k)
+        registers_.push_back(uses_in(block + 1)[k].value);
+      for (const int use : next_uses) {
+        if (!loads_next || uses_[use].block > block + 1) registers_.push_back(uses_[use].value);
+      }
       first_registers_.push_back(static_cast<int>(registers_.size()));
-      found_.register_count = std::max(found_.register_count, static_cast<int>(next_uses.size()));
+      found_.register_count =
+          std::max(found_.register_count, static_cast<int>(registers_at(block + 1).size()));
     }
   }
 
   int take_integer(int value) {
     found_.integers.push_back(value);
-    return piece_.integer_count++;
+    return code_.integer_count++;
   }
 
   void define(int value, int block, const Statement& statement) {
-    values_[value].statement = static_cast<int>(piece_.statements.size());
+    values_[value].statement = first_statement_ + static_cast<int>(code_.statements.size());
     values_[value].block = block;
-    piece_.statements.push_back(statement);
+    code_.statements.push_back(statement);
   }
 
   /// Returns the statement of a value, which it first loads if need be.
@@ -168,88 +159,125 @@ class Roller {
       define(value, block, {.kind = Kind::literal, .a = node.c});
     } else if (node.op == Op::constant) {
       found_.constants.push_back(node.c);
-      define(value, block, {.kind = Kind::constant, .a = piece_.constant_count++});
-    } else if (Frame& frame = frames_[held.frame]; frame.loads == 1) {
-      define(value, block, {.kind = Kind::from_memory, .a = take_integer(frame.place + held.offset)});
+      define(value, block, {.kind = Kind::constant, .a = code_.constant_count++});
     } else {
-      if (frame.integer < 0) frame.integer = take_integer(frame.place);
-      define(value, block, {.kind = Kind::from_memory, .a = frame.integer, .b = held.offset});
+      define(value, block, load_of(held));
     }
     return held.statement;
   }
 
-  /// Returns the values that the block loads. If they are few it loads them first, so that it waits only
-  /// once.
-  std::vector<int> read_values(int block) {
-    constexpr std::size_t most_loads_ahead = 32;
-    int number = 0;
-    for (const int value : registers_at(block))
-      define(value, block, {.kind = Kind::from_register, .a = number++});
-    std::vector<int> loaded;
-    for (const Use& use : uses_in(block)) {
-      if (values_[use.value].block == block) continue;
-      loaded.push_back(use.value);
-      ++frames_[values_[use.value].frame].loads;
+  /// Loads share an integer if their distance is likely to be the same in other runs. That is so within a
+  /// frame, and along a tape, whose frames follow each other in new memory.
+  Statement load_of(const Held& held) {
+    constexpr int nearby = 32;
+    constexpr std::size_t most_tried = 8;
+    const int place = frames_[held.frame].place + held.offset;
+    for (const Base& base : std::span(bases_).last(std::min(bases_.size(), most_tried))) {
+      const bool on_tape = frames_[base.frame].is_new && frames_[held.frame].is_new;
+      if (base.frame == held.frame || (on_tape && std::abs(place - base.place) <= nearby))
+        return {.kind = Kind::from_memory, .a = base.integer, .b = place - base.place};
     }
-    for (std::size_t k = 0; k < std::min(loaded.size(), most_loads_ahead); ++k)
-      statement_of(loaded[k], block);
-    return loaded;
+    bases_.push_back({held.frame, place, take_integer(place)});
+    return {.kind = Kind::from_memory, .a = bases_.back().integer};
   }
 
-  /// Finds room for the values that the block stores, and returns its integer for their place.
-  int add_frame(int block) {
-    int size = 0;
+  /// Finds room for the values that the block stores, and returns those.
+  std::vector<int> add_frame(int block) {
+    std::vector<int> stored;
     for (int index = starts_[block]; index < starts_[block + 1]; ++index) {
       if (values_[index].last_load < 0) continue;
       values_[index].frame = static_cast<int>(frames_.size());
-      values_[index].offset = size++;
+      values_[index].offset = static_cast<int>(stored.size());
+      stored.push_back(index);
     }
-    if (size == 0) return 0;
+    const auto size = static_cast<int>(stored.size());
+    if (size == 0) return stored;
     std::vector<int>& free = free_places_[size];
-    if (free.empty()) free.push_back(std::exchange(found_.memory_size, found_.memory_size + size));
-    frames_.push_back({free.back(), size, size});
+    const bool is_new = free.empty();
+    if (is_new) free.push_back(std::exchange(found_.memory_size, found_.memory_size + size));
+    frames_.push_back({free.back(), size, size, is_new});
     free.pop_back();
-    return take_integer(frames_.back().place);
+    return stored;
   }
 
-  void add_run(int block) {
-    piece_.statements.clear();
-    piece_.integer_count = piece_.constant_count = 0;
-    const std::vector<int> loaded = read_values(block);
-    const int own_frame = add_frame(block);
+  void store(int value, int integer) {
+    code_.statements.push_back(
+        {Kind::to_memory, Op::add, integer, values_[value].offset, values_[value].statement});
+  }
+
+  void start_code(int first_statement) {
+    first_statement_ = first_statement;
+    code_.statements.clear();
+    bases_.clear();
+    code_.integer_count = code_.constant_count = 0;
+  }
+
+  /// Returns the number of registers that it reads.
+  int write_body(int block, bool stores) {
+    start_code(0);
+    const std::span<const int> registers = registers_at(block);
+    int read = 0;
+    for (const Use& use : uses_in(block)) {
+      if (read < std::ssize(registers) && registers[read] == use.value)
+        define(use.value, block, {.kind = Kind::from_register, .a = read++});
+    }
+    Node last_look_up{Op::literal};
+    int its_integer = 0;
+    const int own_frame = stores ? take_integer(frames_.back().place) : 0;
     for (int index = starts_[block]; index < starts_[block + 1]; ++index) {
       Node node = listing_.nodes[index];
       if (is_number(node.op)) continue;
       for (int k = 0; k < operand_count(node.op); ++k) node.operand(k) = statement_of(node.operand(k), block);
-      if (takes_integer(node.op)) node.c = take_integer(node.c);
+      if (node.op == Op::look_up) {
+        // Rows that are read at one place share its address.
+        if (last_look_up.op != node.op || last_look_up.a != node.a || last_look_up.c != node.c)
+          its_integer = take_integer(node.c);
+        last_look_up = node;
+        node.c = its_integer;
+      } else if (takes_integer(node.op)) {
+        node.c = take_integer(node.c);
+      }
       define(index, block, {Kind::operation, node.op, node.a, node.b, node.c});
-      if (const Held& held = values_[index]; held.last_load >= 0)
-        piece_.statements.push_back({Kind::to_memory, Op::add, own_frame, held.offset, held.statement});
+      if (stores && values_[index].last_load >= 0) store(index, own_frame);
     }
-    int number = 0;
-    for (const int value : registers_at(block + 1))
-      piece_.statements.push_back({.kind = Kind::to_register, .a = number++, .c = values_[value].statement});
-    for (const int value : loaded) {
-      Frame& frame = frames_[values_[value].frame];
-      frame.loads = 0;
-      frame.integer = -1;
-      if (values_[value].last_load == block && --frame.values_left == 0)
-        free_places_[frame.size].push_back(frame.place);
-    }
-    found_.runs.push_back(number_of_piece());
+    return read;
   }
 
-  int number_of_piece() {
-    std::size_t hash = 0;
-    for (const auto& [kind, op, a, b, c] : piece_.statements)
-      hash = mixed(hash, static_cast<std::size_t>(op) + (31 * a) + (1021 * b) + (std::size_t{65537} * c));
-    std::vector<int>& alike = pieces_by_hash_[hash];
-    for (const int number : alike) {
-      if (found_.pieces[number].statements == piece_.statements) return number;
+  void write_exit(int block, int registers_read, std::span<const int> stored) {
+    start_code(static_cast<int>(code_.statements.size()));
+    const std::span<const int> registers = registers_at(block);
+    for (int k = registers_read; k < std::ssize(registers); ++k)
+      define(registers[k], block, {.kind = Kind::from_register, .a = k});
+    const std::span<const int> next = registers_at(block + 1);
+    for (const int value : next) statement_of(value, block);
+    const int own_frame = stored.empty() ? 0 : take_integer(frames_.back().place);
+    for (const int value : stored) store(value, own_frame);
+    for (int k = 0; k < std::ssize(next); ++k)
+      code_.statements.push_back({.kind = Kind::to_register, .a = k, .c = values_[next[k]].statement});
+  }
+
+  void add_run(int block) {
+    const std::vector<int> stored = add_frame(block);
+    const bool stores_early = stored.size() > most_in_an_exit;
+    const int registers_read = write_body(block, stores_early);
+    std::vector<Piece>& pieces = found_.pieces;
+    const int number =
+        body_numbers_.number_of(code_, pieces.size(), [&](int k) -> auto& { return pieces[k].body; });
+    if (number == std::ssize(pieces)) {
+      pieces.push_back({code_});
+      exit_numbers_.emplace_back();
     }
-    alike.push_back(static_cast<int>(found_.pieces.size()));
-    found_.pieces.push_back(piece_);
-    return alike.back();
+    write_exit(block, registers_read, stores_early ? std::span<const int>() : stored);
+    std::vector<Code>& exits = pieces[number].exits;
+    const int exit =
+        exit_numbers_[number].number_of(code_, exits.size(), [&](int k) -> auto& { return exits[k]; });
+    if (exit == std::ssize(exits)) exits.push_back(code_);
+    found_.runs.push_back({number, exit});
+    for (const Use& use : uses_in(block)) {
+      if (values_[use.value].last_load != block) continue;
+      Frame& frame = frames_[values_[use.value].frame];
+      if (--frame.values_left == 0) free_places_[frame.size].push_back(frame.place);
+    }
   }
 
   const Listing& listing_;
@@ -262,8 +290,12 @@ class Roller {
   std::vector<int> first_registers_{0, 0};
   std::vector<Frame> frames_;
   std::map<int, std::vector<int>> free_places_;
-  std::unordered_map<std::size_t, std::vector<int>> pieces_by_hash_;
-  Piece piece_;
+  CodeNumbers body_numbers_;
+  std::vector<CodeNumbers> exit_numbers_;
+  /// This is the body or the exit that is being written, and the number of its first statement.
+  Code code_;
+  std::vector<Base> bases_;
+  int first_statement_ = 0;
   Pieces found_;
 };
 

@@ -8,9 +8,8 @@
 
 namespace gridstride::finance::script {
 
-/// A piece is a list of statements. Most give a value, and an operand is the position of a statement. A run
-/// of a piece has some integers and some constants of its own, which the statements that need them take in
-/// order.
+/// Most statements give a value, and an operand is the position of a statement. Each run of some statements
+/// has integers and constants of its own, which they take in order.
 struct Statement {
   enum class Kind : int {
     /// It does `op` on a, b and c. If the operation has a whole number that may vary, that is integer c.
@@ -35,17 +34,30 @@ struct Statement {
   bool operator==(const Statement&) const = default;
 };
 
-struct Piece {
+struct Code {
   std::vector<Statement> statements;
   int integer_count = 0;
   int constant_count = 0;
 };
 
+/// The body takes its operands from the first registers. It is followed by one of the exits, which stores
+/// what is needed much later, and fills the registers for the next piece. So a body is compiled only once,
+/// whatever comes before it and after it. An exit's statements are numbered on from the body's.
+struct Piece {
+  Code body;
+  std::vector<Code> exits{};
+};
+
+struct PieceRun {
+  int piece;
+  int exit;
+};
+
 struct Pieces {
   std::vector<Piece> pieces;
-  /// A path goes through these pieces. The integers of each run in turn follow, and the positions of its
+  /// A path goes through these. The integers of each body and exit in turn follow, and the positions of their
   /// constants among the listing's numbers.
-  std::vector<int> runs;
+  std::vector<PieceRun> runs;
   std::vector<int> integers;
   std::vector<int> constants;
   int register_count = 0;

@@ -19,7 +19,7 @@ GS_INLINE void interpret_other(const Path<Lane, Sink>& path, const Instruction& 
     }
     result = random::normal_from_tail(tail);
   } else if (op == Op::look_up) {
-    result = path.look_up(path.memory[next.a], next.c);
+    result = path.look_up(path.memory[next.a], next.c, next.b);
   } else if (op == Op::philox) {
     tails = path.philox(next.c);
   } else if (op == Op::draw) {

@@ -7,9 +7,11 @@ namespace gridstride::finance::script {
 
 inline constexpr int block_warps = 4;
 
-/// A compiled kernel goes through a list of these. It runs one piece of its code `count` times.
+/// A compiled kernel goes through a list of these. It runs one piece of its code `count` times, and the last
+/// time leaves it by this exit.
 struct alignas(8) Repeat {
-  int piece;
+  std::int16_t piece;
+  std::int16_t exit;
   int count;
 };
 

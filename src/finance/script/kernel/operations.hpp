@@ -34,7 +34,7 @@ enum class Op : std::uint8_t {
   /// constant comes from a market or a trade, and so may change without a new kernel.
   literal,
   constant,
-  /// It is the entry of the look-up tables at c plus the whole part of a.
+  /// It is the entry at the whole part of a, in row b of the look-up table that starts at c.
   look_up,
   /// It makes block c of the path's random numbers. Its normals follow it, before any other block is made.
   philox,

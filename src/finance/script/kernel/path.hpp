@@ -33,6 +33,16 @@ struct Program {
   int sample_values;
 };
 
+/// Reads what no kernel writes, so that a GPU's compiler may move the load ahead of stores.
+template <class T>
+GS_INLINE T read_only(const T* place) {
+#ifdef __CUDA_ARCH__
+  return __ldg(place);
+#else
+  return *place;
+#endif
+}
+
 template <class Lane, class Sink>
 class Path {
   using Real = RealOf<Lane>;
@@ -56,12 +66,13 @@ class Path {
     return philox_tails<Lane>(program.draws, paths_, block);
   }
 
-  [[nodiscard]] GS_INLINE Lane look_up(const Lane& place, int table) const {
+  [[nodiscard]] GS_INLINE Lane look_up(const Lane& place, int table, int row) const {
     if constexpr (std::is_floating_point_v<Lane>) {
-      return program.look_ups[static_cast<unsigned>(table) + static_cast<unsigned>(place)];
+      const Real* column = program.look_ups + (static_cast<unsigned>(table) + static_cast<unsigned>(place));
+      return read_only(column + (row * node_count));
     } else {
       using Table = std::array<Real, node_count>;
-      return Lanes<Lane>::look_up(*reinterpret_cast<const Table*>(program.look_ups + table), place);
+      return Lanes<Lane>::look_up(reinterpret_cast<const Table*>(program.look_ups + table)[row], place);
     }
   }
 

@@ -6,6 +6,7 @@ namespace std {
 
 using size_t = unsigned long;
 using ptrdiff_t = long;
+using int16_t = short;
 using int32_t = int;
 using int64_t = long;
 using uint8_t = unsigned char;

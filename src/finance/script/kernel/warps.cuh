@@ -1,6 +1,7 @@
 /// A thread is a path, and a warp takes tile after tile with no barrier between warps.
 #pragma once
 
+#include "core/pinned.hpp"
 #include "finance/script/kernel/launch.hpp"
 #include "montecarlo/warp_sums.cuh"
 
@@ -12,7 +13,7 @@ __device__ __forceinline__ void each_tile(const Launch<Real>& launch, const Body
   const Program<Real>& program = launch.program;
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
-  const Column<Real> memory{launch.memory + (warp * warp_size * program.memory_size) + lane};
+  const Column<Real> memory{pinned(launch.memory + (warp * warp_size * program.memory_size) + lane)};
   Column<Real> node_sums = memory.from(program.first_node_sum);
   if constexpr (shared_sums) {
     extern __shared__ __align__(
@@ -31,6 +32,12 @@ __device__ __forceinline__ void each_tile(const Launch<Real>& launch, const Body
         program, {montecarlo::path_of(tile, lane), 0}, launch.paths, memory, node_sums, sink,
         launch.samples + (tile * program.sample_values * warp_size) + lane));
   }
+}
+
+/// Operands that are passed by value take a compiler less time.
+template <Op op, class Real>
+__device__ __forceinline__ Real by_value(Real a, Real b, Real c) {
+  return apply<op>(a, b, c);
 }
 
 /// A compiled kernel reads its tables 16 bytes at a time.
