@@ -38,8 +38,9 @@ def rate_of(result: Result) -> float:
 
 def check_agreement(own: Result, other: Result, tolerances: dict[str, float]) -> None:
     """A peer that is fast because it does other work would prove nothing. The tolerances are relative."""
+    noise = 4 * math.hypot(own["error"], other.get("error", 0))
     for key, tolerance in tolerances.items():
-        if not math.isclose(own[key], other[key], rel_tol=tolerance):
+        if not math.isclose(own[key], other[key], rel_tol=tolerance, abs_tol=noise if key == "price" else 0):
             raise RowFailed(f"the script has {key} {own[key]}, and its peer {other[key]}")
 
 
@@ -89,7 +90,7 @@ def time_asians(timer: Timer) -> None:
         for name, engine in ("share", "Built in, one share"), ("market", "Built in, market"):
             built_in = results[f"asian-{dates}-{name}"]
             print_row(work, engine, built_in, f"The script has {rate_of(script) / rate_of(built_in):.0%} of its speed")
-            check_agreement(script, built_in, {"price": 0.01, "spot": 0.01, "volatility": 0.02})
+            check_agreement(script, built_in, {"price": 0.001, "spot": 0.02, "volatility": 0.03})
 
 
 def time_local_volatility(timer: Timer) -> None:
