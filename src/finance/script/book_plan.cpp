@@ -187,7 +187,8 @@ std::vector<std::shared_ptr<const SidePlan>> plans_for(const Market& market, std
 }
 
 double path_cost(const Market& market, std::span<const Contract> trades) {
-  return instructions_each * std::ssize(BookWriter(market, trades, {}, {.paths = 1}).draft.graph.nodes);
+  const BookWriter book(market, trades, {}, {.paths = 1});
+  return instructions_each * static_cast<double>(book.draft.graph.nodes.size());
 }
 
 }  // namespace gridstride::finance::script
