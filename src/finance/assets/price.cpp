@@ -100,7 +100,11 @@ void warn_of_trades(std::span<const Contract> contracts, BookValue& value) {
           "the underlying is already at or past the barrier, which counts only on the dates to come");
     if (!contract.on_grid && contract.sign > 0 && contract.product != Product::digital &&
         contract.volatility * contract.volatility * (contract.expiry - contract.start) > 3)
-      warnings.add(trade.id, "rare paths carry much of this call's value, so its errors may be too small");
+      warnings.add(trade.id,
+                   contract.script.terms
+                       ? "if its payoff has no cap, rare paths carry much of its value, and its errors may "
+                         "be too small"
+                       : "rare paths carry much of this call's value, so its errors may be too small");
   }
   warnings.append_to(value.warnings);
 }

@@ -14,10 +14,38 @@ double deviation_over(const Contract& contract, double time) {
   return (contract.start > 0 ? 1 : contract.gross) * contract.volatility * std::sqrt(time);
 }
 
+/// Returns the greatest squared coefficient of variation, roughly, of an asset's variance over the option's
+/// life. Where it is large, most paths have little variance, and the density of prices has a sharp peak.
+double variance_unrest(const EquityMarket& market, const Contract& contract) {
+  double unrest = 0;
+  for (const WeightedAsset& leg : contract.legs) {
+    const Asset& asset = market.assets[leg.asset];
+    const auto* heston = std::get_if<HestonVariance>(&asset.dynamics);
+    if (heston == nullptr || contract.expiry == 0) continue;
+    const double memory = contract.expiry / (3 + (2 * heston->kappa * contract.expiry) +
+                                             std::pow(heston->kappa * contract.expiry, 2));
+    const double variance = std::max(typical_variance(asset, contract.expiry) / contract.expiry, 1e-6);
+    unrest = std::max(unrest, std::min(heston->xi * heston->xi * memory / variance, 20.0));
+  }
+  return unrest;
+}
+
+/// The best or the worst of some assets has a density as narrow as the calmest one's. This returns that
+/// asset's volatility over the contract's.
+double calmest_share(const EquityMarket& market, const Contract& contract) {
+  double share = 1;
+  for (const WeightedAsset& leg : contract.legs) {
+    if (contract.combine == Combine::sum || contract.expiry == 0 || contract.volatility == 0) continue;
+    const double variance = typical_variance(market.assets[leg.asset], contract.expiry) / contract.expiry;
+    share = std::min(share, std::sqrt(variance) / contract.volatility);
+  }
+  return std::max(share, 0.01);
+}
+
 /// Returns the bandwidth for the derivative of a digital's or a barrier's jump. It is a small share of the
 /// scale on which the density at the jump changes, which leaves a bias of about 0.02% for a normal density.
-double jump_width(const Contract& contract) {
-  constexpr double share = 0.15;
+double jump_width(const EquityMarket& market, const Contract& contract) {
+  const double share = 0.15 * calmest_share(market, contract) / (1 + variance_unrest(market, contract));
   const double level = contract.start > 0 ? 1 : contract.level;
   const double jump = contract.product == Product::digital ? contract.strike : contract.barrier;
   // A density of prices is narrower at low levels, and a long-dated one has more shape than its width shows.
@@ -174,7 +202,7 @@ TradeRow<Real> add_terms(const SteppedMarket& stepped, const Contract& contract,
       .side = Real(contract.side),
       .rebate = Real(contract.rebate),
       .skew = 0,
-      .width = Real(jumps ? jump_width(contract) : 0),
+      .width = Real(jumps ? jump_width(stepped.market, contract) : 0),
       .gross = Real(contract.gross),
       .inner_pairs = 0,
       .stop = 0};

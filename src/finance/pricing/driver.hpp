@@ -48,8 +48,8 @@ class Valuation {
     PassSums pass{.prices = engine_.prices(trades, raw), .finished = raw.finished};
     if (!raw.sides.empty()) pass.warning = raw.sides[0].plan->warning();
     if (engine_.kernel_greeks() == Greeks::none) return pass;
-    pass.greeks = {engine_.greek_sums(trades, raw, resources.threads), std::move(alternatives)};
-    if constexpr (HasSidePlans<Engine>) pass.greeks->bias = engine_.greek_bias(raw, resources.threads);
+    pass.greeks = {engine_.greek_sums(trades, raw, resources.threads), {std::move(alternatives)}};
+    if constexpr (HasSidePlans<Engine>) engine_.add_greek_checks(raw, resources.threads, *pass.greeks);
     return pass;
   }
 
@@ -95,7 +95,7 @@ class Valuation {
     });
   }
 
-  /// Returns GreekSums::alternatives.
+  /// Returns a set of GreekSums::alternatives.
   std::vector<montecarlo::BatchSums> greeks_under_other_rules(
       [[maybe_unused]] runtime::Resources& resources, [[maybe_unused]] Trades trades,
       [[maybe_unused]] const montecarlo::StoppingRule& stop, [[maybe_unused]] RunProgress& progress) const {

@@ -95,12 +95,12 @@ concept LearnsExercise = requires(const Engine& engine, std::span<const typename
 /// An engine that may have side plans, as script::WithScripts does.
 template <class Engine>
 concept HasSidePlans = requires(const Engine& engine, std::span<const typename Engine::Trade> trades,
-                                const RawSums<typename Engine::Layout>& raw) {
+                                const RawSums<typename Engine::Layout>& raw, GreekSums& greeks) {
   engine.side_plans(trades, Simulation{}, RunOptions{});
   // This is how many outputs they add to those of prices(), besides the trades' prices.
   { engine.side_prices(trades) } -> std::same_as<std::size_t>;
-  // This is GreekSums::bias.
-  { engine.greek_bias(raw, /*threads=*/1) } -> std::same_as<std::optional<montecarlo::BatchSums>>;
+  // This adds what the errors of the Greeks need.
+  engine.add_greek_checks(raw, /*threads=*/1, greeks);
 };
 
 /// Fills the outputs of PassSums::prices for trade t, given its price at unit notional.

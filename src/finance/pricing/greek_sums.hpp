@@ -14,9 +14,9 @@ namespace gridstride::finance {
 /// other rules.
 struct GreekSums {
   montecarlo::BatchSums main;
-  /// The sums for the early-exercise trades alone, on common draws, under the rules from each of several
-  /// equal parts of the training paths.
-  std::vector<montecarlo::BatchSums> alternatives;
+  /// Each set has the sums of some trades, on common draws, under the rules from each of several equal parts
+  /// of the training paths. The sets were trained apart, and may be empty.
+  std::vector<std::vector<montecarlo::BatchSums>> alternatives;
   /// If any derivative of a jump was smoothed, these measure what that added. The errors take in as much of
   /// it as stands out from its own noise.
   std::optional<montecarlo::BatchSums> bias{};

@@ -9,7 +9,8 @@
 namespace gridstride::finance {
 
 /// A Kernel holds one thread's memory. Its run() simulates one batch of paths, and adds to its `sums`. If its
-/// program records samples, `sums.samples` says where.
+/// program records samples, `sums.samples` says where. One that `takes_whole_tiles` gets only the first batch
+/// of each.
 template <class Kernel, class Program, class Real>
 class SimdRunner final : public montecarlo::TileRunner {
  public:
@@ -17,7 +18,9 @@ class SimdRunner final : public montecarlo::TileRunner {
       : program_(program), paths_(paths), samples_(samples), kernel_(program) {}
 
   void run(std::int64_t tile, std::span<double> batch) override {
-    for (int slot = 0; slot < montecarlo::tile_paths; slot += Simd<Real>::size) {
+    constexpr int paths_at_once =
+        requires { Kernel::takes_whole_tiles; } ? montecarlo::tile_paths : Simd<Real>::size;
+    for (int slot = 0; slot < montecarlo::tile_paths; slot += paths_at_once) {
       const random::LanePaths paths{.first = montecarlo::path_of(tile, slot),
                                     .spacing = montecarlo::batch_count};
       if (paths.first >= paths_) break;

@@ -8,8 +8,9 @@
 namespace gridstride::finance::script {
 namespace {
 
-/// The kernel that measures the bias has a 200th of the variance of the one that it tests.
-constexpr int bias_thinning = 32;
+/// The plans that only widen the errors take one in this many paths. The kernel that measures the bias has a
+/// 200th of the variance of the one that it tests.
+constexpr int check_thinning = 32;
 /// A run to a target error smooths as if it had this many paths.
 constexpr std::int64_t paths_to_a_target = 1 << 22;
 
@@ -69,13 +70,14 @@ class BookWriter {
   bool smooths = false;
 
  private:
+  /// A day has two outputs, and so may an operation on one line that can fail.
   static int most_outputs(const Terms& terms) {
     using enum Expression::Kind;
     std::set<std::pair<int, Expression::Kind>> sites;
     for (const auto& [kind, a, b, c, number, time, line] : terms.payoff.expressions) {
       if (kind == divide || kind == power || (kind >= exp && kind <= sqrt)) sites.emplace(line, kind);
     }
-    return static_cast<int>((2 * terms.days.size()) + sites.size());
+    return static_cast<int>(2 * (terms.days.size() + sites.size()));
   }
 
   static int model_outputs(std::span<const Contract> trades) {
@@ -85,7 +87,7 @@ class BookWriter {
   }
 
   void add_trade(const Contract& trade, int number, int first_output) {
-    const auto decide = [&](const Decision& decision, int k) {
+    const auto decide = [&](const Decision& decision, int k) -> Value {
       // Before training, as in a pilot for the steps, only a last chance to exercise is taken.
       if (!trade.rules)
         return &decision.action == &trade.terms->payoff.actions.back() ? is_taken(decision, last_rule()) : 0;
@@ -164,15 +166,20 @@ std::vector<std::shared_ptr<const SidePlan>> typed_plans(BookWriter& book, const
   const GreekMap greek_map =
       options.greeks == Greeks::none ? nullptr : book.draft.model->greek_map(book.largest_notional);
   std::vector<std::shared_ptr<const SidePlan>> plans;
-  const auto add = [&](Plan<Real> plan, int thinning) {
+  const auto add = [&](Plan<Real> plan, BookPlan::Purpose purpose) {
+    const int thinning = purpose == BookPlan::Purpose::prices ? 1 : check_thinning;
     const auto typed = std::make_shared<TypedPlan<Real>>(std::move(plan), thinning);
+    typed->purpose = purpose;
     typed->trades = book.outputs;
     typed->greek_map = greek_map;
     plans.push_back(typed);
   };
   const Plan<Real> plan(book.draft, simulation, options, options.bounds ? 0 : patience);
-  add(plan, 1);
-  if (book.smooths) add(plan.for_bias(), bias_thinning);
+  add(plan, BookPlan::Purpose::prices);
+  if (book.smooths) add(plan.for_bias(), BookPlan::Purpose::bias);
+  for (int quarter = 0;
+       quarter < quarter_count && greek_map && !plan.routine().listing.quarter_numbers.empty(); ++quarter)
+    add(plan.for_quarter(quarter), BookPlan::Purpose::quarter_rules);
   return plans;
 }
 

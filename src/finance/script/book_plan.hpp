@@ -6,7 +6,8 @@
 
 namespace gridstride::finance::script {
 
-/// Returns the plan for the prices and Greeks. If it smooths any jumps, a second measures their bias.
+/// Returns the plan for the prices and Greeks, and then any that are for the errors of the Greeks. All share
+/// one kernel.
 std::vector<std::shared_ptr<const SidePlan>> plans_for(const Market& market, std::span<const Contract> trades,
                                                        const Simulation& simulation,
                                                        const RunOptions& options);
@@ -14,6 +15,10 @@ std::vector<std::shared_ptr<const SidePlan>> plans_for(const Market& market, std
 /// A result of plans_for() is one of these.
 class BookPlan : public SidePlan {
  public:
+  /// The second gives GreekSums::bias, and the last one of a set of GreekSums::alternatives.
+  enum class Purpose : std::uint8_t { prices, bias, quarter_rules };
+
+  Purpose purpose = Purpose::prices;
   /// Output t is the price of trade t at unit notional.
   std::vector<TradeOutputs> trades;
   GreekMap greek_map;

@@ -121,6 +121,24 @@ std::vector<bool> guards_of(const Payoff& payoff) {
   return guards;
 }
 
+std::vector<bool> signs_of(const Payoff& payoff) {
+  std::vector<bool> in_ratio(payoff.expressions.size());
+  for (std::size_t index = in_ratio.size(); index-- > 0;) {
+    const Expression& expression = payoff.expressions[index];
+    const Kind kind = expression.kind;
+    // A tiny number is often added to keep a divisor from zero.
+    const bool passes = kind == Kind::multiply ||
+                        (kind == Kind::add && payoff.expressions[expression.b].kind == Kind::constant &&
+                         std::abs(payoff.expressions[expression.b].constant) < 1e-5);
+    const bool by_variable = kind == Kind::divide && payoff.expressions[expression.a].time > 0 &&
+                             payoff.expressions[expression.b].time > 0;
+    if (by_variable || (passes && in_ratio[index]))
+      each_operand(expression, [&](int operand) { in_ratio[operand] = true; });
+    in_ratio[index] = in_ratio[index] && kind == Kind::absolute;
+  }
+  return in_ratio;
+}
+
 std::vector<double> days_of(const Payoff& payoff, const std::vector<bool>& guards) {
   std::set<double> days;
   // A trade cannot end before a payment that it is sure to make, unless by a decision.
@@ -131,24 +149,30 @@ std::vector<double> days_of(const Payoff& payoff, const std::vector<bool>& guard
   }
   for (std::size_t index = 0; index < guards.size(); ++index) {
     const Expression& expression = payoff.expressions[index];
-    if (guards[index] && !is_logical(expression.kind) && expression.time >= sure_until)
+    if (guards[index] && !is_logical(expression.kind) && expression.time >= sure_until && expression.time > 0)
       days.insert(expression.time);
   }
   return {days.begin(), days.end()};
 }
 
+/// An amount is fixed if it is one number wherever it is not zero. Any other number in a script may be a
+/// stand-in for infinity.
 double largest_fixed_amount(const Payoff& payoff) {
+  const auto is_zero = [&](int index) {
+    return payoff.expressions[index].kind == Kind::constant && payoff.expressions[index].constant == 0;
+  };
   std::vector<double> sizes;
   for (const auto& [kind, a, b, c, constant, time, line] : payoff.expressions) {
     double size = kind == Kind::constant ? std::abs(constant) : 0;
     if (kind >= Kind::greater && kind <= Kind::negation) size = 1;
-    if (kind == Kind::select) size = std::max(sizes[b], sizes[c]);
+    if (kind == Kind::select && (is_zero(b) || is_zero(c))) size = sizes[b] + sizes[c];
     if (kind == Kind::multiply) size = sizes[a] * sizes[b];
     sizes.push_back(size);
   }
   double largest = 0;
   for (const Action& action : payoff.actions) {
-    if (action.condition >= 0 || payoff.expressions[action.amount].time > 0)
+    const bool is_uncertain = action.condition >= 0 || payoff.expressions[action.amount].time > 0;
+    if (action.kind == Action::Kind::pay && is_uncertain && std::isfinite(sizes[action.amount]))
       largest = std::max(largest, sizes[action.amount]);
   }
   return largest;
@@ -167,10 +191,18 @@ Terms::Terms(Payoff unrolled, std::string place)
       place(std::move(place)),
       events(events_of(payoff)),
       guards(guards_of(payoff)),
+      signs(signs_of(payoff)),
       days(days_of(payoff, guards)),
       rare_amount(largest_fixed_amount(payoff)) {
   for (const Expression& expression : payoff.expressions) {
+    const bool is_sign = signs[smoothness.size()];
     smoothness.push_back(smoothness_of(expression, smoothness));
+    const Kind kind = expression.kind;
+    const bool is_capped =
+        (kind == Kind::minimum || kind == Kind::maximum) && smoothness.back() == Smoothness::kinked;
+    const bool is_root = kind == Kind::absolute || kind == Kind::sqrt || kind == Kind::power;
+    bends = bends || is_capped || (is_root && smoothness.back() > Smoothness::stepwise);
+    jumps = jumps || (is_sign && smoothness.back() > Smoothness::stepwise);
     if (expression.kind >= Kind::greater && expression.kind <= Kind::equal)
       jumps = jumps || std::max(smoothness[expression.a], smoothness[expression.b]) > Smoothness::stepwise;
   }

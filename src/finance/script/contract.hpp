@@ -49,6 +49,8 @@ struct Terms {
   std::vector<Smoothness> smoothness;
   /// Whether an expression is a part of the condition of an action, and so tells when the trade ends.
   std::vector<bool> guards;
+  /// Whether an expression is an absolute value in a ratio, as in x / abs(x), which may jump at zero.
+  std::vector<bool> signs;
   /// These are the times at which the trade may pay or end.
   std::vector<double> days;
   /// For each exercise or cancellation, by its position among the actions, these are the script's own
@@ -61,6 +63,8 @@ struct Terms {
   double horizon = 0;
   /// Whether the payoff can jump as the market moves.
   bool jumps = false;
+  /// Whether it may have a kink at some fixed level, as max(x - strike, 0) has.
+  bool bends = false;
   /// The largest fixed amount that only some paths pay.
   double rare_amount = 0;
 };
@@ -70,6 +74,8 @@ struct Fit {
   std::vector<double> centres{};
   std::vector<double> per_deviations{};
   std::vector<double> coefficients{};
+  /// A fit that decides also has, for each coefficient, those that each quarter of its paths would give.
+  std::vector<std::array<double, 4>> by_quarter{};
 };
 
 /// How a path decides on one exercise or cancellation. Amounts are in money of that day.

@@ -32,6 +32,18 @@ bool is_surely_positive(const Expression& expression, const Payoff& payoff,
   }
 }
 
+/// Whether it is an observation, or a ratio of two such or of one and a number of ordinary size.
+bool is_moderate(const Expression& expression, const Payoff& payoff) {
+  const auto is_plain = [](const Expression& own) {
+    return own.kind == Expression::Kind::observation ||
+           (own.kind == Expression::Kind::constant && std::abs(own.constant) > 1e-12 &&
+            std::abs(own.constant) < 1e12);
+  };
+  return is_plain(expression) ||
+         (expression.kind == Expression::Kind::divide && is_plain(payoff.expressions[expression.a]) &&
+          is_plain(payoff.expressions[expression.b]));
+}
+
 }  // namespace
 
 Value either_fault(const Value& a, const Value& b) {
@@ -47,8 +59,10 @@ Expressions::Expressions(Graph& graph, MarketReader& market, const Terms& terms,
       values_(terms.payoff.expressions.size()),
       faults_(values_.size()),
       known_by_(values_.size()) {
-  for (const Expression& expression : terms.payoff.expressions)
+  for (const Expression& expression : terms.payoff.expressions) {
     positive_.push_back(is_surely_positive(expression, terms.payoff, positive_));
+    is_moderate_.push_back(is_moderate(expression, terms.payoff));
+  }
 }
 
 Value Expressions::value(int index) {
@@ -81,9 +95,9 @@ void Expressions::pass_on_faults(const Expression& expression, int index) {
   faults_[index] = either_fault(fault(a), others);
 }
 
-void Expressions::add_fault(int index, const Value& truth) {
+void Expressions::add_fault(int index, const Value& truth, bool out_of_range) {
   const Expression& expression = terms_.payoff.expressions[index];
-  const FaultSite site{expression.line, expression.kind};
+  const FaultSite site{expression.line, expression.kind, out_of_range};
   const auto position = std::ranges::find(fault_sites, site) - fault_sites.begin();
   if (position == std::ssize(fault_sites)) fault_sites.push_back(site);
   // The first fault on a path is the cause of any others.
@@ -103,22 +117,36 @@ Value Expressions::compared(const Expression& expression) {
   const Value slack = can_tie ? frozen(fma(absolute(b), rounding, tiny)) : Value(or_equal ? tiny : 0);
   const Value gap = is_equality ? -absolute(a - b) : a - b;
   const Value margin = or_equal ? gap + slack : gap - slack;
+  // Two sides that cannot stick together are equal with no chance, so nothing jumps there.
+  if (smoothness > Smoothness::stepwise && (can_tie || !is_equality)) {
+    const Jump::Side untied = or_equal ? Jump::Side::below : Jump::Side::above;
+    const bool is_level =
+        std::min(terms_.smoothness[expression.a], terms_.smoothness[expression.b]) == Smoothness::certain;
+    const Jump::Side two_sided = is_level && !terms_.bends ? Jump::Side::across : Jump::Side::both;
+    return jumping(margin, expression.time, can_tie ? untied : two_sided);
+  }
   const Value truth = greater(margin, 0);
   if (smoothness == Smoothness::certain) settled.push_back(truth);
-  // Two sides that cannot stick together are equal with no chance, so nothing jumps there.
-  if (smoothness <= Smoothness::stepwise || (is_equality && !can_tie)) return truth;
-  if (graph_.has_adjoint()) graph_.add(Op::jump, margin, 0, static_cast<int>(jumps.size()));
-  const Jump::Side untied = or_equal ? Jump::Side::below : Jump::Side::above;
-  jumps.push_back({margin, truth, expression.time, can_tie ? untied : Jump::Side::both});
   return truth;
 }
 
-Value Expressions::logarithm(const Expression& expression, int index) {
+Value Expressions::jumping(const Value& margin, double time, Jump::Side side) {
+  const Value truth = greater(margin, 0);
+  if (graph_.has_adjoint()) graph_.add(Op::jump, margin, 0, static_cast<int>(jumps.size()));
+  jumps.push_back({margin, truth, time, side});
+  return truth;
+}
+
+/// A long product can leave the range of the precision, after which its root or logarithm would be far off.
+Value Expressions::in_range(const Expression& expression, int index) {
+  const double least = precision_ == Precision::f32 ? 1e-37 : 1e-300;
   const Value a = value(expression.a);
-  // A power of zero is zero, or else overflows.
-  if (!positive_[expression.a])
-    add_fault(index, expression.kind == Expression::Kind::log ? 1 - greater(a, 0) : greater(0, a));
-  return calculate(Op::log2, maximum(a, tiny));
+  const bool needs_positive = positive_[expression.a] || expression.kind == Expression::Kind::log;
+  if (!positive_[expression.a]) add_fault(index, needs_positive ? 1 - greater(a, 0) : greater(0, a));
+  if (!is_moderate_[expression.a])
+    add_fault(index, (greater(least, a) * (needs_positive ? 1 : greater(a, 0))) + greater(a, 1 / least),
+              true);
+  return maximum(a, least);
 }
 
 Value Expressions::exponential(int index, const Value& exponent) {
@@ -145,7 +173,7 @@ Value Expressions::calculated(const Expression& expression, int index) {
       return a / (b + is_zero);
     }
     case Kind::power: {
-      const Value power = exponential(index, b * logarithm(expression, index));
+      const Value power = exponential(index, b * calculate(Op::log2, in_range(expression, index)));
       if (positive_[expression.a]) return power;
       add_fault(index, equal(a, 0) * greater(0, b));
       return select(equal(a, 0), equal(b, 0), power);
@@ -156,14 +184,14 @@ Value Expressions::calculated(const Expression& expression, int index) {
     case Kind::either:
       return maximum(a, b);
     case Kind::absolute:
-      return absolute(a);
+      if (!terms_.signs[index] || terms_.smoothness[index] <= Smoothness::stepwise) return absolute(a);
+      return select(jumping(a, expression.time, Jump::Side::both), a, -a) + tiny;
     case Kind::exp:
       return exponential(index, a * std::numbers::log2e);
     case Kind::log:
-      return logarithm(expression, index) * std::numbers::ln2;
+      return natural_log(in_range(expression, index));
     case Kind::sqrt:
-      if (!positive_[expression.a]) add_fault(index, greater(0, a));
-      return select(greater(a, 0), Lanes<Value>::sqrt(a), 0);
+      return select(greater(a, 0), calculate(Op::sqrt, in_range(expression, index)), 0);
     case Kind::both:
       return a * b;
     case Kind::negation:

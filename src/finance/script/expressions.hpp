@@ -10,6 +10,8 @@ namespace gridstride::finance::script {
 struct FaultSite {
   int line;
   Expression::Kind kind;
+  /// Whether the result exists, but its operand is too large or too small for the precision.
+  bool out_of_range;
 
   bool operator==(const FaultSite&) const = default;
 };
@@ -38,9 +40,11 @@ class Expressions {
  private:
   Value calculated(const Expression& expression, int index);
   Value compared(const Expression& expression);
-  Value logarithm(const Expression& expression, int index);
+  /// Returns whether the margin is above zero, and notes that the payoff may jump there.
+  Value jumping(const Value& margin, double time, Jump::Side side);
+  Value in_range(const Expression& expression, int index);
   Value exponential(int index, const Value& exponent);
-  void add_fault(int index, const Value& truth);
+  void add_fault(int index, const Value& truth, bool out_of_range = false);
   void pass_on_faults(const Expression& expression, int index);
   void find_days_known(const Expression& expression, int index);
 
@@ -52,6 +56,8 @@ class Expressions {
   std::vector<Value> faults_;
   /// Whether each is above zero on every path.
   std::vector<bool> positive_;
+  /// Whether each is surely far inside the range of f32.
+  std::vector<bool> is_moderate_;
   /// These are the days by which a truth value is known to be false, and to be true.
   std::vector<std::array<Value, 2>> known_by_;
 };

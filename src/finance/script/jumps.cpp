@@ -22,7 +22,9 @@ std::vector<double> half_widths(std::span<const Jump> jumps, std::span<const dou
   for (std::size_t k = 0; k < jumps.size(); ++k) {
     const auto own = std::ranges::lower_bound(times, jumps[k].time);
     const double gap = std::min(own[1] - own[0], own[0] - own[-1]);
-    widths.push_back(bandwidth * scales[k] * std::sqrt(std::max(gap / jumps[k].time, 1e-4)));
+    // A kernel with less noise must have less bias too.
+    const double share = jumps[k].side == Jump::Side::across ? 0.85 : 1;
+    widths.push_back(share * bandwidth * scales[k] * std::sqrt(std::max(gap / jumps[k].time, 1e-4)));
   }
   return widths;
 }
@@ -32,13 +34,24 @@ double per(double length) {
   return length > 0 ? 1 / length : 0;
 }
 
-/// Returns the kernel on one side, at a `distance` from 0 to 1. It is 4 - 6u, which has no first moment, so
-/// it needs no smoothness across zero. Its second moment is -1/6. The run that measures the bias takes
-/// instead the multiple of Legendre's 6u² - 6u + 1 that has that same second moment, and no other below it.
-Value kernel_at(Graph& graph, const Value& distance) {
-  const double multiple = -5 / (widening * widening);
-  const Value rest = fma(graph.constant(0, 6 * multiple), distance, graph.constant(-6, -6 * multiple));
-  return fma(rest, distance, graph.constant(4, multiple));
+/// Returns a kernel on one side, at a `distance` from 0 to 1, as a quadratic with these coefficients. The run
+/// that measures the bias takes instead the multiple of Legendre's 6u² - 6u + 1 that has the same second
+/// moment, and no other below it.
+Value quadratic_kernel(const Value& distance, double constant, double linear, double square) {
+  Graph& graph = *distance.graph;
+  const double multiple = 30 * ((constant / 3) + (linear / 4) + (square / 5)) / (widening * widening);
+  const Value rest =
+      fma(graph.constant(square, 6 * multiple), distance, graph.constant(linear, -6 * multiple));
+  return fma(rest, distance, graph.constant(constant, multiple));
+}
+
+/// Across zero the kernel is Epanechnikov's. Otherwise it is 4 - 6u, which has three times the variance, but
+/// no first moment on either side.
+Value kernel_at(const Value& distance, const Value& side) {
+  const Value across = quadratic_kernel(distance, 1.5, 0, -1.5);
+  const Value by_itself = quadratic_kernel(distance, 4, -6, 0);
+  const Value is_one_sided = greater(side, static_cast<double>(Jump::Side::both));
+  return select(side, by_itself, across) * select(is_one_sided, 1, 0.5);
 }
 
 }  // namespace
@@ -50,15 +63,30 @@ double bandwidth_for(std::int64_t paths, Sampler sampler) {
 }
 
 /// The scale is from the quartiles of the different values, so a value at which many paths stick counts once.
-double margin_scale(std::vector<float> samples) {
+/// But the least of several things may crowd into a far narrower range than that, and a kernel must not reach
+/// across such a crowd.
+double margin_scale(std::vector<float> samples, Jump::Side side) {
   constexpr std::size_t fewest = 8;
   constexpr double normal_quartiles = 1.349;
+  // The densest sixteenth of some normal samples spans about a tenth of their standard deviation.
+  const std::size_t crowd = samples.size() / 16;
+  constexpr double crowds_in_a_deviation = 8;
   std::erase_if(samples, [](float sample) { return !std::isfinite(sample); });
   std::ranges::sort(samples);
+  double scale = HUGE_VAL;
+  for (std::size_t first = 0; first + crowd < samples.size(); ++first) {
+    const double low = samples[first];
+    const double high = samples[first + crowd];
+    if ((side == Jump::Side::above && low <= 0) || (side == Jump::Side::below && high >= 0)) continue;
+    scale = std::min(scale, std::max({crowds_in_a_deviation * (high - low), low, -high}));
+  }
   samples.erase(std::ranges::unique(samples).begin(), samples.end());
   if (samples.size() < fewest) return 0;
   const std::size_t quarter = samples.size() / 4;
-  return (double{samples[samples.size() - 1 - quarter]} - samples[quarter]) / normal_quartiles;
+  const double overall =
+      (double{samples[samples.size() - 1 - quarter]} - samples[quarter]) / normal_quartiles;
+  // Chance alone makes some crowds half as wide.
+  return scale < overall / 2.5 ? scale : overall;
 }
 
 PickedJump pick_jump(Replay& replay, Blocks blocks, const Value& value, std::span<const Jump> jumps,
@@ -71,7 +99,7 @@ PickedJump pick_jump(Replay& replay, Blocks blocks, const Value& value, std::spa
   const auto is_near = [&](std::size_t k) {
     const Value& margin = jumps[k].margin;
     const Value within = greater(graph.constant(widths[k], widths[k] * widening), absolute(margin));
-    if (jumps[k].side == Jump::Side::both) return within;
+    if (jumps[k].side <= Jump::Side::both) return within;
     return within * (jumps[k].side == Jump::Side::above ? greater(margin, 0) : greater(0, margin));
   };
   Value near = graph.constant(0);
@@ -85,18 +113,16 @@ PickedJump pick_jump(Replay& replay, Blocks blocks, const Value& value, std::spa
   for (std::size_t k = 0; k < jumps.size(); ++k, graph.cut()) {
     const Value is_reached = greater(left, 0);
     const std::array own{graph.constant(static_cast<double>(k)), jumps[k].margin, per_width(k),
-                         graph.constant(per(scales[k])),
-                         graph.constant(jumps[k].side == Jump::Side::both ? 0.5 : 1)};
+                         graph.constant(per(scales[k])), graph.constant(static_cast<double>(jumps[k].side))};
     for (std::size_t part = 0; part < own.size(); ++part)
       picked[part] = select(is_reached, own[part], picked[part]);
     left = left - is_near(k);
   }
-  const auto [number, margin, per_picked_width, per_scale, share] = picked;
+  const auto [number, margin, per_picked_width, per_scale, side] = picked;
   const Value size = absolute(margin);
   const Value scaled = size * per_scale;
   const Value tolerance = minimum(0.25 * scaled, 1e-4);
-  const Value weight =
-      near * share * per_picked_width * kernel_at(graph, minimum(size * per_picked_width, 1));
+  const Value weight = near * per_picked_width * kernel_at(minimum(size * per_picked_width, 1), side);
 
   // Conditions that cross together, as all those on a running minimum do, are turned over together and share
   // the jump. They have the same margin, or the same in units of its scale.

@@ -15,7 +15,9 @@ namespace gridstride::finance::script {
 
 struct Jump {
   /// A margin that can stick at zero has a density on one side only, so its kernel keeps to that side.
-  enum class Side : std::uint8_t { both, below, above };
+  /// Otherwise it takes each side by itself, or if nothing in the payoff can bend just there, takes the two
+  /// `across` zero.
+  enum class Side : std::uint8_t { across, both, below, above };
 
   Value margin;
   Value truth;
@@ -28,8 +30,9 @@ struct Jump {
 /// can leave far less noise, so they take a narrower kernel.
 double bandwidth_for(std::int64_t paths, Sampler sampler);
 
-/// Returns about the standard deviation of a margin, from a pilot's samples, or zero if they hardly vary.
-double margin_scale(std::vector<float> samples);
+/// Returns the scale on which a margin's density changes, from a pilot's samples, or zero if they hardly
+/// vary.
+double margin_scale(std::vector<float> samples, Jump::Side side);
 
 /// The condition that a path has picked, and what the adjoint of its margin gains.
 struct PickedJump {

@@ -47,6 +47,14 @@ Plan<Real> Plan<Real>::for_bias() const {
 }
 
 template <class Real>
+Plan<Real> Plan<Real>::for_quarter(int quarter) const {
+  Plan other = *this;
+  for (const auto& [number, values] : routine_->listing.quarter_numbers)
+    other.numbers_[number] = static_cast<Real>(values.at(quarter));
+  return other;
+}
+
+template <class Real>
 double Plan<Real>::cost() const {
   return (100 + (instructions_each * std::ssize(routine_->listing.nodes))) * sizeof(Real) / sizeof(float);
 }

@@ -49,6 +49,8 @@ class Plan {
 
   /// Returns the same plan with each constant's Number::for_bias.
   [[nodiscard]] Plan for_bias() const;
+  /// Returns the same plan with the exercise rules of one quarter of the training paths.
+  [[nodiscard]] Plan for_quarter(int quarter) const;
 
   [[nodiscard]] int outputs() const { return shape_.outputs; }
   /// A rough count of the instructions in one path, for sizing rounds of work.

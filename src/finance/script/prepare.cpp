@@ -1,5 +1,7 @@
 #include "finance/script/prepare.hpp"
 
+#include <bit>
+
 #include "finance/exercise/regression.hpp"
 #include "finance/script/regression.hpp"
 #include "finance/script/trade_path.hpp"
@@ -38,15 +40,19 @@ std::vector<std::size_t> find_scales(const runtime::Resources& host, const Marke
   const Simulation simulation = pilot_simulation(pricing);
   Draft draft(market, trades, simulation, {});
   std::vector<int> starts{0};
+  std::vector<Jump::Side> sides;
   for (const Contract& trade : trades) {
     const TradePath path(draft.graph, draft.reader, *trade.terms, Precision::f32, never_taken);
-    for (const Jump& jump : path.expressions.jumps) draft.record(jump.margin);
+    for (const Jump& jump : path.expressions.jumps) {
+      draft.record(jump.margin);
+      sides.push_back(jump.side);
+    }
     starts.push_back(draft.sample_count);
   }
   const SampleTable table(host, draft, simulation, paths);
   std::vector<double> scales(starts.back());
   runtime::share_out(host.threads, std::ssize(scales), 64, [&](std::int64_t k, std::int64_t end) {
-    for (; k < end; ++k) scales[k] = margin_scale(table.column(static_cast<int>(k)));
+    for (; k < end; ++k) scales[k] = margin_scale(table.column(static_cast<int>(k)), sides[k]);
   });
   std::vector<std::size_t> unsure;
   for (std::size_t k = 0; k < chosen.size(); ++k) {
@@ -78,29 +84,49 @@ void find_all_scales(const runtime::Resources& host, const Market& market, std::
   }
 }
 
-TradeSamples record_decisions(Draft& draft, const Terms& terms) {
-  TradeSamples samples{};
-  const auto record = [&](const Decision& decision, int /*number*/) -> Value {
-    DecisionSamples& own =
-        samples.decisions.emplace_back(DecisionSamples{decision.action.kind == Action::Kind::exercise,
-                                                       draft.record(decision.offered),
-                                                       draft.record(decision.amount),
-                                                       draft.record(decision.deflator),
-                                                       draft.record(decision.paid),
-                                                       {}});
-    for (const Value& variable : decision.variables) own.variables.push_back(draft.record(variable));
-    return 0;
+/// Writes a path that takes no amount, and that records each stage on itself and on its mirror image. The
+/// draft must store its draws.
+std::vector<StageSamples> record_stages(Draft& draft, const Terms& terms) {
+  Graph& graph = draft.graph;
+  Replay replay(graph);
+  std::vector<StageSamples> stages;
+  int first_block = graph.cut();
+  const auto add_stage = [&](int side, const Value& paid, const Decision* decision) {
+    const auto record = [&] {
+      StateSamples samples{.paid = draft.record(replay.of(paid))};
+      if (decision == nullptr) return samples;
+      samples.offered = draft.record(replay.of(decision->offered));
+      samples.amount = draft.record(replay.of(decision->amount));
+      samples.deflator = draft.record(replay.of(decision->deflator));
+      for (const Value& variable : decision->variables)
+        samples.variables.push_back(draft.record(replay.of(variable)));
+      return samples;
+    };
+    replay.clear();
+    StageSamples& stage = stages.emplace_back(StageSamples{side, record(), {}});
+    if (stages.size() > 1) {
+      replay.run({first_block, graph.cut()}, [&](int node) {
+        if (graph.nodes[node].op == Op::draw) replay.change({graph, node}, -Value(graph, node));
+      });
+      stage.mirrored = record();
+    }
+    first_block = graph.cut();
   };
-  samples.value = draft.record(TradePath(draft.graph, draft.reader, terms, Precision::f32, record).value);
-  return samples;
+  const TradePath path(
+      graph, draft.reader, terms, Precision::f32, [&](const Decision& decision, int /*number*/) {
+        add_stage(decision.action.kind == Action::Kind::exercise ? 1 : -1, decision.paid, &decision);
+        return Value(0);
+      });
+  add_stage(0, path.value, nullptr);
+  return stages;
 }
 
-/// Calls `body(k, threads, report)` for each k. Many take a thread each, and few take all the threads in
-/// turn.
+/// Calls `body(k, threads, report)` for each k. They take a thread each, or else all the threads in turn.
 template <class Body>
-void share_among(int threads, std::size_t count, const TrainingWatch& watch, const Body& body) {
+void share_among(int threads, std::size_t count, bool side_by_side, const TrainingWatch& watch,
+                 const Body& body) {
   const auto share = [&](std::size_t done) { return static_cast<double>(done) / static_cast<double>(count); };
-  const std::size_t at_once = count >= std::size_t{2} * threads ? std::size_t{2} * threads : 1;
+  const std::size_t at_once = side_by_side ? std::size_t{2} * threads : 1;
   for (std::size_t first = 0; first < count; first += at_once) {
     watch(share(first));
     if (at_once == 1) {
@@ -112,44 +138,24 @@ void share_among(int threads, std::size_t count, const TrainingWatch& watch, con
   }
 }
 
-void train_all(const runtime::Resources& resources, const Market& market, std::span<Contract> book,
-               const Simulation& pricing, const TrainingWatch& watch) {
-  constexpr int most_with_all_paths = 128;
-  constexpr int samples_each = 16;
-  const auto count_decisions = [](const Contract& trade) { return trade.terms->decision_count; };
-  std::int64_t decisions = 0;
-  for (const Contract& trade : book) decisions += count_decisions(trade);
-  if (decisions == 0) return;
-  const Simulation simulation = training_simulation(pricing, decisions > most_with_all_paths ? 4 : 1);
-  const auto paths = static_cast<int>(simulation.paths.value_or(0));
-  const auto groups = groups_of<Contract>(book, count_decisions, most_samples / samples_each / paths);
-  share_among(1, groups.size(), watch, [&](std::size_t g, int /*threads*/, const TrainingWatch& own) {
-    const std::vector<Contract> trades = picked<Contract>(book, groups[g]);
-    Draft draft(market, trades, simulation, {});
-    std::vector<TradeSamples> samples;
-    for (const Contract& trade : trades) samples.push_back(record_decisions(draft, *trade.terms));
-    const SampleTable table(resources, draft, simulation, paths, own.part(0, 0.3).callback());
-    share_among(resources.threads, trades.size(), own.part(0.3, 1),
-                [&](std::size_t k, int threads, const TrainingWatch& report) {
-                  book[groups[g][k]].rules = std::make_shared<const std::vector<Rule>>(
-                      fit_rules(table, samples[k], threads, report));
-                });
-  });
-}
+/// A book with more than this many trades that decide trains them on the host, side by side, and on fewer
+/// paths.
+constexpr std::size_t most_trained_alone = 8;
 
-void find_gaps(const runtime::Resources& resources, const Market& market, std::span<Contract> book,
-               const Simulation& pricing, const TrainingWatch& watch) {
-  constexpr std::size_t most_with_all_paths = 8;
-  std::vector<Contract*> bounded;
-  for (Contract& trade : book) {
-    if (trade.terms->has(Action::Kind::exercise)) bounded.push_back(&trade);
-  }
-  const int thinning = bounded.size() > most_with_all_paths ? 4 : 1;
-  share_among(
-      resources.threads, bounded.size(), watch, [&](std::size_t k, int threads, const TrainingWatch&) {
-        bounded[k]->duality_gap = duality_gap(on_host(resources, threads), market, *bounded[k],
-                                              pilot_simulation(pricing), 1024 / thinning, 400'000 / thinning);
-      });
+void train(const runtime::Resources& resources, const Market& market, Contract& trade,
+           const Simulation& pricing, int thinning, const TrainingWatch& watch) {
+  constexpr int samples_each = 32;
+  const Simulation simulation = training_simulation(pricing, thinning);
+  // Fewer paths serve where there are more dates, since the martingale then takes off more of their noise.
+  const std::int64_t affordable =
+      std::max<std::int64_t>(most_samples / 4 / samples_each / trade.terms->decision_count, 1024);
+  const auto paths = static_cast<int>(
+      std::min<std::int64_t>(simulation.paths.value_or(0), std::bit_floor<std::uint64_t>(affordable)));
+  Draft draft(market, {&trade, 1}, simulation, {});
+  const std::vector<StageSamples> stages = record_stages(draft, *trade.terms);
+  const SampleTable table(resources, draft, simulation, paths, watch.part(0, 0.3).callback());
+  trade.rules = std::make_shared<const std::vector<Rule>>(
+      fit_rules(table, stages, resources.threads, watch.part(0.3, 1)));
 }
 
 }  // namespace
@@ -157,8 +163,22 @@ void find_gaps(const runtime::Resources& resources, const Market& market, std::s
 void prepare(const runtime::Resources& resources, const Market& market, std::span<Contract> trades,
              const Simulation& simulation, bool greeks, bool bounds, const TrainingWatch& watch) {
   if (greeks) find_all_scales(on_host(resources, resources.threads), market, trades, simulation, watch);
-  train_all(resources, market, trades, simulation, watch.part(0, 0.7));
-  if (bounds) find_gaps(resources, market, trades, simulation, watch.part(0.7, 1));
+  std::vector<Contract*> deciding;
+  for (Contract& trade : trades) {
+    if (trade.terms->has_decisions()) deciding.push_back(&trade);
+  }
+  const bool are_many = deciding.size() > most_trained_alone;
+  share_among(resources.threads, deciding.size(), are_many, watch,
+              [&](std::size_t k, int threads, const TrainingWatch& own) {
+                Contract& trade = *deciding[k];
+                const runtime::Resources host = on_host(resources, threads);
+                const bool is_thinned = are_many || trade.terms->decision_count > 32;
+                train(are_many ? host : resources, market, trade, simulation, is_thinned ? 4 : 1, own);
+                const int thinning = are_many ? 4 : 1;
+                if (bounds && trade.terms->has(Action::Kind::exercise))
+                  trade.duality_gap = duality_gap(host, market, trade, pilot_simulation(simulation),
+                                                  1024 / thinning, 400'000 / thinning);
+              });
 }
 
 }  // namespace gridstride::finance::script

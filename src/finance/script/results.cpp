@@ -16,7 +16,11 @@ std::string_view fault_text(Expression::Kind kind) {
 void check_faults(const Terms& terms, const TradeOutputs& layout, std::span<const double> outputs) {
   const Payoff& payoff = terms.payoff;
   for (std::size_t k = 0; k < layout.fault_sites.size(); ++k) {
-    const auto [line, kind] = layout.fault_sites[k];
+    const auto [line, kind, out_of_range] = layout.fault_sites[k];
+    require(!out_of_range || outputs[layout.faults + k] == 0,
+            "{}: {}:{}: on some paths a number here is too large or too small for the precision; try f64, or "
+            "sum logarithms in place of a long product",
+            terms.place, payoff.file, line);
     require(outputs[layout.faults + k] == 0,
             "{}: {}:{}: on some paths this {}, and what is paid depends on it, so the price would be NaN",
             terms.place, payoff.file, line, fault_text(kind));

@@ -15,9 +15,13 @@ Value fitted_value(Graph& graph, std::span<const Value> variables, const Fit& fi
     standardised.push_back((variables[k] - graph.constant(fit.centres[k])) *
                            graph.constant(fit.per_deviations[k]));
   Value sum = 0;
-  auto coefficient = fit.coefficients.begin();
-  each_basis_function<Value>(
-      standardised, [&](const Value& function) { sum = fma(graph.constant(*coefficient++), function, sum); });
+  std::size_t k = 0;
+  each_basis_function<Value>(standardised, maximum, [&](const Value& function) {
+    const Value coefficient = graph.constant(fit.coefficients[k]);
+    if (!fit.by_quarter.empty()) graph.vary_by_quarter(coefficient, fit.by_quarter[k]);
+    sum = fma(coefficient, function, sum);
+    ++k;
+  });
   return sum;
 }
 
@@ -34,7 +38,8 @@ Value beats_floor(const Decision& decision, const Rule& rule) {
 
 Value is_taken(const Decision& decision, const Rule& rule) {
   const Value going_on = fitted_value(*decision.amount.graph, decision.variables, rule.fits[0]);
-  return beats_floor(decision, rule) * greater(for_decider(decision, decision.amount - going_on), 0);
+  return decision.alive * decision.offered * beats_floor(decision, rule) *
+         greater(for_decider(decision, decision.amount - going_on), 0);
 }
 
 Value continuation_value(const Decision& decision, const Rule& rule) {
@@ -108,7 +113,7 @@ void TradePath::act(int index, double now, const Decide& decide) {
       last_day_, action.condition < 0 ? own_day : minimum(own_day, expressions.false_by(action.condition)));
   Value is_paid = alive_ * offered;
   if (action.kind != Action::Kind::pay) {
-    is_paid = is_paid * decide(decision_at(index, offered, amount, deflator), decisions_++);
+    is_paid = decide(decision_at(index, offered, amount, deflator), decisions_++);
     alive_ = alive_ - is_paid;
     exercise_day_ = select(is_paid, own_day, exercise_day_);
   }

@@ -35,7 +35,8 @@ Value continuation_value(const Decision& decision, const Rule& rule);
 
 class TradePath {
  public:
-  /// Returns whether a path takes a decision's amount. It gets the decision's number.
+  /// Returns whether a path takes a decision's amount, which it may only if alive and offered. It gets the
+  /// decision's number.
   using Decide = std::function<Value(const Decision&, int number)>;
 
   /// If there is a `first_output`, the trade's cash flows, endings and faults go to the outputs from there

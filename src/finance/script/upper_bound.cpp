@@ -56,8 +56,8 @@ Estimate duality_gap(const runtime::Resources& resources, const Market& market, 
       return fma(select(decision.alive, amount, 0), decision.deflator, decision.paid);
     };
     const Value going_on = continuation_value(decision, rule);
-    const Value best = select(decision.offered * taken, decision.amount, going_on);
-    stages.push_back({0, decision.offered, decision.offered * taken, worth(decision.amount), worth(best)});
+    const Value best = select(taken, decision.amount, going_on);
+    stages.push_back({0, decision.offered, taken, worth(decision.amount), worth(best)});
     stages.back().end = graph.cut();
     draft.draws.skip_to_block();
     return 0;

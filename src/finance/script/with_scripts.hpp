@@ -83,10 +83,18 @@ class WithScripts : public Own {
     return Own::greek_sums(Divided(trades).ordinary, raw, threads).plus(scripted);
   }
 
-  /// Returns GreekSums::bias.
-  [[nodiscard]] static std::optional<montecarlo::BatchSums> greek_bias(const Raw& raw, int threads) {
-    if (raw.sides.size() < 2) return std::nullopt;
-    return plan_of(raw, 1).greek_map(raw.sides[1].sums, threads);
+  static void add_greek_checks(const Raw& raw, int threads, GreekSums& greeks) {
+    std::vector<montecarlo::BatchSums> alternatives;
+    for (std::size_t side = 1; side < raw.sides.size(); ++side) {
+      const BookPlan& plan = plan_of(raw, side);
+      montecarlo::BatchSums sums = plan.greek_map(raw.sides[side].sums, threads);
+      if (plan.purpose == BookPlan::Purpose::bias) {
+        greeks.bias = std::move(sums);
+      } else {
+        alternatives.push_back(std::move(sums));
+      }
+    }
+    greeks.alternatives.push_back(std::move(alternatives));
   }
 
   [[nodiscard]] double rare_payoff(const Trade& trade) const {

@@ -209,6 +209,40 @@ TEST_P(ScriptedOptions, NameTheLineOfAFaultOnlyWhereItCounts) {
               run("y = max(x, 1)\npay((x > 1) * (log(y) + sqrt(y) + 1 / y), 1)").price.value, 1e-5);
 }
 
+TEST_P(ScriptedOptions, KeepTheirErrorsBesideAStandInForInfinity) {
+  const std::string call = "x = max(spot(1) - 100, 0)\n";
+  const std::vector<Option> book = scripted_book(
+      {call + "pay(x, 1)", call + "pay(math.inf if x > math.inf else x, 1)",
+       call + "pay(1e9 if x > 1e9 else x, 1)", call + "exercise(x if x > 0 else -math.inf, 1)"});
+  const std::vector<MarketTradePrice> trades =
+      price(context(), one_share(), book, {.paths = 1000, .training_paths = 1}).trades;
+  for (const MarketTradePrice& trade : trades) EXPECT_EQ(trade.price, trades[0].price);
+}
+
+TEST_P(ScriptedOptions, WithALongProductAreRightOrRefused) {
+  const std::vector<Option> book =
+      scripted_book({"pay(prod(spot(k / 40) / 1e4 for k in range(1, 41)) ** 0.025, 1)",
+                     "pay(exp(sum(log(spot(k / 40) / 1e4) for k in range(1, 41)) / 40), 1)"});
+  Simulation simulation{.paths = 100, .greeks = Greeks::none};
+  EXPECT_THAT([&] { price(context(), one_share(), book, simulation); },
+              ::testing::ThrowsMessage<InputError>(
+                  ::testing::HasSubstr("script:1: on some paths a number here is too")));
+  simulation.precision = Precision::f64;
+  const std::vector<MarketTradePrice> trades = price(context(), one_share(), book, simulation).trades;
+  EXPECT_NEAR(trades[0].price.value, trades[1].price.value, 1e-14);
+}
+
+TEST_P(ScriptedOptions, AreStruckByAFixingForToday) {
+  const Option fixed{.type = OptionType::script,
+                     .script = std::make_shared<Script>(
+                         Script{.text = "pay(max(spot(1) - spot(0), 0), 1)", .fixings = {{"", 0.0, 100}}})};
+  const Option built_in{.expiry = 1};
+  const auto delta = [&](const Option& option) {
+    return greek(price(context(), one_share(), {&option, 1}, {.paths = 1000}).greeks, "spot", 0).value;
+  };
+  EXPECT_NEAR(delta(fixed), delta(built_in), 1e-5);
+}
+
 TEST_P(ScriptedOptions, NeedNothingRandom) {
   const MarketResult still =
       price(context(), one_share(0), scripted_book({"if spot(1) > 101: pay(spot(1), 1)"}), {.paths = 256});

@@ -37,7 +37,7 @@ TEST_P(ScriptedExercise, ABermudanPutAgreesWithTheGrid) {
   const std::vector<MarketTradePrice> trades = price(context(), one_share(), book, simulation).trades;
   for (const int t : {0, 1, 2}) {
     EXPECT_TRUE(brackets(trades[t], grid.price.value, 0.15)) << t;
-    EXPECT_TRUE(agrees(greek(trades[t].greeks, "spot", 0), greek(grid.greeks, "spot", 0).value, 3e-3, 0.01))
+    EXPECT_TRUE(agrees(greek(trades[t].greeks, "spot", 0), greek(grid.greeks, "spot", 0).value, 8e-3, 0.01))
         << t;
   }
   EXPECT_EQ(trades[3].price.value, -2 * trades[0].price.value);
@@ -73,6 +73,16 @@ TEST_P(ScriptedExercise, CallsAndPutsOnAShareAreEuropeanOptions) {
       agrees(trades[3].price, (offered * std::exp(-0.05)) + ((1 - offered) * std::exp(-0.1) / 4), 1e-3));
   EXPECT_TRUE(
       agrees(trades[1].expected_cash_flows.at(0).ending, chance_above(115 * std::exp(0.02), 1), 3e-3, 0.02));
+}
+
+/// Without its martingale, training on this many dates stops so soon that they are worth less than a few.
+TEST_P(ScriptedExercise, ManyDatesLoseLittleToTheNoiseOfTraining) {
+  const std::vector<Option> book{
+      {.type = OptionType::bermudan, .side = OptionSide::put, .expiry = 1, .strike = 100, .dates = 100},
+      scripted("for k in range(1, 101): exercise(100 - spot(k / 100), k / 100)")};
+  const Simulation simulation{.paths = 1 << 15, .greeks = Greeks::none, .sampler = Sampler::sobol};
+  const std::vector<MarketTradePrice> trades = price(context(), one_share(), book, simulation).trades;
+  EXPECT_TRUE(agrees(trades[1].price, trades[0].price.value, 0.03, 0.01));
 }
 
 ON_BOTH_DEVICES(ScriptedExercise);

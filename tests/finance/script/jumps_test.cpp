@@ -27,6 +27,8 @@ TEST_P(ScriptedJumps, DigitalsHaveTheirClosedFormsHoweverTheyAreWritten) {
        "if max(spot(1) - 110, 0) > 0: pay(1, 1)", "if max(spot(1) - 110, 0) != 0: pay(1, 1)",
        "if min(spot(1), 110) == 110: pay(1, 1)", "if spot(1) > 110 and spot(1) / 100 > 1.1: pay(1, 1)",
        "if spot(1) > 110 or log(spot(1) / 110) >= 0: pay(1, 1)",
+       "x = spot(1) - 110\npay((1 + x / abs(x)) / 2, 1)",
+       "if spot(1) > 110: pay(min(max(spot(1) - 110, 0), 0) + 1, 1)",
        "pay((spot(1) > 110) - (spot(1) <= 110) / 2 + 0.5, 1)\npay(-(2 * spot(1) > 220) / 2, 1)"});
   const std::vector<MarketTradePrice> trades = with_own_greeks(context(), book);
   for (std::size_t t = 0; t < book.size(); ++t) {
@@ -72,6 +74,38 @@ TEST_P(ScriptedJumps, PayoffsWithMemoryMatchWideBumps) {
           << t;
     }
   }
+}
+
+/// The two assets are independent, so the digital on their worst is the product of two digitals.
+TEST_P(ScriptedJumps, ACalmAssetBesideAWildOneKeepsItsDelta) {
+  EquityMarket market = one_share(0.005);
+  market.assets.push_back(one_share(0.5).assets[0]);
+  market.assets[0].name = "A";
+  market.assets[1].name = "B";
+  market.correlation = {0};
+  const auto value = [](double shift) {
+    return std::exp(-0.05) * chance_above(103, 1, 100 + shift, 0.005) * chance_above(103, 1, 100, 0.5);
+  };
+  const Option built_in{.type = OptionType::digital,
+                        .expiry = 1,
+                        .strike = 103,
+                        .underlying = {"A", "B"},
+                        .combine = Combine::worst};
+  for (const Option& option : {scripted("pay(min(spot('A', 1), spot('B', 1)) >= 103, 1)"), built_in})
+    EXPECT_TRUE(
+        agrees(greek(price(context(), market, {&option, 1}).greeks, "spot", 0), slope_of(value), 0.012));
+}
+
+TEST_P(ScriptedJumps, AreRightAtThePeakOfHestonsDensity) {
+  EquityMarket market = one_share();
+  market.assets[0].dynamics = HestonVariance{0.04, 0.5, 0.04, 1, -0.8};
+  const Option built_in{.type = OptionType::digital, .expiry = 1, .strike = 105};
+  const ClosedForms exact = closed_forms(Heston{100, 0.05, 0.02, 0.04, 0.5, 0.04, 1, -0.8}, {&built_in, 1});
+  const double gamma = exact.book.value_or(ClosedForm{}).greeks.at(EquityGreek::gamma);
+  const Simulation simulation{.paths = 1 << 15, .greeks = Greeks::delta, .steps_per_year = 24};
+  for (const Option& option : {scripted("pay(spot(1) > 105, 1)"), built_in})
+    EXPECT_TRUE(
+        agrees(greek(price(context(), market, {&option, 1}, simulation).greeks, "gamma", 0), gamma, 8e-4));
 }
 
 ON_BOTH_DEVICES(ScriptedJumps);

@@ -18,7 +18,7 @@ class AssetAdjoint {
 
  public:
   /// `node_sums` must be zero, and is left so.
-  GS_INLINE AssetAdjoint(const Path<Lane>& path, int asset, Column<Lane> node_sums, Sink& sink)
+  GS_INLINE AssetAdjoint(const Path<Lane>& path, int asset, Lane* node_sums, Sink& sink)
       : path_(path),
         model_(path.model),
         asset_(asset),
@@ -222,7 +222,7 @@ class AssetAdjoint {
   Series<Lane> draws_;
   bool euler_;
   bool by_nodes_;
-  Column<Lane> node_sums_;
+  Lane* node_sums_;
   Sink& sink_;
   Lane by_x_{0};
   /// This is `by_x_` at the end of the first period.
@@ -234,8 +234,7 @@ class AssetAdjoint {
 };
 
 template <Scope scope, class Lane, class Sink>
-GS_OUTLINE void reverse_market(const Path<Lane>& path, const Lane& present, Column<Lane> node_sums,
-                               Sink& sink) {
+GS_OUTLINE void reverse_market(const Path<Lane>& path, const Lane& present, Lane* node_sums, Sink& sink) {
   const int count = scope == Scope::retraced ? 1 : path.model.asset_count;
   GS_NO_UNROLL
   for (int asset = 0; asset < count; ++asset)

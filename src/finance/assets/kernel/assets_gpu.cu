@@ -27,12 +27,11 @@ __global__ void __launch_bounds__(block_warps* warp_size, resident_blocks<Real>(
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
   const Column<Real> own{memory + (warp * warp_size * program.memory.size) + lane};
-  Column<Real> node_sums{nullptr};
+  Real* node_sums = nullptr;
   if constexpr (scope != Scope::price) {
     // NOLINTNEXTLINE(*-avoid-c-arrays): a shared array can have no constructor
-    __shared__ __align__(16) Real on_chip[block_warps][node_count][warp_size];
-    node_sums.data = &on_chip[threadIdx.y][0][lane];
-    for (int node = 0; node < node_count; ++node) node_sums[node] = 0;
+    __shared__ __align__(16) Real on_chip[block_warps][node_count * node_columns];
+    node_sums = cleared_node_sums(on_chip[threadIdx.y], 1, lane);
     for (int k = program.memory.seeds; k < program.memory.deviation_seeds; ++k) own[k] = 0;
   }
 

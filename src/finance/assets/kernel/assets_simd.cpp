@@ -15,8 +15,7 @@ struct SimdKernel {
       : memory(program.memory.size, Lane(0)), node_sums(node_count, Lane(0)), sums(program.outputs) {}
 
   GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count) {
-    sweep<Scope::everything>(Path<Lane>(program, paths, {memory.data()}), path_count,
-                             Column<Lane>{node_sums.data()}, sums);
+    sweep<Scope::everything>(Path<Lane>(program, paths, {memory.data()}), path_count, node_sums.data(), sums);
   }
 
   std::vector<Lane> memory;

@@ -73,7 +73,7 @@ class Slice {
   }
 
   /// Shares a derivative by the volatility at `x` between the two nodes there.
-  GS_INLINE void add_to_nodes(const Lane& x, const Lane& derivative, Column<Lane> sums) const {
+  GS_INLINE void add_to_nodes(const Lane& x, const Lane& derivative, Lane* sums) const {
     add_to_node_sums(position(x), derivative, sums);
   }
 

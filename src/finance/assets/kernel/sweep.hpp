@@ -58,7 +58,7 @@ GS_INLINE void clear_seeds(const Path<Lane>& path) {
 /// Simulates the lane's paths and adds up their outputs. Paths numbered `path_count` or higher add nothing.
 /// `node_sums` has room for the nodes of a slice. It and the seeds must be zero, and are left so.
 template <Scope scope, class Lane, class Sink>
-GS_INLINE void sweep(const Path<Lane>& path, std::int64_t path_count, Column<Lane> node_sums, Sink& sink) {
+GS_INLINE void sweep(const Path<Lane>& path, std::int64_t path_count, Lane* node_sums, Sink& sink) {
   const auto& model = path.model;
   const bool greeks = scope != Scope::price && path.program.greeks != Greeks::none;
   const Lane present = random::present<Lane>(path.paths, path_count);

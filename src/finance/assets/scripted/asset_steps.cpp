@@ -95,10 +95,11 @@ Value AssetSteps::euler_step(int n, const Value& normal, const Value& dual) {
 
   if (n < row_.first_period)
     add_to_score(n, frozen(volatility), slope, curvature, frozen(root_length), normal, dual);
-  const Value found =
-      retraces_ ? fma(taped(x_) - frozen(before), reciprocal(deviation), 0.5 * deviation) : normal;
-  x_ = tie(tie(x_, before, 1), deviation_, found - deviation);
-  return found;
+  const Value by_deviation = retraces_
+                                 ? fma(taped(x_) - frozen(before), reciprocal(deviation), -0.5 * deviation)
+                                 : normal - deviation;
+  x_ = tie(tie(x_, before, 1), deviation_, by_deviation);
+  return by_deviation + deviation;
 }
 
 void AssetSteps::finish_euler_step(int n, const Value& by_correlations) {

@@ -13,6 +13,9 @@ namespace {
 using script::Observable;
 using script::Value;
 
+/// At most this many assets share a block of the graph. More would take too long to compile.
+constexpr int assets_in_block = 4;
+
 std::vector<int> observed_points(const Timeline& timeline, std::span<const script::Contract> trades) {
   std::set<int> points{0};
   for (const script::Contract& trade : trades) {
@@ -43,9 +46,9 @@ class MarketPath final : public script::PathModel {
 
   void advance_to(double time) override {
     for (const int end = stepped_.timeline.point_at(time); point_ < end; ++point_) {
-      for (AssetSteps& asset : assets_) {
-        graph_.cut();
-        asset.enter_segment(point_);
+      for (int place = 0; place < count_; ++place) {
+        if (place % assets_in_block == 0) graph_.cut();
+        assets_[place].enter_segment(point_);
       }
       graph_.cut();
       step(point_);
@@ -79,7 +82,8 @@ class MarketPath final : public script::PathModel {
     for (const int asset : terms.assets) {
       const int place = stepped_.timeline.place_of(asset);
       levels.push_back(price(place) * graph_.constant(1 / stepped_.asset(place).spot));
-      if (stepped_.heston(place) != nullptr) variances.push_back(assets_[place].variance());
+      if (stepped_.heston(place) != nullptr)
+        variances.push_back(Lanes<Value>::sqrt(assets_[place].variance() + 1e-6));
     }
     std::vector<Value> variables = levels.size() > 1 ? ranked(levels, variances) : std::vector<Value>();
     if (levels.size() > most_listed) return variables;
@@ -135,6 +139,14 @@ class MarketPath final : public script::PathModel {
     return sum;
   }
 
+  /// A rise in an asset's correlation with another adds the other's dual to its draw. This returns a zero
+  /// with those derivatives.
+  [[nodiscard]] Value through_correlations(int place, std::span<const Value> duals) const {
+    Value zero = 0;
+    for (int j = 0; j < count_; ++j) zero = tie(zero, by_correlation_[(place * count_) + j], duals[j]);
+    return zero;
+  }
+
   void step(int n) {
     std::vector<Value> independent(stepped_.factors());
     for (Value& draw : independent) draw = draws_.next();
@@ -142,27 +154,35 @@ class MarketPath final : public script::PathModel {
     std::vector<Value> duals(count_);
     for (int i = 0; i < count_ && graph_.has_adjoint(); ++i)
       duals[i] = product(dual_, i, independent, i, count_);
+    for (int i = 0; i < count_; ++i) normals[i] = product(cholesky_, i, independent, 0, i + 1);
+    if (count_ <= assets_in_block && stepped_.factors() == count_) return step_together(n, normals, duals);
+
+    // Each asset has a block of its own, so that all of one kind share their code.
+    std::vector<Value> by_correlations(count_);
     for (int i = 0; i < count_; ++i) {
-      normals[i] = product(cholesky_, i, independent, 0, i + 1);
-      if (stepped_.heston(i) == nullptr) normals[i] = assets_[i].euler_step(n, normals[i], duals[i]);
-    }
-    // A rise in an asset's correlation with another adds the other's dual to its draw.
-    std::vector<Value> retraced_duals = duals;
-    for (int j = 0; j < count_ && all_greeks_ && stepped_.factors() == count_; ++j)
-      retraced_duals[j] = product(inverse_, j, normals, 0, count_);
-    for (int i = 0; i < count_; ++i) {
-      Value by_correlations = 0;
+      by_correlations[i] = through_correlations(i, duals);
       for (int j = 0; j < count_ && all_greeks_; ++j) {
-        by_correlations = tie(by_correlations, by_correlation_[(i * count_) + j], retraced_duals[j]);
         if (const auto shift = constants_.shift(i, j)) normals[i] = fma(*shift, duals[j], normals[i]);
       }
+    }
+    for (int i = 0; i < count_; ++i) {
+      graph_.cut();
       if (stepped_.heston(i) == nullptr) {
-        assets_[i].finish_euler_step(n, by_correlations);
+        assets_[i].euler_step(n, normals[i], duals[i]);
+        assets_[i].finish_euler_step(n, by_correlations[i]);
       } else {
         assets_[i].heston_step(n, normals[i], independent[tables_.assets[i].own_factor], duals[i],
-                               by_correlations);
+                               by_correlations[i]);
       }
     }
+  }
+
+  /// The adjoint finds the draws of a few assets again from their Euler steps, so only their states are
+  /// taped.
+  void step_together(int n, std::vector<Value>& normals, std::vector<Value>& duals) {
+    for (int i = 0; i < count_; ++i) normals[i] = assets_[i].euler_step(n, normals[i], duals[i]);
+    for (int i = 0; i < count_ && all_greeks_; ++i) duals[i] = product(inverse_, i, normals, 0, count_);
+    for (int i = 0; i < count_; ++i) assets_[i].finish_euler_step(n, through_correlations(i, duals));
   }
 
   Value price(int place) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/require.hpp"
+#include "finance/assets/dynamics.hpp"
 #include "finance/assets/market.hpp"
 #include "finance/script/market.hpp"
 
@@ -41,7 +42,13 @@ Contract script_contract(const EquityMarket& market, const Option& option, std::
     if (observable.kind == Observable::Kind::spot) observed.insert(observable.asset);
   }
   if (observed.empty()) observed.insert(0);
-  for (const int asset : observed) contract.legs.push_back({asset, 1});
+  for (const int asset : observed) {
+    contract.legs.push_back({asset, 1});
+    if (contract.expiry > 0)
+      contract.volatility =
+          std::max(contract.volatility,
+                   std::sqrt(typical_variance(market.assets[asset], contract.expiry) / contract.expiry));
+  }
   return contract;
 }
 

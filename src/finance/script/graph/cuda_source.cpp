@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <map>
 #include <utility>
 
 namespace gridstride::finance::script {
@@ -27,7 +29,7 @@ class KernelWriter {
     if (statements > most_statements) return {};
     kernel_.memory_size = rolled_.memory_size;
     find_fixed_constants();
-    find_loop_exits();
+    find_ways();
     fill_tables();
     write_source();
     return std::move(kernel_);
@@ -35,12 +37,26 @@ class KernelWriter {
 
  private:
   using Kind = Statement::Kind;
+  /// An exit of a piece, and the piece that it leads to, or -1.
+  struct Way {
+    int exit;
+    int next;
+
+    auto operator<=>(const Way&) const = default;
+  };
   static constexpr int varying = -1;
 
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
     fmt::format_to(std::back_inserter(kernel_.source), format, std::forward<Arguments>(arguments)...);
     kernel_.source += '\n';
+  }
+
+  /// NVRTC checks each `goto` against each variable that has an initialiser, which would take it most of its
+  /// time.
+  template <class... Arguments>
+  void define(std::size_t position, fmt::format_string<Arguments...> value, Arguments&&... arguments) {
+    line("Real v{0}; v{0} = {1};", position, fmt::format(value, std::forward<Arguments>(arguments)...));
   }
 
   [[nodiscard]] int reals_in_packet() const { return packet_bytes / options_.real_bytes; }
@@ -83,29 +99,27 @@ class KernelWriter {
     }
   }
 
-  /// A piece's loop takes the exit that most often leads back to it, if any does so often.
-  void find_loop_exits() {
-    constexpr int fewest = 8;
-    std::vector<std::vector<int>> counts;
-    for (const Piece& piece : rolled_.pieces) counts.emplace_back(piece.exits.size());
-    for (std::size_t k = 1; k < rolled_.runs.size(); ++k) {
-      if (const auto [piece, exit] = rolled_.runs[k - 1]; piece == rolled_.runs[k].piece)
-        ++counts[piece][exit];
-    }
-    for (const std::vector<int>& own : counts) {
-      const auto most = std::ranges::max_element(own);
-      loop_exits_.push_back(*most < fewest ? -1 : static_cast<int>(most - own.begin()));
+  /// Numbers the ways out of each piece, with the most used first.
+  void find_ways() {
+    std::vector<std::map<Way, int>> counts(rolled_.pieces.size());
+    for (std::size_t k = 0; k < rolled_.runs.size(); ++k) ++counts[rolled_.runs[k].piece][way_of(k)];
+    for (std::map<Way, int>& own : counts) {
+      std::vector<Way>& ways = ways_.emplace_back();
+      for (const auto& [way, count] : own) ways.push_back(way);
+      std::ranges::stable_sort(ways, std::greater{}, [&](const Way& way) { return own[way]; });
     }
   }
 
+  [[nodiscard]] Way way_of(std::size_t run) const {
+    return {rolled_.runs[run].exit, run + 1 < rolled_.runs.size() ? rolled_.runs[run + 1].piece : -1};
+  }
+
+  /// A run's first integer says which way it leaves its piece.
   void fill_tables() {
-    std::vector<Repeat>& repeats = kernel_.repeats;
+    std::size_t number = 0;
     each_run([&](PieceRun run, auto of_body, auto of_exit, std::span<const int> constants) {
-      if (repeats.empty() || repeats.back().piece != run.piece ||
-          repeats.back().exit != loop_exits_[run.piece])
-        repeats.push_back({static_cast<std::int16_t>(run.piece), 0, 0});
-      repeats.back().exit = static_cast<std::int16_t>(run.exit);
-      ++repeats.back().count;
+      const std::vector<Way>& ways = ways_[run.piece];
+      kernel_.integers.push_back(static_cast<int>(std::ranges::find(ways, way_of(number++)) - ways.begin()));
       for (const std::span<const int> integers : {of_body, of_exit})
         kernel_.integers.insert(kernel_.integers.end(), integers.begin(), integers.end());
       kernel_.integers.resize(round_up<std::size_t>(kernel_.integers.size(), integers_in_packet));
@@ -114,35 +128,51 @@ class KernelWriter {
       }
       kernel_.reals.resize(round_up<std::size_t>(kernel_.reals.size(), reals_in_packet()));
     });
-    // The kernel reads one entry ahead of the one that ends it.
-    repeats.insert(repeats.end(), 2, {-1, 0, 0});
   }
 
-  /// Returns an integer of the run. The compiler loads each packet only once.
-  static std::string integer(int k) {
-    return fmt::format("packet(integers, {}).at[{}]", k / integers_in_packet, k % integers_in_packet);
+  /// Returns an integer of the run, whose packet it first loads unless that is in scope.
+  std::string integer(int k) {
+    const auto [packet, within] = std::div(k + 1, integers_in_packet);
+    for (; packets_in_scope_ <= packet; ++packets_in_scope_)
+      line("Packet<int> i{0}; i{0} = packet(integers, {0});", packets_in_scope_);
+    return fmt::format("i{}.at[{}]", packet, within);
   }
 
-  static std::string memory(const Statement& statement, int first_integer) {
-    return fmt::format("path.memory.from({})[{}]", integer(first_integer + statement.a), statement.b);
+  /// Returns the address that a statement loads or stores.
+  std::string memory(const Statement& statement, int first_integer) {
+    const int k = first_integer + statement.a;
+    if (std::ranges::count(places_in_scope_, k) == 0) {
+      line("Real* m{0}; m{0} = &path.memory[{1}];", k, integer(k));
+      places_in_scope_.push_back(k);
+    }
+    return fmt::format("m{} + {}", k, statement.b * warp_size);
   }
 
   void write_operation(int position, const Statement& statement) {
     const auto [kind, op, a, b, c] = statement;
     if (is_arithmetic(op)) {
       const int count = operand_count(op);
-      return line("const Real v{} = by_value<Op({})>(v{}, v{}, v{});", position, static_cast<int>(op), a,
-                  count > 1 ? b : a, count > 2 ? c : a);
+      return define(position, "by_value<Op({})>(v{}, v{}, v{})", static_cast<int>(op), a, count > 1 ? b : a,
+                    count > 2 ? c : a);
     }
-    if (op == Op::look_up) line("const Real v{} = path.look_up(v{}, {}, {});", position, a, integer(c), b);
+    if (op == Op::look_up) define(position, "path.look_up(v{}, {}, {})", a, integer(c), b);
     if (op == Op::philox) line("const auto v{} = path.philox({});", position, integer(c));
-    if (op == Op::normal)
-      line("const Real v{} = gridstride::random::normal_from_tail(v{}[{}]);", position, a, c);
-    if (op == Op::draw) line("const Real v{} = path.memory[{}];", position, integer(c));
-    if (op == Op::sum) line("path.sum(v{}, {});", a, integer(c));
+    if (op == Op::normal) define(position, "gridstride::random::normal_from_tail(v{}[{}])", a, c);
+    if (op == Op::draw) define(position, "path.memory[{}]", integer(c));
+    if (op == Op::sum) sums_.push_back(statement);
     if (op == Op::record) line("path.record(v{}, {});", a, integer(c));
     if (op == Op::spread) line("path.spread(v{}, v{}, {});", a, b, c);
     if (op == Op::flush) line("path.flush({}, {});", b, integer(c));
+  }
+
+  void write_sums() {
+    for (std::span rest = sums_; !rest.empty(); rest = rest.subspan(std::bit_floor(rest.size()))) {
+      std::string values;
+      for (const Statement& sum : rest.first(std::bit_floor(rest.size())))
+        values += fmt::format("v{},", sum.a);
+      line("path.sums(std::array{{{}}}, integers + {});", values, 1 + rest[0].c);
+    }
+    sums_.clear();
   }
 
   void write_body(int number) {
@@ -151,16 +181,17 @@ class KernelWriter {
     for (int position = 0; const Statement& statement : body.statements) {
       const auto [kind, op, a, b, c] = statement;
       if (kind == Kind::operation) write_operation(position, statement);
-      if (kind == Kind::literal) line("const Real v{} = Real({:a});", position, listing_.numbers[a].value);
-      if (kind == Kind::from_register) line("const Real v{} = r{};", position, a);
-      if (kind == Kind::from_memory) line("const Real v{} = {};", position, memory(statement, 0));
-      if (kind == Kind::to_memory) line("{} = v{};", memory(statement, 0), c);
+      if (kind == Kind::end_of_sums) write_sums();
+      if (kind == Kind::literal) define(position, "Real({:a})", listing_.numbers[a].value);
+      if (kind == Kind::from_register) define(position, "r{}", a);
+      if (kind == Kind::from_memory) define(position, "load({})", memory(statement, 0));
+      if (kind == Kind::to_memory) line("store({}, v{});", memory(statement, 0), c);
       if (kind == Kind::constant && fixed_places_[number][a] != varying) {
-        line("const Real v{} = launch.fixed[{}];", position, fixed_places_[number][a]);
+        define(position, "launch.fixed[{}]", fixed_places_[number][a]);
       } else if (kind == Kind::constant) {
         const auto [packet, within] = std::div(reals++, reals_in_packet());
-        if (within == 0) line("const auto c{0} = packet(reals, {0});", packet);
-        line("const Real v{} = c{}.at[{}];", position, packet, within);
+        if (within == 0) line("Packet<Real> c{0}; c{0} = packet(reals, {0});", packet);
+        define(position, "c{}.at[{}]", packet, within);
       }
       ++position;
     }
@@ -171,59 +202,50 @@ class KernelWriter {
   void write_exit(const Code& body, const Code& exit, bool in_loop) {
     for (auto position = body.statements.size(); const Statement& statement : exit.statements) {
       const auto [kind, op, a, b, c] = statement;
-      if (kind == Kind::from_register) line("const Real v{} = r{};", position, a);
+      if (kind == Kind::from_register) define(position, "r{}", a);
       if (kind == Kind::from_memory)
-        line("const Real v{} = {};", position,
-             in_loop ? fmt::format("next{}", position) : memory(statement, body.integer_count));
-      if (kind == Kind::to_memory) line("{} = v{};", memory(statement, body.integer_count), c);
+        define(position, "{}",
+               in_loop ? fmt::format("next{}", position)
+                       : fmt::format("load({})", memory(statement, body.integer_count)));
+      if (kind == Kind::to_memory) line("store({}, v{});", memory(statement, body.integer_count), c);
       if (kind == Kind::to_register) line("r{} = v{};", a, c);
       ++position;
     }
-    line("integers += {};", round_up(body.integer_count + exit.integer_count, integers_in_packet));
+    line("integers += {};", round_up(1 + body.integer_count + exit.integer_count, integers_in_packet));
   }
 
   void write_early_loads(const Code& body, const Code& exit) {
     for (auto position = body.statements.size(); const Statement& statement : exit.statements) {
       if (statement.kind == Kind::from_memory)
-        line("Real next{0}; if (repeat.count > 1) next{0} = {1};", position,
+        line("Real next{0}; if (way == 0) next{0} = load({1});", position,
              memory(statement, body.integer_count));
       ++position;
     }
   }
 
-  static int registers_filled(const Code& exit) {
-    return static_cast<int>(std::ranges::count(exit.statements, Kind::to_register, &Statement::kind));
-  }
-
-  /// Tells the compiler that some registers hold nothing, so that it can use them within a piece.
-  void write_unused(int first, int end) {
-    for (int k = first; k < end; ++k)
-      line("asm(\"\" : \"={}\"(r{}));", options_.real_bytes == 4 ? 'f' : 'd', k);
-  }
-
   void write_piece(int number) {
     const auto& [body, exits] = rolled_.pieces[number];
-    const int loop_exit = loop_exits_[number];
-    line("case {}:\n#pragma unroll 1\nfor (;;) {{", number);
-    if (loop_exit >= 0) write_early_loads(body, exits[loop_exit]);
+    const std::vector<Way>& ways = ways_[number];
+    const bool loops = ways[0].next == number;
+    line("piece{}: {{", number);
+    packets_in_scope_ = 0;
+    places_in_scope_.clear();
+    line("const int way = {};", integer(-1));
+    if (loops) write_early_loads(body, exits[ways[0].exit]);
     write_body(number);
-    if (loop_exit >= 0) {
-      line("if (--repeat.count > 0) {{");
-      write_exit(body, exits[loop_exit], true);
-      line("continue;\n}}");
+    const int packets = packets_in_scope_;
+    const std::size_t places = places_in_scope_.size();
+    for (std::size_t k = 0; k < ways.size(); ++k) {
+      packets_in_scope_ = packets;
+      places_in_scope_.resize(places);
+      // The usual way is tested first, since a table of jumps takes longer.
+      if (k == 0) line("if ({}) {{", ways.size() > 1 ? "way == 0" : "true");
+      if (k == 1) line("switch (way) {{");
+      if (k > 0) line("{}: {{", k + 1 < ways.size() ? fmt::format("case {}", k) : "default");
+      write_exit(body, exits[ways[k].exit], loops && k == 0);
+      line("{};\n}}", ways[k].next < 0 ? "return" : fmt::format("goto piece{}", ways[k].next));
     }
-    int most_filled = 0;
-    for (const Code& exit : exits) most_filled = std::max(most_filled, registers_filled(exit));
-    line("switch (repeat.exit) {{");
-    for (std::size_t k = 0; k < exits.size(); ++k) {
-      line("{}: {{", k + 1 < exits.size() ? fmt::format("case {}", k) : "default");
-      write_exit(body, exits[k], false);
-      write_unused(registers_filled(exits[k]), most_filled);
-      line("}} break;");
-    }
-    line("}}\nbreak;\n}}");
-    write_unused(most_filled, rolled_.register_count);
-    line("break;");
+    line("{}", ways.size() > 1 ? "}}" : "}");
   }
 
   void write_source() {
@@ -233,14 +255,12 @@ class KernelWriter {
         "extern \"C\" __global__ void __launch_bounds__({}) {}(const __grid_constant__ Launch<Real> launch) "
         "{{",
         block_warps * warp_size, kernel_name);
-    line("each_tile<{}>(launch, [&](const auto& path) {{", options_.shared_sums);
+    line("each_tile<{}>(launch, [&](const auto& path) GS_INLINE_LAMBDA {{", options_.shared_sums);
     if (options_.stores_draws) line("path.store_draws();");
     for (int k = 0; k < rolled_.register_count; ++k) line("Real r{} = 0;", k);
     line("const int* integers = launch.integers;\nconst Real* reals = launch.reals;");
-    line("const Repeat* repeats = launch.repeats;\nRepeat next = *repeats;");
-    line("for (;;) {{\nRepeat repeat = next;\nnext = *++repeats;\nswitch (repeat.piece) {{");
     for (int number = 0; number < std::ssize(rolled_.pieces); ++number) write_piece(number);
-    line("default: return;\n}}}}}});}}");
+    line("}});}}");
   }
 
   const Listing& listing_;
@@ -248,8 +268,10 @@ class KernelWriter {
   Pieces rolled_;
   /// For each constant of each piece, this is its place in Launch::fixed, or `varying`.
   std::vector<std::vector<int>> fixed_places_;
-  /// For each piece, this is the exit that its loop takes, or -1 if it has no loop.
-  std::vector<int> loop_exits_;
+  std::vector<std::vector<Way>> ways_;
+  std::vector<Statement> sums_;
+  int packets_in_scope_ = 0;
+  std::vector<int> places_in_scope_;
   CudaKernel kernel_;
 };
 

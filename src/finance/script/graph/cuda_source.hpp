@@ -20,7 +20,7 @@ struct CudaKernel {
   /// It is made from the graph's operations and whole numbers alone. No name, text or number of a script is
   /// in it. It is empty if the listing has too much that does not repeat to be compiled in a fair time.
   std::string source;
-  std::vector<Repeat> repeats;
+
   std::vector<int> integers;
   std::vector<int> reals;
   std::vector<int> fixed;

@@ -37,8 +37,9 @@ struct Node {
   int c = 0;
 
   [[nodiscard]] int& operand(int k) {
-    return k == 0 ? a : (k == 1 ? b : c);
-  }  // NOLINT(*-nested-conditional*)
+    if (k == 0) return a;
+    return k == 1 ? b : c;
+  }
   [[nodiscard]] int operand(int k) const { return Node(*this).operand(k); }
 };
 
@@ -52,6 +53,12 @@ struct Blocks {
 struct Number {
   double value;
   double for_bias;
+};
+
+/// A coefficient of an exercise rule, as each quarter of the training paths would have it.
+struct QuarterNumber {
+  int number;
+  std::array<double, 4> values;
 };
 
 /// Its nodes are divided into blocks, such as a time step or a date of a script. The adjoint tapes only what
@@ -72,6 +79,9 @@ class Graph {
 
   Value constant(double value) { return constant(value, value); }
   Value constant(double value, double for_bias);
+  void vary_by_quarter(const Value& constant, const std::array<double, 4>& values) {
+    if (has_adjoint_) quarter_numbers.push_back({nodes[constant.node].c, values});
+  }
   /// Adds a table for Op::look_up, and returns its place.
   int add_look_up(std::span<const double> values);
   /// `b` is a plain number where the operation has no such operand. Throws InputError past `max_nodes`.
@@ -100,6 +110,7 @@ class Graph {
   std::vector<Node> nodes;
   std::vector<int> block_starts{0};
   std::vector<Number> numbers;
+  std::vector<QuarterNumber> quarter_numbers;
   std::vector<double> look_ups;
   int node_sets = 0;
 
@@ -153,6 +164,11 @@ Value taped(const Value& value);
 
 inline Value exp2_bounded(const Value& x) {
   return calculate(Op::exp2, x);
+}
+/// Its adjoint takes two products fewer than that of the formula would.
+inline Value exp_bounded(const Value& x) {
+  const Value result = exp2_bounded(frozen(x) * std::numbers::log2e);
+  return tie(result, x, result);
 }
 inline Value normal_density(const Value& x) {
   return exp2_bounded(x * x * (-std::numbers::log2e / 2)) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2);

@@ -8,6 +8,7 @@ Listing::Listing(Graph& graph)
     : nodes(std::move(graph.nodes)),
       block_starts{0},
       numbers(std::move(graph.numbers)),
+      quarter_numbers(std::move(graph.quarter_numbers)),
       look_ups(std::move(graph.look_ups)),
       node_sets(graph.node_sets) {
   const auto size = static_cast<int>(nodes.size());

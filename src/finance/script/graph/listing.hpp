@@ -15,6 +15,7 @@ struct Listing {
   /// The end of the last block follows its start.
   std::vector<int> block_starts;
   std::vector<Number> numbers;
+  std::vector<QuarterNumber> quarter_numbers;
   std::vector<double> look_ups;
   int node_sets;
 };

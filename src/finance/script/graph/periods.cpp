@@ -8,10 +8,10 @@ namespace gridstride::finance::script {
 namespace {
 
 /// A listing of up to this many nodes is one block, with all its values in registers.
-constexpr int most_in_one_block = 1000;
+constexpr int most_in_one_block = 2000;
 /// A short sequence is repeated until it has about the first of these numbers of nodes. None has more than
 /// the second.
-constexpr int least_joined = 100;
+constexpr int least_joined = 250;
 constexpr int most_joined = 400;
 constexpr int longest_period = 16;
 /// A sequence must cover this many blocks to be worth the time that it takes to compile.
@@ -48,6 +48,7 @@ std::vector<Kinds> sequences_of(const Listing& listing, const Kinds& kinds, int 
   struct Found {
     int covered = 0;
     int nodes = 0;
+    int most_in_a_row = 0;
   };
   std::map<Kinds, Found> found;
   const auto count = static_cast<int>(kinds.size());
@@ -56,15 +57,17 @@ std::vector<Kinds> sequences_of(const Listing& listing, const Kinds& kinds, int 
     if (end - first < period) continue;
     Found& own = found[standard_rotation({kinds.begin() + first, kinds.begin() + first + period})];
     own.covered += end + period - first;
+    own.most_in_a_row = std::max(own.most_in_a_row, 1 + ((end - first) / period));
     own.nodes = listing.block_starts[end + period] - listing.block_starts[end];
   }
   std::vector<Kinds> sequences;
   for (const auto& [sequence, own] : found) {
     if (sequence.empty() || own.covered < least_covered || own.nodes > most_joined) continue;
+    const auto repeats =
+        std::bit_floor<unsigned>(std::clamp(std::min(least_joined / own.nodes, own.most_in_a_row / 6), 1, 8));
+    if (repeats * period == 1) continue;
     Kinds& repeated = sequences.emplace_back();
-    for (int k = 0;
-         k < static_cast<int>(std::bit_floor<unsigned>(std::clamp(least_joined / own.nodes, 1, 8))); ++k)
-      repeated.insert(repeated.end(), sequence.begin(), sequence.end());
+    for (unsigned k = 0; k < repeats; ++k) repeated.insert(repeated.end(), sequence.begin(), sequence.end());
   }
   return sequences;
 }

@@ -10,9 +10,9 @@ namespace {
 
 /// A value stays in a register if it is used again within this many blocks, and there is room.
 constexpr int register_reach = 5;
-constexpr std::size_t most_registers = 48;
+constexpr std::size_t most_passed_on = 24;
 /// A body with more operands or results than this loads and stores them itself, as it goes.
-constexpr std::size_t most_in_an_exit = 40;
+constexpr std::size_t most_in_an_exit = 64;
 constexpr int never = 1 << 30;
 
 /// Gives equal lists of statements the same number.
@@ -126,7 +126,12 @@ class Roller {
       for (const Use& use : uses_in(block)) keep(use.next);
       for (int index = starts_[block]; index < starts_[block + 1]; ++index) keep(values_[index].first_use);
       std::ranges::sort(next_uses);
-      next_uses.resize(std::min(next_uses.size(), most_registers));
+      const auto for_next = static_cast<std::size_t>(
+          std::ranges::count(next_uses, block + 1, [&](int use) { return uses_[use].block; }));
+      // Where much waits for later blocks it all goes through memory, which takes less code than passing it
+      // on.
+      if (next_uses.size() > for_next + most_passed_on) next_uses.resize(for_next);
+      next_uses.resize(std::min(next_uses.size(), most_in_an_exit));
       const bool loads_next = block + 1 < block_count() && uses_in(block + 1).size() <= most_in_an_exit;
       for (std::size_t k = 0; loads_next && k < uses_in(block + 1).size(); ++k)
         registers_.push_back(uses_in(block + 1)[k].value);
@@ -212,6 +217,13 @@ class Roller {
     code_.integer_count = code_.constant_count = 0;
   }
 
+  void write_sums() {
+    for (const Node& sum : sums_)
+      code_.statements.push_back({Kind::operation, Op::sum, sum.a, 0, take_integer(sum.c)});
+    if (!sums_.empty()) code_.statements.push_back({Kind::end_of_sums});
+    sums_.clear();
+  }
+
   /// Returns the number of registers that it reads.
   int write_body(int block, bool stores) {
     start_code(0);
@@ -228,6 +240,12 @@ class Roller {
       Node node = listing_.nodes[index];
       if (is_number(node.op)) continue;
       for (int k = 0; k < operand_count(node.op); ++k) node.operand(k) = statement_of(node.operand(k), block);
+      if (node.op == Op::sum) {
+        if (sums_.size() == most_sums_together || std::ranges::count(sums_, node.c, &Node::c) > 0)
+          write_sums();
+        sums_.push_back(node);
+        continue;
+      }
       if (node.op == Op::look_up) {
         // Rows that are read at one place share its address.
         if (last_look_up.op != node.op || last_look_up.a != node.a || last_look_up.c != node.c)
@@ -240,6 +258,7 @@ class Roller {
       define(index, block, {Kind::operation, node.op, node.a, node.b, node.c});
       if (stores && values_[index].last_load >= 0) store(index, own_frame);
     }
+    write_sums();
     return read;
   }
 
@@ -295,6 +314,8 @@ class Roller {
   /// This is the body or the exit that is being written, and the number of its first statement.
   Code code_;
   std::vector<Base> bases_;
+
+  std::vector<Node> sums_;
   int first_statement_ = 0;
   Pieces found_;
 };

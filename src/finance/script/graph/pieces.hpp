@@ -22,7 +22,9 @@ struct Statement {
     from_memory,
     /// These write the value c to the same. All registers are written after all are read.
     to_register,
-    to_memory
+    to_memory,
+    /// It ends a row of sums.
+    end_of_sums
   };
 
   Kind kind;
@@ -63,6 +65,9 @@ struct Pieces {
   int register_count = 0;
   int memory_size = 0;
 };
+
+/// Sums come at most this many in a row, with different outputs, so that a warp can add them up together.
+inline constexpr int most_sums_together = 8;
 
 /// Whether the operation's whole number c is one of a run's integers, and not a part of the piece.
 constexpr bool takes_integer(Op op) {

@@ -6,12 +6,10 @@
 namespace gridstride::finance::script {
 
 template <class Lane, class Sink>
-GS_INLINE void interpret_other(const Path<Lane, Sink>& path, const Instruction& next, Lane& result,
-                               std::array<Lane, 4>& tails) {
+GS_OUTLINE void interpret_other(const Path<Lane, Sink>& path, const Instruction& next, Lane& result,
+                                std::array<Lane, 4>& tails) {
   const auto op = static_cast<Op>(next.op_and_result);
-  if (op == Op::constant) {
-    result = Lane(path.program.numbers[next.c]);
-  } else if (op == Op::normal) {
+  if (op == Op::normal) {
     Lane tail = tails[0];
     GS_UNROLL
     for (int k = 1; k < 4; ++k) {
@@ -35,24 +33,42 @@ GS_INLINE void interpret_other(const Path<Lane, Sink>& path, const Instruction& 
   }
 }
 
-template <class Lane, class Sink>
-GS_INLINE void interpret(const Path<Lane, Sink>& path) {
-  if (path.program.stores_draws) path.store_draws();
-  const Column<Lane> memory = path.memory;
-  std::array<Lane, 4> tails{Lane(0), Lane(0), Lane(0), Lane(0)};
-  const Instruction* const end = path.program.instructions + path.program.instruction_count;
+/// The more lanes there are, the less the time that each instruction takes to decode counts.
+template <class Lane, class Sink, std::size_t count>
+GS_INLINE void interpret(const std::array<Path<Lane, Sink>, count>& paths) {
+  const auto& program = paths[0].program;
+  std::array<Column<Lane>, count> memories;
+  std::array<std::array<Lane, 4>, count> tails;
+  for (std::size_t k = 0; k < count; ++k) {
+    if (program.stores_draws) paths[k].store_draws();
+    memories[k] = paths[k].memory;
+    tails[k] = {Lane(0), Lane(0), Lane(0), Lane(0)};
+  }
+  const Instruction* const end = program.instructions + program.instruction_count;
+  const auto* const numbers = program.numbers;
   GS_NO_UNROLL
-  for (const Instruction* place = path.program.instructions; place != end; ++place) {
+  for (const Instruction* place = program.instructions; place != end; ++place) {
     const Instruction next = *place;
-    Lane& result = memory[next.op_and_result >> 8];
-    dispatch(
-        static_cast<Op>(next.op_and_result),
-        [&]<Op op>() GS_INLINE_LAMBDA {
+    const int result = next.op_and_result >> 8;
+    const auto calculate = [&]<Op op>() GS_INLINE_LAMBDA {
+      GS_UNROLL
+      for (const Column<Lane> memory : memories) {
+        if constexpr (op == Op::constant) {
+          memory[result] = Lane(numbers[next.c]);
+        } else {
           const Lane& a = memory[next.a];
-          result = apply<op>(a, operand_count(op) > 1 ? memory[next.b] : a,
-                             operand_count(op) > 2 ? memory[next.c] : a);
-        },
-        [&]() GS_INLINE_LAMBDA { interpret_other(path, next, result, tails); });
+          memory[result] = apply<op>(a, operand_count(op) > 1 ? memory[next.b] : a,
+                                     operand_count(op) > 2 ? memory[next.c] : a);
+        }
+      }
+    };
+    dispatch(static_cast<Op>(next.op_and_result), calculate, [&]() GS_INLINE_LAMBDA {
+      if (static_cast<Op>(next.op_and_result) == Op::constant)
+        return calculate.template operator()<Op::constant>();
+      GS_NO_UNROLL
+      for (std::size_t k = 0; k < count; ++k)
+        interpret_other(paths[k], next, paths[k].memory[result], tails[k]);
+    });
   }
 }
 

@@ -7,14 +7,6 @@ namespace gridstride::finance::script {
 
 inline constexpr int block_warps = 4;
 
-/// A compiled kernel goes through a list of these. It runs one piece of its code `count` times, and the last
-/// time leaves it by this exit.
-struct alignas(8) Repeat {
-  std::int16_t piece;
-  std::int16_t exit;
-  int count;
-};
-
 template <class Real>
 struct Launch {
   Program<Real> program;
@@ -29,7 +21,7 @@ struct Launch {
   Real* samples;
 
   /// The rest is for a compiled kernel. Each run of a piece takes the next of its integers and reals.
-  const Repeat* repeats;
+
   const int* integers;
   const Real* reals;
   /// These are the constants that a piece has in all of its runs, which cost nothing to read from here.

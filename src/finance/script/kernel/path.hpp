@@ -50,7 +50,7 @@ class Path {
  public:
   /// The `node_sums` must be zero, and are left so. `samples` is where the lane's first sample goes.
   GS_INLINE Path(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count,
-                 Column<Lane> memory, Column<Lane> node_sums, Sink& sink, Real* samples)
+                 Column<Lane> memory, Lane* node_sums, Sink& sink, Real* samples)
       : program(program),
         memory(memory),
         paths_(paths),
@@ -68,7 +68,7 @@ class Path {
 
   [[nodiscard]] GS_INLINE Lane look_up(const Lane& place, int table, int row) const {
     if constexpr (std::is_floating_point_v<Lane>) {
-      const Real* column = program.look_ups + (static_cast<unsigned>(table) + static_cast<unsigned>(place));
+      const Real* column = program.look_ups + static_cast<unsigned>(table + static_cast<int>(place));
       return read_only(column + (row * node_count));
     } else {
       using Table = std::array<Real, node_count>;
@@ -78,6 +78,14 @@ class Path {
 
   GS_INLINE void sum(const Lane& value, int output) const {
     sink_.add(std::array{if_present(value)}, [output](int /*k*/) { return output; });
+  }
+
+  /// The outputs must differ. Each sum has the same bits as it would have by itself.
+  template <std::size_t count>
+  GS_INLINE void sums(std::array<Lane, count> values, const int* outputs) const {
+    GS_UNROLL
+    for (std::size_t k = 0; k < count; ++k) values[k] = if_present(values[k]);
+    sink_.add(values, [outputs](int k) { return read_only(outputs + k); });
   }
 
   GS_INLINE void record(const Lane& value, int sample) const {
@@ -90,11 +98,9 @@ class Path {
   }
 
   GS_INLINE void spread(const Lane& place, const Lane& value, int set) const {
-    add_to_node_sums(place, if_present(value), node_sums_.from(set * node_count));
+    add_to_node_sums(place, if_present(value), node_set(node_sums_, set));
   }
-  GS_INLINE void flush(int set, int output) const {
-    flush_nodes(node_sums_.from(set * node_count), output, sink_);
-  }
+  GS_INLINE void flush(int set, int output) const { flush_nodes(node_set(node_sums_, set), output, sink_); }
 
   const Program<Real>& program;
   Column<Lane> memory;
@@ -106,7 +112,7 @@ class Path {
 
   random::LanePaths paths_;
   Lane present_;
-  Column<Lane> node_sums_;
+  Lane* node_sums_;
   Sink& sink_;
   Real* samples_;
 };

@@ -13,14 +13,14 @@ namespace {
 template <class Real>
 __global__ void __launch_bounds__(block_warps* warp_size)
     interpreter_kernel(const __grid_constant__ Launch<Real> launch) {
-  each_tile<false>(launch, [](const auto& path) { interpret(path); });
+  each_tile<false>(launch, [](const auto& path) { interpret(std::array{path}); });
 }
 
 /// Returns the shared memory that a warp takes for its sums by node, which is none if they do not fit.
 template <class Real>
 std::size_t shared_bytes(const runtime::GpuLimits& limits, const Listing& listing) {
   constexpr std::size_t most = std::size_t{32} << 10U;  // any more would leave too few warps
-  const std::size_t bytes = sizeof(Real) * listing.node_sets * node_count * warp_size;
+  const std::size_t bytes = sizeof(Real) * listing.node_sets * node_count * node_columns;
   return bytes <= std::min(most, limits.shared_bytes_per_block) ? bytes : 0;
 }
 
@@ -49,7 +49,7 @@ Launch<Real> compiled_launch(runtime::Scratch& scratch, const Plan<Real>& plan, 
   std::vector<Real> reals(kernel.reals.size());
   std::ranges::transform(kernel.reals, reals.begin(), number);
   Launch<Real> launch{.program = plan.bare_program([&](const auto& table) { return scratch.upload(table); }),
-                      .repeats = scratch.upload(kernel.repeats),
+
                       .integers = scratch.upload(kernel.integers),
                       .reals = scratch.upload(reals)};
   launch.program.memory_size = kernel.memory_size;
@@ -77,13 +77,16 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo
   const std::size_t warp_values = std::size_t{warp_size} * std::max(launch.program.memory_size, 1);
   const std::int64_t wanted =
       std::clamp<std::int64_t>(montecarlo::affordable(limits, warp_values * sizeof(Real)), 1, tiles);
-  // Blocks of one warp pack shared memory best, and spread a few tiles over the most multiprocessors.
-  const bool single = warp_bytes > 0 || wanted < 8 * limits.multiprocessors;
+  // Blocks of one warp spread a few tiles over the most multiprocessors.
+  constexpr std::size_t plain_shared_bytes = std::size_t{48} << 10U;
+  const bool single = wanted < 8 * limits.multiprocessors ||
+                      block_warps * warp_bytes > std::min(plain_shared_bytes, limits.shared_bytes_per_block);
   const int warps_each = single ? 1 : std::min(block_warps, limits.warps_per_block);
-  const int resident = compiled ? compiled->resident_blocks(gpu, warp_size * warps_each, warp_bytes)
-                                : gpu.resident_blocks(interpreter_kernel<Real>, warp_size * warps_each);
+  const int resident = compiled
+                           ? compiled->resident_blocks(gpu, warp_size * warps_each, warps_each * warp_bytes)
+                           : gpu.resident_blocks(interpreter_kernel<Real>, warp_size * warps_each);
   const std::int64_t blocks = std::min<std::int64_t>(resident, wanted / warps_each);
-  const runtime::LaunchShape shape{dim3(blocks), dim3(warp_size, warps_each), warp_bytes};
+  const runtime::LaunchShape shape{dim3(blocks), dim3(warp_size, warps_each), warps_each * warp_bytes};
   launch.memory = scratch.take<Real>(blocks * warps_each * warp_values);
   const std::size_t recorded =
       sums.kept_to().value_or(Slab{}).count * warp_size * launch.program.sample_values;

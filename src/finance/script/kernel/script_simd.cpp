@@ -14,13 +14,22 @@ struct SimdKernel {
     Real* samples = nullptr;
   };
 
-  explicit SimdKernel(const Program<Real>& program)
-      : memory(program.memory_size, Lane(0)), sums(program.outputs) {}
+  static constexpr bool takes_whole_tiles = true;
+  static constexpr int lanes = montecarlo::tile_paths / Lane::size;
 
-  GS_INLINE void run(const Program<Real>& program, random::LanePaths paths, std::int64_t path_count) {
-    const Column<Lane> own{memory.data()};
-    interpret(Path<Lane, Sums>(program, paths, path_count, own, own.from(program.first_node_sum), sums,
-                               sums.samples));
+  explicit SimdKernel(const Program<Real>& program)
+      : memory(std::size_t{lanes} * program.memory_size, Lane(0)), sums(program.outputs) {}
+
+  GS_INLINE void run(const Program<Real>& program, random::LanePaths first, std::int64_t path_count) {
+    const auto path = [&](int lane) {
+      const Column<Lane> own{&memory[std::size_t{1} * lane * program.memory_size]};
+      return Path<Lane, Sums>(program, {first[lane * Lane::size], first.spacing}, path_count, own,
+                              &own[program.first_node_sum], sums,
+                              sums.samples == nullptr ? nullptr : sums.samples + (lane * Lane::size));
+    };
+    [&]<int... lane>(std::integer_sequence<int, lane...>) {
+      interpret(std::array{path(lane)...});
+    }(std::make_integer_sequence<int, lanes>());
   }
 
   std::vector<Lane> memory;

@@ -6,7 +6,7 @@ namespace std {
 
 using size_t = unsigned long;
 using ptrdiff_t = long;
-using int16_t = short;
+
 using int32_t = int;
 using int64_t = long;
 using uint8_t = unsigned char;
@@ -26,11 +26,29 @@ template <class T, size_t count>
 struct array {
   constexpr T& operator[](size_t index) { return values[index]; }
   constexpr const T& operator[](size_t index) const { return values[index]; }
+  template <size_t index>
+  constexpr const T& get() const {
+    return values[index];
+  }
 
   T values[count];
 };
 template <class T, class... Rest>
 array(T, Rest...) -> array<T, 1 + sizeof...(Rest)>;
+
+// These let an array be unpacked by a structured binding.
+template <class T>
+struct tuple_size;
+template <class T, size_t count>
+struct tuple_size<const array<T, count>> {
+  static constexpr size_t value = count;
+};
+template <size_t index, class T>
+struct tuple_element;
+template <size_t index, class T, size_t count>
+struct tuple_element<index, const array<T, count>> {
+  using type = const T;
+};
 
 template <class T>
 class vector;

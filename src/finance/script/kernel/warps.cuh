@@ -14,14 +14,14 @@ __device__ __forceinline__ void each_tile(const Launch<Real>& launch, const Body
   const int lane = static_cast<int>(threadIdx.x);
   const std::size_t warp = (blockIdx.x * blockDim.y) + threadIdx.y;
   const Column<Real> memory{pinned(launch.memory + (warp * warp_size * program.memory_size) + lane)};
-  Column<Real> node_sums = memory.from(program.first_node_sum);
+  Real* of_warp = &memory[program.first_node_sum] - lane;
   if constexpr (shared_sums) {
-    extern __shared__ __align__(
-        16) char on_chip[];  // NOLINT(*-avoid-c-arrays): its size is set at the launch
-    node_sums.data =
-        reinterpret_cast<Real*>(on_chip) + (threadIdx.y * program.node_sets * node_count * warp_size) + lane;
+    // NOLINTNEXTLINE(*-avoid-c-arrays): its size is set at the launch
+    extern __shared__ __align__(16) char on_chip[];
+    of_warp =
+        reinterpret_cast<Real*>(on_chip) + (threadIdx.y * program.node_sets * node_count * node_columns);
   }
-  for (int k = 0; k < program.node_sets * node_count; ++k) node_sums[k] = 0;
+  Real* const node_sums = cleared_node_sums(of_warp, program.node_sets, lane);
 
   for (;;) {
     const unsigned row = montecarlo::take_rows(launch.taken, 1, lane);
@@ -34,10 +34,29 @@ __device__ __forceinline__ void each_tile(const Launch<Real>& launch, const Body
   }
 }
 
-/// Operands that are passed by value take a compiler less time.
+template <Op op>
+__device__ __noinline__ double called(double a, double b) {
+  return apply<op>(a, b, b);
+}
+
+/// Operands that are passed by value take a compiler less time. So do calls of f64's long functions.
 template <Op op, class Real>
 __device__ __forceinline__ Real by_value(Real a, Real b, Real c) {
-  return apply<op>(a, b, c);
+  if constexpr (sizeof(Real) == 8 && (op == Op::divide || (op >= Op::sqrt && op <= Op::normal_cdf))) {
+    return called<op>(a, b);
+  } else {
+    return apply<op>(a, b, c);
+  }
+}
+
+/// A tape passes the L1 cache by, which would otherwise lose the tables to it.
+template <class Real>
+__device__ __forceinline__ Real load(const Real* place) {
+  return __ldcg(place);
+}
+template <class Real>
+__device__ __forceinline__ void store(Real* place, Real value) {
+  __stcg(place, value);
 }
 
 /// A compiled kernel reads its tables 16 bytes at a time.
