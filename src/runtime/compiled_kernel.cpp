@@ -151,7 +151,8 @@ std::shared_ptr<const CompiledKernel> kernel_for(Gpu& gpu, const KernelSource& s
   const std::scoped_lock lock(record->mutex);
   const KernelCache cache;
   if (record->code.empty()) record->code = cache.find(identity).value_or("");
-  if (record->code.empty() && (record->seconds_without += seconds) < patience) return nullptr;
+  record->seconds_without += seconds;
+  if (record->code.empty() && record->seconds_without < patience) return nullptr;
   try {
     if (record->code.empty() && record->failure.empty()) {
       record->code = compile_kernel(source, capability);

@@ -200,8 +200,9 @@ Terms::Terms(Payoff unrolled, std::string place)
     const Kind kind = expression.kind;
     const bool is_capped =
         (kind == Kind::minimum || kind == Kind::maximum) && smoothness.back() == Smoothness::kinked;
-    const bool is_root = kind == Kind::absolute || kind == Kind::sqrt || kind == Kind::power;
-    bends = bends || is_capped || (is_root && smoothness.back() > Smoothness::stepwise);
+    // A function can also write one condition in two ways, whose margins are not seen to be the same.
+    const bool is_function = kind == Kind::power || (kind >= Kind::absolute && kind <= Kind::sqrt);
+    bends = bends || is_capped || (is_function && smoothness.back() > Smoothness::stepwise);
     jumps = jumps || (is_sign && smoothness.back() > Smoothness::stepwise);
     if (expression.kind >= Kind::greater && expression.kind <= Kind::equal)
       jumps = jumps || std::max(smoothness[expression.a], smoothness[expression.b]) > Smoothness::stepwise;

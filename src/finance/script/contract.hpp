@@ -35,7 +35,7 @@ struct Event {
 /// A payoff, with what is known of it before any path is run.
 struct Terms {
   /// `place` names the trade, for messages. Throws InputError.
-  Terms(Payoff payoff, std::string place);
+  Terms(Payoff unrolled, std::string place);
 
   /// Returns the position among `days` of the first that is not before the time.
   [[nodiscard]] int day_at(double time) const;

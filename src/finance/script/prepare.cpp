@@ -149,8 +149,8 @@ void train(const runtime::Resources& resources, const Market& market, Contract& 
   // Fewer paths serve where there are more dates, since the martingale then takes off more of their noise.
   const std::int64_t affordable =
       std::max<std::int64_t>(most_samples / 4 / samples_each / trade.terms->decision_count, 1024);
-  const auto paths = static_cast<int>(
-      std::min<std::int64_t>(simulation.paths.value_or(0), std::bit_floor<std::uint64_t>(affordable)));
+  const auto paths = static_cast<int>(std::min<std::int64_t>(
+      simulation.paths.value_or(0), static_cast<int>(std::bit_floor<unsigned>(affordable))));
   Draft draft(market, {&trade, 1}, simulation, {});
   const std::vector<StageSamples> stages = record_stages(draft, *trade.terms);
   const SampleTable table(resources, draft, simulation, paths, watch.part(0, 0.3).callback());

@@ -11,6 +11,7 @@ constexpr int block_expressions = 120;
 
 Value fitted_value(Graph& graph, std::span<const Value> variables, const Fit& fit) {
   std::vector<Value> standardised;
+  standardised.reserve(fit.centres.size());
   for (std::size_t k = 0; k < fit.centres.size(); ++k)
     standardised.push_back((variables[k] - graph.constant(fit.centres[k])) *
                            graph.constant(fit.per_deviations[k]));
@@ -65,7 +66,8 @@ TradePath::TradePath(Graph& graph, MarketReader& market, const Terms& terms, Pre
     market.reach(event.time);
     int work = 0;
     const auto count_work = [&](int amount) {
-      if ((work += amount) < block_expressions) return;
+      work += amount;
+      if (work < block_expressions) return;
       work = 0;
       graph.cut();
     };

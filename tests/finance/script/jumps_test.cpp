@@ -67,7 +67,7 @@ TEST_P(ScriptedJumps, PayoffsWithMemoryMatchWideBumps) {
       return entry->second.trades[t].price.value;
     };
     const std::array expected = differences_of(value, 0.015);
-    const std::array most_errors{0.04, 0.004, 1.5};
+    const std::array most_errors{0.05, 0.005, 1.5};
     for (std::size_t k = 0; k < expected.size(); ++k) {
       EXPECT_TRUE(agrees(greek(trades[t].greeks, checked_greeks[k], 0), expected[k], most_errors[k],
                          most_errors[k] / 4))

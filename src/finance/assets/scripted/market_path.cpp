@@ -155,7 +155,10 @@ class MarketPath final : public script::PathModel {
     for (int i = 0; i < count_ && graph_.has_adjoint(); ++i)
       duals[i] = product(dual_, i, independent, i, count_);
     for (int i = 0; i < count_; ++i) normals[i] = product(cholesky_, i, independent, 0, i + 1);
-    if (count_ <= assets_in_block && stepped_.factors() == count_) return step_together(n, normals, duals);
+    if (count_ <= assets_in_block && stepped_.factors() == count_) {
+      step_together(n, normals, duals);
+      return;
+    }
 
     // Each asset has a block of its own, so that all of one kind share their code.
     std::vector<Value> by_correlations(count_);

@@ -50,51 +50,68 @@ void Adjoint::reverse(int index, const Value& adjoint) {
   switch (node.op) {
     case Op::add:
       pass(node.a, adjoint);
-      return pass(node.b, adjoint);
+      pass(node.b, adjoint);
+      break;
     case Op::subtract:
       pass(node.a, adjoint);
-      return pass(node.b, adjoint, [] { return Value(-1); });
+      pass(node.b, adjoint, [] { return Value(-1); });
+      break;
     case Op::fma:
       pass(node.c, adjoint);
       [[fallthrough]];
     case Op::multiply:
       pass(node.a, adjoint, b);
-      return pass(node.b, adjoint, a);
+      pass(node.b, adjoint, a);
+      break;
     case Op::divide: {
       const Value scaled = adjoint * reciprocal(b());
       pass(node.a, scaled);
-      return pass(node.b, scaled, [&] { return -result(); });
+      pass(node.b, scaled, [&] { return -result(); });
+      break;
     }
     case Op::negate:
-      return pass(node.a, adjoint, [] { return Value(-1); });
+      pass(node.a, adjoint, [] { return Value(-1); });
+      break;
     case Op::minimum:
-      return pass_by_choice(greater(a(), b()), node.b, node.a, adjoint);
+      pass_by_choice(greater(a(), b()), node.b, node.a, adjoint);
+      break;
     case Op::maximum:
-      return pass_by_choice(greater(a(), b()), node.a, node.b, adjoint);
+      pass_by_choice(greater(a(), b()), node.a, node.b, adjoint);
+      break;
     case Op::absolute:
-      return pass(node.a, adjoint, [&] { return select(greater(0, a()), -1, 1); });
+      pass(node.a, adjoint, [&] { return select(greater(0, a()), -1, 1); });
+      break;
     case Op::reciprocal:
-      return pass(node.a, adjoint * result(), [&] { return -result(); });
+      pass(node.a, adjoint * result(), [&] { return -result(); });
+      break;
     case Op::sqrt:
-      return pass(node.a, adjoint, [&] { return 0.5 * reciprocal(result()); });
+      pass(node.a, adjoint, [&] { return 0.5 * reciprocal(result()); });
+      break;
     case Op::exp2:
-      return pass(node.a, adjoint, [&] { return std::numbers::ln2 * result(); });
+      pass(node.a, adjoint, [&] { return std::numbers::ln2 * result(); });
+      break;
     case Op::log2:
-      return pass(node.a, adjoint, [&] { return std::numbers::log2e * reciprocal(a()); });
+      pass(node.a, adjoint, [&] { return std::numbers::log2e * reciprocal(a()); });
+      break;
     case Op::normal_cdf:
-      return pass(node.a, adjoint, [&] { return normal_density(a()); });
+      pass(node.a, adjoint, [&] { return normal_density(a()); });
+      break;
     case Op::select:
-      return pass_by_choice(a(), node.b, node.c, adjoint);
+      pass_by_choice(a(), node.b, node.c, adjoint);
+      break;
     case Op::tie:
       pass(node.b, adjoint, [&] { return again(node.c); });
-      return pass(node.a, adjoint);
+      pass(node.a, adjoint);
+      break;
     case Op::tally:
       graph_.add(Op::spread, b(), adjoint, node.c);
-      return pass(node.a, adjoint);
+      pass(node.a, adjoint);
+      break;
     case Op::input:
-      return graph_.sum(adjoint, node.c);
+      graph_.sum(adjoint, node.c);
+      break;
     default:
-      return pass(node.a, adjoint);
+      pass(node.a, adjoint);
   }
 }
 

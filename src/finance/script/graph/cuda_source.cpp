@@ -152,8 +152,8 @@ class KernelWriter {
     const auto [kind, op, a, b, c] = statement;
     if (is_arithmetic(op)) {
       const int count = operand_count(op);
-      return define(position, "by_value<Op({})>(v{}, v{}, v{})", static_cast<int>(op), a, count > 1 ? b : a,
-                    count > 2 ? c : a);
+      define(position, "by_value<Op({})>(v{}, v{}, v{})", static_cast<int>(op), a, count > 1 ? b : a,
+             count > 2 ? c : a);
     }
     if (op == Op::look_up) define(position, "path.look_up(v{}, {}, {})", a, integer(c), b);
     if (op == Op::philox) line("const auto v{} = path.philox({});", position, integer(c));

@@ -126,22 +126,25 @@ class Roller {
       for (const Use& use : uses_in(block)) keep(use.next);
       for (int index = starts_[block]; index < starts_[block + 1]; ++index) keep(values_[index].first_use);
       std::ranges::sort(next_uses);
-      const auto for_next = static_cast<std::size_t>(
-          std::ranges::count(next_uses, block + 1, [&](int use) { return uses_[use].block; }));
-      // Where much waits for later blocks it all goes through memory, which takes less code than passing it
-      // on.
-      if (next_uses.size() > for_next + most_passed_on) next_uses.resize(for_next);
-      next_uses.resize(std::min(next_uses.size(), most_in_an_exit));
-      const bool loads_next = block + 1 < block_count() && uses_in(block + 1).size() <= most_in_an_exit;
-      for (std::size_t k = 0; loads_next && k < uses_in(block + 1).size(); ++k)
-        registers_.push_back(uses_in(block + 1)[k].value);
-      for (const int use : next_uses) {
-        if (!loads_next || uses_[use].block > block + 1) registers_.push_back(uses_[use].value);
-      }
-      first_registers_.push_back(static_cast<int>(registers_.size()));
-      found_.register_count =
-          std::max(found_.register_count, static_cast<int>(registers_at(block + 1).size()));
+      hold_in_registers(block + 1, next_uses);
     }
+  }
+
+  /// `next_uses` are those of the values that might stay in registers until the block. This drops any that do
+  /// not.
+  void hold_in_registers(int block, std::vector<int>& next_uses) {
+    const auto for_block = static_cast<std::size_t>(
+        std::ranges::count(next_uses, block, [&](int use) { return uses_[use].block; }));
+    // Where much waits for later blocks it all goes through memory, which takes less code than passing it on.
+    if (next_uses.size() > for_block + most_passed_on) next_uses.resize(for_block);
+    next_uses.resize(std::min(next_uses.size(), most_in_an_exit));
+    const bool loads_first = block < block_count() && uses_in(block).size() <= most_in_an_exit;
+    if (loads_first) std::ranges::transform(uses_in(block), std::back_inserter(registers_), &Use::value);
+    for (const int use : next_uses) {
+      if (!loads_first || uses_[use].block > block) registers_.push_back(uses_[use].value);
+    }
+    first_registers_.push_back(static_cast<int>(registers_.size()));
+    found_.register_count = std::max(found_.register_count, static_cast<int>(registers_at(block).size()));
   }
 
   int take_integer(int value) {
@@ -217,6 +220,17 @@ class Roller {
     code_.integer_count = code_.constant_count = 0;
   }
 
+  /// Rows that are looked up at one place share an integer, and so an address.
+  int integer_of(const Node& node) {
+    const auto is_same_place = [&](const Statement& other) {
+      return other.op == Op::look_up && other.a == node.a &&
+             found_.integers.end()[other.c - code_.integer_count] == node.c;
+    };
+    if (node.op != Op::look_up) return take_integer(node.c);
+    const auto same = std::ranges::find_if(code_.statements, is_same_place);
+    return same != code_.statements.end() ? same->c : take_integer(node.c);
+  }
+
   void write_sums() {
     for (const Node& sum : sums_)
       code_.statements.push_back({Kind::operation, Op::sum, sum.a, 0, take_integer(sum.c)});
@@ -233,8 +247,6 @@ class Roller {
       if (read < std::ssize(registers) && registers[read] == use.value)
         define(use.value, block, {.kind = Kind::from_register, .a = read++});
     }
-    Node last_look_up{Op::literal};
-    int its_integer = 0;
     const int own_frame = stores ? take_integer(frames_.back().place) : 0;
     for (int index = starts_[block]; index < starts_[block + 1]; ++index) {
       Node node = listing_.nodes[index];
@@ -246,15 +258,7 @@ class Roller {
         sums_.push_back(node);
         continue;
       }
-      if (node.op == Op::look_up) {
-        // Rows that are read at one place share its address.
-        if (last_look_up.op != node.op || last_look_up.a != node.a || last_look_up.c != node.c)
-          its_integer = take_integer(node.c);
-        last_look_up = node;
-        node.c = its_integer;
-      } else if (takes_integer(node.op)) {
-        node.c = take_integer(node.c);
-      }
+      if (takes_integer(node.op)) node.c = integer_of(node);
       define(index, block, {Kind::operation, node.op, node.a, node.b, node.c});
       if (stores && values_[index].last_load >= 0) store(index, own_frame);
     }

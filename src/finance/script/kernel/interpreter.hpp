@@ -33,6 +33,23 @@ GS_OUTLINE void interpret_other(const Path<Lane, Sink>& path, const Instruction&
   }
 }
 
+/// Does a constant or some arithmetic, in each of the memories.
+template <Op op, class Lane, std::size_t count>
+GS_INLINE void interpret_number(const std::array<Column<Lane>, count>& memories, const Instruction& next,
+                                const RealOf<Lane>* numbers) {
+  const int result = next.op_and_result >> 8;
+  GS_UNROLL
+  for (const Column<Lane> memory : memories) {
+    if constexpr (op == Op::constant) {
+      memory[result] = Lane(numbers[next.c]);
+    } else {
+      const Lane& a = memory[next.a];
+      memory[result] = apply<op>(a, operand_count(op) > 1 ? memory[next.b] : a,
+                                 operand_count(op) > 2 ? memory[next.c] : a);
+    }
+  }
+}
+
 /// The more lanes there are, the less the time that each instruction takes to decode counts.
 template <class Lane, class Sink, std::size_t count>
 GS_INLINE void interpret(const std::array<Path<Lane, Sink>, count>& paths) {
@@ -49,25 +66,13 @@ GS_INLINE void interpret(const std::array<Path<Lane, Sink>, count>& paths) {
   GS_NO_UNROLL
   for (const Instruction* place = program.instructions; place != end; ++place) {
     const Instruction next = *place;
-    const int result = next.op_and_result >> 8;
-    const auto calculate = [&]<Op op>() GS_INLINE_LAMBDA {
-      GS_UNROLL
-      for (const Column<Lane> memory : memories) {
-        if constexpr (op == Op::constant) {
-          memory[result] = Lane(numbers[next.c]);
-        } else {
-          const Lane& a = memory[next.a];
-          memory[result] = apply<op>(a, operand_count(op) > 1 ? memory[next.b] : a,
-                                     operand_count(op) > 2 ? memory[next.c] : a);
-        }
-      }
-    };
+    const auto calculate = [&]<Op op>() GS_INLINE_LAMBDA { interpret_number<op>(memories, next, numbers); };
     dispatch(static_cast<Op>(next.op_and_result), calculate, [&]() GS_INLINE_LAMBDA {
       if (static_cast<Op>(next.op_and_result) == Op::constant)
         return calculate.template operator()<Op::constant>();
       GS_NO_UNROLL
       for (std::size_t k = 0; k < count; ++k)
-        interpret_other(paths[k], next, paths[k].memory[result], tails[k]);
+        interpret_other(paths[k], next, paths[k].memory[next.op_and_result >> 8], tails[k]);
     });
   }
 }
