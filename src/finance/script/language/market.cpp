@@ -184,7 +184,8 @@ Value Market::observe(const Observable& observable) {
   if (const auto seen = observed_.find(observable); seen != observed_.end()) return seen->second;
   // A new observable costs as much time and memory as many steps do.
   progress_.spend(20);
-  if (observable.time < 0) return observed_[observable] = Value::of(past(observable));
+  const Fixing* today = observable.time == 0 ? fixing_of(observable) : nullptr;
+  if (observable.time < 0 || today != nullptr) return observed_[observable] = Value::of(past(observable));
   if (setting_.check) setting_.check(observable);
   observables_.push_back(observable);
   return observed_[observable] = builder_.observe(static_cast<int>(observables_.size()) - 1, observable.time);
