@@ -57,7 +57,7 @@ struct Simulation {
   std::vector<double> ladder{};
   ProgressCallback progress{};
   /// Run until the standard error of the book's price is below this. The result is that of a run that asks
-  /// for Run::paths paths, bit for bit, if both take the same time steps.
+  /// for Run::paths paths, bit for bit, if both take the same time steps and no script jumps.
   std::optional<double> target_error{};
   /// Every second path mirrors the draws of another. Both count as paths.
   bool antithetic = false;
