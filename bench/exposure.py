@@ -1,7 +1,8 @@
 """Times counterparty exposure, the CVA and its risk by the command, each run in a fresh process.
 
 The seconds are those of the result's `run`, which leave out starting the GPU and reading the files. A row that fails
-does not stop the others, and makes the exit status 1.
+does not stop the others, and makes the exit status 1. The rows beside ORE run only when they are named, are on one
+core, and need `pip install open-source-risk-engine`.
 """
 
 import argparse
@@ -22,12 +23,14 @@ from pathlib import Path
 from typing import Any
 
 import commands
+import ore_exposure
 
 ROOT = Path(__file__).resolve().parent.parent
 Table = dict[str, Any]
 SETS = [f"set{number}" for number in range(10)]
 DATES = [quarter / 4 for quarter in range(1, 121)]
 COLLATERAL = {"threshold": 0, "margin_period": "10D"}
+ONE_CORE = ("--device", "cpu", "--threads", "1", "--greeks", "none")
 
 
 def toml(value: object) -> str:
@@ -51,7 +54,7 @@ class Run:
 
     @property
     def cva(self) -> str:
-        return "{value:,.6g} ± {error:,.3g}".format(**self.result["cva"])
+        return "{value:,.0f} ± {error:,.0f}".format(**self.result["cva"])
 
 
 class Timer:
@@ -181,11 +184,65 @@ def measure_memory(timer: Timer) -> None:
         )
 
 
+def largest_gap(own: list[float], peer: list[float], peak: float) -> str:
+    return f"{max((a - b for a, b in zip(own, peer, strict=True)), key=abs) / peak:+.1%}"
+
+
+def check_agreement(own: Run, peer: Table, tolerance: float) -> None:
+    """A run that is fast because it does other work would prove nothing. The tolerance is relative."""
+    cva = own.result["cva"]
+    if abs(cva["value"] - peer["cva"]) > tolerance * peer["cva"] + 3 * cva["error"]:
+        raise RuntimeError(f"the CVA is {own.cva}, and ORE's is {peer['cva']:,.0f}")
+
+
+def compare_with_ore(timer: Timer) -> None:
+    """A profile's gap is gridstride's less ORE's where that is largest, over the peak of the EPE and ENE or the PFE."""
+    print_head("Netting set", "CVA", "ORE's CVA", "Gap", "EPE's gap", "ENE's gap", "PFE's gap", "To ORE's own PFE")
+    for name, case in ore_exposure.CASES.items():
+        ore_exposure.write(timer.folder, case)
+        own = timer.run(ore_exposure.job(case, 32_768), *ONE_CORE, "--paths", "65536", "--sampler", "sobol")
+        peer = ore_exposure.run(timer.folder, case, 8192, 32_768, keep_paths=True)
+        profile, pfe = own.result["netting_sets"][0]["profile"], ore_exposure.undiscounted_pfe(timer.folder, case)
+        peak = max(peer["epe"] + peer["ene"])
+        gaps = [largest_gap([point[key]["value"] for point in profile], peer[key], peak) for key in ("epe", "ene")]
+        gaps += [largest_gap([point["pfe"] for point in profile], other, max(pfe)) for other in (pfe, peer["pfe"])]
+        print_row(name, own.cva, f"{peer['cva']:,.0f}", f"{own.result['cva']['value'] / peer['cva'] - 1:+.2%}", *gaps)
+        # ORE's regression lets a coupon move after it has fixed, which adds 5% to the CVA under collateral.
+        check_agreement(own, peer, 0.07 if case.collateral else 0.02)
+
+
+def time_beside_ore(timer: Timer) -> None:
+    """ORE's seconds leave out its start-up. gridstride's CPU seconds are those of its whole process."""
+    case, paths, repeats = ore_exposure.MIXED, 8192, max(timer.options.repeats, 1)
+    ore_exposure.write(timer.folder, case)
+    work = f"{len(case.trades)} trades, {case.quarters} dates, {paths:,} paths, one core"
+    print_head(work, "Training paths", "Seconds", "CPU seconds", "CPU over gridstride's", "CVA")
+
+    def print_engine(name: str, seconds: float, cpu_seconds: float, cva: str) -> None:
+        ratio = cpu_seconds / own.cpu_seconds
+        print_row(name, f"{training:,}", f"{seconds:.3g}", f"{cpu_seconds:.3g}", f"{ratio:.3g}", cva)
+
+    for training in paths, 32_768:
+        job, flags = ore_exposure.job(case, training), [*ONE_CORE, "--paths", str(paths)]
+        own = timer.time(job, *flags)[1]
+        print_engine("gridstride, f32", own.seconds, own.cpu_seconds, own.cva)
+        double = timer.time(job, *flags, "--precision", "f64")[1]
+        print_engine("gridstride, f64", double.seconds, double.cpu_seconds, double.cva)
+        for graph in [False, True] if training == paths else [False]:
+            runs = [ore_exposure.run(timer.folder, case, paths, training, graph) for _ in range(repeats)]
+            peer = sorted(runs, key=lambda run: run["cpu_seconds"])[len(runs) // 2]
+            name = "ORE, American Monte Carlo" + " on a graph" * graph
+            print_engine(name, peer["seconds"], peer["cpu_seconds"], f"{peer['cva']:,.0f}")
+            check_agreement(own, peer, 0.02)
+
+
 ROWS: dict[str, Callable[[Timer], None]] = {
     "book": time_book,
     "collateral": lambda timer: time_book(timer, collateral=True),
     "swaps": time_swaps,
     "memory": measure_memory,
+    "ore-profiles": compare_with_ore,
+    "ore-speed": time_beside_ore,
 }
 
 
@@ -203,7 +260,7 @@ def main() -> None:
     failed = False
     with tempfile.TemporaryDirectory() as folder:
         timer = Timer(options, Path(folder))
-        for row in options.only or ROWS:
+        for row in options.only or [row for row in ROWS if not row.startswith("ore-")]:
             try:
                 ROWS[row](timer)
             except (RuntimeError, subprocess.SubprocessError) as failure:

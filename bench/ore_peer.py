@@ -6,6 +6,7 @@ ORE is the package open-source-risk-engine. Run as a program, this file runs it 
 import csv
 import math
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -99,16 +100,17 @@ class Market:
         for name, text in files.items():
             (folder / f"{name}.xml").write_text(text)
 
-    def conventions(self) -> str:
+    def conventions(self, *others: str) -> str:
         swap = tags(Id="swap", FixedCalendar=self.currency, FixedFrequency="Annual", FixedConvention="MF")
         swap += tags(FixedDayCounter="30/360", Index=self.indices[-1])
         return tag(
             "Conventions",
             tag("Swap", swap),
             *(tag("SwapIndex", tags(Id=f"{self.currency}-CMS-{tenor}", Conventions="swap")) for tenor in ("1Y", "30Y")),
+            *others,
         )
 
-    def curves(self) -> str:
+    def curves(self, *others: str) -> str:
         def curve(index: str) -> str:
             direct = tags(Type="Discount", Quotes="".join(tag("Quote", key) for key in self.discounts(index)))
             names = tags(CurveId=index, CurveDescription="", Currency=self.currency, DiscountCurve="")
@@ -131,12 +133,13 @@ class Market:
             tag("YieldCurves", *map(curve, self.indices)),
             tag("SwaptionVolatilities", tag("SwaptionVolatility", common, swaptions)),
             tag("CapFloorVolatilities", tag("CapFloorVolatility", common, caps)),
+            *others,
         )
 
     def curve_id(self, index: str) -> str:
         return f"Yield/{self.currency}/{index}"
 
-    def todays_market(self) -> str:
+    def todays_market(self, **others: str) -> str:
         currency, overnight = self.currency, self.indices[0]
         parts = {
             "DiscountingCurves": tag("DiscountingCurve", self.curve_id(overnight), currency=currency),
@@ -146,6 +149,7 @@ class Market:
             ),
             "SwaptionVolatilities": tag("SwaptionVolatility", f"SwaptionVolatility/{currency}/flat", key=currency),
             "CapFloorVolatilities": tag("CapFloorVolatility", f"CapFloorVolatility/{currency}/flat", key=currency),
+            **others,
         }
         configuration = tag("Configuration", *(tag(f"{name}Id", "default") for name in parts), id="default")
         return tag("TodaysMarket", configuration, *(tag(name, text, id="default") for name, text in parts.items()))
@@ -167,8 +171,8 @@ class Market:
             tags(ComputeGamma="false"),
         )
 
-    def values(self, folder: Path, portfolio: Path, with_risk: bool = False) -> tuple[dict[str, float], float]:
-        """Returns the value of each trade that ORE can build, and the seconds of its run, without its start-up."""
+    def run(self, folder: Path, portfolio: Path, analytics: str) -> tuple[float, float]:
+        """Runs ORE, whose reports go in the folder ore. Returns the wall and CPU seconds, without its start-up."""
         setup = parameters(asofDate=str(self.today), inputPath=".", outputPath="ore", logFile="log.txt", logMask="1")
         setup += parameters(marketDataFile="market.txt", fixingDataFile="fixings.txt", implyTodaysFixings="Y")
         setup += parameters(
@@ -176,6 +180,14 @@ class Market:
         )
         setup += parameters(pricingEnginesFile="engines.xml", portfolioFile=os.path.relpath(portfolio, folder))
         setup += parameters(observationModel="Disable", continueOnError="true", buildFailedTrades="false")
+        (folder / "ore.xml").write_text(tag("ORE", tags(Setup=setup, Analytics=analytics)))
+        shutil.rmtree(folder / "ore", ignore_errors=True)
+        done = subprocess.run([sys.executable, __file__], cwd=folder, capture_output=True, text=True, check=True)
+        seconds, cpu_seconds = map(float, done.stdout.split()[-2:])
+        return seconds, cpu_seconds
+
+    def values(self, folder: Path, portfolio: Path, with_risk: bool = False) -> tuple[dict[str, float], float]:
+        """Returns the value of each trade that ORE can build, and the seconds of its run, without its start-up."""
         analytics = tag(
             "Analytic", parameters(active="Y", baseCurrency=self.currency, outputFileName="npv.csv"), type="npv"
         )
@@ -185,12 +197,10 @@ class Market:
                 pricingEnginesFile="engines.xml", sensitivityOutputFile="risk.csv", outputSensitivityThreshold="0"
             )
             analytics += tag("Analytic", risk, type="sensitivity")
-        (folder / "ore.xml").write_text(tag("ORE", tags(Setup=setup, Analytics=analytics)))
-        (folder / "ore/npv.csv").unlink(missing_ok=True)
-        done = subprocess.run([sys.executable, __file__], cwd=folder, capture_output=True, text=True, check=True)
+        seconds, _ = self.run(folder, portfolio, analytics)
         with (folder / "ore/npv.csv").open() as file:
             rows = [row for row in csv.DictReader(file) if row["NPV"] != "#N/A"]
-        return {row["#TradeId"]: float(row["NPV"]) for row in rows}, float(done.stdout.split()[-1])
+        return {row["#TradeId"]: float(row["NPV"]) for row in rows}, seconds
 
 
 if __name__ == "__main__":
@@ -200,6 +210,6 @@ if __name__ == "__main__":
 
     settings = ORE.Parameters()
     settings.fromFile("ore.xml")
-    began = time.perf_counter()
+    began, cpu_began = time.perf_counter(), time.process_time()
     ORE.OREApp(settings, False).run()
-    print(time.perf_counter() - began)
+    print(time.perf_counter() - began, time.process_time() - cpu_began)
