@@ -6,6 +6,7 @@
 #include "finance/assets/exercise_rules.hpp"
 #include "finance/assets/market.hpp"
 #include "finance/pricing/driver.hpp"
+#include "finance/pricing/listed_greeks.hpp"
 #include "finance/pricing/percent_warning.hpp"
 #include "finance/script/with_scripts.hpp"
 #include "runtime/stopwatch.hpp"
@@ -72,22 +73,6 @@ void price_ladders(runtime::Resources& resources, const Engine& engine, std::spa
   }
 }
 
-void warn_of_market(const SteppedMarket& stepped, const Simulation& simulation,
-                    std::vector<std::string>& warnings) {
-  if (!stepped.market.curve) warn_if_percent("rate", stepped.market.rate, 0.5, warnings);
-  for (const Asset& asset : stepped.market.assets) {
-    const std::string of = asset.name.empty() ? "" : fmt::format(" of '{}'", asset.name);
-    warn_if_percent("dividend" + of, asset.dividend, 0.5, warnings);
-    if (const auto* constant = std::get_if<ConstantVolatility>(&asset.dynamics))
-      warn_if_percent("volatility" + of, constant->volatility, 3, warnings);
-  }
-  if (!has_second_order(stepped) && simulation.greeks != Greeks::none)
-    warnings.push_back(fmt::format(
-        "{}, so gammas and the risk to correlations are left out; they need each asset to have some noise of "
-        "its own",
-        stepped.correlation.singular ? "the correlation matrix is singular" : "an asset has no volatility"));
-}
-
 void warn_of_trades(std::span<const Contract> contracts, BookValue& value) {
   GroupedWarnings warnings;
   for (std::size_t t = 0; t < contracts.size(); ++t) {
@@ -110,6 +95,28 @@ void warn_of_trades(std::span<const Contract> contracts, BookValue& value) {
 }
 
 }  // namespace
+
+void warn_of_market(const SteppedMarket& stepped, const Simulation& simulation,
+                    std::vector<std::string>& warnings) {
+  if (!stepped.market.curve) warn_if_percent("rate", stepped.market.rate, 0.5, warnings);
+  for (const Asset& asset : stepped.market.assets) {
+    const std::string of = asset.name.empty() ? "" : fmt::format(" of '{}'", asset.name);
+    warn_if_percent("dividend" + of, asset.dividend, 0.5, warnings);
+    if (const auto* constant = std::get_if<ConstantVolatility>(&asset.dynamics))
+      warn_if_percent("volatility" + of, constant->volatility, 3, warnings);
+  }
+  if (!has_second_order(stepped) && simulation.greeks != Greeks::none)
+    warnings.push_back(fmt::format(
+        "{}, so gammas and the risk to correlations are left out; they need each asset to have some noise of "
+        "its own",
+        stepped.correlation.singular ? "the correlation matrix is singular" : "an asset has no volatility"));
+}
+
+int step_parts(runtime::Resources& resources, const EquityMarket& market, std::span<const Contract> book,
+               const Simulation& simulation, const TrainingWatch& watch) {
+  const script::WithScripts engine(Engine(market, book, simulation, resources.threads));
+  return choose_steps(resources, engine, book, simulation, watch).parts;
+}
 
 BookValue value_book(Context& context, const EquityMarket& market, std::span<const Option> book,
                      std::span<const std::string> places, const Simulation& simulation,
@@ -185,15 +192,6 @@ MarketResult price(Context& context, const EquityMarket& market, std::span<const
                    const Simulation& simulation, const EquityLadders& ladders) {
   const finance::BookValue value =
       finance::assets::value_book(context, market, book, {}, simulation, ladders);
-  const auto listed = [](const finance::GreekLists& lists) {
-    std::vector<MarketGreek> greeks;
-    for (const finance::GreekList& list : lists) {
-      for (std::size_t k = 0; k < list.values.size(); ++k)
-        greeks.push_back(
-            {std::string(list.name), list.asset, list.labels ? list.labels->at(k) : "", list.values[k]});
-    }
-    return greeks;
-  };
   MarketResult result{value.book.price,
                       {},
                       listed(value.book.greeks),

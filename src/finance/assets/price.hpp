@@ -1,5 +1,7 @@
 #pragma once
 
+#include "finance/assets/engine.hpp"
+#include "finance/exercise/training_watch.hpp"
 #include "finance/pricing/book_value.hpp"
 #include "finance/pricing/work_estimate.hpp"
 
@@ -17,6 +19,14 @@ namespace gridstride::finance::assets {
 BookValue value_book(Context& context, const EquityMarket& market, std::span<const Option> book,
                      std::span<const std::string> places, const Simulation& simulation,
                      const EquityLadders& ladders);
+
+/// Returns the number of parts into which price() would divide each time step of this book.
+int step_parts(runtime::Resources& resources, const EquityMarket& market, std::span<const Contract> book,
+               const Simulation& simulation, const TrainingWatch& watch);
+
+/// Adds the warnings that a market gets in any run.
+void warn_of_market(const SteppedMarket& stepped, const Simulation& simulation,
+                    std::vector<std::string>& warnings);
 
 /// This is as those of work_estimate.hpp, but leaves out the trades that take no paths. Throws InputError.
 WorkEstimate estimate_work(const EquityMarket& market, std::span<const Option> book,

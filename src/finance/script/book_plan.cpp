@@ -1,18 +1,11 @@
 #include "finance/script/book_plan.hpp"
 
-#include <set>
 #include <unordered_set>
 
 #include "finance/script/plan.hpp"
 
 namespace gridstride::finance::script {
 namespace {
-
-/// The plans that only widen the errors take one in this many paths. The kernel that measures the bias has a
-/// 200th of the variance of the one that it tests.
-constexpr int check_thinning = 32;
-/// A run to a target error smooths as if it had this many paths.
-constexpr std::int64_t paths_to_a_target = 1 << 22;
 
 template <class Real>
 class TypedPlan final : public BookPlan {
@@ -21,10 +14,7 @@ class TypedPlan final : public BookPlan {
 
   [[nodiscard]] int outputs() const override { return plan_.outputs(); }
   [[nodiscard]] int thinning() const override { return thinning_; }
-  [[nodiscard]] std::string warning() const override {
-    const std::string& reason = plan_.routine().warning;
-    return reason.empty() ? "" : "the GPU interpreted the scripts, which is many times slower: " + reason;
-  }
+  [[nodiscard]] std::string warning() const override { return plan_.warning(); }
   void run(const runtime::Resources& resources, std::int64_t paths, const ProgressCallback& progress,
            montecarlo::BatchSums& sums) const override {
     simulate(resources, plan_, paths, progress, sums);
@@ -43,8 +33,7 @@ class BookWriter {
       : draft(market, trades, simulation, options, model_outputs(trades)),
         graph_(draft.graph),
         precision_(simulation.precision),
-        bandwidth_(
-            bandwidth_for(simulation.target_error ? paths_to_a_target : options.paths, simulation.sampler)),
+        bandwidth_(bandwidth_for(simulation, options.paths)),
         adjoint_(graph_),
         replay_(graph_),
         pathwise_(graph_.constant(1, 0)),
@@ -70,16 +59,6 @@ class BookWriter {
   bool smooths = false;
 
  private:
-  /// A day has two outputs, and so may an operation on one line that can fail.
-  static int most_outputs(const Terms& terms) {
-    using enum Expression::Kind;
-    std::set<std::pair<int, Expression::Kind>> sites;
-    for (const auto& [kind, a, b, c, number, time, line] : terms.payoff.expressions) {
-      if (kind == divide || kind == power || (kind >= exp && kind <= sqrt)) sites.emplace(line, kind);
-    }
-    return static_cast<int>(2 * (terms.days.size() + sites.size()));
-  }
-
   static int model_outputs(std::span<const Contract> trades) {
     int count = 0;
     for (const Contract& trade : trades) count += 1 + most_outputs(*trade.terms);
@@ -108,8 +87,8 @@ class BookWriter {
     PickedJump picked;
     if (const std::vector<Jump>& jumps = path.expressions.jumps; !jumps.empty()) {
       smooths = true;
-      picked =
-          pick_jump(replay_, path.blocks, path.value, jumps, *trade.margin_scales, bandwidth_, uniform());
+      picked = pick_jump(replay_, path.blocks, path.value, jumps, *trade.margin_scales,
+                         half_widths(jumps, *trade.margin_scales, bandwidth_), uniform());
       picked.seed = picked.seed * graph_.constant(weight);
     }
     adjoint_.seed(path.value, graph_.constant(weight, 0));
@@ -122,11 +101,7 @@ class BookWriter {
 
   /// All trades share one, so that their own Greeks add up to the book's.
   Value uniform() {
-    if (uniform_.graph == nullptr) {
-      const Value words = graph_.add(Op::philox, 0, 0, DrawStream::first_spare_block);
-      uniform_ = calculate(Op::normal_cdf, graph_.add(Op::normal, words, 0, 0));
-      graph_.cut();
-    }
+    if (uniform_.graph == nullptr) uniform_ = spare_uniform(graph_);
     return uniform_;
   }
 

@@ -9,26 +9,6 @@ namespace {
 /// The run that measures the bias has kernels this many times as wide.
 constexpr double widening = 3;
 
-/// Returns each kernel's half-width. A jump's size changes over as short a distance as the margin moves
-/// between one condition and the next, so conditions on close dates have narrow kernels.
-std::vector<double> half_widths(std::span<const Jump> jumps, std::span<const double> scales,
-                                double bandwidth) {
-  std::vector<double> times{0};
-  for (const Jump& jump : jumps) {
-    if (jump.time > times.back()) times.push_back(jump.time);
-  }
-  times.push_back(HUGE_VAL);
-  std::vector<double> widths;
-  for (std::size_t k = 0; k < jumps.size(); ++k) {
-    const auto own = std::ranges::lower_bound(times, jumps[k].time);
-    const double gap = std::min(own[1] - own[0], own[0] - own[-1]);
-    // A kernel with less noise must have less bias too.
-    const double share = jumps[k].side == Jump::Side::across ? 0.85 : 1;
-    widths.push_back(share * bandwidth * scales[k] * std::sqrt(std::max(gap / jumps[k].time, 1e-4)));
-  }
-  return widths;
-}
-
 /// No margin is within a length of zero, so what is returned for that does not matter.
 double per(double length) {
   return length > 0 ? 1 / length : 0;
@@ -56,10 +36,31 @@ Value kernel_at(const Value& distance, const Value& side) {
 
 }  // namespace
 
-double bandwidth_for(std::int64_t paths, Sampler sampler) {
+std::vector<double> half_widths(std::span<const Jump> jumps, std::span<const double> scales,
+                                double bandwidth) {
+  std::vector<double> times{0};
+  for (const Jump& jump : jumps) {
+    if (jump.time > times.back()) times.push_back(jump.time);
+  }
+  times.push_back(HUGE_VAL);
+  std::vector<double> widths;
+  for (std::size_t k = 0; k < jumps.size(); ++k) {
+    const auto own = std::ranges::lower_bound(times, jumps[k].time);
+    const double gap = std::min(own[1] - own[0], own[0] - own[-1]);
+    // A kernel with less noise must have less bias too.
+    const double share = jumps[k].side == Jump::Side::across ? 0.85 : 1;
+    widths.push_back(share * bandwidth * scales[k] * std::sqrt(std::max(gap / jumps[k].time, 1e-4)));
+  }
+  return widths;
+}
+
+double bandwidth_for(const Simulation& simulation, std::int64_t paths) {
+  // A run to a target error smooths as if it had a fixed number of paths.
+  if (simulation.target_error) paths = 1 << 22;
   // Any wider, and the run that measures the bias would reach so far that it missed most of it.
   constexpr double widest = 0.25;
-  return std::min((sampler == Sampler::sobol ? 1 : 1.5) * std::pow(static_cast<double>(paths), -0.2), widest);
+  return std::min(
+      (simulation.sampler == Sampler::sobol ? 1 : 1.5) * std::pow(static_cast<double>(paths), -0.2), widest);
 }
 
 /// The scale is from the quartiles of the different values, so a value at which many paths stick counts once.
@@ -90,9 +91,9 @@ double margin_scale(std::vector<float> samples, Jump::Side side) {
 }
 
 PickedJump pick_jump(Replay& replay, Blocks blocks, const Value& value, std::span<const Jump> jumps,
-                     std::span<const double> scales, double bandwidth, const Value& uniform) {
+                     std::span<const double> scales, std::span<const double> widths, const Value& uniform) {
   Graph& graph = *value.graph;
-  const std::vector<double> widths = half_widths(jumps, scales, bandwidth);
+
   const auto per_width = [&](std::size_t k) {
     return graph.constant(per(widths[k]), per(widths[k]) / widening);
   };

@@ -28,7 +28,12 @@ struct Jump {
 /// Returns the half-width of a kernel, in standard deviations of its margin. It shrinks as the fifth root of
 /// the paths, so that the bias, which goes as its square, stays at about a third of the noise. Sobol's points
 /// can leave far less noise, so they take a narrower kernel.
-double bandwidth_for(std::int64_t paths, Sampler sampler);
+double bandwidth_for(const Simulation& simulation, std::int64_t paths);
+
+/// Returns each kernel's half-width. A jump's size changes over as short a distance as the margin moves
+/// between one condition and the next, so conditions on close dates have narrow kernels.
+std::vector<double> half_widths(std::span<const Jump> jumps, std::span<const double> scales,
+                                double bandwidth);
 
 /// Returns the scale on which a margin's density changes, from a pilot's samples, or zero if they hardly
 /// vary.
@@ -40,8 +45,8 @@ struct PickedJump {
   Value seed;
 };
 
-/// `value` is a trade's, which the `blocks` compute. `uniform` is a uniform draw.
+/// The `blocks` compute `value`, and the jumps are in the order of their nodes. `uniform` is a uniform draw.
 PickedJump pick_jump(Replay& replay, Blocks blocks, const Value& value, std::span<const Jump> jumps,
-                     std::span<const double> scales, double bandwidth, const Value& uniform);
+                     std::span<const double> scales, std::span<const double> widths, const Value& uniform);
 
 }  // namespace gridstride::finance::script

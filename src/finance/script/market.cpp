@@ -27,14 +27,23 @@ Value DrawStream::next() {
   return block_[index % 4];
 }
 
-void MarketReader::read_ahead(std::span<const Contract> trades) {
+Value spare_uniform(Graph& graph) {
+  const Value words = graph.add(Op::philox, 0, 0, DrawStream::first_spare_block);
+  const Value uniform = calculate(Op::normal_cdf, graph.add(Op::normal, words, 0, 0));
+  graph.cut();
+  return uniform;
+}
+
+void MarketReader::read_ahead(std::span<const Contract> trades, const std::function<void(double)>& at_event) {
   std::vector<std::pair<const Terms*, const Event*>> events;
   for (const Contract& trade : trades) {
     for (const Event& event : trade.terms->events) events.emplace_back(trade.terms.get(), &event);
   }
   std::ranges::stable_sort(events, {}, [](const auto& each) { return each.second->time; });
+  double last = -1;
   for (const auto& [terms, event] : events) {
     reach(event->time);
+    if (at_event && std::exchange(last, event->time) != event->time) at_event(event->time);
     const Payoff& payoff = terms->payoff;
     for (const int index : event->expressions) {
       const Expression& expression = payoff.expressions[index];

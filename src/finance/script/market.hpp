@@ -30,6 +30,9 @@ class DrawStream {
   std::array<Value, 4> block_{};
 };
 
+/// Returns a uniform draw that is independent of the path's steps. It is the same at each call.
+Value spare_uniform(Graph& graph);
+
 /// What a model may need for the Greeks that an adjoint alone does not give.
 struct SweptBook {
   const Adjoint& adjoint;
@@ -94,8 +97,9 @@ class MarketReader {
   MarketReader(Graph& graph, PathModel& model) : graph_(graph), model_(model) {}
 
   /// Takes the model through all its steps, and reads all that the trades will ask for. They can then be
-  /// valued one after another. A single trade is better valued as the model goes.
-  void read_ahead(std::span<const Contract> trades);
+  /// valued one after another. A single trade is better valued as the model goes. `at_event` may read more,
+  /// at each time that the model stops.
+  void read_ahead(std::span<const Contract> trades, const std::function<void(double time)>& at_event = {});
 
   void reach(double time);
   Value observe(const Observable& observable);

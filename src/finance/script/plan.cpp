@@ -5,14 +5,14 @@
 namespace gridstride::finance::script {
 
 Draft::Draft(const Market& market, std::span<const Contract> trades, const Simulation& simulation,
-             const RunOptions& options, int first_output)
+             const RunOptions& options, int first_output, bool reads_ahead)
     : market(market),
       stores_draws(simulation.sampler != Sampler::philox || simulation.normals || options.merged_draws),
       graph(options.greeks != Greeks::none),
       draws(graph, stores_draws),
       model(market.path({graph, draws, trades, options.greeks, simulation.scheme, first_output})),
       reader(graph, *model) {
-  if (trades.size() > 1) reader.read_ahead(trades);
+  if (reads_ahead && trades.size() > 1) reader.read_ahead(trades);
 }
 
 int Draft::record(const Value& value) {
@@ -63,12 +63,11 @@ template class Plan<float>;
 template class Plan<double>;
 
 SampleTable::SampleTable(const runtime::Resources& resources, Draft& draft, const Simulation& simulation,
-                         int paths, const ProgressCallback& progress)
+                         int paths, const ProgressCallback& progress, double patience)
     : paths_(paths),
       count_(draft.sample_count),
       values_(
           std::static_pointer_cast<float>(runtime::allocate_on_host(sizeof(float) * paths * (count_ + 1)))) {
-  constexpr double patience = 0.02;
   // Only a whole layer of tiles has no gaps.
   const int layer_paths = round_up(paths, montecarlo::batch_count * montecarlo::tile_paths);
   const Plan<float> plan(draft, simulation, {.paths = layer_paths}, patience);

@@ -10,11 +10,16 @@ namespace gridstride::finance::script {
 /// An operation costs about as much as this many instructions of another model's kernel.
 inline constexpr double instructions_each = 3;
 
+/// The plans that only widen the errors take one in this many paths. The kernel that measures the bias has a
+/// 200th of the variance of the one that it tests.
+inline constexpr int check_thinning = 32;
+
 /// A graph under construction, with the model that it follows.
 struct Draft {
-  /// It keeps references to the market and the trades.
+  /// It keeps references to the market and the trades. If it `reads_ahead` and there are several trades, it
+  /// takes the model through all its steps at once.
   Draft(const Market& market, std::span<const Contract> trades, const Simulation& simulation,
-        const RunOptions& options, int first_output = 0);
+        const RunOptions& options, int first_output = 0, bool reads_ahead = true);
 
   const Market& market;
   bool stores_draws;
@@ -55,6 +60,11 @@ class Plan {
   [[nodiscard]] int outputs() const { return shape_.outputs; }
   /// A rough count of the instructions in one path, for sizing rounds of work.
   [[nodiscard]] double cost() const;
+  /// Returns what the user should know of how it ran, if anything.
+  [[nodiscard]] std::string warning() const {
+    const std::string& reason = routine_->warning;
+    return reason.empty() ? "" : "the GPU interpreted the paths, which is many times slower: " + reason;
+  }
   [[nodiscard]] double patience() const { return patience_; }
   [[nodiscard]] bool stores_draws() const { return shape_.stores_draws; }
   [[nodiscard]] Routine& routine() const { return *routine_; }
@@ -101,9 +111,10 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo
 /// The samples of some paths, in f32.
 class SampleTable {
  public:
-  /// Runs the draft on `paths` of the simulation's paths, which is a whole number of tiles.
+  /// Runs the draft on `paths` of the simulation's paths, which is a whole number of tiles. `patience` is
+  /// that of a Plan.
   SampleTable(const runtime::Resources& resources, Draft& draft, const Simulation& simulation, int paths,
-              const ProgressCallback& progress = {});
+              const ProgressCallback& progress = {}, double patience = 0.02);
 
   [[nodiscard]] int paths() const { return paths_; }
   /// Returns one sample of every path.

@@ -13,6 +13,14 @@ std::string_view fault_text(Expression::Kind kind) {
   return kind == exp ? "overflows in exp()" : "has a power that overflows or is not a real number";
 }
 
+Estimate times(Estimate estimate, double factor) {
+  estimate.value *= factor;
+  if (estimate.error) *estimate.error *= std::abs(factor);
+  return estimate;
+}
+
+}  // namespace
+
 void check_faults(const Terms& terms, const TradeOutputs& layout, std::span<const double> outputs) {
   const Payoff& payoff = terms.payoff;
   for (std::size_t k = 0; k < layout.fault_sites.size(); ++k) {
@@ -32,14 +40,6 @@ void check_faults(const Terms& terms, const TradeOutputs& layout, std::span<cons
            terms.days[day]);
   }
 }
-
-Estimate times(Estimate estimate, double factor) {
-  estimate.value *= factor;
-  if (estimate.error) *estimate.error *= std::abs(factor);
-  return estimate;
-}
-
-}  // namespace
 
 std::size_t day_outputs(std::span<const Contract> trades) {
   std::size_t count = 0;

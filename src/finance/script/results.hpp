@@ -8,8 +8,11 @@ namespace gridstride::finance::script {
 /// Returns the number of outputs that copy_days() writes.
 std::size_t day_outputs(std::span<const Contract> trades);
 
-/// Copies each trade's outputs by day from one batch of a plan's sums. Throws InputError, with the script's
-/// line, if a path needed a number that does not exist or that overflowed.
+/// Throws InputError, with the script's line, if a path of one batch needed a number that does not exist or
+/// that overflowed.
+void check_faults(const Terms& terms, const TradeOutputs& layout, std::span<const double> outputs);
+
+/// Checks for faults, and copies each trade's outputs by day from one batch of a plan's sums.
 void copy_days(const BookPlan& plan, std::span<const Contract> trades, std::span<const double> outputs,
                std::span<double> days);
 

@@ -1,5 +1,7 @@
 #include "finance/script/trade_path.hpp"
 
+#include <set>
+
 #include "finance/script/basis.hpp"
 
 namespace gridstride::finance::script {
@@ -37,10 +39,25 @@ Value beats_floor(const Decision& decision, const Rule& rule) {
 
 }  // namespace
 
+int most_outputs(const Terms& terms) {
+  using enum Expression::Kind;
+  // A day has two outputs, and so may an operation on one line that can fail.
+  std::set<std::pair<int, Expression::Kind>> sites;
+  for (const auto& [kind, a, b, c, number, time, line] : terms.payoff.expressions) {
+    if (kind == divide || kind == power || (kind >= exp && kind <= sqrt)) sites.emplace(line, kind);
+  }
+  return static_cast<int>(2 * (terms.days.size() + sites.size()));
+}
+
+Value exercise_margin(const Decision& decision, const Rule& rule) {
+  Graph& graph = *decision.amount.graph;
+  const Value going_on = fitted_value(graph, decision.variables, rule.fits[0]);
+  return for_decider(decision, decision.amount) -
+         maximum(for_decider(decision, going_on), graph.constant(rule.floor));
+}
+
 Value is_taken(const Decision& decision, const Rule& rule) {
-  const Value going_on = fitted_value(*decision.amount.graph, decision.variables, rule.fits[0]);
-  return decision.alive * decision.offered * beats_floor(decision, rule) *
-         greater(for_decider(decision, decision.amount - going_on), 0);
+  return decision.alive * decision.offered * greater(exercise_margin(decision, rule), 0);
 }
 
 Value continuation_value(const Decision& decision, const Rule& rule) {
@@ -119,13 +136,15 @@ void TradePath::act(int index, double now, const Decide& decide) {
     alive_ = alive_ - is_paid;
     exercise_day_ = select(is_paid, own_day, exercise_day_);
   }
-  const Value paid = select(is_paid, amount, 0) * deflator;
+  const Value due = select(is_paid, amount, 0);
+  const Value paid = due * deflator;
   value += paid;
+  payments.push_back({now, action.time, due, value});
   if (reports_) graph_.sum(paid, outputs.days + (2 * day));
 }
 
 void TradePath::write_endings() {
-  const Value end = minimum(last_day_, exercise_day_);
+  const Value end = last_day();
   const auto count = static_cast<int>(terms_.days.size());
   graph_.cut();
   for (int day = 0; day < count; ++day, graph_.cut())

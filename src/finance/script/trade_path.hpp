@@ -15,6 +15,9 @@ struct TradeOutputs {
   [[nodiscard]] int end() const { return faults + static_cast<int>(fault_sites.size()); }
 };
 
+/// Returns the most outputs that a trade's TradeOutputs can have.
+int most_outputs(const Terms& terms);
+
 /// A chance to exercise or cancel, on a path.
 struct Decision {
   const Action& action;
@@ -28,6 +31,8 @@ struct Decision {
   Value alive;
 };
 
+/// Returns by how much the rule prefers taking the amount to going on.
+Value exercise_margin(const Decision& decision, const Rule& rule);
 /// Returns whether the rule takes the amount.
 Value is_taken(const Decision& decision, const Rule& rule);
 /// Returns the rule's estimate of the value of not taking it.
@@ -44,7 +49,22 @@ class TradePath {
   TradePath(Graph& graph, MarketReader& market, const Terms& terms, Precision precision, const Decide& decide,
             std::optional<int> first_output = {});
 
+  /// Returns the position among Terms::days of the day after which the trade can pay nothing more.
+  [[nodiscard]] Value last_day() const { return minimum(last_day_, exercise_day_); }
+
+  /// What one action pays on a path, which may be nothing.
+  struct Payment {
+    /// These are the times at which it becomes certain, and at which it is made.
+    double settled;
+    double due;
+    Value amount;
+    /// This is the trade's `value` with this payment and those before.
+    Value value_so_far;
+  };
+
   Expressions expressions;
+  /// They are in the order in which they become certain.
+  std::vector<Payment> payments;
   /// It is today's value of a unit notional, and always a node of the graph.
   Value value;
   Blocks blocks{};

@@ -45,6 +45,8 @@ std::optional<double> normal_volatility(std::span<const Optionlet> optionlets, d
   return volatility > 0 ? std::optional(volatility) : std::nullopt;
 }
 
+}  // namespace
+
 void check_that_model_suits(const Model& model, const Contract& contract) {
   require(contract.end <= model.max_horizon(),
           "its last payment at {:.3f} years is past the model's last period, which ends at {:g}; {}",
@@ -62,7 +64,35 @@ void check_that_model_suits(const Model& model, const Contract& contract) {
           1 / std::max(std::round(1 / spacing), 1.0));
 }
 
-}  // namespace
+std::vector<std::optional<Contract>> contracts_side_by_side(
+    const DatedMarket& dated, std::span<const Trade> trades,
+    const std::function<std::optional<double>(std::size_t)>& strike_of, int threads) {
+  std::vector<std::optional<Contract>> contracts(trades.size());
+  if (threads == 1 || std::ssize(contracts) <= trades_each) return contracts;
+  runtime::share_out(threads, std::ssize(contracts), trades_each, [&](std::int64_t k, std::int64_t end) {
+    for (; k < end; ++k) {
+      if (trades[k].type == TradeType::script) continue;
+      try {
+        GroupedWarnings warnings;
+        check_numbers(trades[k]);
+        contracts[k] = dated.contract(trades[k], strike_of ? strike_of(k) : std::nullopt, warnings);
+        if (!warnings.empty()) contracts[k].reset();
+      } catch (const InputError&) {
+        return;  // the book is refused at that trade
+      }
+    }
+  });
+  return contracts;
+}
+
+ParYield par_yield_of(const LiborMarketModel& given, const RateOption& option) {
+  MarketTape market(given, true);
+  const Active factor = par_yield_factor(market, option);
+  market.tape().add(factor, 1 / factor.value);
+  std::vector<double> slopes = market.tape().take_gradient();
+  slopes.resize(market.layout().grid);
+  return {factor.value, std::move(slopes)};
+}
 
 Book::Book(const LiborMarketModel& given, std::span<const Trade> trades, const BookOptions& options,
            const Book* base)
@@ -149,27 +179,11 @@ std::optional<double> Book::strike_in(const Book* base, std::size_t t) {
   return base != nullptr ? base->entries_[t].strike : std::nullopt;
 }
 
-/// Makes the contracts of some trades from number `first` on, side by side. One that has a fault or a warning
-/// is left to be made again in its turn, so that messages keep the order of the book.
 std::vector<std::optional<Contract>> Book::contracts_ahead(const DatedMarket& dated, std::size_t first,
                                                            const Book* base) const {
-  std::vector<std::optional<Contract>> contracts(std::min(trades_ahead, trades_.size() - first));
-  if (options_.threads == 1 || std::ssize(contracts) <= trades_each) return contracts;
-  runtime::share_out(
-      options_.threads, std::ssize(contracts), trades_each, [&](std::int64_t k, std::int64_t end) {
-        for (; k < end; ++k) {
-          if (trades_[first + k].type == TradeType::script) continue;
-          try {
-            GroupedWarnings warnings;
-            check_numbers(trades_[first + k]);
-            contracts[k] = dated.contract(trades_[first + k], strike_in(base, first + k), warnings);
-            if (!warnings.empty()) contracts[k].reset();
-          } catch (const InputError&) {
-            return;  // the book is refused at that trade
-          }
-        }
-      });
-  return contracts;
+  return contracts_side_by_side(
+      dated, trades_.subspan(first, std::min(trades_ahead, trades_.size() - first)),
+      [&](std::size_t k) { return strike_in(base, first + k); }, options_.threads);
 }
 
 void Book::expand_dated(const Book* base) {
@@ -264,12 +278,9 @@ void Book::add_position(std::size_t t, Contract contract, MarketTape& market) {
                                                         .exercise = contract.exercise,
                                                         .end = contract.end});
   if (!contract.settles_at_par_yield) return;
-  MarketTape own(given_, true);
-  const Active factor = par_yield_factor(own, simulated.options[0]);
-  own.tape().add(factor, 1 / factor.value);
-  position.notional *= factor.value;
-  position.notional_slopes = own.tape().take_gradient();
-  position.notional_slopes.resize(own.layout().grid);
+  ParYield par_yield = par_yield_of(given_, simulated.options[0]);
+  position.notional *= par_yield.factor;
+  position.notional_slopes = std::move(par_yield.slopes);
 }
 
 /// No model meets every quote, least of all far from the money. So a Bermudan's price gains what the model

@@ -18,6 +18,24 @@ struct BookOptions {
   int threads = 1;
 };
 
+/// Throws InputError if a dated contract is too long for the model, or is exercisable too often.
+void check_that_model_suits(const Model& model, const Contract& contract);
+
+/// Makes the contracts of some trades on several threads. One that has a fault or a warning is left to be
+/// made again in its turn, so that messages keep the order of the book. Any `strike_of` gives what
+/// DatedMarket::contract() takes.
+std::vector<std::optional<Contract>> contracts_side_by_side(
+    const DatedMarket& dated, std::span<const Trade> trades,
+    const std::function<std::optional<double>(std::size_t)>& strike_of, int threads);
+
+/// What settlement at the par yield multiplies an option by, and the derivatives of its log by the curves'
+/// nodes.
+struct ParYield {
+  double factor;
+  std::vector<double> slopes;
+};
+ParYield par_yield_of(const LiborMarketModel& given, const RateOption& option);
+
 class Book {
  public:
   /// It keeps references to the model and the trades. Throws InputError naming the trade.

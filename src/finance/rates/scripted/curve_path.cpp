@@ -42,7 +42,7 @@ double last_horizon(std::span<const script::Contract> trades) {
 
 /// A bond that matures between two points of the grid is a mix of the two bonds there, and so a martingale
 /// too. A fixed factor makes each cash flow worth today just what the curves say.
-class CurvePath final : public script::PathModel {
+class CurvePath final : public CurvePathModel {
  public:
   CurvePath(const Problem& problem, const QuoteJacobian& jacobian, const script::PathSetting& setting)
       : problem_(problem),
@@ -63,6 +63,20 @@ class CurvePath final : public script::PathModel {
   }
 
   Value deflator(double paid) override { return deflated({{1, paid}}); }
+
+  Value deflated_bond(int grid_point) override { return forwards_.deflated_bond(grid_point); }
+
+  [[nodiscard]] int last_bond() const override {
+    return std::min(forwards_.layout.rates, problem_.model.periods);
+  }
+  [[nodiscard]] std::optional<Value> log_volatility() const override { return forwards_.log_volatility(); }
+
+  Value curve_input(std::span<const GridOption::Slope> slopes) override {
+    if (!graph_.has_adjoint() || slopes.empty()) return 0;
+    OutputLayout& layout = forwards_.layout;
+    for (const auto [node, slope] : slopes) layout.by_node.push_back({layout.count, node, slope});
+    return graph_.input(layout.count++);
+  }
 
   /// The state is the bonds to the trade's end, to halfway and to the next period, and the volatility.
   std::vector<Value> state(const script::Terms& terms) override {

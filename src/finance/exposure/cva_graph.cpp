@@ -1,0 +1,144 @@
+#include "finance/exposure/cva_graph.hpp"
+
+namespace gridstride::finance::exposure {
+namespace {
+
+/// A credit curve is fitted on today's discount factors. This returns the derivatives of the total CVA by
+/// those, through the fits alone, by their times. They are small, so the training paths' exposures serve.
+std::map<double, double> slopes_through_credit(const Portfolio& portfolio, std::span<const TrainedSet> sets) {
+  std::map<double, double> slopes;
+  for (const TrainedSet& set : sets) {
+    for (const auto& [time, by_log] : set.credit.gradient(set.fits.epe).by_log_discount) {
+      const double reached = std::min(time, portfolio.horizon);
+      if (by_log != 0) slopes[reached] += by_log / portfolio.market.discount(reached);
+    }
+  }
+  return slopes;
+}
+
+/// Each set goes forward and back in turn, so that all use the same memory.
+class CvaWriter {
+ public:
+  CvaWriter(Scenario& scenario, double bandwidth)
+      : scenario_(scenario),
+        graph_(scenario.draft.graph),
+        bandwidth_(bandwidth),
+        adjoint_(graph_),
+        replay_(graph_),
+        pathwise_(graph_.constant(1, 0)),
+        forward_{{0, graph_.cut()}} {}
+
+  void add_set(const TrainedSet& set) {
+    const int first = graph_.cut();
+    const SetPath path = write_set(scenario_, set.held, set.fits, set.credit.cva, set.outputs);
+    if (!graph_.has_adjoint()) return;
+    total_ += path.cva;
+    const script::Blocks blocks = forward_.emplace_back(script::Blocks{first, graph_.cut()});
+    // Exercise is worth the same either way at its boundary, so what the path goes on to get would add only
+    // noise.
+    seed_jumps(set, path, /*of_exercise=*/true, path.fitted_cva, blocks);
+    smooths_payments = seed_jumps(set, path, /*of_exercise=*/false, path.cva, blocks) || smooths_payments;
+    adjoint_.seed(path.cva, pathwise_);
+    adjoint_.sweep(blocks, [](int /*jump*/) { return Value(0); });
+  }
+
+  void finish(const std::map<double, double>& by_discount) {
+    for (const auto& [time, slope] : by_discount) {
+      adjoint_.seed(scenario_.draft.reader.deflator(0, time), graph_.constant(slope, 0));
+      graph_.cut();
+    }
+    adjoint_.sweep(forward_[0]);
+    const auto revalue = [this](auto changes) {
+      replay_.clear();
+      for (const auto& [old, changed] : changes) replay_.change(old, changed);
+      for (const script::Blocks& blocks : forward_) replay_.run(blocks);
+      return replay_.of(total_) * pathwise_;
+    };
+    scenario_.draft.model->add_greeks({adjoint_, total_ * pathwise_, revalue, bandwidth_});
+  }
+
+  bool smooths_payments = false;
+
+ private:
+  /// Adds the derivatives that come from paths crossing one kind of the set's jumps, and returns whether it
+  /// has any. The size of a jump is that of the set's whole CVA, since it may change the sign of later
+  /// values.
+  bool seed_jumps(const TrainedSet& set, const SetPath& path, bool of_exercise, const Value& cva,
+                  script::Blocks blocks) {
+    struct Sized {
+      script::Jump jump;
+      double scale;
+      double width;
+    };
+    std::vector<Sized> all;
+    for (std::size_t h = 0; h < path.holdings.size(); ++h) {
+      const std::vector<JumpGroup>& groups = path.holdings[h].jump_groups;
+      for (std::size_t g = 0; g < groups.size(); ++g) {
+        if (groups[g].is_exercise != of_exercise) continue;
+        const std::vector<double>& scales = set.fits.margin_scales[h][g];
+        const std::vector<double> widths = half_widths(groups[g].jumps, scales, bandwidth_);
+        for (std::size_t k = 0; k < widths.size(); ++k)
+          all.push_back({groups[g].jumps[k], scales[k], widths[k]});
+      }
+    }
+    if (all.empty() || cva.graph == nullptr) return false;
+    std::ranges::sort(all, {}, [](const Sized& each) { return each.jump.truth.node; });
+    std::vector<script::Jump> jumps;
+    std::vector<double> scales;
+    std::vector<double> widths;
+    for (const auto& [jump, scale, width] : all) {
+      jumps.push_back(jump);
+      scales.push_back(scale);
+      widths.push_back(width);
+    }
+    if (uniform_.graph == nullptr) uniform_ = spare_uniform(graph_);
+    const script::PickedJump picked = pick_jump(replay_, blocks, cva, jumps, scales, widths, uniform_);
+    const Value seed = of_exercise ? picked.seed * pathwise_ : picked.seed;
+    for (std::size_t k = 0; k < jumps.size(); ++k) {
+      graph_.cut();
+      adjoint_.seed(jumps[k].margin,
+                    select(equal(picked.number, graph_.constant(static_cast<double>(k))), seed, 0));
+    }
+    return true;
+  }
+
+  Scenario& scenario_;
+  script::Graph& graph_;
+  double bandwidth_;
+  script::Adjoint adjoint_;
+  script::Replay replay_;
+  /// It is 1, but in the run that measures the bias of smoothing it is 0.
+  Value pathwise_;
+  /// These blocks lead to the total CVA. The first have the model.
+  std::vector<script::Blocks> forward_;
+  Value total_ = 0;
+  Value uniform_;
+};
+
+}  // namespace
+
+CvaGraph write_cva_graph(const Portfolio& portfolio, std::span<const TrainedSet> sets,
+                         const Simulation& simulation, const RunOptions& options,
+                         const TrainingWatch& watch) {
+  const bool has_adjoint = options.greeks != Greeks::none;
+  const std::map<double, double> by_discount =
+      has_adjoint ? slopes_through_credit(portfolio, sets) : std::map<double, double>();
+  const auto read_discounts = [&](Scenario& scenario, double now) {
+    for (auto each = by_discount.begin(); now == 0 && each != by_discount.end();
+         ++each, scenario.draft.graph.cut())
+      scenario.draft.reader.deflator(0, each->first);
+  };
+  // A model takes the first outputs for the prices of its contracts.
+  const int first_output = std::max(sets.back().outputs.end, static_cast<int>(portfolio.contracts.size()));
+  std::unique_ptr<Scenario> scenario = portfolio.scenario(simulation, options, first_output, read_discounts);
+  CvaWriter writer(*scenario, script::bandwidth_for(simulation, options.paths));
+  for (const TrainedSet& set : sets) {
+    watch(1);
+    writer.add_set(set);
+  }
+  if (has_adjoint) writer.finish(by_discount);
+  scenario->draft.outputs = has_adjoint ? scenario->draft.model->end_of_outputs() : first_output;
+  return {std::move(scenario), writer.smooths_payments};
+}
+
+}  // namespace gridstride::finance::exposure

@@ -1,0 +1,46 @@
+#include "finance/exposure/holding.hpp"
+
+#include <algorithm>
+
+namespace gridstride::finance::exposure {
+
+script::Contract clock_of(std::vector<double> times, double horizon) {
+  // Times that are only an instant apart are all kept, since each is looked up by its very value.
+  std::ranges::sort(times);
+  times.erase(std::ranges::unique(times).begin(), times.end());
+  script::Payoff payoff;
+  for (const double time : times)
+    payoff.observables.push_back({script::Observable::Kind::bond, time, 0, time, std::max(time, horizon)});
+  return {std::make_shared<const script::Terms>(std::move(payoff), "")};
+}
+
+std::unique_ptr<Scenario> Portfolio::scenario(const Simulation& simulation, const RunOptions& options,
+                                              int first_output,
+                                              const std::function<void(Scenario&, double)>& also) const {
+  std::map<double, std::vector<const Holding*>> readers;
+  for (const HeldSet& set : sets) {
+    for (const auto& holding : set.holdings) {
+      for (const double time : set.schedule.times) readers[time].push_back(holding.get());
+      for (const double time : holding->decision_times()) readers[time].push_back(holding.get());
+    }
+  }
+  // NOLINTNEXTLINE(*-make-unique): a draft cannot be moved
+  std::unique_ptr<Scenario> scenario(new Scenario{
+      {market, contracts, simulation, options, first_output, /*reads_ahead=*/false}, simulation.precision});
+  scenario->draft.reader.read_ahead(contracts, [&](double time) {
+    if (also) also(*scenario, time);
+    if (!readers.contains(time)) return;
+    scenario->deflator(time);
+    for (const Holding* holding : readers[time]) holding->read(*scenario, time);
+  });
+  scenario->draft.graph.cut();
+  return scenario;
+}
+
+Pooling::Pooling(const ExposureSettings& settings, const Simulation& simulation, std::size_t trades)
+    : has_shares_(simulation.per_trade || trades <= ExposureSettings::max_trades_with_shares),
+      is_new_(trades) {
+  for (const std::size_t t : settings.new_trades) is_new_[t] = true;
+}
+
+}  // namespace gridstride::finance::exposure

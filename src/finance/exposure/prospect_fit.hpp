@@ -1,0 +1,36 @@
+/// Values open payments by backward regression (Tsitsiklis and Van Roy, 2001).
+///
+/// Each time regresses the next time's fitted value, and not what the path finally gets. Diffusion then
+/// smooths away the noise of the later fits, and the fits at two near times differ by little more than the
+/// market's move, which an exposure under collateral depends on.
+#pragma once
+
+#include "finance/exposure/fits.hpp"
+
+namespace gridstride::finance::exposure {
+
+/// Where the members of an Outlook lie among the samples.
+struct OutlookSamples {
+  int is_open;
+  int decided;
+  std::vector<int> variables{};
+  std::vector<int> flags{};
+};
+
+struct ProspectSamples {
+  std::vector<OutlookSamples> outlooks;
+  int total;
+};
+
+/// Each list has an entry for each outlook.
+struct ProspectFit {
+  std::vector<OutlookFit> fits;
+  /// These are deflated.
+  std::vector<Samples> values;
+};
+
+/// `deflators` has the sample of each of the schedule's times.
+ProspectFit fit_prospect(const script::SampleTable& table, const ProspectSamples& prospect,
+                         std::span<const int> deflators);
+
+}  // namespace gridstride::finance::exposure

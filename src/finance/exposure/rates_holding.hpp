@@ -1,0 +1,46 @@
+/// The rates model's own trades along a path.
+///
+/// All certain payments collapse to weights on the bonds of the model's grid, so a set's swaps cost the same
+/// however many they are. An exercise adds its swap to the weights of that path, and a payment leaves them
+/// when it is made.
+#pragma once
+
+#include "finance/exposure/holding.hpp"
+#include "finance/exposure/rates_payments.hpp"
+#include "finance/script/regression.hpp"
+
+namespace gridstride::finance::exposure {
+
+class RatesHolding final : public Holding {
+ public:
+  /// It keeps references to the model and the schedule. If it `is_one_of_many`, its regressions take only
+  /// bonds that others take too, which saves memory in training.
+  RatesHolding(const rates::Model& model, const HeldSet& set, RatesPayments payments, bool is_one_of_many);
+
+  [[nodiscard]] std::vector<double> decision_times() const override;
+  void read(Scenario& scenario, double time) const override;
+  [[nodiscard]] HoldingPath write(Scenario& scenario, std::optional<int> first_output) const override;
+
+  /// Each Bermudan needs its rules before write().
+  [[nodiscard]] std::span<Bermudan> bermudans() { return payments_.bermudans; }
+  /// Returns the stages of a Bermudan's training, on paths that never exercise. `record` takes a sample.
+  [[nodiscard]] std::vector<script::StageSamples> record_stages(
+      Scenario& scenario, const Bermudan& bermudan, const std::function<int(const Value&)>& record) const;
+
+ private:
+  class Writer;
+
+  /// Returns the variables for options whose cash flows run between two points of the grid.
+  [[nodiscard]] std::vector<Value> curve_state(Scenario& scenario, double time, int first, int last,
+                                               bool has_short_rate) const;
+  [[nodiscard]] std::vector<Value> decision_state(Scenario& scenario, const Right& right,
+                                                  const Value& amount) const;
+
+  const rates::Model& model_;
+  const Schedule& schedule_;
+  bool suspends_;
+  bool is_one_of_many_;
+  RatesPayments payments_;
+};
+
+}  // namespace gridstride::finance::exposure

@@ -1,0 +1,124 @@
+#include "finance/exposure/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/require.hpp"
+
+namespace gridstride::finance::exposure {
+namespace {
+
+constexpr double latest_date = 100;
+
+void check_collateral(const Collateral& terms) {
+  const auto check_amount = [](std::string_view key, double amount) {
+    require(amount >= 0, "{} is {}; it must be an amount of 0 or more", key, amount);
+  };
+  check_amount("threshold", terms.threshold);
+  check_amount("own_threshold", terms.own_threshold.value_or(0));
+  check_amount("minimum_transfer", terms.minimum_transfer);
+  require(std::abs(terms.independent_amount) <= 1e30,
+          "independent_amount is {}; its size must be at most 1e30", terms.independent_amount);
+  require(terms.margin_period >= 0 && terms.margin_period <= 1,
+          "margin_period is {} years; it must be from 0 to 1, and ten days are \"10D\"", terms.margin_period);
+}
+
+void check_netting_sets(const ExposureSettings& settings, std::size_t trades) {
+  const std::vector<NettingSet>& sets = settings.netting_sets;
+  require(!sets.empty() && sets.size() <= ExposureSettings::max_netting_sets,
+          "there are {} netting sets; there must be from 1 to {}", sets.size(),
+          ExposureSettings::max_netting_sets);
+  std::vector<bool> is_placed(trades);
+  std::set<std::string_view> ids;
+  for (const NettingSet& set : sets) {
+    located(fmt::format("netting set '{}'", set.id), [&] {
+      require(ids.insert(set.id).second, "another set has the same id");
+      require(!set.trades.empty(), "it has no trades");
+      for (const std::size_t t : set.trades) {
+        require(t < trades, "it has the trade at position {}, but the book has only {}", t, trades);
+        require(!is_placed[t], "the trade at position {} is in a netting set twice", t);
+        is_placed[t] = true;
+      }
+      if (set.collateral) check_collateral(*set.collateral);
+    });
+  }
+  const auto left_out = std::ranges::find(is_placed, false);
+  require(left_out == is_placed.end(), "the trade at position {} is in no netting set",
+          left_out - is_placed.begin());
+}
+
+/// The step is a power of two times the golden section, so the dates fall evenly over the days of a coupon
+/// period, and sets of different lengths share them. Dates a quarter apart would meet every payment or none.
+std::vector<double> even_dates(double end) {
+  constexpr double golden_section = 0.6180339887;
+  constexpr double most_steps = 100;
+  const double step = golden_section * std::exp2(std::ceil(std::log2(end / most_steps / golden_section)));
+  std::vector<double> dates;
+  for (int k = 1; k * step < end; ++k)
+    dates.push_back(step > 4.0 / 365 ? std::round(k * step * 365) / 365 : k * step);
+  return dates;
+}
+
+/// An exposure jumps at each payment, and again a margin period later. A date stands for the time since the
+/// one before, so where there are few jumps each has a date just before it.
+std::vector<double> default_dates(std::span<const double> payments, double margin_period) {
+  constexpr std::size_t few_payments = 64;
+  if (payments.empty()) return {};
+  const double notice = std::min(1.0 / 365, payments.back() / 1000);
+  const double last = payments.back() + margin_period - notice;
+  std::vector<double> dates = even_dates(payments.back());
+  for (const double payment : payments.last(payments.size() <= few_payments ? payments.size() : 1))
+    dates.insert(dates.end(), {payment - notice, payment + margin_period - notice});
+  std::erase_if(dates, [&](double date) { return date < instant || date > last; });
+  keep_distinct(dates);
+  return dates;
+}
+
+}  // namespace
+
+void check_settings(const ExposureSettings& settings, std::size_t trades) {
+  check_netting_sets(settings, trades);
+  const std::vector<double>& dates = settings.dates;
+  require(dates.size() <= ExposureSettings::max_dates, "the profile has {} dates; it may have {}",
+          dates.size(), ExposureSettings::max_dates);
+  for (std::size_t k = 0; k < dates.size(); ++k) {
+    require(dates[k] >= 0 && dates[k] <= latest_date,
+            "a date of the profile is at {} years; it must be from 0 to {}", dates[k], latest_date);
+    require(k == 0 || dates[k] > dates[k - 1] + instant,
+            "the profile's dates must be in order, with none twice, but {:g} follows {:g}", dates[k],
+            dates[k == 0 ? 0 : k - 1]);
+  }
+  require(settings.quantile >= 0.5 && settings.quantile <= 0.999,
+          "quantile is {}; it must be from 0.5 to 0.999", settings.quantile);
+  for (const double spread : {settings.borrowing_spread, settings.lending_spread})
+    require(std::abs(spread) < 1, "a funding spread is {}; write a decimal, or \"50bp\"", spread);
+  for (const std::size_t t : settings.new_trades)
+    require(t < trades, "a new trade is at position {}, but the book has only {}", t, trades);
+}
+
+int first_from(std::span<const double> times, double time) {
+  return static_cast<int>(std::ranges::lower_bound(times, time - instant) - times.begin());
+}
+
+void keep_distinct(std::vector<double>& times) {
+  std::ranges::sort(times);
+  times.erase(std::ranges::unique(times, [](double a, double b) { return b - a < instant; }).begin(),
+              times.end());
+}
+
+Schedule::Schedule(const ExposureSettings& settings, const NettingSet& set, std::vector<double> payments)
+    : times{0} {
+  std::erase_if(payments, [](double time) { return time < instant; });
+  keep_distinct(payments);
+  const double margin_period = set.collateral ? set.collateral->margin_period : 0;
+  dates = settings.dates.empty() ? default_dates(payments, margin_period) : settings.dates;
+  const double end = payments.empty() ? 0 : payments.back() + margin_period;
+  const std::span live = std::span(dates).first(first_from(dates, end));
+  for (const double date : live) times.insert(times.end(), {date, std::max(date - margin_period, 0.0)});
+  keep_distinct(times);
+  for (const double date : live)
+    closeouts.push_back({first_from(times, date), first_from(times, date - margin_period)});
+}
+
+}  // namespace gridstride::finance::exposure
