@@ -19,7 +19,14 @@ TIERS = {
         {"io"},
         {"cli"},
     ],
-    ("finance",): [{"market", "exercise"}, {"marks", "pricing"}, {"script"}, {"rates", "equity"}, {"assets"}],
+    ("finance",): [
+        {"market", "exercise"},
+        {"marks", "pricing"},
+        {"script"},
+        {"rates", "equity"},
+        {"assets"},
+        {"exposure"},
+    ],
     ("io",): [{"text"}, {"pages"}, {"jobs"}, {"machine", "scene", "turbulence"}],
 }
 # These are divided by subject alone, and count as one with the folder named.

@@ -12,6 +12,7 @@
 #include "gridstride/calibration.hpp"
 #include "gridstride/curve.hpp"
 #include "gridstride/equity_market.hpp"
+#include "gridstride/exposure.hpp"
 #include "gridstride/file_layout.hpp"
 #include "gridstride/model.hpp"
 #include "gridstride/rates.hpp"
@@ -34,7 +35,13 @@ struct SkippedTrade {
   std::string reason;
 };
 
-/// The arguments of price(), as a job file gives them.
+/// What a book says of a trade's netting set and counterparty. Either may be empty.
+struct TradeNetting {
+  std::string netting_set;
+  std::string counterparty;
+};
+
+/// The arguments of price() and exposure(), as a job file gives them.
 struct PriceJob {
   /// It is bootstrapped and calibrated, if the job asks for that.
   LiborMarketModel model;
@@ -50,9 +57,13 @@ struct PriceJob {
   std::vector<SkippedTrade> skipped{};
   /// Whether the job's result is to list each trade's payments.
   bool cash_flows = false;
+  /// There is one for each trade.
+  std::vector<TradeNetting> trade_netting{};
+  /// It has no netting sets unless the job defines them.
+  ExposureSettings exposure{};
 };
 
-/// The arguments of price() for an equity job.
+/// The arguments of price() and exposure() for an equity job.
 struct EquityJob {
   /// If there is a `market`, this has only a spot of zero, which price() refuses.
   EquityModel model;
@@ -61,11 +72,14 @@ struct EquityJob {
   std::vector<std::filesystem::path> sources;
   std::vector<std::string> warnings;
   std::vector<std::string> trade_places{};
-  /// It takes the place of `model`, in a job whose market needs more than that can hold.
+  /// It takes the place of `model`, in a job whose market needs more than that can hold, or that has
+  /// netting sets.
   std::optional<EquityMarket> market{};
   EquityLadders ladders{};
   double calibration_seconds = 0;
   std::vector<MarketLines> market_lines{};
+  std::vector<TradeNetting> trade_netting{};
+  ExposureSettings exposure{};
 };
 
 /// Reads a job of either kind, by the type of its model. price() checks its trades against the model.

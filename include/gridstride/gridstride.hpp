@@ -13,6 +13,7 @@
 #include "gridstride/equity_market.hpp"
 #include "gridstride/error.hpp"
 #include "gridstride/exact_sum.hpp"
+#include "gridstride/exposure.hpp"
 #include "gridstride/fft.hpp"
 #include "gridstride/files.hpp"
 #include "gridstride/flow.hpp"

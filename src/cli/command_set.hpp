@@ -70,13 +70,13 @@ CLI::Validator from(std::uint64_t least, std::uint64_t most = UINT64_MAX);
 
 /// Each declares one command. The help lists them in the order of `declarations`.
 using Declaration = void(CommandSet&);
-Declaration declare_price, declare_curve, declare_calibrate, declare_derivative, declare_poisson,
-    declare_convolve, declare_flow, declare_render, declare_sum, declare_dot, declare_devices, declare_probe,
-    declare_bench, declare_completion;
+Declaration declare_price, declare_exposure, declare_curve, declare_calibrate, declare_derivative,
+    declare_poisson, declare_convolve, declare_flow, declare_render, declare_sum, declare_dot,
+    declare_devices, declare_probe, declare_bench, declare_completion;
 inline constexpr std::array declarations{
-    declare_price,    declare_curve, declare_calibrate, declare_derivative, declare_poisson,
-    declare_convolve, declare_flow,  declare_render,    declare_sum,        declare_dot,
-    declare_devices,  declare_probe, declare_bench,     declare_completion};
+    declare_price,   declare_exposure, declare_curve, declare_calibrate, declare_derivative,
+    declare_poisson, declare_convolve, declare_flow,  declare_render,    declare_sum,
+    declare_dot,     declare_devices,  declare_probe, declare_bench,     declare_completion};
 
 /// Returns the words that may complete the last of those typed.
 std::vector<std::string> completions(const CommandSet& commands, std::span<const std::string> typed);

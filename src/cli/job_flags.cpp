@@ -8,8 +8,8 @@ namespace gridstride::cli {
 void add_job_flags(CommandSet& commands, CLI::App& command, JobFlags& flags, const std::string& paths_help,
                    const std::string& sampler_help) {
   add_argument(command, "job", "JOB.toml", flags.job,
-               command.get_name() == "price" ? "The job: a market, a model and trades"
-                                             : "The job: a market and a model");
+               command.get_name() == "calibrate" ? "The job: a market and a model"
+                                                 : "The job: a market, a model and trades");
   add_value(command, "--paths", "N", flags.paths, paths_help);
   add_value(command, "--seed", "S", flags.seed, "Seed of the random numbers (default: the job's, or 1)");
   add_value(command, "--scheme", "NAME", flags.scheme, "Rates: predictor-corrector (the default) or euler");

@@ -1,4 +1,4 @@
-/// The flags that `price` and `calibrate` share.
+/// The flags that `price`, `exposure` and `calibrate` share.
 #pragma once
 
 #include "cli/command_set.hpp"

@@ -54,7 +54,7 @@ ExitStatus run(std::vector<std::string> words, CommonFlags& common) {
   CommandSet commands(app, common);
   for (Declaration* declare : declarations) declare(commands);
   app.footer(
-      "Under mpirun or srun, price, calibrate, flow, render, sum and dot spread over the ranks.\n\n"
+      "Under mpirun or srun, price, exposure, calibrate, flow, render, sum and dot spread over the ranks.\n\n"
       "Example:\n  gridstride price examples/rates/job.toml");
   const std::string first = words.empty() ? "" : words[0];
   if (first == "__complete") {  // The shells' completion scripts call this.

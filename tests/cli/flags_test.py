@@ -6,6 +6,7 @@ from command import EXAMPLES, GRIDSTRIDE, CommandTest
 # What keeps each example quick.
 SHORTER = {
     "price": "--paths 256",
+    "exposure": "--paths 256",
     "calibrate": "--paths 0",
     "flow": "--end 0",
     "render": "--size 4x4 --samples 1",
@@ -20,7 +21,7 @@ class Flags(CommandTest):
     def test_every_command_has_an_example_that_runs(self):
         (self.folder / "examples").symlink_to(EXAMPLES)
         commands = re.findall(r"^  (\w+) {2,}", self.run_command("help").stdout.partition("Subcommands")[2], re.M)
-        self.assertEqual(len(commands), 14)
+        self.assertEqual(len(commands), 15)
         for command in set(commands) - {"completion"}:
             lines = re.findall(r"^  gridstride (.*)", self.run_command(f"help {command}").stdout, re.M)
             self.assertTrue(lines[0].startswith(command))

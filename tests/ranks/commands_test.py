@@ -64,11 +64,13 @@ class UnderMpi(CommandTest):
 
     def test_any_number_of_ranks_gives_the_same_bits(self):
         self.write("rates.toml", BERMUDANS)
+        self.write("sets.toml", BERMUDANS + "netting_set = [{ id = 'bank', cds = { 5Y = 0.01 }, collateral = true }]")
         self.save("x.npy", "<f8", [math.sin(k) * 10.0 ** (k % 40) for k in range(1001)], (7, 143))
         self.save("y.npy", ">i8", [2**60 + 1] + [k - 500 for k in range(1000)], (7, 143))
         (self.folder / "f.npy").write_bytes(self.read("y.npy").replace(b"False", b"True "))
         lines = [
             "price rates.toml --target-error 1.2e-4",
+            "exposure sets.toml --paths 1001",
             "price job.toml --paths 9001 --sampler sobol --greeks delta",
             f"render {EXAMPLES}/render/box.toml --size 16x11 --samples 3 -o box.npy",
             "sum y.npy",

@@ -21,11 +21,14 @@ TableFormat book_table_format(const BookFormat& book) {
                    {"position", {"buysell", "buyorsell", "longshort", "boughtsold", "bs"}},
                    currency_meaning({"notionalcurrency", "notionalccy", "tradecurrency"}),
                    {"script", {"scriptfile", "payoffscript"}},
-                   {"terms", {"scriptterms"}}},
-      .harmless = split("book bookname portfolio desk folder strategy trader tradername sales "
-                        "salesperson owner counterparty counterpartyname counterpartyid cpty ctpy client "
-                        "customer broker account entity legalentity nettingset nettingsetid region group "
-                        "tag tags isin cusip uti usi npv pv mtm dv01 pv01 clearinghouse ccp")};
+                   {"terms", {"scriptterms"}},
+                   {"netting_set", {}, {"nettingsetid", "nettingsetname"}, true},
+                   {"counterparty", {}, {"counterpartyid", "counterpartyname", "cpty", "ctpy"}, true}},
+      .harmless = split(
+          "book bookname portfolio desk folder strategy trader tradername sales "
+          "salesperson owner counterparty counterpartyname counterpartyid cpty ctpy client "
+          "customer broker account entity legalentity nettingset nettingsetid nettingsetname region group "
+          "tag tags isin cusip uti usi npv pv mtm dv01 pv01 clearinghouse ccp")};
   format.meanings.insert(format.meanings.end(), book.meanings.begin(), book.meanings.end());
   return format;
 }

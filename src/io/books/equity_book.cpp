@@ -177,6 +177,7 @@ void read_book(const TomlTable& top, const BookMarket& market, EquityJob& job) {
     dates += job.book.emplace_back(read_option(fields, market, scripts, warnings)).schedule.size();
     require(dates <= max_book_dates, "the book's schedules have more than {} dates", max_book_dates);
     job.trade_places.push_back(fields.place);
+    job.trade_netting.push_back(fields.netting());
   });
   warnings.append_to(job.warnings);
 }

@@ -6,16 +6,11 @@
 
 #include "core/grouped_warnings.hpp"
 #include "finance/rates/book/dated_legs.hpp"
-#include "io/books/ore_xml.hpp"
-#include "io/files/file.hpp"
+#include "io/books/ore_netting.hpp"
 #include "io/text/numbers.hpp"
 
 namespace gridstride::io {
 namespace {
-
-/// A swap takes about 1.5 kB of XML.
-constexpr std::uintmax_t max_portfolio_bytes = std::uintmax_t{512} << 20U;
-constexpr int max_xml_depth = 32;
 
 /// Reads the trades of one currency, each by its TradeType.
 class OreTradeReader {
@@ -179,43 +174,6 @@ class OreTradeReader {
   std::string_view currency_;
 };
 
-/// A file of XML that knows the line of each element.
-class Portfolio {
- public:
-  explicit Portfolio(const std::filesystem::path& file)
-      : file_(file.string()), text_(located(file_, [&] { return read_bytes(file, max_portfolio_bytes); })) {
-    // The parser writes over the text, so the lines are found first.
-    for (std::size_t at = text_.find('\n'); at != std::string::npos; at = text_.find('\n', at + 1))
-      line_ends_.push_back(static_cast<std::uint32_t>(at));
-    const pugi::xml_parse_result result = document_.load_buffer_inplace(
-        text_.data(), text_.size(), pugi::parse_default | pugi::parse_doctype | pugi::parse_embed_pcdata);
-    require(result.status == pugi::status_ok, "{}: this is not valid XML: {}", place(result.offset),
-            result.description());
-    const auto is_doctype = [](pugi::xml_node node) { return node.type() == pugi::node_doctype; };
-    require(document_.find_child(is_doctype).empty(),
-            "{}: it has a DOCTYPE, which could define entities; remove that", file_);
-    struct DepthCheck : pugi::xml_tree_walker {
-      bool for_each(pugi::xml_node& /*node*/) override { return depth() < max_xml_depth; }
-    } check;
-    require(document_.traverse(check), "{}: its elements are nested more than {} deep", file_, max_xml_depth);
-    require(std::string_view(root().name()) == "Portfolio" && root().next_sibling().empty(),
-            "{}: an ORE portfolio is one Portfolio element, but this is '{}'", file_, excerpt(root().name()));
-  }
-
-  [[nodiscard]] pugi::xml_node root() const { return document_.document_element(); }
-  [[nodiscard]] std::string place(std::ptrdiff_t offset) const {
-    return fmt::format(
-        "{}:{}", file_,
-        1 + (std::ranges::lower_bound(line_ends_, static_cast<std::uint32_t>(offset)) - line_ends_.begin()));
-  }
-
- private:
-  std::string file_;
-  std::string text_;
-  std::vector<std::uint32_t> line_ends_;
-  pugi::xml_document document_;
-};
-
 std::string listed(const GroupedWarnings& groups) {
   std::vector<std::string> lines;
   groups.append_to(lines);
@@ -231,7 +189,7 @@ std::optional<std::size_t> read_ore_portfolio(const TomlTable& top, PriceJob& jo
   const std::string file = noted(*source, job.sources).name.string();
   if (!job.model.curve || !job.model.curve->index())
     refuse("{}: an ORE portfolio needs a [curve] with an index", file);
-  const Portfolio portfolio(source->name);
+  const XmlFile portfolio(source->name, "Portfolio", "an ORE portfolio");
   const OreTradeReader reader{finance::Calendar(*job.model.curve)};
   GroupedWarnings unsupported;
   GroupedWarnings malformed;
@@ -249,6 +207,9 @@ std::optional<std::size_t> read_ore_portfolio(const TomlTable& top, PriceJob& jo
       reader.read(XmlElement(node), trade);
       job.book.push_back(std::move(trade));
       job.trade_places.push_back(place);
+      const XmlElement envelope = XmlElement(node)["Envelope"];
+      job.trade_netting.push_back(
+          {ore_netting_set_id(envelope), std::string(envelope["CounterParty"].text())});
     } catch (const Unsupported& error) {
       const std::string reason = fmt::format("{} is not supported", error.what());
       unsupported.add(trade.id, skips ? "skipped, since " + reason : reason);

@@ -5,6 +5,7 @@
 
 #include "core/require.hpp"
 #include "finance/market/indices.hpp"
+#include "io/files/file.hpp"
 #include "io/text/dates.hpp"
 #include "io/text/numbers.hpp"
 
@@ -13,6 +14,10 @@ namespace {
 
 using finance::Holidays;
 using finance::Roll;
+
+/// A swap takes about 1.5 kB of XML.
+constexpr std::uintmax_t max_xml_bytes = std::uintmax_t{512} << 20U;
+constexpr int max_xml_depth = 32;
 
 /// ORE puts the day before the month.
 Date read_ore_date(std::string_view key, std::string_view text) {
@@ -85,6 +90,32 @@ DayCount day_count_of(const XmlElement& element) try {
 }
 
 }  // namespace
+
+XmlFile::XmlFile(const std::filesystem::path& file, std::string_view root_name, std::string_view meaning)
+    : file_(file.string()), text_(located(file_, [&] { return read_bytes(file, max_xml_bytes); })) {
+  // The parser writes over the text, so the lines are found first.
+  for (std::size_t at = text_.find('\n'); at != std::string::npos; at = text_.find('\n', at + 1))
+    line_ends_.push_back(static_cast<std::uint32_t>(at));
+  const pugi::xml_parse_result result = document_.load_buffer_inplace(
+      text_.data(), text_.size(), pugi::parse_default | pugi::parse_doctype | pugi::parse_embed_pcdata);
+  require(result.status == pugi::status_ok, "{}: this is not valid XML: {}", place(result.offset),
+          result.description());
+  const auto is_doctype = [](pugi::xml_node node) { return node.type() == pugi::node_doctype; };
+  require(document_.find_child(is_doctype).empty(),
+          "{}: it has a DOCTYPE, which could define entities; remove that", file_);
+  struct DepthCheck : pugi::xml_tree_walker {
+    bool for_each(pugi::xml_node& /*node*/) override { return depth() < max_xml_depth; }
+  } check;
+  require(document_.traverse(check), "{}: its elements are nested more than {} deep", file_, max_xml_depth);
+  require(root().name() == root_name && root().next_sibling().empty(),
+          "{}: {} is one {} element, but this is '{}'", file_, meaning, root_name, excerpt(root().name()));
+}
+
+std::string XmlFile::place(std::ptrdiff_t offset) const {
+  return fmt::format(
+      "{}:{}", file_,
+      1 + (std::ranges::lower_bound(line_ends_, static_cast<std::uint32_t>(offset)) - line_ends_.begin()));
+}
 
 std::vector<XmlElement> XmlElement::all(const char* name) const {
   std::vector<XmlElement> found;

@@ -1,6 +1,7 @@
-/// The elements of an ORE portfolio, and the legs among them.
+/// ORE's files of XML: their elements, and the legs of a portfolio.
 #pragma once
 
+#include <filesystem>
 #include <pugixml.hpp>
 #include <stdexcept>
 
@@ -13,6 +14,23 @@ namespace gridstride::io {
 /// A trade is valid for ORE, but has something that gridstride does not price.
 class Unsupported : public std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+/// A file of XML that knows the line of each element.
+class XmlFile {
+ public:
+  /// Refuses a file that is not one element named `root_name`, as not being `meaning`.
+  XmlFile(const std::filesystem::path& file, std::string_view root_name, std::string_view meaning);
+
+  [[nodiscard]] pugi::xml_node root() const { return document_.document_element(); }
+  /// Returns "file:line" for a position in the text.
+  [[nodiscard]] std::string place(std::ptrdiff_t offset) const;
+
+ private:
+  std::string file_;
+  std::string text_;
+  std::vector<std::uint32_t> line_ends_;
+  pugi::xml_document document_;
 };
 
 /// An element that is absent reads as an empty one, as in ORE.

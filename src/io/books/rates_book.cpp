@@ -50,16 +50,6 @@ BookFormat rates_format(std::string_view in_currency) {
       .paired = {"fixings"}};
 }
 
-/// Counts years as a Treasury curve does, in months over twelve.
-double years_to(Date date, Date today) {
-  const auto months = (date.year() / date.month()) - (today.year() / today.month());
-  require(
-      date.day() == today.day() && months.count() >= 0,
-      "{} is not a whole number of months after the curve's date, {}; other dates need a curve with an index",
-      iso(date), iso(today));
-  return static_cast<double>(months.count()) / 12;
-}
-
 /// A rate, or "atm" with perhaps an offset such as "+100bp".
 void read_strike(const TradeFields& fields, Trade& trade) {
   const auto read_list = [&](std::string_view key, std::vector<double>& rates) {
@@ -96,9 +86,9 @@ void read_strike(const TradeFields& fields, Trade& trade) {
 void place_on_grid(const LiborMarketModel& model, Trade& trade) {
   const std::optional<Date> today = model.curve ? model.curve->date() : std::nullopt;
   if (finance::rates::is_dated(model) || !today || finance::rates::past_end_on_grid(model, trade)) return;
-  if (const auto date = std::exchange(trade.expiry_date, {})) trade.expiry = years_to(*date, *today);
+  if (const auto date = std::exchange(trade.expiry_date, {})) trade.expiry = years_in_months(*date, *today);
   if (const auto date = std::exchange(trade.end_date, {}))
-    trade.tenor = years_to(*date, *today) - trade.expiry;
+    trade.tenor = years_in_months(*date, *today) - trade.expiry;
 }
 
 void read_times(const TradeFields& fields, Trade& trade) {
@@ -237,12 +227,6 @@ void warn_of_trade_date(const TradeFields& fields, const LiborMarketModel& model
                  fields["trade_date"]);
 }
 
-std::string_view currency_of(const LiborMarketModel& model) {
-  if (!model.curve) return {};
-  const std::optional<Index> index = model.curve->index();
-  return index ? finance::conventions_of(*index).currency : "USD";
-}
-
 /// A script's schedules roll as the swaps of the curve's index do.
 BookMarket market_of_scripts(const LiborMarketModel& model) {
   BookMarket market{.shares = {}, .roll = finance::Roll::modified_following};
@@ -260,10 +244,26 @@ void read_script_notional(const TradeFields& fields, Trade& trade) {
 
 }  // namespace
 
+double years_in_months(Date date, Date today) {
+  const auto months = (date.year() / date.month()) - (today.year() / today.month());
+  require(
+      date.day() == today.day() && months.count() >= 0,
+      "{} is not a whole number of months after the curve's date, {}; other dates need a curve with an index",
+      iso(date), iso(today));
+  return static_cast<double>(months.count()) / 12;
+}
+
+std::string_view currency_of(const std::optional<Curve>& curve) {
+  if (!curve) return {};
+  const std::optional<Index> index = curve->index();
+  return index ? finance::conventions_of(*index).currency : "USD";
+}
+
 void read_book(const TomlTable& top, PriceJob& job) {
   const std::optional<std::size_t> from_portfolio = read_ore_portfolio(top, job);
-  OneValue currency("currency", "a book is in one currency, which is its curve's", currency_of(job.model));
-  const std::string in_currency = "notional" + normalized(currency_of(job.model));
+  OneValue currency("currency", "a book is in one currency, which is its curve's",
+                    currency_of(job.model.curve));
+  const std::string in_currency = "notional" + normalized(currency_of(job.model.curve));
   GroupedWarnings warnings;
   const BookMarket market = market_of_scripts(job.model);
   ScriptReader scripts(market, job.sources, warnings);
@@ -272,6 +272,7 @@ void read_book(const TomlTable& top, PriceJob& job) {
       [&](const TradeFields& fields) {
         Trade& trade = job.book.emplace_back(Trade{.id = std::string(fields["id"])});
         job.trade_places.push_back(fields.place);
+        job.trade_netting.push_back(fields.netting());
         trade.type = choose<TradeType>("type", fields.given("type"));
         check_currency(fields, currency);
         read_floating_terms(fields, job.model, trade);

@@ -13,7 +13,7 @@ constexpr int max_first_line = 1'000'000'000;
 void check_keys_of_script(const TradeFields& fields, GroupedWarnings& warnings) {
   for (const auto& [key, value] : fields.values) {
     if (is_blank(value) || is_one_of(key, {"id", "type", "script", "terms", "fixings", "notional", "position",
-                                           "multiplier", "currency", "index"}))
+                                           "multiplier", "currency", "index", "netting_set", "counterparty"}))
       continue;
     const bool describes = is_one_of(key, {"underlying", "expiry", "tenor", "start", "strike", "trade_date"});
     const bool says_none = parse_rate(value) == 0 || is_one_of(normalized(value), {"false", "no", "n"});

@@ -108,6 +108,10 @@ double TradeFields::notional(std::string_view position) const {
   return *sign * size;
 }
 
+TradeNetting TradeFields::netting() const {
+  return {std::string(trim((*this)["netting_set"])), std::string(trim((*this)["counterparty"]))};
+}
+
 std::optional<int> sign_of_position(std::string_view word) {
   if (is_one_of(normalized(word), {"buy", "bought", "long", "b", "l"})) return 1;
   return is_one_of(normalized(word), {"sell", "sold", "short", "s"}) ? std::optional(-1) : std::nullopt;

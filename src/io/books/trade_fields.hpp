@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/grouped_warnings.hpp"
+#include "gridstride/files.hpp"
 #include "io/jobs/toml_table.hpp"
 #include "io/text/columns.hpp"
 #include "io/text/dates.hpp"
@@ -30,7 +31,7 @@ using Keys = std::vector<std::string_view>;
 
 struct BookFormat {
   /// A book's columns. Their keys are those of a [[trade]] table. Every book also has the id, type, position,
-  /// currency, script and terms, which are not listed here.
+  /// currency, script, terms, netting set and counterparty, which are not listed here.
   std::vector<Meaning> meanings;
   /// The columns that a book must have. One for `start` stands in for `expiry`. With one for `script`, it
   /// needs only the type.
@@ -83,6 +84,7 @@ struct TradeFields {
   /// The notional is negative if the trade is sold or short. With no such key or column, or a list, its size
   /// is 1. `position` says which way it goes, and may be blank.
   [[nodiscard]] double notional(std::string_view position) const;
+  [[nodiscard]] TradeNetting netting() const;
 
   /// The file and line.
   std::string place{};

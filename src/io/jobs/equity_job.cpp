@@ -24,6 +24,7 @@ std::vector<double> read_shifts(const TomlTable& settings, std::string_view key)
 EquityJob equity_settings(const JobSource& source, const TomlTable& top) {
   EquityJob job;
   job.sources.push_back(source.name());
+  note_exposure_files(top, job.sources);
   const TomlTable settings = top.table("simulation");
   require(!settings.has("ladder"),
           "{}: ladder is for rates; an equity job has spot_ladder and volatility_ladder",

@@ -2,14 +2,21 @@
 
 #include "core/require.hpp"
 #include "io/files/file.hpp"
-#include "io/jobs/readers.hpp"
+#include "io/jobs/exposure_job.hpp"
+#include "io/jobs/job_tables.hpp"
 #include "io/markets/equity_model_file.hpp"
 #include "io/markets/volatility_quotes.hpp"
 
 namespace gridstride {
 
 std::variant<PriceJob, EquityJob> read_job(const std::filesystem::path& file) {
-  return io::job_from({file});
+  return io::whole_job_from({file}, io::TomlTable(io::JobSource(file)));
+}
+
+PriceJob read_price_job(const std::filesystem::path& file) {
+  const io::TomlTable top(io::JobSource{file});
+  io::require_rates_job(top);
+  return std::get<PriceJob>(io::whole_job_from({file}, top));
 }
 
 PriceJob read_model_job(const std::filesystem::path& file) {

@@ -41,14 +41,19 @@ finance::BookValue value_job(Context& context, const EquityJob& job, const std::
 
 }  // namespace
 
+void add_job_warnings(std::vector<std::string>& warnings, const std::vector<std::string>& of_job,
+                      const Run& run) {
+  warnings.insert(warnings.begin(), of_job.begin(), of_job.end());
+  if (run.partial) warnings.emplace_back("interrupted; the result is partial");
+}
+
 Reported run_price_job(Context& context, AnyJob job, const std::string& name, const PriceOptions& options) {
   const auto priced = [&](auto& given) {
     given.simulation.progress = options.progress;
     given.simulation.training_progress = options.training_progress;
     finance::BookValue value = value_job(context, given, name);
     given.simulation.progress = given.simulation.training_progress = {};
-    value.warnings.insert(value.warnings.begin(), given.warnings.begin(), given.warnings.end());
-    if (value.run.partial) value.warnings.emplace_back("interrupted; the result is partial");
+    add_job_warnings(value.warnings, given.warnings, value.run);
     return value;
   };
   PriceJob* rates = std::get_if<PriceJob>(&job);

@@ -27,6 +27,11 @@ struct PriceOptions {
 };
 /// Prices a job. `name` is the job's, for messages.
 Reported run_price_job(Context& context, AnyJob job, const std::string& name, const PriceOptions& options);
+/// Does the same for a job from exposure_job_from().
+Reported run_exposure_job(Context& context, AnyJob job, const std::string& name, const PriceOptions& options);
+/// Puts the warnings of reading a job before those of its run, and adds one if that was interrupted.
+void add_job_warnings(std::vector<std::string>& warnings, const std::vector<std::string>& of_job,
+                      const Run& run);
 
 /// Bootstraps a curve from its file, with its report. `earlier` are warnings to go before its own.
 std::pair<Reported, Curve> run_curve_file(const Source& file, const CurveRequest& request,

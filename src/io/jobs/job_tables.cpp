@@ -1,5 +1,7 @@
 #include "io/jobs/job_tables.hpp"
 
+#include <set>
+
 #include "io/arrays/npy.hpp"
 #include "io/markets/equity_model_file.hpp"
 #include "io/text/dates.hpp"
@@ -28,9 +30,10 @@ Normals read_normals(const Source& source) {
 }  // namespace
 
 JobKind read_job_kind(const TomlTable& top) {
-  top.allow({"trades", "curve", "model", "asset", "simulation", "trade", "layout", "skip_unsupported"});
-  top.table("layout").allow({"trades", "curve", "fixings", "calibrate", "closes"});
-  for (const std::string_view table : {"curve", "model", "simulation"}) {
+  top.allow({"trades", "curve", "model", "asset", "simulation", "trade", "layout", "skip_unsupported",
+             "exposure", "netting_set"});
+  top.table("layout").allow({"trades", "curve", "fixings", "calibrate", "closes", "cds"});
+  for (const std::string_view table : {"curve", "model", "simulation", "exposure"}) {
     require(!top.table(table).has("trades"), "{}: trades is inside [{}] here; move it above the first table",
             top.table(table).place("trades"), table);
   }
@@ -50,6 +53,11 @@ JobKind read_job_kind(const TomlTable& top) {
   return JobKind::rates;
 }
 
+void require_rates_job(const TomlTable& top) {
+  require(read_job_kind(top) == JobKind::rates, "{}: this is an equity model, where a rates model is needed",
+          top.table("model").place("type"));
+}
+
 void note_unread_file(const TomlTable& table, std::string_view key,
                       std::vector<std::filesystem::path>& sources) {
   std::error_code absent;
@@ -62,6 +70,20 @@ void note_unread_book(const TomlTable& top, std::vector<std::filesystem::path>& 
   for (const TomlTable& trade : top.tables("trade")) {
     if (!trade.is_table("script")) note_unread_file(trade, "script", sources);
   }
+}
+
+void note_exposure_files(const TomlTable& top, std::vector<std::filesystem::path>& sources) {
+  const TomlTable section = top.table("exposure");
+  std::vector<TomlTable> parties = top.tables("netting_set");
+  parties.push_back(section);
+  if (section.is_table("own_credit")) parties.push_back(section.table("own_credit"));
+  std::vector<std::filesystem::path> files;
+  note_unread_file(section, "netting", files);
+  for (const TomlTable& party : parties) {
+    if (!party.is_table("cds") && !party.is_list("cds")) note_unread_file(party, "cds", files);
+  }
+  const std::set<std::filesystem::path> distinct(files.begin(), files.end());
+  sources.insert(sources.end(), distinct.begin(), distinct.end());
 }
 
 std::optional<Source> laid_out(std::optional<Source> file, const TomlTable& top, std::string_view name) {

@@ -19,6 +19,7 @@ inline constexpr auto equity_model_types =
 
 /// Also refuses a top-level key that no job has.
 JobKind read_job_kind(const TomlTable& top);
+void require_rates_job(const TomlTable& top);
 
 /// [simulation] may also have the model's `own` keys, which this leaves to the caller.
 Simulation read_simulation(const TomlTable& section, std::initializer_list<std::string_view> own,
@@ -35,7 +36,10 @@ void note_unread_file(const TomlTable& table, std::string_view key,
                       std::vector<std::filesystem::path>& sources);
 /// This does the same for the job's book, and for the scripts of its [[trade]] tables.
 void note_unread_book(const TomlTable& top, std::vector<std::filesystem::path>& sources);
+/// This does the same for the files that only `exposure` reads.
+void note_exposure_files(const TomlTable& top, std::vector<std::filesystem::path>& sources);
 
+AnyJob job_from(const JobSource& source, const TomlTable& top);
 EquityJob read_equity_job(const JobSource& source, const TomlTable& top);
 
 }  // namespace gridstride::io

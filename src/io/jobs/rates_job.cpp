@@ -53,9 +53,9 @@ class RatesJobReader {
  public:
   RatesJobReader(const std::filesystem::path& file, const TomlTable& top, int threads)
       : top_(top), threads_(threads), section_(top.table("model")) {
-    require(read_job_kind(top) == JobKind::rates,
-            "{}: this is an equity model, where a rates model is needed", section_.place("type"));
+    require_rates_job(top);
     job_.sources.push_back(file);
+    note_exposure_files(top, job_.sources);
     check_model_keys(section_);
     const TomlTable settings = top.table("simulation");
     job_.simulation =
@@ -195,15 +195,14 @@ PriceJob io::model_job_from(const JobSource& source) {
   return job;
 }
 
-PriceJob read_price_job(const std::filesystem::path& file) {
-  return RatesJobReader(file, TomlTable(JobSource(file)), 0).read(true);
-}
-
-AnyJob io::job_from(const JobSource& source) {
-  const TomlTable top(source);
+AnyJob io::job_from(const JobSource& source, const TomlTable& top) {
   if (read_job_kind(top) == JobKind::rates)
     return RatesJobReader(source.name(), top, source.threads).read(true);
   return read_equity_job(source, top);
+}
+
+AnyJob io::job_from(const JobSource& source) {
+  return job_from(source, TomlTable(source));
 }
 
 }  // namespace gridstride

@@ -11,6 +11,7 @@ namespace gridstride::io {
 
 using AnyJob = std::variant<PriceJob, EquityJob>;
 
+/// It leaves the job's `exposure` unread.
 AnyJob job_from(const JobSource& source);
 PriceJob model_job_from(const JobSource& source);
 

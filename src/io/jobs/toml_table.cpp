@@ -135,6 +135,10 @@ TomlTable TomlTable::table(std::string_view key) const {
       Node{node_->document, node == nullptr ? nullptr : node->as_table(), fmt::format("[{}]", key)}));
 }
 
+TomlTable TomlTable::without_keys() const {
+  return TomlTable(std::make_shared<Node>(Node{node_->document, nullptr, node_->name}));
+}
+
 std::vector<TomlTable> TomlTable::tables(std::string_view key) const {
   const toml::node* node = node_->find(key);
   if (node == nullptr) return {};

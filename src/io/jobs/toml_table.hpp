@@ -36,6 +36,8 @@ class TomlTable {
   /// The result is empty if the file lacks the key.
   [[nodiscard]] TomlTable table(std::string_view key) const;
   [[nodiscard]] std::vector<TomlTable> tables(std::string_view key) const;
+  /// Returns an empty table of the same file.
+  [[nodiscard]] TomlTable without_keys() const;
 
   /// A string; or a number or date, as text that reads back exactly.
   [[nodiscard]] std::optional<std::string> text(std::string_view key) const;

@@ -54,6 +54,15 @@ std::string paragraph(std::string_view text, std::string_view kind) {
   return fmt::format("<p class=\"{}\">{}</p>\n", kind, escaped(text));
 }
 
+std::string key_figure(std::string_view name, const Estimate& estimate) {
+  const auto [value, error] = rounded(estimate);
+  return fmt::format("<div><small>{}</small><b>{}</b> ± {}</div>", escaped(name), value, error);
+}
+
+std::string key_figures(std::string_view figures) {
+  return fmt::format("<div class=\"figures\">{}</div>\n", figures);
+}
+
 std::string warnings(const std::vector<std::string>& texts) {
   std::string paragraphs;
   for (const std::string& text : texts) paragraphs += paragraph(printable(text), "warning");

@@ -24,6 +24,10 @@ std::string section(std::string_view title, std::string_view note, std::string_v
 /// `kind` is empty, "warning" or "small".
 std::string paragraph(std::string_view text, std::string_view kind = {});
 
+/// Returns a number in large type, with its name and its error. The second sets some of those in a row.
+std::string key_figure(std::string_view name, const Estimate& estimate);
+std::string key_figures(std::string_view figures);
+
 /// Returns a paragraph for each warning.
 std::string warnings(const std::vector<std::string>& texts);
 

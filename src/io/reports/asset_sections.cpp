@@ -88,7 +88,8 @@ std::string greek_sections(const PriceReport& report, const EquityMarket& market
           (shared.size() > 1 ? html::paragraph("Of the whole market:", "small") + html::table(shared) : ""));
 }
 
-std::string pair_sections(const EquityMarket& market, const finance::GreekLists& greeks) {
+std::string pair_sections(const PriceReport& report, const EquityMarket& market) {
+  const finance::GreekLists& greeks = report.value.book.greeks;
   std::vector<Estimate> gammas;
   std::vector<double> spots;
   for (int k = 0; k < std::ssize(market.assets); ++k) {
@@ -101,30 +102,35 @@ std::string pair_sections(const EquityMarket& market, const finance::GreekLists&
                           "for a rise of 1% "
                           "in another's spot or in its own.",
                           pair_map(market, greek_values(greeks, "cross_gamma"), gammas, spots)) +
-         optional_section("Correlation risk",
-                          "The change in price for a rise of 0.01 in one pair's correlation.",
-                          pair_map(market, greek_values(greeks, "correlation"), {}, ones));
+         optional_section(
+             "Correlation risk",
+             fmt::format("The change in {} for a rise of 0.01 in one pair's correlation.", report.subject),
+             pair_map(market, greek_values(greeks, "correlation"), {}, ones));
 }
 
-std::string vega_section(const std::vector<FittedAsset>& assets, std::span<const Estimate> greeks) {
+std::string vega_section(const PriceReport& report, const EquityMarket& market) {
+  std::span greeks = greek_values(report.value.book.greeks, "vol_quotes");
   if (greeks.empty()) return {};
   std::string maps;
-  for (const FittedAsset& fitted : assets) {
+  for (const FittedAsset& fitted : fitted_assets(market)) {
     maps += vega_map(fitted, greeks.first(fitted.fit.quotes.size()));
     greeks = greeks.subspan(fitted.fit.quotes.size());
   }
   return optional_section(
       "Vega by expiry and strike",
-      "The change in price if every quote of a bucket rises by one volatility point, and the "
-      "model is fitted again. A quote counts in the column that is nearest to its strike.",
+      fmt::format("The change in {} if every quote of a bucket rises by one volatility point, and the "
+                  "model is fitted again. A quote counts in the column that is nearest to its strike.",
+                  report.subject),
       maps);
 }
 
-std::string curve_risk_section(const EquityMarket& market, const finance::GreekLists& greeks) {
-  for (const RiskLadder& ladder : equity_risk_ladders(greeks, market, Curve::max_quotes)) {
+std::string curve_risk_section(const PriceReport& report, const EquityMarket& market) {
+  for (const RiskLadder& ladder : equity_risk_ladders(report.value.book.greeks, market, Curve::max_quotes)) {
     if (ladder.by != "Curve quote") continue;
-    return html::section("Curve risk", "The change in price for a rise of one basis point in each rate.",
-                         html::bar_chart(std::string(ladder.by), std::string(ladder.measure), ladder.risks));
+    return html::section(
+        "Curve risk",
+        fmt::format("The change in {} for a rise of one basis point in each rate.", report.subject),
+        html::bar_chart(std::string(ladder.by), std::string(ladder.measure), ladder.risks));
   }
   return {};
 }
@@ -142,17 +148,19 @@ std::string ladder_section(std::string_view title, std::string_view axis, std::s
 
 }  // namespace
 
+std::string asset_risk_sections(const PriceReport& report, const EquityMarket& market) {
+  return greek_sections(report, market) + pair_sections(report, market) + vega_section(report, market) +
+         curve_risk_section(report, market);
+}
+
 std::string asset_sections(const PriceReport& report, const EquityMarket& market) {
   const finance::BookValue& value = report.value;
-  const std::vector<FittedAsset> assets = fitted_assets(market);
-  std::string text = greek_sections(report, market) + pair_sections(market, value.book.greeks) +
-                     vega_section(assets, greek_values(value.book.greeks, "vol_quotes")) +
-                     curve_risk_section(market, value.book.greeks) +
+  std::string text = asset_risk_sections(report, market) +
                      ladder_section("Spot ladder", "Move of every spot (%)", value.spot_ladder,
                                     spot_shift_rows(value.spot_ladder)) +
                      ladder_section("Volatility ladder", "Move of every volatility (points)",
                                     value.volatility_ladder, volatility_shift_rows(value.volatility_ladder));
-  for (const FittedAsset& fitted : assets) text += surface_sections(fitted);
+  for (const FittedAsset& fitted : fitted_assets(market)) text += surface_sections(fitted);
   return text;
 }
 

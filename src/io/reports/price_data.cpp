@@ -1,10 +1,11 @@
 /// A price for programs to read: JSON and CSV.
+#include "io/reports/price_data.hpp"
+
 #include <algorithm>
 
 #include "finance/assets/market.hpp"
 #include "gridstride/calibration.hpp"
 #include "gridstride/equity_calibration.hpp"
-#include "io/reports/price_report.hpp"
 #include "io/reports/run_json.hpp"
 #include "io/text/csv.hpp"
 #include "io/text/dates.hpp"
@@ -40,14 +41,7 @@ void add_value(Json& json, const finance::PositionValue& value, const EquityMark
   json["price"] = to_json(value.price);
   if (value.upper) json["upper"] = to_json(*value.upper);
   if (value.closed_form) json["closed_form"]["price"] = value.closed_form->price.value;
-  for (std::size_t k = 0; k < value.greeks.size(); ++k) {
-    const GreekList& list = value.greeks[k];
-    if (list.is_one_number() && list.values.empty()) continue;
-    const std::string name(list.name);
-    holder_of(list, market, json["greeks"])[name] = list_json(list);
-    if (const Estimate* exact = exact_greek(value, k))
-      holder_of(list, market, json["closed_form"]["greeks"])[name] = exact->value;
-  }
+  add_greeks(json, value, market);
 }
 
 /// Calls `visit(name, value)` for each figure that a trade has.
@@ -116,31 +110,10 @@ void add_equity_market(Json& document, const PriceReport& report, const EquityMa
   add_market_lines(document, job.market_lines);
 }
 
-std::string error_cell(const Estimate& estimate) {
-  return estimate.error ? fmt::to_string(*estimate.error) : "";
-}
-
 /// `label` must be ready for CSV, and `trade` need not be.
 std::string csv_row(std::string_view kind, std::string_view label, const Estimate& estimate,
                     std::string_view trade = {}) {
   return fmt::format("{},{},{},{},{}\n", kind, label, estimate.value, error_cell(estimate), csv_text(trade));
-}
-
-/// Returns the rows of one list of Greeks. Those of a named asset have its name in their label.
-std::string list_csv(const GreekList& list, std::string_view asset, std::string_view trade) {
-  const std::string kind = fmt::format("{}{}", asset.empty() ? "" : "asset_", list.name);
-  if (list.form == GreekList::Form::single) {
-    return asset.empty() ? csv_row("greek", list.name, list.values.at(0), trade)
-                         : csv_row(kind, csv_text(asset), list.values.at(0), trade);
-  }
-  // Totals are left out, so that a spreadsheet's sums count nothing twice.
-  std::string text;
-  for (std::size_t k = 0; !list.is_one_number() && k < list.values.size(); ++k) {
-    const std::string label = list.form == GreekList::Form::labelled ? list.labels->at(k) : std::to_string(k);
-    text += csv_row(kind, csv_text(asset.empty() ? label : fmt::format("{} {}", asset, label)),
-                    list.values[k], trade);
-  }
-  return text;
 }
 
 std::string greek_csv(const finance::PositionValue& value, const EquityMarket* market) {
@@ -149,7 +122,9 @@ std::string greek_csv(const finance::PositionValue& value, const EquityMarket* m
   for (std::size_t k = 0; k < value.greeks.size(); ++k) {
     const GreekList& list = value.greeks[k];
     const std::string_view asset = asset_name(list, market);
-    text += list_csv(list, asset, value.id);
+    each_greek_row(list, market, [&](std::string_view kind, std::string_view label, const Estimate& greek) {
+      text += csv_row(kind, label, greek, value.id);
+    });
     if (const Estimate* exact = exact_greek(value, k)) {
       const std::string label = fmt::format("{}{}{}", asset, asset.empty() ? "" : " ", list.name);
       text += csv_row("closed_form", csv_text(label), *exact, value.id);
@@ -170,6 +145,61 @@ std::string expected_flows_csv(const finance::PositionValue& trade) {
 }
 
 }  // namespace
+
+void add_greeks(Json& json, const finance::PositionValue& value, const EquityMarket* market) {
+  for (std::size_t k = 0; k < value.greeks.size(); ++k) {
+    const GreekList& list = value.greeks[k];
+    if (list.is_one_number() && list.values.empty()) continue;
+    const std::string name(list.name);
+    holder_of(list, market, json["greeks"])[name] = list_json(list);
+    if (const Estimate* exact = exact_greek(value, k))
+      holder_of(list, market, json["closed_form"]["greeks"])[name] = exact->value;
+  }
+}
+
+void add_job_and_run(Json& document, const PriceReport& report) {
+  const Simulation& simulation = report.simulation();
+  Json run = run_json(simulation, report.value.run, report.machine);
+  const PriceJob* rates = report.rates();
+  run.update({{"control_variates", finance::is_controlled(simulation)}, {"steps", report.value.run.steps}});
+  if (rates == nullptr) {
+    run["steps_per_year"] = simulation.steps_per_year;
+    if (const EquityMarket* market = report.market()) {
+      add_equity_market(document, report, *market);
+      if (market->date) run["date"] = iso(*market->date);
+    }
+  } else {
+    if (const auto& fit = rates->model.calibration)
+      document["calibration"] = {{"rms", rms_miss(*fit)},
+                                 {"smile_rms", or_null(smile_miss(*fit))},
+                                 {"arbitrages", fit->arbitrages},
+                                 {"seconds", rates->calibration_seconds}};
+    for (const auto& [id, reason] : rates->skipped)
+      document["skipped"].push_back({{"id", id}, {"reason", reason}});
+    run["scheme"] = name_of(simulation.scheme);
+    if (const auto date = rates->model.curve ? rates->model.curve->date() : std::nullopt)
+      run["curve_date"] = iso(*date);
+    add_market_lines(document, rates->market_lines);
+  }
+  document["run"] = run;
+}
+
+std::string error_cell(const Estimate& estimate) {
+  return estimate.error ? fmt::to_string(*estimate.error) : "";
+}
+
+void each_greek_row(const GreekList& list, const EquityMarket* market, const GreekRowVisitor& visit) {
+  // The rows of a named asset have its name in their label.
+  const std::string_view asset = asset_name(list, market);
+  const std::string kind = fmt::format("{}{}", asset.empty() ? "" : "asset_", list.name);
+  if (list.form == GreekList::Form::single && !list.values.empty())
+    visit(asset.empty() ? "greek" : kind, csv_text(asset.empty() ? list.name : asset), list.values[0]);
+  // Totals are left out, so that a spreadsheet's sums count nothing twice.
+  for (std::size_t k = 0; !list.is_one_number() && k < list.values.size(); ++k) {
+    const std::string label = list.form == GreekList::Form::labelled ? list.labels->at(k) : std::to_string(k);
+    visit(kind, csv_text(asset.empty() ? label : fmt::format("{} {}", asset, label)), list.values[k]);
+  }
+}
 
 std::string price_json(const PriceReport& report) {
   const finance::BookValue& value = report.value;
@@ -196,30 +226,7 @@ std::string price_json(const PriceReport& report) {
                                   {"parallel_delta", to_json(rung.parallel_delta)},
                                   {"gamma", to_json(rung.gamma)}});
   }
-  const Simulation& simulation = report.simulation();
-  Json run = run_json(simulation, value.run, report.machine);
-  const PriceJob* rates = report.rates();
-  run.update({{"control_variates", finance::is_controlled(simulation)}, {"steps", value.run.steps}});
-  if (rates == nullptr) {
-    run["steps_per_year"] = simulation.steps_per_year;
-    if (const EquityMarket* market = report.market()) {
-      add_equity_market(document, report, *market);
-      if (market->date) run["date"] = iso(*market->date);
-    }
-  } else {
-    if (const auto& fit = rates->model.calibration)
-      document["calibration"] = {{"rms", rms_miss(*fit)},
-                                 {"smile_rms", or_null(smile_miss(*fit))},
-                                 {"arbitrages", fit->arbitrages},
-                                 {"seconds", rates->calibration_seconds}};
-    for (const auto& [id, reason] : rates->skipped)
-      document["skipped"].push_back({{"id", id}, {"reason", reason}});
-    run["scheme"] = name_of(simulation.scheme);
-    if (const auto date = rates->model.curve ? rates->model.curve->date() : std::nullopt)
-      run["curve_date"] = iso(*date);
-    add_market_lines(document, rates->market_lines);
-  }
-  document["run"] = run;
+  add_job_and_run(document, report);
   return result_json(std::move(document), value.warnings);
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "finance/market/calendar.hpp"
@@ -16,33 +17,6 @@ namespace gridstride::io {
 namespace {
 
 using html::section;
-
-std::string summary(const PriceReport& report) {
-  constexpr auto headlines =
-      std::to_array<std::array<std::string_view, 2>>({{"parallel_delta", "DV01"},
-                                                      {"parallel_vega", "Vega per bp"},
-                                                      {"time_decay", "Time decay a day"},
-                                                      {"spot", "Delta"},
-                                                      {"gamma", "Gamma"},
-                                                      {"volatility", "Vega"}});
-  const auto figure = [](std::string_view name, const Estimate& estimate) {
-    const auto [value, error] = rounded(estimate);
-    return fmt::format("<div><small>{}</small><b>{}</b> ± {}</div>", name, value, error);
-  };
-  const finance::BookValue& value = report.value;
-  const bool has_several_assets = report.market() != nullptr && report.market()->assets.size() > 1;
-  std::string text = html::paragraph(run_summary(report), value.run.partial ? "warning" : "") +
-                     R"(<div class="figures">)" + figure("Book price", value.book.price);
-  for (const auto& [greek, name] : headlines) {
-    const auto list = std::ranges::find(value.book.greeks, greek, &finance::GreekList::name);
-    if (list == value.book.greeks.end() || !list->is_one_number() || list->values.empty()) continue;
-    if (list->asset && has_several_assets) continue;
-    text += figure(name, list->form == finance::GreekList::Form::total ? per_basis_point(list->values[0])
-                                                                       : list->values[0]);
-  }
-  text += "</div>\n<p>Figures are given with one standard error. Error bars reach two each way.</p>\n";
-  return text + html::warnings(value.warnings);
-}
 
 std::string curve_section(const LiborMarketModel& given) {
   std::vector<double> times{0};
@@ -78,48 +52,11 @@ std::string curve_section(const LiborMarketModel& given) {
       html::line_chart({"Years"}, {"%"}, series));
 }
 
-std::string risk_sections(const LiborMarketModel& model, const finance::GreekLists& greeks) {
-  // There may be thousands of volatility quotes, so their chart has only the largest.
-  const std::vector largest = risk_ladders(greeks, 20);
-  const std::vector ladders = risk_ladders(greeks, SIZE_MAX);
-  std::string text;
-  for (std::size_t k = 0; k < ladders.size(); ++k) {
-    const auto chart = [](const RiskLadder& ladder) {
-      return html::bar_chart(std::string(ladder.by), std::string(ladder.measure), ladder.risks);
-    };
-    if (ladders[k].measure == "DV01") {
-      text += section("Curve risk", "The change in price for a rise of one basis point in each rate.",
-                      chart(ladders[k]));
-    } else if (model.calibration) {
-      text += section(
-          "Volatility risk",
-          "The change in price for a rise of one basis point in each quoted normal volatility: the "
-          "largest, then all.",
-          chart(largest[k]) +
-              quote_risk_maps(*model.calibration,
-                              std::ranges::find(greeks, "vol_quotes", &finance::GreekList::name)->values));
-    } else {
-      text +=
-          section("Volatility risk",
-                  "The change in price for a rise of one basis point in each of the model's volatilities.",
-                  chart(ladders[k]));
-    }
-  }
-  return text;
-}
-
-std::string market_line_section(const std::vector<MarketLines>& lines) {
-  if (lines.empty()) return {};
-  return section(
-      "Market lines",
-      "What became of the lines in ORE's files. Those of other currencies, indices and days are skipped.",
-      html::table(market_line_rows(lines)));
-}
-
-std::string rates_sections(const PriceJob& job, const finance::BookValue& value) {
+std::string rates_sections(const PriceReport& report, const PriceJob& job) {
+  const finance::BookValue& value = report.value;
   std::string text = curve_section(job.model) + market_line_section(job.market_lines);
   if (job.model.calibration) text += calibration_sections(*job.model.calibration);
-  text += risk_sections(job.model, value.book.greeks);
+  text += rates_risk_sections(report, job.model);
   if (value.ladder.empty()) return text;
   html::Series changes;
   for (const LadderRung& rung : value.ladder) changes.points.push_back({1e4 * rung.shift, rung.change});
@@ -138,11 +75,86 @@ std::string page_title(const PriceReport& report) {
 
 }  // namespace
 
+std::string summary_section(const PriceReport& report, const std::vector<QuoteRisk>& figures) {
+  constexpr auto headlines =
+      std::to_array<std::array<std::string_view, 2>>({{"parallel_delta", "DV01"},
+                                                      {"parallel_vega", "Vega per bp"},
+                                                      {"time_decay", "Time decay a day"},
+                                                      {"spot", "Delta"},
+                                                      {"gamma", "Gamma"},
+                                                      {"volatility", "Vega"}});
+  const finance::BookValue& value = report.value;
+  const bool has_several_assets = report.market() != nullptr && report.market()->assets.size() > 1;
+  std::string text;
+  for (const auto& [name, figure] : figures) text += html::key_figure(name, figure);
+  for (const auto& [greek, name] : headlines) {
+    const auto list = std::ranges::find(value.book.greeks, greek, &finance::GreekList::name);
+    if (list == value.book.greeks.end() || !list->is_one_number() || list->values.empty()) continue;
+    if (list->asset && has_several_assets) continue;
+    text += html::key_figure(name, list->form == finance::GreekList::Form::total
+                                       ? per_basis_point(list->values[0])
+                                       : list->values[0]);
+  }
+  return html::paragraph(run_summary(report), value.run.partial ? "warning" : "") + html::key_figures(text) +
+         "<p>Figures are given with one standard error. Error bars reach two each way.</p>\n" +
+         html::warnings(value.warnings);
+}
+
+std::string rates_risk_sections(const PriceReport& report, const LiborMarketModel& model) {
+  const finance::GreekLists& greeks = report.value.book.greeks;
+  const std::string change =
+      fmt::format("The change in {} for a rise of one basis point in each ", report.subject);
+  // There may be thousands of volatility quotes, so their chart has only the largest.
+  const std::vector largest = risk_ladders(greeks, 20);
+  const std::vector ladders = risk_ladders(greeks, SIZE_MAX);
+  std::string text;
+  for (std::size_t k = 0; k < ladders.size(); ++k) {
+    const auto chart = [](const RiskLadder& ladder) {
+      return html::bar_chart(std::string(ladder.by), std::string(ladder.measure), ladder.risks);
+    };
+    if (ladders[k].measure == "DV01") {
+      text += section("Curve risk", change + "rate.", chart(ladders[k]));
+    } else if (model.calibration) {
+      text += section(
+          "Volatility risk",
+          change +
+              "quoted normal volatility: the "
+              "largest, then all.",
+          chart(largest[k]) +
+              quote_risk_maps(*model.calibration,
+                              std::ranges::find(greeks, "vol_quotes", &finance::GreekList::name)->values));
+    } else {
+      text += section("Volatility risk", change + "of the model's volatilities.", chart(ladders[k]));
+    }
+  }
+  return text;
+}
+
+std::string market_line_section(const std::vector<MarketLines>& lines) {
+  if (lines.empty()) return {};
+  return section(
+      "Market lines",
+      "What became of the lines in ORE's files. Those of other currencies, indices and days are skipped.",
+      html::table(market_line_rows(lines)));
+}
+
+std::string convergence_section(const PriceReport& report) {
+  html::Series values;
+  for (const auto& [paths, value] : report.value.convergence)
+    values.points.push_back({static_cast<double>(paths), value});
+  if (values.points.empty()) return {};
+  std::string axis(report.subject);
+  axis[0] = static_cast<char>(std::toupper(axis[0]));
+  return section("Convergence",
+                 fmt::format("The book's {} from a growing share of the paths.", report.subject),
+                 html::line_chart({"Paths", html::Scale::doublings}, {axis}, {values}));
+}
+
 std::string price_page(const PriceReport& report) {
   const finance::BookValue& value = report.value;
-  std::string body = summary(report);
+  std::string body = summary_section(report, {{"Book price", value.book.price}});
   if (const PriceJob* rates = report.rates()) {
-    body += rates_sections(*rates, value);
+    body += rates_sections(report, *rates);
   } else if (const EquityMarket* market = report.market()) {
     body += asset_sections(report, *market);
     if (market->curve) body += curve_section({.curve = market->curve});
@@ -150,13 +162,7 @@ std::string price_page(const PriceReport& report) {
   } else if (!value.book.greeks.empty()) {
     body += section("Greeks", units_note(report), html::table(total_rows(value.book, nullptr)));
   }
-  html::Series prices;
-  for (const auto& [paths, price] : value.convergence)
-    prices.points.push_back({static_cast<double>(paths), price});
-  if (!prices.points.empty()) {
-    body += section("Convergence", "The book's price from a growing share of the paths.",
-                    html::line_chart({"Paths", html::Scale::doublings}, {"Price"}, {prices}));
-  }
+  body += convergence_section(report);
   body += section("Trades", grouped(std::to_string(value.trades.size())) + " in the book.",
                   html::table(trade_rows(value.trades)));
   body += expected_flow_section(value.trades);

@@ -15,6 +15,8 @@ struct PriceReport {
   std::string machine;
   /// If the job asked for cash flows, these are each trade's.
   std::vector<std::vector<Payment>> payments{};
+  /// Texts call the number whose Greeks these are by this name.
+  std::string_view subject = "price";
 
   /// Returns null for an equity job.
   [[nodiscard]] const PriceJob* rates() const { return std::get_if<PriceJob>(&job); }
@@ -53,6 +55,14 @@ std::string price_table(const PriceReport& report, bool full);
 /// Returns one page that needs no other file, and runs no script.
 std::string price_page(const PriceReport& report);
 
+/// Returns the top of the page: the run, the `figures` and the main Greeks, and the warnings.
+std::string summary_section(const PriceReport& report, const std::vector<QuoteRisk>& figures);
+/// These return its sections on the risk to the curve and the volatilities, or to an equity market.
+std::string rates_risk_sections(const PriceReport& report, const LiborMarketModel& model);
+std::string asset_risk_sections(const PriceReport& report, const EquityMarket& market);
+/// Each of these returns nothing if there is nothing to show.
+std::string convergence_section(const PriceReport& report);
+std::string market_line_section(const std::vector<MarketLines>& lines);
 /// Returns the page's sections on the calibration, and on the risk to its quotes given the Greek of each.
 std::string calibration_sections(const Calibration& fit);
 std::string quote_risk_maps(const Calibration& fit, std::span<const Estimate> greeks);
@@ -94,7 +104,15 @@ Rows volatility_shift_rows(std::span<const EquityRung> ladder);
 
 /// Returns the kinds of model in an equity job, such as "Heston and local volatility".
 std::string model_names(const EquityJob& job);
-std::string_view units_note(const PriceReport& report);
+std::string units_note(const PriceReport& report);
+/// Returns the terminal's tables of the book's Greeks. It sets `cut` if it leaves any out.
+std::string risk_tables(const PriceReport& report, bool full, bool& cut);
+/// Returns a table and an empty line, or nothing if it has only its header.
+std::string table_unless_empty(const Rows& rows);
+/// Returns the words that say which book and market a result is of, such as " on SOFR swaps of 2025-02-10".
+std::string priced_on(const PriceReport& report);
+/// Returns lines on the market's files and on the fits to them.
+std::string market_summary(const PriceReport& report);
 /// Returns one line on the paths, the method, the device and the time.
 std::string run_summary(const PriceReport& report);
 

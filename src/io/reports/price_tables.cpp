@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "gridstride/equity_calibration.hpp"
+#include "io/reports/largest.hpp"
 #include "io/reports/price_report.hpp"
 #include "io/reports/reports.hpp"
 #include "io/text/dates.hpp"
@@ -15,19 +16,6 @@ namespace {
 
 using finance::GreekList;
 using finance::PositionValue;
-
-/// Keeps the `most` largest items, in their own order.
-template <class Item, class Size>
-std::vector<Item> largest(std::span<const Item> items, std::size_t most, const Size& size) {
-  std::vector<const Item*> kept(items.size());
-  std::ranges::transform(items, kept.begin(), [](const Item& item) { return &item; });
-  std::ranges::stable_sort(kept, std::greater{}, [&](const Item* item) { return size(*item); });
-  kept.resize(std::min(most, kept.size()));
-  std::ranges::sort(kept);
-  std::vector<Item> copies(kept.size());
-  std::ranges::transform(kept, copies.begin(), [](const Item* item) { return *item; });
-  return copies;
-}
 
 std::string total_name(const GreekList& total) {
   return total.name == "parallel_delta" ? "DV01" : "Vega";
@@ -114,36 +102,13 @@ std::string surface_fit_lines(const EquityMarket& market) {
   return text;
 }
 
-/// Returns lines on the market's files and on the fits to them.
-std::string market_summary(const PriceReport& report) {
-  std::string text =
-      std::visit([](const auto& job) { return market_lines_summary(job.market_lines); }, report.job);
-  if (const PriceJob* rates = report.rates(); rates != nullptr && rates->model.calibration)
-    text += fit_summary(*rates->model.calibration) + '\n';
-  if (const EquityMarket* market = report.market()) text += surface_fit_lines(*market);
-  return text;
-}
-
-/// Returns " on" and the curve or the date, if the job has one.
-std::string priced_on(const PriceReport& report) {
-  if (const PriceJob* rates = report.rates(); rates != nullptr && rates->model.curve)
-    return " on " + curve_name(*rates->model.curve);
-  const EquityMarket* market = report.market();
-  return market != nullptr && market->date ? " on " + iso(*market->date) : "";
-}
-
 std::string headline(const PriceReport& report) {
   const PositionValue& book = report.value.book;
-  const PriceJob* rates = report.rates();
   const auto [value, error] = rounded(book.price);
   const bool simulated =
       std::ranges::count(report.value.trades, Method::monte_carlo, &PositionValue::method) > 0;
   return fmt::format(
-      "{}Book price{}{}: {} {}{}\n", report.value.run.partial ? "PARTIAL. " : "",
-      rates == nullptr || rates->skipped.empty()
-          ? ""
-          : fmt::format(", without {} skipped,", grouped(std::to_string(rates->skipped.size()))),
-      priced_on(report), value,
+      "{}Book price{}: {} {}{}\n", report.value.run.partial ? "PARTIAL. " : "", priced_on(report), value,
       simulated ? fmt::format("± {} (one standard error)", error) : "(no trade needed simulation)",
       book.closed_form ? "; closed form " + rounded({book.closed_form->price.value, book.price.error})[0]
                        : "");
@@ -313,13 +278,33 @@ std::string model_names(const EquityJob& job) {
   return fmt::to_string(fmt::join(used, " and "));
 }
 
-std::string_view units_note(const PriceReport& report) {
+std::string market_summary(const PriceReport& report) {
+  std::string text =
+      std::visit([](const auto& job) { return market_lines_summary(job.market_lines); }, report.job);
+  if (const PriceJob* rates = report.rates(); rates != nullptr && rates->model.calibration)
+    text += fit_summary(*rates->model.calibration) + '\n';
+  if (const EquityMarket* market = report.market()) text += surface_fit_lines(*market);
+  return text;
+}
+
+std::string priced_on(const PriceReport& report) {
+  const PriceJob* rates = report.rates();
+  std::string text;
+  if (rates != nullptr && !rates->skipped.empty())
+    text = fmt::format(", without {} skipped,", grouped(std::to_string(rates->skipped.size())));
+  if (rates != nullptr && rates->model.curve) return text + " on " + curve_name(*rates->model.curve);
+  const EquityMarket* market = report.market();
+  return market != nullptr && market->date ? " on " + iso(*market->date) : text;
+}
+
+std::string units_note(const PriceReport& report) {
   if (const EquityMarket* market = report.market();
       market != nullptr && !equity_risk_ladders(report.value.book.greeks, *market, 1).empty())
     return "Unless its heading says otherwise, each Greek is per unit of its input, so a volatility, rate or "
            "correlation moves by 1.00 and not by 1%.";
   return report.rates() != nullptr
-             ? "DV01 and vega are the change in price for a rise of one basis point in that input."
+             ? fmt::format("DV01 and vega are the change in {} for a rise of one basis point in that input.",
+                           report.subject)
              : "Each Greek is per unit of its input, so a volatility or rate moves by 1.00 and not by 1%.";
 }
 
@@ -342,41 +327,48 @@ std::string run_summary(const PriceReport& report) {
       name_of(simulation.precision), run.device, report.machine, run.seconds);
 }
 
-std::string price_table(const PriceReport& report, bool full) {
-  const finance::BookValue& value = report.value;
-  std::string text = headline(report) + '\n';
-  const auto add = [&](const Rows& rows) { text += rows.size() > 1 ? aligned(rows) + '\n' : ""; };
+std::string table_unless_empty(const Rows& rows) {
+  return rows.size() > 1 ? aligned(rows) + '\n' : "";
+}
+
+std::string risk_tables(const PriceReport& report, bool full, bool& cut) {
+  const PositionValue& book = report.value.book;
   const EquityMarket* market = report.market();
   const std::size_t most = full ? SIZE_MAX : 5;
-  bool cut = market != nullptr && market->assets.size() > most && report.simulation().greeks != Greeks::none;
-  Rows totals = total_rows(cut ? with_largest_assets(value.book, *market, most) : value.book, market);
-  if (cut) totals[0][0] += fmt::format(" (largest {} of {} assets)", most, market->assets.size());
-  add(totals);
+  const bool has_many_assets =
+      market != nullptr && market->assets.size() > most && report.simulation().greeks != Greeks::none;
+  Rows totals = total_rows(has_many_assets ? with_largest_assets(book, *market, most) : book, market);
+  if (has_many_assets) totals[0][0] += fmt::format(" (largest {} of {} assets)", most, market->assets.size());
+  cut = cut || has_many_assets;
+  std::string text = table_unless_empty(totals);
   const auto ladders_of = [&](std::size_t length) {
-    return market != nullptr ? equity_risk_ladders(value.book.greeks, *market, length)
-                             : risk_ladders(value.book.greeks, length);
+    return market != nullptr ? equity_risk_ladders(book.greeks, *market, length)
+                             : risk_ladders(book.greeks, length);
   };
   const std::vector all_risks = ladders_of(SIZE_MAX);
   const std::vector ladders = ladders_of(most);
-  const auto mark_if_cut = [&](Rows& rows, std::size_t all) {
-    if (rows.size() > all) return;
-    rows[0][0] += fmt::format(" (largest {} of {})", rows.size() - 1, grouped(std::to_string(all)));
-    cut = true;
-  };
   for (std::size_t k = 0; k < ladders.size(); ++k) {
     Rows rows{{std::string(ladders[k].by), std::string(ladders[k].measure), "Error"}};
     for (const QuoteRisk& quote : ladders[k].risks) add_row(rows, {quote.label}, quote.risk, nullptr);
-    mark_if_cut(rows, all_risks[k].risks.size());
-    add(rows);
+    mark_if_cut(rows, all_risks[k].risks.size(), cut);
+    text += table_unless_empty(rows);
   }
+  return text;
+}
+
+std::string price_table(const PriceReport& report, bool full) {
+  const finance::BookValue& value = report.value;
+  bool cut = false;
+  std::string text = headline(report) + '\n' + risk_tables(report, full, cut);
+  const auto add = [&](const Rows& rows) { text += table_unless_empty(rows); };
   const std::vector trades =
       largest<PositionValue>(value.trades, full ? SIZE_MAX : 20,
                              [](const PositionValue& trade) { return std::abs(trade.price.value); });
   Rows rows = trade_rows(trades);
-  mark_if_cut(rows, value.trades.size());
+  mark_if_cut(rows, value.trades.size(), cut);
   add(rows);
   add(figure_rows(trades));
-  add(trade_greek_rows(trades, market));
+  add(trade_greek_rows(trades, report.market()));
   bool flows_cut = false;
   text += expected_flow_tables(trades, full, flows_cut);
   add(shift_rows(value.ladder));

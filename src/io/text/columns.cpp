@@ -94,6 +94,7 @@ std::vector<std::string_view> TableFormat::keys_in(const Row& row, const FileLay
   for (const std::string& cell : row.cells) names.push_back(parse_heading(cell).name);
   std::vector<std::string_view> found;
   for (const Meaning& meaning : meanings) {
+    if (meaning.is_label) continue;
     const auto picked = layout.columns.find(std::string(meaning.key));
     for (std::size_t k = 0; k < names.size(); ++k) {
       if (is_name_of(meaning, names[k]) || is_one_of(names[k], meaning.fallbacks) ||
@@ -120,7 +121,10 @@ Columns::Columns(const Table& table, const TableFormat& format) : table_(table) 
     });
     if (format.is_own_heading)
       own_ = extract(left, [&](std::size_t k) { return format.is_own_heading(texts[k]); });
-    for (const Meaning& meaning : format.meanings) take_named(meaning, left);
+    for (const Meaning& meaning : format.meanings) {
+      std::vector<std::size_t> copy = left;
+      take_named(meaning, meaning.is_label ? copy : left);
+    }
     harmless = extract(left, [&](std::size_t k) {
       const std::string& name = headings_[k].name;
       return is_one_of(name, harmless_anywhere) || is_one_of(name, format.harmless) ||
@@ -131,7 +135,9 @@ Columns::Columns(const Table& table, const TableFormat& format) : table_(table) 
   });
   for (const auto& [key, column] : columns_) {
     const std::size_t next = column.position + 1;
-    if (table.separator != ',' || key == "id" || std::ranges::count(harmless, next) == 0) continue;
+    if (table.separator != ',' || key == "id" || std::ranges::count(harmless, next) == 0 ||
+        std::ranges::count(harmless, column.position) > 0)
+      continue;
     const std::string& name = headings_[next].name;
     check_no_number_spills(table, next,
                            is_one_of(name, harmless_anywhere) && name != "row" && name != "line");

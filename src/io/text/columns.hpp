@@ -21,6 +21,8 @@ struct Meaning {
   std::vector<std::string_view> names{};
   /// The first of these that the file has is read if it has none of the above. The rest are harmless.
   std::vector<std::string_view> fallbacks{};
+  /// A label is read, but in every other way is a harmless column, and its names must be listed as such.
+  bool is_label = false;
 };
 
 /// Books and market files head a currency alike, and may have `more` names for it.

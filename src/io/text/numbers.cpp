@@ -22,14 +22,6 @@ struct TenorUnit {
 constexpr auto tenor_units = std::to_array<TenorUnit>(
     {{"y yr year", 1, 1}, {"m mo mth month", 1, 12}, {"w wk week", 7, 365}, {"d day", 1, 365}});
 
-std::string replaced(std::string text, std::initializer_list<std::string_view> olds, std::string_view fresh) {
-  for (const std::string_view old : olds) {
-    for (std::size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + fresh.size()))
-      text = fmt::format("{}{}{}", text.substr(0, at), fresh, text.substr(at + old.size()));
-  }
-  return text;
-}
-
 template <class Number>
 std::optional<Number> parse_exactly(std::string_view text) {
   Number value{};

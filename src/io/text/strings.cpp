@@ -67,6 +67,17 @@ std::string normalized(std::string_view text) {
   return lower;
 }
 
+std::string replaced(std::string text, std::initializer_list<std::string_view> olds, std::string_view fresh) {
+  for (const std::string_view old : olds) {
+    std::string start;
+    std::size_t from = 0;
+    for (std::size_t at = 0; (at = text.find(old, from)) != std::string::npos; from = at + old.size())
+      start.append(text, from, at - from).append(fresh);
+    if (from > 0) text = start.append(text, from);
+  }
+  return text;
+}
+
 std::vector<std::string> words_of(std::string_view text) {
   std::vector<std::string> words;
   bool in_word = false;

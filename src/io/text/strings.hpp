@@ -21,6 +21,9 @@ std::string_view trim(std::string_view text);
 /// Returns the text trimmed and in lower case.
 std::string normalized(std::string_view text);
 
+/// Puts `fresh` wherever the text has one of `olds`.
+std::string replaced(std::string text, std::initializer_list<std::string_view> olds, std::string_view fresh);
+
 /// Returns the runs of letters and digits, in lower case. A percent sign is a word too.
 std::vector<std::string> words_of(std::string_view text);
 /// Joins those words. That is how names are compared: "Buy/Sell" is "buysell".
