@@ -116,6 +116,9 @@ int gridstride_result_count(const gridstride_result* result, const char* path, i
 
 int gridstride_price(gridstride_context* context, const char* file, const char* text,
                      gridstride_result** result);
+/* The job has netting sets. The result has paths such as "cva" and "netting_sets/0/profile/3/epe". */
+int gridstride_exposure(gridstride_context* context, const char* file, const char* text,
+                        gridstride_result** result);
 
 typedef struct gridstride_flow gridstride_flow;
 

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "handles.hpp"
+#include "io/jobs/exposure_job.hpp"
 #include "io/jobs/short_jobs.hpp"
 #include "io/text/json.hpp"
 #include "io/turbulence/flow_run.hpp"
@@ -106,6 +107,19 @@ int gridstride_price(gridstride_context* context, const char* file, const char* 
       *result = std::make_unique<gridstride_result>(io::run_price_job(own, std::move(job), source.name(), {}))
                     .release();
     });
+  });
+}
+
+int gridstride_exposure(gridstride_context* context, const char* file, const char* text,
+                        gridstride_result** result) {
+  if (result != nullptr) *result = nullptr;
+  return on_context(context, [&](Context& own) {
+    given(result, "the place for the result");
+    io::JobSource source = source_of(file, text);
+    source.threads = own.resources().threads;
+    *result = std::make_unique<gridstride_result>(
+                  io::run_exposure_job(own, io::exposure_job_from(source), source.name(), {}))
+                  .release();
   });
 }
 

@@ -148,6 +148,18 @@ contains
     call conclude(gridstride_price(context%handle, c_file, c_text, result%handle), stat, errmsg)
   end subroutine
 
+  subroutine gs_exposure(context, result, file, text, stat, errmsg)
+    type(gs_context), intent(in) :: context
+    type(gs_result), intent(out) :: result
+    character(*), intent(in), optional :: file, text
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(kind=c_char), allocatable :: c_file(:), c_text(:)
+    call to_c(file, c_file)
+    call to_c(text, c_text)
+    call conclude(gridstride_exposure(context%handle, c_file, c_text, result%handle), stat, errmsg)
+  end subroutine
+
   ! `path` leads into the result's JSON, such as "price" or "greeks/spot".
   subroutine gs_value(result, path, value, error, stat, errmsg)
     type(gs_result), intent(in) :: result
@@ -347,8 +359,9 @@ end module
 
 module gridstride
   use gridstride_base, only: gs_context, gs_result, gs_flow, gs_create, gs_destroy, gs_version, gs_device, gs_price, &
-                             gs_value, gs_values, gs_json, gs_table, gs_warnings, gs_advance, gs_step, gs_diagnose, &
-                             gs_run_error, gs_input_error, gs_full, gs_same, gs_valid, gs_vorticity, gs_u, gs_v, gs_scalar
+                             gs_exposure, gs_value, gs_values, gs_json, gs_table, gs_warnings, gs_advance, gs_step, &
+                             gs_diagnose, gs_run_error, gs_input_error, gs_full, gs_same, gs_valid, gs_vorticity, &
+                             gs_u, gs_v, gs_scalar
   use gridstride_single
   use gridstride_double
   implicit none

@@ -114,6 +114,12 @@ interface
     character(kind=c_char), intent(in), optional :: file(*), text(*)
     type(c_ptr), intent(out) :: result
   end function
+  integer(c_int) function gridstride_exposure(context, file, text, result) bind(c)
+    import
+    type(c_ptr), value :: context
+    character(kind=c_char), intent(in), optional :: file(*), text(*)
+    type(c_ptr), intent(out) :: result
+  end function
   integer(c_int) function gridstride_flow_create(context, file, text, vorticity, flow) bind(c)
     import
     type(c_ptr), value :: context

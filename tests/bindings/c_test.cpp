@@ -65,6 +65,20 @@ TEST_P(CInterface, PricesAJobOfTomlOrJson) {
   }
 }
 
+TEST_P(CInterface, ABoughtOptionsExposureIsItsPrice) {
+  const std::string book =
+      "model = {type = 'black-scholes', spot = 100, rate = 0.03, volatility = 0.2}\n"
+      "trade = [{type = 'european', side = 'call', expiry = 1, strike = 100}]\n"
+      "simulation = {paths = 4096, sampler = 'sobol'}\n";
+  const std::string job = book + "netting_set = [{id = 'bank', hazard_rate = 0.02}]\nexposure.dates = [0.5]";
+  gridstride_result* result = nullptr;
+  EXPECT_EQ(gridstride_exposure(handle, nullptr, book.c_str(), &result), GRIDSTRIDE_INPUT_ERROR);
+  ASSERT_EQ(gridstride_exposure(handle, nullptr, job.c_str(), &result), GRIDSTRIDE_OK)
+      << gridstride_last_error();
+  EXPECT_NEAR(value_in(result, "netting_sets/0/profile/0/epe"), 9.4134, 0.3);
+  gridstride_result_destroy(result);
+}
+
 TEST_P(CInterface, AnAutomaticContextKeepsShortJobsWhereTheFirstOneRan) {
   const auto runs_on_cpu = [](gridstride_context* automatic) {
     gridstride_result* result = nullptr;

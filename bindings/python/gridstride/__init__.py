@@ -19,6 +19,7 @@ from ._errors import (
     SingularMatrix,
     TableFull,
 )
+from ._exposure import ExposurePoint, ExposureResult, NettingSetExposure, TradeShare, exposure
 from ._flow import Flow, FlowResult, flow
 from ._grids import (
     PoissonResult,
@@ -50,6 +51,8 @@ __all__ = [
     "Estimate",
     "ExactSum",
     "ExpectedCashFlow",
+    "ExposurePoint",
+    "ExposureResult",
     "Flow",
     "FlowResult",
     "Greeks",
@@ -58,6 +61,7 @@ __all__ = [
     "IndefiniteMatrix",
     "InputError",
     "MatrixError",
+    "NettingSetExposure",
     "NotConverged",
     "Picture",
     "PoissonResult",
@@ -70,6 +74,7 @@ __all__ = [
     "SparseMatrix",
     "TableFull",
     "TradePrice",
+    "TradeShare",
     "__version__",
     "add",
     "axpy",
@@ -84,6 +89,7 @@ __all__ = [
     "derivative",
     "devices",
     "dot",
+    "exposure",
     "fast_length",
     "fft",
     "flow",

@@ -42,6 +42,7 @@ _TABLES = {
 }
 _CHAIN = ("expiry", "strike", "volatility")
 _ASSET_TABLES = {"calibrate": _CHAIN, "file": (), "closes": ("date", "close")}
+_LISTS = ("asset", "netting_set")
 # The keys whose numbers go by the dates or names that pandas has for them.
 _LABELLED = {"dividend", "dividends", "correlation", "fixings", "weights", "initial"}
 # A fixing's label is a date, or negative years.
@@ -188,8 +189,8 @@ def _laid_over(tables: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
     merged = dict(tables)
     for key, value in changes.items():
         own = merged.get(key)
-        both = isinstance(own, Mapping) and isinstance(value, Mapping) and key not in ("fixings", *_ASSET_TABLES)
-        merged[key] = _laid_over(own, value) if both and key != "asset" else value  # type: ignore[arg-type]
+        both = isinstance(own, Mapping) and isinstance(value, Mapping) and key not in ("fixings", "cds", *_ASSET_TABLES)
+        merged[key] = _laid_over(own, value) if both and key not in _LISTS else value  # type: ignore[arg-type]
     return merged
 
 
@@ -216,15 +217,15 @@ def _is_equity(job: Job | None, tables: Mapping[str, Any]) -> bool:
     return bool(tables.get("asset")) or str(tables["model"].get("type") or "lmm").strip().lower() != "lmm"
 
 
-def _listed_assets(assets: Any) -> list[Any]:
-    """A table for each asset, from a list of them, a dictionary of them by name, or a frame with a row for each."""
-    if hasattr(assets, "itertuples"):
-        named = "name" in assets.columns or assets.index.dtype.kind in "iu"
-        rows = (assets if named else assets.rename_axis("name").reset_index()).to_dict("records")
-        return [{key: _cell(each) if isinstance(each, float) else each for key, each in row.items()} for row in rows]
-    if isinstance(assets, Mapping) and all(isinstance(each, Mapping) for each in assets.values()):
-        return [{"name": name, **each} for name, each in assets.items()]
-    listed = assets if isinstance(assets, list | tuple | Iterator) else [assets]
+def _listed(tables: Any, key: str) -> list[Any]:
+    """A table for each asset or netting set, from a list of them, a dictionary of them by `key`, or a frame."""
+    if hasattr(tables, "itertuples"):
+        named = key in tables.columns or (tables.index.dtype.kind in "iu" and tables.index.name != key)
+        rows = (tables if named else tables.rename_axis(key).reset_index()).to_dict("records")
+        return [{name: _cell(each) if isinstance(each, float) else each for name, each in row.items()} for row in rows]
+    if isinstance(tables, Mapping) and all(isinstance(each, Mapping) for each in tables.values()):
+        return [{key: name, **each} for name, each in tables.items()]
+    listed = tables if isinstance(tables, list | tuple | Iterator) else [tables]
     return [dict(each) if isinstance(each, Mapping) else each for each in listed]
 
 
@@ -237,6 +238,27 @@ def _attached(table: Any, key: str, header: _Keys) -> str:
     return str(table._saved)
 
 
+def _take_credit_tables(tables: dict[str, Any]) -> dict[str, str]:
+    """Does as _take_tables() for CDS quotes that are frames or series. A dictionary of them stays in the job."""
+    parties = {}
+    if tables.get("netting_set") is not None:
+        tables["netting_set"] = _listed(tables["netting_set"], "id")
+        parties = {f"netting_set {position}": each for position, each in enumerate(tables["netting_set"], 1)}
+    if isinstance(tables.get("exposure"), Mapping):
+        parties["exposure"] = section = tables["exposure"] = dict(tables["exposure"])
+        if isinstance(section.get("own_credit"), Mapping):
+            parties["own_credit"] = section["own_credit"] = dict(section["own_credit"])
+    texts = {}
+    for place, party in parties.items():
+        if isinstance(party, dict) and hasattr(party.get("cds"), "iloc"):
+            quotes, party["cds"] = party["cds"], f"<{place}.cds>"
+            if not hasattr(quotes, "columns"):
+                quotes = quotes.rename_axis("tenor").rename("spread").reset_index()
+            has_tenors = any(re.fullmatch(r"\d+[my]", str(name).lower()) for name in quotes.columns)
+            texts[party["cds"]] = table_text(quotes, ("name" if has_tenors else "tenor", "spread"))
+    return texts
+
+
 def _take_tables(job: Job | None, tables: dict[str, Any]) -> dict[str, str]:
     """Takes out the objects that stand for text files, and returns their texts by the names left in their places."""
     texts = {}
@@ -246,13 +268,13 @@ def _take_tables(job: Job | None, tables: dict[str, Any]) -> dict[str, str]:
             is_chain = keys[-1] == "calibrate" and _is_equity(job, tables)
             texts[name] = _attached(table, keys[-1], _CHAIN if is_chain else header)
     if tables.get("asset") is not None:
-        tables["asset"] = _listed_assets(tables["asset"])
+        tables["asset"] = _listed(tables["asset"], "name")
     for position, asset in enumerate(tables.get("asset") or (), 1):
         for key, header in _ASSET_TABLES.items():
             name = f"<asset {position}.{key}>"
             if (table := _without(asset, (key,), name)) is not None:
                 texts[name] = _attached(table, key, header)
-    return texts
+    return texts | _take_credit_tables(tables)
 
 
 def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tuple[Call, _native.Job]:

@@ -103,6 +103,7 @@ sparse_multiply: _OnSession
 is_short_price: _OnSession
 is_short_check: _OnSession
 price: _OnSession
+exposure: _OnSession
 calibrate: _OnSession
 flow_run: _OnSession
 flow_advance: _OnSession

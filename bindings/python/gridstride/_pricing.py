@@ -17,6 +17,18 @@ def _is_automatic(device: Device) -> bool:
     return device in (None, "auto")
 
 
+def book_changes(tables: dict[str, Any], simulation: dict[str, Any], book: Any, assets: Any) -> list[dict[str, Any]]:
+    """What to lay over a job in turn, where `simulation` has the arguments that are short for its keys."""
+    # As with the command's flags, these two set aside what they replace.
+    replaced = {key: None for key, by in (("paths", "target_error"), ("normals", "sampler")) if by in simulation}
+    return [
+        {"simulation": replaced},
+        tables,
+        {"simulation": simulation} | settings(asset=assets),
+        {} if book is None else {"trades": book, "trade": None},
+    ]
+
+
 def _greek_rows(greeks: dict[str, Any], asset: str) -> list[dict[str, Any]]:
     rows = []
     for greek, found in greeks.items():
@@ -168,16 +180,8 @@ def price(
     own = settings(paths=paths, seed=seed, greeks=greeks, precision=precision, sampler=sampler)
     own |= settings(target_error=target_error, antithetic=antithetic, per_trade=per_trade, ladder=ladder)
     own |= settings(spot_ladder=spot_ladder, volatility_ladder=volatility_ladder, cash_flows=cash_flows)
-    # As with the command's flags, these two set aside what they replace.
-    replaced = {key: None for key, by in (("paths", "target_error"), ("normals", "sampler")) if by in own}
-    call, native = prepared(
-        job,
-        "cpu" if _is_automatic(device) else device,
-        {"simulation": replaced},
-        settings(curve=curve, model=model, simulation=simulation, layout=layout, skip_unsupported=skip_unsupported),
-        {"simulation": own} | settings(asset=assets),
-        {} if book is None else {"trades": book, "trade": None},
-    )
+    tables = settings(curve=curve, model=model, simulation=simulation, layout=layout, skip_unsupported=skip_unsupported)
+    call, native = prepared(job, "cpu" if _is_automatic(device) else device, *book_changes(tables, own, book, assets))
     if _is_automatic(device) and not call(_native.is_short_price, native):
         call = Call("auto")
     result = PriceResult(call(_native.price, native, as_callback(progress)))

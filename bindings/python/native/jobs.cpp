@@ -4,6 +4,7 @@
 #include "core/require.hpp"
 #include "io/files/file.hpp"
 #include "io/jobs/calibration_runs.hpp"
+#include "io/jobs/exposure_job.hpp"
 #include "io/jobs/short_jobs.hpp"
 #include "io/machine/machine_report.hpp"
 #include "io/scene/render_job.hpp"
@@ -61,14 +62,27 @@ bool is_short_check(Context& cpu, Job& given, std::optional<std::int64_t> paths)
   return io::is_short_check(job_to_check(cpu, given, paths));
 }
 
-Reported price_job(Context& context, Job& given, nb::handle progress) {
-  io::AnyJob& job = job_to_price(context, given);
+using JobRun = Reported(Context&, io::AnyJob, const std::string&, const io::PriceOptions&);
+
+Reported run_watched(JobRun* run, Context& context, io::AnyJob job, const std::string& name,
+                     nb::handle progress) {
   // Training hears of Ctrl-C, but is no part of what the user's own callback counts.
   return watched({}, [&](const ProgressCallback& in_training) {
     return watched(progress, [&](const ProgressCallback& callback) {
-      return io::run_price_job(context, std::move(job), given.source.name(), {callback, in_training});
+      return run(context, std::move(job), name, {callback, in_training});
     });
   });
+}
+
+Reported price_job(Context& context, Job& given, nb::handle progress) {
+  return run_watched(io::run_price_job, context, std::move(job_to_price(context, given)), given.source.name(),
+                     progress);
+}
+
+Reported exposure_job(Context& context, Job& given, nb::handle progress) {
+  given.source.threads = context.resources().threads;
+  return run_watched(io::run_exposure_job, context, io::exposure_job_from(given.source), given.source.name(),
+                     progress);
 }
 
 /// With the saved model's text.
@@ -219,6 +233,7 @@ void define_jobs(nb::module_& module) {
   define(module, "is_short_price", is_short_price);
   define(module, "is_short_check", is_short_check);
   define(module, "price", price_job);
+  define(module, "exposure", exposure_job);
   define(module, "calibrate", calibrate_job);
   define_curve(module);
   define_flow(module);
