@@ -16,6 +16,7 @@ COMMAND = Path(sys.executable).with_name("gridstride")
 # What keeps each quick.
 SHORTER = {
     "price": "--paths 1024",
+    "exposure": "--paths 256",
     "calibrate": "--paths 256",
     "flow": "--end 0.002",
     "probe": "--memory 2 --repeats 3",
@@ -25,6 +26,7 @@ SHORTER = {
 JOBS = {
     "equity": ("price", "equity"),
     "equity-walkthrough": ("price", "equity_desk"),
+    "exposure-walkthrough": ("exposure", "exposure"),
     "files": ("price", "desk"),
     "jobs": ("price", "rates"),
     "walkthrough": ("price", "desk"),
