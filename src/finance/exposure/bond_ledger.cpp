@@ -1,107 +1,76 @@
 #include "finance/exposure/bond_ledger.hpp"
 
+#include <algorithm>
+
 namespace gridstride::finance::exposure {
-namespace {
 
-/// A long sum is cut into blocks of the graph with this many terms each.
-constexpr int terms_in_block = 8;
-
-}  // namespace
-
-GraphCoupons::GraphCoupons(Scenario& scenario, const Coupons& coupons) : terms(&coupons) {
-  script::Graph& graph = scenario.draft.graph;
-  graph.cut();
-  const Value residual = curve_model(scenario).curve_input(coupons.slopes);
-  for (const auto& [bond, amount] : coupons.amounts) amounts.push_back(graph.constant(amount));
-  amounts[0] = tie(amounts[0], residual, 1);
+GraphCoupons::GraphCoupons(rates::RoutineForwards& forwards, std::span<const Coupons> coupons)
+    : terms(coupons) {
+  for (const Coupons& own : coupons) outputs.push_back(forwards.output_for(own.slopes));
 }
 
-Value GraphCoupons::added_to(Value sum, std::span<const Value> deflated_bonds) const {
-  for (std::size_t k = 0; k < amounts.size(); ++k) {
-    if (k > 0 && k % terms_in_block == 0) amounts[k].graph->cut();
-    sum = fma(amounts[k], deflated_bonds[terms->amounts[k].first], sum);
+rates::BondAmounts GraphCoupons::amounts(std::size_t first, std::size_t end) const {
+  rates::BondAmounts found;
+  for (std::size_t k = first; k < end; ++k) {
+    for (const auto& [bond, amount] : terms[k].amounts) found.amounts[bond] += amount;
+    if (outputs[k] >= 0) found.marks.push_back({terms[k].amounts[0].first, outputs[k]});
   }
-  return sum;
+  return found;
 }
 
-GraphRight::GraphRight(Scenario& scenario, const Right& right) : terms(right) {
-  for (const Coupons& own : right.coupons) coupons.emplace_back(scenario, own);
-  by_log_notional = curve_model(scenario).curve_input(right.notional_slopes);
+BondLedger::BondLedger(rates::RoutineForwards& forwards, const Schedule& schedule, bool lists_payments,
+                       bool has_exercise, HoldingPath& path)
+    : forwards_(forwards),
+      times_(schedule.times),
+      lists_payments_(lists_payments),
+      path_(path),
+      entry_counts_(forwards.last_bond() + 1) {
+  forwards.open_weights(has_exercise);
 }
 
-Value GraphRight::underlying(Scenario& scenario, double time) const {
-  const std::vector<Value>& bonds = scenario.curves.at(time).deflated_bonds;
-  Value sum = 0;
-  for (const GraphCoupons& own : coupons) {
-    if (!sum.is(0)) scenario.draft.graph.cut();
-    sum = own.added_to(sum, bonds);
-  }
-  if (coupons.size() > 1) scenario.draft.graph.cut();
-  return sum;
-}
-
-Value GraphRight::notional(script::Graph& graph, double share) const {
-  const Value plain = graph.constant(share * terms.notional);
-  return tie(plain, by_log_notional, plain);
-}
-
-BondLedger::BondLedger(Scenario& scenario, const Schedule& schedule, bool lists_payments, HoldingPath& path)
-    : scenario_(scenario), schedule_(schedule), lists_payments_(lists_payments), path_(path) {}
-
-void BondLedger::add_to_weights(const Entry& entry, int sign) {
-  const GraphCoupons& coupons = entry.coupons;
-  Value multiple;
-  for (std::size_t k = 0; k < coupons.amounts.size(); ++k) {
-    if (k % terms_in_block == 0) scenario_.draft.graph.cut();
-    if (k == 0) multiple = sign > 0 ? entry.multiple : -entry.multiple;
-    const auto place = weights_.try_emplace(coupons.terms->amounts[k].first).first;
-    Weight& weight = place->second;
-    weight.entries += sign;
-    // A weight that nothing has a part in is exactly zero, and not what rounding leaves.
-    if (weight.entries == 0) {
-      weights_.erase(place);
-    } else {
-      weight.value = fma(multiple, coupons.amounts[k], weight.value);
-    }
-  }
-  scenario_.draft.graph.cut();
-}
-
-void BondLedger::enter(GraphCoupons coupons, const Value& multiple) {
+void BondLedger::enter(const GraphCoupons& coupons, const Value& multiple) {
   if (!is_open()) return;
-  std::vector<Entry>& entries = leaving_[std::max(coupons.terms->fixed, next_)];
-  entries.push_back({std::move(coupons), multiple});
-  add_to_weights(entries.back(), 1);
+  forwards_.add_to_weights(coupons.amounts(), multiple);
+  const Value opposite = -multiple;
+  for (std::size_t k = 0; k < coupons.terms.size(); ++k) {
+    const Coupons& own = coupons.terms[k];
+    leaving_[std::max(own.fixed, next_)].push_back({coupons.amounts(k), own.paid, multiple, opposite});
+    for (const auto& [bond, amount] : own.amounts) ++entry_counts_[bond];
+  }
 }
 
 void BondLedger::enter_cash(const Value& value, int paid) {
   if (is_open() && (paid > next_ || lists_payments_)) cash_[std::max(paid, next_)] += value;
 }
 
+void BondLedger::take_out(const Entry& entry) {
+  forwards_.add_to_weights(entry.amounts, entry.opposite);
+  for (const auto& [bond, amount] : entry.amounts.amounts) --entry_counts_[bond];
+}
+
 void BondLedger::close() {
-  script::Graph& graph = scenario_.draft.graph;
-  const std::vector<Value>& bonds = scenario_.curves.at(schedule_.times[next_]).deflated_bonds;
+  const double time = times_[next_];
   for (const Entry& entry : leaving_[next_]) {
-    add_to_weights(entry, -1);
-    const int paid = entry.coupons.terms->paid;
-    if (paid > next_ || lists_payments_) enter_cash(entry.multiple * entry.coupons.added_to(0, bonds), paid);
+    take_out(entry);
+    if (entry.paid > next_ || lists_payments_)
+      enter_cash(entry.multiple * forwards_.value_of(entry.amounts, time), entry.paid);
   }
   leaving_.erase(next_);
   if (next_ > 0) path_.paid[next_] = cash_[next_];
   cash_.erase(next_);
 
-  Value owed = 0;
-  int terms = 0;
-  for (const auto& [bond, weight] : weights_) {
-    if (terms++ % terms_in_block == 0) graph.cut();
-    owed = fma(weight.value, bonds[bond], owed);
-  }
-  for (const auto& [paid, value] : cash_) {
-    graph.cut();
-    owed += value;
-  }
-  graph.cut();
+  // The weights that no entry has a part in are left out, so that a set which has paid everything is worth
+  // exactly zero.
+  int first = 0;
+  int last = forwards_.last_bond();
+  while (first <= last && entry_counts_[first] == 0) ++first;
+  while (first <= last && entry_counts_[last] == 0) --last;
+  Value owed = first <= last ? forwards_.value_of_weights(first, last, time) : 0;
+  for (const auto& [paid, value] : cash_) owed += value;
   path_.owed[next_++] = owed;
+  if (is_open()) return;
+  for (const Entry& entry : leaving_[next_]) take_out(entry);
+  forwards_.close_weights();
 }
 
 }  // namespace gridstride::finance::exposure

@@ -7,45 +7,34 @@
 
 namespace gridstride::finance::exposure {
 
-inline rates::CurvePathModel& curve_model(Scenario& scenario) {
-  return dynamic_cast<rates::CurvePathModel&>(*scenario.draft.model);
+inline rates::RoutineForwards& forwards_of(Scenario& scenario) {
+  return rates::routine_forwards(*scenario.draft.model);
 }
 
-/// Some coupons in a graph.
-class GraphCoupons {
- public:
-  /// It keeps a reference to the coupons.
-  GraphCoupons(Scenario& scenario, const Coupons& coupons);
+/// Some coupons in a graph. It keeps a reference to them.
+struct GraphCoupons {
+  GraphCoupons(rates::RoutineForwards& forwards, std::span<const Coupons> coupons);
 
-  /// Returns `sum` plus their value on a curve.
-  [[nodiscard]] Value added_to(Value sum, std::span<const Value> deflated_bonds) const;
+  /// Returns the amounts of one of them, or of all.
+  [[nodiscard]] rates::BondAmounts amounts(std::size_t k) const { return amounts(k, k + 1); }
+  [[nodiscard]] rates::BondAmounts amounts() const { return amounts(0, terms.size()); }
+  [[nodiscard]] rates::BondAmounts amounts(std::size_t first, std::size_t end) const;
 
-  const Coupons* terms;
-  /// There is one for each of the terms' amounts.
-  std::vector<Value> amounts;
-};
-
-/// A right in a graph. It keeps a reference to that.
-struct GraphRight {
-  GraphRight(Scenario& scenario, const Right& right);
-
-  /// Returns the value of its coupons at a time, for each unit of its notional.
-  [[nodiscard]] Value underlying(Scenario& scenario, double time) const;
-  [[nodiscard]] Value notional(script::Graph& graph, double share) const;
-
-  const Right& terms;
-  std::vector<GraphCoupons> coupons;
-  Value by_log_notional;
+  std::span<const Coupons> terms;
+  /// Each has what RoutineForwards::output_for() gave for its slopes.
+  std::vector<int> outputs;
 };
 
 /// It goes through a schedule's times in order. Whatever is entered belongs to the next time that it closes.
 class BondLedger {
  public:
-  /// It keeps references to its arguments. Unless it `lists_payments`, it leaves HoldingPath::paid alone.
-  BondLedger(Scenario& scenario, const Schedule& schedule, bool lists_payments, HoldingPath& path);
+  /// It keeps references to its arguments. Unless it `lists_payments`, it leaves HoldingPath::paid alone. If
+  /// it `has_exercise`, its weights differ between paths.
+  BondLedger(rates::RoutineForwards& forwards, const Schedule& schedule, bool lists_payments,
+             bool has_exercise, HoldingPath& path);
 
   /// Enters a multiple of some coupons, which differs between paths if they come from an exercise.
-  void enter(GraphCoupons coupons, const Value& multiple);
+  void enter(const GraphCoupons& coupons, const Value& multiple);
   /// Enters a value that no longer moves, and that has been paid from one of the schedule's times on.
   void enter_cash(const Value& value, int paid);
   /// Writes the path's values at the next time.
@@ -53,24 +42,22 @@ class BondLedger {
 
  private:
   struct Entry {
-    GraphCoupons coupons;
+    rates::BondAmounts amounts;
+    int paid;
     Value multiple;
+    Value opposite;
   };
-  void add_to_weights(const Entry& entry, int sign);
   /// Whether what is entered now can still count at one of the schedule's times.
-  [[nodiscard]] bool is_open() const { return next_ < std::ssize(schedule_.times); }
+  [[nodiscard]] bool is_open() const { return next_ < std::ssize(times_); }
+  void take_out(const Entry& entry);
 
-  Scenario& scenario_;
-  const Schedule& schedule_;
+  rates::RoutineForwards& forwards_;
+  const std::vector<double>& times_;
   bool lists_payments_;
   HoldingPath& path_;
   int next_ = 0;
-  /// The weight of a bond, and how many entries have a part in it.
-  struct Weight {
-    Value value = 0;
-    int entries = 0;
-  };
-  std::map<int, Weight> weights_;
+  /// Each bond has the number of entries with an amount of it.
+  std::vector<int> entry_counts_;
   /// The keys of these two are positions among the schedule's times: when entries leave the weights, and when
   /// cash has been paid.
   std::map<int, std::vector<Entry>> leaving_;

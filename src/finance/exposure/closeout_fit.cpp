@@ -45,7 +45,7 @@ std::array<SplineFit, 2> fit_weights(const script::SampleTable& table, const Set
     if (open[path] > 0) paths.push_back(path);
   }
   const auto fit = [&](const Samples& targets) {
-    return SplineFit(variables, targets, paths, SplineFit::Index::first_variable, open);
+    return SplineFit(variables, {}, targets, paths, SplineFit::Index::first_variable, open);
   };
   return {fit(weights[0]), fit(weights[1])};
 }

@@ -65,6 +65,12 @@ struct SetFits {
 /// They are those of the prospect that is open longest. There are none at all if nothing is open then.
 std::optional<std::span<const Value>> guiding_variables(std::span<const HoldingPath> holdings, int time);
 
+inline std::vector<Samples> columns_of(const script::SampleTable& table, std::span<const int> samples) {
+  std::vector<Samples> columns(samples.size());
+  std::ranges::transform(samples, columns.begin(), [&](int sample) { return table.column(sample); });
+  return columns;
+}
+
 /// Returns the sum of something over the holdings of a view.
 template <class Of>
 Value sum_over(const View& view, script::Graph& graph, const Of& of_holding) {

@@ -26,7 +26,7 @@ std::unique_ptr<Scenario> Portfolio::scenario(const Simulation& simulation, cons
   }
   // NOLINTNEXTLINE(*-make-unique): a draft cannot be moved
   std::unique_ptr<Scenario> scenario(new Scenario{
-      {market, contracts, simulation, options, first_output, /*reads_ahead=*/false}, simulation.precision});
+      {market, contracts, simulation, options, first_output, /*for_exposure=*/true}, simulation.precision});
   scenario->draft.reader.read_ahead(contracts, [&](double time) {
     if (also) also(*scenario, time);
     if (!readers.contains(time)) return;

@@ -31,10 +31,9 @@ struct Scenario {
   script::Draft draft;
   Precision precision;
 
-  /// The curve of a rates model at one time. Each list has an entry for each point of the model's grid.
+  /// The curve of a rates model at one time.
   struct Curve {
-    std::vector<Value> deflated_bonds;
-    /// These are not deflated.
+    /// There is one for each point of the model's grid. They are not deflated.
     std::vector<Value> bonds;
     /// A model with a random variance has this.
     std::optional<Value> log_volatility;
@@ -63,6 +62,8 @@ struct Prospect {
   std::vector<Outlook> outlooks{};
   /// The value of all that is decided in the end.
   Value total = 0;
+  /// This is the time of the last decision.
+  double end = 0;
 };
 
 /// The points at which one trade's payments jump as the market moves.

@@ -52,9 +52,8 @@ ProspectFit fit_prospect(const script::SampleTable& table, const ProspectSamples
     const OutlookSamples& outlook = prospect.outlooks[k];
     const Samples decided = table.column(outlook.decided);
     const Samples deflator = table.column(deflators[k]);
-    std::vector<Samples> variables(outlook.variables.size());
-    std::ranges::transform(outlook.variables, variables.begin(),
-                           [&](int sample) { return table.column(sample); });
+    const std::vector<Samples> variables = columns_of(table, outlook.variables);
+    const std::vector<Samples> shocks = columns_of(table, outlook.shocks);
 #pragma omp simd
     for (std::size_t path = 0; path < path_count; ++path) {
       const float bank_account = undeflated(1.0F, deflator[path]);
@@ -69,7 +68,7 @@ ProspectFit fit_prospect(const script::SampleTable& table, const ProspectSamples
       if (paths.empty()) continue;
       const auto [least, most] = bounds_of(outcomes, paths);
       found.fits[k].push_back(
-          {flags, {variables, targets, paths, SplineFit::Index::fitted, values}, least, most});
+          {flags, {variables, shocks, targets, paths, SplineFit::Index::fitted, values}, least, most});
       // The next regression takes the fit without its bounds, which would otherwise add up to a bias.
       for (const int path : paths) {
         expected[path] += values[path] * deflator[path];

@@ -15,6 +15,8 @@ struct OutlookSamples {
   int decided;
   std::vector<int> variables{};
   std::vector<int> flags{};
+  /// These are the shocks of a SplineFit, until the next outlook or the end.
+  std::vector<int> shocks{};
 };
 
 struct ProspectSamples {

@@ -1,10 +1,9 @@
 /// Exposure in the LIBOR market model.
-#include "finance/exercise/regression.hpp"
-#include "finance/exposure/rates_holding.hpp"
+#include "finance/exposure/bermudan_rules.hpp"
 #include "finance/exposure/rates_trades.hpp"
 #include "finance/exposure/run.hpp"
 #include "finance/exposure/script_holding.hpp"
-#include "finance/exposure/training.hpp"
+
 #include "finance/rates/engine.hpp"
 #include "finance/script/prepare.hpp"
 #include "runtime/stopwatch.hpp"
@@ -63,37 +62,6 @@ std::vector<RatesHolding*> hold_rates_trades(HeldSet& set, const RatesBook& book
   return made;
 }
 
-void train_bermudans(const ExposureRun& run, const Portfolio& portfolio,
-                     std::span<RatesHolding* const> holdings) {
-  constexpr std::size_t most_with_all_paths = 8;
-  std::vector<std::pair<const RatesHolding*, Bermudan*>> bermudans;
-  for (RatesHolding* holding : holdings) {
-    for (Bermudan& bermudan : holding->bermudans()) bermudans.emplace_back(holding, &bermudan);
-  }
-  if (bermudans.empty()) return;
-  const bool are_many = bermudans.size() > most_with_all_paths;
-  const Simulation training = training_simulation(run.simulation, are_many ? 4 : 1);
-  const std::unique_ptr<Scenario> scenario = portfolio.scenario(training, {});
-  Recorder record(scenario->draft);
-  std::vector<std::vector<script::StageSamples>> stages;
-  stages.reserve(bermudans.size());
-  for (const auto& [holding, bermudan] : bermudans)
-    stages.push_back(holding->record_stages(*scenario, *bermudan, std::ref(record)));
-  const TrainingWatch watch = run.progress.training().part(0.1, 0.3);
-  const script::SampleTable table = record.run(run.resources, training, watch.part(0, 0.3));
-  const int threads = run.resources.threads;
-  const std::size_t wave = are_many ? std::size_t{4} * threads : 1;
-  for (std::size_t first = 0; first < bermudans.size(); first += wave) {
-    watch(0.3 + (0.7 * static_cast<double>(first) / static_cast<double>(bermudans.size())));
-    runtime::share_each(
-        are_many ? threads : 1, static_cast<std::int64_t>(std::min(wave, bermudans.size() - first)),
-        [&](std::int64_t k) {
-          bermudans[first + k].second->rules =
-              fit_rules(table, stages[first + k], are_many ? 1 : threads, [](double /*share*/) {});
-        });
-  }
-}
-
 /// What all ranks share.
 struct RatesSetting {
   const LiborMarketModel& given;
@@ -138,7 +106,7 @@ ExposureValue value_rates(const ExposureRun& run, const RatesSetting& setting) {
       return contract_of.contains(t) ? &contracts[contract_of.at(t)] : nullptr;
     });
   const Portfolio portfolio{*market, contracts, std::move(sets), book.horizon};
-  train_bermudans(run, portfolio, holdings);
+  train_bermudans(run.resources, portfolio, holdings, run.simulation, run.progress.training().part(0.1, 0.3));
   return run.value(portfolio, engine);
 }
 

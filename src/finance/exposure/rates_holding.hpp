@@ -7,7 +7,6 @@
 
 #include "finance/exposure/holding.hpp"
 #include "finance/exposure/rates_payments.hpp"
-#include "finance/script/regression.hpp"
 
 namespace gridstride::finance::exposure {
 
@@ -21,11 +20,11 @@ class RatesHolding final : public Holding {
   void read(Scenario& scenario, double time) const override;
   [[nodiscard]] HoldingPath write(Scenario& scenario, std::optional<int> first_output) const override;
 
-  /// Each Bermudan needs its rules before write().
+  /// Each Bermudan needs its continuations before write().
   [[nodiscard]] std::span<Bermudan> bermudans() { return payments_.bermudans; }
-  /// Returns the stages of a Bermudan's training, on paths that never exercise. `record` takes a sample.
-  [[nodiscard]] std::vector<script::StageSamples> record_stages(
-      Scenario& scenario, const Bermudan& bermudan, const std::function<int(const Value&)>& record) const;
+  /// Returns the variables of a Bermudan's decision on a right. The first is its `underlying`, not deflated.
+  [[nodiscard]] std::vector<Value> decision_state(Scenario& scenario, const Right& right,
+                                                  const Value& underlying) const;
 
  private:
   class Writer;
@@ -33,8 +32,6 @@ class RatesHolding final : public Holding {
   /// Returns the variables for options whose cash flows run between two points of the grid.
   [[nodiscard]] std::vector<Value> curve_state(Scenario& scenario, double time, int first, int last,
                                                bool has_short_rate) const;
-  [[nodiscard]] std::vector<Value> decision_state(Scenario& scenario, const Right& right,
-                                                  const Value& amount) const;
 
   const rates::Model& model_;
   const Schedule& schedule_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "finance/exposure/schedule.hpp"
+#include "finance/exposure/spline_fit.hpp"
 #include "finance/rates/book/contract.hpp"
 
 namespace gridstride::finance::exposure {
@@ -57,7 +58,8 @@ struct Right {
 /// Only one of its rights may be exercised, and each is decided at one time.
 struct Bermudan {
   std::vector<Right> rights;
-  std::vector<script::Rule> rules{};
+  /// Each right has the value of not taking it, where it is in the money. That is not deflated.
+  std::vector<SplineFit> continuations{};
 };
 
 struct RatesPayments {

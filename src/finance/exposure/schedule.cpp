@@ -68,8 +68,12 @@ std::vector<double> default_dates(std::span<const double> payments, double margi
   const double notice = std::min(1.0 / 365, payments.back() / 1000);
   const double last = payments.back() + margin_period - notice;
   std::vector<double> dates = even_dates(payments.back());
-  for (const double payment : payments.last(payments.size() <= few_payments ? payments.size() : 1))
-    dates.insert(dates.end(), {payment - notice, payment + margin_period - notice});
+  for (const double payment : payments.last(payments.size() <= few_payments ? payments.size() : 1)) {
+    for (const double jump : {payment, payment + margin_period}) {
+      std::erase_if(dates, [&](double date) { return date > jump - notice && date < jump; });
+      dates.push_back(jump - notice);
+    }
+  }
   std::erase_if(dates, [&](double date) { return date < instant || date > last; });
   keep_distinct(dates);
   return dates;

@@ -175,6 +175,7 @@ class ScriptHolding final : public Holding {
     }
     Prospect& prospect = found.prospects[0];
     prospect.total = fma(notional, path.value, prospect.total);
+    prospect.end = std::max(prospect.end, contract.terms->events.back().time);
     Value decided = 0;
     auto payment = path.payments.begin();
     for (int k = 0; k < open_times_; ++k, graph.cut()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "finance/exposure/normal_equations.hpp"
@@ -17,30 +18,66 @@ constexpr std::array knot_levels{0.01, 0.04, 0.1, 0.2, 0.32, 0.44, 0.56, 0.68, 0
 constexpr std::size_t most_with_splines = 8;
 constexpr std::size_t least_paths_for_each_function = 8;
 
-template <class Operation>
-Block each_path(const Block& a, const Block& b, const Operation& operation) {
-  Block result;  // NOLINT(*-member-init): the loop fills it
+/// Writes each function's values on a block of paths. Each processor takes its widest clone, here and below.
+[[gnu::target_clones("avx512f", "avx2", "default")]] void fill_columns(
+    std::span<const BasisFunction> functions, std::span<const Block> coordinates, std::span<Block> columns) {
+  for (std::size_t k = 0; k < functions.size(); ++k) {
+    const BasisFunction& function = functions[k];
+    const float knot = function.knot;
+    const float least = function.side > 0 ? 0 : -HUGE_VALF;
+    const float most = function.side < 0 ? 0 : HUGE_VALF;
+    const float* const own = coordinates[function.coordinate].at.data();
+    const float* const factor = coordinates[function.factor].at.data();
+    float* const column = columns[k].at.data();
 #pragma omp simd
-  for (std::size_t path = 0; path < block_paths; ++path) result.at[path] = operation(a.at[path], b.at[path]);
-  return result;
+    for (std::size_t path = 0; path < block_paths; ++path) {
+      const float offset = own[path] - knot;
+      const float floored = offset > least ? offset : least;
+      column[path] = (floored < most ? floored : most) * factor[path];
+    }
+  }
 }
 
-Block operator*(const Block& a, const Block& b) {
-  return each_path(a, b, std::multiplies{});
+[[gnu::target_clones("avx512f", "avx2", "default")]] Block combination_of(std::span<const Block> columns,
+                                                                          std::span<const float> weights) {
+  Block sum{};
+  for (std::size_t k = 0; k < weights.size(); ++k) {
+    const float weight = weights[k];
+    const float* const column = columns[k].at.data();
+    float* const total = sum.at.data();
+#pragma omp simd
+    for (std::size_t path = 0; path < block_paths; ++path) total[path] += weight * column[path];
+  }
+  return sum;
 }
 
-/// These return max(x - knot, 0) and min(x - knot, 0).
-Block above(const Block& x, float knot) {
-  return each_path(x, x, [knot](float own, float /*same*/) { return own > knot ? own - knot : 0; });
+/// The coordinates are the constant 1, the index, and then the other variables.
+std::vector<BasisFunction> basis_of(std::span<const float> knots, int others) {
+  constexpr int index = 1;
+  constexpr float other_knot = 0.6F;
+  const std::size_t half = knots.size() / 2;
+  std::vector<BasisFunction> functions{{0}, {index}};
+  // Each hinge turns away from the median, so that no two are much alike.
+  for (std::size_t k = 0; k < knots.size(); ++k) functions.push_back({index, 0, k < half ? -1 : 1, knots[k]});
+  for (int other = index + 1; other <= index + others; ++other) {
+    functions.insert(functions.end(), {{other},
+                                       {other, 0, -1, -other_knot},
+                                       {other, 0, 1, other_knot},
+                                       {index, other, -1, knots[half - 2]},
+                                       {index, other, 1, knots[half + 1]}});
+    for (int earlier = index; earlier < other; ++earlier) functions.push_back({earlier, other});
+  }
+  return functions;
 }
-Block below(const Block& x, float knot) {
-  return each_path(x, x, [knot](float own, float /*same*/) { return own < knot ? own - knot : 0; });
-}
-Value above(const Value& x, const Value& knot) {
-  return maximum(x - knot, 0);
-}
-Value below(const Value& x, const Value& knot) {
-  return minimum(x - knot, 0);
+
+/// Appends the functions whose means are zero. The two coordinates after the `others` are the first two
+/// Hermite polynomials of the move.
+void add_controls(std::span<const float> knots, int others, std::vector<BasisFunction>& functions) {
+  const int move = 2 + others;
+  for (int coordinate = 0; coordinate < move; ++coordinate) functions.push_back({coordinate, move});
+  for (const std::size_t k : {2, 4, 7, 9})
+    functions.push_back({1, move, 2 * k < knots.size() ? -1 : 1, knots[k]});
+  functions.insert(functions.end(), {{0, move + 1}, {1, move + 1, -1, knots[5]}, {1, move + 1, 1, knots[6]}});
 }
 
 /// Returns the block that starts at `first`, with zeros past the end of the values.
@@ -77,6 +114,11 @@ struct Standardised {
   float scale = 0;
   float shift = 0;
 };
+
+void add_multiple(Samples& sum, float weight, const Samples& values) {
+#pragma omp simd
+  for (std::size_t path = 0; path < sum.size(); ++path) sum[path] += weight * values[path];
+}
 
 Samples on_paths(const Samples& all, std::span<const int> paths) {
   if (paths.size() == all.size()) return all;
@@ -117,45 +159,34 @@ std::vector<float> knots_of(const Samples& index) {
 
 }  // namespace
 
-template <class Number, class Knot, class Visit>
-void SplineFit::each_function(std::span<const Number> coordinates, const Knot& knot,
-                              const Visit& visit) const {
-  constexpr std::size_t half = knot_levels.size() / 2;
-  const Number& index = coordinates[0];
-  visit(index, true);
-  // Each hinge turns away from the median, so that no two are much alike.
-  for (std::size_t k = 0; k < half; ++k) visit(below(index, knot(k)), false);
-  for (std::size_t k = half; k < 2 * half; ++k) visit(above(index, knot(k)), false);
-  for (std::size_t i = 1; i < coordinates.size(); ++i) {
-    const Number& other = coordinates[i];
-    visit(other, true);
-    visit(below(other, -0.6F), false);
-    visit(above(other, 0.6F), false);
-    visit(other * index, false);
-    visit(other * below(index, knot(half - 2)), false);
-    visit(other * above(index, knot(half + 1)), false);
-    for (std::size_t j = 1; j < i; ++j) visit(other * coordinates[j], j == 1);
-  }
-}
-
-std::vector<Samples> SplineFit::choose_coordinates(std::span<const Samples> variables, const Samples& targets,
-                                                   std::span<const int> paths, Index index) {
+std::vector<Samples> SplineFit::choose_coordinates(std::span<const Samples> variables,
+                                                   std::span<const Samples> shocks, const Samples& targets,
+                                                   std::span<const int> paths, Index index, Samples& move) {
   std::vector<Samples> standardised;
   for (const Samples& variable : variables) {
     Standardised own(on_paths(variable, paths));
     variables_.push_back({own.scale, own.shift});
     standardised.push_back(std::move(own.values));
   }
-  std::vector<double> slopes(variables.size());
-  if (index == Index::fitted && variables.size() > 1) slopes = linear_slopes(standardised, targets);
+  for (const Samples& shock : shocks) standardised.push_back(on_paths(shock, paths));
+  std::vector<double> slopes(standardised.size());
+  if (index == Index::fitted && (variables.size() > 1 || shocks.size() > 1))
+    slopes = linear_slopes(standardised, targets);
+  if (!shocks.empty()) {
+    const std::span own = std::span(slopes).last(shocks.size());
+    const double length = std::sqrt(std::inner_product(own.begin(), own.end(), own.begin(), 0.0));
+    move.resize(paths.size());
+    for (std::size_t k = 0; k < own.size(); ++k)
+      add_multiple(move, static_cast<float>(length > 0 ? own[k] / length : (k == 0 ? 1 : 0)),
+                   standardised[variables.size() + k]);
+  }
+  slopes.resize(variables.size());
   const auto main = std::ranges::max_element(slopes, {}, [](double slope) { return std::abs(slope); });
   if (*main == 0) *main = 1;
   Samples mix(paths.size());
   for (std::size_t k = 0; k < variables.size(); ++k) {
-    const float weight = variables_[k].weight_in_index = static_cast<float>(slopes[k] / *main);
-    const Samples& own = standardised[k];
-#pragma omp simd
-    for (std::size_t path = 0; path < mix.size(); ++path) mix[path] += weight * own[path];
+    variables_[k].weight_in_index = static_cast<float>(slopes[k] / *main);
+    add_multiple(mix, variables_[k].weight_in_index, standardised[k]);
   }
   // The index has a mean of zero already, and now gets a deviation of one.
   const float scale = Standardised(mix).scale;
@@ -172,8 +203,8 @@ std::vector<Samples> SplineFit::choose_coordinates(std::span<const Samples> vari
   return coordinates;
 }
 
-SplineFit::SplineFit(std::span<const Samples> variables, const Samples& targets, std::span<const int> paths,
-                     Index index, Samples& fitted) {
+SplineFit::SplineFit(std::span<const Samples> variables, std::span<const Samples> shocks,
+                     const Samples& targets, std::span<const int> paths, Index index, Samples& fitted) {
   if (paths.empty()) return;
   Samples own_targets = on_paths(targets, paths);
   const double mean =
@@ -186,71 +217,80 @@ SplineFit::SplineFit(std::span<const Samples> variables, const Samples& targets,
   if (variables.empty() || size < 1e-30) return;
   for (float& target : own_targets) target *= 1 / size;
 
-  std::vector<Samples> coordinates = choose_coordinates(variables, own_targets, paths, index);
-  const auto function_count = [&] {
-    const std::size_t others = others_.size();
-    return 2 + knot_levels.size() + (6 * others) + (others * (others - 1) / 2);
-  };
-  for (; !others_.empty() && paths.size() < least_paths_for_each_function * function_count();
-       others_.pop_back())
-    coordinates.pop_back();
-  if (paths.size() < 2 * function_count()) return;
-  knots_ = knots_of(coordinates[0]);
+  Samples move;
+  const std::vector<Samples> coordinates =
+      choose_coordinates(variables, shocks, own_targets, paths, index, move);
+  const std::vector<float> knots = knots_of(coordinates[0]);
+  functions_ = basis_of(knots, static_cast<int>(others_.size()));
+  while (!others_.empty() && paths.size() < least_paths_for_each_function * functions_.size()) {
+    others_.pop_back();
+    functions_ = basis_of(knots, static_cast<int>(others_.size()));
+  }
+  if (paths.size() < 2 * functions_.size()) return;
 
-  std::vector<Block> blocks(coordinates.size());
-  const auto each_on_block = [&](std::size_t first, const auto& visit) {
-    std::ranges::transform(coordinates, blocks.begin(),
-                           [&](const Samples& own) { return block_of(own, first); });
-    std::size_t k = 0;
-    each_function<Block>(
-        blocks, [&](std::size_t knot) { return knots_[knot]; },
-        [&](const Block& function, bool /*starts_group*/) { visit(++k, function); });
+  std::vector<BasisFunction> all = functions_;
+  if (!move.empty() && paths.size() >= least_paths_for_each_function * functions_.size())
+    add_controls(knots, static_cast<int>(others_.size()), all);
+  const std::size_t first_move = 2 + others_.size();
+  std::vector<Block> blocks(first_move + 2);
+  std::vector<Block> columns(all.size() + 1);
+  const auto fill_block = [&](std::size_t first) {
+    blocks[0].at.fill(1);
+    for (std::size_t k = 1; k < first_move; ++k) blocks[k] = block_of(coordinates[k - 1], first);
+    // Each function is a multiple of a coordinate, so all are zero past the last path.
+    if (first + block_paths > paths.size())
+      std::ranges::fill(std::span(blocks[0].at).subspan(paths.size() - first), 0);
   };
-  NormalEquations equations(function_count());
-  std::vector<Block> columns(function_count() + 1);
+  NormalEquations equations(all.size());
   for (std::size_t first = 0; first < paths.size(); first += block_paths) {
-    columns[0].at.fill(1);
-    each_on_block(first, [&](std::size_t k, const Block& function) { columns[k] = function; });
+    fill_block(first);
+    if (!move.empty()) blocks[first_move] = block_of(move, first);
+    std::ranges::transform(blocks[first_move].at, blocks[0].at, blocks[first_move + 1].at.begin(),
+                           [](float own, float one) { return (own * own) - one; });
+    fill_columns(all, blocks, columns);
     columns.back() = block_of(own_targets, first);
-    for (std::size_t k = 0; k < columns.size() && first + block_paths > paths.size(); ++k)
-      std::ranges::fill(std::span(columns[k].at).subspan(paths.size() - first), 0);
     equations.add(columns);
   }
   const std::vector<double> solved = equations.solve(0.02);
-  coefficients_.resize(solved.size());
-  for (std::size_t k = 0; k < solved.size(); ++k) coefficients_[k] += static_cast<float>(size * solved[k]);
-
+  coefficients_.resize(functions_.size());
+  for (std::size_t k = 0; k < functions_.size(); ++k)
+    coefficients_[k] += static_cast<float>(size * solved[k]);
   for (std::size_t first = 0; first < paths.size(); first += block_paths) {
-    Block sum{};
-    each_on_block(first, [&](std::size_t k, const Block& function) {
-      sum = each_path(sum, function,
-                      [factor = coefficients_[k]](float a, float b) { return a + (factor * b); });
-    });
+    fill_block(first);
+    fill_columns(functions_, blocks, columns);
+    const Block sum = combination_of(columns, coefficients_);
     for (std::size_t k = 0; k < std::min(block_paths, paths.size() - first); ++k)
-      fitted[paths[first + k]] = coefficients_[0] + sum.at[k];
+      fitted[paths[first + k]] = sum.at[k];
   }
 }
 
 Value SplineFit::at(script::Graph& graph, std::span<const Value> variables) const {
-  if (empty()) return 0;
+  if (coefficients_.empty()) return 0;
   graph.cut();
   Value sum = graph.constant(coefficients_[0]);
   if (coefficients_.size() == 1) return sum;
-  std::vector<Value> standardised;
-  std::vector<Value> coordinates{0};
-  for (std::size_t k = 0; k < variables_.size(); ++k) {
-    const auto [scale, shift, weight] = variables_[k];
-    standardised.push_back(fma(variables[k], graph.constant(scale), graph.constant(shift)));
-    coordinates[0] = fma(graph.constant(weight), standardised[k], coordinates[0]);
+  const auto add_standardised = [&](const Value& to, double weight, std::size_t k) {
+    const auto [scale, shift, unused] = variables_[k];
+    if (scale == 0 || weight == 0) return to;
+    return add_spline(to, std::array{script::SplineTerm{weight * scale, -double{shift} / scale, 0}},
+                      variables[k]);
+  };
+  std::vector<Value> coordinates{1, graph.constant(0)};
+  for (std::size_t k = 0; k < variables_.size(); ++k)
+    coordinates[1] = add_standardised(coordinates[1], variables_[k].weight_in_index, k);
+  for (const int k : others_) coordinates.push_back(add_standardised(0, 1, k));
+  // The key has a factor and then a coordinate. Each factor multiplies a sum of splines in the coordinates.
+  std::map<std::pair<int, int>, std::vector<script::SplineTerm>> splines;
+  for (std::size_t k = 1; k < functions_.size(); ++k) {
+    const auto [coordinate, factor, side, knot] = functions_[k];
+    splines[{factor, coordinate}].push_back({coefficients_[k], knot, side});
   }
-  for (const int k : others_) coordinates.push_back(standardised[k]);
-  std::size_t k = 0;
-  each_function<Value>(
-      coordinates, [&](std::size_t knot) { return graph.constant(knots_[knot]); },
-      [&](const Value& function, bool starts_group) {
-        if (starts_group) graph.cut();
-        sum = fma(graph.constant(coefficients_[++k]), function, sum);
-      });
+  std::vector<Value> multiples(coordinates.size());
+  multiples[0] = sum;
+  for (const auto& [key, terms] : splines)
+    multiples[key.first] = add_spline(multiples[key.first], terms, coordinates[key.second]);
+  sum = 0;
+  for (std::size_t k = 0; k < coordinates.size(); ++k) sum = fma(multiples[k], coordinates[k], sum);
   graph.cut();
   return sum;
 }

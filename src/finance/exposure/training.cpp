@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "finance/exercise/regression.hpp"
 #include "finance/exposure/closeout_fit.hpp"
@@ -118,11 +119,15 @@ class SetTrainer {
     fits.outlooks.emplace_back(path.prospects.size());
     for (std::size_t p = 0; p < path.prospects.size(); ++p) {
       ProspectSamples samples{{}, record(path.prospects[p].total)};
-      for (const Outlook& outlook : path.prospects[p].outlooks) {
+      const std::vector<Outlook>& outlooks = path.prospects[p].outlooks;
+      for (std::size_t k = 0; k < outlooks.size(); ++k) {
+        const Outlook& outlook = outlooks[k];
         OutlookSamples& own =
             samples.outlooks.emplace_back(OutlookSamples{record(outlook.is_open), record(outlook.decided)});
         std::ranges::transform(outlook.variables, std::back_inserter(own.variables), std::ref(record));
         std::ranges::transform(outlook.flags, std::back_inserter(own.flags), std::ref(record));
+        const std::vector<double>& times = set_.schedule.times;
+        own.shocks = record.shocks(times[k], k + 1 < outlooks.size() ? times[k + 1] : path.prospects[p].end);
       }
       prospects_.push_back({holding, p, std::move(samples)});
     }
@@ -170,11 +175,35 @@ int Recorder::operator()(const Value& value) {
   return entry->second;
 }
 
+const std::vector<int>& Recorder::shocks(double from, double to) {
+  if (step_ends_.empty()) {
+    step_ends_ = draft_.market.step_lengths();
+    std::partial_sum(step_ends_.begin(), step_ends_.end(), step_ends_.begin());
+  }
+  const int first = first_from(step_ends_, from + (2 * instant));
+  const int end = first_from(step_ends_, to + (2 * instant));
+  const auto [entry, is_new] = shocks_.try_emplace({first, end});
+  if (!is_new || first == end) return entry->second;
+  const auto start_of = [&](int step) { return step == 0 ? 0 : step_ends_[step - 1]; };
+  const auto factors = static_cast<int>(draft_.market.factor_variances().size());
+  script::Graph& graph = draft_.graph;
+  for (int k = 0; k < factors; ++k) {
+    Value sum = 0;
+    for (int step = first; step < end; ++step, graph.cut()) {
+      const double share = (step_ends_[step] - start_of(step)) / (start_of(end) - start_of(first));
+      sum =
+          fma(graph.constant(std::sqrt(share)), graph.add(script::Op::draw, 0, 0, (step * factors) + k), sum);
+    }
+    entry->second.push_back((*this)(sum));
+  }
+  return entry->second;
+}
+
 script::SampleTable Recorder::run(const runtime::Resources& resources, const Simulation& training,
                                   const TrainingWatch& watch) const {
-  // With the default training paths, the samples usually take at most 256 MB, and 1 GB before the paths fall
-  // below a quarter.
-  constexpr std::int64_t usual_samples = 2048;
+  // With the default training paths, the samples usually take at most 128 MB, and 1 GB before the paths fall
+  // below an eighth.
+  constexpr std::int64_t usual_samples = 1024;
   constexpr std::int64_t fewest_paths = 1024;
   const std::int64_t wanted = training.paths.value_or(0);
   const auto fitting = [&](std::int64_t samples) {
@@ -182,7 +211,7 @@ script::SampleTable Recorder::run(const runtime::Resources& resources, const Sim
         std::bit_floor<std::uint64_t>(wanted * samples / std::max(draft_.sample_count, 1)));
   };
   const std::int64_t paths =
-      std::clamp(std::max(fitting(usual_samples), std::min(wanted / 4, fitting(4 * usual_samples))),
+      std::clamp(std::max(fitting(usual_samples), std::min(wanted / 8, fitting(8 * usual_samples))),
                  fewest_paths, wanted);
   return {resources, draft_, training, static_cast<int>(paths), watch.callback(), compiling_patience};
 }

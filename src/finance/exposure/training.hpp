@@ -16,6 +16,9 @@ class Recorder {
 
   /// Returns the number of the value's sample.
   int operator()(const Value& value);
+  /// Returns the samples of each Brownian motion's move between two times, as a standard normal. The draft
+  /// must store its draws.
+  const std::vector<int>& shocks(double from, double to);
   /// It takes fewer paths than the simulation has if their samples would need too much memory.
   [[nodiscard]] script::SampleTable run(const runtime::Resources& resources, const Simulation& training,
                                         const TrainingWatch& watch) const;
@@ -23,6 +26,9 @@ class Recorder {
  private:
   script::Draft& draft_;
   std::unordered_map<int, int> samples_;
+  std::vector<double> step_ends_;
+  /// The key has the first step of a move, and the one after its last.
+  std::map<std::pair<int, int>, std::vector<int>> shocks_;
 };
 
 /// Each rank does all of it. The bits of the result do not depend on the threads.

@@ -76,6 +76,8 @@ struct PathSetting {
   Scheme scheme;
   /// The trades' prices, at unit notional, are the first outputs. The model's start here.
   int first_output;
+  /// An exposure never replays its path on other draws, so the model may leave its steps to routines.
+  bool for_exposure;
 };
 
 /// A model on the time steps of a book.

@@ -5,14 +5,15 @@
 namespace gridstride::finance::script {
 
 Draft::Draft(const Market& market, std::span<const Contract> trades, const Simulation& simulation,
-             const RunOptions& options, int first_output, bool reads_ahead)
+             const RunOptions& options, int first_output, bool for_exposure)
     : market(market),
       stores_draws(simulation.sampler != Sampler::philox || simulation.normals || options.merged_draws),
       graph(options.greeks != Greeks::none),
       draws(graph, stores_draws),
-      model(market.path({graph, draws, trades, options.greeks, simulation.scheme, first_output})),
+      model(
+          market.path({graph, draws, trades, options.greeks, simulation.scheme, first_output, for_exposure})),
       reader(graph, *model) {
-  if (reads_ahead && trades.size() > 1) reader.read_ahead(trades);
+  if (!for_exposure && trades.size() > 1) reader.read_ahead(trades);
 }
 
 int Draft::record(const Value& value) {
@@ -30,10 +31,11 @@ Plan<Real>::Plan(Draft& draft, const Simulation& simulation, const RunOptions& o
   const Listing& listing = routine_->listing;
   numbers_.reserve(listing.numbers.size());
   for (const Number& number : listing.numbers) numbers_.push_back(static_cast<Real>(number.value));
-  shape_.stores_draws = draft.stores_draws;
-  shape_.first_node_sum = draft.stores_draws ? draws_.stored() : 0;
+  shape_.stores_draws = draft.stores_draws || listing.has_routines();
+  shape_.first_node_sum = shape_.stores_draws ? draws_.stored() : 0;
   shape_.node_sets = listing.node_sets;
-  shape_.memory_size = shape_.first_node_sum + (listing.node_sets * node_count);
+  shape_.first_reserved = shape_.first_node_sum + (listing.node_sets * node_count);
+  shape_.memory_size = shape_.first_reserved + listing.curve.reserved;
   shape_.outputs = draft.outputs;
   shape_.sample_values = draft.sample_count;
 }
@@ -56,7 +58,10 @@ Plan<Real> Plan<Real>::for_quarter(int quarter) const {
 
 template <class Real>
 double Plan<Real>::cost() const {
-  return (100 + (instructions_each * std::ssize(routine_->listing.nodes))) * sizeof(Real) / sizeof(float);
+  const Listing& listing = routine_->listing;
+  // A routine does about ten operations for each number that it keeps.
+  const auto operations = static_cast<double>(std::ssize(listing.nodes) + (10 * listing.curve.reserved));
+  return (100 + (instructions_each * operations)) * sizeof(Real) / sizeof(float);
 }
 
 template class Plan<float>;

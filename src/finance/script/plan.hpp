@@ -16,10 +16,11 @@ inline constexpr int check_thinning = 32;
 
 /// A graph under construction, with the model that it follows.
 struct Draft {
-  /// It keeps references to the market and the trades. If it `reads_ahead` and there are several trades, it
-  /// takes the model through all its steps at once.
+  /// It keeps references to the market and the trades. If there are several, it takes the model through all
+  /// its steps,
+  /// unless it is `for_exposure`, which has more to read on the way.
   Draft(const Market& market, std::span<const Contract> trades, const Simulation& simulation,
-        const RunOptions& options, int first_output = 0, bool reads_ahead = true);
+        const RunOptions& options, int first_output = 0, bool for_exposure = false);
 
   const Market& market;
   bool stores_draws;
@@ -90,6 +91,9 @@ class Plan {
     program.instructions = place(instructions.list);
     program.instruction_count = static_cast<int>(instructions.list.size());
     program.numbers = place(numbers_);
+    const CurveLists& curve = routine_->listing.curve;
+    program.curve = {curve.shape, place(curve.steps), place(curve.lists), place(curve.terms),
+                     place(curve.addresses)};
     program.memory_size = instructions.memory_size;
     return program;
   }

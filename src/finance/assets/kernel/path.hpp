@@ -6,6 +6,7 @@
 #include <array>
 #include <type_traits>
 
+#include "core/loads_ahead.hpp"
 #include "core/pinned.hpp"
 #include "finance/assets/kernel/program.hpp"
 
@@ -109,25 +110,6 @@ struct Path {
 template <class Sink, class Lane, std::size_t count>
 GS_INLINE void add_outputs(Sink& sink, int first, const std::array<Lane, count>& values) {
   sink.add(values, [first](int k) { return first + k; });
-}
-
-/// Calls `body(n, load(n))` for each n below `count`. A GPU's thread makes `depth` loads before it waits for
-/// one, as it must to use the memory's bandwidth.
-template <int depth, class Load, class Body>
-GS_INLINE void with_loads_ahead(int count, const Load& load, const Body& body) {
-  int n = 0;
-  if constexpr (on_gpu) {
-    GS_NO_UNROLL
-    for (; n + depth <= count; n += depth) {
-      std::array<decltype(load(n)), depth> loaded;
-      GS_UNROLL
-      for (int k = 0; k < depth; ++k) loaded[k] = load(n + k);
-      GS_UNROLL
-      for (int k = 0; k < depth; ++k) body(n + k, loaded[k]);
-    }
-  }
-  GS_NO_UNROLL
-  for (; n < count; ++n) body(n, load(n));
 }
 
 }  // namespace gridstride::finance::assets

@@ -34,27 +34,28 @@ double between_points(std::span<const double> discounts, const PlaceInPeriod& pl
                           : std::lerp(discounts[place.period], discounts[place.period + 1], place.share);
 }
 
-double last_horizon(std::span<const script::Contract> trades) {
+std::unique_ptr<Forwards> forwards_for(const Problem& problem, const script::PathSetting& setting) {
   double horizon = 0;
-  for (const script::Contract& trade : trades) horizon = std::max(horizon, trade.terms->horizon);
-  return horizon;
+  for (const script::Contract& trade : setting.trades) horizon = std::max(horizon, trade.terms->horizon);
+  if (setting.for_exposure) return std::make_unique<RoutineForwards>(problem, setting, horizon);
+  return std::make_unique<ForwardSteps>(problem, setting, horizon);
 }
 
 /// A bond that matures between two points of the grid is a mix of the two bonds there, and so a martingale
 /// too. A fixed factor makes each cash flow worth today just what the curves say.
-class CurvePath final : public CurvePathModel {
+class CurvePath final : public script::PathModel {
  public:
   CurvePath(const Problem& problem, const QuoteJacobian& jacobian, const script::PathSetting& setting)
       : problem_(problem),
         jacobian_(jacobian),
         graph_(setting.graph),
-        forwards_(problem, setting, last_horizon(setting.trades)),
+        forwards_(forwards_for(problem, setting)),
         discounts_(grid_discounts(problem.model)) {
     if (problem.given.curve) curves_.emplace(*problem.given.curve);
     for (const script::Contract& trade : setting.trades) positions_.push_back({.notional = trade.notional});
   }
 
-  void advance_to(double time) override { forwards_.advance_to(problem_.timeline.point_at(now_ = time)); }
+  void advance_to(double time) override { forwards_->advance_to(problem_.timeline.point_at(now_ = time)); }
 
   Value observe(const script::Observable& observable) override {
     const SwapLegs legs = as_ratio(problem_.given, problem_.model, observable);
@@ -64,19 +65,7 @@ class CurvePath final : public CurvePathModel {
 
   Value deflator(double paid) override { return deflated({{1, paid}}); }
 
-  Value deflated_bond(int grid_point) override { return forwards_.deflated_bond(grid_point); }
-
-  [[nodiscard]] int last_bond() const override {
-    return std::min(forwards_.layout.rates, problem_.model.periods);
-  }
-  [[nodiscard]] std::optional<Value> log_volatility() const override { return forwards_.log_volatility(); }
-
-  Value curve_input(std::span<const GridOption::Slope> slopes) override {
-    if (!graph_.has_adjoint() || slopes.empty()) return 0;
-    OutputLayout& layout = forwards_.layout;
-    for (const auto [node, slope] : slopes) layout.by_node.push_back({layout.count, node, slope});
-    return graph_.input(layout.count++);
-  }
+  [[nodiscard]] Forwards& forwards() const { return *forwards_; }
 
   /// The state is the bonds to the trade's end, to halfway and to the next period, and the volatility.
   std::vector<Value> state(const script::Terms& terms) override {
@@ -88,15 +77,15 @@ class CurvePath final : public CurvePathModel {
     variables.push_back(deflator(terms.horizon) / numeraire);
     if (left > 3 * period) variables.push_back(deflator(now_ + (left / 2)) / numeraire);
     if (left > period) variables.push_back(deflator(now_ + period) / numeraire);
-    if (const auto volatility = forwards_.log_volatility()) variables.push_back(*volatility);
+    if (const auto volatility = forwards_->log_volatility()) variables.push_back(*volatility);
     return variables;
   }
 
   void add_greeks(const script::SweptBook& /*book*/) override {}
-  [[nodiscard]] int end_of_outputs() const override { return forwards_.layout.count; }
+  [[nodiscard]] int end_of_outputs() const override { return forwards_->layout.count; }
 
   [[nodiscard]] script::GreekMap greek_map(double largest_notional) const override {
-    OutputLayout layout = forwards_.layout;
+    OutputLayout layout = forwards_->layout;
     layout.largest_notional = largest_notional;
     return [&jacobian = jacobian_, &timeline = problem_.timeline, positions = positions_, layout](
                const auto& sums, int threads) {
@@ -109,8 +98,8 @@ class CurvePath final : public CurvePathModel {
     Value sum = 0;
     for (const CashFlow& flow : flows) {
       const PlaceInPeriod place(problem_.model, flow.time);
-      const Value earlier = forwards_.deflated_bond(place.period);
-      const Value later = place.share == 0 ? earlier : forwards_.deflated_bond(place.period + 1);
+      const Value earlier = forwards_->deflated_bond(place.period);
+      const Value later = place.share == 0 ? earlier : forwards_->deflated_bond(place.period + 1);
       const Value bond =
           place.share == 0 ? earlier : fma(graph_.constant(place.share), later - earlier, earlier);
       sum = fma(amount_of(flow, place), bond, sum);
@@ -124,7 +113,7 @@ class CurvePath final : public CurvePathModel {
     const double on_grid = between_points(discounts_, place);
     const Value amount = graph_.constant(flow.value(*curves_) / on_grid);
     if (!graph_.has_adjoint()) return amount;
-    OutputLayout& layout = forwards_.layout;
+    OutputLayout& layout = forwards_->layout;
     const auto [entry, is_new] = outputs_.try_emplace(
         flow.is_plain() ? Key{flow.time, 0, 0, 0} : Key{flow.time, flow.until, flow.paid, flow.curve},
         layout.count);
@@ -149,7 +138,7 @@ class CurvePath final : public CurvePathModel {
   Problem problem_;
   const QuoteJacobian& jacobian_;
   script::Graph& graph_;
-  ForwardSteps forwards_;
+  std::unique_ptr<Forwards> forwards_;
   std::vector<double> discounts_;
   std::optional<CurveSet> curves_;
   std::vector<Position> positions_;
@@ -183,6 +172,10 @@ class CurveMarket final : public script::Market {
 };
 
 }  // namespace
+
+RoutineForwards& routine_forwards(script::PathModel& path) {
+  return dynamic_cast<RoutineForwards&>(dynamic_cast<CurvePath&>(path).forwards());
+}
 
 std::unique_ptr<script::Market> market_for_scripts(const Problem& problem, const QuoteJacobian& jacobian) {
   return std::make_unique<CurveMarket>(problem, jacobian);

@@ -2,20 +2,12 @@
 #pragma once
 
 #include "finance/rates/quote_jacobian.hpp"
-#include "finance/script/market.hpp"
+#include "finance/rates/scripted/routine_forwards.hpp"
 
 namespace gridstride::finance::rates {
 
-/// The paths of market_for_scripts() are of this class.
-class CurvePathModel : public script::PathModel {
- public:
-  /// These are as in ForwardSteps.
-  virtual script::Value deflated_bond(int grid_point) = 0;
-  [[nodiscard]] virtual int last_bond() const = 0;
-  [[nodiscard]] virtual std::optional<script::Value> log_volatility() const = 0;
-  /// Returns a zero that has these derivatives by the nodes of the curves.
-  virtual script::Value curve_input(std::span<const GridOption::Slope> slopes) = 0;
-};
+/// Returns the forwards of a path of market_for_scripts() that is `for_exposure`.
+RoutineForwards& routine_forwards(script::PathModel& path);
 
 /// The problem's timeline must stop at every event of the scripts. This keeps references to the problem's
 /// members, and to the Jacobian.

@@ -1,7 +1,5 @@
 #include "finance/rates/scripted/forward_steps.hpp"
 
-#include "finance/rates/variance_steps.hpp"
-
 namespace gridstride::finance::rates {
 namespace {
 
@@ -27,25 +25,12 @@ Value add_to_drift(std::vector<Value>& sums, std::span<const Value> loadings, co
 }  // namespace
 
 ForwardSteps::ForwardSteps(const Problem& problem, const script::PathSetting& setting, double horizon)
-    : problem_(problem),
-      graph_(setting.graph),
+    : Forwards(problem, setting, round_up(rates_to(problem.model, horizon), forwards_in_block)),
       draws_(setting.draws),
       corrected_(setting.scheme == Scheme::predictor_corrector),
-      has_vegas_(setting.greeks == Greeks::all) {
+      has_vegas_(setting.greeks == Greeks::all),
+      spare_output_(layout.count++) {
   const Model& model = problem.model;
-  const auto needed = static_cast<int>(std::ranges::lower_bound(model.times, horizon) - model.times.begin());
-  layout.rates = round_up(std::max(needed, 1), forwards_in_block);
-  layout.periods_live_after_start = problem.timeline.periods_live_after_start();
-  layout.count = setting.first_output;
-  const auto take = [&](int count) { return std::exchange(layout.count, layout.count + count); };
-  layout.deltas = take(layout.rates);
-  layout.by_forward = take(2 * layout.rates);
-  layout.steps = model.random_variance ? problem.timeline.steps() : 0;
-  layout.by_variance = take(layout.steps);
-  spare_output_ = take(1);
-  if (model.random_variance)
-    variance_steps_ = rates::variance_steps(problem.given, problem.timeline, problem.timeline.steps());
-
   for (int i = 0; i < layout.rates; ++i, graph_.cut()) {
     const int own = std::min(i, model.periods - 1);
     states_.push_back(
@@ -60,34 +45,15 @@ ForwardSteps::ForwardSteps(const Problem& problem, const script::PathSetting& se
   }
 }
 
-void ForwardSteps::advance_to(int point) {
-  for (; point_ < point; ++point_) step(point_);
-}
-
-Value ForwardSteps::volatility_factor(int n, const Value& normal) {
-  const VarianceStep<double>& step = variance_steps_[n];
-  if (step.held == n) held_factor_ = exp2_bounded(fma(-std::numbers::ln2, its_variance_, log_factor_));
-  const Value decay = graph_.constant(step.decay);
-  const Value plain = graph_.constant(step.deviation);
-  const Value deviation = tie(plain, graph_.input(layout.by_variance + n), plain);
-  log_factor_ = fma(deviation, normal, decay * log_factor_);
-  its_variance_ = fma(deviation, deviation, decay * decay * its_variance_);
-  return held_factor_;
-}
-
 Value ForwardSteps::scale_of(int n, int i) {
   const Model& model = problem_.model;
   const Timeline& timeline = problem_.timeline;
-  const double root = std::sqrt(timeline.lengths()[n] * std::numbers::log2e);
+  const double root = scale_factor(n);
   const Value scale = graph_.constant(timeline.volatility(model, n, i) * root);
   if (!has_vegas_) return scale;
-  while (std::ssize(layout.vegas) <= timeline.vega_row(n)) {
-    layout.vegas.push_back({layout.count + layout.periods_live_after_start, layout.rates});
-    layout.count += layout.periods_live_after_start + layout.rates;
-  }
+  const int first_output = first_vega_output(n);
   const bool moves = i >= timeline.first_moving(n) && i < model.periods;
-  const Value vega =
-      graph_.input(moves ? layout.vegas.back().first + i - timeline.period(n) - 1 : spare_output_);
+  const Value vega = graph_.input(moves ? first_output + i : spare_output_);
   return tie(tie(scale, vega, model.smile ? scale : graph_.constant(root)), by_log_volatility_[i], scale);
 }
 
@@ -96,7 +62,7 @@ void ForwardSteps::step(int n) {
   graph_.cut();
   std::vector<Value> drifts(factors);
   for (Value& drift : drifts) drift = draws_.next();
-  const Value factor = variance_steps_.empty() ? 1 : volatility_factor(n, draws_.next());
+  const Value factor = problem_.model.random_variance ? volatility_factor(n, draws_.next()) : 1;
   for (Value& drift : drifts) drift = drift * std::sqrt(std::numbers::log2e);
   std::vector<Value> corrections(factors);
   const int first = problem_.timeline.first_moving(n);
@@ -122,10 +88,6 @@ Value ForwardSteps::deflated_bond(int grid_point) {
     graph_.cut();
   }
   return bonds_[grid_point];
-}
-
-std::optional<Value> ForwardSteps::log_volatility() const {
-  return log_factor_.is(0) ? std::nullopt : std::optional(log_factor_);
 }
 
 }  // namespace gridstride::finance::rates

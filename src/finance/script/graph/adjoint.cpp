@@ -99,6 +99,13 @@ void Adjoint::reverse(int index, const Value& adjoint) {
     case Op::select:
       pass_by_choice(a(), node.b, node.c, adjoint);
       break;
+    case Op::spline:
+      pass(node.a, adjoint, [&] { return graph_.add(Op::spline_slope, a(), 0, node.c); });
+      pass(node.b, adjoint);
+      break;
+    case Op::read:
+      graph_.add(Op::reverse, adjoint, 0, node.c);
+      break;
     case Op::tie:
       pass(node.b, adjoint, [&] { return again(node.c); });
       pass(node.a, adjoint);
@@ -128,6 +135,8 @@ void Adjoint::sweep(Blocks blocks, const std::function<Value(int)>& jump_seed) {
         pass(node.a, jump_seed(node.c));
       } else if (node.op == Op::node_inputs) {
         graph_.add(Op::flush, 0, node.b, node.c);
+      } else if (node.op == Op::write) {
+        pass(node.a, graph_.add(Op::reverse, again(node.a), Value(graph_, index), node.c));
       } else if (adjoints_[index] >= 0) {
         reverse(index, of({graph_, index}));
       }

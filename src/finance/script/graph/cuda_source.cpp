@@ -156,6 +156,8 @@ class KernelWriter {
              count > 2 ? c : a);
     }
     if (op == Op::look_up) define(position, "path.look_up(v{}, {}, {})", a, integer(c), b);
+    if (op == Op::spline) define(position, "path.template spline<false>(v{}, v{}, {})", a, b, integer(c));
+    if (op == Op::spline_slope) define(position, "path.template spline<true>(v{}, 0, {})", a, integer(c));
     if (op == Op::philox) line("const auto v{} = path.philox({});", position, integer(c));
     if (op == Op::normal) define(position, "gridstride::random::normal_from_tail(v{}[{}])", a, c);
     if (op == Op::draw) define(position, "path.memory[{}]", integer(c));

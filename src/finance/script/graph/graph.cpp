@@ -48,8 +48,8 @@ Value Graph::add(Node node) {
         max_nodes);
   }
   const Op op = node.op;
-  node.active = op == Op::input || op == Op::tally;
-  if (op == Op::tie || (is_arithmetic(op) && op != Op::greater && op != Op::equal)) {
+  node.active = op == Op::input || op == Op::tally || (op == Op::read && has_adjoint_);
+  if (op == Op::tie || op == Op::spline || (is_arithmetic(op) && op != Op::greater && op != Op::equal)) {
     for (int k = op == Op::select ? 1 : 0; k < operand_count(op); ++k)
       node.active = node.active || nodes[node.operand(k)].active;
   }
@@ -105,6 +105,14 @@ Value fma(const Value& a, const Value& b, const Value& c) {
 Value select(const Value& truth, const Value& if_true, const Value& if_false) {
   if (truth.graph == nullptr) return truth.is(0) ? if_false : if_true;
   return if_true.is(0) && if_false.is(0) ? 0 : calculate(Op::select, truth, if_true, if_false);
+}
+
+Value add_spline(const Value& sum, std::span<const SplineTerm> terms, const Value& x) {
+  Graph& graph = *x.graph;
+  const int table = graph.add_look_up(std::array{static_cast<double>(terms.size())});
+  for (const auto [weight, knot, side] : terms)
+    graph.add_look_up(std::array{weight, knot, side > 0 ? 0 : -HUGE_VAL, side < 0 ? 0 : HUGE_VAL});
+  return graph.add(Op::spline, x, sum, table);
 }
 
 Value frozen(const Value& value) {

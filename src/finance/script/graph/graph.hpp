@@ -5,8 +5,10 @@
 #include <numbers>
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "finance/script/kernel/curve_tables.hpp"
 #include "finance/script/kernel/operations.hpp"
 
 namespace gridstride::finance::script {
@@ -61,6 +63,27 @@ struct QuarterNumber {
   std::array<double, 4> values;
 };
 
+/// Owns a graph's CurveTables.
+struct CurveLists {
+  /// Returns the address of some more reserved memory.
+  int reserve(int count) { return std::exchange(reserved, reserved + count); }
+
+  CurveShape shape{};
+  std::vector<CurveStep> steps;
+  std::vector<BondList> lists;
+  std::vector<BondTerm> terms;
+  std::vector<int> addresses;
+  int reserved = 0;
+};
+
+/// It is `weight` times a distance from a knot. With a `side` of 1 that counts only above the knot, and with
+/// -1 below.
+struct SplineTerm {
+  double weight;
+  double knot;
+  int side;
+};
+
 /// Its nodes are divided into blocks, such as a time step or a date of a script. The adjoint tapes only what
 /// passes between blocks, and like blocks share their code in a compiled kernel.
 class Graph {
@@ -112,6 +135,7 @@ class Graph {
   std::vector<Number> numbers;
   std::vector<QuarterNumber> quarter_numbers;
   std::vector<double> look_ups;
+  CurveLists curve;
   int node_sets = 0;
 
  private:
@@ -149,6 +173,9 @@ inline Value greater(const Value& a, const Value& b) {
 inline Value equal(const Value& a, const Value& b) {
   return calculate(Op::equal, a, b);
 }
+
+/// Returns `sum` plus the terms at x, which must be a node.
+Value add_spline(const Value& sum, std::span<const SplineTerm> terms, const Value& x);
 
 /// Returns the value, with no derivatives.
 Value frozen(const Value& value);

@@ -10,6 +10,7 @@ Listing::Listing(Graph& graph)
       numbers(std::move(graph.numbers)),
       quarter_numbers(std::move(graph.quarter_numbers)),
       look_ups(std::move(graph.look_ups)),
+      curve(std::move(graph.curve)),
       node_sets(graph.node_sets) {
   const auto size = static_cast<int>(nodes.size());
   std::vector<char> needed(size);

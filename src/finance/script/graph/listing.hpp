@@ -11,12 +11,15 @@ struct Listing {
   /// It takes the graph's tables.
   explicit Listing(Graph& graph);
 
+  [[nodiscard]] bool has_routines() const { return curve.reserved > 0; }
+
   std::vector<Node> nodes;
   /// The end of the last block follows its start.
   std::vector<int> block_starts;
   std::vector<Number> numbers;
   std::vector<QuarterNumber> quarter_numbers;
   std::vector<double> look_ups;
+  CurveLists curve;
   int node_sets;
 };
 

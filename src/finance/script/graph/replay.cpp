@@ -16,8 +16,8 @@ void Replay::change(const Value& old, const Value& changed) {
 
 void Replay::copy_if_changed(int index) {
   Node node = graph_.nodes[index];
-  if (node.op >= Op::sum) return;
-  bool differs = false;
+  if (node.op >= Op::reverse) return;
+  bool differs = node.op == Op::restart;
   for (int k = 0; k < operand_count(node.op); ++k) {
     const int old = graph_.resolved(node.operand(k));
     node.operand(k) = copy_of(old);

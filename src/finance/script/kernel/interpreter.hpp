@@ -1,7 +1,7 @@
 /// Runs a program's instructions one by one, each for a whole lane of paths.
 #pragma once
 
-#include "finance/script/kernel/path.hpp"
+#include "finance/script/kernel/curve_routines.hpp"
 
 namespace gridstride::finance::script {
 
@@ -18,6 +18,12 @@ GS_OUTLINE void interpret_other(const Path<Lane, Sink>& path, const Instruction&
     result = random::normal_from_tail(tail);
   } else if (op == Op::look_up) {
     result = path.look_up(path.memory[next.a], next.c, next.b);
+  } else if (op == Op::spline) {
+    result = path.template spline<false>(path.memory[next.a], path.memory[next.b], next.c);
+  } else if (op == Op::spline_slope) {
+    result = path.template spline<true>(path.memory[next.a], Lane(0), next.c);
+  } else if (op == Op::read || op == Op::write || op == Op::reverse) {
+    result = run_routine(path, next.c, op == Op::reverse, Lane(path.memory[next.a]));
   } else if (op == Op::philox) {
     tails = path.philox(next.c);
   } else if (op == Op::draw) {
@@ -28,7 +34,7 @@ GS_OUTLINE void interpret_other(const Path<Lane, Sink>& path, const Instruction&
     path.record(path.memory[next.a], next.c);
   } else if (op == Op::spread) {
     path.spread(path.memory[next.a], path.memory[next.b], next.c);
-  } else {
+  } else if (op == Op::flush) {
     path.flush(next.b, next.c);
   }
 }

@@ -36,6 +36,11 @@ enum class Op : std::uint8_t {
   constant,
   /// It is the entry at the whole part of a, in row b of the look-up table that starts at c.
   look_up,
+  /// The first is b plus a linear spline in a, whose terms are in the look-up table from c on. The second is
+  /// the slope of
+  /// that spline.
+  spline,
+  spline_slope,
   /// It makes block c of the path's random numbers. Its normals follow it, before any other block is made.
   philox,
   /// It is normal number c of the block a.
@@ -43,6 +48,18 @@ enum class Op : std::uint8_t {
   /// It is the path's stored draw number c.
   draw,
 
+  /// These run the CurveRoutine c, which only an interpreter has. The second changes the reserved memory. An
+  /// operand that
+  /// a routine has no other use for is an earlier one that it must follow.
+  read,
+  write,
+  /// It has no value, but any Replay takes it to have changed.
+  restart,
+
+  /// It runs the reverse of the CurveRoutine c. For Op::read, a is the adjoint. For Op::write, a is the same
+  /// again, and
+  /// this gives its adjoint.
+  reverse,
   /// It adds a to output c.
   sum,
   /// It writes a as the path's sample number c.
@@ -118,10 +135,10 @@ GS_INLINE constexpr int operand_count(Op op) {
   using enum Op;
   if (op == fma || op == select || op == tie) return 3;
   if (op <= divide || op == minimum || op == maximum || op == greater || op == equal || op == spread ||
-      op == tally)
+      op == tally || op == spline || op == read || op == write || op == reverse)
     return 2;
   const bool has_none = op == literal || op == constant || op == philox || op == draw || op == flush ||
-                        op == input || op == node_inputs;
+                        op == input || op == node_inputs || op == restart;
   return has_none ? 0 : 1;
 }
 
@@ -134,7 +151,7 @@ constexpr bool is_number(Op op) {
 }
 
 constexpr bool has_effect(Op op) {
-  return op >= Op::sum && op <= Op::flush;
+  return op >= Op::reverse && op <= Op::flush;
 }
 
 /// Whether its value is just that of its operand a.

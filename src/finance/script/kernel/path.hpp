@@ -2,6 +2,7 @@
 #pragma once
 
 #include "finance/pricing/node_sums.hpp"
+#include "finance/script/kernel/curve_tables.hpp"
 #include "finance/script/kernel/operations.hpp"
 #include "random/draws.hpp"
 
@@ -16,7 +17,8 @@ struct alignas(16) Instruction {
   int c;
 };
 
-/// A path's memory has any stored draws, then its sets of sums by node, and then its values.
+/// A path's memory has any stored draws, then its sets of sums by node, any that is reserved for routines,
+/// and its values.
 template <class Real>
 struct Program {
   random::Draws<Real> draws;
@@ -26,6 +28,8 @@ struct Program {
   const Instruction* instructions;
   int instruction_count;
   const Real* numbers;
+  CurveTables curve;
+  int first_reserved;
   int first_node_sum;
   int node_sets;
   int memory_size;
@@ -74,6 +78,29 @@ class Path {
       using Table = std::array<Real, node_count>;
       return Lanes<Lane>::look_up(reinterpret_cast<const Table*>(program.look_ups + table)[row], place);
     }
+  }
+
+  [[nodiscard]] GS_INLINE Column<Lane> reserved() const { return memory.from(program.first_reserved); }
+
+  /// A spline's table has the number of its terms. Each is a weight times the distance of x from a knot,
+  /// which is kept between two bounds.
+  template <bool is_slope>
+  [[nodiscard]] GS_INLINE Lane spline(const Lane& x, Lane sum, int table) const {
+    using L = Lanes<Lane>;
+    const Real* term = program.look_ups + table;
+    GS_NO_UNROLL
+    for (int left = static_cast<int>(read_only(term++)); left > 0; --left, term += 4) {
+      const Lane weight(read_only(term));
+      const Lane distance = x - Lane(read_only(term + 1));
+      const Lane least(read_only(term + 2));
+      const Lane most(read_only(term + 3));
+      if constexpr (is_slope) {
+        sum += L::if_greater(distance, least, L::if_greater(most, distance, weight));
+      } else {
+        sum = L::fma(weight, L::min(L::max(distance, least), most), sum);
+      }
+    }
+    return sum;
   }
 
   GS_INLINE void sum(const Lane& value, int output) const {

@@ -30,6 +30,7 @@ std::shared_ptr<const runtime::CompiledKernel> compiled_kernel(runtime::Gpu& gpu
                                                                const KernelOptions& options,
                                                                std::int64_t tiles) {
   Routine& routine = plan.routine();
+  if (routine.listing.has_routines()) return nullptr;
   if (!routine.kernel) routine.kernel = write_kernel(routine.listing, options);
   if (routine.kernel->source.empty()) {
     routine.warning = "the scripts have too much that does not repeat to be compiled";

@@ -1,0 +1,222 @@
+/// Exposure in the rates model, against swaptions' prices and against bumps.
+#include "gridstride/calibration.hpp"
+#include "netting.hpp"
+#include "support/market.hpp"
+
+namespace gridstride::testing {
+namespace {
+
+class RatesExposure : public OnBackend {
+ protected:
+  /// Returns the central difference of the CVA on common draws, as `make` moves its model.
+  double bumped(const std::function<LiborMarketModel(double)>& make, std::span<const Trade> book,
+                const ExposureSettings& settings, Simulation simulation, double step) {
+    simulation.greeks = Greeks::none;
+    return slope_of(
+        [&](double shift) { return exposure(context(), make(shift), book, settings, simulation).cva.value; },
+        step);
+  }
+};
+ON_BOTH_DEVICES(RatesExposure);
+
+LiborMarketModel flat_grid(double rate_shift = 0, double volatility_shift = 0) {
+  return {.periods = 16,
+          .forwards = {0.04 + rate_shift},
+          .volatility = {0.15 + volatility_shift},
+          .displacement = 0.02};
+}
+
+TEST_P(RatesExposure, AtAResetASwapHasTheExposureOfItsSwaption) {
+  const std::vector dates{0.5, 1.0, 2.25, 3.75};
+  std::vector<Trade> swaptions;
+  for (const double date : dates) {
+    for (const Side side : {Side::payer, Side::receiver})
+      swaptions.push_back({.side = side, .expiry = date, .tenor = 4 - date, .strike = 0.042});
+  }
+  const PriceResult prices = price(context(), flat_grid(), swaptions, on_paths(200'000));
+  const std::vector<Trade> swap{{.type = TradeType::swap, .tenor = 4, .strike = 0.042}};
+  const auto profile =
+      exposure(context(), flat_grid(), swap, one_set(1, dates), on_paths(200'000)).netting_sets[0].profile;
+  for (std::size_t d = 0; d < dates.size(); ++d) {
+    EXPECT_TRUE(overlap(profile[d].epe, prices.trades[2 * d].price));
+    EXPECT_TRUE(overlap(profile[d].ene, prices.trades[(2 * d) + 1].price));
+  }
+}
+
+TEST_P(RatesExposure, TheMeanValueOfDatedSwapsIsThatOfTheirLaterPayments) {
+  const LiborMarketModel model{.curve = EuroQuotes().curve(), .volatility = {0.14}, .displacement = 0.03};
+  const std::vector<Trade> book{
+      {.type = TradeType::swap, .tenor = 4, .strike = 0.03, .index = Index::euribor_6m},
+      {.type = TradeType::swap,
+       .side = Side::receiver,
+       .expiry = 0.5,
+       .tenor = 2,
+       .strike = 0.01,
+       .notional = 2},
+      {.type = TradeType::fra, .expiry = 1, .tenor = 0.5, .strike = 0.01, .index = Index::euribor_6m}};
+  const Simulation sobol{.paths = 32'768, .greeks = Greeks::none, .sampler = Sampler::sobol};
+  const auto found =
+      exposure(context(), model, book, one_set(3, {0, 0.4, 0.9, 1.3, 1.52, 2.7, 3.9, 5}), sobol);
+  for (const ExposurePoint& point : found.netting_sets[0].profile) {
+    double later = 0;
+    for (const Trade& trade : book) {
+      for (const Payment& payment : cash_flows(model, trade)) {
+        const auto days = std::chrono::sys_days(payment.date) - std::chrono::sys_days(today);
+        if (static_cast<double>(days.count()) > 365 * point.time) later += payment.amount * payment.discount;
+      }
+    }
+    EXPECT_NEAR(point.epe.value - point.ene.value, later, 2e-5) << point.time;
+  }
+}
+
+TEST_P(RatesExposure, AEuriborCouponThatHasFixedNoLongerMovesTheValue) {
+  const LiborMarketModel model{.curve = EuroQuotes().curve(), .volatility = {0.14}, .displacement = 0.03};
+  const std::vector<Trade> book{
+      {.type = TradeType::swap, .tenor = 1, .strike = 0.025, .index = Index::euribor_6m}};
+  const auto profile = exposure(context(), model, book, one_set(1, {0.4, 0.6}, Collateral()), on_paths(8192))
+                           .netting_sets[0]
+                           .profile;
+  EXPECT_LT(profile[1].epe.value + profile[1].ene.value,
+            0.05 * (profile[0].epe.value + profile[0].ene.value));
+}
+
+TEST_P(RatesExposure, AnExercisedSwaptionBecomesItsSwapUnlessItIsSettledInCash) {
+  const Trade physical{.expiry = 1, .tenor = 3, .strike = 0.04};
+  Trade cash = physical;
+  cash.settlement = Settlement::cash;
+  const std::vector book{physical, cash};
+  const ExposureSettings settings{.netting_sets = {{"physical", {0}}, {"cash", {1}}}, .dates = {0.5, 1, 2}};
+  const auto sets = exposure(context(), flat_grid(), book, settings, on_paths(100'000)).netting_sets;
+  Trade later_swap{.type = TradeType::script};
+  later_swap.script =
+      scripted("pay(max((1 - bond(2, 4)) * (1 - 0.04 / swap_rate(2, 2)), 0) * (swap_rate(1, 3) > 0.04), 2)")
+          .script;
+  const PriceResult prices =
+      price(context(), flat_grid(), std::vector{physical, later_swap}, on_paths(100'000));
+  EXPECT_TRUE(overlap(sets[0].profile[0].epe, prices.trades[0].price));
+  EXPECT_TRUE(overlap(sets[0].profile[1].epe, prices.trades[0].price));
+  EXPECT_TRUE(overlap(sets[0].profile[2].epe, prices.trades[1].price));
+  EXPECT_GT(sets[0].profile[2].ene.value, 1e-4);
+  EXPECT_TRUE(overlap(sets[1].profile[0].epe, prices.trades[0].price));
+  EXPECT_EQ(sets[1].profile[1].epe.value, 0);
+}
+
+TEST_P(RatesExposure, EachKindOfTradeIsWorthItsPriceToday) {
+  using enum TradeType;
+  std::vector<Trade> book{
+      {.type = bermudan, .expiry = 1, .tenor = 4, .strike = 0.038},
+      {.type = cancellable, .side = Side::receiver, .tenor = 4, .strike = 0.037},
+      {.type = cancellable, .tenor = 4, .strike = 0.037, .counterparty_cancels = true},
+      {.type = collar, .expiry = 0.25, .tenor = 3, .strike = 0.04, .floor_strikes = {0.03}},
+      {.type = straddle, .expiry = 2, .tenor = 2, .strike = 0.04, .notional = -1},
+      {.expiry = 2, .tenor = 3, .strike = 0.04, .settlement = Settlement::par_yield},
+      {.type = script}};
+  book.back().script =
+      scripted("for t in [1, 2, 3]:\n  pay(0.04 - rate(t - 1, t - 1, t), t)\n  cancel(0, t)").script;
+  ExposureSettings settings{.dates = {0.5, 2.5}};
+  for (std::size_t t = 0; t < book.size(); ++t) settings.netting_sets.push_back({std::to_string(t), {t}});
+  const PriceResult prices = price(context(), dated_model(), book, on_paths(50'000));
+  const ExposureResult found = exposure(context(), dated_model(), book, settings, on_paths(50'000));
+  for (std::size_t t = 0; t < book.size(); ++t)
+    EXPECT_TRUE(overlap(found.netting_sets[t].value, prices.trades[t].price, 1e-4)) << t;
+}
+
+TEST_P(RatesExposure, RiskToEachCurveQuoteAgreesWithBumps) {
+  const std::vector<Trade> book{
+      {.type = TradeType::swap, .expiry = 1.0 / 12, .tenor = 4, .strike = 0.024, .index = Index::euribor_6m},
+      {.type = TradeType::swap, .side = Side::receiver, .expiry = 1, .tenor = 2, .strike = 0.02}};
+  const auto make = [](const EuroQuotes& quotes) {
+    return LiborMarketModel{.curve = quotes.curve(), .volatility = {0.14}, .displacement = 0.03};
+  };
+  Simulation simulation = on_paths(8192, Greeks::all);
+  simulation.precision = Precision::f64;
+  for (const auto& collateral :
+       {std::optional<Collateral>(), std::optional(Collateral{.threshold = 0.005})}) {
+    ExposureSettings settings = one_set(2, {0.7, 1.4, 2.1, 2.8, 3.5}, collateral);
+    settings.netting_sets[0].credit = {.cds = {{1, 0.002}, {3, 0.01}, {4, 0.02}}};
+    const ExposureResult found = exposure(context(), make({}), book, settings, simulation);
+    std::vector<Estimate> risks;
+    for (const MarketGreek& each : found.greeks) {
+      if (each.name == "curve_quotes") risks.push_back(each.value);
+    }
+    std::vector<double> expected;
+    for (const auto curve : {&EuroQuotes::overnight, &EuroQuotes::six_months, &EuroQuotes::three_months}) {
+      for (std::size_t k = 0; k < (EuroQuotes().*curve).size(); ++k) {
+        const auto moved = [&](double shift) {
+          EuroQuotes quotes;
+          (quotes.*curve)[k].rate += shift;
+          return make(quotes);
+        };
+        expected.push_back(
+            curve == &EuroQuotes::three_months ? 0 : bumped(moved, book, settings, simulation, 1e-7));
+      }
+    }
+    EXPECT_TRUE(all_near(risks, expected, 1e-3));
+  }
+}
+
+TEST_P(RatesExposure, RiskOfOptionsAgreesWithBumpsThatTrainAgain) {
+  const std::vector<Trade> book{
+      {.expiry = 1, .tenor = 3, .strike = 0.04},
+      {.type = TradeType::cap, .expiry = 0.5, .tenor = 2, .strike = 0.045, .notional = -1},
+      {.type = TradeType::bermudan, .side = Side::receiver, .expiry = 2, .tenor = 2, .strike = 0.04}};
+  const Simulation simulation{
+      .paths = 131'072, .sampler = Sampler::sobol, .training_paths = 16'384, .steps_per_period = 1};
+  for (const auto& collateral : {std::optional<Collateral>(), std::optional(Collateral()),
+                                 std::optional(Collateral{.threshold = 0.004, .minimum_transfer = 0.002})}) {
+    const ExposureSettings settings = one_set(3, {0.4, 0.9, 1.4, 1.9, 2.4, 2.9, 3.4}, collateral);
+    const ExposureResult found = exposure(context(), flat_grid(), book, settings, simulation);
+    const double delta =
+        bumped([](double shift) { return flat_grid(shift); }, book, settings, simulation, 1e-3);
+    const double vega =
+        bumped([](double shift) { return flat_grid(0, shift); }, book, settings, simulation, 0.015);
+    EXPECT_TRUE(
+        agrees(greek(found.greeks, "parallel_delta"), delta, 0.05 * std::abs(delta), 0.02 * std::abs(delta)));
+    EXPECT_TRUE(agrees(greek(found.greeks, "parallel_vega"), vega, 0.05 * vega, 0.02 * vega));
+  }
+}
+
+TEST_P(RatesExposure, RiskToAVolatilityQuoteAgreesWithCalibratingAgain) {
+  const auto make = [](double shift) {
+    std::vector<SwaptionQuote> quotes = swaption_quotes();
+    quotes[10].volatility += shift;
+    return calibrate({.curve = dated_model().curve, .displacement = 0.03}, quotes).model;
+  };
+  const std::vector<Trade> book{{.type = TradeType::swap, .tenor = 4, .strike = 0.038}};
+  const ExposureSettings settings = one_set(1, {1, 2, 3});
+  Simulation simulation = on_paths(8192, Greeks::all);
+  simulation.precision = Precision::f64;
+  const ExposureResult found = exposure(context(), make(0), book, settings, simulation);
+  const double expected = bumped(make, book, settings, simulation, 1e-6);
+  EXPECT_NEAR(greek(found.greeks, "vol_quotes", {}, swaption_quotes()[10].label()).value, expected,
+              0.005 * std::abs(expected));
+}
+
+TEST_P(RatesExposure, ALargeSetIsValuedAsItsTradesAreOneByOne) {
+  std::vector<Trade> book;
+  for (int k = 0; k < 110; ++k) {
+    const std::array types{TradeType::swap, TradeType::cap, TradeType::swaption, TradeType::floor};
+    book.push_back({.type = k == 0 ? TradeType::bermudan : types.at(k % 4),
+                    .side = k % 3 == 0 ? Side::payer : Side::receiver,
+                    .expiry = (30.0 + (k * 37 % 600)) / 365,
+                    .tenor = 2.0 + (k % 2),
+                    .strike = 0.03 + (0.001 * (k % 17)),
+                    .notional = k % 5 < 2 ? -1.0 : 1.0,
+                    .expiry_in_days = true});
+  }
+  const ExposureSettings settings = one_set(book.size(), {0.5, 1.5, 3});
+  Simulation simulation = on_paths(16'384);
+  const auto pooled = exposure(context(), dated_model(), book, settings, simulation).netting_sets[0];
+  EXPECT_TRUE(overlap(pooled.value, price(context(), dated_model(), book, simulation).price));
+  simulation.per_trade = true;
+  const auto apart = exposure(context(), dated_model(), book, settings, simulation).netting_sets[0];
+  EXPECT_TRUE(pooled.trades.empty());
+  EXPECT_EQ(apart.trades.size(), book.size());
+  for (std::size_t d = 0; d < 3; ++d) {
+    EXPECT_NEAR(pooled.profile[d].epe.value, apart.profile[d].epe.value, 0.003 * apart.profile[d].epe.value);
+    EXPECT_NEAR(pooled.profile[d].pfe, apart.profile[d].pfe, 0.02 * apart.profile[d].pfe);
+  }
+}
+
+}  // namespace
+}  // namespace gridstride::testing
