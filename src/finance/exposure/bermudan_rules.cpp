@@ -12,28 +12,33 @@ namespace {
 struct DecisionSamples {
   int deflator;
   std::vector<int> variables{};
+  /// These are the shocks of a SplineFit, until the next decision.
+  std::vector<int> shocks{};
 };
 
 std::vector<SplineFit> fit_continuations(const script::SampleTable& table,
                                          std::span<const DecisionSamples> decisions) {
   std::vector<SplineFit> fits(decisions.size());
-  // This is the deflated value that each path gets under the rules of the later decisions.
-  Samples outcomes(table.paths());
+  // This is the estimate of each path's deflated value, as of the decision after the one that is being
+  // fitted.
+  Samples values(table.paths());
   Samples targets(table.paths());
-  Samples continuation(table.paths());
   for (std::size_t k = decisions.size(); k-- > 0;) {
     const Samples deflator = table.column(decisions[k].deflator);
     const std::vector<Samples> variables = columns_of(table, decisions[k].variables);
+    const std::vector<Samples> shocks = columns_of(table, decisions[k].shocks);
     const Samples& amounts = variables[0];
-    std::vector<int> in_the_money;
+    std::array<std::vector<int>, 2> sides;
     for (int path = 0; path < table.paths(); ++path) {
-      targets[path] = undeflated(outcomes[path], deflator[path]);
-      if (amounts[path] > 0) in_the_money.push_back(path);
+      targets[path] = undeflated(values[path], deflator[path]);
+      sides.at(amounts[path] > 0 ? 1 : 0).push_back(path);
     }
-    fits[k] = {variables, {}, targets, in_the_money, SplineFit::Index::first_variable, continuation};
-    for (const int path : in_the_money) {
-      if (amounts[path] > continuation[path]) outcomes[path] = amounts[path] * deflator[path];
-    }
+    // The rule keeps the fit in the money, which comes last.
+    for (const std::vector<int>& paths : sides)
+      fits[k] = {variables, shocks, targets, paths, SplineFit::Index::first_variable, values};
+    for (int path = 0; path < table.paths(); ++path)
+      values[path] =
+          (amounts[path] > 0 ? std::max(amounts[path], values[path]) : values[path]) * deflator[path];
   }
   return fits;
 }
@@ -49,7 +54,7 @@ void train_bermudans(const runtime::Resources& resources, const Portfolio& portf
     for (Bermudan& bermudan : holding->bermudans()) bermudans.emplace_back(holding, &bermudan);
   }
   if (bermudans.empty()) return;
-  Simulation training = training_simulation(simulation, bermudans.size() > most_with_all_paths ? 2 : 1);
+  Simulation training = training_simulation(simulation, bermudans.size() > most_with_all_paths ? 4 : 1);
   // The values are fitted on other paths, on which the rules have no foresight.
   training.seed ^= std::uint64_t{1} << 60U;
   const std::unique_ptr<Scenario> scenario = portfolio.scenario(training, {});
@@ -61,6 +66,7 @@ void train_bermudans(const runtime::Resources& resources, const Portfolio& portf
     for (const Right& right : bermudan->rights) {
       const double time = right.parts[0].time;
       const Value underlying = forwards.value_of(GraphCoupons(forwards, right.coupons).amounts(), time);
+      if (!decisions.empty()) decisions.back().shocks = record.shocks((&right - 1)->parts[0].time, time);
       decisions.push_back({record(scenario->deflator(time))});
       for (const Value& variable : holding->decision_state(*scenario, right, underlying))
         decisions.back().variables.push_back(record(variable));

@@ -1,5 +1,8 @@
-/// Fits the exercise rules of Bermudan swaptions by Longstaff and Schwartz's (2001) method, all on the same
-/// paths.
+/// Fits the exercise rules of Bermudan swaptions, all on the same paths, by the backward regression of
+/// prospect_fit.hpp.
+///
+/// An exposure depends on where the boundary of exercise lies, as a price does not. Regressing what each path
+/// finally gets would leave that too noisy.
 #pragma once
 
 #include "finance/exposure/rates_holding.hpp"

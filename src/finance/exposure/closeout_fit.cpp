@@ -70,6 +70,14 @@ CallWeights fit_call_weights(const script::SampleTable& table, std::span<const S
   return found;
 }
 
+/// No excess is below minus the minimum, so its density changes over no more than that.
+double transfer_scale(const Accounts& accounts, double minimum) {
+  Samples excesses(scale_paths);
+  std::ranges::transform(std::span(accounts).first(scale_paths), excesses.begin(),
+                         &MarginAccount<float>::excess);
+  return std::min(margin_scale(std::move(excesses), script::Jump::Side::both), 2 * minimum);
+}
+
 /// Returns the accounts at each close-out.
 std::vector<Accounts> accounts_of(const script::SampleTable& table, const Schedule& schedule,
                                   const MarginTerms<float>& terms, std::span<const SetStateSamples> states,
@@ -103,6 +111,7 @@ void fit_closeouts(const script::SampleTable& table, const HeldSet& set,
   if (view == 0) {
     fits.quantiles.resize(closeouts.size());
     fits.epe.resize(closeouts.size());
+    fits.transfer_scales.resize(closeouts.size());
   }
   runtime::share_each(threads, std::ssize(closeouts), [&](std::int64_t d) {
     const auto [now, call] = closeouts[d];
@@ -117,6 +126,7 @@ void fit_closeouts(const script::SampleTable& table, const HeldSet& set,
           fit_call_weights(table, states, samples, closeouts[d], net, accounts[d]);
     }
     if (view > 0) return;
+    if (terms.has_minimum) fits.transfer_scales[d] = transfer_scale(accounts[d], terms.minimum_transfer);
     double sum = 0;
     for (std::size_t path = 0; path < net.size(); ++path) {
       sum += std::max(net[path], 0.0F);

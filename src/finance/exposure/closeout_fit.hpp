@@ -5,6 +5,9 @@
 
 namespace gridstride::finance::exposure {
 
+/// The scale of a margin is found from this many paths, which is the fewest that training takes.
+inline constexpr std::size_t scale_paths = 1024;
+
 /// A view of a set on the training paths. Each list has an entry for each of the schedule's times.
 struct ViewSamples {
   /// These are deflated.

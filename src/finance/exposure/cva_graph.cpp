@@ -28,17 +28,21 @@ class CvaWriter {
         pathwise_(graph_.constant(1, 0)),
         forward_{{0, graph_.cut()}} {}
 
-  void add_set(const TrainedSet& set) {
+  void add_set(const TrainedSet& set, const BoundaryWeights* weights) {
     const int first = graph_.cut();
     const SetPath path = write_set(scenario_, set.held, set.fits, set.credit.cva, set.outputs);
     if (!graph_.has_adjoint()) return;
-    total_ += path.cva;
+    const SetJumps choices(set.fits, path, /*keeps_price=*/true, bandwidth_);
+    const SetJumps conditions(set.fits, path, /*keeps_price=*/false, bandwidth_);
+    const Value cva =
+        weights == nullptr ? path.cva : path.cva + boundary_term(graph_, *weights, path, choices);
+    total_ += cva;
     const script::Blocks blocks = forward_.emplace_back(script::Blocks{first, graph_.cut()});
-    // Exercise is worth the same either way at its boundary, so what the path goes on to get would add only
-    // noise.
-    seed_jumps(set, path, /*of_exercise=*/true, path.fitted_cva, blocks);
-    smooths_payments = seed_jumps(set, path, /*of_exercise=*/false, path.cva, blocks) || smooths_payments;
-    adjoint_.seed(path.cva, pathwise_);
+    // A choice leaves the price as it is, so what the path goes on to get would add only noise to its jump.
+    choices.seed(adjoint_, choices.pick(replay_, blocks, path.fitted_cva), pathwise_);
+    conditions.seed(adjoint_, conditions.pick(replay_, blocks, cva), 1);
+    smooths_payments = smooths_payments || !conditions.jumps.empty();
+    adjoint_.seed(cva, pathwise_);
     adjoint_.sweep(blocks, [](int /*jump*/) { return Value(0); });
   }
 
@@ -60,48 +64,6 @@ class CvaWriter {
   bool smooths_payments = false;
 
  private:
-  /// Adds the derivatives that come from paths crossing one kind of the set's jumps, and returns whether it
-  /// has any. The size of a jump is that of the set's whole CVA, since it may change the sign of later
-  /// values.
-  bool seed_jumps(const TrainedSet& set, const SetPath& path, bool of_exercise, const Value& cva,
-                  script::Blocks blocks) {
-    struct Sized {
-      script::Jump jump;
-      double scale;
-      double width;
-    };
-    std::vector<Sized> all;
-    for (std::size_t h = 0; h < path.holdings.size(); ++h) {
-      const std::vector<JumpGroup>& groups = path.holdings[h].jump_groups;
-      for (std::size_t g = 0; g < groups.size(); ++g) {
-        if (groups[g].is_exercise != of_exercise) continue;
-        const std::vector<double>& scales = set.fits.margin_scales[h][g];
-        const std::vector<double> widths = half_widths(groups[g].jumps, scales, bandwidth_);
-        for (std::size_t k = 0; k < widths.size(); ++k)
-          all.push_back({groups[g].jumps[k], scales[k], widths[k]});
-      }
-    }
-    if (all.empty() || cva.graph == nullptr) return false;
-    std::ranges::sort(all, {}, [](const Sized& each) { return each.jump.truth.node; });
-    std::vector<script::Jump> jumps;
-    std::vector<double> scales;
-    std::vector<double> widths;
-    for (const auto& [jump, scale, width] : all) {
-      jumps.push_back(jump);
-      scales.push_back(scale);
-      widths.push_back(width);
-    }
-    if (uniform_.graph == nullptr) uniform_ = spare_uniform(graph_);
-    const script::PickedJump picked = pick_jump(replay_, blocks, cva, jumps, scales, widths, uniform_);
-    const Value seed = of_exercise ? picked.seed * pathwise_ : picked.seed;
-    for (std::size_t k = 0; k < jumps.size(); ++k) {
-      graph_.cut();
-      adjoint_.seed(jumps[k].margin,
-                    select(equal(picked.number, graph_.constant(static_cast<double>(k))), seed, 0));
-    }
-    return true;
-  }
-
   Scenario& scenario_;
   script::Graph& graph_;
   double bandwidth_;
@@ -112,14 +74,13 @@ class CvaWriter {
   /// These blocks lead to the total CVA. The first have the model.
   std::vector<script::Blocks> forward_;
   Value total_ = 0;
-  Value uniform_;
 };
 
 }  // namespace
 
 CvaGraph write_cva_graph(const Portfolio& portfolio, std::span<const TrainedSet> sets,
-                         const Simulation& simulation, const RunOptions& options,
-                         const TrainingWatch& watch) {
+                         std::span<const BoundaryWeights> weights, const Simulation& simulation,
+                         const RunOptions& options, const TrainingWatch& watch) {
   const bool has_adjoint = options.greeks != Greeks::none;
   const std::map<double, double> by_discount =
       has_adjoint ? slopes_through_credit(portfolio, sets) : std::map<double, double>();
@@ -132,9 +93,9 @@ CvaGraph write_cva_graph(const Portfolio& portfolio, std::span<const TrainedSet>
   const int first_output = std::max(sets.back().outputs.end, static_cast<int>(portfolio.contracts.size()));
   std::unique_ptr<Scenario> scenario = portfolio.scenario(simulation, options, first_output, read_discounts);
   CvaWriter writer(*scenario, script::bandwidth_for(simulation, options.paths));
-  for (const TrainedSet& set : sets) {
+  for (std::size_t s = 0; s < sets.size(); ++s) {
     watch(1);
-    writer.add_set(set);
+    writer.add_set(sets[s], weights.empty() ? nullptr : &weights[s]);
   }
   if (has_adjoint) writer.finish(by_discount);
   scenario->draft.outputs = has_adjoint ? scenario->draft.model->end_of_outputs() : first_output;

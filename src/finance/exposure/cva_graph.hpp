@@ -1,7 +1,7 @@
 /// The graph of one whole path: the model, every netting set, and the adjoint of the total CVA.
 #pragma once
 
-#include "finance/exposure/results.hpp"
+#include "finance/exposure/boundary_weights.hpp"
 
 namespace gridstride::finance::exposure {
 
@@ -11,7 +11,9 @@ struct CvaGraph {
   bool smooths_payments = false;
 };
 
+/// `weights` has one for each set, or else none.
 CvaGraph write_cva_graph(const Portfolio& portfolio, std::span<const TrainedSet> sets,
-                         const Simulation& simulation, const RunOptions& options, const TrainingWatch& watch);
+                         std::span<const BoundaryWeights> weights, const Simulation& simulation,
+                         const RunOptions& options, const TrainingWatch& watch);
 
 }  // namespace gridstride::finance::exposure

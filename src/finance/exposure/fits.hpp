@@ -59,6 +59,8 @@ struct SetFits {
   /// exposures.
   std::vector<QuantileLevels> quantiles;
   std::vector<double> epe;
+  /// With a minimum transfer, each close-out also has the scale of its MarginAccount::excess.
+  std::vector<double> transfer_scales;
 };
 
 /// Returns the variables, after the set's own value, on which the CallWeights at one of its times depend.

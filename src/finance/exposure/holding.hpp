@@ -66,13 +66,23 @@ struct Prospect {
   double end = 0;
 };
 
+/// How a path fared at a decision that a fitted rule makes.
+struct Hindsight {
+  /// Whether the path had the choice, and went on.
+  Value went_on;
+  /// This is the margin of the decision, with what the path then really got in place of the rule's estimate.
+  Value margin;
+};
+
 /// The points at which one trade's payments jump as the market moves.
 struct JumpGroup {
-  /// The price is continuous across the boundary of exercise, though the exposure is not.
-  bool is_exercise;
+  /// At an exercise or a margin call the exposure jumps, but the price does not.
+  bool keeps_price;
   std::vector<script::Jump> jumps;
-  /// A script's conditions come with the scales of their margins. Training finds those of exercise.
+  /// These are the scales of the margins. A holding leaves out those of exercise, which training finds.
   std::vector<double> scales{};
+  /// If a fitted rule decides, there is one for each jump.
+  std::vector<Hindsight> hindsights{};
 };
 
 /// What a holding writes into a graph.
@@ -83,6 +93,8 @@ struct HoldingPath {
   /// and of those made since the time before. The second is needed only if a margin period suspends payments.
   std::vector<Value> owed;
   std::vector<Value> paid;
+  /// Its mean is the value today, less Holding::certain_value().
+  Value value = 0;
   std::vector<Prospect> prospects{};
   std::vector<JumpGroup> jump_groups{};
 };
@@ -99,6 +111,10 @@ class Holding {
   /// With no `first_output`, it has no outputs of its own.
   [[nodiscard]] virtual HoldingPath write(Scenario& scenario, std::optional<int> first_output) const = 0;
 
+  /// Returns any part of its value today that is known without a path, and so without the rounding of one.
+  [[nodiscard]] virtual double certain_value() const { return 0; }
+  /// Whether its paths have Hindsights.
+  [[nodiscard]] virtual bool has_fitted_rule() const = 0;
   [[nodiscard]] virtual int outputs() const { return 0; }
   /// Throws InputError if one batch's sums show that a path had no value.
   virtual void check(std::span<const double> /*sums*/) const {}

@@ -31,6 +31,13 @@ struct MarginTerms {
   bool has_minimum;
 };
 
+inline float is_positive(float value) {
+  return value > 0 ? 1 : 0;
+}
+inline script::Value is_positive(const script::Value& value) {
+  return greater(value, 0);
+}
+
 /// Its amounts are not deflated.
 template <class Number>
 struct MarginAccount {
@@ -49,15 +56,18 @@ struct MarginAccount {
       return;
     }
     const Number gap = target - balance;
-    const Number excess = if_greater(gap, 0, gap, -gap) - terms.minimum_transfer;
-    balance = if_greater(excess, 0, target, balance);
-    slope = if_greater(excess, 0, target_slope, slope);
+    excess = if_greater(gap, 0, gap, -gap) - terms.minimum_transfer;
+    is_transferred = is_positive(excess);
+    balance = if_greater(is_transferred, 0, target, balance);
+    slope = if_greater(is_transferred, 0, target_slope, slope);
     if constexpr (std::is_same_v<Number, script::Value>) {
-      // The balance jumps by the minimum as the gap passes it. The derivative spreads that over gaps within a
-      // fifth of the minimum.
-      constexpr double reach = 0.2;
-      balance =
-          tie(balance, gap, if_greater(reach * terms.minimum_transfer, absolute(excess), 0.5 / reach, 0));
+      // This does nothing but where a Greek turns the call over, to find the size of its jump. The same gap
+      // may come up at later calls, so the balance is then put as far on the other side of the minimum.
+      const Number is_turned = absolute(is_transferred - greater(excess, 0));
+      const Number distance = absolute(script::frozen(excess));
+      const Number mirror =
+          if_greater(terms.minimum_transfer, 2 * distance, if_greater(gap, 0, 2, -2) * distance, 0);
+      balance = fma(is_turned, mirror, balance);
     }
   }
 
@@ -65,6 +75,9 @@ struct MarginAccount {
   Number balance = 0;
   /// This is the derivative of the balance by the value at the call that set it, and so is 0 or 1.
   Number slope = 0;
+  /// With a minimum transfer, these are by how much the last call passed it, and whether it did.
+  Number excess = 0;
+  Number is_transferred = 0;
 };
 
 }  // namespace gridstride::finance::exposure

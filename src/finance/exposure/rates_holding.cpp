@@ -35,6 +35,12 @@ class RatesHolding::Writer {
     for (Strand& strand : strands_) {
       decide_until(strand, HUGE_VAL);
       strand.prospect.end = strand.decisions.back().part.time;
+      path_.value += strand.prospect.total;
+      for (std::size_t k = 0; k < strand.exercises.hindsights.size(); ++k) {
+        Value& margin = strand.exercises.hindsights[k].margin;
+        margin =
+            undeflated(margin - strand.underlying_taken, scenario_.deflator(strand.exercises.jumps[k].time));
+      }
       path_.prospects.push_back(std::move(strand.prospect));
       path_.jump_groups.push_back(std::move(strand.exercises));
     }
@@ -59,8 +65,10 @@ class RatesHolding::Writer {
     std::vector<Decision> decisions{};
     std::size_t next = 0;
     Value is_alive = 1;
+    /// This is what a Bermudan has got, for each unit of its notional.
+    Value underlying_taken = 0;
     Prospect prospect{};
-    JumpGroup exercises{.is_exercise = true, .jumps = {}};
+    JumpGroup exercises{.keeps_price = true, .jumps = {}};
   };
 
   void add_strand(std::span<const Right> rights, const Bermudan* bermudan) {
@@ -128,7 +136,12 @@ class RatesHolding::Writer {
       group.jumps.push_back({margin, is_better, time, script::Jump::Side::across});
     }
     const Value is_taken = strand.is_alive * is_better;
-    if (strand.bermudan != nullptr) strand.is_alive = strand.is_alive - is_taken;
+    if (strand.bermudan != nullptr) {
+      strand.is_alive = strand.is_alive - is_taken;
+      strand.underlying_taken = fma(is_taken, underlying, strand.underlying_taken);
+      // The margin is completed once the path has ended.
+      if (time > 0) strand.exercises.hindsights.push_back({strand.is_alive, underlying});
+    }
     Value notional = graph_.constant(share * right.notional);
     if (const int output = forwards_.output_for(right.notional_slopes); output >= 0)
       notional = tie(notional, graph_.input(output), notional);
@@ -230,6 +243,16 @@ std::vector<Value> RatesHolding::decision_state(Scenario& scenario, const Right&
   scenario.draft.graph.cut();
   variables.insert(variables.begin(), undeflated(underlying, scenario.deflator(time)));
   return variables;
+}
+
+double RatesHolding::certain_value() const {
+  const std::vector<double> discounts = rates::grid_discounts(model_);
+  double value = 0;
+  for (const Coupons& coupons : payments_.certain) {
+    for (const auto& [bond, amount] : coupons.amounts)
+      value += coupons.paid > 0 ? amount * discounts[bond] : 0;
+  }
+  return value;
 }
 
 HoldingPath RatesHolding::write(Scenario& scenario, std::optional<int> /*first_output*/) const {

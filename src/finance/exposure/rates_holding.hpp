@@ -20,6 +20,9 @@ class RatesHolding final : public Holding {
   void read(Scenario& scenario, double time) const override;
   [[nodiscard]] HoldingPath write(Scenario& scenario, std::optional<int> first_output) const override;
 
+  [[nodiscard]] double certain_value() const override;
+  [[nodiscard]] bool has_fitted_rule() const override { return !payments_.bermudans.empty(); }
+
   /// Each Bermudan needs its continuations before write().
   [[nodiscard]] std::span<Bermudan> bermudans() { return payments_.bermudans; }
   /// Returns the variables of a Bermudan's decision on a right. The first is its `underlying`, not deflated.

@@ -73,6 +73,7 @@ class SetReader {
         mapped(adjustment_count, [&](auto outputs, auto own) { add_adjustments(set_, outputs, own); }))};
     found.id = set_.held.terms.id;
     found.value = means_[layout_.value];
+    for (const auto& holding : set_.held.holdings) found.value.value += holding->certain_value();
     const Schedule& schedule = set_.held.schedule;
     for (std::size_t d = 0; d < schedule.dates.size(); ++d) {
       const double time = schedule.dates[d];

@@ -31,6 +31,8 @@ struct RunSums {
   BatchSums main;
   /// These measure the bias of smoothing, as in pricing.
   std::optional<BatchSums> bias{};
+  /// These are under the boundaries' weights from each quarter of their pilot.
+  std::vector<BatchSums> alternatives{};
   bool finished = false;
   std::string warning{};
 };
@@ -55,12 +57,18 @@ RunSums run_graph(const ExposureRun& run, CvaGraph graph, std::span<const Traine
   sums.finished = run.progress.run([&](const ProgressCallback& callback) {
     return run_until_stopped(rule, sums.main, callback, advance, measure);
   });
-  if (graph.smooths_payments) {
+  const auto on_few_paths = [&](const script::Plan<Real>& other) {
     const std::int64_t paths = sums.main.paths();
     const std::int64_t few =
         round_up(divide_up<std::int64_t>(paths, script::check_thinning), sums.main.layer());
-    simulate(run.resources, plan.for_bias(), std::min(paths, few), {}, sums.bias.emplace(zeros()));
-  }
+    BatchSums own = zeros();
+    simulate(run.resources, other, std::min(paths, few), {}, own);
+    return own;
+  };
+  if (graph.smooths_payments) sums.bias = on_few_paths(plan.for_bias());
+  const bool has_quarters = !plan.routine().listing.quarter_numbers.empty() && has_noisy_boundaries(sets);
+  for (int quarter = 0; has_quarters && quarter < quarter_count; ++quarter)
+    sums.alternatives.push_back(on_few_paths(plan.for_quarter(quarter)));
   sums.warning = plan.warning();
   return sums;
 }
@@ -72,8 +80,12 @@ std::pair<ExposureResult, PassSums> ExposureRun::simulate(const Portfolio& portf
   const auto rule =
       montecarlo::StoppingRule::of(simulation, random::checked_paths(simulation, steps, factors));
   const std::vector<TrainedSet> sets = trained_sets(*this, portfolio);
+  const std::vector<BoundaryWeights> weights =
+      kernel_greeks == Greeks::none ? std::vector<BoundaryWeights>()
+                                    : find_boundary_weights(resources, portfolio, sets, simulation,
+                                                            rule.paths, progress.training().part(1, 1));
   CvaGraph graph =
-      write_cva_graph(portfolio, sets, simulation, {rule.paths, kernel_greeks}, progress.training());
+      write_cva_graph(portfolio, sets, weights, simulation, {rule.paths, kernel_greeks}, progress.training());
   const bool has_greeks = kernel_greeks != Greeks::none;
   const script::GreekMap greek_map = has_greeks ? graph.scenario->draft.model->greek_map(1) : nullptr;
   const RunSums sums = with_precision(
@@ -88,7 +100,9 @@ std::pair<ExposureResult, PassSums> ExposureRun::simulate(const Portfolio& portf
   montecarlo::warn_if_missed(simulation.target_error, result.cva, result.run, result.warnings);
   PassSums pass{total_cva(sets, sums.main)};
   if (has_greeks) {
-    GreekSums& greeks = pass.greeks.emplace(GreekSums{greek_map(sums.main, resources.threads), {}});
+    GreekSums& greeks = pass.greeks.emplace(GreekSums{greek_map(sums.main, resources.threads), {{}}});
+    for (const BatchSums& other : sums.alternatives)
+      greeks.alternatives[0].push_back(greek_map(other, resources.threads));
     if (sums.bias) greeks.bias = greek_map(*sums.bias, resources.threads);
   }
   return {std::move(result), std::move(pass)};

@@ -114,6 +114,8 @@ class ScriptHolding final : public Holding {
     return found;
   }
 
+  [[nodiscard]] bool has_fitted_rule() const override { return longest_->has_decisions(); }
+
   [[nodiscard]] int outputs() const override {
     int count = 0;
     for (const Contract* contract : contracts_) count += most_outputs(*contract->terms);
@@ -150,23 +152,35 @@ class ScriptHolding final : public Holding {
   void write_trade(Scenario& scenario, const Contract& contract, std::optional<int> first_output,
                    HoldingPath& found) const {
     script::Graph& graph = scenario.draft.graph;
-    JumpGroup exercises{.is_exercise = true, .jumps = {}};
+    JumpGroup exercises{.keeps_price = true, .jumps = {}};
+    std::vector<script::Decision> decisions;
     const auto decide = [&](const script::Decision& decision, int k) {
       const Value margin = exercise_margin(decision, contract.rules->at(k));
       const Value is_better = greater(margin, 0);
-      if (decision.action.time > 0)
+      const Value has_choice = decision.alive * decision.offered;
+      if (decision.action.time > 0) {
         exercises.jumps.push_back({margin, is_better, decision.action.time, script::Jump::Side::across});
-      return decision.alive * decision.offered * is_better;
+        exercises.hindsights.push_back({has_choice * (1 - is_better), 0});
+        decisions.push_back(decision);
+      }
+      return has_choice * is_better;
     };
     script::TradePath path(graph, scenario.draft.reader, *contract.terms, scenario.precision, decide,
                            first_output);
     layouts_.push_back(path.outputs);
+    for (std::size_t k = 0; k < decisions.size(); ++k, graph.cut()) {
+      const script::Decision& decision = decisions[k];
+      const Value gain = decision.amount - undeflated(path.value - decision.paid, decision.deflator);
+      exercises.hindsights[k].margin = decision.action.kind == script::Action::Kind::exercise ? gain : -gain;
+    }
     found.jump_groups.push_back(std::move(exercises));
     if (contract.margin_scales)
       found.jump_groups.push_back({false, path.expressions.jumps, *contract.margin_scales});
 
     const Value notional = graph.constant(contract.notional);
+    found.value = fma(notional, path.value, found.value);
     for (const auto& [settled, due, amount, value_so_far] : path.payments) {
+      if (due < instant) found.value = fma(-notional, amount, found.value);
       each_time_owed(settled, due, [&](int k, bool is_paid) {
         Value& sum = (is_paid ? found.paid : found.owed)[k];
         sum = fma(notional * amount, scenario.draft.reader.deflator(schedule_.times[k], due), sum);

@@ -25,6 +25,8 @@ struct Worth {
   Value residual = 0;
   /// These are the payments that a margin period has suspended.
   Value suspended = 0;
+  /// For a holding, this is the value of any one of its regressions.
+  Value regression = 0;
 };
 
 class SetWriter {
@@ -39,12 +41,15 @@ class SetWriter {
   }
 
   SetPath write(std::span<const double> losses) && {
-    const std::vector<Worth> today = holdings_at({0, 0});
-    const Worth whole = total(fits_.views[0], today);
-    graph_.sum(whole.fitted + whole.residual, outputs_.value);
+    graph_.sum(sum_over(fits_.views[0], graph_, [&](std::size_t h) { return paths_[h].value; }),
+               outputs_.value);
     std::vector<MarginAccount<Value>> accounts(fits_.views.size());
-    for (std::size_t v = 0; v < accounts.size() && set_.terms.collateral; ++v)
-      accounts[v].call(total(fits_.views[v], today).fitted, margin_terms());
+    if (set_.terms.collateral) {
+      const std::vector<Worth> today = holdings_at({0, 0});
+      for (std::size_t v = 0; v < accounts.size(); ++v)
+        accounts[v].call(total(fits_.views[v], today).fitted, margin_terms());
+      note_call(0, today, total(fits_.views[0], today).fitted);
+    }
 
     std::vector<Value> cvas(accounts.size());
     Value fitted_cva = 0;
@@ -59,6 +64,12 @@ class SetWriter {
         const Value positive = exposure.estimate(0, exposure.net, exposure.residuals);
         cvas[v] = fma(loss, positive, cvas[v]);
         if (v > 0) continue;
+        if (closeout.call > 0 && set_.terms.collateral && set_.terms.collateral->minimum_transfer > 0) {
+          const script::Jump jump{accounts[0].excess, accounts[0].is_transferred,
+                                  set_.schedule.times[closeout.call], script::Jump::Side::both};
+          transfers_.push_back({true, {jump}, {fits_.transfer_scales[d]}});
+          note_call(closeout.call, at_call, exposure.called);
+        }
         fitted_cva = fma(loss, exposure.sides[0].applies * exposure.net, fitted_cva);
         write_profile(d, exposure, positive);
         if (outputs_.has_shares) write_shares(d, exposure, now, at_call);
@@ -66,7 +77,7 @@ class SetWriter {
     }
     for (std::size_t v = 1; v < cvas.size(); ++v)
       graph_.sum(cvas[v], outputs_.views + static_cast<int>(v) - 1);
-    return {cvas[0], fitted_cva, std::move(paths_)};
+    return {cvas[0], fitted_cva, std::move(paths_), std::move(transfers_), std::move(calls_)};
   }
 
  private:
@@ -90,6 +101,8 @@ class SetWriter {
     std::array<Side, 2> sides;
     /// This is the collateral, deflated, for each unit of the deflated value that called for it.
     Value cover = 0;
+    /// This is the value that called for it, not deflated.
+    Value called = 0;
   };
 
   [[nodiscard]] MarginTerms<Value> margin_terms() const {
@@ -111,7 +124,10 @@ class SetWriter {
             open_value(graph_, prospect.outlooks[time], fits_.outlooks[h][p][time]) * deflator(time);
         // Without collateral the regression gives only a sign, and its derivative would cancel.
         if (!set_.terms.collateral) fitted = frozen(fitted);
-        own.fitted += fitted;
+        // Today's regression is a constant, and its adjoint is needed all the same.
+        if (set_.terms.collateral && fitted.graph != nullptr)
+          graph_.nodes[fitted.node].active = graph_.has_adjoint();
+        own.fitted += own.regression = fitted;
         own.residual += prospect.total - prospect.outlooks[time].decided - fitted;
       }
       for (int k = closeout.call + 1; k <= time && set_.suspends_payments(); ++k)
@@ -156,6 +172,7 @@ class SetWriter {
     if (call > 0) account.call(called, terms);
     found.net = fma(-deflator(time), account.balance + terms.independent_amount, found.net);
     found.residuals[1] = at_call.residual;
+    found.called = called;
     const Value covered = account.balance / select(equal(called, 0), 1, called);
     found.cover = minimum(maximum(covered, 0), 1) * undeflated(deflator(time), deflator(call));
     find_sides();
@@ -170,6 +187,16 @@ class SetWriter {
       weights = {fma(applies, 1 - account.slope, regressed[0]), regressed[1]};
     }
     return found;
+  }
+
+  void note_call(int time, std::span<const Worth> holdings, const Value& value) {
+    const auto guides = guiding_variables(paths_, time);
+    const auto open =
+        std::ranges::find_if(holdings, [](const Worth& own) { return own.regression.graph != nullptr; });
+    if (!margin_terms().has_minimum || !guides || open == holdings.end()) return;
+    CallRegression& call = calls_.emplace_back(
+        CallRegression{open->regression, total(fits_.views[0], holdings).residual, {value}});
+    call.variables.insert(call.variables.end(), guides->begin(), guides->end());
   }
 
   void write_profile(std::size_t d, const Exposure& exposure, const Value& positive) {
@@ -200,6 +227,8 @@ class SetWriter {
   const SetFits& fits_;
   const SetOutputs& outputs_;
   std::vector<HoldingPath> paths_;
+  std::vector<JumpGroup> transfers_;
+  std::vector<CallRegression> calls_;
 };
 
 int own_outputs(const HeldSet& set) {

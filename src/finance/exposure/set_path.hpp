@@ -39,6 +39,15 @@ struct SetOutputs {
   int end;
 };
 
+/// The regressions at a margin call that has a minimum transfer.
+struct CallRegression {
+  /// It is the value of any one of them. All have the same adjoint.
+  Value fitted;
+  Value residual;
+  /// These are the set's value and the guiding_variables().
+  std::vector<Value> variables;
+};
+
 struct SetPath {
   /// This is an estimate of the set's CVA.
   Value cva;
@@ -46,6 +55,9 @@ struct SetPath {
   Value fitted_cva;
   /// There is one for each holding.
   std::vector<HoldingPath> holdings;
+  /// These are for a minimum transfer, at which the collateral jumps.
+  std::vector<JumpGroup> transfers;
+  std::vector<CallRegression> calls;
 };
 
 /// `losses` has what the CVA gains for each unit of exposure at each close-out.

@@ -91,10 +91,9 @@ class SetTrainer {
       fit_closeouts(table, set_, states_, views_[v], v, quantile, threads, fits);
     views_.clear();
     runtime::share_each(threads, std::ssize(margins_), [&](std::int64_t k) {
-      constexpr std::size_t enough_paths = 1024;
       const auto [holding, group, jump, sample] = margins_[k];
       Samples margins = table.column(sample);
-      margins.resize(enough_paths);
+      margins.resize(scale_paths);
       fits.margin_scales[holding][group][jump] = margin_scale(std::move(margins), script::Jump::Side::across);
     });
   }
@@ -133,9 +132,9 @@ class SetTrainer {
     }
     std::vector<std::vector<double>>& scales = fits.margin_scales.emplace_back();
     for (const JumpGroup& group : path.jump_groups) {
-      for (std::size_t k = 0; k < group.jumps.size() && group.is_exercise; ++k)
+      for (std::size_t k = 0; k < group.jumps.size() && group.keeps_price; ++k)
         margins_.push_back({holding, scales.size(), k, record(group.jumps[k].margin)});
-      scales.push_back(group.is_exercise ? std::vector<double>(group.jumps.size()) : group.scales);
+      scales.push_back(group.keeps_price ? std::vector<double>(group.jumps.size()) : group.scales);
     }
   }
 
@@ -204,7 +203,7 @@ script::SampleTable Recorder::run(const runtime::Resources& resources, const Sim
   // With the default training paths, the samples usually take at most 128 MB, and 1 GB before the paths fall
   // below an eighth.
   constexpr std::int64_t usual_samples = 1024;
-  constexpr std::int64_t fewest_paths = 1024;
+
   const std::int64_t wanted = training.paths.value_or(0);
   const auto fitting = [&](std::int64_t samples) {
     return static_cast<std::int64_t>(
@@ -212,7 +211,7 @@ script::SampleTable Recorder::run(const runtime::Resources& resources, const Sim
   };
   const std::int64_t paths =
       std::clamp(std::max(fitting(usual_samples), std::min(wanted / 8, fitting(8 * usual_samples))),
-                 fewest_paths, wanted);
+                 std::int64_t{scale_paths}, wanted);
   return {resources, draft_, training, static_cast<int>(paths), watch.callback(), compiling_patience};
 }
 

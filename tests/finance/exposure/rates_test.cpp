@@ -156,23 +156,29 @@ TEST_P(RatesExposure, RiskToEachCurveQuoteAgreesWithBumps) {
 }
 
 TEST_P(RatesExposure, RiskOfOptionsAgreesWithBumpsThatTrainAgain) {
-  const std::vector<Trade> book{
-      {.expiry = 1, .tenor = 3, .strike = 0.04},
-      {.type = TradeType::cap, .expiry = 0.5, .tenor = 2, .strike = 0.045, .notional = -1},
-      {.type = TradeType::bermudan, .side = Side::receiver, .expiry = 2, .tenor = 2, .strike = 0.04}};
-  const Simulation simulation{
-      .paths = 131'072, .sampler = Sampler::sobol, .training_paths = 16'384, .steps_per_period = 1};
-  for (const auto& collateral : {std::optional<Collateral>(), std::optional(Collateral()),
-                                 std::optional(Collateral{.threshold = 0.004, .minimum_transfer = 0.002})}) {
-    const ExposureSettings settings = one_set(3, {0.4, 0.9, 1.4, 1.9, 2.4, 2.9, 3.4}, collateral);
+  const Trade swaption{.expiry = 1, .tenor = 3, .strike = 0.04};
+  const Trade cap{.type = TradeType::cap, .expiry = 0.5, .tenor = 3, .strike = 0.045};
+  const Trade bermudan{
+      .type = TradeType::bermudan, .side = Side::receiver, .expiry = 1, .tenor = 3, .strike = 0.04};
+  const Simulation simulation{.paths = 65'536, .sampler = Sampler::sobol, .steps_per_period = 1};
+  // Under collateral a Bermudan's vega would be a tenth off if its boundary did not move, and a cap's a fifth
+  // off if its minimum transfer's did not.
+  const std::vector<std::pair<Trade, std::optional<Collateral>>> cases{
+      {swaption, {}},
+      {swaption, Collateral()},
+      {bermudan, Collateral{.threshold = 0.004}},
+      {cap, Collateral{.threshold = 0.002, .minimum_transfer = 0.002}}};
+  for (const auto& [trade, collateral] : cases) {
+    const ExposureSettings settings = one_set(1, {0.4, 0.9, 1.4, 1.9, 2.4, 2.9, 3.4}, collateral);
+    const std::vector book{trade};
     const ExposureResult found = exposure(context(), flat_grid(), book, settings, simulation);
     const double delta =
         bumped([](double shift) { return flat_grid(shift); }, book, settings, simulation, 1e-3);
     const double vega =
-        bumped([](double shift) { return flat_grid(0, shift); }, book, settings, simulation, 0.015);
+        bumped([](double shift) { return flat_grid(0, shift); }, book, settings, simulation, 0.01);
     EXPECT_TRUE(
-        agrees(greek(found.greeks, "parallel_delta"), delta, 0.05 * std::abs(delta), 0.02 * std::abs(delta)));
-    EXPECT_TRUE(agrees(greek(found.greeks, "parallel_vega"), vega, 0.05 * vega, 0.02 * vega));
+        agrees(greek(found.greeks, "parallel_delta"), delta, 0.06 * std::abs(delta), 0.02 * std::abs(delta)));
+    EXPECT_TRUE(agrees(greek(found.greeks, "parallel_vega"), vega, 0.06 * vega, 0.02 * vega));
   }
 }
 

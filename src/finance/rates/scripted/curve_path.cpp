@@ -22,13 +22,6 @@ struct PlaceInPeriod {
   double share = 0;
 };
 
-std::vector<double> grid_discounts(const Model& model) {
-  std::vector<double> discounts{1};
-  for (int i = 0; i < model.periods; ++i)
-    discounts.push_back(discounts.back() / (1 + (model.accruals[i] * model.forwards[i])));
-  return discounts;
-}
-
 double between_points(std::span<const double> discounts, const PlaceInPeriod& place) {
   return place.share == 0 ? discounts[place.period]
                           : std::lerp(discounts[place.period], discounts[place.period + 1], place.share);
@@ -172,6 +165,13 @@ class CurveMarket final : public script::Market {
 };
 
 }  // namespace
+
+std::vector<double> grid_discounts(const Model& model) {
+  std::vector<double> discounts{1};
+  for (int i = 0; i < model.periods; ++i)
+    discounts.push_back(discounts.back() / (1 + (model.accruals[i] * model.forwards[i])));
+  return discounts;
+}
 
 RoutineForwards& routine_forwards(script::PathModel& path) {
   return dynamic_cast<RoutineForwards&>(dynamic_cast<CurvePath&>(path).forwards());

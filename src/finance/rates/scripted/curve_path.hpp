@@ -6,6 +6,9 @@
 
 namespace gridstride::finance::rates {
 
+/// Returns today's discount factor at each point of the grid.
+std::vector<double> grid_discounts(const Model& model);
+
 /// Returns the forwards of a path of market_for_scripts() that is `for_exposure`.
 RoutineForwards& routine_forwards(script::PathModel& path);
 

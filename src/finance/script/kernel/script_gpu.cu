@@ -10,8 +10,9 @@
 namespace gridstride::finance::script {
 namespace {
 
+/// Its warps mostly wait for loads, so it gives up registers for more of them.
 template <class Real>
-__global__ void __launch_bounds__(block_warps* warp_size)
+__global__ void __launch_bounds__(block_warps* warp_size, sizeof(Real) == 4 ? 8 : 4)
     interpreter_kernel(const __grid_constant__ Launch<Real> launch) {
   each_tile<false>(launch, [](const auto& path) { interpret(std::array{path}); });
 }
@@ -76,8 +77,12 @@ void simulate_on_gpu(runtime::Gpu& gpu, const Plan<Real>& plan, const montecarlo
 
   const std::size_t warp_bytes = compiled ? on_chip : 0;
   const std::size_t warp_values = std::size_t{warp_size} * std::max(launch.program.memory_size, 1);
-  const std::int64_t wanted =
-      std::clamp<std::int64_t>(montecarlo::affordable(limits, warp_values * sizeof(Real)), 1, tiles);
+  // Routines keep a whole curve for every step, and their time goes down with the warps that fit.
+  const std::size_t bytes = warp_values * sizeof(Real);
+  const std::int64_t fitting = plan.routine().listing.has_routines()
+                                   ? static_cast<std::int64_t>(limits.scratch_bytes / 8 * 5 / bytes)
+                                   : montecarlo::affordable(limits, bytes);
+  const std::int64_t wanted = std::clamp<std::int64_t>(fitting, 1, tiles);
   // Blocks of one warp spread a few tiles over the most multiprocessors.
   constexpr std::size_t plain_shared_bytes = std::size_t{48} << 10U;
   const bool single = wanted < 8 * limits.multiprocessors ||
