@@ -12,6 +12,21 @@
 
 namespace gridstride {
 
+/// Returns a · b + c. With AVX-512, xsimd 8 would multiply and then add, which takes twice the time.
+template <class Real>
+GS_INLINE xsimd::batch<Real> fused(const xsimd::batch<Real>& a, const xsimd::batch<Real>& b,
+                                   const xsimd::batch<Real>& c) {
+#ifdef __AVX512F__
+  if constexpr (sizeof(Real) == 4) {
+    return _mm512_fmadd_ps(a, b, c);
+  } else {
+    return _mm512_fmadd_pd(a, b, c);
+  }
+#else
+  return xsimd::fma(a, b, c);
+#endif
+}
+
 /// Two SIMD batches processed together. With only one, a core would wait on chains of dependent operations.
 template <class Real>
 struct Simd {
@@ -56,7 +71,7 @@ struct Lanes<Simd<Scalar>> {
   static constexpr int stride = 1;
 
   GS_INLINE static Lane fma(const Lane& a, const Lane& b, const Lane& c) {
-    return {xsimd::fma(a.low, b.low, c.low), xsimd::fma(a.high, b.high, c.high)};
+    return {fused(a.low, b.low, c.low), fused(a.high, b.high, c.high)};
   }
   GS_INLINE static Lane min(const Lane& a, const Lane& b) {
     return {xsimd::min(a.low, b.low), xsimd::min(a.high, b.high)};

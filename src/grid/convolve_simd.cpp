@@ -1,6 +1,7 @@
 #include <array>
 #include <xsimd/xsimd.hpp>
 
+#include "core/simd_lanes.hpp"
 #include "grid/convolution.hpp"
 
 namespace gridstride::grid {
@@ -20,7 +21,7 @@ void correlate(const Real* values, const Real* taps, int count, Real* sums, int 
     for (int t = 0; t < count * parts; t += parts) {
       const Batch tap(taps[-t]);
       for (int way = 0; way < ways; ++way)
-        own[way] = xsimd::fma(tap, Batch::load_unaligned(values + k + t + (way * Batch::size)), own[way]);
+        own[way] = fused(tap, Batch::load_unaligned(values + k + t + (way * Batch::size)), own[way]);
     }
     for (int way = 0; way < ways; ++way) own[way].store_aligned(sums + k + (way * Batch::size));
   }

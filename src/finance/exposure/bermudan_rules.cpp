@@ -54,7 +54,9 @@ void train_bermudans(const runtime::Resources& resources, const Portfolio& portf
     for (Bermudan& bermudan : holding->bermudans()) bermudans.emplace_back(holding, &bermudan);
   }
   if (bermudans.empty()) return;
-  Simulation training = training_simulation(simulation, bermudans.size() > most_with_all_paths ? 4 : 1);
+  Simulation training = training_for(simulation);
+  if (bermudans.size() > most_with_all_paths)
+    training.paths = std::min<std::int64_t>(training.paths.value_or(0), training_unit);
   // The values are fitted on other paths, on which the rules have no foresight.
   training.seed ^= std::uint64_t{1} << 60U;
   const std::unique_ptr<Scenario> scenario = portfolio.scenario(training, {});

@@ -11,8 +11,15 @@ GraphCoupons::GraphCoupons(rates::RoutineForwards& forwards, std::span<const Cou
 
 rates::BondAmounts GraphCoupons::amounts(std::size_t first, std::size_t end) const {
   rates::BondAmounts found;
+  auto& amounts = found.amounts;
   for (std::size_t k = first; k < end; ++k) {
-    for (const auto& [bond, amount] : terms[k].amounts) found.amounts[bond] += amount;
+    // Later coupons are on later bonds, so each amount goes in near the end.
+    for (const auto& [bond, amount] : terms[k].amounts) {
+      auto place = amounts.end();
+      while (place != amounts.begin() && place[-1].first >= bond) --place;
+      if (place == amounts.end() || place->first != bond) place = amounts.emplace(place, bond, 0);
+      place->second += amount;
+    }
     if (outputs[k] >= 0) found.marks.push_back({terms[k].amounts[0].first, outputs[k]});
   }
   return found;

@@ -41,9 +41,18 @@ bool has_minimum_transfer(const TrainedSet& set) {
   return terms && terms->minimum_transfer > 0 && std::ranges::any_of(set.fits.outlooks, regresses);
 }
 
-bool has_fitted_rule(const TrainedSet& set) {
+/// Whether any holding has more than this Holding::share_by_rule().
+bool has_rules(const TrainedSet& set, double share) {
   return std::ranges::any_of(set.held.holdings,
-                             [](const auto& holding) { return holding->has_fitted_rule(); });
+                             [&](const auto& holding) { return holding->share_by_rule() > share; });
+}
+
+/// A Bermudan's boundary moves its CVA's vega by about 1%, or under collateral by 10%. So where Bermudans are
+/// under this share of a set's options, that is lost in the noise of the paths.
+constexpr double minor_share = 0.15;
+
+bool needs_pilot(const TrainedSet& set) {
+  return has_minimum_transfer(set) || has_rules(set, set.held.terms.collateral ? 0 : minor_share);
 }
 
 /// Writes one netting set into the pilot's graph, and then learns from its samples.
@@ -130,23 +139,21 @@ class SetPilot {
 
 bool has_noisy_boundaries(std::span<const TrainedSet> sets) {
   return std::ranges::any_of(sets, [](const TrainedSet& set) {
-    return has_minimum_transfer(set) || (set.held.terms.collateral && has_fitted_rule(set));
+    return has_minimum_transfer(set) || (set.held.terms.collateral && has_rules(set, minor_share));
   });
 }
 
 std::vector<BoundaryWeights> find_boundary_weights(const runtime::Resources& resources,
                                                    const Portfolio& portfolio,
                                                    std::span<const TrainedSet> sets,
-                                                   const Simulation& simulation, std::int64_t paths,
-                                                   const TrainingWatch& watch) {
+                                                   const Simulation& simulation, const TrainingWatch& watch) {
   const bool needs_adjoint = std::ranges::any_of(sets, has_minimum_transfer);
-  if (!needs_adjoint && std::ranges::none_of(sets, has_fitted_rule)) return {};
+  if (std::ranges::none_of(sets, needs_pilot)) return {};
   // Without collateral the boundaries move a Greek by about a percent, so a few paths measure that well
   // enough.
-  Simulation pilot = training_simulation(simulation, 4);
-  if (has_noisy_boundaries(sets))
-    pilot.paths =
-        std::clamp(round_up<std::int64_t>(paths / 2, training_unit), *pilot.paths, 8 * *pilot.paths);
+  Simulation pilot = training_for(simulation);
+  const std::int64_t trained = pilot.paths.value_or(0);
+  pilot.paths = has_noisy_boundaries(sets) ? 2 * trained : std::min<std::int64_t>(trained, training_unit);
   pilot.seed ^= std::uint64_t{1} << 59U;
   const int first_output = sets.back().outputs.end;
   const std::unique_ptr<Scenario> scenario =
@@ -157,8 +164,7 @@ std::vector<BoundaryWeights> find_boundary_weights(const runtime::Resources& res
   constexpr double bandwidth = 0.25;
   for (std::size_t s = 0; s < sets.size(); ++s) {
     watch(0);
-    if (has_minimum_transfer(sets[s]) || has_fitted_rule(sets[s]))
-      pilots[s].emplace(*scenario, record, sets[s], bandwidth);
+    if (needs_pilot(sets[s])) pilots[s].emplace(*scenario, record, sets[s], bandwidth);
   }
   scenario->draft.outputs = needs_adjoint ? scenario->draft.model->end_of_outputs() : first_output;
   const script::SampleTable table = record.run(resources, pilot, watch);

@@ -32,12 +32,11 @@ struct BoundaryWeights {
 /// Whether the noise of the weights can show in a Greek.
 bool has_noisy_boundaries(std::span<const TrainedSet> sets);
 
-/// Returns one for each set, or none if no set has such a boundary. `paths` are those of the run.
+/// Returns one for each set, or none if no set has such a boundary.
 std::vector<BoundaryWeights> find_boundary_weights(const runtime::Resources& resources,
                                                    const Portfolio& portfolio,
                                                    std::span<const TrainedSet> sets,
-                                                   const Simulation& simulation, std::int64_t paths,
-                                                   const TrainingWatch& watch);
+                                                   const Simulation& simulation, const TrainingWatch& watch);
 
 /// Returns something whose mean is about zero, and whose derivatives are those that the CVA lacks.
 Value boundary_term(script::Graph& graph, const BoundaryWeights& weights, const SetPath& path,

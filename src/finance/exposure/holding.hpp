@@ -113,8 +113,9 @@ class Holding {
 
   /// Returns any part of its value today that is known without a path, and so without the rounding of one.
   [[nodiscard]] virtual double certain_value() const { return 0; }
-  /// Whether its paths have Hindsights.
-  [[nodiscard]] virtual bool has_fitted_rule() const = 0;
+  /// Returns roughly how much of its options' size is in those that a fitted rule exercises, and that have
+  /// Hindsights.
+  [[nodiscard]] virtual double share_by_rule() const = 0;
   [[nodiscard]] virtual int outputs() const { return 0; }
   /// Throws InputError if one batch's sums show that a path had no value.
   virtual void check(std::span<const double> /*sums*/) const {}

@@ -255,6 +255,21 @@ double RatesHolding::certain_value() const {
   return value;
 }
 
+double RatesHolding::share_by_rule() const {
+  // An option's vega goes as its notional, the length of its swap and the root of its expiry.
+  // A swap that lies between points of the grid reaches over one period more than its length.
+  const auto size = [](const Right& right) {
+    return std::abs(right.notional) * (right.last_bond - right.first_bond - 0.9) *
+           std::sqrt(right.parts[0].time);
+  };
+  double by_rule = 0;
+  for (const Bermudan& bermudan : payments_.bermudans)
+    by_rule += size(std::ranges::max(bermudan.rights, {}, size));
+  double all = by_rule;
+  for (const Right& right : payments_.europeans) all += size(right);
+  return by_rule > 0 ? by_rule / all : 0;
+}
+
 HoldingPath RatesHolding::write(Scenario& scenario, std::optional<int> /*first_output*/) const {
   return Writer(*this, scenario).write();
 }

@@ -21,7 +21,7 @@ class RatesHolding final : public Holding {
   [[nodiscard]] HoldingPath write(Scenario& scenario, std::optional<int> first_output) const override;
 
   [[nodiscard]] double certain_value() const override;
-  [[nodiscard]] bool has_fitted_rule() const override { return !payments_.bermudans.empty(); }
+  [[nodiscard]] double share_by_rule() const override;
 
   /// Each Bermudan needs its continuations before write().
   [[nodiscard]] std::span<Bermudan> bermudans() { return payments_.bermudans; }

@@ -81,9 +81,9 @@ std::pair<ExposureResult, PassSums> ExposureRun::simulate(const Portfolio& portf
       montecarlo::StoppingRule::of(simulation, random::checked_paths(simulation, steps, factors));
   const std::vector<TrainedSet> sets = trained_sets(*this, portfolio);
   const std::vector<BoundaryWeights> weights =
-      kernel_greeks == Greeks::none ? std::vector<BoundaryWeights>()
-                                    : find_boundary_weights(resources, portfolio, sets, simulation,
-                                                            rule.paths, progress.training().part(1, 1));
+      kernel_greeks == Greeks::none
+          ? std::vector<BoundaryWeights>()
+          : find_boundary_weights(resources, portfolio, sets, simulation, progress.training().part(1, 1));
   CvaGraph graph =
       write_cva_graph(portfolio, sets, weights, simulation, {rule.paths, kernel_greeks}, progress.training());
   const bool has_greeks = kernel_greeks != Greeks::none;

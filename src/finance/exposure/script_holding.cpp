@@ -114,7 +114,7 @@ class ScriptHolding final : public Holding {
     return found;
   }
 
-  [[nodiscard]] bool has_fitted_rule() const override { return longest_->has_decisions(); }
+  [[nodiscard]] double share_by_rule() const override { return longest_->has_decisions() ? 1 : 0; }
 
   [[nodiscard]] int outputs() const override {
     int count = 0;

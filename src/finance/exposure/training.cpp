@@ -163,6 +163,17 @@ std::optional<std::span<const Value>> guiding_variables(std::span<const HoldingP
   return variables.first(std::min(variables.size(), most));
 }
 
+Simulation training_for(const Simulation& run) {
+  constexpr std::int64_t long_run = 1 << 17;
+  Simulation training = training_simulation(run, 1);
+  training.precision = Precision::f32;
+  const std::int64_t paths =
+      run.target_error ? long_run : std::clamp(run.paths.value_or(long_run), long_run / 16, long_run);
+  const auto wanted = static_cast<std::uint64_t>(training.paths.value_or(0) * paths / long_run);
+  training.paths = std::max<std::int64_t>(static_cast<std::int64_t>(std::bit_floor(wanted)), scale_paths);
+  return training;
+}
+
 int Recorder::operator()(const Value& value) {
   const int node = draft_.graph.resolved(draft_.graph.node_of(value));
   const auto [entry, is_new] = samples_.try_emplace(node);
@@ -200,26 +211,24 @@ const std::vector<int>& Recorder::shocks(double from, double to) {
 
 script::SampleTable Recorder::run(const runtime::Resources& resources, const Simulation& training,
                                   const TrainingWatch& watch) const {
-  // With the default training paths, the samples usually take at most 128 MB, and 1 GB before the paths fall
-  // below an eighth.
-  constexpr std::int64_t usual_samples = 1024;
-
+  // The samples usually take at most 128 MB, or more if there are more than the default training paths. They
+  // may take eight times that before the paths fall below 4,096.
+  constexpr std::int64_t few_paths = 4096;
   const std::int64_t wanted = training.paths.value_or(0);
+  const std::int64_t usual = std::max<std::int64_t>(1024 * wanted, std::int64_t{1} << 25U);
   const auto fitting = [&](std::int64_t samples) {
     return static_cast<std::int64_t>(
-        std::bit_floor<std::uint64_t>(wanted * samples / std::max(draft_.sample_count, 1)));
+        std::bit_floor<std::uint64_t>(samples / std::max(draft_.sample_count, 1)));
   };
-  const std::int64_t paths =
-      std::clamp(std::max(fitting(usual_samples), std::min(wanted / 8, fitting(8 * usual_samples))),
-                 std::int64_t{scale_paths}, wanted);
+  const std::int64_t paths = std::clamp(std::max(fitting(usual), std::min(few_paths, fitting(8 * usual))),
+                                        std::int64_t{scale_paths}, wanted);
   return {resources, draft_, training, static_cast<int>(paths), watch.callback(), compiling_patience};
 }
 
 std::vector<SetFits> train(const runtime::Resources& resources, const Portfolio& portfolio,
                            const Pooling& pooling, double quantile, const Simulation& simulation,
                            const TrainingWatch& watch) {
-  Simulation training = training_simulation(simulation, 1);
-  training.precision = Precision::f32;
+  Simulation training = training_for(simulation);
   std::unique_ptr<Scenario> scenario = portfolio.scenario(training, {});
   Recorder record(scenario->draft);
   std::vector<SetTrainer> trainers;
@@ -234,7 +243,7 @@ std::vector<SetFits> train(const runtime::Resources& resources, const Portfolio&
       jobs.emplace_back(trainers.size() - 1, p);
   }
   // The levels around the quantiles need few paths.
-  if (!regresses) training.paths = training_unit;
+  if (!regresses) training.paths = std::min<std::int64_t>(training.paths.value_or(0), training_unit);
   const script::SampleTable table = record.run(resources, training, watch.part(0, 0.3));
   scenario.reset();
 
@@ -244,9 +253,13 @@ std::vector<SetFits> train(const runtime::Resources& resources, const Portfolio&
     watch(0.3 + (0.7 * static_cast<double>(first) / static_cast<double>(jobs.size())));
     const std::span own = std::span(jobs).subspan(first, std::min(wave, jobs.size() - first));
     std::vector<ProspectFit> fitted(own.size());
-    runtime::share_each(resources.threads, std::ssize(own), [&](std::int64_t k) {
-      if (const SetTrainer& trainer = trainers[own[k].first]; trainer.prospect_count() > 0)
-        fitted[k] = trainer.fit(table, own[k].second);
+    // A set's first prospect is usually its longest, so those start first.
+    std::vector<std::size_t> order(own.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t k) { return own[k].second; });
+    runtime::share_each(resources.threads, std::ssize(own), [&](std::int64_t turn) {
+      const auto [set, prospect] = own[order[turn]];
+      if (trainers[set].prospect_count() > 0) fitted[order[turn]] = trainers[set].fit(table, prospect);
     });
     for (std::size_t k = 0; k < own.size();) {
       SetTrainer& trainer = trainers[own[k].first];

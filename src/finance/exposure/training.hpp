@@ -9,6 +9,10 @@ namespace gridstride::finance::exposure {
 /// takes.
 inline constexpr double compiling_patience = 2;
 
+/// Returns the settings for paths that are independent of the run's. A short run trains on as little as a
+/// sixteenth of Simulation::training_paths, since its own noise is then the greater.
+Simulation training_for(const Simulation& run);
+
 /// Records each value of a graph once, and then runs the graph.
 class Recorder {
  public:

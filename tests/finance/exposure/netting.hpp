@@ -26,7 +26,7 @@ inline double cva_from(const std::vector<double>& dates, const std::function<dou
 }
 
 inline Simulation on_paths(std::int64_t paths, Greeks greeks = Greeks::none) {
-  return {.paths = paths, .greeks = greeks, .training_paths = 8192};
+  return {.paths = paths, .greeks = greeks};
 }
 
 }  // namespace gridstride::testing

@@ -41,6 +41,7 @@ RoutineForwards::RoutineForwards(const Problem& problem, const script::PathSetti
                   .loadings = graph_.add_look_up(loadings),
                   .discount_scales = graph_.add_look_up(discount_scales),
                   .states_today = graph_.add_look_up(states),
+                  .drift_weights = lists_.reserve(rates),
                   .state_adjoints = lists_.reserve(rates),
                   .weights = lists_.reserve(rates + 1),
                   .weight_adjoints = lists_.reserve(rates + 1),
@@ -117,7 +118,7 @@ script::Value RoutineForwards::deflated_bond(int grid_point) {
   const auto [entry, is_new] = bonds_.try_emplace(grid_point);
   if (!is_new) return entry->second;
   const std::size_t list =
-      add_list({{{std::min(grid_point, layout.rates), 1}}}, static_cast<int>(written_.size()) - 1);
+      add_list({{std::pair(std::min(grid_point, layout.rates), 1.0)}}, static_cast<int>(written_.size()) - 1);
   return entry->second = call(Op::read, CurveRoutine::bond_sum, list, 0, written_.back());
 }
 

@@ -8,7 +8,8 @@ namespace gridstride::finance::rates {
 
 /// Amounts of the bonds that mature at points of the grid.
 struct BondAmounts {
-  std::map<int, double> amounts{};
+  /// No two have the same bond.
+  std::vector<std::pair<int, double>> amounts{};
   /// The derivative by an amount of each of these bonds is added to its output.
   std::vector<script::BondTerm> marks{};
 };

@@ -16,6 +16,7 @@ class CurveStepper {
   using L = Lanes<Lane>;
   using Sums = std::conditional_t<fixed_factors == 0, Column<Lane>, std::array<Lane, fixed_factors>>;
   static constexpr Real ln2 = std::numbers::ln2_v<Real>;
+  static constexpr int together = 4;
   static constexpr int loads_ahead = sizeof(Real) == 4 ? 4 : 2;
 
  public:
@@ -55,19 +56,12 @@ class CurveStepper {
       if (k < shape_.factors) drifts[k] = path_.memory[step_.draws + k] * root;
     }
     Lane bond = memory_[step_.first_bond];
-    const auto load = [&](int n) GS_INLINE_LAMBDA { return memory_[step_.before + step_.first + n]; };
-    with_loads_ahead<loads_ahead>(
-        shape_.forwards - step_.first, load, [&](int n, Lane state) GS_INLINE_LAMBDA {
-          const int i = step_.first + n;
-          const Lane scale = Lane(read_only(table_ + step_.scales + i)) * factor;
-          const Lane half = scale * Lane(Real(-0.5));
-          const Lane weight = drift_weight(state);
-          state = L::fma(-scale, add_then_project(drifts, i, scale * weight) + half, state);
-          if (shape_.corrected)
-            state =
-                L::fma(half, add_then_project(corrections, i, scale * (drift_weight(state) - weight)), state);
-          settle(i, state, bond);
-        });
+    int i = step_.first;
+    GS_NO_UNROLL
+    for (; i + together <= shape_.forwards; i += together)
+      advance<together>(i, factor, drifts, corrections, bond);
+    GS_NO_UNROLL
+    for (; i < shape_.forwards; ++i) advance<1>(i, factor, drifts, corrections, bond);
     if (!shape_.has_adjoint) return;
     each_factor([&](int k) GS_INLINE_LAMBDA {
       memory_[step_.sums + (2 * k)] = drifts[k];
@@ -177,6 +171,39 @@ class CurveStepper {
     return product;
   }
 
+  /// Steps some forwards a stage at a time, since each one's three exponentials must wait for each other.
+  template <int count>
+  GS_INLINE void advance(int first, const Lane& factor, Sums& drifts, Sums& corrections, Lane& bond) const {
+    std::array<Lane, count> states;
+    std::array<Lane, count> weights;
+    const auto scale_of = [&](int k) GS_INLINE_LAMBDA {
+      return Lane(read_only(table_ + step_.scales + first + k)) * factor;
+    };
+    GS_UNROLL
+    for (int k = 0; k < count; ++k) states[k] = memory_[step_.before + first + k];
+    GS_UNROLL
+    for (int k = 0; k < count; ++k)
+      weights[k] = on_gpu ? drift_weight(states[k]) : memory_[shape_.drift_weights + first + k];
+    GS_UNROLL
+    for (int k = 0; k < count; ++k) {
+      const Lane scale = scale_of(k);
+      const Lane drift = add_then_project(drifts, first + k, scale * weights[k]);
+      states[k] = L::fma(-scale, mul_add(Real(-0.5), scale, drift), states[k]);
+    }
+    if (shape_.corrected) {
+      GS_UNROLL
+      for (int k = 0; k < count; ++k) weights[k] = drift_weight(states[k]) - weights[k];
+      GS_UNROLL
+      for (int k = 0; k < count; ++k) {
+        const Lane scale = scale_of(k);
+        states[k] = L::fma(scale * Lane(Real(-0.5)),
+                           add_then_project(corrections, first + k, scale * weights[k]), states[k]);
+      }
+    }
+    GS_UNROLL
+    for (int k = 0; k < count; ++k) settle(first + k, states[k], bond);
+  }
+
   GS_INLINE void store_bond(int address, const Lane& bond) const {
     memory_[address] = bond;
     if (shape_.has_adjoint) adjoints_[address] = Lane(0);
@@ -184,7 +211,11 @@ class CurveStepper {
   /// Stores forward i's new state, and takes `bond` on to the end of its period.
   GS_INLINE void settle(int i, const Lane& state, Lane& bond) const {
     memory_[step_.after + i] = state;
-    bond = bond * (Lane(read_only(table_ + shape_.discount_scales + i)) * drift_weight(-state));
+    const Lane odds = exp2_bounded(state);
+    const Lane weight = L::reciprocal(odds + Lane(1));
+    // A CPU keeps the weight for the next step, where a GPU is quicker to compute it again.
+    if constexpr (!on_gpu) memory_[shape_.drift_weights + i] = weight;
+    bond = bond * (Lane(read_only(table_ + shape_.discount_scales + i)) * (odds * weight));
     store_bond(step_.bonds + i, bond);
   }
 

@@ -84,6 +84,7 @@ struct CurveShape {
   int discount_scales;
   int states_today;
   /// These are addresses. The last has room for four sums for each factor.
+  int drift_weights;
   int state_adjoints;
   int weights;
   int weight_adjoints;

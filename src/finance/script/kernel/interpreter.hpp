@@ -69,9 +69,12 @@ GS_INLINE void interpret(const std::array<Path<Lane, Sink>, count>& paths) {
   }
   const Instruction* const end = program.instructions + program.instruction_count;
   const auto* const numbers = program.numbers;
+  // A GPU loads each instruction while the one before it runs.
+  Instruction ahead = on_gpu && program.instruction_count > 0 ? *program.instructions : Instruction{};
   GS_NO_UNROLL
   for (const Instruction* place = program.instructions; place != end; ++place) {
-    const Instruction next = *place;
+    const Instruction next = on_gpu ? ahead : *place;
+    if (on_gpu && place + 1 != end) ahead = place[1];
     const auto calculate = [&]<Op op>() GS_INLINE_LAMBDA { interpret_number<op>(memories, next, numbers); };
     dispatch(static_cast<Op>(next.op_and_result), calculate, [&]() GS_INLINE_LAMBDA {
       if (static_cast<Op>(next.op_and_result) == Op::constant)
