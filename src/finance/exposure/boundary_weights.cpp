@@ -47,12 +47,8 @@ bool has_rules(const TrainedSet& set, double share) {
                              [&](const auto& holding) { return holding->share_by_rule() > share; });
 }
 
-/// A Bermudan's boundary moves its CVA's vega by about 1%, or under collateral by 10%. So where Bermudans are
-/// under this share of a set's options, that is lost in the noise of the paths.
-constexpr double minor_share = 0.15;
-
 bool needs_pilot(const TrainedSet& set) {
-  return has_minimum_transfer(set) || has_rules(set, set.held.terms.collateral ? 0 : minor_share);
+  return has_minimum_transfer(set) || has_rules(set, 0);
 }
 
 /// Writes one netting set into the pilot's graph, and then learns from its samples.
@@ -63,16 +59,17 @@ class SetPilot {
     const int first = graph.cut();
     const SetPath path = write_set(scenario, set.held, set.fits, set.credit.cva, set.outputs);
     const script::Blocks blocks{first, graph.cut()};
-    const SetJumps choices(set.fits, path, /*keeps_price=*/true, bandwidth);
+    const SetJumps choices(set.fits, path, path.calls.empty() ? JumpKind::rules : JumpKind::choices,
+                           bandwidth);
     script::Replay replay(graph);
     const script::PickedJump picked = choices.pick(replay, blocks, path.fitted_cva);
     number_ = record(picked.number);
     seed_ = record(picked.seed);
     for (std::size_t k = 0; k < choices.jumps.size(); ++k) {
-      const std::optional<Hindsight>& hindsight = choices.hindsights[k];
-      nearnesses_.push_back(
-          hindsight ? record(nearness(graph, *hindsight, choices.jumps[k], choices.scales[k])) : -1);
+      if (const std::optional<Hindsight>& hindsight = choices.hindsights[k])
+        decisions_.emplace_back(k, record(nearness(graph, *hindsight, choices.jumps[k], choices.scales[k])));
     }
+    jump_count_ = choices.jumps.size();
     if (path.calls.empty()) return;
     script::Adjoint adjoint(graph);
     choices.seed(adjoint, picked, 1);
@@ -86,21 +83,21 @@ class SetPilot {
   }
 
   [[nodiscard]] BoundaryWeights weights(const script::SampleTable& table, int threads) const {
-    BoundaryWeights found{std::vector<ByQuarter<DecisionWeight>>(nearnesses_.size()),
+    BoundaryWeights found{std::vector<ByQuarter<DecisionWeight>>(decisions_.size()),
                           std::vector<ByQuarter<SplineFit>>(calls_.size())};
     const int each = table.paths() / quarter_count;
     const Samples numbers = table.column(number_);
     const Samples seeds = table.column(seed_);
-    std::vector<ByQuarter<double>> by_margin(nearnesses_.size());
+    std::vector<ByQuarter<double>> by_margin(jump_count_);
     for (int path = 0; path < table.paths(); ++path) {
       if (seeds[path] != 0)
         by_margin.at(static_cast<std::size_t>(numbers[path])).at(path / each) += seeds[path];
     }
-    runtime::share_out(threads, std::ssize(nearnesses_), 16, [&](std::int64_t k, std::int64_t end) {
+    runtime::share_out(threads, std::ssize(decisions_), 16, [&](std::int64_t k, std::int64_t end) {
       for (; k < end; ++k) {
-        if (nearnesses_[k] < 0) continue;
-        const DecisionWeight unit = extrapolating(table.column(nearnesses_[k]));
-        std::ranges::transform(by_margin[k], found.of_decisions[k].begin(), [&](double sum) {
+        const auto [jump, sample] = decisions_[k];
+        const DecisionWeight unit = extrapolating(table.column(sample));
+        std::ranges::transform(by_margin[jump], found.of_decisions[k].begin(), [&](double sum) {
           return DecisionWeight{quarter_count * sum * unit.constant, quarter_count * sum * unit.slope};
         });
       }
@@ -128,16 +125,21 @@ class SetPilot {
     std::vector<int> variables{};
   };
 
-  /// These are the samples of the PickedJump, and of nearness() for each jump, or -1 if it has none.
+  /// These are the samples of the PickedJump.
   int number_ = 0;
   int seed_ = 0;
-  std::vector<int> nearnesses_;
+  std::size_t jump_count_ = 0;
+  /// Each jump that a rule decides has its number, and the sample of its nearness().
+  std::vector<std::pair<std::size_t, int>> decisions_;
   std::vector<CallSamples> calls_;
 };
 
 }  // namespace
 
 bool has_noisy_boundaries(std::span<const TrainedSet> sets) {
+  // A Bermudan's boundary moves its CVA's vega by a few percent, or under collateral by a tenth. Below this
+  // share of a set's options, the noise in that is lost in the noise of the paths.
+  constexpr double minor_share = 0.15;
   return std::ranges::any_of(sets, [](const TrainedSet& set) {
     return has_minimum_transfer(set) || (set.held.terms.collateral && has_rules(set, minor_share));
   });
@@ -149,8 +151,6 @@ std::vector<BoundaryWeights> find_boundary_weights(const runtime::Resources& res
                                                    const Simulation& simulation, const TrainingWatch& watch) {
   const bool needs_adjoint = std::ranges::any_of(sets, has_minimum_transfer);
   if (std::ranges::none_of(sets, needs_pilot)) return {};
-  // Without collateral the boundaries move a Greek by about a percent, so a few paths measure that well
-  // enough.
   Simulation pilot = training_for(simulation);
   const std::int64_t trained = pilot.paths.value_or(0);
   pilot.paths = has_noisy_boundaries(sets) ? 2 * trained : std::min<std::int64_t>(trained, training_unit);
@@ -167,6 +167,7 @@ std::vector<BoundaryWeights> find_boundary_weights(const runtime::Resources& res
     if (needs_pilot(sets[s])) pilots[s].emplace(*scenario, record, sets[s], bandwidth);
   }
   scenario->draft.outputs = needs_adjoint ? scenario->draft.model->end_of_outputs() : first_output;
+  scenario->draft.graph.drop_sums();
   const script::SampleTable table = record.run(resources, pilot, watch);
   std::vector<BoundaryWeights> weights(sets.size());
   std::ranges::transform(pilots, weights.begin(), [&](const std::optional<SetPilot>& own) {
@@ -183,12 +184,14 @@ Value boundary_term(script::Graph& graph, const BoundaryWeights& weights, const 
     return mean;
   };
   Value sum = 0;
-  for (std::size_t k = 0; k < weights.of_decisions.size(); ++k) {
+  auto own = weights.of_decisions.begin();
+  for (std::size_t k = 0; k < choices.jumps.size(); ++k) {
     const std::optional<Hindsight>& hindsight = choices.hindsights[k];
     if (!hindsight) continue;
+    const ByQuarter<DecisionWeight>& by_quarter = *own++;
     const auto part = [&](double DecisionWeight::* member) {
       ByQuarter<double> values{};
-      std::ranges::transform(weights.of_decisions[k], values.begin(), member);
+      std::ranges::transform(by_quarter, values.begin(), member);
       return mean_of(values);
     };
     const Value near = nearness(graph, *hindsight, choices.jumps[k], choices.scales[k]);

@@ -24,7 +24,7 @@ template <class Weight>
 using ByQuarter = std::array<Weight, quarter_count>;
 
 struct BoundaryWeights {
-  /// There is one for each of the set's jumps that keep its price, and one for each of SetPath::calls.
+  /// There is one for each of the set's jumps that a rule decides, and one for each of SetPath::calls.
   std::vector<ByQuarter<DecisionWeight>> of_decisions;
   std::vector<ByQuarter<SplineFit>> of_calls;
 };

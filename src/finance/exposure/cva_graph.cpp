@@ -32,8 +32,8 @@ class CvaWriter {
     const int first = graph_.cut();
     const SetPath path = write_set(scenario_, set.held, set.fits, set.credit.cva, set.outputs);
     if (!graph_.has_adjoint()) return;
-    const SetJumps choices(set.fits, path, /*keeps_price=*/true, bandwidth_);
-    const SetJumps conditions(set.fits, path, /*keeps_price=*/false, bandwidth_);
+    const SetJumps choices(set.fits, path, JumpKind::choices, bandwidth_);
+    const SetJumps conditions(set.fits, path, JumpKind::conditions, bandwidth_);
     const Value cva =
         weights == nullptr ? path.cva : path.cva + boundary_term(graph_, *weights, path, choices);
     total_ += cva;

@@ -4,7 +4,7 @@
 
 namespace gridstride::finance::exposure {
 
-SetJumps::SetJumps(const SetFits& fits, const SetPath& path, bool keeps_price, double bandwidth) {
+SetJumps::SetJumps(const SetFits& fits, const SetPath& path, JumpKind kind, double bandwidth) {
   struct Found {
     script::Jump jump;
     double scale;
@@ -13,7 +13,9 @@ SetJumps::SetJumps(const SetFits& fits, const SetPath& path, bool keeps_price, d
   };
   std::map<int, Found> by_node;
   const auto add = [&](const JumpGroup& group, std::span<const double> own_scales) {
-    if (group.keeps_price != keeps_price) return;
+    if (group.keeps_price == (kind == JumpKind::conditions) ||
+        (kind == JumpKind::rules && group.hindsights.empty()))
+      return;
     const std::vector<double> own_widths = half_widths(group.jumps, own_scales, bandwidth);
     for (std::size_t k = 0; k < own_widths.size(); ++k) {
       if (own_widths[k] > 0 && group.jumps[k].truth.graph != nullptr)

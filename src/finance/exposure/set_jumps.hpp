@@ -5,10 +5,13 @@
 
 namespace gridstride::finance::exposure {
 
-/// It has the set's jumps of one kind, as JumpGroup::keeps_price tells them apart. Each list has an entry for
+/// The `choices` are those that keep the price, and the `rules` are the choices that have a Hindsight.
+enum class JumpKind : std::uint8_t { conditions, choices, rules };
+
+/// It has the set's jumps of one kind. Each list has an entry for
 /// each, in the order of the graph.
 struct SetJumps {
-  SetJumps(const SetFits& fits, const SetPath& path, bool keeps_price, double bandwidth);
+  SetJumps(const SetFits& fits, const SetPath& path, JumpKind kind, double bandwidth);
 
   /// The `blocks` compute `cva`. The size of a jump is that of the set's whole CVA, since it may change the
   /// sign of later values.

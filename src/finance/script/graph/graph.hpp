@@ -113,6 +113,11 @@ class Graph {
   int node_of(const Value& value);
   void sum(const Value& value, int output) { add(Op::sum, value, 0, output); }
 
+  /// Leaves out the sums so far, and so whatever only they need.
+  void drop_sums() {
+    for (Node& node : nodes) node.op = node.op == Op::sum ? Op::frozen : node.op;
+  }
+
   /// Returns something that is zero, and by which the book's derivative goes to an output. tie() says how
   /// values depend on it. It must come before them, and is best just before.
   Value input(int output) { return has_adjoint_ ? add(Op::input, 0, 0, output) : 0; }
