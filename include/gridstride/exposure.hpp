@@ -109,7 +109,8 @@ struct IncrementalCva {
   Estimate cva;
 };
 
-/// The derivative of a set's CVA by one of its credit inputs. The label is "hazard_rate", or a tenor like "5Y".
+/// The derivative of a set's CVA by one of its credit inputs. The label is "hazard_rate", or a tenor like
+/// "5Y".
 struct CreditRisk {
   std::string label;
   Estimate risk;
@@ -144,8 +145,8 @@ struct ExposureResult : Adjustments {
 
 /// Simulates the exposure of each netting set, and finds the risk of the total CVA by one adjoint pass.
 ///
-/// Simulation::target_error applies to the total CVA. The bits of the result do not depend on threads, ranks or
-/// launch shape, and the exposures do not depend on `greeks`. Throws InputError or RunError.
+/// Simulation::target_error applies to the total CVA. The bits of the result do not depend on threads, ranks
+/// or launch shape, and the exposures do not depend on `greeks`. Throws InputError or RunError.
 ExposureResult exposure(Context& context, const LiborMarketModel& model, std::span<const Trade> book,
                         const ExposureSettings& settings, const Simulation& simulation = {});
 ExposureResult exposure(Context& context, const EquityMarket& market, std::span<const Option> book,

@@ -73,11 +73,14 @@ void price_ladders(runtime::Resources& resources, const Engine& engine, std::spa
   }
 }
 
-void warn_of_trades(std::span<const Contract> contracts, BookValue& value) {
+}  // namespace
+
+void warn_of_trades(std::span<const Option> book, std::span<const Contract> contracts,
+                    std::vector<std::string>& all_warnings) {
   GroupedWarnings warnings;
   for (std::size_t t = 0; t < contracts.size(); ++t) {
     const Contract& contract = contracts[t];
-    const PositionValue& trade = value.trades[t];
+    const Option& trade = book[t];
     const double level = contract.start > 0 ? 1 : contract.level;
     if (contract.product == Product::barrier && contract.side * (level - contract.barrier) <= 0)
       warnings.add(
@@ -91,10 +94,8 @@ void warn_of_trades(std::span<const Contract> contracts, BookValue& value) {
                          "be too small"
                        : "rare paths carry much of this call's value, so its errors may be too small");
   }
-  warnings.append_to(value.warnings);
+  warnings.append_to(all_warnings);
 }
-
-}  // namespace
 
 void warn_of_market(const SteppedMarket& stepped, const Simulation& simulation,
                     std::vector<std::string>& warnings) {
@@ -151,7 +152,7 @@ BookValue value_book(Context& context, const EquityMarket& market, std::span<con
       trade.upper = trade.price;
   }
   warn_of_market(engine.stepped(), simulation, value.warnings);
-  warn_of_trades(contracts, value);
+  warn_of_trades(book, contracts, value.warnings);
   value.run.seconds = stopwatch.seconds();
   return value;
 }

@@ -24,7 +24,9 @@ BookValue value_book(Context& context, const EquityMarket& market, std::span<con
 int step_parts(runtime::Resources& resources, const EquityMarket& market, std::span<const Contract> book,
                const Simulation& simulation, const TrainingWatch& watch);
 
-/// Adds the warnings that a market gets in any run.
+/// These add the warnings that a book and a market get in any run.
+void warn_of_trades(std::span<const Option> book, std::span<const Contract> contracts,
+                    std::vector<std::string>& warnings);
 void warn_of_market(const SteppedMarket& stepped, const Simulation& simulation,
                     std::vector<std::string>& warnings);
 

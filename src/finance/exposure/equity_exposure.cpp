@@ -30,6 +30,17 @@ assets::Contract equity_clock(std::span<const assets::Contract> book, std::span<
   return clock;
 }
 
+/// Every trade takes paths here. So where the steps are chosen, one that a price would value on a grid counts
+/// as a European.
+std::vector<assets::Contract> without_grids(std::vector<assets::Contract> book) {
+  for (assets::Contract& contract : book) {
+    if (!std::exchange(contract.on_grid, false)) continue;
+    contract.product = assets::Product::european;
+    contract.dates.clear();
+  }
+  return book;
+}
+
 bool reads_price_today(const assets::Contract& contract) {
   return std::ranges::any_of(
       contract.script.terms->payoff.observables, [](const script::Observable& observable) {
@@ -65,19 +76,20 @@ ExposureValue simulate_exposure(Context& context, const EquityMarket& market, st
     warn_of_script(*own.script.terms, warnings);
     return own;
   });
+  // An option that may end at any time has no one date on which its exposure jumps.
+  const auto list_own = [&](std::size_t t, std::vector<double>& times) {
+    given[t].script.terms ? list_payments(*scripted[t].script.terms, times)
+                          : times.push_back(given[t].expiry);
+  };
   std::vector<Schedule> schedules;
-  for (const NettingSet& set : settings.netting_sets) {
-    std::vector<double> payments;
-    for (const std::size_t t : set.trades) {
-      // An option that may end at any time has no one date on which its exposure jumps.
-      given[t].script.terms ? list_payments(*scripted[t].script.terms, payments)
-                            : payments.push_back(given[t].expiry);
-    }
-    schedules.emplace_back(settings, set, std::move(payments));
-  }
+  schedules.reserve(settings.netting_sets.size());
+  for (const NettingSet& set : settings.netting_sets) schedules.emplace_back(settings, set, list_own);
   scripted.push_back(equity_clock(scripted, schedules));
   const assets::Engine undivided(market, scripted, simulation, context.resources().threads);
+  const std::vector<assets::Contract> simulated = without_grids(given);
   assets::warn_of_market(undivided.stepped(), simulation, warnings);
+  assets::warn_of_trades(book, simulated, warnings);
+  warn_of_dates(settings, schedules, warnings);
 
   ExposureValue value =
       on_every_rank(context, settings, simulation, ids_of(book), [&](const ExposureRun& run) {
@@ -85,7 +97,7 @@ ExposureValue simulate_exposure(Context& context, const EquityMarket& market, st
         Simulation pilot = simulation;
         pilot.target_error.reset();
         const assets::Engine engine =
-            undivided.with_steps_divided(assets::step_parts(run.resources, market, given, pilot, watch));
+            undivided.with_steps_divided(assets::step_parts(run.resources, market, simulated, pilot, watch));
         const std::unique_ptr<script::Market> stepped = engine.script_market();
         std::vector<script::Contract> contracts(scripted.size());
         std::ranges::transform(scripted, contracts.begin(), &assets::Contract::script);

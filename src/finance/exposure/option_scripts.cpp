@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "finance/exposure/schedule.hpp"
 
@@ -34,16 +35,16 @@ pay(max(sign * (average - strike), 0), expiry)
 
 // A continuous barrier is watched on dates, and moved toward the level by 0.5826 of a step's standard
 // deviation (Broadie, Glasserman and Kou, 1997). That is 0.7302 of a step's mean size, which the path's
-// recent steps estimate in any model.
+// recent steps estimate in any model. `speed` is that size over the root of the step's length.
 constexpr std::string_view barrier_text = R"(
 alive = True
 before = unit if start > 0 else today
-step = first_step * abs(before) if start > 0 else first_step * gross
-for t, level in zip(dates, levels):
+speed = first_speed * abs(before) if start > 0 else first_speed * gross
+for t, level, root in zip(dates, levels, roots):
     margin = side * (level - barrier)
     if continuous:
-        margin = margin - 0.7302 * step
-        step = 0.9 * step + 0.1 * abs(level - before)
+        margin = margin - 0.7302 * root * speed
+        speed = 0.9 * speed + 0.1 / root * abs(level - before)
         before = level
     survives = alive and margin > 0
     if not knocks_in and rebate != 0 and alive and not survives:
@@ -80,8 +81,30 @@ std::vector<double> frequent_dates(const assets::Contract& contract, double a_ye
   return dates;
 }
 
+/// The shift of a barrier is right only for a path that starts several steps away from it. So near a barrier
+/// the first steps are short, and they grow with the time that has passed.
+std::vector<double> barrier_dates(const assets::Contract& contract) {
+  constexpr double steps_away = 4;
+  constexpr double growth = 0.1;
+  constexpr double shortest = 1e-7;
+  std::vector<double> even = frequent_dates(contract, 250, 128, 512);
+  const double distance =
+      contract.start > 0 ? 1 - contract.barrier : (contract.level - contract.barrier) / contract.gross;
+  const double first_step = std::max(std::pow(distance / steps_away / contract.volatility, 2), shortest);
+  const double even_step = even[0] - contract.start;
+  if (!(first_step < even_step)) return even;
+  // From this date on, even steps are short enough.
+  const auto kept = even.begin() + static_cast<int>(1 / growth) - 1;
+  std::vector<double> dates(kept, even.end());
+  for (double passed = *kept - contract.start;
+       (passed -= std::max(growth * passed, first_step)) > first_step / 2;)
+    dates.push_back(contract.start + passed);
+  keep_distinct(dates);
+  return dates;
+}
+
 std::vector<double> script_dates(const EquityMarket& market, const assets::Contract& contract) {
-  if (contract.product == Product::continuous_barrier) return frequent_dates(contract, 250, 128, 512);
+  if (contract.product == Product::continuous_barrier) return barrier_dates(contract);
   std::vector<double> dates = contract.dates;
   if (contract.product != Product::early_exercise) return dates;
   if (dates.empty()) {
@@ -115,12 +138,15 @@ Option as_script(const EquityMarket& market, const assets::Contract& contract) {
   script.text += text_of(contract);
   // The mean size of a normal step is this share of its standard deviation.
   constexpr double mean_size = 0.7979;
-  const double step_years =
-      (contract.expiry - contract.start) / static_cast<double>(std::max<std::size_t>(dates.size(), 1));
+  std::vector<double> roots;
+  roots.reserve(dates.size());
+  for (double before = contract.start; const double date : dates)
+    roots.push_back(std::sqrt(std::max(date - std::exchange(before, date), 0.0)));
   script.terms = {
       {"names", list_term(contract.legs, [&](const auto& leg) { return market.assets[leg.asset].name; })},
       {"weights", list_term(contract.legs, [](const auto& leg) { return leg.weight; })},
       {"dates", list_term(dates, std::identity{})},
+      {"roots", list_term(roots, std::identity{})},
       {"performance", {contract.performance}},
       {"geometric", {contract.geometric}},
       {"knocks_in", {contract.knocks_in}},
@@ -136,7 +162,7 @@ Option as_script(const EquityMarket& market, const assets::Contract& contract) {
       {"rebate", {contract.rebate}},
       {"today", {contract.level}},
       {"gross", {contract.gross}},
-      {"first_step", {mean_size * contract.volatility * std::sqrt(step_years)}}};
+      {"first_speed", {mean_size * contract.volatility}}};
   // A simulated American is priced as two Bermudans, whose notionals add up to its own.
   const double notional =
       contract.notional + (contract.correction.empty() ? 0 : contract.correction[0].notional);

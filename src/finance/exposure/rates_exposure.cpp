@@ -15,14 +15,12 @@ namespace {
 
 std::vector<Schedule> rates_schedules(const RatesBook& book, const ExposureSettings& settings, int threads) {
   std::vector<std::optional<Schedule>> made(settings.netting_sets.size());
-  runtime::share_each(threads, std::ssize(made), [&](std::int64_t s) {
-    std::vector<double> payments;
-    for (const std::size_t t : settings.netting_sets[s].trades) {
-      book.trades[t].list_payments(payments);
-      if (const auto& terms = book.scripts[t].script.terms) list_payments(*terms, payments);
-    }
-    made[s].emplace(settings, settings.netting_sets[s], std::move(payments));
-  });
+  const auto list_own = [&](std::size_t t, std::vector<double>& times) {
+    book.trades[t].list_payments(times);
+    if (const auto& terms = book.scripts[t].script.terms) list_payments(*terms, times);
+  };
+  runtime::share_each(threads, std::ssize(made),
+                      [&](std::int64_t s) { made[s].emplace(settings, settings.netting_sets[s], list_own); });
   std::vector<Schedule> schedules;
   for (std::optional<Schedule>& schedule : made) {
     if (schedule) schedules.push_back(std::move(*schedule));
@@ -133,6 +131,7 @@ ExposureValue simulate_exposure(Context& context, const LiborMarketModel& model,
       [&](const ExposureRun& run) { return value_rates(run, {model, expanded, schedules, jacobian, grid}); });
   std::vector<std::string> warnings = expanded.warnings;
   expanded.suspect.append_to(&on_grid, warnings);
+  warn_of_dates(settings, schedules, warnings);
   value.result.warnings.insert(value.result.warnings.begin(), warnings.begin(), warnings.end());
   value.result.run.seconds = stopwatch.seconds();
   return value;

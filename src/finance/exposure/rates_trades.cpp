@@ -72,6 +72,10 @@ RatesBook::RatesBook(const LiborMarketModel& given, std::span<const Trade> book,
     ahead = rates::contracts_side_by_side(*dated, book, {}, threads);
   const auto contract_of = [&](const Trade& trade) {
     rates::check_numbers(trade);
+    if (rates::is_strip(trade.type) && given.calibration && !given.calibration->caps.empty())
+      of_trades.add(
+          trade.id,
+          "exposure takes the model's value, which is not fitted to the cap quotes that `price` marks to");
     if (dated) {
       std::optional<rates::Contract>& made = ahead[&trade - book.data()];
       rates::Contract contract = made ? std::move(*made) : dated->contract(trade, {}, of_trades);

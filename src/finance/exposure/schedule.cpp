@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/grouped_warnings.hpp"
 #include "core/require.hpp"
 
 namespace gridstride::finance::exposure {
@@ -48,32 +49,43 @@ void check_netting_sets(const ExposureSettings& settings, std::size_t trades) {
           left_out - is_placed.begin());
 }
 
-/// The step is a power of two times the golden section, so the dates fall evenly over the days of a coupon
-/// period, and sets of different lengths share them. Dates a quarter apart would meet every payment or none.
-std::vector<double> even_dates(double end) {
+/// Returns a step that cuts a span into `most_steps` or as few as half of them. It is a power of two times
+/// the golden section, so the dates fall evenly over the days of a coupon period, and sets of different
+/// lengths share them. Dates a quarter apart would meet every payment or none.
+double step_for(double span, double most_steps) {
   constexpr double golden_section = 0.6180339887;
-  constexpr double most_steps = 100;
-  const double step = golden_section * std::exp2(std::ceil(std::log2(end / most_steps / golden_section)));
+  return golden_section * std::exp2(std::ceil(std::log2(span / most_steps / golden_section)));
+}
+
+/// The steps grow as the trades end, so that a short trade beside a long one has enough dates too.
+std::vector<double> graded_dates(std::span<const double> ends, double most_steps) {
+  const double longest = step_for(ends.back(), most_steps);
+  const double shortest = std::min(step_for(0.5, 365), longest);
   std::vector<double> dates;
-  for (int k = 1; k * step < end; ++k)
-    dates.push_back(step > 4.0 / 365 ? std::round(k * step * 365) / 365 : k * step);
+  for (double start = 0; const double end : ends) {
+    const double step = std::clamp(step_for(end, 64), shortest, longest);
+    for (auto k = static_cast<int>(start / step) + 1; k * step < end; ++k)
+      dates.push_back(step > 4.0 / 365 ? std::round(k * step * 365) / 365 : k * step);
+    start = end;
+  }
   return dates;
 }
 
 /// An exposure jumps at each payment, and again a margin period later. A date stands for the time since the
 /// one before, so where there are few jumps each has a date just before it.
-std::vector<double> default_dates(std::span<const double> payments, double margin_period) {
-  constexpr std::size_t few_payments = 64;
+std::vector<double> default_dates(std::span<const double> payments, std::span<const double> ends,
+                                  double margin_period) {
   if (payments.empty()) return {};
-  const double notice = std::min(1.0 / 365, payments.back() / 1000);
-  const double last = payments.back() + margin_period - notice;
-  std::vector<double> dates = even_dates(payments.back());
-  for (const double payment : payments.last(payments.size() <= few_payments ? payments.size() : 1)) {
-    for (const double jump : {payment, payment + margin_period}) {
-      std::erase_if(dates, [&](double date) { return date > jump - notice && date < jump; });
-      dates.push_back(jump - notice);
-    }
+  // Under collateral, the spikes between those two jumps are often most of the exposure.
+  const std::size_t few = margin_period > 0 ? 400 : 64;
+  const bool samples_spikes = margin_period > 0 && payments.size() > few;
+  std::vector<double> dates = graded_dates(ends, samples_spikes ? 800 : 100);
+  const auto notice_of = [](double payment) { return std::min(1.0 / 365, payment / 1000); };
+  for (const double payment :
+       payments.size() <= few ? payments : ends.last(ends.size() <= 64 ? ends.size() : 1)) {
+    for (const double jump : {payment, payment + margin_period}) dates.push_back(jump - notice_of(payment));
   }
+  const double last = dates.back();
   std::erase_if(dates, [&](double date) { return date < instant || date > last; });
   keep_distinct(dates);
   return dates;
@@ -111,18 +123,44 @@ void keep_distinct(std::vector<double>& times) {
               times.end());
 }
 
-Schedule::Schedule(const ExposureSettings& settings, const NettingSet& set, std::vector<double> payments)
+Schedule::Schedule(const ExposureSettings& settings, const NettingSet& set, const ListPayments& list_payments)
     : times{0} {
-  std::erase_if(payments, [](double time) { return time < instant; });
-  keep_distinct(payments);
+  std::vector<double> payments;
+  std::vector<double> ends;
+  for (const std::size_t t : set.trades) {
+    const auto first = std::ssize(payments);
+    list_payments(t, payments);
+    if (first < std::ssize(payments))
+      ends.push_back(*std::max_element(payments.begin() + first, payments.end()));
+  }
+  for (std::vector<double>* list : {&payments, &ends}) {
+    std::erase_if(*list, [](double time) { return time < instant; });
+    keep_distinct(*list);
+  }
   const double margin_period = set.collateral ? set.collateral->margin_period : 0;
-  dates = settings.dates.empty() ? default_dates(payments, margin_period) : settings.dates;
-  const double end = payments.empty() ? 0 : payments.back() + margin_period;
+  dates = settings.dates.empty() ? default_dates(payments, ends, margin_period) : settings.dates;
+  end = payments.empty() ? 0 : payments.back() + margin_period;
   const std::span live = std::span(dates).first(first_from(dates, end));
   for (const double date : live) times.insert(times.end(), {date, std::max(date - margin_period, 0.0)});
   keep_distinct(times);
   for (const double date : live)
     closeouts.push_back({first_from(times, date), first_from(times, date - margin_period)});
+}
+
+void warn_of_dates(const ExposureSettings& settings, std::span<const Schedule> schedules,
+                   std::vector<std::string>& warnings) {
+  constexpr double enough = 0.9;
+  GroupedWarnings of_sets("netting set");
+  for (std::size_t s = 0; s < schedules.size(); ++s) {
+    const Schedule& schedule = schedules[s];
+    const double reached = schedule.closeouts.empty() ? 0 : schedule.dates[schedule.closeouts.size() - 1];
+    if (reached < enough * schedule.end)
+      of_sets.add(settings.netting_sets[s].id,
+                  "defaults after the last date that has any exposure are left out of the adjustments; add "
+                  "dates, or give none",
+                  fmt::format("from {:.3g} to {:.3g} years", reached, schedule.end));
+  }
+  of_sets.append_to(warnings);
 }
 
 }  // namespace gridstride::finance::exposure

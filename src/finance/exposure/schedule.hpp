@@ -1,6 +1,7 @@
 /// The times at which a netting set's exposure is measured, and those at which it must be valued for that.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -21,8 +22,10 @@ int first_from(std::span<const double> times, double time);
 void keep_distinct(std::vector<double>& times);
 
 struct Schedule {
-  /// `payments` has the times of all that the set's trades may pay, in any order.
-  Schedule(const ExposureSettings& settings, const NettingSet& set, std::vector<double> payments);
+  /// It appends the times at which one of the book's trades may pay, in any order.
+  using ListPayments = std::function<void(std::size_t trade, std::vector<double>& times)>;
+
+  Schedule(const ExposureSettings& settings, const NettingSet& set, const ListPayments& list_payments);
 
   /// The positions among `times` of a date of the profile, and of the last margin call that counts there.
   /// Without collateral the two are the same.
@@ -35,8 +38,14 @@ struct Schedule {
   std::vector<double> dates;
   /// The set is valued at these times, of which the first is today.
   std::vector<double> times;
-  /// There is one for each date, until the set can have no more exposure.
+  /// The set can have no exposure from this time on.
+  double end = 0;
+  /// There is one for each date before that.
   std::vector<Closeout> closeouts;
 };
+
+/// Warns of the sets for which the job's own dates stop well short of the end. Each set has a schedule.
+void warn_of_dates(const ExposureSettings& settings, std::span<const Schedule> schedules,
+                   std::vector<std::string>& warnings);
 
 }  // namespace gridstride::finance::exposure
