@@ -3,37 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "finance/exposure/training.hpp"
+#include "finance/exposure/nudged_path.hpp"
 #include "runtime/threads.hpp"
 
 namespace gridstride::finance::exposure {
 namespace {
-
-/// A decision's residual is known only where the path went on. Of those, the paths near the boundary count,
-/// and this returns how near: from 1 on the boundary to 0 at the end of the reach, and beyond.
-Value nearness(script::Graph& graph, const Hindsight& hindsight, const script::Jump& jump, double scale) {
-  constexpr double reach = 0.25;
-  graph.cut();
-  return hindsight.went_on * maximum(fma(frozen(jump.margin), graph.constant(1 / (reach * scale)), 1), 0);
-}
-
-/// Returns the weights whose sum over the paths is 1, and which are linear in the nearness so as to
-/// extrapolate to the boundary (local linear regression).
-DecisionWeight extrapolating(const Samples& nearnesses) {
-  constexpr double fewest = 16;
-  double count = 0;
-  double sum = 0;
-  double squares = 0;
-  for (const double each : nearnesses) {
-    count += each > 0 ? 1 : 0;
-    sum += each;
-    squares += each * each;
-  }
-  const double variance = (squares / count) - std::pow(sum / count, 2);
-  if (count < fewest || !(variance > 0.01)) return {};
-  const double slope = (1 - (sum / count)) / count / variance;
-  return {(1 / count) - (slope * sum / count), slope};
-}
 
 bool has_minimum_transfer(const TrainedSet& set) {
   const auto& terms = set.held.terms.collateral;
@@ -54,7 +28,8 @@ bool needs_pilot(const TrainedSet& set) {
 /// Writes one netting set into the pilot's graph, and then learns from its samples.
 class SetPilot {
  public:
-  SetPilot(Scenario& scenario, Recorder& record, const TrainedSet& set, double bandwidth) {
+  SetPilot(Scenario& scenario, Recorder& record, NudgedPath& nudged, const TrainedSet& set,
+           double bandwidth) {
     script::Graph& graph = scenario.draft.graph;
     const int first = graph.cut();
     const SetPath path = write_set(scenario, set.held, set.fits, set.credit.cva, set.outputs);
@@ -67,8 +42,11 @@ class SetPilot {
     seed_ = record(picked.seed);
     for (std::size_t k = 0; k < choices.jumps.size(); ++k) {
       if (const std::optional<Hindsight>& hindsight = choices.hindsights[k])
-        decisions_.emplace_back(k, record(nearness(graph, *hindsight, choices.jumps[k], choices.scales[k])));
+        decisions_.push_back(
+            {k, choices.scales[k],
+             record(select(hindsight->went_on, choices.jumps[k].margin, PilotDecision::far))});
     }
+    if (!decisions_.empty()) changes_ = nudged.record_changes(record, blocks, choices);
     jump_count_ = choices.jumps.size();
     if (path.calls.empty()) return;
     script::Adjoint adjoint(graph);
@@ -83,23 +61,24 @@ class SetPilot {
   }
 
   [[nodiscard]] BoundaryWeights weights(const script::SampleTable& table, int threads) const {
-    BoundaryWeights found{std::vector<ByQuarter<DecisionWeight>>(decisions_.size()),
+    BoundaryWeights found{std::vector<DecisionWeights>(decisions_.size()),
                           std::vector<ByQuarter<SplineFit>>(calls_.size())};
     const int each = table.paths() / quarter_count;
     const Samples numbers = table.column(number_);
     const Samples seeds = table.column(seed_);
-    std::vector<ByQuarter<double>> by_margin(jump_count_);
+    std::vector<std::vector<std::pair<int, float>>> by_jump(jump_count_);
     for (int path = 0; path < table.paths(); ++path) {
       if (seeds[path] != 0)
-        by_margin.at(static_cast<std::size_t>(numbers[path])).at(path / each) += seeds[path];
+        by_jump.at(static_cast<std::size_t>(numbers[path])).emplace_back(path, seeds[path]);
     }
     runtime::share_out(threads, std::ssize(decisions_), 16, [&](std::int64_t k, std::int64_t end) {
       for (; k < end; ++k) {
-        const auto [jump, sample] = decisions_[k];
-        const DecisionWeight unit = extrapolating(table.column(sample));
-        std::ranges::transform(by_margin[jump], found.of_decisions[k].begin(), [&](double sum) {
-          return DecisionWeight{quarter_count * sum * unit.constant, quarter_count * sum * unit.slope};
-        });
+        const auto [jump, scale, margin] = decisions_[k];
+        const PilotDecision decision{table.column(margin), by_jump[jump]};
+        found.of_decisions[k] = changes_.empty()
+                                    ? extrapolated_weights(decision, scale)
+                                    : measured_weights(decision, table.column(changes_[k].fitted),
+                                                       table.column(changes_[k].in_hindsight));
       }
     });
     runtime::share_each(threads, std::ssize(calls_), [&](std::int64_t k) {
@@ -119,6 +98,11 @@ class SetPilot {
   }
 
  private:
+  struct RuleSamples {
+    std::size_t jump;
+    double scale;
+    int margin;
+  };
   struct CallSamples {
     int adjoint;
     int residual;
@@ -129,8 +113,10 @@ class SetPilot {
   int number_ = 0;
   int seed_ = 0;
   std::size_t jump_count_ = 0;
-  /// Each jump that a rule decides has its number, and the sample of its nearness().
-  std::vector<std::pair<std::size_t, int>> decisions_;
+  /// There is one for each jump that a rule decides.
+  std::vector<RuleSamples> decisions_;
+  /// If the model can be nudged, each of those has one of these.
+  std::vector<MarginChanges> changes_;
   std::vector<CallSamples> calls_;
 };
 
@@ -140,9 +126,8 @@ bool has_noisy_boundaries(std::span<const TrainedSet> sets) {
   // A Bermudan's boundary moves its CVA's vega by a few percent, or under collateral by a tenth. Below this
   // share of a set's options, the noise in that is lost in the noise of the paths.
   constexpr double minor_share = 0.15;
-  return std::ranges::any_of(sets, [](const TrainedSet& set) {
-    return has_minimum_transfer(set) || (set.held.terms.collateral && has_rules(set, minor_share));
-  });
+  return std::ranges::any_of(
+      sets, [](const TrainedSet& set) { return has_minimum_transfer(set) || has_rules(set, minor_share); });
 }
 
 std::vector<BoundaryWeights> find_boundary_weights(const runtime::Resources& resources,
@@ -159,12 +144,13 @@ std::vector<BoundaryWeights> find_boundary_weights(const runtime::Resources& res
   const std::unique_ptr<Scenario> scenario =
       portfolio.scenario(pilot, {.greeks = needs_adjoint ? Greeks::delta : Greeks::none}, first_output);
   Recorder record(scenario->draft);
+  NudgedPath nudged(*scenario, portfolio);
   std::vector<std::optional<SetPilot>> pilots(sets.size());
   // A kernel as wide as this keeps the noise of the pilot's few paths low.
   constexpr double bandwidth = 0.25;
   for (std::size_t s = 0; s < sets.size(); ++s) {
     watch(0);
-    if (needs_pilot(sets[s])) pilots[s].emplace(*scenario, record, sets[s], bandwidth);
+    if (needs_pilot(sets[s])) pilots[s].emplace(*scenario, record, nudged, sets[s], bandwidth);
   }
   scenario->draft.outputs = needs_adjoint ? scenario->draft.model->end_of_outputs() : first_output;
   scenario->draft.graph.drop_sums();
@@ -188,16 +174,13 @@ Value boundary_term(script::Graph& graph, const BoundaryWeights& weights, const 
   for (std::size_t k = 0; k < choices.jumps.size(); ++k) {
     const std::optional<Hindsight>& hindsight = choices.hindsights[k];
     if (!hindsight) continue;
-    const ByQuarter<DecisionWeight>& by_quarter = *own++;
-    const auto part = [&](double DecisionWeight::* member) {
-      ByQuarter<double> values{};
-      std::ranges::transform(by_quarter, values.begin(), member);
-      return mean_of(values);
-    };
-    const Value near = nearness(graph, *hindsight, choices.jumps[k], choices.scales[k]);
-    const Value slope = part(&DecisionWeight::slope);
-    sum = fma(select(near, fma(slope, near, part(&DecisionWeight::constant)), 0),
-              hindsight->margin - choices.jumps[k].margin, sum);
+    const auto& [reach, constant, by_nearness, slope_ratio] = *own++;
+    const Value& margin = choices.jumps[k].margin;
+    graph.cut();
+    const Value nearness = hindsight->went_on * maximum(fma(frozen(margin), graph.constant(1 / reach), 1), 0);
+    const Value slope = mean_of(by_nearness);
+    const Value weight = select(nearness, fma(slope, nearness, mean_of(constant)), 0);
+    sum = fma(weight, (mean_of(slope_ratio) * hindsight->margin) - margin, sum);
   }
   for (std::size_t k = 0; k < weights.of_calls.size(); ++k) {
     Value weight = 0;

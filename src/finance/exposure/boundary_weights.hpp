@@ -6,26 +6,15 @@
 /// derivative by the regression's value. A pilot run finds those weights.
 #pragma once
 
-#include "finance/exercise/regression.hpp"
+#include "finance/exposure/decision_weights.hpp"
 #include "finance/exposure/results.hpp"
 #include "finance/exposure/set_jumps.hpp"
 
 namespace gridstride::finance::exposure {
 
-/// It is linear in how near a path came to the boundary.
-struct DecisionWeight {
-  double constant = 0;
-  double slope = 0;
-};
-
-/// Each quarter of the pilot's paths gives its own weights. A run takes their mean, and their scatter gives
-/// its error.
-template <class Weight>
-using ByQuarter = std::array<Weight, quarter_count>;
-
 struct BoundaryWeights {
   /// There is one for each of the set's jumps that a rule decides, and one for each of SetPath::calls.
-  std::vector<ByQuarter<DecisionWeight>> of_decisions;
+  std::vector<DecisionWeights> of_decisions;
   std::vector<ByQuarter<SplineFit>> of_calls;
 };
 

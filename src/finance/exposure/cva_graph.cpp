@@ -30,7 +30,10 @@ class CvaWriter {
 
   void add_set(const TrainedSet& set, const BoundaryWeights* weights) {
     const int first = graph_.cut();
+    // The boundaries' weights make up for the noise of the rules of exercise, so only they vary by quarter.
+    const std::size_t varied = graph_.quarter_numbers.size();
     const SetPath path = write_set(scenario_, set.held, set.fits, set.credit.cva, set.outputs);
+    graph_.quarter_numbers.resize(varied);
     if (!graph_.has_adjoint()) return;
     const SetJumps choices(set.fits, path, JumpKind::choices, bandwidth_);
     const SetJumps conditions(set.fits, path, JumpKind::conditions, bandwidth_);

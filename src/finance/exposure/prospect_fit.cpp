@@ -68,7 +68,10 @@ ProspectFit fit_prospect(const script::SampleTable& table, const ProspectSamples
       if (paths.empty()) continue;
       const auto [least, most] = bounds_of(outcomes, paths);
       found.fits[k].push_back(
-          {flags, {variables, shocks, targets, paths, SplineFit::Index::fitted, values}, least, most});
+          {flags,
+           {variables, shocks, targets, paths, SplineFit::Index::fitted, values, outlook.fineness},
+           least,
+           most});
       // The next regression takes the fit without its bounds, which would otherwise add up to a bias.
       for (const int path : paths) {
         expected[path] += values[path] * deflator[path];

@@ -17,6 +17,7 @@ struct OutlookSamples {
   std::vector<int> flags{};
   /// These are the shocks of a SplineFit, until the next outlook or the end.
   std::vector<int> shocks{};
+  int fineness = 1;
 };
 
 struct ProspectSamples {

@@ -150,7 +150,8 @@ class SetWriter {
     if (!guides) return 0;
     std::vector variables{value};
     variables.insert(variables.end(), guides->begin(), guides->end());
-    return frozen(fit.at(graph_, variables));
+    // It is the mean of something from 0 to 1, but far from its training paths a fit can be anything.
+    return frozen(minimum(maximum(fit.at(graph_, variables), -0.25), 1.25));
   }
 
   Exposure exposure_at(std::size_t d, const View& view, std::span<const Worth> holdings_now,

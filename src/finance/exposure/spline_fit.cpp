@@ -143,18 +143,35 @@ std::vector<double> linear_slopes(std::span<const Samples> variables, const Samp
   return {coefficients.begin() + 1, coefficients.end()};
 }
 
-std::vector<float> knots_of(const Samples& index) {
-  constexpr std::size_t enough = 400;
+/// Returns the quantiles at these levels, from about `enough` of the paths.
+std::vector<float> quantiles_of(const Samples& index, std::span<const double> levels, std::size_t enough) {
   // The stride is odd, so that it does not keep to a few of Sobol's scrambles.
   const std::size_t stride = (index.size() / enough) | 1U;
   Samples some;
   for (std::size_t path = 0; path < index.size(); path += stride) some.push_back(index[path]);
   std::ranges::sort(some);
-  std::vector<float> knots(knot_levels.size());
-  std::ranges::transform(knot_levels, knots.begin(), [&](double level) {
+  std::vector<float> knots(levels.size());
+  std::ranges::transform(levels, knots.begin(), [&](double level) {
     return some[static_cast<std::size_t>(level * static_cast<double>(some.size()))];
   });
   return knots;
+}
+
+/// Appends the hinges that cut each piece of the index's spline into parts, as far as the paths allow. They
+/// depend on the index alone, so the errors of trades that hedge each other cancel.
+void add_finer_hinges(const Samples& index, std::size_t parts, std::vector<BasisFunction>& functions) {
+  constexpr std::size_t paths_for_each_part = 4096;
+  parts = std::min(parts, index.size() / paths_for_each_part);
+  if (parts < 2) return;
+  std::vector<double> levels;
+  for (std::size_t k = 0; k <= knot_levels.size(); ++k) {
+    for (std::size_t part = 1; part < parts; ++part)
+      levels.push_back(std::lerp(k == 0 ? 0 : knot_levels.at(k - 1),
+                                 k == knot_levels.size() ? 1 : knot_levels.at(k),
+                                 static_cast<double>(part) / static_cast<double>(parts)));
+  }
+  for (const float knot : quantiles_of(index, levels, paths_for_each_part))
+    functions.push_back({1, 0, knot < 0 ? -1 : 1, knot});
 }
 
 }  // namespace
@@ -204,7 +221,8 @@ std::vector<Samples> SplineFit::choose_coordinates(std::span<const Samples> vari
 }
 
 SplineFit::SplineFit(std::span<const Samples> variables, std::span<const Samples> shocks,
-                     const Samples& targets, std::span<const int> paths, Index index, Samples& fitted) {
+                     const Samples& targets, std::span<const int> paths, Index index, Samples& fitted,
+                     int fineness) {
   if (paths.empty()) return;
   Samples own_targets = on_paths(targets, paths);
   const double mean =
@@ -220,13 +238,14 @@ SplineFit::SplineFit(std::span<const Samples> variables, std::span<const Samples
   Samples move;
   const std::vector<Samples> coordinates =
       choose_coordinates(variables, shocks, own_targets, paths, index, move);
-  const std::vector<float> knots = knots_of(coordinates[0]);
+  const std::vector<float> knots = quantiles_of(coordinates[0], knot_levels, 400);
   functions_ = basis_of(knots, static_cast<int>(others_.size()));
   while (!others_.empty() && paths.size() < least_paths_for_each_function * functions_.size()) {
     others_.pop_back();
     functions_ = basis_of(knots, static_cast<int>(others_.size()));
   }
   if (paths.size() < 2 * functions_.size()) return;
+  add_finer_hinges(coordinates[0], fineness, functions_);
 
   std::vector<BasisFunction> all = functions_;
   if (!move.empty() && paths.size() >= least_paths_for_each_function * functions_.size())

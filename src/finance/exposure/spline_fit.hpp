@@ -35,9 +35,10 @@ class SplineFit {
   /// This fit is zero everywhere.
   SplineFit() = default;
   /// Any `shocks` are independent standard normals, which the variables do not depend on. It fits only these
-  /// paths, and writes its values on them into `fitted`. Its bits do not depend on the processor.
+  /// paths, and writes its values on them into `fitted`. The index's spline has up to `fineness` times its
+  /// usual knots. The bits do not depend on the processor.
   SplineFit(std::span<const Samples> variables, std::span<const Samples> shocks, const Samples& targets,
-            std::span<const int> paths, Index index, Samples& fitted);
+            std::span<const int> paths, Index index, Samples& fitted, int fineness = 1);
 
   /// Writes the fit into a graph.
   [[nodiscard]] script::Value at(script::Graph& graph, std::span<const script::Value> variables) const;

@@ -127,6 +127,9 @@ class SetTrainer {
         std::ranges::transform(outlook.flags, std::back_inserter(own.flags), std::ref(record));
         const std::vector<double>& times = set_.schedule.times;
         own.shocks = record.shocks(times[k], k + 1 < outlooks.size() ? times[k + 1] : path.prospects[p].end);
+        // Near an option's expiry, its value bends within this many standard deviations of its underlying.
+        const double bend = std::sqrt((path.prospects[p].end - times[k]) / std::max(times[k], instant));
+        own.fineness = static_cast<int>(std::clamp(1.2 / bend, 1.0, 6.0));
       }
       prospects_.push_back({holding, p, std::move(samples)});
     }
