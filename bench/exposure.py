@@ -200,7 +200,7 @@ def compare_with_ore(timer: Timer) -> None:
     print_head("Netting set", "CVA", "ORE's CVA", "Gap", "EPE's gap", "ENE's gap", "PFE's gap", "To ORE's own PFE")
     for name, case in ore_exposure.CASES.items():
         ore_exposure.write(timer.folder, case)
-        own = timer.run(ore_exposure.job(case, 32_768), *ONE_CORE, "--paths", "65536", "--sampler", "sobol")
+        own = timer.run(ore_exposure.job(case), *ONE_CORE, "--paths", "65536", "--sampler", "sobol")
         peer = ore_exposure.run(timer.folder, case, 8192, 32_768, keep_paths=True)
         profile, pfe = own.result["netting_sets"][0]["profile"], ore_exposure.undiscounted_pfe(timer.folder, case)
         peak = max(peer["epe"] + peer["ene"])
@@ -212,28 +212,25 @@ def compare_with_ore(timer: Timer) -> None:
 
 
 def time_beside_ore(timer: Timer) -> None:
-    """ORE's seconds leave out its start-up. gridstride's CPU seconds are those of its whole process."""
-    case, paths, repeats = ore_exposure.MIXED, 8192, max(timer.options.repeats, 1)
-    ore_exposure.write(timer.folder, case)
-    work = f"{len(case.trades)} trades, {case.quarters} dates, {paths:,} paths, one core"
-    print_head(work, "Training paths", "Seconds", "CPU seconds", "CPU over gridstride's", "CVA")
+    """ORE's seconds are of one run, without its start-up. gridstride's are those of its whole process.
 
-    def print_engine(name: str, seconds: float, cpu_seconds: float, cva: str) -> None:
-        ratio = cpu_seconds / own.cpu_seconds
-        print_row(name, f"{training:,}", f"{seconds:.3g}", f"{cpu_seconds:.3g}", f"{ratio:.3g}", cva)
-
-    for training in paths, 32_768:
-        job, flags = ore_exposure.job(case, training), [*ONE_CORE, "--paths", str(paths)]
-        own = timer.time(job, *flags)[1]
-        print_engine("gridstride, f32", own.seconds, own.cpu_seconds, own.cva)
-        double = timer.time(job, *flags, "--precision", "f64")[1]
-        print_engine("gridstride, f64", double.seconds, double.cpu_seconds, double.cva)
-        for graph in [False, True] if training == paths else [False]:
-            runs = [ore_exposure.run(timer.folder, case, paths, training, graph) for _ in range(repeats)]
-            peer = sorted(runs, key=lambda run: run["cpu_seconds"])[len(runs) // 2]
-            name = "ORE, American Monte Carlo" + " on a graph" * graph
-            print_engine(name, peer["seconds"], peer["cpu_seconds"], f"{peer['cva']:,.0f}")
+    ORE trains on as many paths as it simulates, and gridstride on its default for so short a run, which is a quarter.
+    """
+    paths = 8192
+    print_head("Trades", "Dates", f"{paths:,} paths, one core", "CPU seconds", "Over gridstride's", "CVA", labels=3)
+    for case in ore_exposure.MIXED, ore_exposure.desk_set(100), ore_exposure.desk_set(1000):
+        ore_exposure.write(timer.folder, case)
+        job, flags = ore_exposure.job(case), [*ONE_CORE, "--paths", str(paths)]
+        own, double = (timer.time(job, *flags, "--precision", precision)[1] for precision in ("f32", "f64"))
+        rows = [("gridstride, f32", own.cpu_seconds, own.cva), ("gridstride, f64", double.cpu_seconds, double.cva)]
+        for graph in False, True:
+            peer = ore_exposure.run(timer.folder, case, paths, paths, graph)
             check_agreement(own, peer, 0.02)
+            name = "ORE, American Monte Carlo" + " on a graph" * graph
+            rows.append((name, peer["cpu_seconds"], f"{peer['cva']:,.0f}"))
+        for name, seconds, cva in rows:
+            ratio = seconds / own.cpu_seconds
+            print_row(f"{len(case.trades):,}", str(case.quarters), name, f"{seconds:.3g}", f"{ratio:.3g}", cva)
 
 
 ROWS: dict[str, Callable[[Timer], None]] = {

@@ -9,6 +9,7 @@ import csv
 import itertools
 import math
 import operator
+import random
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator
@@ -115,11 +116,26 @@ MIXED = Case(
 )
 
 
+def desk_set(count: int) -> Case:
+    """Of every 20 trades, one is a Bermudan, five are Europeans, five are swaps, and the rest are caps and floors."""
+    draw, trades = random.Random(1), []
+    for number in range(count):
+        start = draw.randint(1, 10)
+        end, payer, strike = start + draw.choice([2, 5, 10, 20]), draw.random() < 0.5, draw.randint(20, 40) / 1000
+        if number % 20 <= 5:
+            trades.append(swaption(start, end, payer, strike, "European" if number % 20 else "Bermudan"))
+        elif number % 20 <= 10:
+            trades.append(swap(start, end, payer, strike))
+        else:
+            trades.append(strip("Cap" if payer else "Floor", start, min(end, start + 10), strike))
+    return Case(tuple(trades), quarters=120)
+
+
 def years_to(day: date) -> float:
     return (day - MARKET.today).days / 365
 
 
-def job(case: Case, training_paths: int) -> dict[str, Any]:
+def job(case: Case) -> dict[str, Any]:
     """Returns gridstride's job, which reads the files that `write` leaves."""
     terms: dict[str, Any] = {"id": NAME, "hazard_rate": HAZARD_RATE, "recovery": RECOVERY}
     if case.collateral:
@@ -128,7 +144,6 @@ def job(case: Case, training_paths: int) -> dict[str, Any]:
         "trades": "portfolio.xml",
         "curve": {"file": "market.txt", "index": OVERNIGHT, "fixings": "fixings.txt"},
         "model": {"accrual": ACCRUAL, "displacement": 0.9999 / ACCRUAL, "volatility": VOLATILITY * ACCRUAL},
-        "simulation": {"training_paths": training_paths},
         "exposure": {"dates": [years_to(day) for day in case.dates]},
         "netting_set": [terms],
     }

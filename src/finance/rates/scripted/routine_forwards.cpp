@@ -74,7 +74,7 @@ void RoutineForwards::step(int n) {
   const bool is_taped = graph_.has_adjoint();
   const script::CurveStep& own = lists_.steps.emplace_back(
       script::CurveStep{.first = first,
-                        .first_bond = lists_.addresses[addresses_at(n) + first],
+                        .first_bond = lists_.addresses[first],
                         .draws = n * model.draws(),
                         .sums = is_taped ? lists_.reserve(2 * lists_.shape.padded_factors) : 0,
                         .vega_factor = table,
@@ -83,9 +83,7 @@ void RoutineForwards::step(int n) {
                         .before = last.after,
                         .after = is_taped ? lists_.reserve(rates - first) - first : last.after,
                         .bonds = last.bonds + rates - first});
-  for (int bond = 0; bond <= rates; ++bond)
-    lists_.addresses.push_back(bond > first ? own.bonds + bond - 1
-                                            : lists_.addresses[addresses_at(n) + bond]);
+  for (int bond = first + 1; bond <= rates; ++bond) lists_.addresses[bond] = own.bonds + bond - 1;
   graph_.cut();
   const Value factor =
       model.random_variance ? volatility_factor(n, graph_.add(Op::draw, 0, 0, own.draws + model.factors)) : 1;
@@ -101,7 +99,9 @@ int RoutineForwards::output_for(std::span<const GridOption::Slope> slopes) {
 
 std::size_t RoutineForwards::add_list(const BondAmounts& amounts, int point) {
   const auto term_count = [&] { return static_cast<int>(lists_.terms.size()); };
-  script::BondList list{term_count(), 0, 0, static_cast<int>(graph_.look_ups.size()), addresses_at(point)};
+  const script::CurveStep& step = lists_.steps.at(point);
+  script::BondList list{term_count(),  0, 0, static_cast<int>(graph_.look_ups.size()), step.first,
+                        step.bonds - 1};
   for (const auto& [bond, amount] : amounts.amounts) {
     lists_.terms.push_back({bond, -1});
     graph_.look_ups.push_back(amount);
@@ -151,7 +151,8 @@ void RoutineForwards::add_to_weights(const BondAmounts& amounts, const Value& mu
 
 script::Value RoutineForwards::value_of_weights(int first_bond, int last_bond, double time) {
   const int point = problem_.timeline.point_at(time);
-  lists_.lists.push_back({first_bond, 0, last_bond + 1, 0, addresses_at(point)});
+  const script::CurveStep& step = lists_.steps.at(point);
+  lists_.lists.push_back({first_bond, 0, last_bond + 1, 0, step.first, step.bonds - 1});
   return call(Op::read, CurveRoutine::weighted_sum, lists_.lists.size() - 1, written_.at(point),
               weights_written_);
 }

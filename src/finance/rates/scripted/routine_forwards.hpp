@@ -53,7 +53,6 @@ class RoutineForwards final : public Forwards {
              const Value& b);
   /// Adds a list on the curve of a point, and returns its position.
   std::size_t add_list(const BondAmounts& amounts, int point);
-  [[nodiscard]] int addresses_at(int point) const { return point * (layout.rates + 1); }
 
   script::CurveLists& lists_;
   /// Each point has the node that writes its curve, which whatever reads that must follow.

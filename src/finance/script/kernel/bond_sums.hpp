@@ -18,7 +18,7 @@ class BondSums {
         list_(list),
         terms_(path.program.curve.terms),
         amounts_(path.program.look_ups + list.amounts),
-        addresses_(path.program.curve.addresses + list.addresses),
+        addresses_(path.program.curve.addresses),
         bonds_(path.reserved()),
         by_bonds_(bonds_.from(path.program.curve.shape.to_adjoint)),
         weights_(bonds_.from(path.program.curve.shape.weights)),
@@ -118,7 +118,9 @@ class BondSums {
  private:
   using Window = std::array<Lane, option_bonds>;
 
-  [[nodiscard]] GS_INLINE int address(int bond) const { return read_only(addresses_ + bond); }
+  [[nodiscard]] GS_INLINE int address(int bond) const {
+    return bond > list_.last_matured ? list_.live + bond : read_only(addresses_ + bond);
+  }
   [[nodiscard]] GS_INLINE int bond_of(int term) const { return read_only(&terms_[term].bond); }
 
   /// Calls `body(bond, amount, load(bond))` for each term that has an amount.

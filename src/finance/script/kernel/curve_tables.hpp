@@ -61,8 +61,9 @@ struct BondList {
   int marks;
   int end;
   int amounts;
-  /// The addresses of the bonds at the list's time start here.
-  int addresses;
+  /// At the list's time, the bonds after `last_matured` have the address `live` plus their number.
+  int last_matured;
+  int live;
 };
 
 struct BondTerm {
@@ -101,6 +102,7 @@ struct CurveTables {
   const CurveStep* steps;
   const BondList* lists;
   const BondTerm* terms;
+  /// These are the addresses at which the bonds stay once they have matured.
   const int* addresses;
 };
 
