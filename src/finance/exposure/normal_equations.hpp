@@ -26,7 +26,7 @@ class NormalEquations {
 
  private:
   std::size_t functions_;
-  /// It is [function][function or target], and only its upper triangle is complete.
+  /// It is [function][function or target] with some padding, and only its upper triangle is complete.
   std::vector<double> sums_;
 };
 

@@ -1,5 +1,6 @@
 #include "finance/script/plan.hpp"
 
+#include "runtime/threads.hpp"
 #include "runtime/workspace.hpp"
 
 namespace gridstride::finance::script {
@@ -73,6 +74,12 @@ SampleTable::SampleTable(const runtime::Resources& resources, Draft& draft, cons
       count_(draft.sample_count),
       values_(
           std::static_pointer_cast<float>(runtime::allocate_on_host(sizeof(float) * paths * (count_ + 1)))) {
+  // A download would take the faults of fresh pages one at a time, which is slower than its copying.
+  constexpr std::int64_t page_values = 1024;
+  const std::int64_t pages = resources.gpu ? std::int64_t{paths} * count_ / page_values : 0;
+  runtime::share_out(resources.threads, pages, 512, [&](std::int64_t page, std::int64_t end) {
+    for (; page < end; ++page) values_.get()[page * page_values] = 0;
+  });
   // Only a whole layer of tiles has no gaps.
   const int layer_paths = round_up(paths, montecarlo::batch_count * montecarlo::tile_paths);
   const Plan<float> plan(draft, simulation, {.paths = layer_paths}, patience);

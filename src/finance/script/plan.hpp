@@ -92,8 +92,14 @@ class Plan {
     program.instruction_count = static_cast<int>(instructions.list.size());
     program.numbers = place(numbers_);
     const CurveLists& curve = routine_->listing.curve;
-    program.curve = {curve.shape, place(curve.steps), place(curve.lists), place(curve.terms),
-                     place(curve.addresses)};
+    program.curve = {curve.shape,
+                     place(curve.steps),
+                     place(curve.lists),
+                     place(curve.terms),
+                     place(curve.addresses),
+                     static_cast<int>(curve.lists.size()),
+                     static_cast<int>(curve.terms.size())};
+    program.look_up_count = static_cast<int>(look_ups_.size());
     program.memory_size = instructions.memory_size;
     return program;
   }

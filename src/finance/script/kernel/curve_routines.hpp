@@ -3,6 +3,7 @@
 
 #include "finance/script/kernel/bond_sums.hpp"
 #include "finance/script/kernel/curve_steps.hpp"
+#include "finance/script/kernel/prefetch.hpp"
 
 namespace gridstride::finance::script {
 
@@ -23,6 +24,7 @@ GS_OUTLINE Lane run_routine(const Path<Lane, Sink>& path, int number, bool is_re
   const auto routine = static_cast<CurveRoutine>(number & ((1 << routine_bits) - 1));
   const int position = number >> routine_bits;
   if (routine == step) {
+    prefetch(path.program.look_ups, tables.steps[position].vega_factor, path.program.look_up_count);
     const int factors = tables.shape.padded_factors;
     if (factors == 1) return run_step<1>(path, tables.steps[position], is_reverse, a);
     if (factors == 3) return run_step<3>(path, tables.steps[position], is_reverse, a);
@@ -33,7 +35,16 @@ GS_OUTLINE Lane run_routine(const Path<Lane, Sink>& path, int number, bool is_re
     is_reverse ? stepper.reverse_start() : stepper.start();
     return Lane(0);
   }
-  const BondSums<Lane, Sink> sums(path, tables.lists[position]);
+  const BondList list = tables.lists[position];
+  // The reverse routines take the tables from their ends.
+  if (position % 8 == 0) {
+    const auto first = [&](int own, int behind)
+                           GS_INLINE_LAMBDA { return is_reverse && own > behind ? own - behind : own; };
+    prefetch(tables.lists, first(position, 24), tables.list_count);
+    prefetch(tables.terms, first(list.first, 96), tables.term_count);
+    prefetch(path.program.look_ups, first(list.amounts, 96), path.program.look_up_count);
+  }
+  const BondSums<Lane, Sink> sums(path, list);
   if (routine == clear_weights) {
     sums.clear_weights();
   } else if (routine == add_to_weights) {

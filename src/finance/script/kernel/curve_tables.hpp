@@ -104,6 +104,8 @@ struct CurveTables {
   const BondTerm* terms;
   /// These are the addresses at which the bonds stay once they have matured.
   const int* addresses;
+  int list_count;
+  int term_count;
 };
 
 }  // namespace gridstride::finance::script

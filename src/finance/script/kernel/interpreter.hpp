@@ -9,7 +9,12 @@ template <class Lane, class Sink>
 GS_OUTLINE void interpret_other(const Path<Lane, Sink>& path, const Instruction& next, Lane& result,
                                 std::array<Lane, 4>& tails) {
   const auto op = static_cast<Op>(next.op_and_result);
-  if (op == Op::normal) {
+  if (op == Op::spline) {
+    prefetch(path.program.look_ups, next.c, path.program.look_up_count);
+    result = path.template spline<false>(path.memory[next.a], path.memory[next.b], next.c);
+  } else if (op == Op::read || op == Op::write || op == Op::reverse) {
+    result = run_routine(path, next.c, op == Op::reverse, Lane(path.memory[next.a]));
+  } else if (op == Op::normal) {
     Lane tail = tails[0];
     GS_UNROLL
     for (int k = 1; k < 4; ++k) {
@@ -18,12 +23,8 @@ GS_OUTLINE void interpret_other(const Path<Lane, Sink>& path, const Instruction&
     result = random::normal_from_tail(tail);
   } else if (op == Op::look_up) {
     result = path.look_up(path.memory[next.a], next.c, next.b);
-  } else if (op == Op::spline) {
-    result = path.template spline<false>(path.memory[next.a], path.memory[next.b], next.c);
   } else if (op == Op::spline_slope) {
     result = path.template spline<true>(path.memory[next.a], Lane(0), next.c);
-  } else if (op == Op::read || op == Op::write || op == Op::reverse) {
-    result = run_routine(path, next.c, op == Op::reverse, Lane(path.memory[next.a]));
   } else if (op == Op::philox) {
     tails = path.philox(next.c);
   } else if (op == Op::draw) {
@@ -67,14 +68,11 @@ GS_INLINE void interpret(const std::array<Path<Lane, Sink>, count>& paths) {
     memories[k] = paths[k].memory;
     tails[k] = {Lane(0), Lane(0), Lane(0), Lane(0)};
   }
-  const Instruction* const end = program.instructions + program.instruction_count;
   const auto* const numbers = program.numbers;
-  // A GPU loads each instruction while the one before it runs.
-  Instruction ahead = on_gpu && program.instruction_count > 0 ? *program.instructions : Instruction{};
   GS_NO_UNROLL
-  for (const Instruction* place = program.instructions; place != end; ++place) {
-    const Instruction next = on_gpu ? ahead : *place;
-    if (on_gpu && place + 1 != end) ahead = place[1];
+  for (int place = 0; place < program.instruction_count; ++place) {
+    if (place % 32 == 0) prefetch(program.instructions, place + 16, program.instruction_count);
+    const Instruction next = program.instructions[place];
     const auto calculate = [&]<Op op>() GS_INLINE_LAMBDA { interpret_number<op>(memories, next, numbers); };
     dispatch(static_cast<Op>(next.op_and_result), calculate, [&]() GS_INLINE_LAMBDA {
       if (static_cast<Op>(next.op_and_result) == Op::constant)
@@ -84,6 +82,7 @@ GS_INLINE void interpret(const std::array<Path<Lane, Sink>, count>& paths) {
         interpret_other(paths[k], next, paths[k].memory[next.op_and_result >> 8], tails[k]);
     });
   }
+  finish_prefetching();
 }
 
 }  // namespace gridstride::finance::script

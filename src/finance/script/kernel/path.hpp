@@ -27,6 +27,7 @@ struct Program {
   /// Only an interpreter reads these. The numbers are the graph's literals and constants.
   const Instruction* instructions;
   int instruction_count;
+  int look_up_count;
   const Real* numbers;
   CurveTables curve;
   int first_reserved;
