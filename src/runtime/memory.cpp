@@ -28,17 +28,19 @@ void transfer([[maybe_unused]] runtime::Resources& resources, const void* from, 
 
 }  // namespace
 
-std::shared_ptr<void> runtime::allocate_on_host(std::size_t bytes) {
+void runtime::prefer_huge_pages(void* start, std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
+}
+
+std::shared_ptr<void> runtime::allocate_on_host(std::size_t bytes) {
   constexpr std::size_t alignment = 256;  // as on a GPU
   std::size_t room = std::max(bytes + alignment, bytes);
   std::shared_ptr<void> memory(std::calloc(room, 1), std::free);
   if (!memory) throw RunError(fmt::format("out of memory: cannot allocate {} bytes", bytes));
   void* start = memory.get();
   std::align(alignment, bytes, start, room);
-  // Small pages make the first touch of a large array several times slower than any pass over it.
-  if (void* page = start; std::align(huge_page, huge_page, page, bytes) != nullptr)
-    madvise(page, bytes, MADV_HUGEPAGE);
+  prefer_huge_pages(start, bytes);
   return {memory, start};
 }
 

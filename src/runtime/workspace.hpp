@@ -14,6 +14,8 @@ class Scratch;
 
 /// Allocates zeroed host memory. Throws RunError if there is not enough.
 std::shared_ptr<void> allocate_on_host(std::size_t bytes);
+/// Small pages make the first touch of a large array several times slower than any pass over it.
+void prefer_huge_pages(void* start, std::size_t bytes);
 
 /// The memory of one call, on the context's device: the caller's arrays, copied there if they are elsewhere,
 /// and work arrays.

@@ -2,7 +2,20 @@
 
 #include <algorithm>
 
+#include "runtime/workspace.hpp"
+
 namespace gridstride::finance::exposure {
+namespace {
+
+/// Half the time of writing a large graph would go on the page faults of its growing lists.
+template <class T>
+void make_room(std::vector<T>& list) {
+  constexpr std::size_t bytes = std::size_t{32} << 20U;
+  list.reserve(bytes / sizeof(T));
+  runtime::prefer_huge_pages(list.data(), bytes);
+}
+
+}  // namespace
 
 script::Contract clock_of(std::vector<double> times, double horizon) {
   // Times that are only an instant apart are all kept, since each is looked up by its very value.
@@ -27,13 +40,17 @@ std::unique_ptr<Scenario> Portfolio::scenario(const Simulation& simulation, cons
   // NOLINTNEXTLINE(*-make-unique): a draft cannot be moved
   std::unique_ptr<Scenario> scenario(new Scenario{
       {market, contracts, simulation, options, first_output, /*for_exposure=*/true}, simulation.precision});
+  script::Graph& graph = scenario->draft.graph;
+  make_room(graph.nodes);
+  make_room(graph.look_ups);
+  make_room(graph.curve.terms);
   scenario->draft.reader.read_ahead(contracts, [&](double time) {
     if (also) also(*scenario, time);
     if (!readers.contains(time)) return;
     scenario->deflator(time);
     for (const Holding* holding : readers[time]) holding->read(*scenario, time);
   });
-  scenario->draft.graph.cut();
+  graph.cut();
   return scenario;
 }
 

@@ -173,6 +173,89 @@ TEST_P(EquityExposure, AKnockInIsValuedApartOnceItHasKnocked) {
   }
 }
 
+TEST_P(EquityExposure, AContinuousBarrierNearTheSpotHasItsPrice) {
+  // With the rate equal to the dividend, a call that is knocked out at its strike is worth the spot less
+  // that.
+  EquityMarket market = one_share();
+  market.rate = market.assets[0].dividend = 0;
+  for (const double barrier : {99.0, 99.8}) {
+    const std::vector<Option> book{{.type = OptionType::barrier,
+                                    .expiry = 1,
+                                    .strike = barrier,
+                                    .barrier = barrier,
+                                    .monitoring = Monitoring::continuous}};
+    const ExposureResult found = exposure(context(), market, book, one_set(1, {0.5}), on_paths(100'000));
+    EXPECT_TRUE(agrees(found.netting_sets[0].profile[0].epe, 100 - barrier, 0.04 * (100 - barrier)));
+  }
+}
+
+/// Returns the CVA of one_set() for a put on one_share(), struck at 100, that can be exercised at `count`
+/// even times in ten years. That is the mean of what it pays, times the loss from a default before then.
+double lattice_cva(const std::vector<double>& dates, int count, double volatility) {
+  constexpr double spacing = 0.01;
+  constexpr std::size_t middle = 300;
+  constexpr int parts = 16;
+  const double step = 10.0 / count / parts;
+  const double spread = volatility * volatility * step / (2 * spacing * spacing);
+  const double drift = (0.03 - (volatility * volatility / 2)) * step / (2 * spacing);
+  const auto roll_back = [&](std::vector<double>& values) {
+    for (int part = 0; part < parts; ++part) {
+      const std::vector<double> later = values;
+      for (std::size_t k = 1; k < 2 * middle; ++k)
+        values[k] =
+            std::exp(-0.05 * step) * (((spread + drift) * later[k + 1]) + ((spread - drift) * later[k - 1]) +
+                                      ((1 - (2 * spread)) * later[k]));
+    }
+  };
+  std::vector<double> prices((2 * middle) + 1);
+  std::vector<double> cvas = prices;
+  for (int date = count; date > 0; --date) {
+    const double loss = cva_from(dates, [&](double time) { return time < 10.0 * date / count ? 1 : 0; });
+    double last_gain = 0;
+    for (std::size_t k = 0; k < middle; ++k) {
+      const double payoff = 100 * -std::expm1((static_cast<double>(k) - middle) * spacing);
+      // The node at the boundary is exercised in part.
+      const double gain = payoff - prices[k];
+      const double share =
+          std::clamp(0.5 + (gain / std::abs(gain - std::exchange(last_gain, gain))), 0.0, 1.0);
+      cvas[k] = std::lerp(cvas[k], payoff * loss, share);
+      prices[k] = std::max(prices[k], payoff);
+    }
+    roll_back(prices);
+    roll_back(cvas);
+  }
+  return cvas[middle];
+}
+
+TEST_P(EquityExposure, TheVegaOfAnAmericanMovesItsBoundary) {
+  const std::vector dates{0.7, 2.2, 3.7, 5.2, 6.7, 8.2, 9.7};
+  const std::vector<Option> book{
+      {.type = OptionType::american, .side = OptionSide::put, .expiry = 10, .strike = 100}};
+  Simulation simulation = on_paths(65'536, Greeks::all);
+  simulation.sampler = Sampler::sobol;
+  const ExposureResult found = exposure(context(), one_share(), book, one_set(1, dates), simulation);
+  const double cva = lattice_cva(dates, 360, 0.2);
+  const double vega = slope_of([&](double shift) { return lattice_cva(dates, 360, 0.2 + shift); }, 0.01);
+  EXPECT_NEAR(found.cva.value, cva, 0.03 * cva);
+  EXPECT_NEAR(greek(found.greeks, "volatility", 0).value, vega, 0.1 * vega);
+}
+
+TEST_P(EquityExposure, ThePfeOfAnOptionOutOfTheMoneyHoldsNearItsExpiry) {
+  const double time = 1.98;
+  const std::vector<Option> book{{.expiry = 2, .strike = 160}};
+  const ExposureResult found = exposure(context(), one_share(), book, one_set(1, {time}), on_paths(400'000));
+  const double pfe = 1.6 * TwoYearCall().value(TwoYearCall().moved(100, time, 1.644854) / 1.6, time);
+  EXPECT_NEAR(found.netting_sets[0].profile[0].pfe, pfe, 0.1 * pfe);
+}
+
+TEST_P(EquityExposure, AHeavyTailGetsAWarning) {
+  EquityMarket market = one_share();
+  market.assets[0].dynamics = ConstantVolatility{1.5};
+  const std::vector<Option> book{{.type = OptionType::american, .expiry = 2, .strike = 100}};
+  EXPECT_THAT(exposure(context(), market, book, one_set(1, {1.9}), on_paths(64)).warnings,
+              ::testing::Contains(::testing::HasSubstr("rare paths")));
+}
+
 TEST_P(EquityExposure, AScriptWithNoValueOnSomePathIsRefusedWithItsLine) {
   const auto book = scripted_book({"x = 1\npay(log(spot(1) - 100), 1)"});
   EXPECT_THAT([&] { exposure(context(), one_share(), book, one_set(1, {0.5}), on_paths(1000)); },

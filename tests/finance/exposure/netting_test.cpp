@@ -131,6 +131,31 @@ TEST_P(Netting, TheDefaultDatesGiveTheCvaOfContinuousTime) {
   EXPECT_NEAR(sets[1].cva.value, 0.6 * -std::expm1(-0.02 * 0.02), 5e-7);
 }
 
+TEST_P(Netting, TheDefaultDatesSeeShortTradesBesideALongOne) {
+  EquityMarket market = one_share();
+  market.rate = 0;
+  const auto book = scripted_book(
+      {"for k in range(1, 121): pay(1e-6, k / 4)", "for k in range(1, 14): pay(1, k / 52)", "pay(50, 0.05)"});
+  double cva = 30 * -std::expm1(-0.02 * 0.05);
+  for (int k = 1; k <= 13; ++k) cva += 0.6 * -std::expm1(-0.02 * k / 52);
+  const ExposureResult found = exposure(context(), market, book, one_set(3, {}), on_paths(64));
+  EXPECT_NEAR(found.cva.value, cva, 0.02 * cva);
+  EXPECT_THAT(found.warnings, ::testing::IsEmpty());
+}
+
+TEST_P(Netting, DatesThatLeaveOutMuchOfASetsLifeGetAWarning) {
+  const auto warnings = [&](std::vector<double> dates) {
+    return exposure(context(), one_share(), scripted_book({"pay(1, 2)"}), one_set(1, std::move(dates)),
+                    on_paths(64))
+        .warnings;
+  };
+  using ::testing::ElementsAre;
+  using ::testing::HasSubstr;
+  EXPECT_THAT(warnings({1, 2}), ElementsAre(HasSubstr("from 1 to 2 years")));
+  EXPECT_THAT(warnings({3}), ElementsAre(HasSubstr("from 0 to 2 years")));
+  EXPECT_THAT(warnings({1, 1.9}), ElementsAre());
+}
+
 TEST_P(Netting, BadSettingsAreRefused) {
   const auto with = [&](const std::function<void(ExposureSettings&)>& change) {
     return [this, change] {

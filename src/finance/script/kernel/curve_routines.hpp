@@ -24,7 +24,7 @@ GS_OUTLINE Lane run_routine(const Path<Lane, Sink>& path, int number, bool is_re
   const auto routine = static_cast<CurveRoutine>(number & ((1 << routine_bits) - 1));
   const int position = number >> routine_bits;
   if (routine == step) {
-    prefetch(path.program.look_ups, tables.steps[position].vega_factor, path.program.look_up_count);
+    prefetch(look_ups_from(path.program, tables.steps[position].vega_factor));
     const int factors = tables.shape.padded_factors;
     if (factors == 1) return run_step<1>(path, tables.steps[position], is_reverse, a);
     if (factors == 3) return run_step<3>(path, tables.steps[position], is_reverse, a);
@@ -40,9 +40,9 @@ GS_OUTLINE Lane run_routine(const Path<Lane, Sink>& path, int number, bool is_re
   if (position % 8 == 0) {
     const auto first = [&](int own, int behind)
                            GS_INLINE_LAMBDA { return is_reverse && own > behind ? own - behind : own; };
-    prefetch(tables.lists, first(position, 24), tables.list_count);
-    prefetch(tables.terms, first(list.first, 96), tables.term_count);
-    prefetch(path.program.look_ups, first(list.amounts, 96), path.program.look_up_count);
+    prefetch(Ahead<BondList>{tables.lists, first(position, 24), tables.list_count},
+             Ahead<BondTerm>{tables.terms, first(list.first, 96), tables.term_count},
+             look_ups_from(path.program, first(list.amounts, 96)));
   }
   const BondSums<Lane, Sink> sums(path, list);
   if (routine == clear_weights) {

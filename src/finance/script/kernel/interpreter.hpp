@@ -10,7 +10,7 @@ GS_OUTLINE void interpret_other(const Path<Lane, Sink>& path, const Instruction&
                                 std::array<Lane, 4>& tails) {
   const auto op = static_cast<Op>(next.op_and_result);
   if (op == Op::spline) {
-    prefetch(path.program.look_ups, next.c, path.program.look_up_count);
+    prefetch(look_ups_from(path.program, next.c));
     result = path.template spline<false>(path.memory[next.a], path.memory[next.b], next.c);
   } else if (op == Op::read || op == Op::write || op == Op::reverse) {
     result = run_routine(path, next.c, op == Op::reverse, Lane(path.memory[next.a]));
@@ -71,7 +71,8 @@ GS_INLINE void interpret(const std::array<Path<Lane, Sink>, count>& paths) {
   const auto* const numbers = program.numbers;
   GS_NO_UNROLL
   for (int place = 0; place < program.instruction_count; ++place) {
-    if (place % 32 == 0) prefetch(program.instructions, place + 16, program.instruction_count);
+    if (place % 32 == 0)
+      prefetch(Ahead<Instruction>{program.instructions, place + 16, program.instruction_count});
     const Instruction next = program.instructions[place];
     const auto calculate = [&]<Op op>() GS_INLINE_LAMBDA { interpret_number<op>(memories, next, numbers); };
     dispatch(static_cast<Op>(next.op_and_result), calculate, [&]() GS_INLINE_LAMBDA {
