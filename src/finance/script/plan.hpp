@@ -17,8 +17,7 @@ inline constexpr int check_thinning = 32;
 /// A graph under construction, with the model that it follows.
 struct Draft {
   /// It keeps references to the market and the trades. If there are several, it takes the model through all
-  /// its steps,
-  /// unless it is `for_exposure`, which has more to read on the way.
+  /// its steps, unless it is `for_exposure`, which has more to read on the way.
   Draft(const Market& market, std::span<const Contract> trades, const Simulation& simulation,
         const RunOptions& options, int first_output = 0, bool for_exposure = false);
 

@@ -14,8 +14,7 @@ namespace gridstride::finance::script {
 /// or BondList.
 enum class CurveRoutine : std::uint8_t {
   /// These two write the forwards and their deflated bonds: today, and after a step. A step's operand is the
-  /// factor on
-  /// its volatilities.
+  /// factor on its volatilities.
   start,
   step,
   /// It gives the value of a list of bonds.
@@ -23,8 +22,7 @@ enum class CurveRoutine : std::uint8_t {
   /// It gives the sum of some options, each on the same few bonds in a row.
   options,
   /// These work on one array of weights by bond. The second adds its operand times a list's amounts, and the
-  /// third gives
-  /// the value of the weights from bond `first` up to `end`.
+  /// third gives the value of the weights from bond `first` up to `end`.
   clear_weights,
   add_to_weights,
   weighted_sum

@@ -37,8 +37,7 @@ enum class Op : std::uint8_t {
   /// It is the entry at the whole part of a, in row b of the look-up table that starts at c.
   look_up,
   /// The first is b plus a linear spline in a, whose terms are in the look-up table from c on. The second is
-  /// the slope of
-  /// that spline.
+  /// the slope of that spline.
   spline,
   spline_slope,
   /// It makes block c of the path's random numbers. Its normals follow it, before any other block is made.
@@ -49,16 +48,14 @@ enum class Op : std::uint8_t {
   draw,
 
   /// These run the CurveRoutine c, which only an interpreter has. The second changes the reserved memory. An
-  /// operand that
-  /// a routine has no other use for is an earlier one that it must follow.
+  /// operand that a routine has no other use for is an earlier one that it must follow.
   read,
   write,
   /// It has no value, but any Replay takes it to have changed.
   restart,
 
   /// It runs the reverse of the CurveRoutine c. For Op::read, a is the adjoint. For Op::write, a is the same
-  /// again, and
-  /// this gives its adjoint.
+  /// again, and this gives its adjoint.
   reverse,
   /// It adds a to output c.
   sum,
