@@ -76,6 +76,17 @@ bool is_bermudan(const RatesTrade& trade) {
   return trade.contract.exercise == rates::Exercise::only_one && trade.contract.options.size() > 1;
 }
 
+/// Halves the gap that holds an expiry until it is short beside the time that has passed.
+void add_stops_around(double expiry, std::set<double>& stops) {
+  while (true) {
+    const auto after = stops.lower_bound(expiry - instant);
+    if (after == stops.end() || *after <= expiry + instant) return;
+    const double before = *std::prev(after);
+    if (*after - before <= std::max((before / 8) + instant, 1.0 / 365)) return;
+    stops.insert((before + *after) / 2);
+  }
+}
+
 }  // namespace
 
 void RatesTrade::list_payments(std::vector<double>& times) const {
@@ -106,14 +117,7 @@ DecisionTimes::DecisionTimes(const rates::Model& model, std::span<const RatesTra
   for (std::vector<double>* times : {&of_bermudans, &expiries}) {
     keep_distinct(*times);
     if (times->size() <= few_expiries) stops.insert(times->begin(), times->end());
-    for (const double expiry : *times) {
-      for (auto after = stops.lower_bound(expiry - instant);
-           after != stops.end() && *after > expiry + instant; after = stops.lower_bound(expiry - instant)) {
-        const double before = *std::prev(after);
-        if (*after - before <= std::max((before / 8) + instant, 1.0 / 365)) break;
-        stops.insert((before + *after) / 2);
-      }
-    }
+    for (const double expiry : *times) add_stops_around(expiry, stops);
   }
   stops_.assign(stops.begin(), stops.end());
   keep_distinct(stops_);

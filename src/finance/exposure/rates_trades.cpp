@@ -51,6 +51,14 @@ RatesTrade with_settlement(const LiborMarketModel& given, const Trade& trade, ra
   return found;
 }
 
+double last_time(const rates::Contract& contract) {
+  double last = contract.end;
+  for (const CashFlows* flows : {&contract.certain, &contract.premiums}) {
+    for (const CashFlow& flow : *flows) last = std::max(last, flow.time);
+  }
+  return last;
+}
+
 }  // namespace
 
 RatesBook::RatesBook(const LiborMarketModel& given, std::span<const Trade> book,
@@ -102,11 +110,7 @@ RatesBook::RatesBook(const LiborMarketModel& given, std::span<const Trade> book,
   });
   of_trades.append_to(warnings);
   for (std::size_t t = 0; t < trades.size(); ++t) {
-    const rates::Contract& contract = trades[t].contract;
-    horizon = std::max({horizon, contract.end, scripts[t].end});
-    for (const CashFlows* flows : {&contract.certain, &contract.premiums}) {
-      for (const CashFlow& flow : *flows) horizon = std::max(horizon, flow.time);
-    }
+    horizon = std::max({horizon, last_time(trades[t].contract), scripts[t].end});
     require(horizon <= model.max_horizon() + instant,
             "{}: it pays at {:.3f} years, past the model's last period", place_of(book, places, book[t]),
             horizon);

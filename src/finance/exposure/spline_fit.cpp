@@ -193,9 +193,9 @@ std::vector<Samples> SplineFit::choose_coordinates(std::span<const Samples> vari
     const std::span own = std::span(slopes).last(shocks.size());
     const double length = std::sqrt(std::inner_product(own.begin(), own.end(), own.begin(), 0.0));
     move.resize(paths.size());
-    for (std::size_t k = 0; k < own.size(); ++k)
-      add_multiple(move, static_cast<float>(length > 0 ? own[k] / length : (k == 0 ? 1 : 0)),
-                   standardised[variables.size() + k]);
+    for (std::size_t k = 0; k < own.size() && length > 0; ++k)
+      add_multiple(move, static_cast<float>(own[k] / length), standardised[variables.size() + k]);
+    if (!(length > 0)) move = standardised[variables.size()];
   }
   slopes.resize(variables.size());
   const auto main = std::ranges::max_element(slopes, {}, [](double slope) { return std::abs(slope); });

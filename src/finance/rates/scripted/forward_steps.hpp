@@ -13,8 +13,10 @@ class ForwardSteps final : public Forwards {
 
   Value deflated_bond(int grid_point) override;
 
- private:
+ protected:
   void step(int n) override;
+
+ private:
   Value scale_of(int n, int i);
 
   script::DrawStream& draws_;

@@ -46,9 +46,10 @@ class RoutineForwards final : public Forwards {
   Value value_of_weights(int first_bond, int last_bond, double time);
   void close_weights();
 
- private:
+ protected:
   void step(int n) override;
 
+ private:
   Value call(script::Op op, script::CurveRoutine routine, std::size_t position, const Value& a,
              const Value& b);
   /// Adds a list on the curve of a point, and returns its position.

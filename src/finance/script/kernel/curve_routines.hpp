@@ -16,6 +16,18 @@ GS_OUTLINE Lane run_step(const Path<Lane, Sink>& path, const CurveStep& step, bo
   return Lane(0);
 }
 
+/// The reverse routines take the tables from their ends.
+template <class Real>
+GS_INLINE void prefetch_lists(const Program<Real>& program, int position, const BondList& list,
+                              bool is_reverse) {
+  const CurveTables& tables = program.curve;
+  const auto first = [&](int own, int behind)
+                         GS_INLINE_LAMBDA { return is_reverse && own > behind ? own - behind : own; };
+  prefetch(Ahead<BondList>{tables.lists, first(position, 24), tables.list_count},
+           Ahead<BondTerm>{tables.terms, first(list.first, 96), tables.term_count},
+           look_ups_from(program, first(list.amounts, 96)));
+}
+
 /// `number` is the operation's whole number, and `a` its first operand.
 template <class Lane, class Sink>
 GS_OUTLINE Lane run_routine(const Path<Lane, Sink>& path, int number, bool is_reverse, const Lane& a) {
@@ -36,14 +48,7 @@ GS_OUTLINE Lane run_routine(const Path<Lane, Sink>& path, int number, bool is_re
     return Lane(0);
   }
   const BondList list = tables.lists[position];
-  // The reverse routines take the tables from their ends.
-  if (position % 8 == 0) {
-    const auto first = [&](int own, int behind)
-                           GS_INLINE_LAMBDA { return is_reverse && own > behind ? own - behind : own; };
-    prefetch(Ahead<BondList>{tables.lists, first(position, 24), tables.list_count},
-             Ahead<BondTerm>{tables.terms, first(list.first, 96), tables.term_count},
-             look_ups_from(path.program, first(list.amounts, 96)));
-  }
+  if (position % 8 == 0) prefetch_lists(path.program, position, list, is_reverse);
   const BondSums<Lane, Sink> sums(path, list);
   if (routine == clear_weights) {
     sums.clear_weights();
