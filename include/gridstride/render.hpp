@@ -163,6 +163,8 @@ struct RenderResult {
   /// The total wall time, and the part of it spent before the first ray.
   double seconds = 0;
   double build_seconds = 0;
+  /// Whether every ray from the camera missed the scene's shapes. Under MPI only rank 0 knows.
+  bool sees_nothing = false;
 };
 
 RenderResult render(Context& context, const Scene& scene, const RenderOptions& options = {});

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "cli/command_set.hpp"
 #include "cli/launch.hpp"
 #include "cli/output.hpp"
@@ -72,9 +70,7 @@ ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
     watched.progress = progress.callback();
     return render(context, scene, watched);
   });
-  if (common.leads() && std::ranges::max(result.radiance) == 0)
-    common.warnings.warn_later(
-        "the picture is black; it needs a sky, or a lamp that the camera's paths can reach");
+  if (common.leads()) common.warnings.warn_later(io::picture_warnings(scene, result));
   const bool partial = result.samples < job.options.samples;
   if (partial) {
     common.warnings.warn_later(fmt::format("interrupted; the picture has {} of its {} samples",

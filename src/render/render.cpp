@@ -101,12 +101,17 @@ RenderResult render_on_rank(Context& context, const Scene& scene, const RenderOp
   result.build_seconds = stopwatch.seconds();
   render_radiance(context, shot, options, result);
   shot.is_pass = true;
-  for (const RenderPass pass : options.passes) {
+  const auto picture_of = [&](RenderPass pass) {
     shot.pass = pass;
     Film film(context, shot);
     film.expose(std::min(result.samples, pass_samples));
-    result.passes[pass] = film.picture();
-  }
+    return film.picture();
+  };
+  for (const RenderPass pass : options.passes) result.passes[pass] = picture_of(pass);
+  // A black surface sends on no ray either, so the depths must confirm it.
+  if (result.rays == result.samples * options.width * options.height)
+    result.sees_nothing =
+        std::ranges::all_of(picture_of(RenderPass::depth), [](float depth) { return depth == 0; });
   result.seconds = stopwatch.seconds();
   return result;
 }

@@ -83,6 +83,30 @@ class Renders(CommandTest):
             self.assertEqual(self.picture("s.toml"), [2, 0, 0, 0, 0, 0, 2, 0, 0, 2, 0, 0])
         self.assertRegex(self.stderr, r"m.obj: missing: C:\\gone.png\n.*ignored: 'l' lines; 'map_ns' in materials")
 
+    def test_an_mtl_is_the_same_however_it_was_saved(self):
+        self.write("s.toml", FACING.format("m.obj"))
+        self.write("sky.toml", "[sky]\ncolor = [1, 0, 0]")
+        self.run_command("render sky.toml --size 1x1 --samples 1 -o red.png")
+        (self.folder / "red.png").rename(self.folder / "red paint.png")
+        self.write("other.mtl", "newmtl blue")
+        for library, lines in (
+            ("my\\ looks.mtl", "map_Ke red\\ paint.png"),
+            ('other.mtl "my looks.mtl"', "map_Ke red paint.png -bm 1 -s 2 2 -clamp on"),
+            ("my looks.mtl other.mtl", "map_Ke -blendu off -cc on -o 0.5 red paint.png\nTr 1.000000"),
+        ):
+            self.write("m.obj", f"mtllib {library}\n{ELL}")
+            self.write("my looks.mtl", f"newmtl red #1\nKd 0\nKe 2 2 2\n{lines}\n")
+            self.assertEqual(self.picture("s.toml"), [2, 0, 0, 0, 0, 0, 2, 0, 0, 2, 0, 0])
+            self.assertEqual(self.stderr, "")
+
+    def test_a_camera_that_sees_nothing_gets_a_warning(self):
+        self.write("m.obj", f"mtllib m.mtl\n{ELL}")
+        self.write("s.toml", "[sky]\ncolor = [1, 1, 1]\n" + FACING.format("m.obj"))
+        for lines, is_unseen in ("d 0", True), ("Kd 0", False), ("Tr 1\nd 0", True):
+            self.write("m.mtl", f"newmtl red #1\n{lines}")
+            self.picture("s.toml --depth 0")
+            self.assertEqual("no ray from the camera" in self.stderr, is_unseen)
+
     def test_a_bad_obj_is_refused_by_its_line(self):
         for text, words in (
             (ELL.replace("v 0 1", "v nan 1"), "m.obj:3: 'nan'"),

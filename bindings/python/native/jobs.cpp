@@ -127,6 +127,7 @@ auto render_job(Context& context, const Job& given, const Words& passes, std::op
     options.progress = callback;
     return located(given.source.name().string(), [&] { return render(context, job.assets.scene, options); });
   });
+  std::ranges::copy(io::picture_warnings(job.assets.scene, result), std::back_inserter(job.assets.warnings));
   const auto run = io::ArrayRun::on(context, Precision::f32, result.seconds, job.assets.warnings);
   const auto text = [&](Format format) {
     return io::render_report(format, job.assets.scene, job.options, result, run);

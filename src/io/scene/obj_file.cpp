@@ -71,18 +71,27 @@ Material classified(const tinyobj::material_t& given, Material made) {
   return made;
 }
 
+/// Splits an `mtllib` line. A name may have spaces in it, so it goes on until its ".mtl".
+std::vector<std::string> library_names(const std::string& line) {
+  std::vector<std::string> names;
+  std::istringstream words(line);
+  for (std::string word; words >> word;) {
+    if (names.empty() || normalized(names.back()).ends_with(".mtl")) {
+      names.push_back(word);
+    } else {
+      names.back() += ' ' + word;
+    }
+  }
+  return names;
+}
+
 class MaterialLibraries : public tinyobj::MaterialReader {
  public:
   MaterialLibraries(const std::filesystem::path& folder, const std::vector<std::string>& lines,
                     Assets& assets)
       : assets_(assets) {
     for (const std::string& line : std::set(lines.begin(), lines.end())) {
-      // An `mtllib` line is either one name with spaces in it, or several names.
-      std::istringstream words(line);
-      const std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
-      const bool several =
-          names.size() > 1 && !find_beside(folder, line) && normalized(names[0]).ends_with(".mtl");
-      for (const std::string& name : several ? names : std::vector{line}) {
+      for (const std::string& name : find_beside(folder, line) ? std::vector{line} : library_names(line)) {
         const auto file = find_beside(folder, name);
         file ? files_.push_back(*file) : assets.miss(excerpt(name));
       }

@@ -62,25 +62,55 @@ std::string joined(Rest words, std::string_view between) {
   return fmt::format("{}", fmt::join(words, between));
 }
 
+/// Joins words into a file's name, without the quotes or backslashes that protect its spaces.
+std::string file_name(Rest words) {
+  std::string name;
+  for (const std::string_view word : words) {
+    if (name.ends_with('\\')) name.pop_back();
+    (name += name.empty() ? "" : " ") += word;
+  }
+  std::erase(name, '"');
+  return name;
+}
+
 /// Returns the words before a '#'. It is only for statements that hold no name.
 Rest before_comment(Rest words) {
   return {words.begin(), std::ranges::find_if(words, [](std::string_view word) { return word[0] == '#'; })};
 }
 
-/// Rewrites a texture statement, padding -s, -o and -t to the three numbers that tinyobjloader always reads.
+/// Rewrites a texture statement as tinyobjloader reads it: the options first, with all their numbers, and
+/// then the file's name. Exporters also write options after the name.
 std::string map_text(Rest words, Assets& assets) {
-  std::string text;
+  constexpr auto with_a_word =
+      std::to_array<std::string_view>({"-blendu", "-blendv", "-bm", "-boost", "-cc", "-clamp", "-colorspace",
+                                       "-imfchan", "-texres", "-type"});
+  constexpr auto with_numbers = std::to_array<std::string_view>({"-s", "-o", "-t", "-mm"});
+  std::string options;
+  Words name;
   for (std::size_t k = 0; k < words.size();) {
     const std::string_view word = words[k++];
-    (text += ' ') += word;
-    if (word == "-mm") assets.ignore("'-mm' of maps");
-    for (int given = 0; given < 3 && (word == "-s" || word == "-o" || word == "-t"); ++given) {
-      const std::string_view usual = word == "-s" ? "1" : "0";
-      (text += ' ') += k + 1 < words.size() && parse_decimal(words[k]) ? words[k++] : usual;
+    // The last word is the name, if there has been none.
+    const auto has_argument = [&] { return k + (name.empty() ? 1 : 0) < words.size(); };
+    const auto has_number = [&] { return has_argument() && parse_decimal(words[k]); };
+    if (std::ranges::count(with_a_word, word) > 0 && has_argument()) {
+      if (word == "-bm" || word == "-clamp") options += fmt::format(" {} {}", word, words[k]);
+      ++k;
+    } else if (std::ranges::count(with_numbers, word) > 0 && has_number()) {
+      Words numbers(3, word == "-s" ? "1" : "0");
+      for (std::string_view& number : numbers) number = has_number() ? words[k++] : number;
+      if (word == "-s" || word == "-o") options += fmt::format(" {} {}", word, joined(numbers, " "));
+      if (word == "-mm") assets.ignore("'-mm' of maps");
+    } else {
+      name.push_back(word);
     }
   }
-  std::erase(text, '"');
-  return text;
+  return options + ' ' + file_name(name);
+}
+
+bool is_one(std::string_view word) {
+  std::string number(word);
+  std::ranges::replace(number, ',', '.');
+  return parse_decimal(number) == 1;
 }
 
 /// Checks and appends a statement of numbers. A decimal comma, as some exporters write, becomes a point.
@@ -149,7 +179,7 @@ ObjText clean_obj(const std::filesystem::path& file, Assets& assets) {
       clean.text += fmt::format("{} {}\n", keyword,
                                 keyword == "s" && joined(words, "") == "on" ? "1" : joined(words, "_"));
     } else if (keyword == "mtllib") {
-      clean.libraries.push_back(joined(words, " "));
+      clean.libraries.push_back(file_name(words));
     } else if (keyword != "g" && keyword != "o") {
       assets.ignore(fmt::format("'{}' lines", excerpt(keyword)));
     }
@@ -176,6 +206,8 @@ std::string clean_mtl(const std::filesystem::path& file, Assets& assets) {
     } else if (!among(colours).empty() && !words.empty() && words[0] != "spectral" && words[0] != "xyz") {
       append_numbers(text, among(colours),
                      words.size() == 1 ? Rest(std::array{words[0], words[0], words[0]}) : words, 3);
+    } else if (keyword == "tr" && words.size() == 1 && is_one(words[0])) {
+      // MeshLab long wrote this for an opaque material. It is left out, so a `d` beside it still counts.
     } else if (!among(numbers).empty()) {
       append_numbers(text, among(numbers), words.last(std::min<std::size_t>(words.size(), 1)), 1);
     } else if (!among(maps).empty()) {

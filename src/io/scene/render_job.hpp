@@ -22,6 +22,9 @@ struct SceneOverrides {
 /// Reads a TOML scene or a bare model. The changes in `source` may give a model [camera], [sky] and [image].
 RenderJob read_render_job(const JobSource& source, const SceneOverrides& overrides = {});
 
+/// Returns what is doubtful about a picture. Under MPI it is for rank 0.
+std::vector<std::string> picture_warnings(const Scene& scene, const RenderResult& result);
+
 /// Sets the width and height from text such as "800x600".
 void read_size(std::string_view text, RenderOptions& options);
 

@@ -1,9 +1,22 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "io/reports/reports.hpp"
 #include "io/reports/run_json.hpp"
+#include "io/scene/render_job.hpp"
 
 namespace gridstride::io {
+
+std::vector<std::string> picture_warnings(const Scene& scene, const RenderResult& result) {
+  if (result.sees_nothing && !(scene.instances.empty() && scene.spheres.empty()))
+    return {
+        "no ray from the camera meets anything; check where it points, and that the materials are not "
+        "transparent"};
+  if (std::ranges::max(result.radiance) == 0)
+    return {"the picture is black; it needs a sky, or a lamp that the camera's paths can reach"};
+  return {};
+}
 
 std::string render_report(Format format, const Scene& scene, const RenderOptions& options,
                           const RenderResult& result, const ArrayRun& run) {
