@@ -84,7 +84,10 @@ ExitStatus run_flow(const CommonFlags& common, const FlowFlags& flags) {
   const std::vector<FlowDiagnostics> members = flow.diagnostics();
   const FlowDiagnostics mean = ensemble_mean(members);
   common.warnings.warn_later(io::flow_warnings(job.problem, mean));
-  if (!ended) {
+  if (ended) {
+    common.warnings.warn_later(io::laminar_warnings(job.problem, members[0],
+                                                    [&] { return files.read(flow, FlowField::vorticity); }));
+  } else {
     common.warnings.warn_later(fmt::format("stopped at time {:g}; --resume{} goes on from {}", mean.time,
                                            files.took_another_name() ? " with --checkpoint" : "",
                                            files.checkpoint_file().string()));

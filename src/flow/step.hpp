@@ -135,6 +135,9 @@ class Stage {
 };
 
 /// Sums one column of a member's state. At the end of a step it first adds the ring forcing's random kick.
+///
+/// A kick has the variance that the step's noise is left with after its damping, as in the exact step of an
+/// Ornstein–Uhlenbeck process.
 template <class Real>
 class Tally {
   using Mode = Complex<double>;
@@ -144,9 +147,8 @@ class Tally {
       : system_(system),
         member_(member),
         mx_(mx),
-        kick_(after_step
-                  ? system.ring.deviation * std::sqrt(system.clocks[member].step(system.control).length)
-                  : 0) {}
+        step_(after_step && system.ring.deviation > 0 ? system.clocks[member].step(system.control).length
+                                                      : 0) {}
 
   GS_INLINE void operator()(int my, Sums& sums) const {
     const Modes& modes = system_.modes;
@@ -167,12 +169,17 @@ class Tally {
     Complex<Real>* const place =
         static_cast<Complex<Real>*>(system_.state) + modes.index(member_, vorticity, mx_) + my;
     Mode omega = cast<double>(load(place));
-    if (kick_ > 0 && system_.ring.holds(k.squared())) {
-      store(place, cast<Real>(omega + (normals(my) * kick_)));
+    if (step_ > 0 && system_.ring.holds(k.squared())) {
+      const double decay = 2 * system_.damping[vorticity].rate(k.squared()) * step_;
+      const double kept = decay > 0 ? -std::expm1(-decay) / decay : 1;
+      const double deviation = system_.ring.deviation;
+      store(place, cast<Real>(omega + (normals(my) * (deviation * std::sqrt(step_ * kept)))));
       const double before = norm(omega);
       omega = cast<double>(load(place));
-      sums(enstrophy, kicked) += weight * (norm(omega) - before);
-      sums(energy, kicked) += weight * (norm(omega) - before) * inverse;
+      // The forcing also supplied what the damping took within the step.
+      const double added = norm(omega) - before + (2 * deviation * deviation * step_ * (1 - kept));
+      sums(enstrophy, kicked) += weight * added;
+      sums(energy, kicked) += weight * added * inverse;
     }
     const auto* const steady = static_cast<const Complex<Real>*>(system_.steady);
     const double work =
@@ -201,7 +208,8 @@ class Tally {
   const System& system_;
   int member_;
   int mx_;
-  double kick_;
+  /// It is 0 if there is no kick.
+  double step_;
 };
 
 /// These two skip the members that are not running.

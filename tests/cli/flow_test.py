@@ -48,6 +48,21 @@ class Flows(CommandTest):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([GRIDSTRIDE, *line.split()], cwd=self.folder, **pipes, **options)
 
+    def test_a_laminar_run_says_if_it_is_unstable(self):
+        def warns(viscosity, more="", flags=""):
+            self.write(
+                "shear.toml",
+                f"domain.points = [36, 40]\nphysics.viscosity = {viscosity}\ntime.end = 60\n"
+                f"forcing.kolmogorov = {{ amplitude = {16 * viscosity}, mode = 4 }}\n{more}",
+            )
+            return any("laminar" in text for text in self.json(f"flow shear.toml {flags}")["warnings"])
+
+        # The speed nears 1, so the Reynolds number is 1 / (4 viscosity). Meshalkin and Sinai's limit is √2.
+        self.assertTrue(warns(0.1))
+        self.assertTrue(warns(0.1, flags="--precision f32 --members 2"))
+        self.assertFalse(warns(0.18))
+        self.assertFalse(warns(0.1, "initial.random = { peak = 2, energy = 1e-6 }"))
+
     def test_the_output_has_its_times_its_job_and_the_final_field(self):
         result = self.json("flow job.toml -o run.nc --final w.npy --spectrum e.png --end 0.35")
         self.assertEqual(self.dumped("run.nc", "time"), [0, 0.1, 0.2, 0.3, 0.35])

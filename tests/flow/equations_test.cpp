@@ -278,6 +278,21 @@ TEST_P(FlowEquations, TheRingAddsItsPowerOnAverage) {
               ensemble_mean(flow.diagnostics()).enstrophy.value, 1e-12);
 }
 
+TEST_P(FlowEquations, TheRingBalancesDragAtAnyStep) {
+  for (const double step : {0.1, 2.0}) {
+    const FlowProblem problem{.points = {20, 24},
+                              .drag = 1,
+                              .forcing = {.ring = RingForcing{4, 2, 1e-4}},
+                              .step = step,
+                              .members = 100};
+    Flow flow(context(), problem, {});
+    flow.advance(4);
+    const FlowQuantity energy = ensemble_mean(flow.diagnostics()).energy;
+    EXPECT_NEAR(energy.value, 1e-4 / 2, 4 * 1e-4 / 2 / std::sqrt(100 * 28.0));
+    EXPECT_NEAR(energy.budget.forcing, 4e-4, 0.03 * 4e-4);
+  }
+}
+
 ON_BOTH_DEVICES(FlowEquations);
 
 }  // namespace

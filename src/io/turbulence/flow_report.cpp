@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "flow/stability.hpp"
 #include "io/reports/run_json.hpp"
 #include "io/text/text_table.hpp"
 #include "io/turbulence/flow_names.hpp"
@@ -58,6 +59,17 @@ std::vector<std::string> flow_warnings(const FlowProblem& problem, const FlowDia
                                      quantity.name));
   }
   return warnings;
+}
+
+std::vector<std::string> laminar_warnings(const FlowProblem& problem, const FlowDiagnostics& first_member,
+                                          const std::function<HostArray()>& vorticity) {
+  if (!flow::is_laminar(problem, first_member)) return {};
+  const HostArray field = vorticity();
+  if (field.data == nullptr || !flow::is_unstable(problem, first_member, field)) return {};
+  return {
+      "the flow is laminar only because nothing has perturbed it, and this state is unstable; to see it "
+      "break "
+      "up, add a small random start under [initial], such as random = { peak = 2, energy = 1e-6 }"};
 }
 
 std::string flow_report(Format format, const FlowProblem& problem,

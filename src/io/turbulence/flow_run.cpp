@@ -1,6 +1,7 @@
 #include "io/turbulence/flow_run.hpp"
 
 #include "core/require.hpp"
+#include "flow/stability.hpp"
 #include "io/files/file.hpp"
 #include "io/turbulence/flow_checkpoint.hpp"
 #include "io/turbulence/flow_report.hpp"
@@ -9,14 +10,23 @@
 namespace gridstride::io {
 namespace {
 
-/// Calls identity_of() after copying to the host any of the job's fields that are on a GPU.
+/// Calls identity_of() after copying to the host any of the job's initial fields that are on a GPU.
 std::string identity_on_host(Context& context, FlowJob job) {
-  for (ConstView* field : {&job.start.vorticity, &job.start.scalar, &job.problem.forcing.field}) {
+  for (ConstView* field : {&job.start.vorticity, &job.start.scalar}) {
     if (!field->on_gpu) continue;
     copy(context, *field, job.arrays.emplace_back(field->element, field->shape));
     *field = job.arrays.back();
   }
   return identity_of(job);
+}
+
+/// Gives the job its own copy of the steady forcing, in host memory.
+FlowJob owning_forcing(Context& context, FlowJob job) {
+  ConstView& field = job.problem.forcing.field;
+  if (field.size() == 0) return job;
+  copy(context, field, job.arrays.emplace_back(field.element, field.shape));
+  field = job.arrays.back();
+  return job;
 }
 
 Flow started(Context& context, const FlowJob& job, const std::string& identity, const std::string& name,
@@ -30,7 +40,7 @@ Flow started(Context& context, const FlowJob& job, const std::string& identity, 
 
 FlowRun::FlowRun(Context& context, FlowJob given, const std::string& name, bool saves,
                  const std::optional<std::filesystem::path>& checkpoint)
-    : job(std::move(given)),
+    : job(owning_forcing(context, std::move(given))),
       identity(saves || checkpoint ? identity_on_host(context, job) : ""),
       flow(started(context, job, identity, name, checkpoint)),
       context_(context) {}
@@ -63,6 +73,16 @@ Reported FlowRun::reported() {
   const std::vector<FlowDiagnostics> members = flow.diagnostics();
   std::vector<std::string> warnings = flow.warnings();
   std::ranges::copy(flow_warnings(job.problem, ensemble_mean(members)), std::back_inserter(warnings));
+  if (members[0].time > 2 * stability_time_) {
+    stability_time_ = members[0].time;
+    stability_warnings_ = laminar_warnings(job.problem, members[0], [&] {
+      HostArray vorticity(job.element(), job.shape());
+      flow.read(FlowField::vorticity, vorticity);
+      return vorticity;
+    });
+  }
+  if (gridstride::flow::is_laminar(job.problem, members[0]))
+    std::ranges::copy(stability_warnings_, std::back_inserter(warnings));
   const auto run = ArrayRun::on(context_, job.problem.precision, seconds_, warnings);
   return {.report = [=, problem = job.problem, shells = flow.wavenumbers()](
                         Format format) { return flow_report(format, problem, members, shells, run, false); },

@@ -26,6 +26,9 @@ class FlowRun {
  private:
   Context& context_;
   double seconds_ = 0;
+  /// A check of stability takes a run of its own, so it is made again only when the time has doubled.
+  double stability_time_ = 0;
+  std::vector<std::string> stability_warnings_;
 };
 
 }  // namespace gridstride::io
