@@ -34,7 +34,7 @@ void race_derivative(Race& race, const Shape& shape, int axis, const std::string
   Array<Real> result(race.context, shape);
   GridAxis grid{.periodic = kind == "periodic"};
   for (int k = 0; kind == "stretched" && k < shape[axis]; ++k) grid.coordinates.push_back(k + (1e-3 * k * k));
-  race.time("gridstride", [&] { derivative(race.context, f, result, axis, grid); });
+  race.time("gridstride", [&] { derivative(race.context, f, result, axis, grid, {.accuracy = 8}); });
   note_answer(race, result);
   if (race.context.stream() != nullptr) race.time("Copy", [&] { copy(race.context, f, result); });
 }

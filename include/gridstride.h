@@ -81,7 +81,8 @@ int gridstride_convolve(gridstride_context* context, const gridstride_array* x, 
 
 enum { GRIDSTRIDE_PERIODIC = 1, GRIDSTRIDE_SPECTRAL = 2 };
 /* Computes the derivative of `order` 1 to 4 along `axis`, which counts from the end if it is negative. A
- * stencil's error falls as the spacing to the power `accuracy` (2 to 12, usually 8). `flags` is a sum of the
+ * stencil's error falls as the spacing to the power `accuracy` (2 to 12). 0 means 8, or less near the ends of
+ * noisy data. `flags` is a sum of the
  * two flags above. If `coordinates` gives the position of each point of the axis, `spacing` must be their
  * period, or 0 if they have none. */
 int gridstride_derivative(gridstride_context* context, const gridstride_array* f,

@@ -310,7 +310,7 @@ contains
     end if
     flags = merge(1, 0, is_set(periodic)) + merge(2, 0, is_set(spectral))
     call finish(context, gridstride_derivative(context%handle, f, result, axis, length, points, or_else(order, 1), &
-                                               or_else(accuracy, 8), flags), stat, errmsg)
+                                               or_else(accuracy, 0), flags), stat, errmsg)
   end subroutine
 
   subroutine solve_poisson(context, fixed, u, source, spacing, periodic, tolerance, iterations, residual, stat, errmsg)

@@ -31,6 +31,8 @@ Shape convolved_shape(const Shape& x, const Shape& h, ConvolveMode mode = Convol
 /// largest terms nearby. In every method, a NaN or an infinity affects only the results whose sums include
 /// it, though an FFT may turn an infinity into NaN. Where an FFT overflows, the direct method takes over.
 ///
+/// If `x` and `h` hold i64 or u64, `y` is of f32 or f64, and gets the exact sums rounded to its type.
+///
 /// A long signal in host memory streams through a GPU in pieces, so it need not fit there.
 ConvolveMethod convolve(Context& context, const ConstView& x, const ConstView& h, const View& y,
                         const ConvolveOptions& options = {});

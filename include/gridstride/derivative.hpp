@@ -22,7 +22,7 @@ struct GridAxis {
 };
 
 enum class DerivativeMethod {
-  /// Finite differences. At an end that is not periodic the stencil slides inward, and keeps its accuracy.
+  /// Finite differences. At an end that is not periodic the stencil slides inward.
   stencil,
   /// The derivative of the trigonometric interpolant. Points must be evenly spaced, and count as periodic.
   spectral,
@@ -32,8 +32,9 @@ struct DerivativeOptions {
   /// The order of the derivative, from 1 to 4.
   int order = 1;
   /// A stencil's error falls as this power of the spacing: 2 to 12, with an odd one rounded up. An axis that
-  /// is not periodic needs order + accuracy points.
-  int accuracy = 8;
+  /// is not periodic needs order + accuracy points. 0 means 8, or near an end as much of that as the values
+  /// support, since a long one-sided stencil magnifies noise.
+  int accuracy = 0;
   DerivativeMethod method = DerivativeMethod::stencil;
 };
 
@@ -44,10 +45,10 @@ void derivative(Context& context, const ConstView& f, const View& result, int ax
 /// result[k] is the derivative along axis k, so `result` has one more axis, in front. `grid` has an entry for
 /// each axis of `f`, or one for all.
 void gradient(Context& context, const ConstView& f, const View& result, const std::vector<GridAxis>& grid,
-              int accuracy = 8, DerivativeMethod method = DerivativeMethod::stencil);
+              int accuracy = 0, DerivativeMethod method = DerivativeMethod::stencil);
 
 /// Computes the sum of the second derivatives along all the axes.
 void laplacian(Context& context, const ConstView& f, const View& result, const std::vector<GridAxis>& grid,
-               int accuracy = 8, DerivativeMethod method = DerivativeMethod::stencil);
+               int accuracy = 0, DerivativeMethod method = DerivativeMethod::stencil);
 
 }  // namespace gridstride

@@ -1,6 +1,3 @@
-#include <cmath>
-#include <span>
-
 #include "cli/arrays.hpp"
 #include "cli/command_set.hpp"
 #include "core/require.hpp"
@@ -25,18 +22,15 @@ ExitStatus run_convolve(const CommonFlags& common, const ConvolveFlags& flags) {
   const double seconds_a_gigabyte = options.method == ConvolveMethod::direct ? 5000 : 6;
   ArrayJob job(common, {flags.x, flags.h}, seconds_a_gigabyte);
   const bool complex = !is_real(job.files[0].values.element) || !is_real(job.files[1].values.element);
-  const io::HostArray x = job.working(0, complex);
-  const io::HostArray h = job.working(1, complex);
-  const io::HostArray y(
-      x.element, located(job.names(), [&] { return convolved_shape(x.shape, h.shape, options.mode); }));
+  const bool whole = job.files[0].whole_numbers && job.files[1].whole_numbers;
+  const io::HostArray x = whole ? job.files[0].integers() : job.working(0, complex);
+  const io::HostArray h = whole ? job.files[1].integers() : job.working(1, complex);
+  const io::HostArray y(whole ? job.precision : x.element, located(job.names(), [&] {
+                          return convolved_shape(x.shape, h.shape, options.mode);
+                        }));
   const runtime::Stopwatch stopwatch;
   const ConvolveMethod method = convolve(job.context, x, h, y, options);
   const double seconds = stopwatch.seconds();
-  if (job.files[0].whole_numbers && job.files[1].whole_numbers) {  // transforms leave them a little off
-    with_real(y.element, [&]<class Real>() {
-      for (Real& value : std::span(y.as<Real>(), y.size())) value = std::round(value) + 0;
-    });
-  }
   job.deliver(y, {{"mode", io::name_of(options.mode)}, {"method", io::name_of(method)}}, seconds);
   return done;
 }

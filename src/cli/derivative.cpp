@@ -4,6 +4,7 @@
 #include "cli/command_set.hpp"
 #include "core/require.hpp"
 #include "core/views.hpp"
+#include "grid/stencil.hpp"
 #include "gridstride/device/detail/portable.hpp"
 #include "io/arrays/grid_names.hpp"
 #include "io/text/numbers.hpp"
@@ -19,7 +20,7 @@ struct DerivativeFlags {
   std::optional<std::string> coordinates;
   std::optional<std::string> period;
   int order = 1;
-  int accuracy = 8;
+  int accuracy = 0;
   bool periodic = false;
   std::string method = "stencil";
 };
@@ -55,7 +56,8 @@ ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flag
                   {"axis", (flags.axis + f.rank()) % f.rank()},
                   {"order", options.order}};
   if (options.method == DerivativeMethod::stencil)
-    facts.emplace_back("accuracy", round_up(options.accuracy, 2));
+    facts.emplace_back(
+        "accuracy", options.accuracy == 0 ? gridstride::grid::usual_accuracy : round_up(options.accuracy, 2));
   job.deliver(result, facts, seconds);
   return done;
 }
@@ -73,7 +75,9 @@ void declare_derivative(CommandSet& commands) {
       ->excludes(spacing);
   add_whole(command, "--order", flags.order, "Of the derivative, 1 (the default) to 4")->check(from(1, 4));
   add_whole(command, "--accuracy", flags.accuracy,
-            "The power of the spacing in a stencil's error, 2 to 12 (default: 8)");
+            "The power of the spacing in a stencil's error, 2 to 12 (default: 8, or less at the ends of "
+            "noisy data)")
+      ->check(from(2, 12));
   command.add_flag("--periodic", flags.periodic, "The point after the last is the first again");
   add_value(command, "--period", "L", flags.period, "Of periodic coordinates that are not evenly spaced");
   add_value(command, "--method", "NAME", flags.method,

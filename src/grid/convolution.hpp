@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/complex.hpp"
+#include "core/views.hpp"
 #include "gridstride/convolve.hpp"
 #include "runtime/resources.hpp"
 
@@ -69,6 +70,11 @@ void simd_entry_convolve(const Convolution& problem, std::int64_t row, std::int6
 void convolve_directly_on_gpu(runtime::Gpu& gpu, const Convolution& problem);
 
 inline constexpr int fused_length = 4096;
+/// Returns the size of a segment in shared memory, which has one padding element in 17 to avoid bank
+/// conflicts.
+inline std::size_t fused_shared_bytes(Element element) {
+  return size_of(complex_of(element)) * fused_length / 16 * 17;
+}
 /// Returns the overlap between segments, rounded up so that warps store whole 32-byte sectors.
 GS_INLINE int fused_overlap(const Convolution& signal) {
   return round_up(static_cast<int>(signal.h_size[1]) - 1, 32);
@@ -77,5 +83,9 @@ void convolve_fused_on_gpu(runtime::Gpu& gpu, const Convolution& signal);
 
 /// Convolves by overlap-save with FFTs of size `tile`. Returns false if the transforms overflowed.
 bool convolve_by_tiles(Context& context, const Convolution& problem, const Extents& tile);
+
+/// This is convolve() for arrays of i64 or u64, which it has checked.
+ConvolveMethod convolve_integers(Context& context, const ConstView& x, const ConstView& h, const View& y,
+                                 const ConvolveOptions& options);
 
 }  // namespace gridstride::grid

@@ -6,6 +6,10 @@
 #include "grid/convolution.hpp"
 #include "gridstride/fft.hpp"
 
+#if GRIDSTRIDE_CUDA
+#include "runtime/gpu.hpp"
+#endif
+
 namespace gridstride::grid {
 namespace {
 
@@ -28,6 +32,15 @@ std::vector<std::int64_t> tile_lengths(const Convolution& problem, int axis) {
   }
   lengths.push_back(whole == 1 ? 1 : fast_length(whole));
   return lengths;
+}
+
+bool has_room_to_fuse([[maybe_unused]] const runtime::Resources& device,
+                      [[maybe_unused]] const Convolution& problem) {
+#if GRIDSTRIDE_CUDA
+  return device.gpu && fused_shared_bytes(problem.element) <= device.gpu->limits().shared_bytes_per_block;
+#else
+  return false;
+#endif
 }
 
 struct Model {
@@ -81,7 +94,7 @@ ConvolutionPlan plan_convolution(const runtime::Resources& device, const Convolu
   const Extents whole{heights.back(), widths.back()};
   std::vector<ConvolutionPlan> plans{{ConvolveMethod::direct, {}, model.direct()},
                                      {ConvolveMethod::whole, whole, model.tiled(whole)}};
-  if (device.gpu && problem.is_signal() && problem.h_size[1] <= fused_length - 32)
+  if (has_room_to_fuse(device, problem) && problem.is_signal() && problem.h_size[1] <= fused_length - 32)
     plans.push_back({ConvolveMethod::overlap, {}, model.fused()});
   for (const std::int64_t height : heights) {
     for (const std::int64_t width : widths)

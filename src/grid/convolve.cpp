@@ -96,11 +96,19 @@ Shape convolved_shape(const Shape& x, const Shape& h, ConvolveMode mode) {
 
 ConvolveMethod convolve(Context& context, const ConstView& x, const ConstView& h, const View& y,
                         const ConvolveOptions& options) {
-  require_real_or_complex("x", x);
-  require_element("h", h, {x.element});
-  require_array("y", y, x.element, convolved_shape(x.shape, h.shape, options.mode));
+  const bool has_integers = x.element == Element::i64 || x.element == Element::u64;
+  if (has_integers) {
+    require_element("h", h, {Element::i64, Element::u64});
+    require_real("y", y);
+  } else {
+    require_real_or_complex("x", x);
+    require_element("h", h, {x.element});
+  }
+  require_array("y", y, has_integers ? y.element : x.element,
+                convolved_shape(x.shape, h.shape, options.mode));
   require_apart("y", y, x);
   require_apart("y", y, h);
+  if (has_integers) return grid::convolve_integers(context, x, h, y, options);
   const auto& [larger, smaller] = h.size() > x.size() ? std::tie(h, x) : std::tie(x, h);
   Convolution problem = pose(larger, smaller, y.shape);
   runtime::Workspace work(context);

@@ -136,15 +136,20 @@ void convolve_directly_on_gpu(runtime::Gpu& gpu, const Convolution& problem) {
     const bool one_row = problem.y_size[0] == 1;
     const unsigned width =
         one_row ? direct_threads : std::bit_ceil(std::min(runtime::blocks_for(problem.y_size[1], each), 32U));
-    const dim3 block(std::max(width, 8U), direct_threads / std::max(width, 8U));
+    dim3 block(std::max(width, 8U), direct_threads / std::max(width, 8U));
     const Chunk chunk{static_cast<int>(std::min<std::int64_t>(problem.h_size[0], one_row ? 1 : 16)),
                       static_cast<int>(std::min<std::int64_t>(
                           divide_up<std::int64_t>(problem.h_size[1], widest<T>), one_row ? 256 : 16))};
-    const std::size_t bytes = 16 * (((block.y + chunk.rows - 1) * ((block.x * packets) + chunk.packets)) +
-                                    (chunk.rows * chunk.packets));
+    const auto bytes = [&] {
+      return sizeof(Packet<T>) * (((block.y + chunk.rows - 1) * ((block.x * packets) + chunk.packets)) +
+                                  (chunk.rows * chunk.packets));
+    };
+    // The narrowest block fits on any card, and no shape changes the order of the sums.
+    while (!one_row && block.x > 8 && bytes() > gpu.limits().shared_bytes_per_block)
+      block = dim3(block.x / 2, 2 * block.y);
     const unsigned across = runtime::blocks_for(problem.y_size[1], block.x * each);
     gpu.launch("convolving", direct_kernel<T>,
-               {across * runtime::blocks_for(problem.y_size[0], block.y), block, bytes}, problem, chunk,
+               {across * runtime::blocks_for(problem.y_size[0], block.y), block, bytes()}, problem, chunk,
                across);
   });
 }

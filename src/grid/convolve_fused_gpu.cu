@@ -10,8 +10,6 @@ namespace {
 
 constexpr int radix = 16;
 constexpr int fused_threads = fused_length / radix;
-/// The size of the shared buffer, which has one padding element in 17 to avoid bank conflicts.
-constexpr int shared_points = fused_length + fused_threads;
 
 using fourier::transform;
 
@@ -183,7 +181,7 @@ void convolve_fused_on_gpu(runtime::Gpu& gpu, const Convolution& signal) {
   with_real_or_complex(signal.element, [&]<class T, class Real>() {
     runtime::Scratch scratch(gpu);
     auto* tables = scratch.take<Tables<Real>>(1);
-    constexpr std::size_t bytes = shared_points * sizeof(Point<Real>);
+    const std::size_t bytes = fused_shared_bytes(signal.element);
     const auto taps = static_cast<int>(signal.h_size[1]);
     gpu.launch("making twiddles", twiddle_kernel<Real>, {radix, fused_threads}, tables);
     gpu.launch("transforming taps", spectrum_kernel<T, Real>, {1, fused_threads, bytes},

@@ -93,8 +93,8 @@ class Derivative {
       : grid_(grid), options_(options) {
     require(options.order >= 1 && options.order <= grid::most_order, "the order must be from 1 to 4, not {}",
             options.order);
-    require(options.accuracy >= 2 && options.accuracy <= 12, "the accuracy must be from 2 to 12, not {}",
-            options.accuracy);
+    require(options.accuracy == 0 || (options.accuracy >= 2 && options.accuracy <= 12),
+            "the accuracy must be from 2 to 12, not {}", options.accuracy);
     const std::int64_t points = f.shape[axis];
     const bool spectral = options.method == DerivativeMethod::spectral;
     const bool periodic = grid.periodic || spectral;
@@ -105,7 +105,7 @@ class Derivative {
             spectral ? "the spectral method needs evenly spaced points"
                      : "periodic coordinates that are not evenly spaced need a period");
 
-    const int accuracy = round_up(options.accuracy, 2);
+    const int accuracy = options.accuracy == 0 ? grid::usual_accuracy : round_up(options.accuracy, 2);
     const int needed = options.order + accuracy;
     require(periodic || points >= needed, "axis {} has {} points, and order {} at accuracy {} needs {}{}",
             axis, points, options.order, accuracy, needed,
@@ -139,23 +139,28 @@ class Derivative {
     stencil.root_scale = std::ldexp(1, -half_power * options_.order);
     stencil.accumulate = accumulate;
     const std::int64_t centred_size = stencil.taps() * stencil.columns();
-    const std::int64_t size = centred_size + (2 * stencil.reach * grid::most_width);
+    const std::int64_t weights_size = centred_size + (2 * stencil.reach * grid::most_width);
+    const bool refits = options_.accuracy == 0 && !stencil.periodic;
+    const std::int64_t size = weights_size + (refits ? grid::end_table_size() : 0);
+    void* end_tables = nullptr;
     const auto use = [&](void* tables) {
       stencil.weights = tables;
       stencil.end_weights = static_cast<std::byte*>(tables) + (centred_size * size_of(stencil.element));
+      end_tables = static_cast<std::byte*>(tables) + (weights_size * size_of(stencil.element));
     };
     const auto fill = [&](void* tables) {
       use(tables);
-      compute_weights(context, stencil,
-                      {work.keep(grid_.coordinates), spacing_, period, std::ldexp(1, -2 * half_power)},
-                      options_.order);
+      const grid::Abscissas abscissas{work.keep(grid_.coordinates), spacing_, period,
+                                      std::ldexp(1, -2 * half_power)};
+      compute_weights(context, stencil, abscissas, options_.order);
+      if (refits) compute_end_tables(context, stencil, abscissas, options_.order, end_tables);
     };
     // Making weights costs a GPU an upload and a launch, so the context keeps small tables.
     if (size <= 1 << 18) {
-      using Key = std::tuple<Stencil, int, double, double, std::vector<double>>;
+      using Key = std::tuple<Stencil, int, bool, double, double, std::vector<double>>;
       auto& cache = context.resources().attached.get<runtime::LruCache<Key, std::shared_ptr<void>, 16>>();
       use(cache
-              .get({stencil_, options_.order, spacing_, period, grid_.coordinates},
+              .get({stencil_, options_.order, refits, spacing_, period, grid_.coordinates},
                    [&] {
                      auto tables = detail::allocate(context, size, size_of(stencil.element));
                      fill(tables.get());
@@ -167,6 +172,7 @@ class Derivative {
     }
     work.choose([&](auto& gpu) { apply_on_gpu(gpu, stencil, f.data, result.data); },
                 [&](auto& cpu) { apply_on_cpu(cpu, stencil, f.data, result.data); });
+    if (refits) refit_ends(context, stencil, options_.order, end_tables, f.data, result.data);
   }
 
   void by_spectrum(Context& context, const ConstView& f, const View& result, bool accumulate) const {

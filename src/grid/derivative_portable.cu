@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "core/complex.hpp"
-#include "grid/stencil.hpp"
+#include "grid/stencil_weights.hpp"
 #include "grid/sweep.hpp"
 #include "gridstride/device/for_each.hpp"
 
@@ -9,51 +9,22 @@ namespace gridstride::grid {
 namespace {
 
 template <class Real>
-struct Weights {
-  Stencil stencil;
-  Abscissas abscissas;
-  int order;
-
-  [[nodiscard]] GS_INLINE double distance(std::int64_t from, std::int64_t to) const {
-    if (!stencil.stretched) return static_cast<double>(to - from) * abscissas.spacing * abscissas.per_unit;
-    const std::int64_t place = stencil.wrapped(to);
-    const std::int64_t turns = place == to ? 0 : (to - place) / stencil.points;
-    return (abscissas.coordinates[place] - abscissas.coordinates[from] +
-            (static_cast<double>(turns) * abscissas.period)) *
-           abscissas.per_unit;
-  }
-
-  /// Returns the derivative at `point` of the Lagrange basis polynomial that is 1 at the stencil's `tap`.
-  [[nodiscard]] GS_INLINE Real weight(std::int64_t point, std::int64_t start, int width,
-                                      std::int64_t tap) const {
-    std::array<double, most_order + 1> derivatives{1};
-    const double own = distance(point, start + tap);
-    double divisor = 1;
-    for (int other = 0; other < width; ++other) {
-      if (other == tap) continue;
-      const double root = distance(point, start + other);
-      for (int k = most_order; k > 0; --k)
-        derivatives[k] = (k * derivatives[k - 1]) - (root * derivatives[k]);
-      derivatives[0] *= -root;
-      divisor *= own - root;
-    }
-    return static_cast<Real>(derivatives[order] / divisor);
-  }
-
+struct Weights : LagrangeBasis {
   /// Computes one weight. `column` counts the centred table's columns, and then the boundary table's rows.
   GS_INLINE void operator()(std::int64_t tap, std::int64_t column) const {
     const int reach = stencil.reach;
     if (column < stencil.columns()) {
       const bool unused = stencil.stretched && stencil.is_end(column);
       static_cast<Real*>(stencil.weights)[(tap * stencil.tap_step()) + (column * stencil.column_step())] =
-          unused || tap > 2 * reach ? 0 : weight(column, column - reach, (2 * reach) + 1, tap);
+          unused || tap > 2 * reach ? 0
+                                    : static_cast<Real>(weight(column, column - reach, (2 * reach) + 1, tap));
       return;
     }
     const std::int64_t row = column - stencil.columns();
     const std::int64_t point = row < reach ? row : row + stencil.points - (2 * reach);
     if (tap < stencil.end_width && point >= 0 && point < stencil.points)
       static_cast<Real*>(stencil.end_weights)[(row * most_width) + tap] =
-          weight(point, stencil.end_start(point), stencil.end_width, tap);
+          static_cast<Real>(weight(point, stencil.end_start(point), stencil.end_width, tap));
   }
 };
 
@@ -81,7 +52,7 @@ struct Differentiate {
 void compute_weights(Context& context, const Stencil& stencil, const Abscissas& abscissas, int order) {
   with_real(stencil.element, [&]<class Real>() {
     for_each(context, stencil.taps(), stencil.columns() + (2 * stencil.reach),
-             Weights<Real>{stencil, abscissas, order});
+             Weights<Real>{{stencil, abscissas, order}});
   });
 }
 

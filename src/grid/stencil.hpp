@@ -13,6 +13,7 @@
 namespace gridstride::grid {
 
 inline constexpr int most_order = 4;
+inline constexpr int usual_accuracy = 8;
 inline constexpr int most_reach = 8;
 inline constexpr int most_width = (2 * most_reach) + 1;
 
@@ -73,6 +74,15 @@ struct Abscissas {
 
 /// Fills the stencil's two tables of weights, on the device.
 void compute_weights(Context& context, const Stencil& stencil, const Abscissas& abscissas, int order);
+
+/// Returns the number of reals in the tables of refit_ends().
+std::int64_t end_table_size();
+void compute_end_tables(Context& context, const Stencil& stencil, const Abscissas& abscissas, int order,
+                        void* tables);
+/// Follows a stencil of the usual accuracy on an axis that is not periodic. Near each end of each line, it
+/// lowers the accuracy to what the values there support.
+void refit_ends(Context& context, const Stencil& stencil, int order, const void* tables, const void* f,
+                void* result);
 
 struct StencilPiece {
   std::int64_t first_line;

@@ -53,6 +53,19 @@ void sort_by(runtime::Gpu& gpu, const View& keys, const View* values) {
   key_halves.bring_back(gpu, keys);
 }
 
+/// Calls body(first, count) for each piece that CUB can take.
+template <class Body>
+void each_piece(runtime::Gpu& gpu, std::int64_t size, const Body& body) {
+  const std::int64_t most = gpu.limits().items_per_call;
+  for (std::int64_t first = 0; first < size; first += most)
+    body(first, static_cast<int>(std::min(most, size - first)));
+}
+
+template <class Bits>
+__global__ void add_carry_kernel(Bits* sums, int count, Bits carry) {
+  if (const unsigned k = (blockIdx.x * blockDim.x) + threadIdx.x; std::int64_t{k} < count) sums[k] += carry;
+}
+
 }  // namespace
 
 void sort_on_gpu(runtime::Gpu& gpu, const View& keys, const View* values) {
@@ -60,29 +73,43 @@ void sort_on_gpu(runtime::Gpu& gpu, const View& keys, const View* values) {
 }
 
 void scan_integers_on_gpu(runtime::Gpu& gpu, const ConstView& values, const View& sums, bool inclusive) {
-  runtime::Scratch scratch(gpu);
   with_bits(values.element, [&]<class Bits>() {
-    call_cub(scratch, "scanning", [&](void* storage, std::size_t& bytes) {
-      const Bits* in = values.as<Bits>();
-      return inclusive ? cub::DeviceScan::InclusiveSum(storage, bytes, in, sums.as<Bits>(), sums.size(),
-                                                       gpu.stream())
-                       : cub::DeviceScan::ExclusiveSum(storage, bytes, in, sums.as<Bits>(), sums.size(),
-                                                       gpu.stream());
+    Bits carry = 0;
+    each_piece(gpu, sums.size(), [&](std::int64_t first, int count) {
+      runtime::Scratch scratch(gpu);
+      const Bits* in = values.as<Bits>() + first;
+      Bits* out = sums.as<Bits>() + first;
+      const bool is_last = first + count == sums.size();
+      // An exclusive sum leaves out the last value, and may overwrite it.
+      const Bits left_out = is_last || inclusive ? 0 : gpu.download(in + count - 1);
+      call_cub(scratch, "scanning", [&](void* storage, std::size_t& bytes) {
+        return inclusive ? cub::DeviceScan::InclusiveSum(storage, bytes, in, out, count, gpu.stream())
+                         : cub::DeviceScan::ExclusiveSum(storage, bytes, in, out, count, gpu.stream());
+      });
+      if (first > 0)
+        gpu.launch("carrying a sum", add_carry_kernel<Bits>, {runtime::blocks_for(count, 256), 256}, out,
+                   count, carry);
+      if (!is_last) carry = gpu.download<Bits>(out + count - 1) + left_out;
     });
   });
 }
 
 std::int64_t compact_on_gpu(runtime::Gpu& gpu, const ConstView& values, const ConstView& keep,
                             const View& kept) {
-  runtime::Scratch scratch(gpu);
-  auto* count = scratch.take<std::int64_t>(1);
+  std::int64_t total = 0;
   with_bits(values.element, [&]<class Bits>() {
-    call_cub(scratch, "compacting", [&](void* storage, std::size_t& bytes) {
-      return cub::DeviceSelect::Flagged(storage, bytes, values.as<Bits>(), keep.as<std::uint8_t>(),
-                                        kept.as<Bits>(), count, values.size(), gpu.stream());
+    each_piece(gpu, values.size(), [&](std::int64_t first, int count) {
+      runtime::Scratch scratch(gpu);
+      auto* selected = scratch.take<std::int64_t>(1);
+      call_cub(scratch, "compacting", [&](void* storage, std::size_t& bytes) {
+        return cub::DeviceSelect::Flagged(storage, bytes, values.as<Bits>() + first,
+                                          keep.as<std::uint8_t>() + first, kept.as<Bits>() + total, selected,
+                                          count, gpu.stream());
+      });
+      total += gpu.download(selected);
     });
   });
-  return gpu.download(count);
+  return total;
 }
 
 }  // namespace gridstride::parallel

@@ -127,6 +127,10 @@ void copy_block(cudaStream_t stream, const void* from, const Block& read, void* 
 
 void Gpu::launch(const char* name, const void* kernel, const LaunchShape& shape, void** arguments) {
   const TraceRange range(name);
+  // Every card has this much. Beyond it, a test's lowered limit must fail as a smaller card would.
+  constexpr std::size_t on_any_card = std::size_t{48} << 10U;
+  if (shape.shared_bytes > std::max(on_any_card, limits_.shared_bytes_per_block))
+    throw RunError(std::string(name) + " needs more shared memory than this GPU has");
   if (shape.shared_bytes > 0) {
     // Always ask for the card's maximum, so that a context on another thread cannot lower the limit.
     int allowance = 0;

@@ -44,6 +44,8 @@ struct GpuLimits {
   std::size_t shared_bytes_per_block = 0;
   /// Solvers size their work arrays to stay under this, or take the least that they can run with.
   std::size_t scratch_bytes = 0;
+  /// Under CUDA 12, CUB scans and selects with 32-bit counts. So longer arrays go in pieces of this size.
+  int items_per_call = 1 << 30;
 };
 
 struct LaunchShape {

@@ -30,6 +30,13 @@ class Grids(CommandTest):
         self.run_command("convolve x.npy x.npy --method whole -o y.npy")
         self.assertEqual(self.load("y.npy", "<f8", (5,)), (1, 4, 10, 12, 9))
 
+    def test_large_integers_convolve_exactly(self):
+        self.save("h.npy", "<i8", [1, -1])
+        for kind, first in ("<i8", 1_700_000_000_000_000_001), ("<i8", -(2**63)), ("<u8", 2**64 - 10):
+            self.save("x.npy", kind, [first, first + 1, first + 4, first + 9])
+            self.assertEqual(self.json("convolve x.npy h.npy --mode valid --method whole -o y.npy")["warnings"], [])
+            self.assertEqual(self.load("y.npy", "<f8", (3,)), (1, 3, 5))
+
     def test_poisson_solves_plots_and_fails_with_the_right_status(self):
         self.save("fixed.npy", "<f8", [0, math.nan, math.nan, 3] * 3, shape=(3, 4))
         result = self.json("poisson --fixed fixed.npy --spacing 2,0.5 --sides periodic,neumann -o u.npy --plot u.png")

@@ -95,6 +95,58 @@ TEST_P(Derivatives, AreExactForPolynomialsOnTheFewestPoints) {
   EXPECT_LT(largest_difference(found, expected), 1e-10);
 }
 
+TEST_P(Derivatives, DoNotMagnifyNoiseAtTheEnds) {
+  constexpr double noise_size = 0.01;
+  const Shape shape{200, 60, 3};
+  const auto jitter = noise<double>(count_of(shape));
+  for (const bool stretched : {false, true}) {
+    const GridAxis grid = axis_of(60, stretched, false);
+    const auto wave = [&](double turn) {
+      return sampled<double>(shape, [&](const Shape& k) {
+        return std::sin(place_of(grid, k[1]) + static_cast<double>(k[0] + k[2]) + turn);
+      });
+    };
+    auto f = wave(0);
+    for (std::size_t k = 0; k < f.size(); ++k) f[k] += noise_size * jitter[k];
+    for (int order = 1; order <= 4; ++order) {
+      const auto error = [&](int accuracy) {
+        std::vector<double> found(f.size());
+        derivative(context(), {f.data(), shape}, {found.data(), shape}, 1, grid, {order, accuracy});
+        return largest_difference(found, wave(order * pi / 2));
+      };
+      EXPECT_LT(error(0), 2 * error(2)) << order << " " << stretched;
+      EXPECT_GT(error(8), 5 * error(0)) << order << " " << stretched;
+    }
+  }
+}
+
+TEST_P(Derivatives, KeepTheFullAccuracyOfSmoothData) {
+  for (int order = 1; order <= 4; ++order) {
+    for (const int points : {order + 8, 40}) {
+      for (const bool stretched : {false, true}) {
+        const auto error = [&](int accuracy) {
+          return error_of<double>(context(), {50, points}, 1, axis_of(points, stretched, false),
+                                  {order, accuracy}, points / 20.0);
+        };
+        EXPECT_EQ(error(0), error(8)) << order << " " << points << " " << stretched;
+      }
+    }
+  }
+}
+
+TEST_P(Derivatives, AddUpToTheLaplacianOfNoise) {
+  const Shape shape{23, 31};
+  const auto f = noise<double>(count_of(shape));
+  std::vector<double> down(f.size());
+  std::vector<double> across(f.size());
+  std::vector<double> total(f.size());
+  derivative(context(), {f.data(), shape}, {down.data(), shape}, 0, {.spacing = 0.1}, {.order = 2});
+  derivative(context(), {f.data(), shape}, {across.data(), shape}, 1, {.spacing = -3}, {.order = 2});
+  laplacian(context(), {f.data(), shape}, {total.data(), shape}, {{.spacing = 0.1}, {.spacing = -3}});
+  add(context(), down, across, down);
+  EXPECT_LT(largest_difference(total, down), 1e-10);
+}
+
 TEST_P(Derivatives, WrapAPeriodicAxisShorterThanTheStencil) {
   const std::vector f{1.0, 4.0, -2.0};
   const std::vector repeated{1.0, 4.0, -2.0, 1.0, 4.0, -2.0, 1.0, 4.0, -2.0, 1.0, 4.0, -2.0};

@@ -151,6 +151,39 @@ TEST_P(Convolutions, AgreeWithTheSumInEveryModeAndMethod) {
   }
 }
 
+TEST_P(Convolutions, FitTheSharedMemoryOfASmallCard) {
+  Context small = split(2);
+  const Pair<float> picture{{20, 700}, {16, 64}};
+  const ConvolveOptions direct{.method = ConvolveMethod::direct};
+  EXPECT_TRUE(same_bits(picture.run(small, direct), picture.run(context(), direct)));
+  Pair<double>{{1, 2001}, {1, 63}}.check(small, 1e-12);
+}
+
+TEST_P(Convolutions, AreExactForIntegers) {
+  __extension__ using Int128 = __int128;
+  for (const auto& [x_bits, h_bits] : {std::pair{8, 8}, {24, 24}, {31, 20}, {64, 2}, {60, 59}}) {
+    auto x = noise<std::int64_t>(700);
+    auto h = noise<std::uint64_t>(90, 2);
+    for (std::int64_t& value : x) value /= std::int64_t{1} << static_cast<unsigned>(64 - x_bits);
+    for (std::uint64_t& value : h) value >>= static_cast<unsigned>(64 - h_bits);
+    const auto expected = sampled<double>({789}, [&](const Shape& k) {
+      Int128 sum = 0;
+      for (std::int64_t tap = std::max<std::int64_t>(k[0] - 699, 0); tap <= std::min<std::int64_t>(k[0], 89);
+           ++tap)
+        sum += Int128{x[k[0] - tap]} * Int128{h[tap]};
+      return static_cast<double>(sum);
+    });
+    auto on_device = Array<std::int64_t>::from(context(), x);
+    for (const auto method : methods) {
+      for (const ConstView& signal : {ConstView(x), ConstView(on_device.view())}) {
+        std::vector<double> y(expected.size());
+        convolve(context(), signal, h, y, {.method = method});
+        EXPECT_TRUE(same_bits(y, expected)) << x_bits << " " << h_bits << " " << static_cast<int>(method);
+      }
+    }
+  }
+}
+
 TEST_P(Convolutions, SpoilNoMoreThanTheSumDoes) {
   for (Pair<double> pair : {Pair<double>{{1, 9000}, {1, 37}}, {{1, 21}, {1, 300}}, {{40, 50}, {3, 6}}}) {
     pair.x[3] = NAN;

@@ -34,6 +34,12 @@ TEST_P(Blocks, ScansGiveRunningSums) {
     auto integers = noise<std::uint64_t>(size);
     std::vector<std::uint64_t> expected(size);
     std::exclusive_scan(integers.begin(), integers.end(), expected.begin(), std::uint64_t{0});
+    Context other = split(3);
+    auto in_pieces = integers;
+    exclusive_scan(other, in_pieces, in_pieces);
+    EXPECT_TRUE(same_bits(in_pieces, expected));
+    inclusive_scan(other, integers, in_pieces);
+    for (int k = 0; k < size; ++k) ASSERT_EQ(in_pieces[k], expected[k] + integers[k]);
     exclusive_scan(context(), integers, integers);
     EXPECT_TRUE(same_bits(integers, expected));
 
@@ -44,7 +50,6 @@ TEST_P(Blocks, ScansGiveRunningSums) {
     std::vector<float> again(size);
     inclusive_scan(context(), reals, sums);
     EXPECT_LT(largest_difference(sums, exact), 4e-5);  // half a unit at 1,000
-    Context other = split(3);
     inclusive_scan(other, reals, again);
     EXPECT_TRUE(same_bits(again, sums));
   }
@@ -62,10 +67,14 @@ TEST_P(Blocks, CompactionKeepsOrderAndLeavesTheRest) {
       keep[k] %= 3;
       if (keep[k] != 0) expected.push_back(values[k]);
     }
-    std::vector<double> kept(size, 9);
-    EXPECT_EQ(compact(context(), values, keep, kept), expected.size());
+    const std::size_t count = expected.size();
     expected.resize(size, 9);
-    EXPECT_TRUE(same_bits(kept, expected));
+    Context in_pieces = split(1);
+    for (Context* own : {&context(), &in_pieces}) {
+      std::vector<double> kept(size, 9);
+      EXPECT_EQ(compact(*own, values, keep, kept), count);
+      EXPECT_TRUE(same_bits(kept, expected));
+    }
   }
 }
 

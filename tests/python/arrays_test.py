@@ -51,6 +51,11 @@ class Arrays:
         self.assertEqual(smooth.dtype, np.float32)
         assert_allclose(smooth, np.convolve(signal, [0.25, 0.5, 0.25], "valid"), atol=1e-6)
 
+    def test_integers_convolve_exactly(self):
+        x, h = (self.random.integers(-(2**22), 2**22, size, dtype=np.int32) for size in (3000, 400))
+        found = self.get(gs.convolve(self.put(x), self.put(h), method="whole"))
+        self.assertEqual(found.tolist(), np.convolve(x.astype(np.int64), h).tolist())
+
     def test_sums_are_exact(self):
         x = self.random.normal(size=1000) * 10.0 ** self.random.integers(-20, 20, 1000)
         self.assertEqual(gs.sum(self.put(x)), math.fsum(x))

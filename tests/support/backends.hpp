@@ -44,7 +44,8 @@ class OnBackend : public ::testing::TestWithParam<std::string> {
       other.resources().gpu->limits() = {.multiprocessors = 2 * ways,
                                          .warps_per_block = ways,
                                          .shared_bytes_per_block = ways == 7 ? 0 : std::size_t{48} << 10U,
-                                         .scratch_bytes = std::size_t{40'000} * ways};
+                                         .scratch_bytes = std::size_t{40'000} * ways,
+                                         .items_per_call = 10'000 * ways};
     }
 #endif
     return other;

@@ -8,7 +8,7 @@ from . import _native
 from ._call import Call
 from ._context import Device
 from ._errors import InputError
-from ._libraries import Array, library_of
+from ._libraries import Array, dtype_of, library_of
 
 Method: TypeAlias = Literal["stencil", "spectral"]
 Sides: TypeAlias = Literal["neumann", "periodic"]
@@ -45,7 +45,7 @@ def derivative(
     *,
     axis: int = -1,
     order: int = 1,
-    accuracy: int = 8,
+    accuracy: int | None = None,
     periodic: bool = False,
     period: float | None = None,
     method: Method = "stencil",
@@ -55,12 +55,13 @@ def derivative(
     """The derivative of `order` 1 to 4 along one axis.
 
     `spacing` is the distance between points, or their coordinates; periodic ones that are uneven also need their
-    `period`. A stencil's error falls as the power `accuracy` of the spacing, 2 to 12. "spectral" is periodic.
+    `period`. A stencil's error falls as the power `accuracy` of the spacing, 2 to 12. By default that is 8, or
+    near an end as much as the values support. "spectral" is periodic.
     """
     call = Call(device, f, out)
     (x,) = call.floats(f)
     y = call.output(x.shape, x.dtype, out)
-    call(_native.derivative, x.handle, y.handle, axis, [_axis(spacing, periodic, period)], order, accuracy, method)
+    call(_native.derivative, x.handle, y.handle, axis, [_axis(spacing, periodic, period)], order, accuracy or 0, method)
     return call.result(y)
 
 
@@ -68,7 +69,7 @@ def _over_all_axes(
     function: Callable[..., Any],
     f: Array,
     grid: tuple[Any, Any, Any],
-    accuracy: int,
+    accuracy: int | None,
     method: str,
     out: Array,
     device: Device,
@@ -83,7 +84,7 @@ def _over_all_axes(
     if any(len(part) not in (1, count) for part in lists):
         raise InputError("spacing, periodic and period must each have one entry, or one for each axis")
     axes = [_axis(*(part[k % len(part)] for part in lists)) for k in range(count)]
-    call(function, x.handle, y.handle, axes, accuracy, method)
+    call(function, x.handle, y.handle, axes, accuracy or 0, method)
     return call.result(y)
 
 
@@ -91,7 +92,7 @@ def gradient(
     f: Array,
     spacing: float | Sequence[float | Array] = 1.0,
     *,
-    accuracy: int = 8,
+    accuracy: int | None = None,
     periodic: bool | Sequence[bool] = False,
     period: float | Sequence[float | None] | None = None,
     method: Method = "stencil",
@@ -106,7 +107,7 @@ def laplacian(
     f: Array,
     spacing: float | Sequence[float | Array] = 1.0,
     *,
-    accuracy: int = 8,
+    accuracy: int | None = None,
     periodic: bool | Sequence[bool] = False,
     period: float | Sequence[float | None] | None = None,
     method: Method = "stencil",
@@ -171,10 +172,15 @@ def convolve(
     out: Array = None,
     device: Device = None,
 ) -> Array:
-    """As scipy.signal.convolve, for arrays with one axis or two."""
+    """As scipy.signal.convolve, for arrays with one axis or two. Integers give floats that are exact if they can be."""
     call = Call(device, x, h, out)
-    a, b = call.floats(x, h)
-    y = call.output(_native.convolved_shape(a.shape, b.shape, mode), a.dtype, out)
+    if all(dtype_of(each).startswith(("int", "uint", "bool")) for each in (x, h)):
+        a, b = (call.take(each, "uint64" if dtype_of(each) == "uint64" else "int64") for each in (x, h))
+        dtype = call.library.supported("float64")
+    else:
+        a, b = call.floats(x, h)
+        dtype = a.dtype
+    y = call.output(_native.convolved_shape(a.shape, b.shape, mode), dtype, out)
     call(_native.convolve, a.handle, b.handle, y.handle, mode, method)
     return call.result(y)
 

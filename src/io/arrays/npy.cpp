@@ -196,6 +196,21 @@ NpyFile read_array(InputFile& file, const Share& share) {
 
 }  // namespace
 
+HostArray NpyFile::integers() const {
+  const std::span rounded(values.as<double>(), values.size());
+  const bool is_signed = std::ranges::any_of(rounded, [](double value) { return value < 0; });
+  HostArray exact(is_signed ? Element::i64 : Element::u64, values.shape);
+  auto* const words = static_cast<std::uint64_t*>(exact.data);
+  for (std::size_t k = 0; k < rounded.size(); ++k) {
+    // The largest u64 round up to 2^64, which wraps to 0 before their remainder is added.
+    const double size = std::abs(rounded[k]);
+    const std::uint64_t magnitude = size < 0x1p64 ? static_cast<std::uint64_t>(size) : 0;
+    const auto remainder = static_cast<std::int64_t>(remainders ? remainders->as<double>()[k] : 0);
+    words[k] = (rounded[k] < 0 ? 0 - magnitude : magnitude) + static_cast<std::uint64_t>(remainder);
+  }
+  return exact;
+}
+
 NpyFile read_npy(const std::filesystem::path& file, const Share& share) {
   return located(file.string(), [&] {
     InputFile input(file);

@@ -18,6 +18,9 @@ struct NpyFile {
   bool whole_numbers = false;
   /// The shape of the whole array, even if `values` is only a part of it.
   Shape shape{};
+
+  /// Returns a file's whole numbers exactly: as i64 if any is negative, and otherwise as u64.
+  [[nodiscard]] HostArray integers() const;
 };
 
 /// Picks a run of an array's elements in C order, given how many it has.
