@@ -87,8 +87,8 @@ struct RefitEnds {
     Real size = 0;
     GS_UNROLL
     for (int level = 1; level <= order + usual_accuracy; ++level) {
-      // On the shortest axis, the last difference that there is stands in for the next.
-      size = level < stencil.points ? 0 : size / static_cast<Real>(level);
+      // On the shortest axis, half of the last difference that there is stands in for the next.
+      size = level < stencil.points ? 0 : size / static_cast<Real>(2 * level);
       GS_UNROLL
       for (int k = 0; k + level < count; ++k) {
         differences[k] = (differences[k + 1] - differences[k]) * own.per_distance[level - 1][k];

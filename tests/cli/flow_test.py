@@ -187,11 +187,16 @@ class Flows(CommandTest):
         self.assertAlmostEqual(resumed / self.json("flow job.toml")["enstrophy"], 1, places=4)
 
     def test_a_checkpoint_of_version_1_resumes(self):
-        shutil.copy(Path(__file__).parent / "flow_version_1.checkpoint", self.folder / "job.toml.checkpoint")
+        stored = Path(__file__).parent / "flow_version_1.checkpoint"
+        shutil.copy(stored, self.folder / "job.toml.checkpoint")
+        self.run_command("flow job.toml --resume --end 0.5")
+        numbers = [data.split(b"\n", 3)[3][:-4] for data in (stored.read_bytes(), self.read("job.toml.checkpoint"))]
+        self.assertEqual(*numbers)
         resumed = self.json("flow job.toml --resume")
         whole = self.json("flow job.toml --overwrite")
         self.assertEqual(resumed["steps"], whole["steps"])
+        # The release that wrote it did not damp the ring's kicks within a step.
         for name, budget in whole["budgets"].items():
-            self.assertAlmostEqual(resumed[name], whole[name], places=11)
+            self.assertAlmostEqual(resumed[name], whole[name], delta=0.002 * whole[name])
             for term, value in budget.items():
-                self.assertAlmostEqual(resumed["budgets"][name][term], value, places=11)
+                self.assertAlmostEqual(resumed["budgets"][name][term], value, delta=0.01 * whole[name])

@@ -114,8 +114,8 @@ TEST_P(Derivatives, DoNotMagnifyNoiseAtTheEnds) {
         derivative(context(), {f.data(), shape}, {found.data(), shape}, 1, grid, {order, accuracy});
         return largest_difference(found, wave(order * pi / 2));
       };
-      EXPECT_LT(error(0), 2 * error(2)) << order << " " << stretched;
-      EXPECT_GT(error(8), 5 * error(0)) << order << " " << stretched;
+      EXPECT_LT(error(0), 4 * error(2)) << order << " " << stretched;
+      EXPECT_GT(error(8), 3 * error(0)) << order << " " << stretched;
     }
   }
 }

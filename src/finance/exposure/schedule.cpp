@@ -83,7 +83,12 @@ std::vector<double> default_dates(std::span<const double> payments, std::span<co
   const auto notice_of = [](double payment) { return std::min(1.0 / 365, payment / 1000); };
   for (const double payment :
        payments.size() <= few ? payments : ends.last(ends.size() <= 64 ? ends.size() : 1)) {
-    for (const double jump : {payment, payment + margin_period}) dates.push_back(jump - notice_of(payment));
+    for (const double jump : {payment, payment + margin_period}) {
+      // A date between this one and the jump would stand for nearly no time, and move the next one's start.
+      const double before = jump - notice_of(payment);
+      std::erase_if(dates, [&](double date) { return date > before && date < jump - instant; });
+      dates.push_back(before);
+    }
   }
   const double last = dates.back();
   std::erase_if(dates, [&](double date) { return date < instant || date > last; });
