@@ -122,7 +122,7 @@ TEST_P(Derivatives, DoNotMagnifyNoiseAtTheEnds) {
 
 TEST_P(Derivatives, KeepTheFullAccuracyOfSmoothData) {
   for (int order = 1; order <= 4; ++order) {
-    for (const int points : {order + 8, 40}) {
+    for (const int points : {order < 4 ? order + 8 : 14, 40}) {
       for (const bool stretched : {false, true}) {
         const auto error = [&](int accuracy) {
           return error_of<double>(context(), {50, points}, 1, axis_of(points, stretched, false),

@@ -97,6 +97,28 @@ std::vector<Accounts> accounts_of(const script::SampleTable& table, const Schedu
   return found;
 }
 
+/// Returns the first date at which the short rate's 95% quantile is far above its median. A normal volatility
+/// of 100 bp takes 50 years to get as far.
+std::optional<double> first_wild_date(const script::SampleTable& table, const Schedule& schedule,
+                                      std::span<const SetStateSamples> states) {
+  constexpr double far = 0.12;
+  for (int before = 0; const Schedule::Closeout& closeout : schedule.closeouts) {
+    const double years = schedule.times[closeout.now] - schedule.times[before];
+    if (years < 1) continue;
+    Samples growths = table.column(states[std::exchange(before, closeout.now)].deflator);
+    growths.resize(scale_paths);
+    std::ranges::transform(growths, table.column(states[closeout.now].deflator), growths.begin(),
+                           [](float earlier, float later) { return undeflated(earlier, later); });
+    const auto rate_at = [&](double level) {
+      const auto place = growths.begin() + static_cast<std::ptrdiff_t>(level * scale_paths);
+      std::ranges::nth_element(growths, place);
+      return std::log(*place) / years;
+    };
+    if (rate_at(0.95) - rate_at(0.5) > far) return schedule.times[closeout.now];
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void fit_closeouts(const script::SampleTable& table, const HeldSet& set,
@@ -110,6 +132,7 @@ void fit_closeouts(const script::SampleTable& table, const HeldSet& set,
   fits.views[view].call_weights.resize(accounts.size());
   if (view == 0) {
     fits.quantiles.resize(closeouts.size());
+    fits.wild_rates_from = first_wild_date(table, set.schedule, states);
     fits.epe.resize(closeouts.size());
     fits.transfer_scales.resize(closeouts.size());
   }

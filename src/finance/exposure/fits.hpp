@@ -61,6 +61,8 @@ struct SetFits {
   std::vector<double> epe;
   /// With a minimum transfer, each close-out also has the scale of its MarginAccount::excess.
   std::vector<double> transfer_scales;
+  /// This is the first date, if any, at which the model's rates have an implausibly long upper tail.
+  std::optional<double> wild_rates_from;
 };
 
 /// Returns the variables, after the set's own value, on which the CallWeights at one of its times depend.

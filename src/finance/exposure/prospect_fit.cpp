@@ -44,7 +44,7 @@ ProspectFit fit_prospect(const script::SampleTable& table, const ProspectSamples
   const auto path_count = static_cast<std::size_t>(table.paths());
   ProspectFit found{std::vector<OutlookFit>(count), std::vector<Samples>(count)};
   const Samples total = table.column(prospect.total);
-  // This is the estimate of the total, as of the time after the one that is being fitted.
+  // This is the estimate of the total, as of the next anchor after the time that is being fitted.
   Samples expected = total;
   Samples targets(path_count);
   Samples outcomes(path_count);
@@ -60,7 +60,7 @@ ProspectFit fit_prospect(const script::SampleTable& table, const ProspectSamples
       targets[path] = (expected[path] - decided[path]) * bank_account;
       outcomes[path] = (total[path] - decided[path]) * bank_account;
     }
-    expected = decided;
+    if (outlook.is_anchor) expected = decided;
     Samples& values = found.values[k] = Samples(path_count);
     const std::vector<std::vector<int>> cases = paths_by_case(table, outlook);
     for (int flags = 0; flags < std::ssize(cases); ++flags) {
@@ -74,7 +74,7 @@ ProspectFit fit_prospect(const script::SampleTable& table, const ProspectSamples
            most});
       // The next regression takes the fit without its bounds, which would otherwise add up to a bias.
       for (const int path : paths) {
-        expected[path] += values[path] * deflator[path];
+        if (outlook.is_anchor) expected[path] += values[path] * deflator[path];
         values[path] = std::min(std::max(values[path], least), most) * deflator[path];
       }
     }

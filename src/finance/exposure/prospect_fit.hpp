@@ -1,8 +1,9 @@
 /// Values open payments by backward regression (Tsitsiklis and Van Roy, 2001).
 ///
-/// Each time regresses the next time's fitted value, and not what the path finally gets. Diffusion then
-/// smooths away the noise of the later fits, and the fits at two near times differ by little more than the
-/// market's move, which an exposure under collateral depends on.
+/// Each time regresses the fitted value at a later one, its anchor, and not what the path finally gets.
+/// Diffusion then smooths away the noise of the later fits, and the fits at two near times differ by little
+/// more than the market's move, which an exposure under collateral depends on. Each link of that chain loses
+/// a little of the value's variance, so the anchors do not get closer together as the dates do.
 #pragma once
 
 #include "finance/exposure/fits.hpp"
@@ -15,8 +16,9 @@ struct OutlookSamples {
   int decided;
   std::vector<int> variables{};
   std::vector<int> flags{};
-  /// These are the shocks of a SplineFit, until the next outlook or the end.
+  /// These are the shocks of a SplineFit, until the next anchor or the end.
   std::vector<int> shocks{};
+  bool is_anchor = true;
   int fineness = 1;
 };
 

@@ -95,7 +95,8 @@ ExposureValue value_rates(const ExposureRun& run, const RatesSetting& setting) {
 
   // Where the steps' bias is not surely negligible, halving them leaves a quarter of it.
   const rates::Engine undivided(given, grid.model, jacobian, positions, run.simulation);
-  const rates::Engine engine = undivided.with_steps_divided(undivided.chooses_steps() ? 2 : 1);
+  rates::Engine engine = undivided.with_steps_divided(undivided.chooses_steps() ? 2 : 1);
+  engine.fade_live_forwards();
   const std::unique_ptr<script::Market> market = engine.script_market();
   script::prepare(run.resources, *market, contracts, run.simulation, engine.kernel_greeks() != Greeks::none,
                   /*bounds=*/false, run.progress.training().part(0, 0.1));

@@ -147,7 +147,9 @@ class RatesHolding::Writer {
       notional = tie(notional, graph_.input(output), notional);
     const Value taken = notional * is_taken;
     strand.prospect.total = fma(taken, underlying, strand.prospect.total);
-    if (right.delivers) {
+    if (!right.unstretched.empty()) {
+      ledger_.enter({forwards_, right.unstretched}, taken);
+    } else if (right.delivers) {
       ledger_.enter(strand.coupons[decision.right], taken);
     } else {
       ledger_.enter_cash(taken * underlying, right.paid);

@@ -38,15 +38,55 @@ void sort_flows(const GridSetting& grid, const CashFlows& flows, double scale, s
   }
 }
 
-Coupons coupons_of(const GridSetting& grid, std::pair<int, int> when, CashFlows flows) {
-  rates::GridOption moved =
-      rates::on_grid(grid.curves, grid.model, {.time = 0, .flows = std::move(flows)}, grid.has_slopes);
+Coupons coupons_of(const GridSetting& grid, std::pair<int, int> when, CashFlows flows, double stretch = 1) {
+  rates::GridOption moved = rates::on_grid(grid.curves, grid.model, {.time = 0, .flows = std::move(flows)},
+                                           grid.has_slopes, stretch);
   Coupons coupons{when.first, when.second, {}, std::move(moved.residual_slopes)};
   for (int k = 0; k < std::ssize(moved.flows.amounts); ++k) {
     if (k == 0 || moved.flows.amounts[k] != 0)
       coupons.amounts.emplace_back(moved.flows.first + k, moved.flows.amounts[k]);
   }
   return coupons;
+}
+
+/// Returns the factor on the moves of an option's underlying that gives it the right variance. The grid mixes
+/// the two bonds around each end of its period, and that loses some. Both variances are for rates that move
+/// in parallel.
+double stretch_of(const GridSetting& grid, const RateOption& option, bool is_caplet,
+                  std::span<const Right::Part> parts) {
+  double start = HUGE_VAL;
+  double end = 0;
+  for (const CashFlow& flow : option.flows) {
+    if (flow.time >= flow.until) continue;
+    start = std::min(start, flow.time);
+    end = std::max(end, flow.until);
+  }
+  if (!grid.model.dated || end == 0) return 1;
+  const std::vector<double>& times = grid.model.times;
+  const auto period_of = [&](double time) {
+    return std::upper_bound(times.begin(), times.end() - 1, time) - 1;
+  };
+  const auto duration = [&](double maturity, double now) {
+    const auto before = period_of(maturity);
+    return std::lerp(std::max(before[0] - now, 0.0), std::max(before[1] - now, 0.0),
+                     (maturity - before[0]) / (before[1] - before[0]));
+  };
+  const double length = end - start;
+  double deviation = 0;
+  for (const auto [time, share] : parts) {
+    double from = *period_of(std::min(start, time));
+    double variance = length * length * from;
+    for (const double to : grid.decision_times.stops_within(from, time)) {
+      const double middle = (from + to) / 2;
+      variance +=
+          (to - std::exchange(from, to)) * std::pow(duration(end, middle) - duration(start, middle), 2);
+    }
+    deviation += share * std::sqrt(variance);
+  }
+  const double fixes_in = is_caplet && option.time > start ? start + (length / 3) : option.time;
+  const double stretch = deviation > 0 ? length * std::sqrt(fixes_in) / deviation : 1;
+  // Most swaptions lose too little to be worth a second list of coupons.
+  return is_caplet || std::abs(stretch - 1) > 1e-3 ? stretch : 1;
 }
 
 Right right_of(const GridSetting& grid, const RatesTrade& trade, const RateOption& option,
@@ -64,8 +104,10 @@ Right right_of(const GridSetting& grid, const RatesTrade& trade, const RateOptio
   } else {
     sort_flows(grid, option.flows, 1, times, sorted);
   }
+  const double stretch = stretch_of(grid, option, trade.is_strip, right.parts);
   for (auto& [when, flows] : sorted) {
-    const Coupons& own = right.coupons.emplace_back(coupons_of(grid, when, std::move(flows)));
+    if (trade.delivers && stretch != 1) right.unstretched.push_back(coupons_of(grid, when, flows));
+    const Coupons& own = right.coupons.emplace_back(coupons_of(grid, when, std::move(flows), stretch));
     right.first_bond = std::min(right.first_bond, own.amounts.front().first);
     right.last_bond = std::max(right.last_bond, own.amounts.back().first);
   }
@@ -130,6 +172,11 @@ std::vector<Right::Part> DecisionTimes::parts_of(double expiry) const {
   // The shares are linear in √t, because the value of an option near the money is proportional to √t.
   const double late = (std::sqrt(expiry) - std::sqrt(after[-1])) / (std::sqrt(*after) - std::sqrt(after[-1]));
   return {{after[-1], 1 - late}, {*after, late}};
+}
+
+std::span<const double> DecisionTimes::stops_within(double from, double to) const {
+  return {stops_.begin() + first_from(stops_, from + (2 * instant)),
+          stops_.begin() + first_from(stops_, to + (2 * instant))};
 }
 
 RatesPayments GridSetting::payments_of(std::span<const RatesTrade* const> trades,

@@ -53,6 +53,8 @@ struct Right {
     double share;
   };
   std::vector<Part> parts{};
+  /// If the `coupons` have been stretched to give the decision its variance, exercise delivers these.
+  std::vector<Coupons> unstretched{};
 };
 
 /// Only one of its rights may be exercised, and each is decided at one time.
@@ -76,6 +78,8 @@ class DecisionTimes {
                 std::span<const Schedule> schedules);
 
   [[nodiscard]] std::vector<Right::Part> parts_of(double expiry) const;
+  /// Returns the stops after `from`, up to and with `to`.
+  [[nodiscard]] std::span<const double> stops_within(double from, double to) const;
 
  private:
   std::vector<double> stops_;

@@ -38,6 +38,11 @@ rates::Contract contract_on_grid(const rates::Model& model, const Trade& trade,
 
 RatesTrade with_settlement(const LiborMarketModel& given, const Trade& trade, rates::Contract contract) {
   const bool is_strip = rates::is_strip(trade.type);
+  // Pricing observes a compounded rate early, in place of fading its volatility. Here it runs to its end.
+  for (RateOption& option : contract.options) {
+    if (!is_strip || !option.plain || !conventions_of(option.plain->index).is_overnight()) continue;
+    for (const CashFlow& flow : option.flows) option.time = flow.time < flow.until ? flow.until : option.time;
+  }
   const double notional = contract.option_sign * contract.notional;
   RatesTrade found{
       std::move(contract),

@@ -1,5 +1,8 @@
 #include "finance/exposure/run.hpp"
 
+#include <fmt/format.h>
+
+#include "core/grouped_warnings.hpp"
 #include "finance/exposure/cva_graph.hpp"
 #include "finance/exposure/training.hpp"
 #include "finance/pricing/listed_greeks.hpp"
@@ -25,6 +28,20 @@ std::vector<TrainedSet> trained_sets(const ExposureRun& run, const Portfolio& po
     sets.push_back({portfolio.sets[s], std::move(credits[s]), std::move(fits[s]), outputs});
   }
   return sets;
+}
+
+void warn_of_wild_rates(std::span<const TrainedSet> sets, std::vector<std::string>& warnings) {
+  GroupedWarnings of_sets("netting set");
+  for (const TrainedSet& set : sets) {
+    if (!set.fits.wild_rates_from) continue;
+    of_sets.add(
+        set.held.terms.id,
+        "on one path in twenty the model's short rate is over 12 points above its median, which inflates a "
+        "payer's PFE; for all but normal rates, give [model] displacement = 2 and stochastic_variance = "
+        "false",
+        fmt::format("from {:.0f} years", *set.fits.wild_rates_from));
+  }
+  of_sets.append_to(warnings);
 }
 
 struct RunSums {
@@ -97,6 +114,7 @@ std::pair<ExposureResult, PassSums> ExposureRun::simulate(const Portfolio& portf
   result.run.steps = steps;
   result.run.partial = !sums.finished;
   if (!sums.warning.empty()) result.warnings.push_back(sums.warning);
+  warn_of_wild_rates(sets, result.warnings);
   montecarlo::warn_if_missed(simulation.target_error, result.cva, result.run, result.warnings);
   PassSums pass{total_cva(sets, sums.main)};
   if (has_greeks) {

@@ -71,18 +71,25 @@ std::vector<double> graded_dates(std::span<const double> ends, double most_steps
   return dates;
 }
 
-/// An exposure jumps at each payment, and again a margin period later. A date stands for the time since the
-/// one before, so where there are few jumps each has a date just before it.
+/// A date stands for the time since the one before. An exposure drops when a trade ends, so each end has a
+/// date just before it. Other payments have none, since always taking the top of a sawtooth would overstate
+/// it.
+///
+/// Under collateral, a payment makes a spike that lasts for a margin period. The spikes are often most of the
+/// exposure, so each has a date just before its start and its end, if they are few enough.
 std::vector<double> default_dates(std::span<const double> payments, std::span<const double> ends,
-                                  double margin_period) {
+                                  const std::optional<Collateral>& collateral) {
   if (payments.empty()) return {};
-  // Under collateral, the spikes between those two jumps are often most of the exposure.
-  const std::size_t few = margin_period > 0 ? 400 : 64;
-  const bool samples_spikes = margin_period > 0 && payments.size() > few;
-  std::vector<double> dates = graded_dates(ends, samples_spikes ? 800 : 100);
+  const double margin_period = collateral ? collateral->margin_period : 0;
+  const bool marks_spikes = margin_period > 0 && payments.size() <= 400;
+  double most_steps = 128;
+  if (margin_period > 0 && !marks_spikes) most_steps = 800;
+  // Under a threshold there is a sawtooth too, which only short steps can then follow.
+  if (marks_spikes && std::max(collateral->threshold, collateral->own_threshold.value_or(0)) > 0)
+    most_steps = 400;
+  std::vector<double> dates = graded_dates(ends, most_steps);
   const auto notice_of = [](double payment) { return std::min(1.0 / 365, payment / 1000); };
-  for (const double payment :
-       payments.size() <= few ? payments : ends.last(ends.size() <= 64 ? ends.size() : 1)) {
+  for (const double payment : marks_spikes ? payments : ends.last(ends.size() <= 64 ? ends.size() : 1)) {
     for (const double jump : {payment, payment + margin_period}) {
       // A date between this one and the jump would stand for nearly no time, and move the next one's start.
       const double before = jump - notice_of(payment);
@@ -143,7 +150,7 @@ Schedule::Schedule(const ExposureSettings& settings, const NettingSet& set, cons
     keep_distinct(*list);
   }
   const double margin_period = set.collateral ? set.collateral->margin_period : 0;
-  dates = settings.dates.empty() ? default_dates(payments, ends, margin_period) : settings.dates;
+  dates = settings.dates.empty() ? default_dates(payments, ends, set.collateral) : settings.dates;
   end = payments.empty() ? 0 : payments.back() + margin_period;
   const std::span live = std::span(dates).first(first_from(dates, end));
   for (const double date : live) times.insert(times.end(), {date, std::max(date - margin_period, 0.0)});

@@ -29,6 +29,12 @@ std::vector<View> views_of(const HeldSet& set, const Pooling& pooling) {
   return views;
 }
 
+/// An anchor is the first of the times after each rise of a tenth in the time from today.
+bool is_anchor(std::span<const double> times, std::size_t k) {
+  const auto rises = [](double time) { return std::floor(std::log(time) / std::log(1.1)); };
+  return k < 2 || rises(times[k]) > rises(times[k - 1]);
+}
+
 /// Writes one netting set into the training graph, and then learns from its samples.
 class SetTrainer {
  public:
@@ -119,14 +125,17 @@ class SetTrainer {
     for (std::size_t p = 0; p < path.prospects.size(); ++p) {
       ProspectSamples samples{{}, record(path.prospects[p].total)};
       const std::vector<Outlook>& outlooks = path.prospects[p].outlooks;
-      for (std::size_t k = 0; k < outlooks.size(); ++k) {
+      for (std::size_t k = 0, anchor = 0; k < outlooks.size(); ++k) {
         const Outlook& outlook = outlooks[k];
         OutlookSamples& own =
             samples.outlooks.emplace_back(OutlookSamples{record(outlook.is_open), record(outlook.decided)});
         std::ranges::transform(outlook.variables, std::back_inserter(own.variables), std::ref(record));
         std::ranges::transform(outlook.flags, std::back_inserter(own.flags), std::ref(record));
         const std::vector<double>& times = set_.schedule.times;
-        own.shocks = record.shocks(times[k], k + 1 < outlooks.size() ? times[k + 1] : path.prospects[p].end);
+        own.is_anchor = is_anchor(times, k);
+        while (anchor <= k || (anchor < outlooks.size() && !is_anchor(times, anchor))) ++anchor;
+        own.shocks =
+            record.shocks(times[k], anchor < outlooks.size() ? times[anchor] : path.prospects[p].end);
         // Near an option's expiry, its value bends within this many standard deviations of its underlying.
         const double bend = std::sqrt((path.prospects[p].end - times[k]) / std::max(times[k], instant));
         own.fineness = static_cast<int>(std::clamp(1.2 / bend, 1.0, 6.0));
@@ -200,14 +209,14 @@ const std::vector<int>& Recorder::shocks(double from, double to) {
   const auto start_of = [&](int step) { return step == 0 ? 0 : step_ends_[step - 1]; };
   const auto factors = static_cast<int>(draft_.market.factor_variances().size());
   script::Graph& graph = draft_.graph;
+  if (motions_.empty()) motions_.resize(factors);
+  for (int k = static_cast<int>(motions_.size()) - factors; k < end * factors; ++k, graph.cut()) {
+    const Value root = graph.constant(std::sqrt(start_of((k / factors) + 1) - start_of(k / factors)));
+    motions_.push_back(fma(root, graph.add(script::Op::draw, 0, 0, k), motions_[k]));
+  }
   for (int k = 0; k < factors; ++k) {
-    Value sum = 0;
-    for (int step = first; step < end; ++step, graph.cut()) {
-      const double share = (step_ends_[step] - start_of(step)) / (start_of(end) - start_of(first));
-      sum =
-          fma(graph.constant(std::sqrt(share)), graph.add(script::Op::draw, 0, 0, (step * factors) + k), sum);
-    }
-    entry->second.push_back((*this)(sum));
+    const Value move = motions_[(end * factors) + k] - motions_[(first * factors) + k];
+    entry->second.push_back((*this)(move * graph.constant(1 / std::sqrt(start_of(end) - start_of(first)))));
   }
   return entry->second;
 }

@@ -31,6 +31,8 @@ class Recorder {
   script::Draft& draft_;
   std::unordered_map<int, int> samples_;
   std::vector<double> step_ends_;
+  /// These are the Brownian motions, as [step][factor] at the start of each step.
+  std::vector<Value> motions_;
   /// The key has the first step of a move, and the one after its last.
   std::map<std::pair<int, int>, std::vector<int>> shocks_;
 };

@@ -23,6 +23,8 @@ class Engine {
   [[nodiscard]] int factors() const { return model_.draws(); }
   [[nodiscard]] bool chooses_steps() const { return chooses_steps_; }
   [[nodiscard]] Engine with_steps_divided(int parts) const;
+  /// Only the graphs of exposure allow for this in their vegas.
+  void fade_live_forwards() { script_timeline_.fade_live_forwards(); }
   [[nodiscard]] Greeks kernel_greeks() const { return jacobian_.needed(); }
 
   [[nodiscard]] std::int64_t stage_count(const Position& position) const {

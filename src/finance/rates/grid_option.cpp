@@ -21,9 +21,11 @@ GridCashFlows carrier_on_grid(const Model& model, const RateOption& option, cons
   return carrier;
 }
 
-GridOption on_grid(const CurveSet& curves, const Model& model, const RateOption& option, bool slopes) {
+GridOption on_grid(const CurveSet& curves, const Model& model, const RateOption& option, bool slopes,
+                   double stretch) {
   GridOption moved{option.time, option.weight, spread_on_grid(model.times, option.flows)};
   if (!model.dated) return moved;
+  for (double& amount : moved.flows.amounts) amount *= stretch;
   GridCashFlows carrier = carrier_on_grid(model, option, moved.flows);
   const CashFlows carried = at_grid_points(model, carrier);
   const double carrier_value = present_value(curves, carried);

@@ -29,8 +29,10 @@ struct GridOption {
   std::vector<Slope> residual_slopes{};
 };
 
-/// `curves` are used only if the model is dated. Without `slopes`, there are no `residual_slopes`.
-GridOption on_grid(const CurveSet& curves, const Model& model, const RateOption& option, bool slopes);
+/// `curves` are used only if the model is dated. Without `slopes`, there are no `residual_slopes`. A
+/// `stretch` multiplies the moves of the cash flows' value in a dated model, and leaves today's value alone.
+GridOption on_grid(const CurveSet& curves, const Model& model, const RateOption& option, bool slopes,
+                   double stretch = 1);
 
 /// Returns the carrier on the grid points of `spread`, the option's own cash flows.
 GridCashFlows carrier_on_grid(const Model& model, const RateOption& option, const GridCashFlows& spread);

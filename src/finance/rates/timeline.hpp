@@ -69,7 +69,18 @@ class Timeline {
   /// Returns the volatility of forward `i` over a step, which is zero once the forward has stopped moving.
   [[nodiscard]] double volatility(const Model& model, int step, int i) const {
     if (i < first_moving(step) || i >= model.periods) return 0;
-    return model.scales[i] * model.volatility[intervals_[step]][std::max(i - periods_[step] - 1, 0)];
+    return model.scales[i] * model.volatility[intervals_[step]][std::max(i - periods_[step] - 1, 0)] *
+           fading(step, i);
+  }
+  /// Makes a forward's volatility fall linearly to zero through its own period, as in the forward market
+  /// model (Lyashenko and Mercurio, 2019). A path then has the right variance at every time, and not only at
+  /// those that pricing observes it.
+  void fade_live_forwards() { fades_ = true; }
+  [[nodiscard]] bool fades() const { return fades_ && dated_; }
+  /// Returns the mean over a step of the share of its volatility that forward `i` has left.
+  [[nodiscard]] double fading(int step, int i) const {
+    if (!fades_ || i != periods_[step] || i + 1 >= std::ssize(grid_)) return 1;
+    return (grid_[i + 1] - points_[step] - (lengths_[step] / 2)) / (grid_[i + 1] - grid_[i]);
   }
   [[nodiscard]] int first_moving(int step) const {
     return std::max(periods_[step] + 1 - periods_live_after_start_, 0);
@@ -94,6 +105,7 @@ class Timeline {
 
   std::vector<double> grid_;
   bool dated_;
+  bool fades_ = false;
   int parts_ = 1;
   int periods_live_after_start_ = 0;
   std::vector<double> points_;

@@ -103,6 +103,9 @@ CdsFile::CdsFile(const Source& source, std::optional<Date> today, std::vector<st
     spreads_ = RateReader(first_stated({layout_unit(table_.layout), Unit::decimal}));
   }
   std::vector<Line> lines = is_ores_ ? market_lines(today.has_value()) : table_lines(source, text);
+  for (const Line& line : lines) {
+    if (line.kind == Line::Kind::spread) list_tenor(line.name, line.tenor);
+  }
   if (!lines.empty()) keep_one_day(lines, today, warnings);
   sort_by_name(std::move(lines));
   require(!curves_.empty(), "{}: it has no CDS spreads{}", table_.file,
@@ -132,6 +135,7 @@ std::vector<CdsFile::Line> CdsFile::table_lines(const Source& source, std::strin
     };
     if (!is_wide) add(Line::Kind::spread, columns.measure(row, "tenor"), columns.cell(row, "spread"));
     for (const std::size_t position : columns.own()) {
+      list_tenor(name, table_.header.cells[position]);
       if (!is_blank(row.cell(position)))
         add(Line::Kind::spread, table_.header.cells[position], row.cell(position));
     }
@@ -182,6 +186,23 @@ void CdsFile::keep_one_day(std::vector<Line>& lines, std::optional<Date> today,
   }
 }
 
+void CdsFile::list_tenor(std::string_view name, const std::string& tenor) {
+  if (const auto parsed = parse_tenor(tenor))
+    listed_tenors_[party_key(name)].try_emplace(parsed->years, tenor);
+}
+
+void CdsFile::warn_of_gaps(const NamedCurve& curve, const Credit& credit,
+                           std::vector<std::string>& warnings) {
+  std::vector<std::string> gaps;
+  for (const auto& [years, tenor] : listed_tenors_[party_key(curve.name)]) {
+    if (std::ranges::count(credit.cds, years, &CdsQuote::tenor) == 0) gaps.push_back(excerpt(tenor));
+  }
+  if (gaps.empty() || credit.cds.empty()) return;
+  warnings.push_back(fmt::format(
+      "{}: the spread{} at {} is blank or only of another day, and the curve goes without it", table_.file,
+      curve.name.empty() ? "" : " of " + excerpt(curve.name), fmt::join(gaps, ", ")));
+}
+
 void CdsFile::sort_by_name(std::vector<Line> lines) {
   const auto recoveries = std::ranges::stable_partition(
       lines, [](const Line& line) { return line.kind != Line::Kind::recovery; });
@@ -213,6 +234,8 @@ CdsFile::NamedCurve& CdsFile::only_curve(std::string_view name) {
   const std::vector<std::string> keys = named(name);
   if (keys.size() == 1) return curves_.at(keys[0]);
   require(has_names(), "{}: it has no column of names, in which to find '{}'", table_.file, excerpt(name));
+  require(!keys.empty() || !listed_tenors_.contains(party_key(name)),
+          "{}: the spreads of '{}' are all blank or of other days", table_.file, excerpt(name));
   constexpr std::size_t most = 20;
   std::vector<std::string> choices = keys;
   if (choices.empty()) choices = named(split(name, '/')[0]);
@@ -256,6 +279,7 @@ Credit CdsFile::credit(std::string_view name, std::vector<std::string>& warnings
     located(table_.place(*line.row), [&] { read(line); });
     used_.push_back(line.row);
   }
+  if (is_first_use) warn_of_gaps(curve, credit, warnings);
   if (has_both && is_first_use) {
     warnings.push_back(fmt::format("{}: {} has both CDS spreads and hazard rates, and the spreads are used",
                                    table_.file, excerpt(curve.name)));

@@ -52,6 +52,8 @@ class CdsFile {
   [[nodiscard]] std::vector<Line> market_lines(bool has_date) const;
   void keep_one_day(std::vector<Line>& lines, std::optional<Date> today,
                     std::vector<std::string>& warnings) const;
+  void list_tenor(std::string_view name, const std::string& tenor);
+  void warn_of_gaps(const NamedCurve& curve, const Credit& credit, std::vector<std::string>& warnings);
   void sort_by_name(std::vector<Line> lines);
   /// Returns the keys in `curves_` that fit the name.
   [[nodiscard]] std::vector<std::string> named(std::string_view name) const;
@@ -62,6 +64,8 @@ class CdsFile {
   RateReader spreads_;
   /// These go by their names in lower case. There is at least one.
   std::map<std::string, NamedCurve> curves_;
+  /// These are the tenors that each name has a place for, on any day and even if it is blank, by their years.
+  std::map<std::string, std::map<double, std::string>> listed_tenors_;
   std::vector<const Row*> used_;
 };
 

@@ -80,6 +80,110 @@ TEST_P(RatesExposure, AEuriborCouponThatHasFixedNoLongerMovesTheValue) {
             0.05 * (profile[0].epe.value + profile[0].ene.value));
 }
 
+/// Its rates are all but normal, with a volatility of 1%, and move in parallel.
+LiborMarketModel ho_lee_model() {
+  return {.curve = dated_model().curve, .volatility = {0.0025}, .displacement = 3.96, .factors = 1};
+}
+
+TEST_P(RatesExposure, ACompoundedCouponLosesItsVolatilityThroughItsPeriod) {
+  // Near its end, the coupon has the variance of the integral of a Brownian motion over a year.
+  const std::vector<Trade> book{{.type = TradeType::swap, .tenor = 1}};
+  const ExposurePoint last = exposure(context(), ho_lee_model(), book,
+                                      one_set(1, {0.125, 0.375, 0.625, 0.875, 1}), on_paths(100'000))
+                                 .netting_sets[0]
+                                 .profile.back();
+  const double expected = 0.01 * std::sqrt(2 / std::numbers::pi / 3);
+  EXPECT_NEAR(last.epe.value + last.ene.value, expected, 0.02 * expected);
+}
+
+TEST_P(RatesExposure, CapsAreWorthTheirPriceWhateverTheirPeriods) {
+  Simulation simulation = on_paths(16'384);
+  simulation.sampler = Sampler::sobol;
+  for (const Frequency frequency : {Frequency::quarterly, Frequency::annual}) {
+    for (const double days : {0, 45}) {
+      Trade cap{.type = TradeType::cap, .expiry = days / 365, .tenor = 1, .expiry_in_days = true};
+      cap.frequency = frequency;
+      const std::vector book{cap};
+      const double expected = price(context(), ho_lee_model(), book, simulation).price.value;
+      EXPECT_NEAR(
+          exposure(context(), ho_lee_model(), book, one_set(1, {}), simulation).netting_sets[0].value.value,
+          expected, 0.005 * expected)
+          << days;
+    }
+  }
+}
+
+TEST_P(RatesExposure, OptionsThatExpireWithinAPeriodAreWorthTheirPrice) {
+  Simulation simulation = on_paths(16'384, Greeks::delta);
+  simulation.sampler = Sampler::sobol;
+  Trade caplet{.type = TradeType::script};
+  caplet.script = scripted("pay(max(rate(0.125, 0.125, 0.375) - 0.04, 0), 0.375)").script;
+  for (const Trade& trade : {caplet, Trade{.expiry = 50.0 / 365, .tenor = 1, .expiry_in_days = true}}) {
+    const std::vector book{trade};
+    const PriceResult expected = price(context(), ho_lee_model(), book, simulation);
+    const ExposureResult found = exposure(context(), ho_lee_model(), book, one_set(1, {0.1}), simulation);
+    EXPECT_NEAR(found.netting_sets[0].value.value, expected.price.value, 0.01 * expected.price.value);
+    const double delta =
+        0.6 * -std::expm1(-0.002) * expected.greeks.parallel_delta.value_or(Estimate()).value;
+    EXPECT_NEAR(greek(found.greeks, "parallel_delta").value, delta, 0.02 * delta);
+  }
+}
+
+TEST_P(RatesExposure, TheVegaOfARunningCouponAgreesWithABump) {
+  const auto make = [](double shift) {
+    LiborMarketModel model = dated_model();
+    model.volatility = {0.14 + shift};
+    return model;
+  };
+  const std::vector<Trade> book{{.type = TradeType::swap, .tenor = 1, .strike = 0.04}};
+  const ExposureSettings settings = one_set(1, {0.3, 0.6, 0.9});
+  Simulation simulation = on_paths(4096, Greeks::all);
+  simulation.precision = Precision::f64;
+  const ExposureResult found = exposure(context(), make(0), book, settings, simulation);
+  const double vega = greek(found.greeks, "parallel_vega").value;
+  EXPECT_NEAR(vega, bumped(make, book, settings, simulation, 1e-5), 0.002 * vega);
+}
+
+TEST_P(RatesExposure, TheDefaultDatesDoNotOverstateASawtooth) {
+  // A payer far out of the money has little exposure after each payment, and more as its next coupon accrues.
+  const std::vector<Trade> book{{.type = TradeType::swap, .tenor = 8, .strike = 0.06}};
+  std::vector<double> dates;
+  for (int k = 1; k <= 800; ++k) dates.push_back(k / 99.5);
+  Simulation simulation = on_paths(8192);
+  simulation.sampler = Sampler::sobol;
+  const double fine = exposure(context(), ho_lee_model(), book, one_set(1, dates), simulation).cva.value;
+  EXPECT_NEAR(exposure(context(), ho_lee_model(), book, one_set(1, {}), simulation).cva.value, fine,
+              0.025 * fine);
+}
+
+TEST_P(RatesExposure, AnOptionsPfeDoesNotDependOnTheOtherDates) {
+  LiborMarketModel model = dated_model();
+  model.accrual = {1};
+  model.volatility = {0.25};
+  const std::vector<Trade> book{{.expiry = 5, .tenor = 5, .strike = 0.05}};
+  const auto pfe = [&](int between) {
+    std::vector dates{1.0};
+    for (int k = 1; k <= between; ++k) dates.push_back(1 + (4.0 * k / (between + 1)));
+    Simulation simulation = on_paths(16'384);
+    simulation.sampler = Sampler::sobol;
+    return exposure(context(), model, book, one_set(1, dates), simulation).netting_sets[0].profile[0].pfe;
+  };
+  const double sparse = pfe(3);
+  EXPECT_NEAR(pfe(400), sparse, 0.03 * sparse);
+}
+
+TEST_P(RatesExposure, RatesThatRunAwayGetAWarning) {
+  const auto warnings = [&](const LiborMarketModel& model) {
+    const std::vector<Trade> book{{.type = TradeType::swap, .tenor = 25}};
+    return exposure(context(), model, book, one_set(1, {12, 23, 24}), on_paths(64)).warnings;
+  };
+  const auto of_tail = ::testing::Contains(::testing::HasSubstr("inflates a payer's PFE"));
+  LiborMarketModel lognormal = dated_model();
+  lognormal.volatility = {0.25};
+  EXPECT_THAT(warnings(lognormal), of_tail);
+  EXPECT_THAT(warnings(ho_lee_model()), ::testing::Not(of_tail));
+}
+
 TEST_P(RatesExposure, AnExercisedSwaptionBecomesItsSwapUnlessItIsSettledInCash) {
   const Trade physical{.expiry = 1, .tenor = 3, .strike = 0.04};
   Trade cash = physical;

@@ -134,6 +134,18 @@ TEST_F(ExposureJob, ReadsCdsQuotesInEachLayout) {
   EXPECT_THAT([&] { return credit_in("1Y,14bp\n12M,15bp\n"); }, Refuses("cds.csv:2", "another spread"));
 }
 
+TEST_F(ExposureJob, SaysWhichCdsQuotesItGoesWithout) {
+  const auto warnings = [&](std::string_view file) {
+    folder.write("cds.csv", file);
+    return read("[[netting_set]]\nid = 'x'\ncds = 'cds.csv'\ncds_name = 'x'\n").warnings;
+  };
+  const std::string dated = "date,name,tenor,spread\n2025-02-10,w,1Y,9bp\n2025-02-07,x,5Y,40bp\n";
+  for (const std::string& file : {std::string("name,1Y,5Y\nx,14bp,n/a\n"), dated + "2025-02-10,x,1Y,14bp\n"})
+    EXPECT_THAT(warnings(file), ElementsAre(::testing::HasSubstr("of x at 5Y")));
+  EXPECT_THAT(warnings(dated + "2025-02-10,x,5Y,41bp\n"), ElementsAre());
+  EXPECT_THAT([&] { return warnings(dated); }, Refuses("'x'", "other days"));
+}
+
 TEST_F(ExposureJob, PicksOneOfOresCreditCurves) {
   const char* file =
       "20250210 CDS/CREDIT_SPREAD/X/SNRFOR/USD/XR14/5Y 0.004\n20250210 "

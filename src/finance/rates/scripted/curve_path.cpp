@@ -8,10 +8,11 @@ namespace {
 
 using script::Value;
 
+constexpr double instant = 1e-9;
+
 /// A time that is `share` of the way through a period.
 struct PlaceInPeriod {
   PlaceInPeriod(const Model& model, double time) {
-    constexpr double instant = 1e-9;
     period =
         static_cast<int>(std::ranges::upper_bound(model.times, time + instant) - model.times.begin()) - 1;
     if (time - model.times[period] > instant && period < model.periods)
@@ -52,8 +53,8 @@ class CurvePath final : public script::PathModel {
 
   Value observe(const script::Observable& observable) override {
     const SwapLegs legs = as_ratio(problem_.given, problem_.model, observable);
-    const Value floating = deflated(legs.floating);
-    return floating / deflated(legs.annuity);
+    const Value floating = deflated(legs.floating, true);
+    return floating / deflated(legs.annuity, true);
   }
 
   Value deflator(double paid) override { return deflated({{1, paid}}); }
@@ -87,10 +88,26 @@ class CurvePath final : public script::PathModel {
   }
 
  private:
-  Value deflated(const CashFlows& flows) {
+  /// Where the live forward fades, a bond in its period has had the right volatility so far only if it is
+  /// extrapolated from the next period. That suits a rate which is being observed now.
+  [[nodiscard]] PlaceInPeriod place_of(double time, bool is_observed) const {
+    PlaceInPeriod place(problem_.model, time);
+    if (is_observed && problem_.timeline.fades() && place.share > 0 && time > now_ - instant &&
+        place.period == PlaceInPeriod(problem_.model, now_).period &&
+        place.period + 2 <= forwards_->layout.rates) {
+      // This makes the logarithm of the bond, and not the bond, move in proportion to the time between them.
+      const double growth = between_points(discounts_, place) / discounts_[place.period + 2];
+      place.share = growth * (time - problem_.model.times[place.period + 1]) /
+                    problem_.model.accruals[place.period + 1];
+      ++place.period;
+    }
+    return place;
+  }
+
+  Value deflated(const CashFlows& flows, bool is_observed = false) {
     Value sum = 0;
     for (const CashFlow& flow : flows) {
-      const PlaceInPeriod place(problem_.model, flow.time);
+      const PlaceInPeriod place = place_of(flow.time, is_observed);
       const Value earlier = forwards_->deflated_bond(place.period);
       const Value later = place.share == 0 ? earlier : forwards_->deflated_bond(place.period + 1);
       const Value bond =
@@ -108,7 +125,8 @@ class CurvePath final : public script::PathModel {
     if (!graph_.has_adjoint()) return amount;
     OutputLayout& layout = forwards_->layout;
     const auto [entry, is_new] = outputs_.try_emplace(
-        flow.is_plain() ? Key{flow.time, 0, 0, 0} : Key{flow.time, flow.until, flow.paid, flow.curve},
+        flow.is_plain() ? Key{flow.time, 0, 0, 0, place.period}
+                        : Key{flow.time, flow.until, flow.paid, flow.curve, place.period},
         layout.count);
     const int output = entry->second;
     const auto add_slopes = [&](int curve, double time, double factor) {
@@ -121,12 +139,12 @@ class CurvePath final : public script::PathModel {
       flow.each_discount(add_slopes);
       const double earlier = (1 - place.share) * discounts_[place.period] / on_grid;
       add_slopes(0, problem_.model.times[place.period], -earlier);
-      if (place.share > 0) add_slopes(0, problem_.model.times[place.period + 1], earlier - 1);
+      if (place.share != 0) add_slopes(0, problem_.model.times[place.period + 1], earlier - 1);
     }
     return tie(amount, graph_.input(output), amount);
   }
 
-  using Key = std::tuple<double, double, double, int>;
+  using Key = std::tuple<double, double, double, int, int>;
 
   Problem problem_;
   const QuoteJacobian& jacobian_;

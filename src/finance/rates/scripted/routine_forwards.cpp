@@ -67,7 +67,7 @@ void RoutineForwards::step(int n) {
   const int rates = layout.rates;
   const int first = std::min(problem_.timeline.first_moving(n), rates);
   const script::CurveStep last = lists_.steps.back();
-  std::vector<double> scales{scale_factor(n)};
+  std::vector<double> scales{scale_factor(n), scale_factor(n) * problem_.timeline.fading(n, first)};
   for (int i = first; i < rates; ++i) scales.push_back(problem_.timeline.volatility(model, n, i) * scales[0]);
   const int table = graph_.add_look_up(scales);
   // Without an adjoint, the states need no tape.
@@ -78,7 +78,7 @@ void RoutineForwards::step(int n) {
                         .draws = n * model.draws(),
                         .sums = is_taped ? lists_.reserve(2 * lists_.shape.padded_factors) : 0,
                         .vega_factor = table,
-                        .scales = table + 1 - first,
+                        .scales = table + 2 - first,
                         .vega_outputs = lists_.shape.has_vegas ? first_vega_output(n) : 0,
                         .before = last.after,
                         .after = is_taped ? lists_.reserve(rates - first) - first : last.after,

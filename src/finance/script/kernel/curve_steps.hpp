@@ -108,7 +108,8 @@ class CurveStepper {
               L::fma(L::fma(by_term, scale, by_weight), weight_slope(weight), adjoint);
           by_factor = L::fma(by_scale, plain_scale, by_factor);
           if (!shape_.has_vegas) return;
-          const Lane vega = by_scale * (shape_.smile ? scale : Lane(read_only(table_ + step_.vega_factor)));
+          const int vega_factor = step_.vega_factor + (i == step_.first ? 1 : 0);
+          const Lane vega = by_scale * (shape_.smile ? scale : Lane(read_only(table_ + vega_factor)));
           path_.sum(vega, step_.vega_outputs + i);
           if (shape_.smile) path_.sum(vega, shape_.by_forward + i);
         });

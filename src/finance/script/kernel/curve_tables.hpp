@@ -40,7 +40,8 @@ struct CurveStep {
   /// This is the number of the step's first draw, and the address at which it leaves the sums of its drifts.
   int draws;
   int sums;
-  /// This is the place in the look-up table of what the vegas are multiplied by, unless there is a smile.
+  /// This is the place in the look-up table of what the vegas are multiplied by, unless there is a smile. The
+  /// first forward has its own factor, in the next place.
   int vega_factor;
   int scales;
   int vega_outputs;
