@@ -57,6 +57,11 @@ double step_for(double span, double most_steps) {
   return golden_section * std::exp2(std::ceil(std::log2(span / most_steps / golden_section)));
 }
 
+/// Rounds a time to whole days, unless it is only a few.
+double on_a_day(double time) {
+  return time > 4.0 / 365 ? std::round(time * 365) / 365 : time;
+}
+
 /// The steps grow as the trades end, so that a short trade beside a long one has enough dates too.
 std::vector<double> graded_dates(std::span<const double> ends, double most_steps) {
   const double longest = step_for(ends.back(), most_steps);
@@ -65,37 +70,46 @@ std::vector<double> graded_dates(std::span<const double> ends, double most_steps
   for (double start = 0; const double end : ends) {
     const double step = std::clamp(step_for(end, 64), shortest, longest);
     for (auto k = static_cast<int>(start / step) + 1; k * step < end; ++k)
-      dates.push_back(step > 4.0 / 365 ? std::round(k * step * 365) / 365 : k * step);
+      dates.push_back(step > 4.0 / 365 ? on_a_day(k * step) : k * step);
     start = end;
   }
   return dates;
 }
 
-/// A date stands for the time since the one before. An exposure drops when a trade ends, so each end has a
-/// date just before it. Other payments have none, since always taking the top of a sawtooth would overstate
-/// it.
+/// Makes `before` the last date ahead of a jump in the exposure.
+void mark(double before, double jump, std::vector<double>& dates) {
+  std::erase_if(dates, [&](double date) { return date > before && date < jump - instant; });
+  dates.push_back(before);
+}
+
+/// A date stands for the time since the one before, which overstates a rising exposure by half a step. So the
+/// last date before each payment is half a step early, and a sawtooth loses as much at its drops.
 ///
-/// Under collateral, a payment makes a spike that lasts for a margin period. The spikes are often most of the
-/// exposure, so each has a date just before its start and its end, if they are few enough.
+/// A trade's end has a date just before it. Under collateral, so have the start and the end of the spike that
+/// follows each payment, since the spikes are often most of the exposure. Where there are too many jumps to
+/// mark, the dates fall evenly over them.
 std::vector<double> default_dates(std::span<const double> payments, std::span<const double> ends,
                                   const std::optional<Collateral>& collateral) {
   if (payments.empty()) return {};
   const double margin_period = collateral ? collateral->margin_period : 0;
-  const bool marks_spikes = margin_period > 0 && payments.size() <= 400;
-  double most_steps = 128;
-  if (margin_period > 0 && !marks_spikes) most_steps = 800;
+  const bool has_spikes = margin_period > 0;
+  const bool are_few = payments.size() <= (has_spikes ? 400 : 64);
+  double most_steps = are_few && !has_spikes ? 200 : 100;
+  if (has_spikes && !are_few) most_steps = 800;
   // Under a threshold there is a sawtooth too, which only short steps can then follow.
-  if (marks_spikes && std::max(collateral->threshold, collateral->own_threshold.value_or(0)) > 0)
+  if (collateral && has_spikes && are_few &&
+      std::max(collateral->threshold, collateral->own_threshold.value_or(0)) > 0)
     most_steps = 400;
-  std::vector<double> dates = graded_dates(ends, most_steps);
-  const auto notice_of = [](double payment) { return std::min(1.0 / 365, payment / 1000); };
-  for (const double payment : marks_spikes ? payments : ends.last(ends.size() <= 64 ? ends.size() : 1)) {
-    for (const double jump : {payment, payment + margin_period}) {
-      // A date between this one and the jump would stand for nearly no time, and move the next one's start.
-      const double before = jump - notice_of(payment);
-      std::erase_if(dates, [&](double date) { return date > before && date < jump - instant; });
-      dates.push_back(before);
-    }
+  const std::vector<double> steps = graded_dates(ends, most_steps);
+  std::vector<double> dates = steps;
+  for (const double payment : payments.first(are_few && !has_spikes ? payments.size() - 1 : 0)) {
+    if (const int next = first_from(steps, payment); next > 0 && next < std::ssize(steps))
+      mark(payment - on_a_day((steps[next] - steps[next - 1]) / 2), payment, dates);
+  }
+  for (const double payment :
+       are_few&& has_spikes ? payments : ends.last(ends.size() <= 64 ? ends.size() : 1)) {
+    for (const double jump : {payment, payment + margin_period})
+      mark(jump - std::min(1.0 / 365, payment / 1000), jump, dates);
   }
   const double last = dates.back();
   std::erase_if(dates, [&](double date) { return date < instant || date > last; });
