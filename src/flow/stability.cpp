@@ -16,7 +16,8 @@ using GridSize = std::array<std::int64_t, 2>;
 GridSize coarse_points(const FlowProblem& problem, const FlowQuantity& enstrophy) {
   double shells = 0;
   for (double held = 0; const double part : enstrophy.spectrum) {
-    if ((held += part) >= 0.99 * enstrophy.value) break;
+    held += part;
+    if (held >= 0.99 * enstrophy.value) break;
     ++shells;
   }
   GridSize points{};

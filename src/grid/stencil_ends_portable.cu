@@ -42,8 +42,8 @@ struct FillEndTables {
   LagrangeBasis basis;
   EndTables<Real>* tables;
 
-  /// It fills one row of each of an end's tables.
-  GS_INLINE void operator()(std::int64_t end, std::int64_t row) const {
+  /// It fills one entry of each of an end's tables.
+  GS_INLINE void operator()(std::int64_t end, std::int64_t entry) const {
     const std::int64_t points = basis.stencil.points;
     const auto place = [&](std::int64_t inward) { return end == 0 ? inward : points - 1 - inward; };
     // A unit of the local spacing keeps high differences in the range of f32.
@@ -53,18 +53,19 @@ struct FillEndTables {
     };
     EndTables<Real>& own = tables[end];
     for (int k = 0; k < widest_choice + windows; ++k)
-      own.per_distance[row][k] = k + row + 1 < points ? static_cast<Real>(1 / distance(k, k + row + 1)) : 0;
-    for (int choice = 0; choice < choices && row < basis.stencil.reach; ++choice) {
+      own.per_distance[entry][k] =
+          k + entry + 1 < points ? static_cast<Real>(1 / distance(k, k + entry + 1)) : 0;
+    for (int choice = 0; choice < choices && entry < basis.stencil.reach; ++choice) {
       const int width = width_of(basis.order, choice);
-      const int start = start_of(static_cast<int>(row), width);
+      const int start = start_of(static_cast<int>(entry), width);
       // With all the roots on one side, no factor can vanish by chance either.
       LagrangeBasis::Derivatives remainder{1};
-      for (int tap = 0; tap < width; ++tap) LagrangeBasis::add_root(remainder, -distance(row, start + tap));
-      own.error_factors[row][choice] = static_cast<Real>(remainder[basis.order]);
+      for (int tap = 0; tap < width; ++tap) LagrangeBasis::add_root(remainder, -distance(entry, start + tap));
+      own.error_factors[entry][choice] = static_cast<Real>(remainder[basis.order]);
       const std::int64_t first = std::min(place(start), place(start + width - 1));
       for (int tap = 0; tap < width && choice < choices - 1; ++tap)
-        own.weights[row][choice][tap] =
-            static_cast<Real>(basis.weight(place(row), first, width, place(start + tap) - first));
+        own.weights[entry][choice][tap] =
+            static_cast<Real>(basis.weight(place(entry), first, width, place(start + tap) - first));
     }
   }
 };

@@ -76,6 +76,13 @@ std::vector<double> graded_dates(std::span<const double> ends, double most_steps
   return dates;
 }
 
+double most_steps_for(const std::optional<Collateral>& collateral, bool has_few_payments) {
+  if (!collateral || collateral->margin_period == 0) return has_few_payments ? 200 : 100;
+  if (!has_few_payments) return 800;
+  // Under a threshold there is a sawtooth between the spikes, which only short steps can follow.
+  return std::max(collateral->threshold, collateral->own_threshold.value_or(0)) > 0 ? 400 : 100;
+}
+
 /// Makes `before` the last date ahead of a jump in the exposure.
 void mark(double before, double jump, std::vector<double>& dates) {
   std::erase_if(dates, [&](double date) { return date > before && date < jump - instant; });
@@ -94,13 +101,7 @@ std::vector<double> default_dates(std::span<const double> payments, std::span<co
   const double margin_period = collateral ? collateral->margin_period : 0;
   const bool has_spikes = margin_period > 0;
   const bool are_few = payments.size() <= (has_spikes ? 400 : 64);
-  double most_steps = are_few && !has_spikes ? 200 : 100;
-  if (has_spikes && !are_few) most_steps = 800;
-  // Under a threshold there is a sawtooth too, which only short steps can then follow.
-  if (collateral && has_spikes && are_few &&
-      std::max(collateral->threshold, collateral->own_threshold.value_or(0)) > 0)
-    most_steps = 400;
-  const std::vector<double> steps = graded_dates(ends, most_steps);
+  const std::vector<double> steps = graded_dates(ends, most_steps_for(collateral, are_few));
   std::vector<double> dates = steps;
   for (const double payment : payments.first(are_few && !has_spikes ? payments.size() - 1 : 0)) {
     if (const int next = first_from(steps, payment); next > 0 && next < std::ssize(steps))

@@ -78,31 +78,43 @@ Rest before_comment(Rest words) {
   return {words.begin(), std::ranges::find_if(words, [](std::string_view word) { return word[0] == '#'; })};
 }
 
-/// Rewrites a texture statement as tinyobjloader reads it: the options first, with all their numbers, and
-/// then the file's name. Exporters also write options after the name.
-std::string map_text(Rest words, Assets& assets) {
+/// Returns how many words belong to an option of a texture statement, if the first of them starts one.
+std::size_t option_length(Rest words) {
   constexpr auto with_a_word =
       std::to_array<std::string_view>({"-blendu", "-blendv", "-bm", "-boost", "-cc", "-clamp", "-colorspace",
                                        "-imfchan", "-texres", "-type"});
   constexpr auto with_numbers = std::to_array<std::string_view>({"-s", "-o", "-t", "-mm"});
+  if (words.size() < 2) return 0;
+  if (std::ranges::count(with_a_word, words[0]) > 0) return 2;
+  if (std::ranges::count(with_numbers, words[0]) == 0) return 0;
+  std::size_t length = 1;
+  while (length < std::min<std::size_t>(words.size(), 4) && parse_decimal(words[length])) ++length;
+  return length > 1 ? length : 0;
+}
+
+/// Returns an option with all the numbers that tinyobjloader reads, or nothing if it has no effect here.
+std::string option_text(Rest option, Assets& assets) {
+  if (option[0] == "-mm") assets.ignore("'-mm' of maps");
+  if (option[0] == "-bm" || option[0] == "-clamp") return ' ' + joined(option, " ");
+  if (option[0] != "-s" && option[0] != "-o") return {};
+  Words padded(option.begin(), option.end());
+  padded.resize(4, option[0] == "-s" ? "1" : "0");
+  return ' ' + joined(padded, " ");
+}
+
+/// Rewrites a texture statement with its options before the file's name. Exporters also write them after it.
+std::string map_text(Rest words, Assets& assets) {
   std::string options;
   Words name;
-  for (std::size_t k = 0; k < words.size();) {
-    const std::string_view word = words[k++];
+  while (!words.empty()) {
     // The last word is the name, if there has been none.
-    const auto has_argument = [&] { return k + (name.empty() ? 1 : 0) < words.size(); };
-    const auto has_number = [&] { return has_argument() && parse_decimal(words[k]); };
-    if (std::ranges::count(with_a_word, word) > 0 && has_argument()) {
-      if (word == "-bm" || word == "-clamp") options += fmt::format(" {} {}", word, words[k]);
-      ++k;
-    } else if (std::ranges::count(with_numbers, word) > 0 && has_number()) {
-      Words numbers(3, word == "-s" ? "1" : "0");
-      for (std::string_view& number : numbers) number = has_number() ? words[k++] : number;
-      if (word == "-s" || word == "-o") options += fmt::format(" {} {}", word, joined(numbers, " "));
-      if (word == "-mm") assets.ignore("'-mm' of maps");
+    const std::size_t length = option_length(words.first(words.size() - (name.empty() ? 1 : 0)));
+    if (length == 0) {
+      name.push_back(words[0]);
     } else {
-      name.push_back(word);
+      options += option_text(words.first(length), assets);
     }
+    words = words.subspan(std::max<std::size_t>(length, 1));
   }
   return options + ' ' + file_name(name);
 }
