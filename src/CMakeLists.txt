@@ -7,7 +7,7 @@ endif()
 # Under the sanitizers only these, which use Eigen, step grids or add up batches, run for longer than they take to optimise.
 if(GRIDSTRIDE_SANITIZE)
   foreach(folder finance/marks finance/rates finance/rates/fit finance/assets/fit finance/assets/grid finance/exercise
-                 finance/equity/grid finance/script montecarlo)
+                 finance/equity/grid finance/exposure finance/script linalg montecarlo)
     set(GRIDSTRIDE_FLAGS_${folder} -O1)
   endforeach()
 endif()
