@@ -26,6 +26,8 @@ class RunProgress {
     require(!simulation.per_trade || simulation.greeks != Greeks::none,
             "risk per trade needs greeks to be delta or all");
   }
+  /// The callback is held by reference, so a temporary would be gone before it is called.
+  RunProgress(runtime::Ranks& ranks, const Simulation&& simulation) = delete;
 
   /// Expects this many passes in all.
   void plan(std::int64_t passes) { count_ = passes; }
