@@ -15,10 +15,18 @@ set_source_files_properties(support/reference_equity.cpp support/reference_lmm.c
                             PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(gridstride_tests PRIVATE gridstride gridstride_c gridstride_internal Eigen3::Eigen GTest::gmock
                                                GTest::gtest_main ${RAPIDCHECK_LIBRARY} ${QUANTLIB_ARCHIVE})
-# These take much or all of a card's memory, and would fail the tests beside them.
-set(greedy "*.ACardThatIsNearlyFull*:LargeArrays.*")
-gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-${greedy}")
-gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "${greedy}" PROPERTIES RUN_SERIAL ON)
+if(GRIDSTRIDE_SANITIZE)
+  # A sanitized process takes longer to start than most tests take to run, so each runs a share of them.
+  foreach(shard RANGE 15)
+    add_test(NAME library_${shard} COMMAND gridstride_tests --gtest_brief=1)
+    set_tests_properties(library_${shard} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=16;GTEST_SHARD_INDEX=${shard}")
+  endforeach()
+else()
+  # These take much or all of a card's memory, and would fail the tests beside them.
+  set(greedy "*.ACardThatIsNearlyFull*:LargeArrays.*")
+  gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-${greedy}")
+  gtest_discover_tests(gridstride_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "${greedy}" PROPERTIES RUN_SERIAL ON)
+endif()
 
 add_test(NAME layers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
 add_test(NAME command_line COMMAND Python3::Interpreter -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/cli -p *_test.py)
