@@ -15,8 +15,7 @@ endif()
 if(GRIDSTRIDE_SANITIZE)
   set(GRIDSTRIDE_SETS sse2)
   add_compile_definitions(GRIDSTRIDE_SSE2_ONLY)
-  set(GRIDSTRIDE_FLAGS_kernels -O1 --param=asan-stack=0 -fno-sanitize-address-use-after-scope
-                               -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+  set(GRIDSTRIDE_FLAGS_kernels -O1 --param=asan-stack=0 -fno-sanitize-address-use-after-scope)
 endif()
 
 # Adds `source` to `target` for each set, with GRIDSTRIDE_INSTRUCTION_SET defined as the set's name.
