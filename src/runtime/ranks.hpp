@@ -58,6 +58,7 @@ class Ranks {
   /// Returns whether this rank calls the user's callbacks. All MPI processes do; among threads, only rank 0.
   [[nodiscard]] bool calls_back() const { return leads() || transport_->separate_processes; }
   /// Returns a callback that stops the work on all ranks if `progress` returns false on any of them.
+  /// It refers to `progress`, which must outlive it.
   ProgressCallback agreed(const ProgressCallback& progress);
 
  private:

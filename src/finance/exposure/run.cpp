@@ -134,10 +134,8 @@ ExposureValue on_every_rank(Context& context, const ExposureSettings& settings, 
     Run run;
   };
   const Pooling pooling(settings, simulation, ids.size());
-  const Simulation callbacks{.progress = simulation.progress,
-                             .training_progress = simulation.training_progress};
   Found found = runtime::run_on_all_ranks(context, [&](Context& own) {
-    RunProgress progress(*own.resources().ranks, callbacks);
+    RunProgress progress(*own.resources().ranks, simulation);
     ExposureValue value = body({own.resources(), progress, settings, simulation, pooling, ids});
     const Run run = value.result.run;
     return Found{std::move(value), run};

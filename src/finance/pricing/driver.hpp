@@ -151,12 +151,18 @@ struct ModelPasses {
   std::function<void(runtime::Resources&, std::span<Trade>, const TrainingWatch&)> prepare{};
 };
 
+inline void require_greeks_if_per_trade(const Simulation& simulation) {
+  require(!simulation.per_trade || simulation.greeks != Greeks::none,
+          "risk per trade needs greeks to be delta or all");
+}
+
 /// Prices a book on all of the context's ranks. It leaves out the trades' ids.
 template <PricingEngine Engine>
 BookValue price_book(Context& context, const Engine& undivided, std::span<const typename Engine::Trade> book,
                      const Simulation& simulation, const ModelPasses<typename Engine::Trade>& passes) {
   return runtime::run_on_all_ranks(context, [&](Context& own) {
     runtime::Resources& resources = own.resources();
+    require_greeks_if_per_trade(simulation);
     RunProgress progress(*resources.ranks, simulation);
     progress.plan(1 + (simulation.per_trade ? std::ssize(book) : 0) + passes.more);
     const StepChoice steps = choose_steps(resources, undivided, book, simulation, progress.training());

@@ -22,10 +22,7 @@ class RunProgress {
       : progress_([&stopped](std::int64_t /*done*/, std::int64_t /*total*/) { return !stopped; }) {}
   RunProgress(runtime::Ranks& ranks, const Simulation& simulation)
       : progress_(ranks.agreed(simulation.progress)),
-        training_progress_(ranks.calls_back() ? simulation.training_progress : nullptr) {
-    require(!simulation.per_trade || simulation.greeks != Greeks::none,
-            "risk per trade needs greeks to be delta or all");
-  }
+        training_progress_(ranks.calls_back() ? simulation.training_progress : nullptr) {}
   /// The callback is held by reference, so a temporary would be gone before it is called.
   RunProgress(runtime::Ranks& ranks, const Simulation&& simulation) = delete;
 

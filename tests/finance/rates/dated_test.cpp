@@ -91,6 +91,15 @@ TEST_P(Dated, APriceDoesNotDependOnTheRestOfTheBook) {
                      3e-3 * alone.value, 3 * alone.error.value_or(0)));
 }
 
+TEST_P(Dated, RiskPerTradeNeedsGreeksWithPathsOrWithout) {
+  for (const auto type : {TradeType::swap, TradeType::swaption}) {
+    const std::vector<Trade> book{{.type = type, .expiry = 1, .tenor = 2}};
+    const Simulation simulation{.paths = 256, .greeks = Greeks::none, .per_trade = true};
+    EXPECT_THAT([&] { return price(context(), dated_model(), book, simulation); },
+                Refuses("risk per trade needs greeks"));
+  }
+}
+
 TEST_P(Dated, ATradeThatIsOverIsWorthNothingAndLeavesTheRestAlone) {
   const Simulation few{.paths = 256, .training_paths = 1, .per_trade = true};
   std::vector<Trade> book{{.expiry = 1, .tenor = 2}};

@@ -109,6 +109,7 @@ void price_shifted_curves(runtime::Resources& resources, const Book& book, Simul
 BookValue without_paths(Context& context, const Book& book, const Simulation& simulation,
                         std::span<const double> shifts) {
   return runtime::run_on_all_ranks(context, [&](Context& own) {
+    require_greeks_if_per_trade(simulation);
     RunProgress progress(*own.resources().ranks, simulation);
     progress.plan(std::ssize(shifts));
     BookValue value;
