@@ -1,9 +1,9 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS native/arrays.cpp native/curve.cpp native/jobs.cpp native/module.cpp
-                    native/session.cpp)
-set_target_properties(_native PROPERTIES UNITY_BUILD ON)
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
+set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(_native PRIVATE gridstride gridstride_internal)
 # Other modules in the process have a CUDA runtime of their own.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)

@@ -27,5 +27,6 @@ struct Job {
 };
 
 void define_curve(nb::module_& module);
+void define_flow(nb::module_& module);
 
 }  // namespace gridstride::python
