@@ -46,6 +46,7 @@ struct Material {
   MaterialType type = MaterialType::diffuse;
   /// The colour, with channels from 0 to 1. For glass it is the fraction that each refraction transmits.
   Rgb color{0.8F, 0.8F, 0.8F};
+  /// The roughness of any type but diffuse, from 0 to 1. Its square is GGX's alpha.
   float roughness = 0;
   float metallic = 0;
   float ior = 1.5F;
@@ -68,6 +69,8 @@ struct Material {
   /// A normal map, in which red points to the image's right and green to its top.
   std::optional<Texture> normal_texture{};
   float normal_scale = 1;
+  /// If this is 1, only the surface's front emits. Its back still scatters.
+  int lamp_sides = 2;
 };
 
 /// A triangle mesh with anticlockwise front faces. Each list after `triangles` is empty or per-vertex.
@@ -118,6 +121,27 @@ struct Sky {
   double rotation = 0;
 };
 
+/// A `directional` light casts sharp shadows. A `sun` is a disc in the sky, and casts soft ones.
+enum class LightType { point, spot, directional, sun };
+
+/// A light without a surface. Only a sun can be seen, by the camera or in a smooth mirror.
+struct Light {
+  LightType type = LightType::point;
+  /// The irradiance of a surface that faces the light. For a point or a spot, it is that at a distance of 1.
+  Rgb intensity{1, 1, 1};
+  /// Where a point or a spot is.
+  Point3 position{};
+  /// The way that the light travels, for any type but a point.
+  Point3 direction{0, -1, 0};
+  /// A spot fades out between these angles from its direction, in degrees.
+  double inner_angle = 0;
+  double outer_angle = 45;
+  /// A sun's angular diameter, in degrees.
+  double diameter = 0.53;
+  /// If this is set, a point or a spot fades smoothly to nothing at this distance.
+  std::optional<double> range{};
+};
+
 struct Scene {
   std::vector<Image> images{};
   std::vector<Material> materials{};
@@ -127,6 +151,7 @@ struct Scene {
   /// If no camera is given, the renderer uses one that frames the whole scene.
   std::optional<Camera> camera{};
   Sky sky{};
+  std::vector<Light> lights{};
 };
 
 /// Extra images of the first surface that each camera ray hits: its unit normal in the scene's axes, its
@@ -169,7 +194,8 @@ struct RenderResult {
 
 RenderResult render(Context& context, const Scene& scene, const RenderOptions& options = {});
 
-/// Adds a grey studio sky with one soft light, unless the scene's own lamps are enough to light it.
+/// Adds a grey studio sky with one soft light, unless the scene's own lamps and lights are enough to light
+/// it.
 void add_default_sky(Scene& scene);
 
 /// Returns the transform that applies `inner` and then `outer`.

@@ -22,12 +22,12 @@ struct Tile {
 };
 
 /// With more blocks per multiprocessor, register spills cost as much as the extra warps gain.
-template <bool full>
-__global__ void __launch_bounds__(block_threads, full ? 4 : 6)
+template <bool full, bool extended>
+__global__ void __launch_bounds__(block_threads, full || extended ? 4 : 6)
     path_kernel(const __grid_constant__ Shot shot, const __grid_constant__ Tile tile) {
   const unsigned lane = threadIdx.x % warp_size;
   const unsigned total = tile.pixels * tile.samples;
-  Path<full> path;
+  Path<full, extended> path;
   unsigned own = nothing;
   unsigned next = 0;
   unsigned end = 0;
@@ -52,6 +52,12 @@ __global__ void __launch_bounds__(block_threads, full ? 4 : 6)
   atomicAdd(tile.rays, path.rays);
 }
 
+auto kernel_for(const Shot& shot) {
+  if (shot.is_pass) return path_kernel<true, false>;
+  if (shot.world.extended) return path_kernel<true, true>;
+  return shot.world.plain ? path_kernel<false, false> : path_kernel<true, false>;
+}
+
 __global__ void develop_kernel(const Tile tile, Pixel* film) {
   const unsigned pixel = (blockIdx.x * blockDim.x) + threadIdx.x;
   if (pixel >= tile.pixels) return;
@@ -74,7 +80,7 @@ std::int64_t expose_on_gpu(runtime::Gpu& gpu, const Shot& shot, Pixel* film, std
   Tile tile{.radiance = scratch.take<Vec>(std::min<std::size_t>(room, std::size_t{pixels} * count)),
             .taken = scratch.take<unsigned>(1),
             .rays = scratch.zeros<unsigned long long>(1)};
-  const auto kernel = shot.world.plain && !shot.is_pass ? path_kernel<false> : path_kernel<true>;
+  const auto kernel = kernel_for(shot);
   const auto blocks = static_cast<unsigned>(gpu.resident_blocks(kernel, block_threads));
   for (tile.first_sample = first; tile.first_sample < first + count; tile.first_sample += samples) {
     for (tile.first_pixel = 0; tile.first_pixel < pixels; tile.first_pixel += together) {

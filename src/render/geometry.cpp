@@ -86,9 +86,11 @@ class GeometryBuilder {
     made_.balls.push_back(ball);
     const Vec reach = grey(ball.radius * (1 + 0x1p-20F));
     leaves_.push_back({{ball.center - reach, ball.center + reach}, shape});
-    // Light sampling covers only a sphere's near side, so one with holes is left for paths to find.
+    // Light sampling covers only a sphere's near side, so one that can be seen into is left for paths to
+    // find.
     const Material& material = scene_.materials[sphere.material];
-    if (emits(sphere.material) && material.opacity == 1 && !material.opacity_texture)
+    const bool is_rough_glass = material.type == MaterialType::glass && material.roughness > 0;
+    if (emits(sphere.material) && material.opacity == 1 && !material.opacity_texture && !is_rough_glass)
       made_.lamps.push_back(shape);
   }
 

@@ -15,6 +15,12 @@ struct LightSample {
   Reference lamp = nothing;
 };
 
+/// Returns the weight of the strategy with density `own`, by the power heuristic (Veach and Guibas, 1995).
+GS_INLINE float power_heuristic(float own, float other) {
+  const float ratio = other * over(own);
+  return over(1 + least(ratio * ratio, 1e30F));
+}
+
 template <bool full>
 GS_INLINE Vec sky_radiance(const World& world, Vec direction, float& density) {
   const Dome& dome = world.dome;
@@ -82,7 +88,7 @@ GS_INLINE void aim_at_ball(const Ball& ball, float u, float v, Ray& ray, Hit& hi
   }
 }
 
-template <bool full>
+template <bool full, bool extended = true>
 GS_INLINE LightSample sample_light(const World& world, Vec from, const std::array<std::uint32_t, 4>& words) {
   const float u = uniform(words[2]);
   const float v = uniform(words[3]);
@@ -97,7 +103,8 @@ GS_INLINE LightSample sample_light(const World& world, Vec from, const std::arra
     ray.direction = unit_or(reach, surface.normal);
     hit.distance = length(reach);
   }
-  if (surface.is_dead(ray.direction) || hit.distance <= 0) return {};
+  if (surface.is_dead(ray.direction) || (extended && surface.is_dark(ray.direction)) || hit.distance <= 0)
+    return {};
   return {ray.direction, hit.distance * (1 - 0x1p-16F), surface.emission() * surface.opacity(),
           lamp_density(world, ray, hit, surface.normal), hit.shape};
 }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "gridstride/device/detail/philox.hpp"
-#include "render/lights.hpp"
-#include "render/scatter.hpp"
-#include "render/traverse.hpp"
+#include "render/punctual.hpp"
+#include "render/rough_glass.hpp"
+#include "render/shadows.hpp"
 
 namespace gridstride::tracing {
 
@@ -38,13 +38,8 @@ struct Shot {
   [[nodiscard]] int own_rows() const { return divide_up(height - first_row, row_step); }
 };
 
-/// Returns the weight of the strategy with density `own`, by the power heuristic (Veach and Guibas, 1995).
-GS_INLINE float power_heuristic(float own, float other) {
-  const float ratio = other * over(own);
-  return over(1 + least(ratio * ratio, 1e30F));
-}
-
-template <bool full>
+/// `full` may be false for a World that is `plain`, and `extended` for one that is not `extended`.
+template <bool full, bool extended>
 class Path {
  public:
   Vec radiance;
@@ -70,6 +65,7 @@ class Path {
     radiance = {};
     weight_ = grey(1);
     density_ = 0;
+    sun_density_ = 0;
     focusing_ = 1;
     bounces_ = 0;
   }
@@ -83,8 +79,10 @@ class Path {
     ++rays;
     if (hit.shape == nothing) {
       float density = 0;
-      if (const Vec sky = sky_radiance<full>(world, ray_.direction, density); !full || !shot.is_pass)
+      if (const Vec sky = sky_radiance<full>(world, ray_.direction, density); !full || !shot.is_pass) {
         gather(sky, density);
+        if (extended) radiance = radiance + (weight_ * sun_radiance(world, ray_.direction, sun_density_));
+      }
       return false;
     }
     const Surface<full> surface(world, ray_, hit);
@@ -93,26 +91,38 @@ class Path {
       return false;
     }
     if (surface.is_dead(ray_.direction)) return false;
-    if (largest(surface.finish.emission) > 0)
+    if (largest(surface.finish.emission) > 0 && !(extended && surface.is_dark(ray_.direction)))
       gather(surface.emission(), lamp_density(world, ray_, hit, surface.normal));
     if (bounces_ == shot.depth) return false;
 
     const auto words = draw(shot, (3 * bounces_) + 1);
     LightSample light;
-    const bool goes_on = scatter(shot, surface, words, light) && survives(uniform(words[3]));
-    const bool inward = kind_of(hit.shape) == sphere_kind && dot(ray_.direction, surface.normal) < 0;
-    ray_ = {surface.leaving(ray_.direction), ray_.direction, inward ? nothing : hit.shape, hit.placement};
-    if (largest(light.radiance) > 0) {  // the new origin is on the light's side
+    LightSample punctual;
+    const bool goes_on = scatter(shot, surface, words, light, punctual) && survives(uniform(words[3]));
+    ray_ = ray_leaving(surface, hit, ray_.direction);
+    if (largest(light.radiance) > 0) {
       ++rays;
-      const Ray shadow{ray_.origin, light.direction, ray_.left, ray_.left_placement};
+      // Only on rough glass may the light lie on the other side from the new ray.
+      const Ray shadow = extended && surface.finish.type == MaterialType::glass
+                             ? ray_leaving(surface, hit, light.direction)
+                             : Ray{ray_.origin, light.direction, ray_.left, ray_.left_placement};
       if (trace<full, true>(world, shadow, {holes[1], false, light.lamp}, light.distance).shape == nothing)
         radiance = radiance + light.radiance;
+    }
+    if (extended && largest(punctual.radiance) > 0) {
+      ++rays;
+      const Ray shadow = ray_leaving(surface, hit, punctual.direction);
+      radiance =
+          radiance + (punctual.radiance * transmittance<full>(world, shadow, punctual.distance, holes[2]));
     }
     ++bounces_;
     return goes_on;
   }
 
  private:
+  /// The first block of random numbers for punctual lights, which is beyond those that any bounce uses.
+  static constexpr int punctual_blocks = 1 << 20;
+
   [[nodiscard]] GS_INLINE std::array<std::uint32_t, 4> draw(const Shot& shot, int block) const {
     return random::philox(shot.key, random::Stream::render, index_, block);
   }
@@ -130,76 +140,113 @@ class Path {
     return surface.shading_normal() * std::copysign(1.0F, -dot(ray_.direction, surface.normal));
   }
 
-  /// Samples the next direction. `light` gets a light sample, with the radiance it adds if unobstructed.
+  /// Samples the next direction. `light` gets a sample of the lamps or the sky, and `punctual` one of the
+  /// punctual lights, each with the radiance that it adds if unobstructed.
   GS_INLINE bool scatter(const Shot& shot, const Surface<full>& surface,
-                         const std::array<std::uint32_t, 4>& words, LightSample& light) {
+                         const std::array<std::uint32_t, 4>& words, LightSample& light,
+                         LightSample& punctual) {
     const World& world = shot.world;
     const Finish& finish = surface.finish;
     const Vec out = -ray_.direction;
     const float facing = std::copysign(1.0F, dot(out, surface.normal));
     const Vec side = surface.normal * facing;
-    Vec normal = surface.shading_normal() * facing;
-    if (dot(normal, out) <= 0) normal = side;
+    const Vec normal = surface.normal_towards(out, facing);
     const Vec color = surface.color();
+    const bool is_glass = finish.type == MaterialType::glass;
+    const bool is_rough_glass = extended && is_glass && finish.roughness > 0;
     density_ = 0;
-    if (finish.type == MaterialType::glass) {
+    if (is_glass && !is_rough_glass) {
       refract(finish, side, normal, facing > 0, color, uniform(words[0]));
       return true;
     }
+    sun_density_ = 0;
     if (finish.type == MaterialType::metal && finish.roughness == 0) {
       weight_ = weight_ * mixed(color, grey(1), schlick_weight(dot(out, normal)));
       ray_.direction = unit(folded(reflected(out, normal), side));
       return true;
     }
 
-    Scatterer scatterer(out, side, normal, color);
+    Scatterer opaque(out, side, normal, color);
+    RoughGlass glass{opaque.frame, side};
     if (finish.type != MaterialType::diffuse) {
       const Vec scales = lower(surface.mapped(finish.roughness_map, false).rgb, grey(1));
-      scatterer.lobes.add_mirror(world.albedos, finish.roughness * scales.y,
-                                 finish.type == MaterialType::metal ? 1 : finish.metallic * scales.z,
-                                 finish.ior);
+      if (is_rough_glass) {
+        roughen(glass, world, finish, finish.roughness * scales.y, facing > 0, color);
+      } else {
+        opaque.lobes.add_mirror(world.albedos, finish.roughness * scales.y,
+                                finish.type == MaterialType::metal ? 1 : finish.metallic * scales.z,
+                                finish.ior);
+      }
     }
+    const auto toward = [&](Vec in) GS_INLINE_LAMBDA {
+      return is_rough_glass ? glass.toward(in) : opaque.toward(in);
+    };
     if (world.lamp_lottery.count > 0 || (full && world.dome.chance > 0)) {
-      light = sample_light<full>(world, surface.leaving(side), draw(shot, (3 * bounces_) + 2));
-      const Response response = scatterer.toward(light.direction);
+      light = sample_light<full, extended>(world, surface.leaving(side), draw(shot, (3 * bounces_) + 2));
+      const Response response = toward(light.direction);
       light.radiance = light.density > 1e-30F
                            ? weight_ * response.value *
                                  (power_heuristic(light.density, response.density) * over(light.density)) *
                                  light.radiance
                            : Vec{};
     }
-    const bool above =
-        scatterer.sample(uniform(words[0]), uniform(words[1]), uniform(words[2]), ray_.direction);
-    const Response response = scatterer.toward(ray_.direction);
-    if (!above || response.density < 1e-30F) {
+    if (extended && world.light_count > 0) {
+      punctual =
+          sample_punctual(world, surface.leaving(side), draw(shot, punctual_blocks + bounces_), toward);
+      punctual.radiance = punctual.radiance * weight_;
+    }
+    const float pick = uniform(words[0]);
+    const bool goes_on = is_rough_glass
+                             ? glass.sample(pick, uniform(words[1]), uniform(words[2]), ray_.direction)
+                             : opaque.sample(pick, uniform(words[1]), uniform(words[2]), ray_.direction);
+    const Response response = toward(ray_.direction);
+    if (!goes_on || response.density < 1e-30F) {
       ray_.direction = side;
       return false;
     }
-    density_ = response.density;
+    density_ = sun_density_ = response.density;
     weight_ = weight_ * response.value * over(response.density);
+    if (is_rough_glass && !finish.thin && dot(ray_.direction, side) < 0)
+      focusing_ = focusing_beyond(glass.lobes.ratio);
     return true;
+  }
+
+  /// Returns `focusing_` as it will be past a boundary. Radiance is greater in a denser medium, and surfaces
+  /// that are not closed could make that compound for ever.
+  [[nodiscard]] GS_INLINE float focusing_beyond(float ratio) const {
+    return least(most(focusing_ * ratio * ratio, 1e-4F), 1e4F);
   }
 
   GS_INLINE void refract(const Finish& finish, Vec side, Vec normal, bool entering, Vec color, float pick) {
     const Vec out = -ray_.direction;
-    const float ratio = entering || finish.thin ? finish.ior : over(finish.ior);
+    const float ratio = index_ratio(finish, entering);
     const float cosine = least(dot(out, normal), 1.0F);
     float beyond = 0;
-    float reflectance = fresnel(cosine, ratio, beyond);
-    if (finish.thin)
-      reflectance = 2 * reflectance * over(1 + reflectance);  // adds the bounces between its faces
-    if (pick < reflectance) {
+    if (pick < glass_reflectance(cosine, ratio, finish.thin, beyond)) {
       ray_.direction = unit(folded(reflected(out, normal), side));
+      sun_density_ = 0;
       return;
     }
     weight_ = weight_ * color;
     if (finish.thin) return;
-    ray_.direction =
-        unit(folded(along(ray_.direction * over(ratio), normal, (cosine * over(ratio)) - beyond), -side));
-    // Radiance is greater in a denser medium. Surfaces that are not closed could make that compound for ever.
-    const float focusing = least(most(focusing_ * ratio * ratio, 1e-4F), 1e4F);
+    ray_.direction = unit(folded(refracted(out, normal, ratio, cosine, beyond), -side));
+    sun_density_ = 0;
+    const float focusing = focusing_beyond(ratio);
     weight_ = weight_ * (focusing_ * over(focusing));
     focusing_ = focusing;
+  }
+
+  /// Gives rough glass its lobes, its compensation and its tint.
+  GS_INLINE void roughen(RoughGlass& glass, const World& world, const Finish& finish, float roughness,
+                         bool entering, Vec color) const {
+    const Vec out = seen_from(glass.frame, -ray_.direction);
+    glass.lobes = {out, Facets(roughness), index_ratio(finish, entering), finish.thin};
+    // A thin sheet's two lobes add up to a white mirror's one.
+    const Albedo albedo =
+        albedo_of(finish.thin ? world.albedos : world.glass_albedos + finish.glass_table, roughness, out.z);
+    const float solid = entering ? albedo[0] : albedo[1];
+    glass.boost = over(finish.thin ? albedo[0] + albedo[1] : solid);
+    glass.tint = finish.thin ? color : color * (focusing_ * over(focusing_beyond(glass.lobes.ratio)));
   }
 
   /// Plays Russian roulette from the third bounce on, and returns whether the path survives.
@@ -216,6 +263,8 @@ class Path {
   Vec weight_;
   /// The density with which the ray's direction was sampled, or 0 if light sampling could not find it.
   float density_;
+  /// The same for suns. It lasts through smooth, thin glass, since their shadow rays pass that too.
+  float sun_density_;
   /// The factor by which refraction has divided the weight. Russian roulette leaves it out.
   float focusing_;
   int bounces_;

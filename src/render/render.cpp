@@ -33,6 +33,9 @@ Rebase rebase_for(const Scene& scene, const Camera& camera) {
   const Exact origin =
       box.empty() ? vector_of(camera.at) : lower(upper(vector_of(camera.at), box.low), box.high);
   box.add(vector_of(camera.from));
+  for (const Light& light : scene.lights) {
+    if (!is_distant(light)) box.add(vector_of(light.position));
+  }
   Rebase rebase = Rebase::about(
       origin, std::max({largest(box.high - box.low), camera.aperture, camera.height.value_or(0)}));
   rebase.view_distance = length(vector_of(camera.from) - origin);

@@ -16,6 +16,17 @@ GS_INLINE float fresnel(float cosine, float ratio, float& beyond) {
   return ((parallel * parallel) + (perpendicular * perpendicular)) / 2;
 }
 
+/// Returns the `ratio` that fresnel() takes, for a ray that meets glass.
+GS_INLINE float index_ratio(const Finish& finish, bool entering) {
+  return entering || finish.thin ? finish.ior : over(finish.ior);
+}
+
+/// Does as fresnel(), but for a thin sheet it adds the bounces between the two faces.
+GS_INLINE float glass_reflectance(float cosine, float ratio, bool thin, float& beyond) {
+  const float once = fresnel(cosine, ratio, beyond);
+  return thin ? 2 * once * over(1 + once) : once;
+}
+
 GS_INLINE float schlick_weight(float cosine) {
   const float rest = most(1 - cosine, 0.0F);
   return rest * rest * rest * rest * rest;
@@ -25,6 +36,11 @@ GS_INLINE Vec reflected(Vec direction, Vec normal) {
   return along(-direction, normal, 2 * dot(direction, normal));
 }
 
+/// Applies Snell's law. `cosine` is that of `direction`, and `beyond` is what fresnel() gave for it.
+GS_INLINE Vec refracted(Vec direction, Vec normal, float ratio, float cosine, float beyond) {
+  return along(-direction * over(ratio), normal, (cosine * over(ratio)) - beyond);
+}
+
 /// The GGX microfacet model (Trowbridge and Reitz, 1975) about z, with height-correlated Smith shadowing.
 struct Facets {
   float alpha;
@@ -32,12 +48,17 @@ struct Facets {
   /// Alpha has a floor, because a narrower lobe would be lost in the rounding of its directions.
   GS_INLINE explicit Facets(float roughness) : alpha(most(roughness * roughness, 2e-3F)) {}
 
-  /// Samples a reflection from the visible normals, by spherical caps (Dupuy and Benyoub, 2023).
-  [[nodiscard]] GS_INLINE Vec sample(Vec out, float u, float v) const {
+  /// Samples the normals that are visible from `out`, by spherical caps (Dupuy and Benyoub, 2023).
+  [[nodiscard]] GS_INLINE Vec visible_normal(Vec out, float u, float v) const {
     const Vec stretched = unit(Vec{out.x * alpha, out.y * alpha, out.z});
     const float z = (v * (1 + stretched.z)) - stretched.z;
     const Vec half = on_circle(u, root(1 - (z * z)), z) + stretched;
-    return reflected(out, unit_or({half.x * alpha, half.y * alpha, half.z}, {0, 0, 1}));
+    return unit_or({half.x * alpha, half.y * alpha, half.z}, {0, 0, 1});
+  }
+
+  /// Samples a reflection.
+  [[nodiscard]] GS_INLINE Vec sample(Vec out, float u, float v) const {
+    return reflected(out, visible_normal(out, u, v));
   }
 
   /// Returns the density of sample(), by solid angle.
@@ -128,6 +149,11 @@ GS_INLINE Vec folded(Vec direction, Vec side) {
   return along(direction, side, -2 * least(dot(direction, side), 0.0F));
 }
 
+/// Returns the outgoing direction in a surface's frame, kept just above the horizon.
+GS_INLINE Vec seen_from(const Matrix<float>& frame, Vec out) {
+  return upper(frame(out), {-2, -2, 1e-4F});
+}
+
 /// Lobes in world space, about a shading normal. `side` is the geometric normal, facing the viewer.
 struct Scatterer {
   Matrix<float> frame;
@@ -135,7 +161,7 @@ struct Scatterer {
   Lobes lobes;
 
   GS_INLINE Scatterer(Vec out, Vec side, Vec normal, Vec color)
-      : frame(frame_about(normal)), side(side), lobes(upper(frame(out), {-2, -2, 1e-4F}), color) {}
+      : frame(frame_about(normal)), side(side), lobes(seen_from(frame, out), color) {}
 
   [[nodiscard]] GS_INLINE Response toward(Vec in) const {
     if (dot(in, side) <= 0) return {};

@@ -11,6 +11,8 @@ namespace {
 
 constexpr double max_length = 1e30;
 constexpr float max_radiance = 1e15F;
+/// A scene needs no sky if its own light gives a white surface about this luminance.
+constexpr double dimmest = 0.04;
 constexpr std::int64_t max_texels = std::int64_t{1} << 28U;
 
 template <class Range>
@@ -48,8 +50,23 @@ double lamp_power(const Scene& scene) {
   return power;
 }
 
+/// Transforms a point if `weight` is 1, or a direction if it is 0.
+Point3 transformed(const Transform& transform, const Point3& point, double weight) {
+  const Exact image = along(linear_part(transform)(vector_of(point)), shift_of(transform), weight);
+  return {image.x, image.y, image.z};
+}
+
+/// Returns the luminous irradiance from a light on a surface that faces it, if a spot is aimed there.
+double irradiance_at(Exact point, const Light& light) {
+  const double strength = luminance(vector_of(light.intensity));
+  if (is_distant(light)) return strength;
+  const double distance = std::max(length(point - vector_of(light.position)), 1e-100);
+  return strength / (distance * distance) *
+         std::max(1 - std::pow(distance / light.range.value_or(HUGE_VAL), 4), 0.0);
+}
+
 bool lights_itself(const Scene& scene, const Bounds<double>& box) {
-  return !box.empty() && lamp_power(scene) > 0.04 * box.area();
+  return !box.empty() && lamp_power(scene) > dimmest * box.area();
 }
 
 }  // namespace
@@ -94,6 +111,27 @@ void check_material(const Material& material) {
   require(material.cutoff.value_or(0) >= 0, "cutoff must be zero or more");
   require(std::abs(material.normal_scale) <= 1e6, "normal_scale must be within a million, not {}",
           material.normal_scale);
+  require(material.lamp_sides == 1 || material.lamp_sides == 2, "lamp_sides must be 1 or 2, not {}",
+          material.lamp_sides);
+}
+
+void check_light(const Light& light) {
+  // A point's intensity goes with the square of the scene's unit, so it has more room than a radiance.
+  const double brightest = is_distant(light) ? max_radiance : max_length;
+  require(all_within(light.intensity, 0, brightest), "a light's intensity must be from 0 to {:g}, not [{}]",
+          brightest, fmt::join(light.intensity, ", "));
+  require(all_lengths(light.position) && all_lengths(light.direction),
+          "a light's position or direction is not finite, or is beyond {:g}", max_length);
+  require(light.type == LightType::point || length(vector_of(light.direction)) > 0,
+          "a light's direction must not be zero");
+  require(light.outer_angle > 0 && light.outer_angle <= 180,
+          "a spot's outer_angle must be above 0 and at most 180 degrees, not {}", light.outer_angle);
+  require(light.inner_angle >= 0 && light.inner_angle <= light.outer_angle,
+          "a spot's inner_angle must be from 0 to its outer_angle of {} degrees, not {}", light.outer_angle,
+          light.inner_angle);
+  require(light.diameter >= 0 && light.diameter <= 180,
+          "a sun's diameter must be from 0 to 180 degrees, not {}", light.diameter);
+  require(light.range.value_or(1) > 0, "a light's range must be above zero, not {}", light.range.value_or(1));
 }
 
 void check_scene(const Scene& scene) {
@@ -120,6 +158,7 @@ void check_scene(const Scene& scene) {
     require(sphere.radius > 0 && sphere.radius <= max_length, "a sphere's radius must be above zero, not {}",
             sphere.radius);
   }
+  for (const Light& light : scene.lights) check_light(light);
   const Sky& sky = scene.sky;
   require(all_within(sky.bottom, 0, max_radiance) && all_within(sky.top, 0, max_radiance),
           "the sky's colours must be from 0 to {:g}", max_radiance);
@@ -176,6 +215,26 @@ std::vector<Exact> outline(const Scene& scene) {
   return points;
 }
 
+Light placed_light(Light light, const Transform& transform) {
+  light.position = transformed(transform, light.position, 1);
+  light.direction = transformed(transform, light.direction, 0);
+  return light;
+}
+
+double punctual_brightness(const Scene& scene) {
+  if (scene.lights.empty()) return 0;
+  const std::vector<Exact> points = outline(scene);
+  std::vector<double> levels;
+  // The step is odd, so that it visits every corner of the boxes.
+  for (std::size_t k = 0; k < points.size(); k += (points.size() / 256) | 1U) {
+    double& sum = levels.emplace_back();
+    for (const Light& light : scene.lights) sum += irradiance_at(points[k], light);
+  }
+  // The upper quartile passes over both the far corners of a ground and the parts of a light's own fitting.
+  std::ranges::sort(levels);
+  return levels.empty() ? 0 : levels[3 * levels.size() / 4] / pi;
+}
+
 Camera framing(const Scene& scene, double aspect) {
   const std::vector<Exact> points = outline(scene);
   const Bounds<double> box = box_about(points);
@@ -205,7 +264,7 @@ Camera framing(const Scene& scene, double aspect) {
 void add_default_sky(Scene& scene) {
   using namespace tracing;
   check_scene(scene);
-  if (lights_itself(scene, box_about(outline(scene)))) return;
+  if (lights_itself(scene, box_about(outline(scene))) || punctual_brightness(scene) > dimmest) return;
   Image studio{128, 64};
   const Vec key = unit(Vec{-0.15F, 0.75F, 0.65F});  // above the automatic camera's left shoulder
   for (int texel = 0; texel < studio.width * studio.height; ++texel) {
@@ -232,14 +291,9 @@ Transform combined(const Transform& outer, const Transform& inner) {
 }
 
 Camera moved(Camera camera, const Transform& transform) {
-  const auto mapped = [&](const Point3& point, double weight) {
-    const tracing::Exact image = along(tracing::linear_part(transform)(tracing::vector_of(point)),
-                                       tracing::shift_of(transform), weight);
-    return Point3{image.x, image.y, image.z};
-  };
-  camera.from = mapped(camera.from, 1);
-  camera.at = mapped(camera.at, 1);
-  camera.up = mapped(camera.up, 0);
+  camera.from = tracing::transformed(transform, camera.from, 1);
+  camera.at = tracing::transformed(transform, camera.at, 1);
+  camera.up = tracing::transformed(transform, camera.up, 0);
   return camera;
 }
 

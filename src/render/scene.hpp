@@ -8,6 +8,7 @@ namespace gridstride::tracing {
 void check_image(const Image& image);
 void check_material(const Material& material);
 void check_mesh(const Mesh& mesh);
+void check_light(const Light& light);
 void check_scene(const Scene& scene);
 void check_camera(const Camera& camera);
 
@@ -20,6 +21,19 @@ inline Exact shift_of(const Transform& t) {
 inline Exact position(const Mesh& mesh, std::uint32_t vertex) {
   return vector_of(mesh.positions[vertex]).as<double>();
 }
+
+/// Decodes an sRGB channel that goes from 0 to 1.
+inline float linear_of_srgb(double value) {
+  return static_cast<float>(value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4));
+}
+
+inline bool is_distant(const Light& light) {
+  return light.type == LightType::directional || light.type == LightType::sun;
+}
+/// Returns the light with its position and direction transformed. Its intensity and range do not change.
+Light placed_light(Light light, const Transform& transform);
+/// Estimates the luminance of a white surface among the scene's well-lit parts, from its punctual lights.
+double punctual_brightness(const Scene& scene);
 
 /// Returns the bounding box of the vertices that the mesh's triangles use.
 Bounds<double> bounds_of(const Mesh& mesh);

@@ -62,6 +62,10 @@ struct Surface {
   [[nodiscard]] GS_INLINE bool is_dead(Vec direction) const {
     return full && !finish.two_sided && dot(direction, normal) > 0;
   }
+  /// Returns whether a ray in this direction hits the back of a lamp that shines from its front alone.
+  [[nodiscard]] GS_INLINE bool is_dark(Vec direction) const {
+    return !finish.emits_behind && dot(direction, normal) > 0;
+  }
   [[nodiscard]] GS_INLINE Vec emission() const {
     return finish.emission * mapped(finish.emission_map, true).rgb;
   }
@@ -75,6 +79,12 @@ struct Surface {
     const Vec x = unit_or(along(right, bent, -dot(right, bent)), Vec{});
     const Vec y = cross(bent, x) * std::copysign(1.0F, dot(cross(bent, x), top));
     return unit_or(along(bent * slope.z, along(x * slope.x, y, slope.y), finish.normal_scale), bent);
+  }
+
+  /// Returns the normal to shade with when seen from `out`. `facing` is 1 from the front, and −1 from behind.
+  [[nodiscard]] GS_INLINE Vec normal_towards(Vec out, float facing) const {
+    const Vec bent = shading_normal() * facing;
+    return dot(bent, out) <= 0 ? normal * facing : bent;
   }
 
  private:

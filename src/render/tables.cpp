@@ -4,7 +4,6 @@
 #include <cstring>
 #include <numeric>
 
-#include "render/scatter.hpp"
 #include "render/texture.hpp"
 
 namespace gridstride::tracing {
@@ -19,21 +18,35 @@ std::int64_t append_texels(std::vector<Texel>& texels, const std::vector<Channel
   return static_cast<std::int64_t>(first);
 }
 
-/// Integrates a rough mirror's directional albedo with a Fibonacci lattice of sampled reflections.
-Albedo rough_albedo(float roughness, float cosine) {
-  constexpr int count = 610;
-  const Facets facets(roughness);
-  const Vec out{root(1 - (cosine * cosine)), 0, cosine};
-  Albedo albedo{};
-  for (int k = 0; k < count; ++k) {
-    const Vec in = facets.sample(out, (static_cast<float>(k * 377 % count) + 0.5F) / count,
-                                 (static_cast<float>(k) + 0.5F) / count);
-    if (in.z <= 0) continue;
-    const float share = facets.unblocked(out, in) / count;
-    const float grazing = schlick_weight(dot(out, unit(out + in)));
-    albedo = {albedo[0] + (share * (1 - grazing)), albedo[1] + (share * grazing)};
+/// Returns 1 − cos θ.
+double versine_of(double degrees) {
+  return 2 * std::pow(std::sin(degrees * std::numbers::pi / 360), 2);
+}
+
+Punctual punctual_of(const Light& light, const Rebase& rebase) {
+  Punctual made{};
+  made.color = vector_of(light.intensity);
+  if (light.type != LightType::point) made.axis = unit(vector_of(light.direction)).as<float>();
+  if (is_distant(light)) {
+    // A smaller disc would be lost in the rounding of its directions.
+    if (light.type == LightType::sun && light.diameter >= 0.01)
+      made.outer = static_cast<float>(versine_of(light.diameter / 2));
+    return made;
   }
-  return albedo;
+  // The intensity goes into a distance, since its product with the squared scale might not fit in f32.
+  const double peak = largest(made.color);
+  made.color = (made.color.as<double>() * (1 / peak)).as<float>();
+  made.unit_distance = static_cast<float>(std::min(std::sqrt(peak) * rebase.scale, 1e20));
+  made.position = rebase(vector_of(light.position));
+  made.inverse_range =
+      light.range ? static_cast<float>(std::min(1 / (*light.range * rebase.scale), 1e20)) : 0;
+  // A point is a spot whose cone is wider than any angle.
+  const bool is_spot = light.type == LightType::spot;
+  const double outer = is_spot ? versine_of(light.outer_angle) : 4;
+  made.outer = static_cast<float>(outer);
+  made.sharpness =
+      is_spot ? static_cast<float>(1 / std::max(outer - versine_of(light.inner_angle), 1e-15)) : 1;
+  return made;
 }
 
 }  // namespace
@@ -50,31 +63,15 @@ std::vector<std::uint32_t> lottery_starts(const std::vector<double>& weights) {
   return starts;
 }
 
-const std::vector<Albedo>& albedo_table() {
-  static const std::vector<Albedo> table = [] {
-    std::vector<Albedo> made;
-    const auto share = [](int step) { return static_cast<float>(step) / (albedo_steps - 1); };
-    for (int row = 0; row < albedo_steps; ++row) {
-      for (int column = 0; column < albedo_steps; ++column)
-        made.push_back(rough_albedo(share(row), most(share(column) * share(column), 1e-4F)));
-    }
-    return made;
-  }();
-  return table;
-}
-
 Tables::Tables(int threads, const Scene& scene, const Rebase& rebase)
     : geometry_(build_geometry(threads, scene, rebase)) {
-  for (int byte = 0; byte < 256; ++byte) {
-    const double value = byte / 255.0;
-    from_srgb_.push_back(
-        static_cast<float>(value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4)));
-  }
+  for (int byte = 0; byte < 256; ++byte) from_srgb_.push_back(linear_of_srgb(byte / 255.0));
   std::vector<bool> used(scene.materials.size());
   for (const Instance& instance : scene.instances) used[instance.material] = true;
   for (const Sphere& sphere : scene.spheres) used[sphere.material] = true;
   for (std::size_t k = 0; k < used.size(); ++k) add_finish(scene, used[k] ? scene.materials[k] : Material{});
   add_sky(scene);
+  add_lights(scene, rebase);
   weigh_lamps();
   shape_.origin = rebase.origin.as<float>();
   shape_.unit = static_cast<float>(1 / rebase.scale);
@@ -95,25 +92,37 @@ Map Tables::map_of(const Scene& scene, const std::optional<Texture>& texture) {
 }
 
 void Tables::add_finish(const Scene& scene, const Material& own) {
+  const bool is_glass = own.type == MaterialType::glass;
+  // Facets cannot bend light between equal indices, so such a solid is smooth.
+  const float roughness = is_glass && !own.thin && std::abs(own.ior - 1) < 1e-3F ? 0 : own.roughness;
+  const bool is_rough_glass = is_glass && roughness > 0;
+  const std::uint32_t glass_table =
+      is_rough_glass && !own.thin
+          ? glass_albedos_.add(own.ior, own.roughness_texture ? 0 : roughness, roughness)
+          : 0;
   finishes_.push_back({.color = vector_of(own.color),
                        .type = own.type,
                        .emission = vector_of(own.emission),
-                       .roughness = own.roughness,
+                       .roughness = roughness,
                        .metallic = own.metallic,
                        .ior = own.ior,
                        .opacity = own.opacity,
                        .cutoff = own.cutoff.value_or(-1),
                        .normal_scale = own.normal_scale,
-                       .two_sided = own.two_sided || own.type == MaterialType::glass,
+                       .two_sided = own.two_sided || is_glass,
                        .thin = own.thin,
+                       .emits_behind = own.lamp_sides == 2,
                        .color_map = map_of(scene, own.color_texture),
                        .emission_map = map_of(scene, own.emission_texture),
                        .roughness_map = map_of(scene, own.roughness_texture),
                        .opacity_map = map_of(scene, own.opacity_texture),
-                       .normal_map = map_of(scene, own.normal_texture)});
+                       .normal_map = map_of(scene, own.normal_texture),
+                       .glass_table = glass_table});
+  shape_.extended |= is_rough_glass || (own.lamp_sides == 1 && std::ranges::max(own.emission) > 0);
   shape_.has_holes |= own.opacity < 1 || own.cutoff || own.opacity_texture || !finishes_.back().two_sided;
   if (albedos_.empty() &&
-      (own.type == MaterialType::pbr || (own.type == MaterialType::metal && own.roughness > 0)))
+      (own.type == MaterialType::pbr || (own.type == MaterialType::metal && roughness > 0) ||
+       (is_rough_glass && own.thin)))
     albedos_ = albedo_table();
 }
 
@@ -147,6 +156,17 @@ void Tables::add_sky(const Scene& scene) {
   dome.chance = geometry_.lamps.empty() ? 1 : 0.5F;
 }
 
+void Tables::add_lights(const Scene& scene, const Rebase& rebase) {
+  for (const bool distant : {true, false}) {
+    for (const Light& light : scene.lights) {
+      if (is_distant(light) == distant && std::ranges::max(light.intensity) > 0)
+        lights_.push_back(punctual_of(light, rebase));
+    }
+    (distant ? shape_.distant_count : shape_.light_count) = lights_.size();
+  }
+  shape_.extended |= !lights_.empty();
+}
+
 /// Gives each emitter a sampling probability in proportion to its power.
 void Tables::weigh_lamps() {
   const auto area_of = [](const Triangle& triangle) {
@@ -164,7 +184,8 @@ void Tables::weigh_lamps() {
       powers.push_back(glow(ball.material) * 2 * pi * ball.radius * ball.radius);  // a triangle has two sides
     } else {
       const Triangle& triangle = geometry_.triangles[index_of(lamp)];
-      powers.push_back(glow(triangle.rows[0].tag) * area_of(triangle));
+      const std::uint32_t material = triangle.rows[0].tag;
+      powers.push_back(glow(material) * area_of(triangle) * (finishes_[material].emits_behind ? 1 : 0.5));
     }
   }
   if (powers.empty()) return;

@@ -1,6 +1,7 @@
 /// The arrays behind a World, on the host.
 #pragma once
 
+#include "render/albedos.hpp"
 #include "render/scene.hpp"
 
 namespace gridstride::tracing {
@@ -36,7 +37,6 @@ Geometry build_geometry(int threads, const Scene& scene, const Rebase& rebase);
 
 /// Returns Lottery::starts for items with these weights, whose sum must be above zero.
 std::vector<std::uint32_t> lottery_starts(const std::vector<double>& weights);
-const std::vector<Albedo>& albedo_table();
 
 class Tables {
  public:
@@ -59,6 +59,8 @@ class Tables {
     world.texel_floats = place(texel_floats_);
     world.from_srgb = place(from_srgb_);
     world.albedos = place(albedos_);
+    world.glass_albedos = place(glass_albedos_.entries());
+    world.lights = place(lights_);
     world.lamp_lottery.starts = place(lamp_starts_);
     world.dome.lottery.starts = place(sky_starts_);
     return world;
@@ -71,6 +73,7 @@ class Tables {
   Map map_of(const Scene& scene, const std::optional<Texture>& texture);
   void add_finish(const Scene& scene, const Material& own);
   void add_sky(const Scene& scene);
+  void add_lights(const Scene& scene, const Rebase& rebase);
   void weigh_lamps();
 
   World shape_{};
@@ -82,6 +85,8 @@ class Tables {
   std::vector<Four> texel_floats_;
   std::vector<float> from_srgb_;
   std::vector<Albedo> albedos_;
+  GlassAlbedos glass_albedos_;
+  std::vector<Punctual> lights_;
   std::vector<std::uint32_t> lamp_starts_;
   std::vector<std::uint32_t> sky_starts_;
 };

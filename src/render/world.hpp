@@ -113,11 +113,14 @@ struct alignas(16) Finish {
   float normal_scale;
   bool two_sided;
   bool thin;
+  bool emits_behind;
   Map color_map;
   Map emission_map;
   Map roughness_map;
   Map opacity_map;
   Map normal_map;
+  /// For rough, solid glass, the start of its table in `glass_albedos`.
+  std::uint32_t glass_table;
 };
 
 /// A discrete distribution, sampled by inverting its CDF. Item k takes the random words from starts[k] up to
@@ -151,7 +154,23 @@ struct Dome {
   float chance;
 };
 
-/// The albedo table holds a rough mirror's reflectance for Schlick's two terms, by roughness and √cosine.
+/// A light without a surface.
+struct alignas(16) Punctual {
+  /// The irradiance, which for a point or a spot is that at `unit_distance`.
+  Vec color;
+  float unit_distance;
+  Vec position;
+  float inverse_range;
+  /// The unit vector along which the light travels.
+  Vec axis;
+  /// The value of 1 − cos θ at the edge of a spot's cone or of a sun's disc.
+  float outer;
+  /// One over the range of 1 − cos θ in which a spot fades.
+  float sharpness;
+};
+
+/// An albedo table goes by roughness and √cosine. A rough mirror's has the reflectance for Schlick's two
+/// terms.
 inline constexpr int albedo_steps = 32;
 using Albedo = std::array<float, 2>;
 
@@ -179,6 +198,14 @@ struct World {
   bool has_holes;
   /// Whether there are no holes, instances, textures or vertex colours, so that a simpler kernel will do.
   bool plain;
+  /// Whether there are punctual lights, rough glass or one-sided lamps. They have kernels of their own, so
+  /// that other scenes do not pay for their registers.
+  bool extended;
+  const Albedo* glass_albedos;
+  /// The punctual lights, with the distant ones first.
+  const Punctual* lights;
+  std::uint32_t light_count;
+  std::uint32_t distant_count;
 };
 
 }  // namespace gridstride::tracing

@@ -26,14 +26,18 @@ class Pictures : public OnBackend {
 };
 
 TEST_P(Pictures, WhatAbsorbsNothingVanishesInAFurnace) {
-  for (const Material& material : {Material{.color = white},
-                                   {.type = MaterialType::metal, .color = white},
-                                   {.type = MaterialType::metal, .color = white, .roughness = 0.3F},
-                                   {.type = MaterialType::metal, .color = white, .roughness = 1},
-                                   {.type = MaterialType::pbr, .color = white},
-                                   {.type = MaterialType::pbr, .color = white, .roughness = 0.6F},
-                                   {.type = MaterialType::glass, .color = white, .ior = 2.4F},
-                                   {.type = MaterialType::glass, .color = white, .thin = true}}) {
+  for (const Material& material :
+       {Material{.color = white},
+        {.type = MaterialType::metal, .color = white},
+        {.type = MaterialType::metal, .color = white, .roughness = 0.3F},
+        {.type = MaterialType::metal, .color = white, .roughness = 1},
+        {.type = MaterialType::pbr, .color = white},
+        {.type = MaterialType::pbr, .color = white, .roughness = 0.6F},
+        {.type = MaterialType::glass, .color = white, .ior = 2.4F},
+        {.type = MaterialType::glass, .color = white, .roughness = 0.3F},
+        {.type = MaterialType::glass, .color = white, .roughness = 1, .ior = 1.33F},
+        {.type = MaterialType::glass, .color = white, .roughness = 0.7F, .thin = true},
+        {.type = MaterialType::glass, .color = white, .thin = true}}) {
     const Camera close{.from = {0, 0, 3}, .fov = 30};
     const auto kind = std::pair{static_cast<int>(material.type), material.roughness};
     EXPECT_NEAR(brightness({.materials = {material}, .spheres = {{}}, .camera = close, .sky = white_sky}), 1,

@@ -2,8 +2,8 @@
 #include <functional>
 #include <random>
 
-#include "render/lights.hpp"
-#include "render/scatter.hpp"
+#include "render/punctual.hpp"
+#include "render/rough_glass.hpp"
 #include "render/tables.hpp"
 #include "support/checks.hpp"
 #include "support/scenes.hpp"
@@ -73,6 +73,36 @@ TEST(Samplers, LobesFitTheirDensities) {
         },
         [&](Vec in) { return scatterer.toward(in).density; });
   }
+}
+
+TEST(Samplers, RoughGlassFitsItsDensity) {
+  struct Case {
+    float ratio;
+    bool thin;
+    Vec normal;
+  };
+  for (const auto& [ratio, thin, normal] :
+       {Case{1.5, false, {0, 0, 1}}, {1 / 1.5F, false, {0, 0.6F, 0.8F}}, {1.5, true, {0, 0, 1}}}) {
+    const Matrix<float> frame = frame_about(normal);
+    const RoughGlass glass{frame, {0, 0, 1}, {frame(unit(Vec{0.6F, 0.1F, 0.7F})), Facets(0.8F), ratio, thin}};
+    expect_fit(
+        [&](const Words& words) {
+          Vec in{};
+          return glass.sample(uniform(words[0]), uniform(words[1]), uniform(words[2]), in) ? in : Vec{};
+        },
+        [&](Vec in) { return glass.toward(in).density; });
+  }
+}
+
+TEST(Samplers, RoughGlassIsReciprocal) {
+  // Swapping the two directions scales a refraction's BSDF by the square of the ratio of the indices.
+  const Vec out = unit(Vec{0.6F, 0.1F, 0.7F});
+  const Vec in = unit(Vec{-0.3F, 0.2F, -0.9F});
+  const auto turned_over = [](Vec a) { return Vec{a.x, a.y, -a.z}; };
+  const float entering = GlassLobes{out, Facets(0.6F), 1.5}.toward(in).value.x / -in.z;
+  const float leaving =
+      GlassLobes{turned_over(in), Facets(0.6F), 1 / 1.5F}.toward(turned_over(out)).value.x / out.z;
+  EXPECT_NEAR(entering / leaving, 2.25, 1e-4);
 }
 
 TEST(Samplers, LightsFitTheirDensities) {
