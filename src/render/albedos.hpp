@@ -12,7 +12,7 @@ namespace gridstride::tracing {
 const std::vector<Albedo>& albedo_table();
 
 /// The tables of a scene's rough, solid glass, each with the albedos from outside and from inside. Indices
-/// of refraction within about 1% share a table, and only the rows in use are computed.
+/// of refraction within about 0.5% share a table, and only the rows in use are computed.
 class GlassAlbedos {
  public:
   /// Makes sure of the rows for a range of roughness, and returns the index of their table's first entry.

@@ -120,8 +120,10 @@ class Path {
   }
 
  private:
-  /// The first block of random numbers for punctual lights, which is beyond those that any bounce uses.
+  /// The first blocks of random numbers for punctual lights and for rough glass. They lie beyond the three
+  /// that each bounce has for all else.
   static constexpr int punctual_blocks = 1 << 20;
+  static constexpr int glass_blocks = 2 << 20;
 
   [[nodiscard]] GS_INLINE std::array<std::uint32_t, 4> draw(const Shot& shot, int block) const {
     return random::philox(shot.key, random::Stream::render, index_, block);
@@ -131,6 +133,14 @@ class Path {
   GS_INLINE void gather(Vec light, float density) {
     radiance = along(radiance, weight_ * light,
                      density_ > 0 && density > 0 ? power_heuristic(density_, density) : 1);
+  }
+
+  /// Returns the radiance that a light sample adds, weighted against the surface's own sampling.
+  [[nodiscard]] GS_INLINE Vec added_by(const LightSample& light, const Response& response) const {
+    return light.density > 1e-30F
+               ? weight_ * response.value *
+                     (power_heuristic(light.density, response.density) * over(light.density)) * light.radiance
+               : Vec{};
   }
 
   [[nodiscard]] GS_INLINE Vec first_hit(const Shot& shot, const Surface<full>& surface,
@@ -183,22 +193,19 @@ class Path {
     };
     if (world.lamp_lottery.count > 0 || (full && world.dome.chance > 0)) {
       light = sample_light<full, extended>(world, surface.leaving(side), draw(shot, (3 * bounces_) + 2));
-      const Response response = toward(light.direction);
-      light.radiance = light.density > 1e-30F
-                           ? weight_ * response.value *
-                                 (power_heuristic(light.density, response.density) * over(light.density)) *
-                                 light.radiance
-                           : Vec{};
+      light.radiance = added_by(light, toward(light.direction));
     }
     if (extended && world.light_count > 0) {
       punctual =
           sample_punctual(world, surface.leaving(side), draw(shot, punctual_blocks + bounces_), toward);
       punctual.radiance = punctual.radiance * weight_;
     }
-    const float pick = uniform(words[0]);
-    const bool goes_on = is_rough_glass
-                             ? glass.sample(pick, uniform(words[1]), uniform(words[2]), ray_.direction)
-                             : opaque.sample(pick, uniform(words[1]), uniform(words[2]), ray_.direction);
+    const auto words_of_try = [&](int k) GS_INLINE_LAMBDA {
+      return draw(shot, glass_blocks + (RoughGlass::max_tries * bounces_) + k);
+    };
+    const bool goes_on = is_rough_glass ? glass.sample(words_of_try, ray_.direction)
+                                        : opaque.sample(uniform(words[0]), uniform(words[1]),
+                                                        uniform(words[2]), ray_.direction);
     const Response response = toward(ray_.direction);
     if (!goes_on || response.density < 1e-30F) {
       ray_.direction = side;

@@ -1,4 +1,8 @@
 /// Rough glass: GGX microfacets that reflect and refract (Walter, Marschner, Li and Torrance, 2007).
+///
+/// Light that other facets block is given back, by dividing the BSDF by its albedo (Turquin, 2019). A blocked
+/// sample is drawn again, which samples that BSDF exactly. Weighting it instead would compound over the many
+/// bounces inside a solid, and leave bright specks.
 #pragma once
 
 #include "render/scatter.hpp"
@@ -6,8 +10,7 @@
 namespace gridstride::tracing {
 
 /// The lobes of a rough boundary about z, for one outgoing direction. A visible facet is sampled, and it
-/// reflects or transmits in the proportion that Fresnel's equations give. The values leave out the colour,
-/// and the change of radiance with the refractive index.
+/// reflects or transmits in the proportion that Fresnel's equations give.
 struct GlassLobes {
   Vec out{0, 0, 1};
   Facets facets{1};
@@ -16,8 +19,9 @@ struct GlassLobes {
   /// A thin sheet transmits the mirror image of its reflection, as glTF's transmission does.
   bool thin = false;
 
-  /// The value is the BSDF times the cosine, and is grey.
-  [[nodiscard]] GS_INLINE Response toward(Vec in) const {
+  /// Returns the density with which one try gives `in`. That is Walter's BSDF times the cosine, without the
+  /// change of radiance with the refractive index.
+  [[nodiscard]] GS_INLINE float density(Vec in) const {
     const bool reflects = in.z > 0;
     const bool refracts = !reflects && !thin;
     const Vec above{in.x, in.y, std::abs(in.z)};
@@ -25,61 +29,69 @@ struct GlassLobes {
     const Vec sum = refracts ? along(out, in, ratio) : out + above;
     const Vec half = unit_or(sum * std::copysign(1.0F, sum.z), {0, 0, 1});
     const float cosine = least(dot(out, half), 1.0F);
-    if (cosine <= 0 || (refracts && dot(in, half) >= 0)) return {};
+    if (cosine <= 0 || (refracts && dot(in, half) >= 0)) return 0;
     float beyond = 0;
     const float reflectance = glass_reflectance(cosine, ratio, thin, beyond);
-    float density = facets.density(out, half) * (reflects ? reflectance : 1 - reflectance);
-    // This replaces the Jacobian of reflection, 1 / (4 cosine), with that of refraction.
-    if (refracts) density *= 4 * cosine * ratio * ratio * -dot(in, half) * over(most(dot(sum, sum), 1e-12F));
-    return {grey(density * facets.unblocked(out, above)), density};
+    const float mirrored = facets.density(out, half) * facets.unblocked(out, above);
+    if (!refracts) return mirrored * (reflects ? reflectance : 1 - reflectance);
+    // The Jacobian of refraction replaces that of reflection, which is 1 / (4 cosine).
+    const float jacobian = ratio * ratio * -dot(in, half) * over(most(dot(sum, sum), 1e-12F));
+    return mirrored * (1 - reflectance) * 4 * cosine * jacobian;
   }
 
-  /// Samples the direction `in`. Returns false if it lies on the wrong side of the surface for its lobe.
-  GS_INLINE bool sample(float pick, float u, float v, Vec& in) const {
-    const Vec half = facets.visible_normal(out, u, v);
+  /// Makes one try at the direction `in`. Returns false if another facet blocks it.
+  GS_INLINE bool try_sample(const std::array<std::uint32_t, 4>& words, Vec& in) const {
+    const Vec half = facets.visible_normal(out, uniform(words[0]), uniform(words[1]));
     const float cosine = least(dot(out, half), 1.0F);
     float beyond = 0;
-    const bool reflects = pick < glass_reflectance(cosine, ratio, thin, beyond);
+    const bool reflects = uniform(words[2]) < glass_reflectance(cosine, ratio, thin, beyond);
+    Vec above = reflected(out, half);
     if (!reflects && !thin) {
-      in = refracted(out, half, ratio, cosine, beyond);
-      return in.z < 0;
+      above = refracted(out, half, ratio, cosine, beyond);
+      above.z = -above.z;
     }
-    const Vec mirrored = reflected(out, half);
-    in = {mirrored.x, mirrored.y, reflects ? mirrored.z : -mirrored.z};
-    return mirrored.z > 0;
+    in = {above.x, above.y, reflects ? above.z : -above.z};
+    return above.z > 0 && uniform(words[3]) < facets.unblocked(out, above);
   }
 };
 
 /// Those lobes in world space, about a shading normal, as Scatterer has it for an opaque surface.
 struct RoughGlass {
+  /// At least a quarter of tries succeed, so this many hardly ever fail.
+  static constexpr int max_tries = 32;
+
   Matrix<float> frame{};
   /// The geometric normal, facing the viewer.
   Vec side{};
   GlassLobes lobes{};
-  /// The compensation for multiple scattering (Turquin, 2019), which is one over the lobes' albedo.
+  /// One over the lobes' albedo, which is the chance that a try succeeds.
   float boost = 1;
   /// The factor on transmitted light.
   Vec tint{};
 
   [[nodiscard]] GS_INLINE Response toward(Vec in) const {
     const bool reflects = dot(in, side) > 0;
-    Response sum;
+    float density = 0;
     // The direction that folded() mirrors onto this one contributes too.
     GS_NO_UNROLL
     for (int turn = 0; turn < 2; ++turn, in = -reflected(in, side)) {
-      if ((dot(in, frame.z) > 0) != reflects) continue;
-      const Response part = lobes.toward(frame(in));
-      sum = {sum.value + part.value, sum.density + part.density};
+      if ((dot(in, frame.z) > 0) == reflects) density += boost * lobes.density(frame(in));
     }
-    return {sum.value * (reflects ? grey(boost) : tint * boost), sum.density};
+    return {(reflects ? grey(1) : tint) * density, density};
   }
 
-  /// Samples the direction `in`. Returns false if the path ends.
-  GS_INLINE bool sample(float pick, float u, float v, Vec& in) const {
+  /// Samples the direction `in`, with `draw(k)` as the random words of try k. Returns false if the path ends.
+  template <class Draw>
+  GS_INLINE bool sample(const Draw& draw, Vec& in) const {
     Vec local{};
-    const bool goes_on = lobes.sample(pick, u, v, local);
+    bool found = false;
+    GS_NO_UNROLL
+    for (int k = 0; k < max_tries; ++k) {
+      found = lobes.try_sample(draw(k), local);
+      if (found) break;
+    }
     in = unit(folded(frame.transposed(local), side * std::copysign(1.0F, local.z)));
-    return goes_on;
+    return found;
   }
 };
 

@@ -84,13 +84,34 @@ TEST(Samplers, RoughGlassFitsItsDensity) {
   for (const auto& [ratio, thin, normal] :
        {Case{1.5, false, {0, 0, 1}}, {1 / 1.5F, false, {0, 0.6F, 0.8F}}, {1.5, true, {0, 0, 1}}}) {
     const Matrix<float> frame = frame_about(normal);
+    // With the same words for every try, a sample fails as often as the first try does.
     const RoughGlass glass{frame, {0, 0, 1}, {frame(unit(Vec{0.6F, 0.1F, 0.7F})), Facets(0.8F), ratio, thin}};
     expect_fit(
         [&](const Words& words) {
           Vec in{};
-          return glass.sample(uniform(words[0]), uniform(words[1]), uniform(words[2]), in) ? in : Vec{};
+          return glass.sample([&](int) { return words; }, in) ? in : Vec{};
         },
         [&](Vec in) { return glass.toward(in).density; });
+  }
+}
+
+TEST(Samplers, TheAlbedosOfGlassAreTheIntegralsOfItsLobes) {
+  constexpr int steps = 200;
+  const Vec out{0.6F, 0, 0.8F};
+  GlassAlbedos tables;
+  tables.add(2, 0.3F, 0.3F);
+  const std::uint32_t first = tables.add(1.5, 0.8F, 0.8F);
+  const Albedo albedo = albedo_of(&tables.entries()[first], 0.8F, out.z);
+  for (const auto& [ratio, expected] : {std::pair{1.5F, albedo[0]}, {1 / 1.5F, albedo[1]}}) {
+    double integral = 0;
+    for (int row = 0; row < steps; ++row) {
+      const float z = ((static_cast<float>(row) + 0.5F) * 2 / steps) - 1;
+      for (int column = 0; column < steps; ++column) {
+        const Vec in = on_circle((static_cast<float>(column) + 0.5F) / steps, root(1 - (z * z)), z);
+        integral += GlassLobes{out, Facets(0.8F), ratio}.density(in) * 4 * pi / (steps * steps);
+      }
+    }
+    EXPECT_NEAR(integral, expected, 0.005) << ratio;
   }
 }
 
@@ -99,9 +120,8 @@ TEST(Samplers, RoughGlassIsReciprocal) {
   const Vec out = unit(Vec{0.6F, 0.1F, 0.7F});
   const Vec in = unit(Vec{-0.3F, 0.2F, -0.9F});
   const auto turned_over = [](Vec a) { return Vec{a.x, a.y, -a.z}; };
-  const float entering = GlassLobes{out, Facets(0.6F), 1.5}.toward(in).value.x / -in.z;
-  const float leaving =
-      GlassLobes{turned_over(in), Facets(0.6F), 1 / 1.5F}.toward(turned_over(out)).value.x / out.z;
+  const float entering = GlassLobes{out, Facets(0.6F), 1.5}.density(in) / -in.z;
+  const float leaving = GlassLobes{turned_over(in), Facets(0.6F), 1 / 1.5F}.density(turned_over(out)) / out.z;
   EXPECT_NEAR(entering / leaving, 2.25, 1e-4);
 }
 
