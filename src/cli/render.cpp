@@ -17,13 +17,14 @@ struct RenderFlags {
   std::optional<std::string> seed;
   std::optional<std::string> camera;
   std::optional<std::string> sky;
+  std::optional<std::string> lamp_sides;
   std::optional<std::string> exposure;
   std::optional<std::string> tone_map;
   std::vector<std::string> passes;
 };
 
 io::RenderJob job_of(const RenderFlags& flags) {
-  io::SceneOverrides overrides{.sky = flags.sky};
+  io::SceneOverrides overrides{.sky = flags.sky, .lamp_sides = flags.lamp_sides};
   if (flags.camera) overrides.camera = io::parse_count<std::size_t>("--camera", *flags.camera);
   io::RenderJob job = io::read_render_job({flags.scene}, overrides);
   RenderOptions& options = job.options;
@@ -94,7 +95,8 @@ ExitStatus run_render(const CommonFlags& common, const RenderFlags& flags) {
 void declare_render(CommandSet& commands) {
   auto [command, flags] =
       commands.add<RenderFlags>("render", "Path-trace a scene or a model", Spreads::yes, run_render);
-  add_argument(command, "scene", "SCENE", flags.scene, "A .toml scene, or a .obj, .gltf or .glb model");
+  add_argument(command, "scene", "SCENE", flags.scene,
+               "A .toml scene, or a .obj, .ply, .stl, .gltf or .glb model");
   add_value(command, "--size", "WxH", flags.size, "In pixels (default: the scene's, or 800x600)");
   add_value(command, "--samples", "N", flags.samples, "For each pixel (default: the scene's, or 64)")
       ->check(from(1));
@@ -102,6 +104,8 @@ void declare_render(CommandSet& commands) {
   add_value(command, "--seed", "S", flags.seed, "Seed of the random numbers (default: the scene's, or 1)");
   add_value(command, "--camera", "N", flags.camera, "One of a glTF model's, from 0");
   add_value(command, "--sky", "SKY", flags.sky, "none, a brightness, R,G,B, or an image such as sky.hdr");
+  add_value(command, "--lamp-sides", "N", flags.lamp_sides,
+            "1 makes lamps shine from their fronts alone (default: 2)");
   add_value(command, "--exposure", "STOPS", flags.exposure, "PNG and PPM: brighten by this many stops");
   add_value(command, "--tone-map", "NAME", flags.tone_map,
             "PNG and PPM: none (the default), reinhard or aces");

@@ -52,7 +52,7 @@ class Renders(CommandTest):
         return list(self.load("i.npy", "<f4", (size, size, 3)))
 
     def test_the_examples_render_with_their_passes(self):
-        for name in "spheres", "box", "vases":
+        for name in "spheres", "box", "vases", "lights":
             result = self.json(f"render {name}.toml --size 6x4 --samples 2 --passes depth,normal -o {name}.npy")
             self.assertEqual((result["width"], result["samples"], result["run"]["partial"]), (6, 2, False))
             self.assertGreater(sum(self.load(f"{name}.npy", "<f4", (4, 6, 3))), 1)
@@ -128,7 +128,7 @@ class Renders(CommandTest):
             ({"bufferViews": [{"buffer": 0, "byteLength": 40}]}, "past the end"),
             ({"nodes": [{"children": [0]}], "scenes": [{"nodes": [0]}]}, "own ancestor"),
             ({"materials": []}, "material 0"),
-            ({"extensionsRequired": ["KHR_draco_mesh_compression"]}, "compressed"),
+            ({"extensionsRequired": ["KHR_meshopt_compression"]}, "compressed with KHR_meshopt"),
         ):
             self.write("m.gltf", gltf(**changes))
             self.assert_refuses("render m.gltf -o i.png", "m.gltf", words)
@@ -153,6 +153,12 @@ class Renders(CommandTest):
             self.assertAlmostEqual(self.picture("sky.toml")[0], 0.5, places=2)
             (self.folder / name).write_bytes(whole[:-70])
             self.assert_refuses("render sky.toml -o i.png", name, "cut short")
+
+    def test_an_exr_compression_that_cannot_be_read_is_named(self):
+        self.run_command("render box.toml --size 2x1 --samples 1 -o sky.exr")
+        attribute = b"compression\0compression\0\1\0\0\0"
+        (self.folder / "dwab.exr").write_bytes(self.read("sky.exr").replace(attribute + b"\3", attribute + b"\x09"))
+        self.assert_refuses("render box.toml --sky dwab.exr -o i.png", "dwab.exr", "DWAB", "ZIP")
 
     def test_ctrl_c_writes_the_picture_so_far(self):
         with subprocess.Popen(

@@ -14,6 +14,17 @@ int appended(std::vector<T>& list, T item) {
   return static_cast<int>(list.size() - 1);
 }
 
+Model read_model(const std::filesystem::path& file, Assets& assets) {
+  const std::string ending = normalized(file.extension().string());
+  if (ending == ".obj") return read_obj(file, assets);
+  return located(file.string(), [&] {
+    if (ending == ".ply") return read_ply(file, assets);
+    if (ending == ".stl") return read_stl(file, assets);
+    require(ending == ".gltf" || ending == ".glb", "a model must be .obj, .ply, .stl, .gltf or .glb");
+    return read_gltf(file, assets);
+  });
+}
+
 }  // namespace
 
 int Assets::add(Mesh mesh) {
@@ -57,11 +68,7 @@ int Assets::as_mask(int image) {
 const Model& Assets::model(const std::filesystem::path& file) {
   const std::filesystem::path key = file.lexically_normal();
   if (const auto known = models_.find(key); known != models_.end()) return known->second;
-  const std::string ending = normalized(file.extension().string());
-  require(ending == ".obj" || ending == ".gltf" || ending == ".glb",
-          "{}: a model must be .obj, .gltf or .glb", file.string());
-  Model model = ending == ".obj" ? read_obj(file, *this)
-                                 : located(file.string(), [&] { return read_gltf(file, *this); });
+  Model model = read_model(file, *this);
   for (const auto& [verb, names] :
        {std::pair{"missing", std::exchange(missing_, {})}, {"ignored", std::exchange(ignored_, {})}}) {
     constexpr std::size_t most = 12;
@@ -71,7 +78,7 @@ const Model& Assets::model(const std::filesystem::path& file) {
           fmt::format("{}: {}: {}{}", file.string(), verb, fmt::join(names.begin(), end, "; "),
                       names.size() > most ? fmt::format("; and {} more", names.size() - most) : ""));
   }
-  require(!model.parts.empty(), "{}: it has no triangles", file.string());
+  require(!model.parts.empty() || !model.lights.empty(), "{}: it has no triangles", file.string());
   return models_[key] = std::move(model);
 }
 

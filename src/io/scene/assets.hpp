@@ -20,10 +20,12 @@ struct ModelCamera {
   double aspect = 0;
 };
 
-/// The contents of a model file. Its meshes and materials are in the scene, but its instances are not yet.
+/// The contents of a model file. Its meshes and materials are in the scene, but its instances and lights are
+/// not yet.
 struct Model {
   std::vector<Instance> parts;
   std::vector<ModelCamera> cameras{};
+  std::vector<Light> lights{};
 };
 
 class Assets {
@@ -58,6 +60,9 @@ class Assets {
 };
 
 Model read_obj(const std::filesystem::path& file, Assets& assets);
+/// These leave it to the caller to name the file in a refusal.
 Model read_gltf(const std::filesystem::path& file, Assets& assets);
+Model read_ply(const std::filesystem::path& file, Assets& assets);
+Model read_stl(const std::filesystem::path& file, Assets& assets);
 
 }  // namespace gridstride::io

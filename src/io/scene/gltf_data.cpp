@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "io/text/json.hpp"
+#include "io/scene/gltf_compression.hpp"
 
 namespace gridstride::io::gltf {
 namespace {
@@ -71,14 +71,31 @@ void add_size_callback([[maybe_unused]] Callbacks& callbacks) {
   }
 }
 
-}  // namespace
+/// A .glb starts with a header, and the length and the type of its JSON.
+constexpr std::size_t glb_json_start = 20;
 
-tinygltf::Model parse(const std::filesystem::path& file, Assets& assets) {
-  const std::string bytes = assets.read(file);
-  const bool binary = bytes.starts_with("glTF");
-  require(!binary || (bytes.size() > 20 && bytes[4] == 2), "it is cut short, or is not of glTF version 2");
-  require(json_depth(std::string_view(bytes).substr(binary ? 20 : 0)) <= max_nesting,
-          "its JSON is nested more than {} deep", max_nesting);
+std::string_view json_of_glb(std::string_view bytes) {
+  require(bytes.size() > glb_json_start && bytes[4] == 2, "it is cut short, or is not of glTF version 2");
+  const auto word_at = [&](std::size_t offset) {
+    return static_cast<std::size_t>(component_at<std::uint32_t>(&bytes[offset], false));
+  };
+  require(word_at(8) <= bytes.size() && glb_json_start + word_at(12) <= bytes.size(), "it is cut short");
+  return bytes.substr(glb_json_start, word_at(12));
+}
+
+/// Returns a .glb with other JSON in it.
+std::string with_json(std::string_view bytes, std::string json) {
+  json.resize((json.size() + 3) / 4 * 4, ' ');
+  std::string made(bytes.substr(0, glb_json_start));
+  (made += json) += bytes.substr(glb_json_start + json_of_glb(bytes).size());
+  for (const auto& [offset, size] : {std::pair{8, made.size()}, {12, json.size()}}) {
+    const auto word = static_cast<std::uint32_t>(size);
+    std::memcpy(&made[offset], &word, sizeof(word));
+  }
+  return made;
+}
+
+tinygltf::Model load(const std::string& bytes, const std::filesystem::path& file, Assets& assets) {
   tinygltf::TinyGLTF loader;
   loader.SetImageLoader(keep_undecoded, nullptr);
   tinygltf::FsCallbacks callbacks{};
@@ -110,7 +127,7 @@ tinygltf::Model parse(const std::filesystem::path& file, Assets& assets) {
   const std::string folder = std::filesystem::absolute(file).parent_path().string();
   const auto size = static_cast<unsigned>(bytes.size());
   try {
-    if (binary
+    if (bytes.starts_with("glTF")
             ? loader.LoadBinaryFromMemory(&model, &errors, &warnings,
                                           reinterpret_cast<const unsigned char*>(bytes.data()), size, folder)
             : loader.LoadASCIIFromString(&model, &errors, &warnings, bytes.data(), size, folder))
@@ -119,6 +136,21 @@ tinygltf::Model parse(const std::filesystem::path& file, Assets& assets) {
     errors = error.what();
   }
   refuse("this is not valid glTF: {}", trim(errors.substr(0, std::min<std::size_t>(errors.find('\n'), 200))));
+}
+
+}  // namespace
+
+tinygltf::Model parse(const std::filesystem::path& file, Assets& assets) {
+  std::string bytes = assets.read(file);
+  const bool binary = bytes.starts_with("glTF");
+  const std::string_view json = binary ? json_of_glb(bytes) : bytes;
+  require(json_depth(json) <= max_nesting, "its JSON is nested more than {} deep", max_nesting);
+  Compression compression;
+  if (auto plain = compression.hide(json))
+    bytes = binary ? with_json(bytes, std::move(*plain)) : std::move(*plain);
+  tinygltf::Model model = load(bytes, file, assets);
+  compression.restore(model);
+  return model;
 }
 
 std::string_view bytes_of_view(const tinygltf::Model& model, int view) {

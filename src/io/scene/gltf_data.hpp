@@ -11,7 +11,7 @@
 
 namespace gridstride::io::gltf {
 
-/// Parses a .gltf or .glb file, and leaves its images undecoded.
+/// Parses a .gltf or .glb file. It decodes compressed meshes, and leaves images undecoded.
 tinygltf::Model parse(const std::filesystem::path& file, Assets& assets);
 
 template <class T>

@@ -3,6 +3,7 @@
 
 #include "io/scene/gltf_data.hpp"
 #include "io/text/strings.hpp"
+#include "render/scene.hpp"
 
 namespace gridstride::io {
 namespace gltf {
@@ -14,12 +15,10 @@ constexpr std::size_t max_elements = std::size_t{1} << 29U;
 void check_extensions(const tinygltf::Model& model, Assets& assets) {
   constexpr auto known = std::to_array<std::string_view>(
       {"KHR_texture_transform", "KHR_materials_emissive_strength", "KHR_materials_ior",
-       "KHR_materials_transmission", "KHR_materials_volume", "KHR_mesh_quantization"});
+       "KHR_materials_transmission", "KHR_materials_volume", "KHR_mesh_quantization", "KHR_lights_punctual",
+       "KHR_draco_mesh_compression", "EXT_meshopt_compression"});
   require(model.asset.version.starts_with("2."), "it is glTF version {}, and only version 2 is read",
           excerpt(model.asset.version));
-  for (const std::string& name : model.extensionsRequired)
-    require(!name.ends_with("_compression"), "its meshes are compressed with {}; export it without that",
-            excerpt(name));
   for (const auto* names : {&model.extensionsUsed, &model.extensionsRequired}) {
     for (const std::string& name : *names) {
       if (std::ranges::count(known, name) == 0) assets.ignore(excerpt(name));
@@ -63,6 +62,25 @@ ModelCamera camera_of(const tinygltf::Camera& given, const Transform& place) {
   return made;
 }
 
+/// Candelas and lux carry over as they are, since glTF's emission is in candelas a square metre.
+Light light_of(const tinygltf::Light& given) {
+  require(is_one_of(given.type, {"point", "spot", "directional"}), "'{}' is not a type of light",
+          excerpt(given.type));
+  require(given.color.empty() || given.color.size() == 3, "its color must have three numbers");
+  Light made{.direction = {0, 0, -1}};
+  for (std::size_t k = 0; k < 3; ++k)
+    made.intensity[k] = static_cast<float>(given.intensity * (given.color.empty() ? 1 : given.color[k]));
+  if (given.range != 0) made.range = given.range;
+  if (given.type == "directional") made.type = LightType::directional;
+  if (given.type == "spot") {
+    made.type = LightType::spot;
+    made.outer_angle = given.spot.outerConeAngle * 180 / std::numbers::pi;
+    made.inner_angle = std::min(given.spot.innerConeAngle * 180 / std::numbers::pi, made.outer_angle);
+  }
+  tracing::check_light(made);
+  return made;
+}
+
 class Reader {
  public:
   Reader(const tinygltf::Model& model, Assets& assets)
@@ -84,6 +102,7 @@ class Reader {
       for (const int child : node.children) waiting.emplace_back(child, place);
       if (node.camera >= 0)
         cameras.emplace(node.camera, camera_of(item(model_.cameras, node.camera, "camera"), place));
+      add_light(node, place, made.lights);
       if (node.mesh < 0) continue;
       for (const Instance& part : parts_of(node.mesh))
         made.parts.push_back({part.mesh, part.material, place});
@@ -105,6 +124,18 @@ class Reader {
       for (const int child : node.children) nodes.erase(child);
     }
     return {nodes.begin(), nodes.end()};
+  }
+
+  void add_light(const tinygltf::Node& node, const Transform& place, std::vector<Light>& lights) const {
+    const auto extension = node.extensions.find("KHR_lights_punctual");
+    if (extension == node.extensions.end() || !extension->second.Has("light")) return;
+    const tinygltf::Value& number = extension->second.Get("light");
+    const int index = number.IsInt() ? number.GetNumberAsInt() : -1;
+    const tinygltf::Light& given = item(model_.lights, index, "light");
+    const Light light = tracing::placed_light(
+        located(fmt::format("light {}", index), [&] { return light_of(given); }), place);
+    // Files hide parts by a zero scale, which leaves a light no direction.
+    if (light.direction != Point3{}) lights.push_back(light);
   }
 
   const std::vector<Instance>& parts_of(int mesh) {

@@ -67,8 +67,7 @@ Material Materials::converted(const tinygltf::Material& given, int& coordinates)
     if (passed >= 0.5F && made.metallic < 0.5F) made.type = MaterialType::glass;
     made.thin = extended(given.extensions, "KHR_materials_volume", "thicknessFactor", 0) == 0;
     const bool mapped = given.extensions.at("KHR_materials_transmission").Has("transmissionTexture");
-    if (mapped || passed < 1 || made.roughness > 0 || made.metallic > 0)
-      assets_.ignore("rough or partial transmission");
+    if (mapped || passed < 1 || made.metallic > 0) assets_.ignore("partial transmission");
   }
   if (extended(given.extensions, "KHR_materials_volume", "attenuationDistance", 0) > 0)
     assets_.ignore("absorption in volumes");

@@ -29,6 +29,21 @@ std::string exr_message(const char* message) {
   return message != nullptr ? std::string(trim(message)) : "it is damaged";
 }
 
+/// Refuses a compression that tinyexr lacks by its name, where the library would only call it unknown.
+void check_exr_compression(std::string_view bytes) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"none", "RLE", "ZIPS", "ZIP", "PIZ", "PXR24", "B44", "B44A", "DWAA", "DWAB", "HTJ2K256", "HTJ2K32"});
+  // An attribute is its name, its type, its length and its value.
+  constexpr std::string_view attribute("compression\0compression\0\1\0\0\0", 28);
+  const std::size_t place = bytes.find(attribute);
+  if (place == std::string_view::npos || place + attribute.size() == bytes.size()) return;
+  const auto code = static_cast<unsigned char>(bytes[place + attribute.size()]);
+  require(code <= TINYEXR_COMPRESSIONTYPE_PIZ,
+          "its compression, {}, cannot be read; save it with ZIP, ZIPS, PIZ, RLE or none, as by `oiiotool IN "
+          "--compression zip -o OUT`",
+          code < names.size() ? std::string(names[code]) : fmt::format("number {}", code));
+}
+
 Image decode_exr(const unsigned char* data, std::size_t size) {
   EXRVersion version{};
   EXRHeader header{};
@@ -141,7 +156,10 @@ std::vector<Colour> shown(const std::vector<float>& values, std::optional<Render
 
 Image decode_image(std::string_view bytes) {
   const auto* const data = reinterpret_cast<const unsigned char*>(bytes.data());
-  if (bytes.starts_with("\x76\x2F\x31\x01")) return decode_exr(data, bytes.size());
+  if (bytes.starts_with("\x76\x2F\x31\x01")) {
+    check_exr_compression(bytes);
+    return decode_exr(data, bytes.size());
+  }
   const auto size = static_cast<int>(bytes.size());
   Image image;
   require(stbi_info_from_memory(data, size, &image.width, &image.height, nullptr) != 0,

@@ -2,30 +2,19 @@
 #include <tiny_obj_loader.h>
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 #include <sstream>
 #include <unordered_map>
 
 #include "core/require.hpp"
+#include "io/scene/mesh_tools.hpp"
 #include "io/scene/obj_text.hpp"
 #include "io/text/strings.hpp"
-#include "render/tree.hpp"
 
 namespace gridstride::io {
 namespace {
 
 using tracing::Exact;
-
-/// Looks for a file in `folder`, also by its bare name, since exporters write their own machine's paths.
-std::optional<std::filesystem::path> find_beside(const std::filesystem::path& folder, std::string name) {
-  std::ranges::replace(name, '\\', '/');
-  std::error_code absent;
-  for (const auto& file : {folder / name, folder / std::filesystem::path(name).filename()}) {
-    if (std::filesystem::is_regular_file(file, absent)) return file;
-  }
-  return std::nullopt;
-}
 
 Rgb colour_within(std::span<const double, 3> values, double most) {
   Rgb rgb{};
@@ -48,8 +37,10 @@ Material classified(const tinyobj::material_t& given, Material made) {
   const bool clear = (given.illum == 4 || given.illum == 9) && made.opacity <= 0.5F && given.ior > 1;
   if ((given.illum == 6 || given.illum == 7 || clear) && ior > 1 && !made.color_texture) {
     const Rgb filter = colour_within(given.transmittance, 1);
+    // Only `Pr` makes glass rough, since exporters write an arbitrary `Ns` for clear glass.
     return {.type = MaterialType::glass,
             .color = is_black(filter) ? Rgb{1, 1, 1} : filter,
+            .roughness = share_of(given.roughness),
             .ior = static_cast<float>(std::min(ior, 10.0)),
             .emission = made.emission};
   }
@@ -182,44 +173,6 @@ Exact triple(const std::vector<double>& list, std::size_t index) {
   return {list[3 * index], list[(3 * index) + 1], list[(3 * index) + 2]};
 }
 
-/// Appends three corner indices for each triangle, with the polygon's winding. The polygon may be concave,
-/// and need not be quite flat.
-/// This is ear clipping. tinyobjloader's own triangulation wrongly covers the notch of an L shape.
-void triangulate(const std::vector<Exact>& corners, std::vector<std::size_t>& numbers) {
-  Exact normal{};
-  for (std::size_t k = 2; k < corners.size(); ++k)
-    normal = normal + cross(corners[k - 1] - corners[0], corners[k] - corners[0]);
-  const auto turn = [&](std::size_t a, std::size_t b, std::size_t c) {
-    return dot(normal, cross(corners[b] - corners[a], corners[c] - corners[a]));
-  };
-  std::vector<std::size_t> left(corners.size());
-  std::iota(left.begin(), left.end(), 0);
-  for (std::size_t place = 0, tries = 0; left.size() > 3 && tries < left.size();) {
-    const std::size_t tip = (place + 1) % left.size();
-    const std::size_t a = left[place];
-    const std::size_t b = left[tip];
-    const std::size_t c = left[(place + 2) % left.size()];
-    const auto is_inside = [&](std::size_t k) {
-      const auto is_at = [&](std::size_t corner) {
-        return largest(sizes(corners[k] - corners[corner])) == 0;
-      };
-      return turn(a, b, k) >= 0 && turn(b, c, k) >= 0 && turn(c, a, k) >= 0 && !is_at(a) && !is_at(b) &&
-             !is_at(c);
-    };
-    if (turn(a, b, c) <= 0 || std::ranges::any_of(left, is_inside)) {
-      place = tip;
-      ++tries;
-      continue;
-    }
-    numbers.insert(numbers.end(), {a, b, c});
-    left.erase(left.begin() + static_cast<std::ptrdiff_t>(tip));
-    place = (tip + left.size() - 2) % left.size();  // the corner before may have become an ear
-    tries = 0;
-  }
-  for (std::size_t k = 2; k < left.size(); ++k)
-    numbers.insert(numbers.end(), {left[0], left[k - 1], left[k]});
-}
-
 tinyobj::mesh_t triangulated(const tinyobj::attrib_t& given, tinyobj::mesh_t faces,
                              const std::vector<std::size_t>& sizes) {
   if (faces.indices.size() == 3 * sizes.size()) return faces;
@@ -246,9 +199,7 @@ class MeshGatherer {
       : given_(given), faces_(faces), latest_(given.vertices.size() / 3, -1) {
     tracing::Bounds<double> box;
     for (const tinyobj::index_t& corner : faces.indices) box.add(position(corner));
-    // Only a distant model is recentred. Others keep their coordinates, so that models which touch still do.
-    if (!box.empty() && largest(sizes(box.middle())) > 16 * largest(box.high - box.low))
-      origin = box.middle();
+    origin = origin_for(box);
     for (std::size_t k = 0; k < faces.indices.size(); ++k) {
       if (is_smoothed(k)) smooth_[smoothing_key(k)] = smooth_[smoothing_key(k)] + face_normal(k / 3);
     }
@@ -263,9 +214,6 @@ class MeshGatherer {
   std::map<int, Mesh> meshes;
 
  private:
-  static std::array<float, 3> narrowed(Exact value) {
-    return {static_cast<float>(value.x), static_cast<float>(value.y), static_cast<float>(value.z)};
-  }
   [[nodiscard]] Exact position(const tinyobj::index_t& corner) const {
     return triple(given_.vertices, corner.vertex_index);
   }
@@ -349,16 +297,14 @@ Model read_obj(const std::filesystem::path& file, Assets& assets) {
   // The cleaned text has no groups, so there is one shape.
   const tinyobj::mesh_t triangles = triangulated(given, std::move(shapes[0].mesh), clean.face_sizes);
   MeshGatherer gathered(given, triangles);
-  const auto [x, y, z] = gathered.origin;
   Model model;
   located(file.string(), [&] {
     for (auto& [index, mesh] : gathered.meshes) {
       if (!mesh.normals.empty()) mesh.normals.resize(mesh.positions.size());
       if (!mesh.uvs.empty()) mesh.uvs.resize(mesh.positions.size());
-      const Material bare = mesh.colors.empty() ? Material{} : Material{.color = {1, 1, 1}};
-      const int material = assets.add(index < 0 ? bare : libraries.converted(materials[index], index));
-      model.parts.push_back(
-          {assets.add(std::move(mesh)), material, {{{1, 0, 0, x}, {0, 1, 0, y}, {0, 0, 1, z}}}});
+      const int material =
+          assets.add(index < 0 ? plain_material(mesh) : libraries.converted(materials[index], index));
+      model.parts.push_back({assets.add(std::move(mesh)), material, translation(gathered.origin)});
     }
   });
   return model;

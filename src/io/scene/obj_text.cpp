@@ -5,14 +5,12 @@
 #include <cmath>
 
 #include "core/require.hpp"
+#include "io/scene/mesh_tools.hpp"
 #include "io/text/numbers.hpp"
 #include "io/text/strings.hpp"
 
 namespace gridstride::io {
 namespace {
-
-/// Triangulating a polygon takes time quadratic in its number of corners.
-constexpr std::size_t max_polygon_corners = 4096;
 
 using Words = std::vector<std::string_view>;
 

@@ -1,8 +1,8 @@
 #include "io/scene/render_job.hpp"
 
-#include <numbers>
+#include <algorithm>
 
-#include "io/jobs/toml_table.hpp"
+#include "io/scene/scene_tables.hpp"
 #include "io/text/numbers.hpp"
 #include "render/scene.hpp"
 
@@ -13,71 +13,6 @@ inline constexpr auto names_of<MaterialType> =
     std::to_array<std::string_view>({"diffuse", "metal", "glass", "pbr"});
 
 namespace {
-
-/// Reads three numbers, if the key is present. If `one_for_all` is set, one number may stand for all three.
-template <class Real>
-void read_triple(const TomlTable& section, std::string_view key, std::array<Real, 3>& target,
-                 bool one_for_all = std::is_same_v<Real, float>) {
-  if (!section.has(key)) return;
-  const std::vector<double> values = section.numbers(key);
-  require(values.size() == 3 || (one_for_all && values.size() == 1), "{}: {} must be a list of three numbers",
-          section.place(key), key);
-  for (std::size_t k = 0; k < 3; ++k) target[k] = static_cast<Real>(values[k % values.size()]);
-}
-
-/// Reads a transform that scales, then rotates about x, y and z, and then translates.
-Transform read_transform(const TomlTable& section) {
-  Point3 scale{1, 1, 1};
-  Point3 degrees{};
-  Point3 shift{};
-  read_triple(section, "scale", scale, true);
-  read_triple(section, "rotate", degrees);
-  read_triple(section, "translate", shift);
-  Transform whole{{{scale[0], 0, 0, 0}, {0, scale[1], 0, 0}, {0, 0, scale[2], 0}}};
-  for (int axis = 0; axis < 3; ++axis) {
-    const double angle = degrees[axis] * std::numbers::pi / 180;
-    const int a = (axis + 1) % 3;
-    const int b = (axis + 2) % 3;
-    Transform turn = identity_transform;
-    turn[a][a] = turn[b][b] = std::cos(angle);
-    turn[b][a] = std::sin(angle);
-    turn[a][b] = -turn[b][a];
-    whole = combined(turn, whole);
-  }
-  for (int axis = 0; axis < 3; ++axis) whole[axis][3] = shift[axis];
-  return whole;
-}
-
-Camera read_camera(const TomlTable& section) {
-  section.allow({"from", "at", "up", "fov", "aperture", "focus", "height"});
-  section.need({"from"});
-  Camera camera{.focus = section.number("focus"), .height = section.number("height")};
-  read_triple(section, "from", camera.from);
-  read_triple(section, "at", camera.at);
-  read_triple(section, "up", camera.up);
-  section.read_number("fov", camera.fov);
-  section.read_number("aperture", camera.aperture);
-  located(section.place(), [&] { tracing::check_camera(camera); });
-  return camera;
-}
-
-Sky read_sky(const TomlTable& section, Assets& assets) {
-  section.allow({"color", "top", "bottom", "file", "strength", "rotation"});
-  require(!section.has("color") || (!section.has("top") && !section.has("bottom")),
-          "{}: give the sky a color, or a top and a bottom", section.place());
-  Sky sky{{1, 1, 1}, {1, 1, 1}};
-  float strength = 1;
-  read_triple(section, section.has("color") ? "color" : "top", sky.top);
-  read_triple(section, section.has("color") ? "color" : "bottom", sky.bottom);
-  section.read_number("strength", strength);
-  section.read_number("rotation", sky.rotation);
-  for (int k = 0; k < 3; ++k) {
-    sky.top[k] *= strength;
-    sky.bottom[k] *= strength;
-  }
-  if (const auto file = section.path("file")) sky.image = assets.image(*file);
-  return sky;
-}
 
 Sky sky_of_flag(const std::string& text, Assets& assets) {
   if (normalized(text) == "none") return {};
@@ -91,21 +26,54 @@ Sky sky_of_flag(const std::string& text, Assets& assets) {
   return {color, color};
 }
 
+int parse_lamp_sides(std::string_view key, std::string_view text) {
+  require(trim(text) == "1" || trim(text) == "2", "{} must be 1 or 2, not '{}'", key, excerpt(text));
+  return trim(text) == "1" ? 1 : 2;
+}
+
+/// Places a model's light. A model that is scaled is lit as it was, as it would be by lamps of its own.
+Light scaled_light(Light light, const Transform& place, double strength) {
+  const tracing::Matrix<double> map = tracing::linear_part(place);
+  const double scale = std::cbrt(std::abs(dot(map.x, cross(map.y, map.z))));
+  for (float& channel : light.intensity)
+    channel = static_cast<float>(channel * strength * (tracing::is_distant(light) ? 1 : scale * scale));
+  if (light.range && scale > 0) *light.range *= scale;
+  return tracing::placed_light(light, place);
+}
+
+/// Returns the exposure that a camera would choose for lights in real units, such as a sun of 100,000 lux.
+/// A scene that is not far too bright is left as it is.
+double metered_exposure(const Scene& scene) {
+  const double white = tracing::punctual_brightness(scene);
+  return white > 4 ? -std::min(std::log2(white), 100.0) : 0;
+}
+
 class SceneReader {
  public:
   SceneReader(const TomlTable& top, RenderJob& job) : job_(job), assets_(job.assets) {
-    top.allow({"camera", "sky", "image", "materials", "sphere", "mesh"});
+    top.allow({"camera", "sky", "image", "materials", "sphere", "mesh", "light", "lamp_sides"});
     const TomlTable named = top.table("materials");
     for (const std::string& name : named.keys()) indices_[name] = read_material(named.table(name));
     for (const TomlTable& table : top.tables("sphere")) add_sphere(table);
     for (const TomlTable& table : top.tables("mesh")) add_mesh(table);
+    for (const TomlTable& table : top.tables("light")) assets_.scene.lights.push_back(read_light(table));
+    top.read("lamp_sides", lamp_sides_, parse_lamp_sides);
     if (top.has("camera")) assets_.scene.camera = read_camera(top.table("camera"));
     if (top.has("sky")) assets_.scene.sky = read_sky(top.table("sky"), assets_);
     read_image(top.table("image"));
   }
 
+  /// Gives every material that does not choose for itself the scene's number of sides, or else `flag`'s.
+  void set_lamp_sides(const std::optional<std::string>& flag) {
+    const int sides = flag ? parse_lamp_sides("--lamp-sides", *flag) : lamp_sides_;
+    for (int k = 0; k < std::ssize(assets_.scene.materials); ++k) {
+      if (!with_own_sides_.contains(k)) assets_.scene.materials[k].lamp_sides = sides;
+    }
+  }
+
   std::vector<ModelCamera> cameras;
   bool has_size = false;
+  bool has_model_lights = false;
 
  private:
   void read_image(const TomlTable& section) {
@@ -134,27 +102,19 @@ class SceneReader {
   }
 
   Model listed_model(const TomlTable& section) {
-    section.need({"vertices", "triangles"});
-    Mesh mesh;
-    for (const auto& [x, y, z] : section.triples("vertices"))
-      mesh.positions.push_back({static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)});
-    for (const auto& corners : section.triples("triangles")) {
-      auto& triangle = mesh.triangles.emplace_back();
-      for (int k = 0; k < 3; ++k) {
-        if (corners[k] < 0 || corners[k] >= 4e9 || corners[k] != std::floor(corners[k]))
-          refuse("{}: triangles must count vertices from 0, not be {}", section.place("triangles"),
-                 corners[k]);
-        triangle[k] = static_cast<std::uint32_t>(corners[k]);
-      }
-    }
+    Mesh mesh = read_listed_mesh(section);
     return {{{.mesh = located(section.place(), [&] { return assets_.add(std::move(mesh)); })}}};
   }
 
   void add_mesh(const TomlTable& section) {
-    section.allow({"file", "vertices", "triangles", "material", "scale", "rotate", "translate"});
+    section.allow({"file", "vertices", "triangles", "colors", "normals", "uvs", "material", "scale", "rotate",
+                   "translate", "light_scale"});
     const bool listed = section.has("vertices") || section.has("triangles");
     require(listed != section.has("file"), "{}: [[mesh]] needs 'file', or else 'vertices' and 'triangles'",
             section.place());
+    for (const std::string_view key : {"colors", "normals", "uvs"})
+      require(listed || !section.has(key), "{}: {} go with 'vertices', and not with a file",
+              section.place(key), key);
     const Transform place = read_transform(section);
     const int material = section.has("material") || listed ? material_in(section) : -1;
     const Model model = listed ? listed_model(section) : assets_.model(section.path("file").value_or(""));
@@ -165,11 +125,18 @@ class SceneReader {
       instances.push_back(
           {part.mesh, material < 0 ? part.material : material, combined(place, part.transform)});
     for (const ModelCamera& own : model.cameras) cameras.push_back({moved(own.camera, place), own.aspect});
+    const double strength = section.number("light_scale").value_or(1);
+    require(strength >= 0, "{}: light_scale must be zero or more", section.place("light_scale"));
+    if (strength == 0) return;
+    for (const Light& light : model.lights)
+      assets_.scene.lights.push_back(scaled_light(light, place, strength));
+    has_model_lights |= !model.lights.empty();
   }
 
   /// Returns a shape's material, which is given as a table or as the name of one under [materials].
   int material_in(const TomlTable& shape) {
-    if (shape.is_table("material") || !shape.has("material")) return read_material(shape.table("material"));
+    if (shape.is_table("material") || !shape.has("material"))
+      return read_material(shape.table("material"), shape.has("colors"));
     const std::string name = shape.text("material").value_or("");
     require(indices_.contains(name),
             "{}: there is no [materials.{}]; name one, or give a table such as {{ type = \"metal\" }}",
@@ -177,13 +144,14 @@ class SceneReader {
     return indices_[name];
   }
 
-  int read_material(const TomlTable& section) {
+  /// `is_painted` says that vertex colours will multiply the colour, which is then white by default.
+  int read_material(const TomlTable& section, bool is_painted = false) {
     section.allow({"type", "color", "roughness", "metallic", "ior", "emission", "opacity", "cutoff",
                    "texture", "checker", "emission_map", "opacity_map", "normal_map", "normal_scale",
-                   "texture_scale"});
+                   "texture_scale", "lamp_sides"});
     Material made;
     section.read_choice("type", made.type);
-    if (made.type == MaterialType::glass || section.has("texture")) made.color = {1, 1, 1};
+    if (made.type == MaterialType::glass || section.has("texture") || is_painted) made.color = {1, 1, 1};
     if (section.has("emission_map")) made.emission = {1, 1, 1};
     if (made.type == MaterialType::pbr) made.roughness = 0.5;
     read_triple(section, "color", made.color);
@@ -195,13 +163,16 @@ class SceneReader {
                                       {"normal_scale", &made.normal_scale}})
       section.read_number(key, *target);
     if (section.has("cutoff")) section.read_number("cutoff", made.cutoff.emplace());
-    const bool rough = made.type == MaterialType::metal || made.type == MaterialType::pbr;
+    const bool rough = made.type != MaterialType::diffuse;
     if ((made.roughness > 0 && !rough) || (made.metallic > 0 && made.type != MaterialType::pbr))
       assets_.warnings.push_back(fmt::format("{}: ignored: {} of a {} material", section.place(),
                                              rough ? "metallic" : "roughness or metallic",
                                              name_of(made.type)));
     read_textures(section, made);
-    return located(section.place(), [&] { return assets_.add(made); });
+    section.read("lamp_sides", made.lamp_sides, parse_lamp_sides);
+    const int index = located(section.place(), [&] { return assets_.add(made); });
+    if (section.has("lamp_sides")) with_own_sides_.insert(index);
+    return index;
   }
 
   void read_textures(const TomlTable& section, Material& made) {
@@ -245,6 +216,8 @@ class SceneReader {
   RenderJob& job_;
   Assets& assets_;
   std::map<std::string, int> indices_;
+  int lamp_sides_ = 2;
+  std::set<int> with_own_sides_;
 };
 
 }  // namespace
@@ -267,17 +240,24 @@ RenderJob read_render_job(const JobSource& source, const SceneOverrides& overrid
   if (bare) {
     const Model& model = job.assets.model(file);
     scene.instances = model.parts;
+    scene.lights = model.lights;
     cameras = model.cameras;
     tables.file.reset();
   } else {
     job.assets.sources.push_back(file);
   }
   const TomlTable top(tables);
-  const SceneReader reader(top, job);
-  require(bare || top.has("sphere") || top.has("mesh") || top.has("sky"),
+  const bool has_bare_lights = !scene.lights.empty();
+  SceneReader reader(top, job);
+  reader.set_lamp_sides(overrides.lamp_sides);
+  require(bare || top.has("sphere") || top.has("mesh") || top.has("sky") || top.has("light"),
           "{}: the scene has no [[sphere]], [[mesh]] or [sky]", top.place());
   cameras.insert(cameras.end(), reader.cameras.begin(), reader.cameras.end());
   if (bare && !top.has("sky")) located(file.string(), [&] { add_default_sky(scene); });
+  if ((has_bare_lights || reader.has_model_lights) && !top.table("image").has("exposure")) {
+    located(file.string(), [&] { tracing::check_scene(scene); });
+    job.display.exposure = metered_exposure(scene);
+  }
   if (overrides.sky) scene.sky = sky_of_flag(*overrides.sky, job.assets);
   if (!overrides.camera && (scene.camera || cameras.empty())) return job;
   require(overrides.camera.value_or(0) < cameras.size(),

@@ -17,9 +17,11 @@ struct SceneOverrides {
   std::optional<std::size_t> camera{};
   /// The sky: "none", a colour as "R,G,B" or one number, or an image file.
   std::optional<std::string> sky{};
+  /// "1" or "2", in place of the scene's `lamp_sides`.
+  std::optional<std::string> lamp_sides{};
 };
 
-/// Reads a TOML scene or a bare model. The changes in `source` may give a model [camera], [sky] and [image].
+/// Reads a TOML scene or a bare model. The changes in `source` may give a model any of a scene's tables.
 RenderJob read_render_job(const JobSource& source, const SceneOverrides& overrides = {});
 
 /// Returns what is doubtful about a picture. Under MPI it is for rank 0.

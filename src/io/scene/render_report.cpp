@@ -42,6 +42,7 @@ std::string render_report(Format format, const Scene& scene, const RenderOptions
             {"noise", or_null(result.noise)},
             {"triangles", triangles},
             {"spheres", scene.spheres.size()},
+            {"lights", scene.lights.size()},
             {"rays", result.rays},
             {"camera",
              {{"from", camera.from},
