@@ -242,6 +242,10 @@ class Jobs(Quiet):
         radiance = gs.render(mesh=[lamp], camera={"from": (0, 0, 5)}, size=(2, 1), samples=4).radiance
         assert_array_equal(radiance, [[[0, 0, 0], [1, 2, 3]]])
         self.assert_refused("vertex 3", gs.render, mesh=[lamp | {"triangles": [[0, 1, 3]]}])
+        for colors in np.full((3, 3), [0.2159, 0.5029, 1]), np.full((3, 4), [128, 188, 255, 255], np.uint8):
+            painted = lamp | {"colors": colors, "material": {}}
+            shown = gs.render({"mesh": [painted]}, camera={"from": (0, 0, 5)}, size=(2, 1), sky={"color": 1})
+            np.testing.assert_allclose(shown.radiance[0, 1], [0.2159, 0.5029, 1], atol=1e-4)
         dark = gs.render(EXAMPLES / "render/vase.obj", sky={"color": 0}, size=(4, 4), samples=1)
         self.assertEqual(dark.radiance.max(), 0)
 

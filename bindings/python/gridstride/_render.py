@@ -1,11 +1,11 @@
 """The path tracer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from . import _native
 from ._context import Device, Progress, as_callback
-from ._errors import warn
+from ._errors import InputError, warn
 from ._jobs import Job, Path, prepared, settings
 from ._libraries import Array
 from ._records import Report
@@ -38,6 +38,37 @@ class Picture(Report):
         _native.save_picture(file, self.radiance, *self._display)
 
 
+def _linear_colors(colors: Any) -> Any:
+    """Vertex colours as a scene has them. An array of bytes is sRGB, and a fourth column is alpha."""
+    if getattr(colors, "ndim", None) != 2:
+        return colors
+    rows = colors.tolist()
+    is_bytes = str(colors.dtype).endswith("uint8")
+    if colors.shape[1] == 4:
+        if any(row[3] < (255 if is_bytes else 1) for row in rows):
+            raise InputError("vertex colours cannot be transparent; give colors[:, :3], and the material an opacity")
+        rows = [row[:3] for row in rows]
+    if not is_bytes:
+        return rows
+    linear = [k / 255 / 12.92 if k <= 10 else ((k / 255 + 0.055) / 1.055) ** 2.4 for k in range(256)]
+    return [[linear[byte] for byte in row] for row in rows]
+
+
+def _with_linear_colors(tables: Mapping[str, Any]) -> dict[str, Any]:
+    def painted(mesh: Any) -> Any:
+        if not isinstance(mesh, Mapping) or mesh.get("colors") is None:
+            return mesh
+        return {**mesh, "colors": _linear_colors(mesh["colors"])}
+
+    meshes = tables.get("mesh")
+    if meshes is None:
+        return dict(tables)
+    return {
+        **tables,
+        "mesh": [*map(painted, meshes)] if isinstance(meshes, Iterator | list | tuple) else painted(meshes),
+    }
+
+
 def render(
     scene: Job | None = None,
     *,
@@ -51,13 +82,18 @@ def render(
     device: Device = None,
     **tables: Any,
 ) -> Picture:
-    """Traces a .toml scene, a dictionary with the same tables, or a .obj, .gltf or .glb model.
+    """Traces a .toml scene, a dictionary with the same tables, or a .obj, .ply, .stl, .gltf or .glb model.
 
     `size` is the width and the height. `camera` is a table, or the number of one of a glTF model's. Further `tables`,
-    such as `sky={"color": 1}` or `image={"tone_map": "aces"}`, are laid over the scene's.
+    such as `sky={"color": 1}` or `image={"tone_map": "aces"}`, are laid over the scene's, and so is `lamp_sides=1`.
+
+    A mesh's `vertices`, `triangles`, `normals`, `uvs` and `colors` may be arrays. Colours are linear and from 0 to 1,
+    or sRGB in an array of uint8.
     """
     numbered = None if isinstance(camera, Mapping) else camera
-    tables = settings(**tables, camera=camera if numbered is None else None)
+    tables = _with_linear_colors(settings(**tables, camera=camera if numbered is None else None))
+    if isinstance(scene, Mapping):
+        scene = _with_linear_colors(scene)
     image = settings(size=size, samples=samples, depth=depth, seed=seed)
     names = list(dict.fromkeys(name.strip().lower() for name in ([passes] if isinstance(passes, str) else passes)))
     call, native = prepared(scene, device, tables, {"image": image})
