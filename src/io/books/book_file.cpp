@@ -191,6 +191,7 @@ void read_book_file(const Source& source, const BookFormat& book, GroupedWarning
     present.emplace_back(meaning.key, *column);
   }
   for (const Row& row : table.rows) {
+    fields.values.erase("id");  // the row before may have been given a default one
     for (const auto& [key, column] : present) {
       std::string& value = fields.values[key] = row.cell(column.position);
       if (column.unit != Unit::none) value = with_units(value, column.unit, is_one_of(key, book.lists));
