@@ -18,8 +18,9 @@ namespace {
 
 std::optional<runtime::Launch> launcher() {
   const char* const setting = std::getenv("GRIDSTRIDE_MPI");  // NOLINT(concurrency-mt-unsafe): no threads yet
-  const bool off = setting != nullptr &&
-                   io::choose("GRIDSTRIDE_MPI", setting, std::array<std::string_view, 2>{"on", "off"}) == 1;
+  const bool off = setting != nullptr ? io::choose("GRIDSTRIDE_MPI", setting,
+                                                   std::array<std::string_view, 2>{"on", "off"}) == 1
+                                      : runtime::is_in_srun_shell();
   return off ? std::nullopt : runtime::launched();
 }
 

@@ -1,5 +1,8 @@
 #include "runtime/mpi.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
@@ -34,6 +37,12 @@ std::optional<int> number_in(const char* variable) {
   int number = 0;
   if (text == nullptr || std::from_chars(text, text + std::strlen(text), number).ec != std::errc()) return {};
   return number;
+}
+
+bool has_controlling_terminal() {
+  const int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_CLOEXEC);  // NOLINT(*-pro-type-vararg)
+  if (terminal >= 0) close(terminal);
+  return terminal >= 0;
 }
 
 #ifdef GRIDSTRIDE_MPI
@@ -192,6 +201,14 @@ std::optional<Launch> launched() {
       return *size > 1 ? std::optional(Launch{number_in(rank).value_or(0), *size}) : std::nullopt;
   }
   return {};
+}
+
+bool is_in_srun_shell() {
+  // The mpirun of Open MPI sets the first variable, and those of MPICH and Intel set the second.
+  if (number_in("OMPI_COMM_WORLD_SIZE") || number_in("MPI_LOCALNRANKS")) return false;
+  // The tasks of an srun that is typed in that shell inherit SLURM_PTY_PORT, but have no terminal.
+  return number_in("SLURM_PTY_PORT") && number_in("SLURM_PROCID") == 0 &&
+         number_in("SLURM_TASK_PID") != getpid() && has_controlling_terminal();
 }
 
 const MpiWorld& mpi_world() {

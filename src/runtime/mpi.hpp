@@ -16,6 +16,10 @@ struct Launch {
 /// Returns the rank and count that mpirun or srun put in the environment, if it started several processes.
 std::optional<Launch> launched();
 
+/// Whether this process was started from the shell that `srun --pty` opened. It then has the environment of
+/// task zero, but no other task will join it.
+bool is_in_srun_shell();
+
 /// This process's place in the run.
 struct MpiWorld {
   std::shared_ptr<Ranks> ranks;

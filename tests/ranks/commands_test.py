@@ -140,6 +140,27 @@ class UnderMpi(CommandTest):
         findings = self.result(2, "probe fma ranks --repeats 3 --memory 1")["experiments"]
         self.assertEqual([finding["outcome"] for finding in findings], ["measured"] * 2)
 
+    def test_a_shell_of_srun_starts_no_mpi_but_its_tasks_do(self):
+        self.save("x.npy", "<f8", [1, 2, 3])
+        step = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "40000", "SLURM_TASK_PID": "1"}
+        master, terminal = os.openpty()
+        self.addCleanup(os.close, master)
+        self.addCleanup(os.close, terminal)
+
+        def loads_mpi(*launcher, **more):
+            words = ["setsid", "--wait", *launcher, GRIDSTRIDE, "sum", "x.npy"]
+            environment = os.environ | step | more | {"LD_DEBUG": "files"}
+            done = subprocess.run(
+                words, cwd=self.folder, env=environment, stdin=terminal, capture_output=True, check=False
+            )
+            return b"libmpi" in done.stderr, done.returncode
+
+        self.assertEqual(loads_mpi("--ctty"), (False, 0))
+        self.assertEqual(loads_mpi("--ctty", PMI_RANK="0", PMI_SIZE="4"), (False, 0))
+        # An srun in that shell passes on its variables but not its terminal. Or the command is itself task zero.
+        self.assertTrue(loads_mpi()[0])
+        self.assertTrue(loads_mpi("--ctty", "sh", "-c", 'SLURM_TASK_PID=$$ exec "$@"', "sh")[0])
+
     def test_mpi_can_be_left_alone(self):
         self.save("x.npy", "<f8", [1, 2, 3])
         self.assertEqual(self.launch((2, "sum x.npy"), GRIDSTRIDE_MPI="off")[0].count("The exact sum"), 2)
