@@ -9,6 +9,7 @@
 #include "fft/transform.hpp"
 #include "gridstride/device/detail/portable.hpp"
 #include "gridstride/error.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/library.hpp"
 #include "runtime/threads.hpp"
 
@@ -26,8 +27,7 @@ namespace {
 
 /// Returns the mutex that guards FFTW's planner, which the whole process shares.
 std::mutex& planner() {
-  static std::mutex only;
-  return only;
+  return runtime::fork_safe_mutex<struct FftwPlanner>();
 }
 
 template <class Real>

@@ -6,6 +6,7 @@
 
 #include "core/views.hpp"
 #include "linalg/backends.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/library.hpp"
 #include "runtime/threads.hpp"
 
@@ -23,10 +24,10 @@ void for_matrices(int threads, int batch, double operations_each,
   constexpr int most_callers = 64;  // OpenBLAS has a fixed number of buffers
   const bool whole = batch >= threads || operations_each < 1e6;
   // OpenBLAS has one thread count for the whole process, so this locks it, sets it and later restores it.
-  static std::mutex mutex;
-  const std::scoped_lock turn(mutex);
-  const int before = GS_OPENBLAS(openblas_get_num_threads)();
+  // OpenBLAS is loaded first, so that a fork waits for the lock before OpenBLAS ends its threads.
   const auto set_threads = GS_OPENBLAS(openblas_set_num_threads);
+  const std::scoped_lock turn(runtime::fork_safe_mutex<struct OpenBlasThreads>());
+  const int before = GS_OPENBLAS(openblas_get_num_threads)();
   const std::shared_ptr<void> restore(nullptr, [=](void*) { set_threads(before); });
   set_threads(whole ? 1 : threads);
   runtime::share_each(whole ? std::min(threads, most_callers) : 1, batch, body);

@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "gridstride/error.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/instruction_set.hpp"
 #include "runtime/machine.hpp"
 
@@ -72,6 +73,7 @@ Rates theoretical_rates(const GpuInfo& gpu, int fp32_over_fp64) {
 
 #if GRIDSTRIDE_CUDA
 int runtime::count_gpus() {
+  require_own_cuda();
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
@@ -84,6 +86,7 @@ int runtime::count_gpus() {
   if (status == cudaErrorNoDevice)
     throw RunError("no usable GPU: the driver finds none, or CUDA_VISIBLE_DEVICES hides them");
   check(status, "looking for a GPU");
+  note_cuda_started();
   return count;
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "gridstride/error.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/trace.hpp"
 #include "runtime/transport.hpp"
@@ -18,7 +19,9 @@ __global__ void probe_kernel() {}
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // so that a later call does not report it again
-  throw RunError(std::string("GPU error while ") + action + ": " + cudaGetErrorString(status));
+  const bool was_forked = status == cudaErrorInitializationError && fork_depth() > 0;
+  throw RunError(std::string("GPU error while ") + action + ": " +
+                 (was_forked ? forked_cuda_advice : cudaGetErrorString(status)));
 }
 
 Buffer::Buffer(std::size_t bytes) : bytes_(bytes) {
@@ -81,6 +84,7 @@ std::shared_ptr<Gpu> Gpu::first_usable(int start) {
 }
 
 void Gpu::select() const {
+  require_own_cuda();
   check(cudaSetDevice(index_), "selecting it");
 }
 
@@ -99,6 +103,7 @@ bool Gpu::holds(const void* pointer) const {
 }
 
 void Gpu::wait() {
+  require_own_cuda();
   check(cudaStreamSynchronize(stream_.get()), "running a kernel");
 }
 

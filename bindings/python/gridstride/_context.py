@@ -1,3 +1,4 @@
+import os
 import threading
 from collections.abc import Callable
 from typing import TypeAlias
@@ -44,6 +45,21 @@ class _Defaults(threading.local):
 
 
 _defaults = _Defaults()
+_inherited: list[dict[str, Context]] = []
+
+
+def _start_afresh() -> None:
+    """A forked child makes its own default contexts. It keeps its parent's, since it cannot free a GPU's memory."""
+    _inherited.append(_defaults.contexts)
+    _defaults.contexts = {}
+
+
+os.register_at_fork(after_in_child=_start_afresh)
+
+
+def is_automatic(device: Device) -> bool:
+    """Such a job is read on the CPU, and stays there if it would end before a GPU had started."""
+    return device in (None, "auto")
 
 
 def _default(device: str) -> Context:

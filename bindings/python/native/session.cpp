@@ -52,8 +52,11 @@ std::unique_lock<std::timed_mutex> locked(Session& session) {
   require(session.user != std::this_thread::get_id(), "a callback cannot use the context that called it");
   std::unique_lock lock(session.mutex, std::try_to_lock);
   while (!lock && !lock.try_lock_for(std::chrono::milliseconds(100))) {
+    if (session.locked_at_depth != runtime::fork_depth())
+      throw RunError("another thread was using this context when the process was forked; make a new one");
     if (Watch watch; !watch.go_on()) watch.finish();
   }
+  session.locked_at_depth = runtime::fork_depth();
   return lock;
 }
 

@@ -19,6 +19,7 @@
 #include "gridstride/array.hpp"
 #include "io/text/strings.hpp"
 #include "runtime/device_guard.hpp"
+#include "runtime/fork.hpp"
 
 namespace gridstride::python {
 
@@ -34,6 +35,8 @@ struct Session {
   Context context;
   std::timed_mutex mutex;
   std::atomic<std::thread::id> user;
+  /// The runtime::fork_depth() of the process that last took the mutex.
+  std::atomic<int> locked_at_depth = runtime::fork_depth();
 };
 
 /// A scope without the GIL.
