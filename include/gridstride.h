@@ -106,8 +106,14 @@ const char* gridstride_result_json(const gridstride_result* result);
 const char* gridstride_result_table(const gridstride_result* result);
 /* Returns the warnings, one on each line, or "" if there are none. */
 const char* gridstride_result_warnings(const gridstride_result* result);
-/* Reads the number at `path` in the JSON, such as "price", "greeks/spot" or "trades/0/price". Unless it is
- * NULL, `error` receives the standard error, or NaN for a number that has none. */
+/* Returns the saved model of a calibration, as the text of its file, or "" for any other result. */
+const char* gridstride_result_model(const gridstride_result* result);
+/* Gives the self-contained HTML page of a price, an exposure, a calibration or a curve. */
+int gridstride_result_page(gridstride_result* result, const char** page);
+/* Reads the text at `path` in the JSON, such as "trades/0/id" or "greeks/curve_quotes/3/label". */
+int gridstride_result_text(const gridstride_result* result, const char* path, const char** text);
+/* Reads the number at `path` in the JSON, such as "price", "greeks/spot" or "trades/0/price". True is 1.
+ * Unless it is NULL, `error` receives the standard error, or NaN for a number that has none. */
 int gridstride_result_value(const gridstride_result* result, const char* path, double* value, double* error);
 /* Reads the length of the list at `path`, such as "greeks/forwards". */
 int gridstride_result_count(const gridstride_result* result, const char* path, int64_t* count);
@@ -120,6 +126,27 @@ int gridstride_price(gridstride_context* context, const char* file, const char* 
 /* The job has netting sets. The result has paths such as "cva" and "netting_sets/0/profile/3/epe". */
 int gridstride_exposure(gridstride_context* context, const char* file, const char* text,
                         gridstride_result** result);
+/* This is gridstride_price() with no simulation, on the CPU. A trade that has no closed form is refused. */
+int gridstride_closed_form(gridstride_context* context, const char* file, const char* text,
+                           gridstride_result** result);
+/* Fits the job's model to its quotes, and checks the fit on `paths` paths: none for 0, and 65,536 if that is
+ * negative. The job needs no trades. The result has paths such as "rms" and "quotes/0/model". */
+int gridstride_calibrate(gridstride_context* context, const char* file, const char* text, int64_t paths,
+                         gridstride_result** result);
+/* Bootstraps the job's [curve], which is all that it needs. The result has paths such as
+ * "pillars/0/discount". */
+int gridstride_curve(gridstride_context* context, const char* file, const char* text,
+                     gridstride_result** result);
+
+/* These give a European option's price by Black's formula, and the volatility that a price implies. `flags`
+ * is GRIDSTRIDE_CALL or GRIDSTRIDE_PUT, plus GRIDSTRIDE_NORMAL for Bachelier's formula. `expiry` is in years,
+ * and `discount` is a discount factor or a swap's annuity. A price that no volatility gives is an input
+ * error. */
+enum { GRIDSTRIDE_CALL = 0, GRIDSTRIDE_PUT = 1, GRIDSTRIDE_NORMAL = 2 };
+int gridstride_option_price(int flags, double forward, double strike, double expiry, double discount,
+                            double volatility, double* price);
+int gridstride_implied_volatility(int flags, double forward, double strike, double expiry, double discount,
+                                  double price, double* volatility);
 
 typedef struct gridstride_flow gridstride_flow;
 

@@ -11,6 +11,7 @@ module gridstride_base
 
   integer(c_int), parameter :: gs_run_error = 1, gs_input_error = 2
   integer, parameter :: gs_full = 0, gs_same = 1, gs_valid = 2
+  integer, parameter :: gs_call = 0, gs_put = 1, gs_normal = 2
   integer, parameter :: gs_vorticity = 0, gs_u = 1, gs_v = 2, gs_scalar = 3
 
   ! Copies of one of these share it, so destroy just one.
@@ -136,29 +137,7 @@ contains
     context = gs_context()
   end subroutine
 
-  subroutine gs_price(context, result, file, text, stat, errmsg)
-    type(gs_context), intent(in) :: context
-    type(gs_result), intent(out) :: result
-    character(*), intent(in), optional :: file, text
-    integer, intent(out), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    character(kind=c_char), allocatable :: c_file(:), c_text(:)
-    call to_c(file, c_file)
-    call to_c(text, c_text)
-    call conclude(gridstride_price(context%handle, c_file, c_text, result%handle), stat, errmsg)
-  end subroutine
-
-  subroutine gs_exposure(context, result, file, text, stat, errmsg)
-    type(gs_context), intent(in) :: context
-    type(gs_result), intent(out) :: result
-    character(*), intent(in), optional :: file, text
-    integer, intent(out), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    character(kind=c_char), allocatable :: c_file(:), c_text(:)
-    call to_c(file, c_file)
-    call to_c(text, c_text)
-    call conclude(gridstride_exposure(context%handle, c_file, c_text, result%handle), stat, errmsg)
-  end subroutine
+  include "gridstride_pricing.inc"
 
   ! `path` leads into the result's JSON, such as "price" or "greeks/spot".
   subroutine gs_value(result, path, value, error, stat, errmsg)
@@ -361,7 +340,8 @@ module gridstride
   use gridstride_base, only: gs_context, gs_result, gs_flow, gs_create, gs_destroy, gs_version, gs_device, gs_price, &
                              gs_exposure, gs_value, gs_values, gs_json, gs_table, gs_warnings, gs_advance, gs_step, &
                              gs_diagnose, gs_run_error, gs_input_error, gs_full, gs_same, gs_valid, gs_vorticity, &
-                             gs_u, gs_v, gs_scalar
+                             gs_u, gs_v, gs_scalar, gs_closed_form, gs_calibrate, gs_curve, gs_option_price, &
+                             gs_implied_volatility, gs_text, gs_page, gs_model, gs_call, gs_put, gs_normal
   use gridstride_single
   use gridstride_double
   implicit none

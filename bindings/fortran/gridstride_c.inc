@@ -95,6 +95,21 @@ interface
     import
     type(c_ptr), value :: result
   end function
+  type(c_ptr) function gridstride_result_model(result) bind(c)
+    import
+    type(c_ptr), value :: result
+  end function
+  integer(c_int) function gridstride_result_page(result, page) bind(c)
+    import
+    type(c_ptr), value :: result
+    type(c_ptr), intent(out) :: page
+  end function
+  integer(c_int) function gridstride_result_text(result, path, text) bind(c)
+    import
+    type(c_ptr), value :: result
+    character(kind=c_char), intent(in) :: path(*)
+    type(c_ptr), intent(out) :: text
+  end function
   integer(c_int) function gridstride_result_value(result, path, value, error) bind(c)
     import
     type(c_ptr), value :: result
@@ -119,6 +134,38 @@ interface
     type(c_ptr), value :: context
     character(kind=c_char), intent(in), optional :: file(*), text(*)
     type(c_ptr), intent(out) :: result
+  end function
+  integer(c_int) function gridstride_closed_form(context, file, text, result) bind(c)
+    import
+    type(c_ptr), value :: context
+    character(kind=c_char), intent(in), optional :: file(*), text(*)
+    type(c_ptr), intent(out) :: result
+  end function
+  integer(c_int) function gridstride_calibrate(context, file, text, paths, result) bind(c)
+    import
+    type(c_ptr), value :: context
+    character(kind=c_char), intent(in), optional :: file(*), text(*)
+    integer(c_int64_t), value :: paths
+    type(c_ptr), intent(out) :: result
+  end function
+  integer(c_int) function gridstride_curve(context, file, text, result) bind(c)
+    import
+    type(c_ptr), value :: context
+    character(kind=c_char), intent(in), optional :: file(*), text(*)
+    type(c_ptr), intent(out) :: result
+  end function
+  integer(c_int) function gridstride_option_price(flags, forward, strike, expiry, discount, volatility, price) bind(c)
+    import
+    integer(c_int), value :: flags
+    real(c_double), value :: forward, strike, expiry, discount, volatility
+    real(c_double), intent(out) :: price
+  end function
+  integer(c_int) function gridstride_implied_volatility(flags, forward, strike, expiry, discount, price, &
+                                                        volatility) bind(c)
+    import
+    integer(c_int), value :: flags
+    real(c_double), value :: forward, strike, expiry, discount, price
+    real(c_double), intent(out) :: volatility
   end function
   integer(c_int) function gridstride_flow_create(context, file, text, vorticity, flow) bind(c)
     import

@@ -80,6 +80,8 @@ struct EquityJob {
   std::vector<MarketLines> market_lines{};
   std::vector<TradeNetting> trade_netting{};
   ExposureSettings exposure{};
+  /// The positions of the trades that take a level from today's spots: a strike of "95%", or today's fixing.
+  std::vector<std::size_t> struck_today{};
 };
 
 /// Reads a job of either kind, by the type of its model. price() checks its trades against the model.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <complex>
+#include <filesystem>
+#include <fstream>
 #include <numbers>
 
 #include "gridstride.h"
@@ -138,6 +140,74 @@ TEST_P(CInterface, GivesEachAssetsGreeks) {
   EXPECT_NEAR(value_in(result, "greeks/assets/0/spot"), 0.5398, 0.01);
   EXPECT_NEAR(value_in(result, "greeks/assets/1/spot"), -0.4602, 0.01);
   gridstride_result_destroy(result);
+}
+
+std::string text_in(const gridstride_result* result, const char* path) {
+  const char* text = "";
+  EXPECT_EQ(gridstride_result_text(result, path, &text), GRIDSTRIDE_OK) << gridstride_last_error();
+  return text;
+}
+
+TEST_P(CInterface, CalibratesAModelAndPricesOnItByFormula) {
+  const std::filesystem::path file =
+      std::filesystem::path(::testing::TempDir()) / ("c_test_" + context().device());
+  const std::string market = "model = {type = 'black-scholes', spot = 100, rate = 0.03, ";
+  std::ofstream(file) << "expiry,strike,volatility\n1Y,90,0.2\n1Y,100,0.2\n1Y,110,0.2\n";
+  gridstride_result* fit = nullptr;
+  ASSERT_EQ(gridstride_calibrate(handle, nullptr, (market + "calibrate = '" + file.string() + "'}").c_str(),
+                                 256, &fit),
+            GRIDSTRIDE_OK)
+      << gridstride_last_error();
+  EXPECT_NEAR(value_in(fit, "assets/0/model/volatility"), 0.2, 1e-6);
+  EXPECT_EQ(value_in(fit, "run/paths"), 256);
+  EXPECT_EQ(value_in(fit, "run/partial"), 0);
+  std::ofstream(file) << gridstride_result_model(fit);
+  gridstride_result_destroy(fit);
+
+  const std::string job =
+      market + "file = '" + file.string() +
+      "'}\ntrade = [{id = 'C', type = 'european', side = 'call', expiry = 1, strike = 100}]";
+  gridstride_result* result = nullptr;
+  ASSERT_EQ(gridstride_closed_form(handle, nullptr, job.c_str(), &result), GRIDSTRIDE_OK)
+      << gridstride_last_error();
+  std::filesystem::remove(file);
+  EXPECT_NEAR(value_in(result, "price"), 9.4134, 1e-4);
+  EXPECT_EQ(text_in(result, "trades/0/method"), "exact");
+  const char* text = nullptr;
+  EXPECT_EQ(gridstride_result_text(result, "price", &text), GRIDSTRIDE_INPUT_ERROR);
+  ASSERT_EQ(gridstride_result_page(result, &text), GRIDSTRIDE_OK);
+  EXPECT_THAT(text, HasSubstr("<td>C</td>"));
+  gridstride_result_destroy(result);
+}
+
+TEST_P(CInterface, BootstrapsACurve) {
+  const std::filesystem::path file =
+      std::filesystem::path(::testing::TempDir()) / ("c_curve_" + context().device());
+  std::ofstream(file) << "Date,3 Mo,6 Mo\n2024-01-02,5,4\n";
+  gridstride_result* result = nullptr;
+  ASSERT_EQ(gridstride_curve(handle, nullptr, ("curve.file = '" + file.string() + "'").c_str(), &result),
+            GRIDSTRIDE_OK)
+      << gridstride_last_error();
+  std::filesystem::remove(file);
+  EXPECT_EQ(text_in(result, "pillars/1/tenor"), "6M");
+  EXPECT_NEAR(value_in(result, "pillars/1/discount"), 1 / 1.02, 1e-14);
+  gridstride_result_destroy(result);
+}
+
+TEST(CFormulas, GivePricesAndTheirVolatilities) {
+  double price = 0;
+  double volatility = 0;
+  // At the money, Bachelier's price is the deviation times the normal density at 0.
+  EXPECT_EQ(gridstride_option_price(GRIDSTRIDE_PUT + GRIDSTRIDE_NORMAL, -0.01, -0.01, 4, 5, 0.01, &price),
+            GRIDSTRIDE_OK);
+  EXPECT_NEAR(price, 5 * 0.02 / std::sqrt(2 * std::numbers::pi), 1e-15);
+  EXPECT_EQ(gridstride_implied_volatility(GRIDSTRIDE_CALL, 100 * std::exp(0.03), 100, 1, std::exp(-0.03),
+                                          9.4134034, &volatility),
+            GRIDSTRIDE_OK);
+  EXPECT_NEAR(volatility, 0.2, 1e-8);
+  EXPECT_EQ(gridstride_implied_volatility(GRIDSTRIDE_PUT, 90, 100, 1, 1, 9, &volatility),
+            GRIDSTRIDE_INPUT_ERROR);
+  EXPECT_THAT(gridstride_last_error(), HasSubstr("intrinsic value of 10"));
 }
 
 TEST_P(CInterface, SumsTransformsAndConvolves) {

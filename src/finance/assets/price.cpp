@@ -97,15 +97,19 @@ void warn_of_trades(std::span<const Option> book, std::span<const Contract> cont
   warnings.append_to(all_warnings);
 }
 
-void warn_of_market(const SteppedMarket& stepped, const Simulation& simulation,
-                    std::vector<std::string>& warnings) {
-  if (!stepped.market.curve) warn_if_percent("rate", stepped.market.rate, 0.5, warnings);
-  for (const Asset& asset : stepped.market.assets) {
+void warn_of_percentages(const EquityMarket& market, std::vector<std::string>& warnings) {
+  if (!market.curve) warn_if_percent("rate", market.rate, 0.5, warnings);
+  for (const Asset& asset : market.assets) {
     const std::string of = asset.name.empty() ? "" : fmt::format(" of '{}'", asset.name);
     warn_if_percent("dividend" + of, asset.dividend, 0.5, warnings);
     if (const auto* constant = std::get_if<ConstantVolatility>(&asset.dynamics))
       warn_if_percent("volatility" + of, constant->volatility, 3, warnings);
   }
+}
+
+void warn_of_market(const SteppedMarket& stepped, const Simulation& simulation,
+                    std::vector<std::string>& warnings) {
+  warn_of_percentages(stepped.market, warnings);
   if (!has_second_order(stepped) && simulation.greeks != Greeks::none)
     warnings.push_back(fmt::format(
         "{}, so gammas and the risk to correlations are left out; they need each asset to have some noise of "

@@ -29,6 +29,9 @@ void warn_of_trades(std::span<const Option> book, std::span<const Contract> cont
                     std::vector<std::string>& warnings);
 void warn_of_market(const SteppedMarket& stepped, const Simulation& simulation,
                     std::vector<std::string>& warnings);
+/// This adds those of the market's warnings that are about rates and volatilities which seem to be in
+/// percent.
+void warn_of_percentages(const EquityMarket& market, std::vector<std::string>& warnings);
 
 /// This is as those of work_estimate.hpp, but leaves out the trades that take no paths. Throws InputError.
 WorkEstimate estimate_work(const EquityMarket& market, std::span<const Option> book,

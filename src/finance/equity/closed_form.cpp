@@ -114,17 +114,20 @@ HeldValues held_values(const EquityModel& model, std::span<const Contract> contr
   return {complete ? std::optional(total) : std::nullopt, std::move(values)};
 }
 
-}  // namespace finance::equity
-
-ClosedForms closed_forms(const EquityModel& model, std::span<const Option> book) {
-  using namespace finance::equity;
+ClosedForms closed_forms_of(const EquityModel& model, std::span<const Contract> contracts) {
   const auto named = [&](const std::optional<Sensitivities>& value) {
     return value ? std::optional(to_closed_form(model, *value)) : std::nullopt;
   };
-  const HeldValues values = held_values(model, make_contracts(model, book));
+  const HeldValues values = held_values(model, contracts);
   ClosedForms forms{named(values.book), {}};
   for (const auto& value : values.trades) forms.trades.push_back(named(value));
   return forms;
+}
+
+}  // namespace finance::equity
+
+ClosedForms closed_forms(const EquityModel& model, std::span<const Option> book) {
+  return finance::equity::closed_forms_of(model, finance::equity::make_contracts(model, book));
 }
 
 }  // namespace gridstride

@@ -33,6 +33,8 @@ struct HeldValues {
   std::vector<std::optional<Sensitivities>> trades;
 };
 HeldValues held_values(const EquityModel& model, std::span<const Contract> contracts);
+/// Returns the same values as prices and named Greeks.
+ClosedForms closed_forms_of(const EquityModel& model, std::span<const Contract> contracts);
 
 /// The Greeks' names in results, in the order of EquityGreek.
 inline constexpr auto greek_names = std::to_array<std::string_view>(

@@ -129,7 +129,8 @@ void warn_of_moving_terms(const TradeFields& fields, const OptionDates& dates, G
   }
 }
 
-Option read_option(const TradeFields& fields, const BookMarket& market, ScriptReader& scripts,
+/// Reads the next option of the `job`, and notes there if it is struck today.
+Option read_option(const TradeFields& fields, const BookMarket& market, ScriptReader& scripts, EquityJob& job,
                    GroupedWarnings& warnings) {
   Option option{.id = std::string(fields["id"]), .type = choose<OptionType>("type", fields.given("type"))};
   if (option.type == OptionType::script) {
@@ -160,6 +161,9 @@ Option read_option(const TradeFields& fields, const BookMarket& market, ScriptRe
   }
   settle_past_dates(fields, market, dates, underlying, option, warnings);
   warn_of_moving_terms(fields, dates, warnings);
+  const bool fixes_at_spot =
+      option.type == OptionType::asian && !option.schedule.empty() && option.schedule[0] == 0;
+  if (fixes_at_spot || underlying.is_struck_today()) job.struck_today.push_back(job.book.size());
   return option;
 }
 
@@ -174,7 +178,7 @@ void read_book(const TomlTable& top, const BookMarket& market, EquityJob& job) {
   read_trades(top, equity_format(), job.sources, warnings, [&](const TradeFields& fields) {
     check_currency(fields, currency);
     if (market.in_model) underlying.check(fields["underlying"]);
-    dates += job.book.emplace_back(read_option(fields, market, scripts, warnings)).schedule.size();
+    dates += job.book.emplace_back(read_option(fields, market, scripts, job, warnings)).schedule.size();
     require(dates <= max_book_dates, "the book's schedules have more than {} dates", max_book_dates);
     job.trade_places.push_back(fields.place);
     job.trade_netting.push_back(fields.netting());

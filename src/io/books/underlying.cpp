@@ -210,6 +210,15 @@ bool OptionUnderlying::is_likely_level(double level) const {
   return is_spread() || (level > today / 10 && level < today * 10);
 }
 
+bool OptionUnderlying::is_struck_today() const {
+  const std::string initial = normalized(fields_["initial"]);
+  if (initial_level_) return initial == "spot" || (initial == "start" && start_.time == 0);
+  const auto is_relative = [&](std::string_view key) {
+    return fields_[key].ends_with('%') || normalized(fields_[key]) == "atm";
+  };
+  return start_.time == 0 && (is_relative("strike") || is_relative("barrier") || is_relative("rebate"));
+}
+
 double OptionUnderlying::read_rebate() const {
   const std::string_view text = fields_["rebate"];
   const std::optional<double> percentage = percentage_in("rebate", text);

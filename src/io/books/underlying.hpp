@@ -19,6 +19,9 @@ class OptionUnderlying {
   /// Whether it is within a factor of 10 of today's level. Any level is likely for a spread.
   [[nodiscard]] bool is_likely_level(double level) const;
 
+  /// Whether a strike, a barrier, a rebate or the initial prices are set from today's spots.
+  [[nodiscard]] bool is_struck_today() const;
+
   [[nodiscard]] bool has_closes() const;
   /// Returns the level on a day, if the job has every asset's close for it.
   [[nodiscard]] std::optional<double> close_on(const Moment& day) const;

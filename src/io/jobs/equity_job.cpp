@@ -29,6 +29,9 @@ EquityJob equity_settings(const JobSource& source, const TomlTable& top) {
   require(!settings.has("ladder"),
           "{}: ladder is for rates; an equity job has spot_ladder and volatility_ladder",
           settings.place("ladder"));
+  require(!settings.has("cash_flows"),
+          "{}: cash_flows is for rates; a script's expected cash flows are always in its result",
+          settings.place("cash_flows"));
   job.simulation =
       read_simulation(settings, {"steps_per_year", "spot_ladder", "volatility_ladder"}, job.sources);
   settings.read("steps_per_year", job.simulation.steps_per_year, parse_number);

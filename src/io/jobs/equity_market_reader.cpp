@@ -169,7 +169,7 @@ void EquityMarketReader::read_curve() {
   require(!section.has("forwards"),
           "{}: an equity job's [curve] is a file; for one rate, give rate in [model]",
           section.place("forwards"));
-  section.allow({"file", "date", "index", "fixings", "futures_volatility", "compounding"});
+  section.allow(curve_file_keys);
   require(!model_.has("rate"), "{}: give either rate or a [curve]", model_.place("rate"));
   auto [file, request] = read_curve_keys(top_);
   require(!request.index || finance::conventions_of(*request.index).is_overnight(),

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "core/require.hpp"
+#include "finance/assets/closed_forms.hpp"
 #include "finance/assets/price.hpp"
 #include "finance/equity/engine.hpp"
+#include "finance/pricing/driver.hpp"
 #include "finance/rates/book/book.hpp"
+#include "io/jobs/job_tables.hpp"
 #include "io/reports/price_report.hpp"
 #include "runtime/resources.hpp"
 #include "runtime/stopwatch.hpp"
@@ -13,23 +16,45 @@
 namespace gridstride::io {
 namespace {
 
-finance::BookValue value_job(Context& context, const PriceJob& job, const std::string& name) {
+finance::BookValue value_job(Context& context, const PriceJob& job, const std::string& name,
+                             bool by_formulas) {
   const runtime::Stopwatch stopwatch;
   const finance::rates::Book book(job.model, job.book,
                                   {.greeks = job.simulation.greeks,
                                    .per_trade = job.simulation.per_trade,
                                    .places = job.trade_places,
                                    .threads = context.resources().threads});
+  if (const Trade* simulated = book.first_simulated(); by_formulas && simulated != nullptr)
+    refuse(
+        "{}: it has no closed form; price it by simulation. On a curve with an index, swaps and FRAs have "
+        "one, "
+        "and so have the European options that the quotes of 'calibrate' cover",
+        finance::place_of<Trade>(job.book, job.trade_places, *simulated));
   finance::BookValue value = located(name, [&] { return value_book(context, book, job.simulation); });
   value.run.seconds = job.calibration_seconds + stopwatch.seconds();
   return value;
 }
 
-finance::BookValue value_job(Context& context, const EquityJob& job, const std::string& name) {
+finance::BookValue value_by_formulas(const Context& context, const EquityJob& job,
+                                     const EquityMarket& market) {
+  finance::require_greeks_if_per_trade(job.simulation);
+  finance::BookValue value =
+      finance::assets::value_by_formulas(market, job.book, job.trade_places, job.simulation);
+  value.run.device = context.device();
+  finance::assets::warn_of_percentages(market, value.warnings);
+  if (!job.ladders.spot.empty() || !job.ladders.volatility.empty())
+    value.warnings.emplace_back("closed forms have no ladders, so those are left out");
+  return value;
+}
+
+finance::BookValue value_job(Context& context, EquityJob& job, const std::string& name, bool by_formulas) {
+  if (by_formulas) use_a_market(job);
   if (job.market) {
     const runtime::Stopwatch stopwatch;
-    finance::BookValue value = finance::assets::value_book(context, *job.market, job.book, job.trade_places,
-                                                           job.simulation, job.ladders);
+    finance::BookValue value =
+        by_formulas ? value_by_formulas(context, job, *job.market)
+                    : finance::assets::value_book(context, *job.market, job.book, job.trade_places,
+                                                  job.simulation, job.ladders);
     value.run.seconds = job.calibration_seconds + stopwatch.seconds();
     return value;
   }
@@ -51,7 +76,7 @@ Reported run_price_job(Context& context, AnyJob job, const std::string& name, co
   const auto priced = [&](auto& given) {
     given.simulation.progress = options.progress;
     given.simulation.training_progress = options.training_progress;
-    finance::BookValue value = value_job(context, given, name);
+    finance::BookValue value = value_job(context, given, name, options.by_formulas);
     given.simulation.progress = given.simulation.training_progress = {};
     add_job_warnings(value.warnings, given.warnings, value.run);
     return value;
@@ -91,7 +116,18 @@ std::pair<Reported, Curve> run_curve_file(const Source& file, const CurveRequest
   const Curve curve = request.index ? *whole.curve_of(*request.index) : whole;
   // A bootstrap always runs on the CPU in f64.
   const auto run = ArrayRun::on(Context::cpu(1), Precision::f64, stopwatch.seconds(), earlier);
-  return {{[=](Format format) { return curve_report(format, curve, lines, run); }, earlier}, curve};
+  return {{.report = [=](Format format) { return curve_report(format, curve, lines, run); },
+           .warnings = earlier,
+           .page = [=] { return curve_page(curve, lines, earlier); }},
+          curve};
+}
+
+std::pair<Reported, Curve> run_curve_job(const JobSource& source) {
+  const TomlTable top(source);
+  static_cast<void>(read_job_kind(top));
+  top.table("curve").allow(curve_file_keys);
+  const auto [file, request] = read_curve_keys(top);
+  return run_curve_file(file, request);
 }
 
 }  // namespace gridstride::io

@@ -24,6 +24,8 @@ struct PriceOptions {
   ProgressCallback training_progress{};
   /// The table has every risk and trade, and not only the largest.
   bool full_table = false;
+  /// Nothing is simulated, and a trade that has no closed form is refused.
+  bool by_formulas = false;
 };
 /// Prices a job. `name` is the job's, for messages.
 Reported run_price_job(Context& context, AnyJob job, const std::string& name, const PriceOptions& options);
@@ -36,5 +38,7 @@ void add_job_warnings(std::vector<std::string>& warnings, const std::vector<std:
 /// Bootstraps a curve from its file, with its report. `earlier` are warnings to go before its own.
 std::pair<Reported, Curve> run_curve_file(const Source& file, const CurveRequest& request,
                                           std::vector<std::string> earlier = {});
+/// Does the same for the [curve] of a job, which needs no other table.
+std::pair<Reported, Curve> run_curve_job(const JobSource& source);
 
 }  // namespace gridstride::io

@@ -17,6 +17,10 @@ enum class JobKind { rates, equity };
 inline constexpr auto equity_model_types =
     std::to_array<std::string_view>({"black-scholes", "heston", "local-volatility"});
 
+/// The keys of a [curve] that is read from a file.
+inline constexpr auto curve_file_keys = std::to_array<std::string_view>(
+    {"file", "date", "index", "fixings", "futures_volatility", "compounding"});
+
 /// Also refuses a top-level key that no job has.
 JobKind read_job_kind(const TomlTable& top);
 void require_rates_job(const TomlTable& top);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "finance/market/curve_instruments.hpp"
+#include "io/reports/price_report.hpp"
 #include "io/reports/reports.hpp"
 #include "io/reports/run_json.hpp"
 #include "io/text/dates.hpp"
@@ -22,6 +23,10 @@ std::string futures_note(const Curve& curve) {
                      volatility == 0
                          ? "It is not adjusted for convexity."
                          : fmt::format("Its convexity is Ho and Lee's, at {:g} bp.", 1e4 * volatility));
+}
+
+double zero_rate_of(const Curve::Pillar& pillar) {
+  return (0 - std::log(pillar.discount)) / pillar.time;
 }
 
 }  // namespace
@@ -62,14 +67,25 @@ Rows market_line_rows(const std::vector<MarketLines>& lines) {
   return rows;
 }
 
+Rows pillar_rows(const Curve& curve) {
+  const bool has_index = curve.index().has_value();
+  Rows rows{
+      {"Tenor", has_index ? "Date" : "Years", has_index ? "Rate" : "Par yield", "Discount", "Zero rate"}};
+  for (const Curve::Pillar& pillar : curve.pillars()) {
+    rows.push_back({pillar.label, pillar.date ? iso(*pillar.date) : fmt::format("{:.3f}", pillar.time),
+                    fmt::format("{:.3f}%", 100 * pillar.quote.rate), fmt::format("{:.8f}", pillar.discount),
+                    fmt::format("{:.3f}%", 100 * zero_rate_of(pillar))});
+  }
+  return rows;
+}
+
 std::string curve_report(Format format, const Curve& curve, const std::vector<MarketLines>& lines,
                          const ArrayRun& run) {
   const std::optional<Index> index = curve.index();
   Json pillars = Json::array();
   std::string csv = "tenor,date,time,quote,discount,zero_rate\n";
-  Rows rows{{"Tenor", index ? "Date" : "Years", index ? "Rate" : "Par yield", "Discount", "Zero rate"}};
   for (const Curve::Pillar& pillar : curve.pillars()) {
-    const double zero_rate = (0 - std::log(pillar.discount)) / pillar.time;
+    const double zero_rate = zero_rate_of(pillar);
     const std::string date = pillar.date ? iso(*pillar.date) : "";
     pillars.push_back({{"tenor", pillar.label},
                        {"time", pillar.time},
@@ -79,13 +95,10 @@ std::string curve_report(Format format, const Curve& curve, const std::vector<Ma
     if (pillar.date) pillars.back().update({{"date", date}, {"kind", name_of(pillar.quote.kind)}});
     csv += fmt::format("{},{},{},{},{},{}\n", pillar.label, date, pillar.time, pillar.quote.rate,
                        pillar.discount, zero_rate);
-    rows.push_back({pillar.label, pillar.date ? date : fmt::format("{:.3f}", pillar.time),
-                    fmt::format("{:.3f}%", 100 * pillar.quote.rate), fmt::format("{:.8f}", pillar.discount),
-                    fmt::format("{:.3f}%", 100 * zero_rate)});
   }
   if (format == Format::csv) return csv;
   if (format == Format::table)
-    return fmt::format("{}\n{}{}. Zero rates are continuously compounded.\n{}", aligned(rows),
+    return fmt::format("{}\n{}{}. Zero rates are continuously compounded.\n{}", aligned(pillar_rows(curve)),
                        lines.empty() ? "" : aligned(market_line_rows(lines)) + '\n', curve_name(curve),
                        futures_note(curve));
   Json document{{"date", iso(curve.date().value_or(Date{}))}, {"pillars", pillars}, {"run", run_json(run)}};

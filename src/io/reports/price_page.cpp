@@ -150,6 +150,14 @@ std::string convergence_section(const PriceReport& report) {
                  html::line_chart({"Paths", html::Scale::doublings}, {axis}, {values}));
 }
 
+std::string curve_page(const Curve& curve, const std::vector<MarketLines>& lines,
+                       const std::vector<std::string>& warnings) {
+  return html::page(curve_name(curve), html::warnings(warnings) + curve_section({.curve = curve}) +
+                                           section("Pillars", "There is one for each quote that was used.",
+                                                   html::table(pillar_rows(curve))) +
+                                           market_line_section(lines));
+}
+
 std::string price_page(const PriceReport& report) {
   const finance::BookValue& value = report.value;
   std::string body = summary_section(report, {{"Book price", value.book.price}});

@@ -54,6 +54,9 @@ std::string cash_flow_csv(const PriceReport& report);
 std::string price_table(const PriceReport& report, bool full);
 /// Returns one page that needs no other file, and runs no script.
 std::string price_page(const PriceReport& report);
+/// Returns such a page for a curve by itself.
+std::string curve_page(const Curve& curve, const std::vector<MarketLines>& lines,
+                       const std::vector<std::string>& warnings);
 
 /// Returns the top of the page: the run, the `figures` and the main Greeks, and the warnings.
 std::string summary_section(const PriceReport& report, const std::vector<QuoteRisk>& figures);
@@ -98,6 +101,7 @@ Rows figure_rows(std::span<const finance::PositionValue> trades);
 Rows trade_greek_rows(std::span<const finance::PositionValue> trades, const EquityMarket* market);
 /// It has a scripted trade's first dates and its last, up to `most` in all. One row sums those between.
 Rows expected_flow_rows(const finance::PositionValue& trade, std::size_t most);
+Rows pillar_rows(const Curve& curve);
 Rows shift_rows(std::span<const LadderRung> ladder);
 Rows spot_shift_rows(std::span<const EquityRung> ladder);
 Rows volatility_shift_rows(std::span<const EquityRung> ladder);

@@ -16,6 +16,7 @@ program arrays_test
   call poisson
   call signals
   call flow
+  call formulas
   call prices_and_errors
   print '(2a)', "passed on ", gs_device(context)
   call gs_destroy(context)
@@ -87,6 +88,28 @@ contains
     call gs_destroy(run)
   end subroutine
 
+  subroutine formulas
+    type(gs_result) :: result
+    character(:), allocatable :: text
+    real(dp) :: price, exact, volatility
+    integer :: stat
+    call gs_closed_form(context, result, &
+                        text="model = {type = 'black-scholes', spot = 100, rate = 0, volatility = 0.2}"//new_line("") &
+                        //"trade = [{type = 'european', side = 'put', expiry = 1, strike = 100}]")
+    call gs_value(result, "price", exact)
+    call gs_option_price(gs_put, 100.0_dp, 100.0_dp, 1.0_dp, 1.0_dp, 0.2_dp, price)
+    call expect(max(abs(exact - 100*erf(0.1_dp/sqrt(2.0_dp))), abs(price - exact)) < 1e-12, "a put at the money")
+    call gs_implied_volatility(gs_call + gs_normal, 100.0_dp, 100.0_dp, 1.0_dp, 1.0_dp, price, volatility)
+    call expect(abs(volatility - price*sqrt(2*pi)) < 1e-9, "its normal volatility")
+    call gs_text(result, "trades/0/method", text)
+    call expect(text == "exact" .and. gs_model(result) == "", "its method")
+    call gs_page(result, text)
+    call expect(index(text, "</html>") > 0, "its page")
+    call gs_destroy(result)
+    call gs_calibrate(context, result, "absent.toml", paths=0, stat=stat)
+    call expect(stat == gs_input_error, "a missing job to calibrate")
+  end subroutine
+
   subroutine prices_and_errors
     type(gs_result) :: result
     real(dp), allocatable :: prices(:), errors(:)
@@ -99,6 +122,10 @@ contains
     call gs_values(result, "trades", prices, errors, member="price")
     call expect(abs(sum(prices)/book - 1) < 1e-6 .and. errors(1) > 0, "the trades add up")
     call expect(index(gs_json(result), '"paths": 500') > 0 .and. gs_warnings(result) == "", "the texts")
+    call gs_destroy(result)
+    call gs_curve(context, result, file)
+    call gs_values(result, "pillars", prices, member="discount")
+    call expect(all(prices(2:) < prices(:size(prices) - 1)), "the discount factors fall")
     call gs_destroy(result)
     call gs_price(context, result, "absent.toml", stat=stat, errmsg=message)
     call expect(stat == gs_input_error .and. index(message, "absent.toml") > 0, "a missing file")

@@ -52,6 +52,10 @@ class Book {
 
   [[nodiscard]] const LiborMarketModel& given() const { return given_; }
   [[nodiscard]] const std::vector<Position>& positions() const { return positions_; }
+  /// Returns null if every trade has a closed form.
+  [[nodiscard]] const Trade* first_simulated() const {
+    return simulated_.empty() ? nullptr : &trades_[simulated_[0].trade];
+  }
   /// The book must have positions.
   [[nodiscard]] Engine engine(const Simulation& simulation) const;
 
