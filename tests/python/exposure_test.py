@@ -26,8 +26,10 @@ class Exposure(Quiet):
         birch = result.netting_sets[1]
         self.assertEqual(list(result.to_pandas().loc["Birch Power"].pfe), [point.pfe for point in birch.profile])
         self.assertEqual(result.to_pandas("netting_sets").cva["Birch Power"], birch.cva.value)
-        self.assertAlmostEqual(result.to_pandas("trades").loc["Birch Power"].cva.sum() / birch.cva.value, 1, places=3)
-        self.assertEqual(list(result.to_pandas("new_trades").index), [("Birch Power", "Unwind")])
+        self.assertAlmostEqual(
+            result.to_pandas("trades", index="id").loc["Birch Power"].cva.sum() / birch.cva.value, 1, places=3
+        )
+        self.assertEqual(list(result.to_pandas("new_trades", index="id").index), [("Birch Power", "Unwind")])
         self.assertEqual(result.to_pandas("credit_quotes").value["Birch Power", "1Y"], birch.credit_quotes[0].value)
         self.assertIn("curve_quotes", result.to_pandas("greeks").index)
         self.assertIn("Birch Power", pickle.loads(pickle.dumps(result)).to_html())

@@ -258,7 +258,8 @@ class Jobs(Quiet):
     def test_the_package_ships_its_documents_types_and_command(self):
         for name in gs.__all__:
             self.assertTrue(getattr(gs, name).__doc__, name)
-        self.assertEqual(doctest.testmod(gs._pricing), (0, 3))
+        for module in gs._pricing, gs._formulas:
+            self.assertEqual(doctest.testmod(module).failed, 0)
         for file in "py.typed", "_native.pyi":
             self.assertTrue(Path(gs.__file__).with_name(file).exists())
         self.assertIn(gs.__version__, subprocess.check_output([COMMAND, "--version"], text=True))

@@ -5,9 +5,12 @@ they are, takes those of NumPy, CuPy, PyTorch and JAX without a copy, and return
 otherwise, and `out=` takes the result.
 """
 
-from . import script
+from . import results, script
 from ._blocks import add, axpy, compact, copy_strided, histogram, scan, sort, sort_by_key, transpose
+from ._calibration import Calibration, calibrate
 from ._context import Context
+from ._curves import Curve, curve
+from ._equity_trades import American, Asian, Barrier, Bermudan, Digital, European
 from ._errors import (
     Error,
     GridstrideWarning,
@@ -21,6 +24,7 @@ from ._errors import (
 )
 from ._exposure import ExposurePoint, ExposureResult, NettingSetExposure, TradeShare, exposure
 from ._flow import Flow, FlowResult, flow
+from ._formulas import bachelier, black, black_scholes, implied_volatility
 from ._grids import (
     PoissonResult,
     convolve,
@@ -37,30 +41,60 @@ from ._grids import (
 from ._hash_table import HashTable
 from ._linalg import SparseMatrix, cholesky_solve, contract, gemm, lu_solve
 from ._machine import ProbeResult, bench, devices, probe
+from ._models import Asset, BlackScholes, CurveQuotes, Heston, LiborMarketModel, LocalVolatility, SavedModel
 from ._native import version as __version__
-from ._pricing import Calibration, Curve, ExpectedCashFlow, Greeks, PriceResult, TradePrice, calibrate, curve, price
+from ._price_result import PriceResult
+from ._pricing import closed_form, price
+from ._rates_trades import BermudanSwaption, CancellableSwap, Cap, Collar, Floor, Fra, Straddle, Swap, Swaption
 from ._records import Estimate, Record, Report
 from ._render import Picture, render
+from ._settings import Collateral, Credit, ExposureSettings, FileLayout, Layout, NettingSet, Simulation
 from ._sums import ExactSum, dot, segmented_sum, sum
+from ._trades import Schedule, ScriptedTrade, Trade
+from .results import ExpectedCashFlow, Greeks, TradePrice
 
 __all__ = [
+    "American",
+    "Asian",
+    "Asset",
+    "Barrier",
+    "Bermudan",
+    "BermudanSwaption",
+    "BlackScholes",
     "Calibration",
+    "CancellableSwap",
+    "Cap",
+    "Collar",
+    "Collateral",
     "Context",
+    "Credit",
     "Curve",
+    "CurveQuotes",
+    "Digital",
     "Error",
     "Estimate",
+    "European",
     "ExactSum",
     "ExpectedCashFlow",
     "ExposurePoint",
     "ExposureResult",
+    "ExposureSettings",
+    "FileLayout",
+    "Floor",
     "Flow",
     "FlowResult",
+    "Fra",
     "Greeks",
     "GridstrideWarning",
     "HashTable",
+    "Heston",
     "IndefiniteMatrix",
     "InputError",
+    "Layout",
+    "LiborMarketModel",
+    "LocalVolatility",
     "MatrixError",
+    "NettingSet",
     "NettingSetExposure",
     "NotConverged",
     "Picture",
@@ -70,17 +104,29 @@ __all__ = [
     "Record",
     "Report",
     "RunError",
+    "SavedModel",
+    "Schedule",
+    "ScriptedTrade",
+    "Simulation",
     "SingularMatrix",
     "SparseMatrix",
+    "Straddle",
+    "Swap",
+    "Swaption",
     "TableFull",
+    "Trade",
     "TradePrice",
     "TradeShare",
     "__version__",
     "add",
     "axpy",
+    "bachelier",
     "bench",
+    "black",
+    "black_scholes",
     "calibrate",
     "cholesky_solve",
+    "closed_form",
     "compact",
     "contract",
     "convolve",
@@ -97,6 +143,7 @@ __all__ = [
     "gradient",
     "histogram",
     "ifft",
+    "implied_volatility",
     "irfft",
     "laplacian",
     "lu_solve",
@@ -104,6 +151,7 @@ __all__ = [
     "price",
     "probe",
     "render",
+    "results",
     "rfft",
     "scan",
     "script",

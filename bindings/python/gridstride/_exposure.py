@@ -1,17 +1,19 @@
 """Counterparty exposure and its valuation adjustments."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from . import _native
+from ._book_rows import BookRows, TradeIndex
 from ._context import Device, Progress, as_callback
 from ._errors import InputError, warn
 from ._jobs import Job, prepared, settings
-from ._pricing import Greeks, book_changes
-from ._records import Estimate, PagedReport, Record, frame
+from ._price_result import BookReport
+from ._pricing import book_changes
+from ._records import Estimate, TypedRecord, frame
 
 
-class ExposurePoint(Record):
+class ExposurePoint(TypedRecord):
     """A netting set at one `time`, in years. It also has a `date` if the market has one.
 
     `epe` and `ene` are discounted to today, and `pfe` is not. `survival` is the counterparty's chance of it.
@@ -25,7 +27,7 @@ class ExposurePoint(Record):
     survival: float
 
 
-class TradeShare(Record):
+class TradeShare(TypedRecord):
     """A trade's part in its set's CVA, and in the EPE at each point of the profile. The parts add up to the whole."""
 
     id: str
@@ -33,13 +35,37 @@ class TradeShare(Record):
     epe: list[Estimate]
 
 
-class NettingSetExposure(Record):
+class NewTrade(TypedRecord):
+    """What a proposed trade alone adds to its set's CVA."""
+
+    id: str
+    cva: Estimate
+
+
+class CollateralTerms(TypedRecord):
+    """A set's collateral as it was read. An infinite threshold is None, and `margin_period` is in years."""
+
+    threshold: float | None
+    own_threshold: float | None
+    minimum_transfer: float
+    independent_amount: float
+    margin_period: float
+    payments: Literal["made", "suspended"]
+
+
+class PartialCva(TypedRecord):
+    """The total CVA from the first so many paths."""
+
+    paths: int
+    cva: Estimate
+
+
+class NettingSetExposure(TypedRecord):
     """It has `trades` in a book of up to 100, or with per_trade, and `credit_quotes` unless greeks is "none".
 
     If it has new trades, `incremental_cva` is what they add together, and `new_trades` what each adds alone.
     """
 
-    _kinds: ClassVar[dict[str, type[Record]]] = {"profile": ExposurePoint, "trades": TradeShare}
     id: str
     value: Estimate
     cva: Estimate
@@ -47,34 +73,37 @@ class NettingSetExposure(Record):
     fca: Estimate
     fba: Estimate
     recovery: float
-    collateral: Record | None
+    collateral: CollateralTerms | None
     profile: list[ExposurePoint]
     trades: list[TradeShare]
     incremental_cva: Estimate
-    new_trades: list[Record]
+    new_trades: list[NewTrade]
     credit_quotes: list[Estimate]
     parallel_credit: Estimate
     by_recovery: Estimate
 
 
-class ExposureResult(PagedReport):
+class ExposureResult(BookReport):
     """The keys of `gridstride exposure --json`. `greeks` are those of the total `cva`."""
 
-    _kinds: ClassVar[dict[str, type[Record]]] = {"greeks": Greeks, "netting_sets": NettingSetExposure}
     cva: Estimate
     dva: Estimate
     fca: Estimate
     fba: Estimate
     quantile: float
     netting_sets: list[NettingSetExposure]
-    greeks: Greeks
-    convergence: list[Record]
-    run: Record
+    convergence: list[PartialCva]
 
     def to_pandas(
-        self, table: Literal["profile", "netting_sets", "greeks", "trades", "new_trades", "credit_quotes"] = "profile"
+        self,
+        table: Literal["profile", "netting_sets", "greeks", "trades", "new_trades", "credit_quotes"] = "profile",
+        *,
+        index: TradeIndex = "book",
     ) -> Any:
-        """A frame of the sets by `id`, or of the Greeks, or else by `netting_set` and by `time`, `id` or `label`."""
+        """A frame of the sets by `id`, or of the Greeks, or else by `netting_set` and by `time`, `id` or `label`.
+
+        If the book was a frame, the two tables of trades have its index instead, unless index="id".
+        """
         if table == "greeks":
             return self.greeks.to_pandas()
         sets = self._data["netting_sets"]
@@ -84,8 +113,9 @@ class ExposureResult(PagedReport):
         if table not in keys:
             raise InputError(f"the tables are netting_sets, greeks, {', '.join(keys)}; not {table!r}")
         rows = [{"netting_set": each["id"]} | row for each in sets for row in each.get(table, ())]
-        index = ["netting_set", keys[table]]
-        return frame(rows, index, None if rows else index)
+        levels = ["netting_set", keys[table]]
+        found = frame(rows, levels, None if rows else levels)
+        return self._book.indexed(found, index) if keys[table] == "id" else found
 
 
 def exposure(
@@ -115,10 +145,10 @@ def exposure(
 ) -> ExposureResult:
     """Simulates each netting set's exposure, and finds the CVA with its risk to every quote.
 
-    `netting_sets` takes the place of the job's [[netting_set]] tables: a list of dictionaries, a dictionary of them by
-    id, or a frame. A set's `cds` may be a file, a frame, or spreads by tenor. `exposure` is laid over the job's table
-    of that name, and `dates` and `new_trades` are short for its keys. `target_error` is that of the total CVA. The
-    other arguments are those of price().
+    `netting_sets` takes the place of the job's [[netting_set]] tables: a list of NettingSets or dictionaries, a
+    dictionary of them by id, or a frame. A set's `cds` may be a file, a frame, or spreads by tenor. `exposure`, such as
+    an ExposureSettings, is laid over the job's table of that name, and `dates` and `new_trades` are short for its keys.
+    `target_error` is that of the total CVA. The other arguments are those of price().
 
     >>> model = {"type": "black-scholes", "spot": 100, "rate": 0.03, "volatility": 0.2}
     >>> call = {"type": "european", "side": "call", "expiry": 1, "strike": 100}
@@ -137,6 +167,7 @@ def exposure(
         settings(exposure=exposure, netting_set=netting_sets),
         {"exposure": grid | settings(new_trades=new_trades)},
     )
-    result = ExposureResult(call(_native.exposure, native, as_callback(progress)))
+    reported, read = call(_native.exposure, native, as_callback(progress))
+    result = ExposureResult(reported, BookRows(read, job, book))
     warn(result.warnings)
     return result

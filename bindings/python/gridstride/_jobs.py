@@ -106,7 +106,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         return value.isoformat()[:10]
     if type(value).__name__ in ("datetime64", "Decimal"):
         return str(value).partition("T")[0]
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+    if dataclasses.is_dataclass(value) and not isinstance(value, type | Mapping):
         return plain({field.name: getattr(value, field.name) for field in dataclasses.fields(value)}, depth)
     if isinstance(value, Mapping) or hasattr(value, "_asdict"):
         pairs = value if isinstance(value, Mapping) else value._asdict()
@@ -138,6 +138,8 @@ def _index_names(frame: Any, header: _Keys) -> list[str]:
     """Those of the columns that a frame's index stands for. It has none if it only counts the rows."""
     names = list(frame.index.names)
     columns = {str(name).strip().lower() for name in frame.columns}
+    if frame.index.dtype.kind == "M" and not header and names == [None]:
+        return []
     if frame.index.dtype.kind == "M" and header != _CHAIN:
         header = ("date",)
     elif not header:
@@ -172,6 +174,9 @@ def table_text(table: Any, header: _Keys) -> str:
     if hasattr(table, "to_frame") and header:
         table = table.to_frame(table.name if isinstance(table.name, str) else header[-1])
     if hasattr(table, "itertuples"):
+        # A frame of typed trades has these two columns even if no trade gives them. A blank in them is refused.
+        keys = {"position", "multiplier"} & {*table.columns}
+        table = table.drop(columns=[key for key in keys if all(cell is None for cell in table[key])])
         names = _index_names(table, header)
         rows = [[*names, *table.columns]]
         for label, *cells in table.itertuples(name=None):
@@ -185,12 +190,12 @@ def table_text(table: Any, header: _Keys) -> str:
     return text.getvalue()
 
 
-def _laid_over(tables: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def laid_over(tables: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(tables)
     for key, value in changes.items():
         own = merged.get(key)
         both = isinstance(own, Mapping) and isinstance(value, Mapping) and key not in ("fixings", "cds", *_ASSET_TABLES)
-        merged[key] = _laid_over(own, value) if both and key not in _LISTS else value  # type: ignore[arg-type]
+        merged[key] = laid_over(own, value) if both and key not in _LISTS else value  # type: ignore[arg-type]
     return merged
 
 
@@ -209,15 +214,20 @@ def _without(tables: dict[str, Any], keys: _Keys, name: str) -> Any:
     return found
 
 
-def _is_equity(job: Job | None, tables: Mapping[str, Any]) -> bool:
-    """Whether the job, with those tables laid over it, is of equity. One that cannot be read is refused later."""
+def whole_job(job: Job | None, tables: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The tables, laid over those of the job if that is a file. One that cannot be read is refused later."""
     with contextlib.suppress(OSError, ValueError, RecursionError):
         if isinstance(job, str | os.PathLike) and pathlib.Path(job).is_file():
-            tables = _laid_over(tomllib.loads(pathlib.Path(job).read_text(encoding="utf-8-sig")), tables)
+            return laid_over(tomllib.loads(pathlib.Path(job).read_text(encoding="utf-8-sig")), tables)
+    return tables
+
+
+def _is_equity(job: Job | None, tables: Mapping[str, Any]) -> bool:
+    tables = whole_job(job, tables)
     return bool(tables.get("asset")) or str(tables["model"].get("type") or "lmm").strip().lower() != "lmm"
 
 
-def _listed(tables: Any, key: str) -> list[Any]:
+def listed_tables(tables: Any, key: str) -> list[Any]:
     """A table for each asset or netting set, from a list of them, a dictionary of them by `key`, or a frame."""
     if hasattr(tables, "itertuples"):
         named = key in tables.columns or (tables.index.dtype.kind in "iu" and tables.index.name != key)
@@ -242,7 +252,7 @@ def _take_credit_tables(tables: dict[str, Any]) -> dict[str, str]:
     """Does as _take_tables() for CDS quotes that are frames or series. A dictionary of them stays in the job."""
     parties = {}
     if tables.get("netting_set") is not None:
-        tables["netting_set"] = _listed(tables["netting_set"], "id")
+        tables["netting_set"] = listed_tables(tables["netting_set"], "id")
         parties = {f"netting_set {position}": each for position, each in enumerate(tables["netting_set"], 1)}
     if isinstance(tables.get("exposure"), Mapping):
         parties["exposure"] = section = tables["exposure"] = dict(tables["exposure"])
@@ -268,7 +278,7 @@ def _take_tables(job: Job | None, tables: dict[str, Any]) -> dict[str, str]:
             is_chain = keys[-1] == "calibrate" and _is_equity(job, tables)
             texts[name] = _attached(table, keys[-1], _CHAIN if is_chain else header)
     if tables.get("asset") is not None:
-        tables["asset"] = _listed(tables["asset"], "name")
+        tables["asset"] = listed_tables(tables["asset"], "name")
     for position, asset in enumerate(tables.get("asset") or (), 1):
         for key, header in _ASSET_TABLES.items():
             name = f"<asset {position}.{key}>"
@@ -283,7 +293,7 @@ def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tu
         raise InputError(f"a job must be a file or a dictionary, not a {type(job).__name__}")
     tables = dict(job) if isinstance(job, Mapping) else {}
     for each in changes:
-        tables = _laid_over(tables, each)
+        tables = laid_over(tables, each)
     if isinstance(tables.get("trades"), list | tuple | Iterator):
         listed = [
             {key: _term(key, value) for key, value in trade.items()} if isinstance(trade, Mapping) else trade

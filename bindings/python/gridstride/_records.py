@@ -1,16 +1,27 @@
 """Results, as the command's JSON with attributes for its keys."""
 
+import inspect
 import json
+import typing
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from . import _native
+from ._notebook import Plots, plots, summary
 
 
 class Record:
     """A JSON object, whose keys are also attributes."""
 
     _kinds: ClassVar[dict[str, type["Record"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        """Notes the class of each field that is annotated as a record, a list of them, or perhaps None."""
+        cls._kinds = dict(cls._kinds)
+        for key, hint in inspect.get_annotations(cls).items():
+            kind = next(iter(typing.get_args(hint)), hint)
+            if isinstance(kind, type) and issubclass(kind, Record):
+                cls._kinds[key] = kind
 
     def __init__(self, data: dict[str, Any]) -> None:
         self._data = data
@@ -21,7 +32,8 @@ class Record:
             return [self._wrapped(key, each) for each in value]
         if not isinstance(value, dict):
             return value
-        return (Estimate if "error" in value else self._kinds.get(key, Record))(value)
+        is_estimate = "error" in value and isinstance(value.get("value"), float | int)
+        return (Estimate if is_estimate else self._kinds.get(key, Record))(value)
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"this result has no {name!r}; it has {', '.join(self.__dict__.get('_data', ()))}")
@@ -51,14 +63,43 @@ class Record:
         return dict(json.loads(json.dumps(self._data)))
 
 
-class Estimate(Record):
-    """A simulated number and one standard error of it, or None from a single path. Risk by quote has a `label` too."""
+class TypedRecord(Record):
+    """A record that declares every key that it can have. Reading one that this result lacks is an AttributeError."""
+
+    if TYPE_CHECKING:
+        # With the method hidden, a type checker refuses any name that is not declared.
+        __getattr__: ClassVar[None]  # type: ignore[assignment, misc]
+
+
+class Estimate(TypedRecord, float):
+    """A simulated number and one standard error of it, or None from a single path. Risk by quote has a `label` too.
+
+    It is a float. Arithmetic on it gives plain floats, since the errors of one run's numbers are correlated.
+    """
 
     value: float
     error: float | None
+    label: str
 
-    def __float__(self) -> float:
-        return float(self.value)
+    def __new__(cls, data: dict[str, Any] | None = None) -> Self:
+        if data is None:
+            return typing.cast(Self, _EarlierEstimate({}))
+        return float.__new__(cls, data["value"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._data,)
+
+    def __eq__(self, other: object) -> bool:
+        """Two estimates are equal if their errors are too."""
+        return self._data == other._data if isinstance(other, Record) else float.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return self._data != other._data if isinstance(other, Record) else float.__ne__(self, other)
+
+    __hash__ = float.__hash__  # type: ignore[assignment]
+    # With these two, pandas would take it for a list or a dictionary.
+    __iter__ = None  # type: ignore[assignment]
+    keys = property()
 
     def __format__(self, form: str) -> str:
         return format(self.value, form) if form else repr(self)
@@ -66,6 +107,16 @@ class Estimate(Record):
     def __repr__(self) -> str:
         label = f"{self.label}: " if "label" in self else ""
         return f"{label}{self.value:.8g}" + ("" if self.error is None else f" ± {self.error:.2g}")
+
+
+class _EarlierEstimate(Record):
+    """An Estimate from a pickle of the first release, which gives the value too late for a float to be made."""
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    __format__ = Estimate.__format__
+    __repr__ = Estimate.__repr__
 
 
 class Report(Record):
@@ -83,15 +134,26 @@ class Report(Record):
 
 
 class PagedReport(Report):
+    """A report that also has an HTML page, which a notebook shows."""
+
+    _page: _native.Reported | str = ""
+
     def __init__(self, reported: _native.Reported) -> None:
         super().__init__(reported)
-        self._page: _native.Reported | str = reported
+        self._page = reported
 
     def to_html(self) -> str:
         """The self-contained page that the command's --report writes."""
         if not isinstance(self._page, str):
             self._page = self._page.page()
         return self._page
+
+    def plot(self, title: str = "") -> Plots:
+        """The page's charts and heat maps, for a notebook: all of them, or those whose titles contain `title`."""
+        return plots(self.to_html(), title)
+
+    def _repr_html_(self) -> str | None:
+        return summary(page) if (page := self.to_html()) else None
 
     def __getstate__(self) -> dict[str, Any]:
         self.to_html()

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "core/require.hpp"
+#include "finance/market/indices.hpp"
 #include "io/jobs/job_runs.hpp"
-#include "io/jobs/job_tables.hpp"
 #include "io/text/dates.hpp"
 #include "job.hpp"
 
@@ -76,12 +76,8 @@ void restore_curve(Curve& curve, const nb::tuple& given) {
                     : Curve::from_overnight_swaps(io::choose<Index>("index", index), date, quotes, options));
 }
 
-/// The job has only [curve] and [layout].
 auto bootstrap(const Job& job) {
-  const io::TomlTable top(job.source);
-  top.table("layout").allow({"curve", "fixings"});
-  const auto [file, request] = io::read_curve_keys(top);
-  return std::tuple_cat(io::run_curve_file(file, request));
+  return std::tuple_cat(io::run_curve_job(job.source));
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ struct Job {
 };
 
 void define_curve(nb::module_& module);
+void define_formulas(nb::module_& module);
 void define_flow(nb::module_& module);
 
 }  // namespace gridstride::python

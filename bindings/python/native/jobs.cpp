@@ -40,11 +40,15 @@ io::AnyJob& job_to_price(Context& context, Job& given) {
   return given.read ? *given.read : given.read.emplace(io::job_from(given.source));
 }
 
-io::AnyJob& job_to_check(Context& context, Job& given, std::optional<std::int64_t> paths) {
+/// `sampler` is empty for the default.
+io::AnyJob& job_to_check(Context& context, Job& given, std::optional<std::int64_t> paths,
+                         std::string_view sampler) {
   given.source.threads = context.resources().threads;
   if (given.read) return *given.read;
   io::AnyJob& job = given.read.emplace(io::calibration_job_from(given.source));
-  if (paths) std::visit([&](auto& either) { either.simulation.paths = paths; }, job);
+  Simulation& simulation = std::visit([](auto& either) -> Simulation& { return either.simulation; }, job);
+  if (paths) simulation.paths = paths;
+  if (!sampler.empty()) simulation.sampler = io::choose<Sampler>("sampler", sampler);
   return job;
 }
 
@@ -52,37 +56,68 @@ bool is_short_price(Context& cpu, Job& given) {
   return !GRIDSTRIDE_CUDA || io::is_short_price(cpu, job_to_price(cpu, given));
 }
 
-bool is_short_check(Context& cpu, Job& given, std::optional<std::int64_t> paths) {
-  return io::is_short_check(job_to_check(cpu, given, paths));
+bool is_short_check(Context& cpu, Job& given, std::optional<std::int64_t> paths, std::string_view sampler) {
+  return io::is_short_check(job_to_check(cpu, given, paths, sampler));
+}
+
+std::vector<std::size_t> struck_today(const EquityJob& job) {
+  return job.struck_today;
+}
+
+std::vector<std::size_t> struck_today(const PriceJob& job) {
+  std::vector<std::size_t> positions;
+  for (std::size_t t = 0; t < job.book.size(); ++t) {
+    const Trade& trade = job.book[t];
+    if (trade.type != TradeType::script && !trade.strike && trade.strikes.empty() && trade.legs.empty())
+      positions.push_back(t);
+  }
+  return positions;
+}
+
+/// Returns each trade's id and place, and the positions of those whose terms were set from today's market.
+auto book_as_read(const io::AnyJob& job) {
+  const auto describe = [](const auto& either) {
+    Words ids;
+    Words places;
+    for (const auto& trade : either.book) ids.push_back(io::printable(trade.id));
+    for (const std::string& place : either.trade_places) places.push_back(io::printable(place));
+    return std::tuple(std::move(ids), std::move(places), struck_today(either));
+  };
+  return std::visit(describe, job);
 }
 
 using JobRun = Reported(Context&, io::AnyJob, const std::string&, const io::PriceOptions&);
 
-Reported run_watched(JobRun* run, Context& context, io::AnyJob job, const std::string& name,
-                     nb::handle progress) {
+/// Returns the reports, and the book as it was read.
+auto run_watched(JobRun* run, Context& context, io::AnyJob job, const std::string& name, nb::handle progress,
+                 bool by_formulas = false) {
+  auto book = book_as_read(job);
   // Training hears of Ctrl-C, but is no part of what the user's own callback counts.
-  return watched({}, [&](const ProgressCallback& in_training) {
+  Reported reported = watched({}, [&](const ProgressCallback& in_training) {
     return watched(progress, [&](const ProgressCallback& callback) {
-      return run(context, std::move(job), name, {callback, in_training});
+      return run(context, std::move(job), name,
+                 {.progress = callback, .training_progress = in_training, .by_formulas = by_formulas});
     });
   });
+  return std::tuple(std::move(reported), std::move(book));
 }
 
-Reported price_job(Context& context, Job& given, nb::handle progress) {
+auto price_job(Context& context, Job& given, nb::handle progress, bool by_formulas) {
   return run_watched(io::run_price_job, context, std::move(job_to_price(context, given)), given.source.name(),
-                     progress);
+                     progress, by_formulas);
 }
 
-Reported exposure_job(Context& context, Job& given, nb::handle progress) {
+auto exposure_job(Context& context, Job& given, nb::handle progress) {
   given.source.threads = context.resources().threads;
   return run_watched(io::run_exposure_job, context, io::exposure_job_from(given.source), given.source.name(),
                      progress);
 }
 
 /// With the saved model's text.
-auto calibrate_job(Context& context, Job& given, std::optional<std::int64_t> paths) {
-  const io::AnyJob& job = job_to_check(context, given, paths);
-  return watched({}, [&](const ProgressCallback& callback) {
+auto calibrate_job(Context& context, Job& given, std::optional<std::int64_t> paths, std::string_view sampler,
+                   nb::handle progress) {
+  const io::AnyJob& job = job_to_check(context, given, paths, sampler);
+  return watched(progress, [&](const ProgressCallback& callback) {
     return std::tuple(io::check_calibration(context, job, given.source.name(), callback),
                       io::saved_model_text(job));
   });
@@ -179,6 +214,7 @@ void define_jobs(nb::module_& module) {
   define(module, "exposure", exposure_job);
   define(module, "calibrate", calibrate_job);
   define_curve(module);
+  define_formulas(module);
   define_flow(module);
 
   nb::class_<Picture>(module, "Picture")
