@@ -10,6 +10,7 @@ from ._blocks import add, axpy, compact, copy_strided, histogram, scan, sort, so
 from ._calibration import Calibration, calibrate
 from ._context import Context
 from ._curves import Curve, curve
+from ._differentiable import differentiable_price
 from ._equity_trades import American, Asian, Barrier, Bermudan, Digital, European
 from ._errors import (
     Error,
@@ -134,6 +135,7 @@ __all__ = [
     "curve",
     "derivative",
     "devices",
+    "differentiable_price",
     "dot",
     "exposure",
     "fast_length",
