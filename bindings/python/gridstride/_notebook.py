@@ -82,7 +82,8 @@ def summary(page: str) -> str:
     style, opening, sections = _parts(page)
     plotted = [title for title, content in sections if _is_plot(content)]
     plotted.sort(key=lambda title: not re.search("risk|vega|gamma|ladder|shifts|netting set", title, re.IGNORECASE))
-    shown = {*plotted[:_MOST_OPEN_PLOTS], *_ALWAYS_OPEN}
+    shown = {*plotted[:_MOST_OPEN_PLOTS], *(title for title, _ in sections if title in _ALWAYS_OPEN)}
+    shown = shown or {title for title, _ in sections[:_MOST_OPEN_PLOTS]}
     return _styled(style, opening + "".join(_folded(title, content, title in shown) for title, content in sections))
 
 

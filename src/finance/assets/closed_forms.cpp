@@ -52,7 +52,7 @@ GreekLists zero_greeks(const EquityMarket& market, Greeks wanted) {
   for (int k = 0; k < std::ssize(market.assets); ++k) {
     for (const EquityGreek greek : equity::greeks_of(flat_model(market, market.assets[k], 0), wanted)) {
       const bool is_local = std::holds_alternative<LocalVolatility>(market.assets[k].dynamics);
-      if (greek != EquityGreek::rate && !(is_local && greek == EquityGreek::volatility)) add(greek, k);
+      if (greek != EquityGreek::rate && (!is_local || greek != EquityGreek::volatility)) add(greek, k);
     }
   }
   if (wanted != Greeks::none) add(EquityGreek::rate, std::nullopt);
