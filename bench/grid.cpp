@@ -39,8 +39,24 @@ void race_derivative(Race& race, const Shape& shape, int axis, const std::string
   if (race.context.stream() != nullptr) race.time("Copy", [&] { copy(race.context, f, result); });
 }
 
+/// A floating ball and a slab that touches a plate, each with a million times the coefficient around it.
+std::vector<double> dielectrics(const Shape& shape) {
+  const std::int64_t n = shape[0];
+  std::vector<double> c(count_of(shape), 1);
+  for (std::int64_t k = 0; k < std::ssize(c); ++k) {
+    const auto place = [&](std::int64_t index) {
+      return static_cast<double>(index % n) / static_cast<double>(n);
+    };
+    const double z = shape.size() == 3 ? place(k / n / n) - 0.5 : 0;
+    if (std::hypot(place(k) - 0.62, place(k / n) - 0.23, z) < 0.13 ||
+        (std::abs(place(k / n) - 0.53) < 0.08 && std::max(std::abs(place(k) - 0.5), std::abs(z)) < 0.3))
+      c[k] = 1e6;
+  }
+  return c;
+}
+
 /// A grounded box. With `electrodes`, it holds two plates one node thick and a ball; otherwise a source.
-void race_poisson(Race& race, int rank, std::int64_t n, bool electrodes) {
+void race_poisson(Race& race, int rank, std::int64_t n, bool electrodes, bool with_dielectrics = false) {
   const Shape shape(rank, n);
   std::vector<double> fixed(count_of(shape), NAN);
   for (std::int64_t k = 0; k < std::ssize(fixed); ++k) {
@@ -58,7 +74,12 @@ void race_poisson(Race& race, int rank, std::int64_t n, bool electrodes) {
   const Shape source_shape = electrodes ? Shape{0} : shape;
   const auto source = on_device(race, sawtooth<double>(source_shape), source_shape);
   Array<double> u(race.context, shape);
-  const PoissonOptions options{.tolerance = electrodes ? std::optional(1e-10) : std::nullopt};
+  PoissonOptions options{.tolerance = electrodes ? std::optional(1e-10) : std::nullopt};
+  std::optional<Array<double>> coefficient;
+  if (with_dielectrics) {
+    race.time("A constant coefficient", [&] { poisson(race.context, given, source, u, options); });
+    options.coefficient = coefficient.emplace(on_device(race, dielectrics(shape), shape));
+  }
   race.time("gridstride",
             [&] { race.figures["cycles"] = poisson(race.context, given, source, u, options).iterations; });
   note_answer(race, u);
@@ -99,6 +120,9 @@ void add_device(const std::string& device, std::int64_t cube, std::int64_t squar
   for (const auto& [rank, n] : {std::pair{2, std::int64_t{513}}, {2, square}, {3, (cube / 2) + 1}})
     add_race(device, fmt::format("Poisson with electrodes, {}^{} f64", n, rank),
              [=](Race& race) { race_poisson(race, rank, n, true); });
+  for (const auto& [rank, n] : {std::pair{2, square}, {3, (cube / 2) + 1}})
+    add_race(device, fmt::format("Poisson with dielectrics, {}^{} f64", n, rank),
+             [=](Race& race) { race_poisson(race, rank, n, true, true); });
   add_race(device, fmt::format("Poisson on a box, {}^2 f64", square),
            [=](Race& race) { race_poisson(race, 2, square, false); });
   for (const int taps : {63, 1025, 16385})

@@ -9,6 +9,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <numeric>
 #include <type_traits>
 
 #include "grid/lattice.hpp"
@@ -104,6 +105,33 @@ __global__ void __launch_bounds__(block_threads)
   if constexpr (term_count<Operation> > 0) add_over_block(totals, partials);
 }
 
+/// Adds up the blocks' totals. A block of this kernel takes every `gridDim.x`-th run of them.
+template <std::size_t count>
+__global__ void __launch_bounds__(block_threads)
+    add_partials_kernel(const double* partials, unsigned blocks, double* totals) {
+  Terms<count> own{};
+  for (std::int64_t k = (blockIdx.x * block_threads) + threadIdx.x; k < blocks;
+       k += gridDim.x * block_threads) {
+    for (std::size_t term = 0; term < count; ++term) own[term] += partials[(term * blocks) + k];
+  }
+  add_over_block(own, totals);
+}
+
+/// Returns the totals of the partial sums, by one transfer for all the terms.
+template <std::size_t count>
+Terms<count> add_on_gpu(runtime::Gpu& gpu, runtime::Workspace& work, const View& partials) {
+  constexpr unsigned ways = 32;
+  auto* const totals = work.take(Element::f64, Shape{count, ways}).as<double>();
+  gpu.launch("adding up a sweep", add_partials_kernel<count>, {ways, block_threads}, partials.as<double>(),
+             static_cast<unsigned>(partials.shape[1]), totals);
+  const auto found =
+      gpu.download(reinterpret_cast<const std::array<std::array<double, ways>, count>*>(totals));
+  Terms<count> sums;
+  std::ranges::transform(found, sums.begin(),
+                         [](const auto& row) { return std::accumulate(row.begin(), row.end(), 0.0); });
+  return sums;
+}
+
 /// Returns the partial sums, a row for each term.
 template <class Operation>
 View sweep_on_gpu(runtime::Gpu& gpu, runtime::Workspace& work, const Lattice& lattice,
@@ -116,7 +144,7 @@ View sweep_on_gpu(runtime::Gpu& gpu, runtime::Workspace& work, const Lattice& la
   const unsigned alignment = width >= 32 && lattice.extents[2] % 8 != 0 ? 16 : 1;
   const unsigned across = runtime::blocks_for(lattice.extents[2] + alignment - 1, width * nodes_a_thread);
   const unsigned blocks = across * runtime::blocks_for(lines, block_threads / width);
-  View partials = work.take(Element::f64, {term_count<Operation>, blocks});
+  View partials = work.take(Element::f64, Shape{term_count<Operation>, blocks});
   gpu.launch("sweeping", sweep_kernel<Operation>, {blocks, {width, block_threads / width}}, operation,
              lattice, across, alignment, partials.as<double>());
   return partials;
@@ -166,7 +194,7 @@ View sweep_on_cpu(int threads, runtime::Workspace& work, const Lattice& lattice,
   constexpr int count = term_count<Operation>;
   const auto across = divide_up<std::int64_t>(lattice.extents[2], piece_length);
   const std::int64_t pieces = lattice.extents[0] * lattice.extents[1] * across;
-  View partials = work.take(Element::f64, {count, pieces});
+  View partials = work.take(Element::f64, Shape{count, pieces});
   const std::int64_t grain = runtime::light_grain / std::min<std::int64_t>(lattice.extents[2], piece_length);
   runtime::share_out(threads, pieces, grain, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t piece = begin; piece < end; ++piece) {
@@ -186,12 +214,16 @@ template <class Operation>
 auto sweep(Context& context, const Lattice& lattice, const Operation& operation) {
   runtime::Workspace work(context);
   const runtime::Resources& resources = context.resources();
-  View partials;
+  constexpr int count = sweeping::term_count<Operation>;
+  Terms<count> totals{};
 #ifdef __CUDACC__
-  if (resources.gpu) partials = sweeping::sweep_on_gpu(*resources.gpu, work, lattice, operation);
+  if (resources.gpu) {
+    [[maybe_unused]] const View partials = sweeping::sweep_on_gpu(*resources.gpu, work, lattice, operation);
+    if constexpr (count > 0) totals = sweeping::add_on_gpu<count>(*resources.gpu, work, partials);
+    return totals;
+  }
 #endif
-  if (!resources.gpu) partials = sweeping::sweep_on_cpu(resources.threads, work, lattice, operation);
-  Terms<sweeping::term_count<Operation>> totals{};
+  const View partials = sweeping::sweep_on_cpu(resources.threads, work, lattice, operation);
   std::int64_t row = 0;
   for (double& total : totals)
     total = sum(context, partials.part(partials.shape[1] * row++, partials.shape[1]));

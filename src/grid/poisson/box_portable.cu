@@ -1,12 +1,14 @@
-/// A fast Poisson solver for a plain box, where sines and cosines along each axis diagonalise L. Each line is
-/// extended by the symmetry of its boundary conditions until it is periodic, so one FFT serves them all. The
-/// FFT takes pairs of reals as complex numbers, and Pick separates them, which saves the library a pass.
+/// A fast Poisson solver for a plain box. Sines and cosines along every axis but the first leave a
+/// tridiagonal system along that one. Each line is extended by the symmetry of its boundary conditions until
+/// it is periodic, so one FFT serves them all. The FFT takes pairs of reals as complex numbers, and Pick
+/// separates them, which saves the library a pass.
 #include <cmath>
 #include <numbers>
 
 #include "core/complex.hpp"
 #include "fft/transform.hpp"
-#include "grid/poisson_problem.hpp"
+#include "grid/poisson/problem.hpp"
+#include "grid/poisson/tridiagonal.hpp"
 #include "grid/sweep.hpp"
 #include "gridstride/device/for_each.hpp"
 #include "gridstride/parallel.hpp"
@@ -104,32 +106,30 @@ struct Pick {
   GS_INLINE void write(const Node& node, double value) const { to[node.index] = value; }
 };
 
-struct Divide {
-  std::array<const double*, 3> eigenvalues;
-  double* modes;
-
-  [[nodiscard]] GS_INLINE double read(const Node& node) const {
-    const double eigenvalue =
-        eigenvalues[0][node.at[0]] + eigenvalues[1][node.at[1]] + eigenvalues[2][node.at[2]];
-    const double mode = modes[node.index];
-    return eigenvalue > 0 ? mode / eigenvalue : 0;
-  }
-  GS_INLINE void write(const Node& node, double value) const { modes[node.index] = value; }
-};
-
+/// Adds `factor` times what Pick finds to `u`, at the free nodes.
 struct Correct {
-  PoissonProblem problem;
-  const double* correction;
+  Pick pick;
+  const std::uint8_t* free;
+  double* u;
   double factor;
 
   [[nodiscard]] GS_INLINE double read(const Node& node) const {
-    return problem.u[node.index] + (factor * (problem.free[node.index] * correction[node.index]));
+    return u[node.index] + (factor * (free[node.index] * pick.read(node)));
   }
-  GS_INLINE void write(const Node& node, double value) const { problem.u[node.index] = value; }
+  GS_INLINE void write(const Node& node, double value) const { u[node.index] = value; }
 };
 
-/// Transforms each row of `lines` in place, to modes or back to nodes.
-void transform_lines(Context& context, const BoxAxis& axis, const View& lines, bool to_modes) {
+struct AddCorrection {
+  PoissonProblem problem;
+
+  GS_INLINE void operator()(std::int64_t k) const { problem.u[k] += problem.residual[k] / problem.scale; }
+};
+
+/// Transforms each row of `lines`, to modes or back to nodes. It sweeps finish(pick, index of the first
+/// value) over each batch.
+template <class Finish>
+void transform_lines(Context& context, const BoxAxis& axis, const View& lines, bool to_modes,
+                     const Finish& finish) {
   runtime::Workspace work(context);
   const std::int64_t period = axis.period();
   const std::int64_t count = lines.shape[0];
@@ -142,7 +142,8 @@ void transform_lines(Context& context, const BoxAxis& axis, const View& lines, b
     double* values = lines.as<double>() + (first * axis.nodes);
     sweep(context, {{1, own, period}}, Continue{axis, !to_modes, values, continued.as<double>()});
     fourier::transform(context, fourier::Direction::forward, continued, spectra, 1);
-    sweep(context, {{1, own, axis.nodes}}, Pick{axis, to_modes, spectra.as<Complex<double>>(), values});
+    sweep(context, {{1, own, axis.nodes}},
+          finish(Pick{axis, to_modes, spectra.as<Complex<double>>(), values}, first * axis.nodes));
   }
 }
 
@@ -151,43 +152,48 @@ void transform_lines(Context& context, const BoxAxis& axis, const View& lines, b
 void correct_by_transforms(Context& context, const PoissonProblem& problem, const FixedSides& sides) {
   runtime::Workspace work(context);
   const auto& extents = problem.lattice.extents;
-  const std::int64_t size = problem.lattice.size();
+  const auto [planes, rows, columns] = extents;
   const auto first = static_cast<int>(std::count(extents.begin(), extents.end() - 1, 1));
   std::array<BoxAxis, 3> axes{};
-  // Each transpose brings the last axis to the front, so that the first ends up last.
-  Lattice turned;
-  Divide divide{};
   double factor = 1 / problem.scale;
   for (int axis = 0; axis < 3; ++axis) {
+    if (axis == first) continue;
     axes[axis] = {extents[axis], problem.lattice.periodic[axis] || axis < first, sides[axis][0] ? -1.0 : 1.0,
                   sides[axis][1] ? -1.0 : 1.0};
     BoxAxis& own = axes[axis];
     own.eigenvalues = work.take(Element::f64, {own.nodes}).as<double>();
     own.twiddles = work.take(Element::c128, {(own.period() / 2) + 1}).as<Complex<double>>();
     for_each(context, std::max(own.nodes, (own.period() / 2) + 1), Tabulate{own, problem.couplings[axis]});
-    if (axis >= first) factor /= static_cast<double>(own.period() * own.laps());
-    const int place = axis == first ? 2 : axis - (axis > first ? 1 : 0);
-    turned.extents[place] = own.nodes;
-    divide.eigenvalues[place] = own.eigenvalues;
+    if (axis > first) factor /= static_cast<double>(own.period() * own.laps());
   }
-
-  View values(problem.residual, {size});
-  View spare = work.take(Element::f64, {size});
-  const auto turn = [&](std::int64_t columns) {
-    transpose(context, values.reshaped({size / columns, columns}), spare.reshaped({columns, size / columns}));
-    std::swap(values, spare);
+  const auto solve_along_first = [&](const View& values, const BoxAxis& outer, const BoxAxis& inner) {
+    solve_ladders(context, {values.as<double>(), outer.nodes, extents[first], inner.nodes,
+                            problem.lattice.periodic[first], sides[first], problem.couplings[first],
+                            problem.shift, outer.eigenvalues, inner.eigenvalues});
   };
-  for (int axis = 2; axis >= first; --axis) {
-    transform_lines(context, axes[axis], values.reshaped({size / extents[axis], extents[axis]}), true);
-    if (axis > first) turn(extents[axis]);
+  const auto in_place = [](const Pick& pick, std::int64_t) { return pick; };
+
+  const View values(problem.residual, {planes * rows, columns});
+  if (first == 2) {
+    solve_along_first(values, axes[0], axes[1]);
+    for_each(context, columns, AddCorrection{problem});
+    return;
   }
-  divide.modes = values.as<double>();
-  sweep(context, turned, divide);
-  for (int axis = first; axis < 3; ++axis) {
-    if (axis > first) turn(size / extents[axis]);
-    transform_lines(context, axes[axis], values.reshaped({size / extents[axis], extents[axis]}), false);
+  transform_lines(context, axes[2], values, true, in_place);
+  if (first == 1) {
+    solve_along_first(values, axes[0], axes[2]);
+  } else {
+    const View turned = work.take(Element::f64, {columns, planes * rows});
+    const View lines = turned.reshaped({columns * planes, rows});
+    transpose(context, values, turned);
+    transform_lines(context, axes[1], lines, true, in_place);
+    solve_along_first(turned, axes[2], axes[1]);
+    transform_lines(context, axes[1], lines, false, in_place);
+    transpose(context, turned, values);
   }
-  sweep(context, problem.lattice, Correct{problem, values.as<double>(), factor});
+  transform_lines(context, axes[2], values, false, [&](const Pick& pick, std::int64_t start) {
+    return Correct{pick, problem.free + start, problem.u + start, factor};
+  });
 }
 
 }  // namespace gridstride::grid

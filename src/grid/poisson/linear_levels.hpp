@@ -1,65 +1,18 @@
-/// The operators on the grids of a multigrid hierarchy. A coarse one is the Galerkin product Pᵀ A P. The
-/// finest P is zero at fixed nodes, so a fixed plate or point still acts on grids that have no node on it.
+/// The multigrid hierarchy of the plain Laplacian, whose interpolation is linear along each axis.
 #pragma once
 
-#include <array>
-#include <cmath>
-#include <cstdint>
-
-#include "grid/coarsening.hpp"
-#include "grid/poisson_problem.hpp"
+#include "grid/poisson/cycle.hpp"
+#include "grid/poisson/operators.hpp"
+#include "gridstride/device/for_each.hpp"
 
 namespace gridstride::grid {
-
-template <int rank>
-inline constexpr int stencil_size = rank == 2 ? 9 : 27;
-
-/// Calls body(k) for each k below `count`, with k a compile-time constant. A pragma would not do, because
-/// nvcc does not pass it on to the host compiler.
-template <int count, class Body>
-GS_INLINE void unrolled(const Body& body) {
-  if constexpr (count > 0) {
-    unrolled<count - 1>(body);
-    body(std::integral_constant<int, count - 1>());
-  }
-}
-
-/// Returns the index stride along an axis within a 3 × 3 × 3 stencil.
-GS_INLINE constexpr int stencil_step(int axis) {
-  return (axis < 2 ? 3 : 1) * (axis < 1 ? 3 : 1);
-}
-
-/// A row of a symmetric operator, with the row sum stored in place of the diagonal. That sum is tiny beside
-/// the entries, and the smoothest modes depend on it, so it must not be computed from them.
-template <int rank, class Real>
-struct Row : std::array<Real, stencil_size<rank>> {
-  static constexpr int centre = stencil_size<rank> / 2;
-
-  /// Returns the sum of measure(entry) over the off-diagonal entries.
-  template <class Measure>
-  [[nodiscard]] GS_INLINE Real total(const Measure& measure) const {
-    Real sum = 0;
-    unrolled<stencil_size<rank>>([&](auto k) GS_INLINE_LAMBDA {
-      if (k != centre) sum += measure((*this)[k]);
-    });
-    return sum;
-  }
-  [[nodiscard]] GS_INLINE Real diagonal() const {
-    return (*this)[centre] - total([](Real entry) { return entry; });
-  }
-};
-
-template <class Real>
-struct Vectors {
-  Real* right_side;
-  Real* u;
-  Real* spare;
-};
 
 template <int dimensions, class Precision>
 struct FineLevel {
   static constexpr int rank = dimensions;
   using Real = Precision;
+  /// Whether each node's equation is that of L multiplied by the node's volume.
+  static constexpr bool is_times_volume = false;
 
   Lattice lattice;
   Laplacian<rank, Real> laplacian;
@@ -109,12 +62,8 @@ struct CoarseLevel {
     const Real* own = u + node.index;
     Real sum = 0;
     unrolled<stencil_size<rank>>([&](auto k) GS_INLINE_LAMBDA {
-      const auto offset = [&](int axis) GS_INLINE_LAMBDA {
-        const int side = axis < 3 - rank ? 1 : k / stencil_step(axis) % 3;
-        return (side == 0 ? node.below[axis] : 0) + (side == 2 ? node.above[axis] : 0);
-      };
       sum += entries[(k * pitch) + node.index] *
-             (k == Row<rank, Real>::centre ? *own : own[offset(0) + offset(1) + offset(2)] - *own);
+             (k == Row<rank, Real>::centre ? *own : own[offset_of<rank>(node, k)] - *own);
     });
     return sum;
   }
@@ -133,11 +82,40 @@ struct CoarseLevel {
   }
 };
 
-/// The tables of coarsening.hpp, on the device.
-struct Transfer {
-  std::array<const Parents*, 3> parents;
-  std::array<const Children*, 3> children;
-  std::array<const Shares*, 3> shares;
+template <int rank, class Real>
+struct LinearInterpolation {
+  Transfer transfer;
+  Lattice fine;
+  Lattice coarse;
+
+  /// Returns Pᵀ `defect` at a coarse node.
+  template <int axis = 3 - rank>
+  [[nodiscard]] GS_INLINE Real gather(const Real* defect, const Node& node, std::int64_t index = 0) const {
+    if constexpr (axis == 3) {
+      return defect[index];
+    } else {
+      const Children& children = transfer.children[axis][node.at[axis]];
+      Real sum = 0;
+      GS_UNROLL
+      for (int k = 0; k < 3; ++k)
+        sum += children.weights[k] *
+               gather<axis + 1>(defect, node, (index * fine.extents[axis]) + children.places[k]);
+      return sum;
+    }
+  }
+
+  /// Returns P `correction` at a fine node.
+  template <int axis = 3 - rank>
+  [[nodiscard]] GS_INLINE Real blend(const Real* correction, const Node& node, std::int64_t index = 0) const {
+    if constexpr (axis == 3) {
+      return correction[index];
+    } else {
+      const Parents& parents = transfer.parents[axis][node.at[axis]];
+      const Real low = blend<axis + 1>(correction, node, (index * coarse.extents[axis]) + parents.low);
+      const Real high = blend<axis + 1>(correction, node, (index * coarse.extents[axis]) + parents.high);
+      return low + (parents.weight * (high - low));
+    }
+  }
 };
 
 /// Fills the rows of a coarse level with the Galerkin product Pᵀ A P.
@@ -201,13 +179,28 @@ struct Galerkin {
         (((plane * coarse.lattice.extents[1]) + row) * coarse.lattice.extents[2]) + column;
     GS_UNROLL
     for (int k = 0; k < stencil_size<rank>; ++k) coarse.entries[(k * coarse.pitch) + index] = entries[k];
-    // The diagonal is raised where needed to keep Gershgorin's bound at 2, which the smoother relies on.
-    const Real own = entries.diagonal();
-    const Real diagonal =
-        std::max(own, (std::abs(own) + entries.total([](Real entry) { return std::abs(entry); })) / 2);
-    coarse.entries[(stencil_size<rank> * coarse.pitch) + index] =
-        diagonal > std::numeric_limits<Real>::min() ? 1 / diagonal : 0;
+    coarse.entries[(stencil_size<rank> * coarse.pitch) + index] = entries.template inverse_diagonal<Real>();
   }
 };
+
+template <int rank, class Real>
+auto linear_cycle(Context& context, runtime::Workspace& work, const PoissonProblem& problem) {
+  using Fine = FineLevel<rank, Real>;
+  using Coarse = CoarseLevel<rank, Real>;
+  Cycle<Fine, Coarse, LinearInterpolation<rank, Real>> cycle(
+      context, work, {problem.lattice, Laplacian<rank, Real>(problem), problem.free});
+  for_each_coarsening(
+      work, problem.lattice, problem.spacing, [&](const Lattice& lattice, const Transfer& transfer) {
+        const std::int64_t pitch = pitch_for(lattice);
+        const Coarse next{lattice, pitch,
+                          work.take(element_of<Real>, {stencil_size<rank> + 1, pitch}).template as<Real>()};
+        cycle.with_coarsest([&]<class Level>(const Level& level) {
+          const auto [planes, rows, columns] = lattice.extents;
+          for_each(context, planes, rows, columns, Galerkin<Level>{level, next, transfer});
+          cycle.add_level(next, {transfer, level.lattice, lattice});
+        });
+      });
+  return cycle;
+}
 
 }  // namespace gridstride::grid

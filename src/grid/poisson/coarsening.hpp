@@ -1,4 +1,5 @@
-/// The grids of a multigrid hierarchy, as tables for each axis. Interpolation is linear along each.
+/// The grids of a multigrid hierarchy, as tables for each axis. The weights are those of linear
+/// interpolation.
 #pragma once
 
 #include <array>

@@ -6,11 +6,17 @@
 #include <numbers>
 #include <vector>
 
-#include "grid/multigrid_levels.hpp"
+#include "grid/poisson/levels.hpp"
 #include "grid/sweep.hpp"
-#include "gridstride/device/for_each.hpp"
 
 namespace gridstride::grid {
+
+template <class Real>
+struct Vectors {
+  Real* right_side;
+  Real* u;
+  Real* spare;
+};
 
 /// Sets spare = u + weight D⁻¹ (right side − A u). If `last`, it also sums right side · spare.
 template <class Level, bool last = false>
@@ -49,31 +55,17 @@ struct Defect {
 };
 
 /// Restricts the defect to the coarse grid, and takes the first smoothing step there, from zero.
-template <int rank, class Real>
+template <class Level, class Interpolation>
 struct Restrict {
-  Lattice fine;
+  using Real = Level::Real;
   const Real* defect;
-  Transfer transfer;
-  CoarseLevel<rank, Real> coarse;
+  Interpolation interpolation;
+  Level coarse;
   Vectors<Real> vectors;
   Real weight;
 
-  template <int axis>
-  [[nodiscard]] GS_INLINE Real gather(const Node& node, std::int64_t index) const {
-    if constexpr (axis == 3) {
-      return defect[index];
-    } else {
-      const Children& children = transfer.children[axis][node.at[axis]];
-      Real sum = 0;
-      GS_UNROLL
-      for (int k = 0; k < 3; ++k)
-        sum +=
-            children.weights[k] * gather<axis + 1>(node, (index * fine.extents[axis]) + children.places[k]);
-      return sum;
-    }
-  }
   [[nodiscard]] GS_INLINE std::array<Real, 2> read(const Node& node) const {
-    return {gather<3 - rank>(node, 0), coarse.inverse_diagonal(node)};
+    return {interpolation.gather(defect, node), coarse.inverse_diagonal(node)};
   }
   GS_INLINE void write(const Node& node, const std::array<Real, 2>& found) const {
     vectors.right_side[node.index] = found[0];
@@ -81,64 +73,59 @@ struct Restrict {
   }
 };
 
-template <class Level>
+template <class Level, class Interpolation>
 struct Interpolate {
   using Real = Level::Real;
   Level level;
   Real* u;
-  Transfer transfer;
-  Lattice coarse;
+  Interpolation interpolation;
   const Real* correction;
 
-  template <int axis>
-  [[nodiscard]] GS_INLINE Real blend(const Node& node, std::int64_t index) const {
-    if constexpr (axis == 3) {
-      return correction[index];
-    } else {
-      const Parents& parents = transfer.parents[axis][node.at[axis]];
-      const Real low = blend<axis + 1>(node, (index * coarse.extents[axis]) + parents.low);
-      return low +
-             (parents.weight * (blend<axis + 1>(node, (index * coarse.extents[axis]) + parents.high) - low));
-    }
-  }
   [[nodiscard]] GS_INLINE Real read(const Node& node) const {
-    return u[node.index] + (level.mask(node) * blend<3 - Level::rank>(node, 0));
+    return u[node.index] + (level.mask(node) * interpolation.blend(correction, node));
   }
   GS_INLINE void write(const Node& node, Real value) const { u[node.index] = value; }
 };
 
-template <int rank, class Real>
+/// Takes a residual as the right side of the next cycle, with the first smoothing step from zero.
+template <class Level>
+struct CycleInlet {
+  using Real = Level::Real;
+  Level level;
+  Vectors<Real> vectors;
+  Real weight;
+
+  [[nodiscard]] GS_INLINE Real read(const Node& node) const { return weight * level.inverse_diagonal(node); }
+  GS_INLINE void write(const Node& node, Real factor, double residual, double volume) const {
+    const auto right_side = static_cast<Real>(Level::is_times_volume ? residual * volume : residual);
+    vectors.right_side[node.index] = right_side;
+    vectors.u[node.index] = factor * right_side;
+  }
+};
+
+template <class Fine, class Coarse, class Interpolation>
 class Cycle {
  public:
-  Cycle(Context& context, runtime::Workspace& work, const PoissonProblem& problem)
-      : context_(context), fine_{problem.lattice, Laplacian<rank, Real>(problem), problem.free} {
-    const auto add_stage = [&](const Lattice& lattice) {
-      const std::int64_t pitch = pitch_for(lattice);
-      Real* first = work.take(element_of<Real>, {3, pitch}).template as<Real>();
-      stages_.push_back({{first, first + pitch, first + (2 * pitch)}, smoothing_weights(lattice.size())});
-    };
-    add_stage(fine_.lattice);
-    for (const auto& axes : coarsen(problem.lattice, problem.spacing)) {
-      Lattice lattice = problem.lattice;
-      Transfer& transfer = stages_.back().to_coarser;
-      for (int axis = 3 - rank; axis < 3; ++axis) {
-        lattice.extents[axis] = std::ssize(axes[axis].children);
-        transfer.parents[axis] = work.keep(axes[axis].parents);
-        transfer.children[axis] = work.keep(axes[axis].children);
-        transfer.shares[axis] = work.keep(axes[axis].shares);
-      }
-      const std::int64_t pitch = pitch_for(lattice);
-      const Coarse next{lattice, pitch,
-                        work.take(element_of<Real>, {stencil_size<rank> + 1, pitch}).template as<Real>()};
-      coarse_.empty() ? multiply_out(fine_, next, transfer) : multiply_out(coarse_.back(), next, transfer);
-      coarse_.push_back(next);
-      add_stage(lattice);
-    }
+  using Real = Fine::Real;
+
+  Cycle(Context& context, runtime::Workspace& work, const Fine& fine)
+      : context_(context), work_(work), fine_(fine) {
+    add_stage(fine.lattice);
   }
 
-  /// Before run(), the caller sets right_side, and u = first_weight() · right_side. Then u gets the result.
-  [[nodiscard]] const Vectors<Real>& vectors() const { return stages_[0].vectors; }
-  [[nodiscard]] Real first_weight() const { return stages_[0].weights[0]; }
+  /// Calls `body` with a copy of the coarsest level so far.
+  template <class Body>
+  void with_coarsest(const Body& body) const {
+    coarse_.empty() ? body(fine_) : body(Coarse(coarse_.back()));
+  }
+  void add_level(const Coarse& level, const Interpolation& from_it) {
+    stages_.back().from_coarser = from_it;
+    coarse_.push_back(level);
+    add_stage(level.lattice);
+  }
+
+  [[nodiscard]] CycleInlet<Fine> inlet() const { return {fine_, stages_[0].vectors, stages_[0].weights[0]}; }
+  [[nodiscard]] const Real* result() const { return stages_[0].vectors.u; }
 
   /// Returns the inner product of the right side and the result.
   double run() {
@@ -150,17 +137,16 @@ class Cycle {
   }
 
  private:
-  using Coarse = CoarseLevel<rank, Real>;
-
   struct Stage {
     Vectors<Real> vectors;
     std::vector<Real> weights;
-    Transfer to_coarser{};
+    Interpolation from_coarser{};
   };
 
-  /// Avoids a multiple of the page size, which would map all the arrays to the same set of a CPU's cache.
-  static std::int64_t pitch_for(const Lattice& lattice) {
-    return round_up<std::int64_t>(lattice.size(), 1024) + 96;
+  void add_stage(const Lattice& lattice) {
+    const std::int64_t pitch = pitch_for(lattice);
+    Real* first = work_.take(element_of<Real>, {3, pitch}).template as<Real>();
+    stages_.push_back({{first, first + pitch, first + (2 * pitch)}, smoothing_weights(lattice.size())});
   }
 
   /// Small grids are smoothed more. That costs little, and keeps thin plates from needing more iterations
@@ -174,12 +160,6 @@ class Cycle {
       weights[k] = static_cast<Real>(
           2 / (2 + lowest + ((2 - lowest) * std::cos(std::numbers::pi * (k + 0.5) / steps))));
     return weights;
-  }
-
-  template <class Level>
-  void multiply_out(const Level& level, const Coarse& next, const Transfer& transfer) {
-    const auto [planes, rows, columns] = next.lattice.extents;
-    for_each(context_, planes, rows, columns, Galerkin<Level>{level, next, transfer});
   }
 
   template <bool last = false, class Level>
@@ -197,8 +177,8 @@ class Cycle {
     for (std::size_t step = 1; step < stage.weights.size(); ++step) smooth(level, stage, step);
     sweep(context_, level.lattice, Defect<Level>{level, stage.vectors});
     sweep(context_, coarse_[depth].lattice,
-          Restrict<rank, Real>{level.lattice, stage.vectors.spare, stage.to_coarser, coarse_[depth],
-                               next.vectors, next.weights[0]});
+          Restrict<Coarse, Interpolation>{stage.vectors.spare, stage.from_coarser, coarse_[depth],
+                                          next.vectors, next.weights[0]});
   }
 
   /// Smooths in reverse order, and leaves the last `spared` steps to the caller.
@@ -206,13 +186,14 @@ class Cycle {
   void ascend(const Level& level, std::size_t depth, std::size_t spared) {
     Stage& stage = stages_[depth];
     sweep(context_, level.lattice,
-          Interpolate<Level>{level, stage.vectors.u, stage.to_coarser, coarse_[depth].lattice,
-                             stages_[depth + 1].vectors.u});
+          Interpolate<Level, Interpolation>{level, stage.vectors.u, stage.from_coarser,
+                                            stages_[depth + 1].vectors.u});
     for (std::size_t step = stage.weights.size(); step-- > spared;) smooth(level, stage, step);
   }
 
   Context& context_;
-  FineLevel<rank, Real> fine_;
+  runtime::Workspace& work_;
+  Fine fine_;
   std::vector<Coarse> coarse_;
   /// The finest grid's stage comes first, followed by one for each coarse grid.
   std::vector<Stage> stages_;

@@ -1,4 +1,4 @@
-#include "grid/coarsening.hpp"
+#include "grid/poisson/coarsening.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -20,12 +20,12 @@ struct Axis {
   }
 };
 
-/// Coarsens an axis of two nodes to a single node.
+/// Coarsens an axis of two nodes to a single node. The second counts as lying on both sides of the first.
 AxisTransfer collapse(Axis& axis) {
   axis = {{}, false};
   Shares shares;
   shares.fill({0, 1, 0});
-  return {{{0, 0, 0}, {0, 0, 0}}, {{{0, 0, 1}, {0, 1, 1}}}, {shares}};
+  return {{{0, 0, 0}, {0, 0, 0.5}}, {{{1, 0, 1}, {0.5, 1, 0.5}}}, {shares}};
 }
 
 /// Returns the interval to leave unpaired, or −1. Taking the longest eligible one avoids slivers.
