@@ -51,4 +51,7 @@ void gradient(Context& context, const ConstView& f, const View& result, const st
 void laplacian(Context& context, const ConstView& f, const View& result, const std::vector<GridAxis>& grid,
                int accuracy = 0, DerivativeMethod method = DerivativeMethod::stencil);
 
+/// Returns the step between coordinates, if they are evenly spaced but for rounding to text or to f32.
+std::optional<double> even_spacing(const std::vector<double>& coordinates);
+
 }  // namespace gridstride

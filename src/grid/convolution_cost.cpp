@@ -13,8 +13,8 @@
 namespace gridstride::grid {
 namespace {
 
-double area(const Extents& extents) {
-  return static_cast<double>(extents[0]) * static_cast<double>(extents[1]);
+double volume(const Extents& extents) {
+  return static_cast<double>(extents[0]) * static_cast<double>(extents[1]) * static_cast<double>(extents[2]);
 }
 
 /// Returns the shortest length of circular convolution whose wrap-around misses the output window.
@@ -26,6 +26,8 @@ std::int64_t whole_length(const Convolution& problem, int axis) {
 /// Returns the candidate tile lengths, of which the last covers the whole axis.
 std::vector<std::int64_t> tile_lengths(const Convolution& problem, int axis) {
   const std::int64_t whole = whole_length(problem, axis);
+  // Lines that the filter does not join are transformed apart, so that one's rounding stays out of another.
+  if (axis < 2 && problem.h_size[0] == 1 && problem.h_size[axis] == 1) return {1};
   std::vector<std::int64_t> lengths;
   for (std::int64_t length = 32; length < whole; length *= 2) {
     if (length > problem.h_size[axis]) lengths.push_back(length);
@@ -50,26 +52,30 @@ struct Model {
   double words = static_cast<double>(size_of(problem.element)) / 4;
 
   [[nodiscard]] double direct() const {
-    const double products = area(problem.h_size) * words * (is_real(problem.element) ? 1 : 2);
-    if (device.gpu)
-      return std::max(area(problem.y_size), 4e5) * (products + (8 * static_cast<double>(problem.h_size[0]))) /
-             16'000;
+    const double products = volume(problem.h_size) * words * (is_real(problem.element) ? 1 : 2);
+    const auto filter_rows = static_cast<double>(problem.h_size[0] * problem.h_size[1]);
+    if (device.gpu) return std::max(volume(problem.y_size), 4e5) * (products + (8 * filter_rows)) / 16'000;
     const int lanes = 4 << static_cast<int>(device.instruction_set);
-    return area(problem.y_size) *
-           (products * 0.35 / std::min(lanes, 12) + 0.2 * static_cast<double>(problem.h_size[0]));
+    return volume(problem.y_size) * (products * 0.35 / std::min(lanes, 12) + 0.2 * filter_rows);
   }
 
   [[nodiscard]] double fused() const {
-    return 20'000 + (area(problem.y_size) * words * 0.004 * fused_length /
+    return 20'000 + (volume(problem.y_size) * words * 0.004 * fused_length /
                      static_cast<double>(fused_length - fused_overlap(problem)));
   }
 
+  [[nodiscard]] double four_step(const Strips& strips) const {
+    return 70'000 + (static_cast<double>(std::max<std::int64_t>(strips.segments, 2) * four_step_length) *
+                     words * 0.01);
+  }
+
   [[nodiscard]] double tiled(const Extents& tile) const {
-    const Extents tiles{divide_up(problem.y_size[0], tile_step(problem, 0, tile[0])),
-                        divide_up(problem.y_size[1], tile_step(problem, 1, tile[1]))};
+    Extents tiles{};
+    for (int axis = 0; axis < 3; ++axis)
+      tiles[axis] = divide_up(problem.y_size[axis], tile_step(problem, axis, tile[axis]));
     const double elements =
-        (area(tiles) + 0.5) * area(tile) * words;  // the extra half tile is the filter's own transform
-    const double levels = std::log2(area(tile));
+        (volume(tiles) + 0.5) * volume(tile) * words;  // the extra half tile is the filter's own transform
+    const double levels = std::log2(volume(tile));
     if (device.gpu) return 150'000 + (elements * (0.02 + (0.003 * std::max(levels - 13, 0.0))));
     return 20'000 +
            (elements * (2 + (0.15 * levels) + (1.2 * std::max(levels + std::log2(words) - 15, 0.0))));
@@ -86,24 +92,53 @@ std::int64_t tile_step(const Convolution& problem, int axis, std::int64_t tile) 
   return holds_whole(problem, axis, tile) ? problem.y_size[axis] : tile - problem.h_size[axis] + 1;
 }
 
-ConvolutionPlan plan_convolution(const runtime::Resources& device, const Convolution& problem,
-                                 ConvolveMethod wanted) {
+Strips strips_for(const Convolution& image) {
+  const auto [planes, rows, columns] = image.y_size;
+  Strips best{};
+  for (std::int64_t count = 1; count == 1 || (count <= columns / 64 && !image.is_signal());
+       count += 1 + (count / 8)) {
+    // Multiples of eight keep a warp's loads and stores to whole sectors, where the rows allow it.
+    Strips own{round_up<std::int64_t>(divide_up(columns, count), 8),
+               round_up<std::int64_t>(image.h_size[2] - 1, 8), 0, 0, 0};
+    own.overlap = ((image.h_size[1] - 1) * own.pitch()) + own.lead;
+    if (4 * own.overlap > 3 * four_step_length) continue;
+    own.segments_a_strip = divide_up((rows * own.pitch()) - own.lead, four_step_length - own.overlap);
+    own.segments = own.segments_a_strip * divide_up(columns, own.width);
+    if (best.segments == 0 || own.segments < best.segments) best = own;
+  }
+  return best;
+}
+
+std::vector<ConvolutionPlan> plan_convolution(const runtime::Resources& device, const Convolution& problem,
+                                              ConvolveMethod wanted) {
+  using Engine = ConvolutionEngine;
   const Model model{device, problem};
-  const auto heights = tile_lengths(problem, 0);
-  const auto widths = tile_lengths(problem, 1);
-  const Extents whole{heights.back(), widths.back()};
-  std::vector<ConvolutionPlan> plans{{ConvolveMethod::direct, {}, model.direct()},
-                                     {ConvolveMethod::whole, whole, model.tiled(whole)}};
-  if (has_room_to_fuse(device, problem) && problem.is_signal() && problem.h_size[1] <= fused_length - 32)
-    plans.push_back({ConvolveMethod::overlap, {}, model.fused()});
-  for (const std::int64_t height : heights) {
-    for (const std::int64_t width : widths)
-      plans.push_back({ConvolveMethod::overlap, {height, width}, model.tiled({height, width})});
+  const std::array lengths{tile_lengths(problem, 0), tile_lengths(problem, 1), tile_lengths(problem, 2)};
+  const Extents whole{lengths[0].back(), lengths[1].back(), lengths[2].back()};
+  ConvolutionPlan tiled{ConvolveMethod::overlap, Engine::tiles, HUGE_VAL};
+  for (const std::int64_t depth : lengths[0]) {
+    for (const std::int64_t height : lengths[1]) {
+      for (const std::int64_t width : lengths[2]) {
+        if (const double time = model.tiled({depth, height, width}); time < tiled.nanoseconds)
+          tiled = {ConvolveMethod::overlap, Engine::tiles, time, {depth, height, width}};
+      }
+    }
+  }
+  std::vector<ConvolutionPlan> plans{{ConvolveMethod::direct, Engine::direct, model.direct()},
+                                     {ConvolveMethod::whole, Engine::tiles, model.tiled(whole), whole},
+                                     tiled};
+  if (has_room_to_fuse(device, problem) && problem.is_image() &&
+      (problem.is_signal() || problem.h_size[1] > 1)) {
+    if (problem.is_signal() && problem.h_size[2] <= fused_length - 32)
+      plans.push_back({ConvolveMethod::overlap, Engine::fused, model.fused()});
+    if (const Strips strips = strips_for(problem); strips.segments > 0)
+      plans.push_back({ConvolveMethod::overlap, Engine::four_step, model.four_step(strips)});
   }
   std::erase_if(plans, [&](const ConvolutionPlan& plan) {
     return wanted != ConvolveMethod::automatic && plan.method != wanted;
   });
-  return std::ranges::min(plans, {}, &ConvolutionPlan::nanoseconds);
+  std::ranges::stable_sort(plans, {}, &ConvolutionPlan::nanoseconds);
+  return plans;
 }
 
 }  // namespace gridstride::grid

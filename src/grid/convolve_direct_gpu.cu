@@ -23,20 +23,20 @@ struct Chunk {
   int packets;
 };
 
-/// Copies (rows, width) elements to shared memory, stepping from `start` by `direction` (1 or −1). Elements
-/// outside the array's extents become zero.
+/// Copies (rows, width) elements of a plane to shared memory, stepping from `start` by `direction` (1 or −1).
+/// Elements outside the array's extents become zero.
 template <class T>
-__device__ void fetch(T* shared, int rows, int width, const void* array, const Extents& extents,
+__device__ void fetch(T* shared, int rows, int width, const T* array, const Extents& extents,
                       const Extents& start, int direction) {
   for (int r = static_cast<int>(threadIdx.y); r < rows; r += static_cast<int>(blockDim.y)) {
-    const std::int64_t row = start[0] + (direction * r);
-    const T* line = static_cast<const T*>(array) + (row * extents[1]) + start[1];
+    const std::int64_t row = start[1] + (direction * r);
+    const T* line = array + index_in(extents, {start[0], row, start[2]});
     // Columns begin to end, counted in steps from the start, lie inside the array.
-    const std::int64_t low = direction > 0 ? -start[1] : start[1] - extents[1] + 1;
+    const std::int64_t low = direction > 0 ? -start[2] : start[2] - extents[2] + 1;
     const auto begin = static_cast<int>(std::min<std::int64_t>(std::max<std::int64_t>(low, 0), width));
     const auto end =
-        static_cast<int>(row >= 0 && row < extents[0]
-                             ? std::min<std::int64_t>(std::max<std::int64_t>(low + extents[1], 0), width)
+        static_cast<int>(row >= 0 && row < extents[1]
+                             ? std::min<std::int64_t>(std::max<std::int64_t>(low + extents[2], 0), width)
                              : 0);
     const auto own = static_cast<int>(threadIdx.x);
     const auto step = static_cast<int>(blockDim.x);
@@ -78,7 +78,8 @@ __device__ __forceinline__ void correlate(std::array<Packet<T>, packets>& sums, 
 
 template <class T>
 __global__ void __launch_bounds__(direct_threads)
-    direct_kernel(const __grid_constant__ Convolution problem, const Chunk chunk, unsigned across) {
+    direct_kernel(const __grid_constant__ Convolution problem, const Chunk chunk, unsigned across,
+                  unsigned down) {
   constexpr int width = widest<T>;
   extern __shared__ int4 memory[];  // NOLINT(*-avoid-c-arrays)
   auto* const taps = reinterpret_cast<Packet<T>*>(memory);
@@ -87,34 +88,42 @@ __global__ void __launch_bounds__(direct_threads)
   const auto span = static_cast<int>(blockDim.x * packets);
   const int pitch = span + chunk.packets;
   Packet<T>* const own = tile + (threadIdx.y * pitch) + (threadIdx.x * packets);
-  const Extents corner{std::int64_t{blockIdx.x / across} * height,
+  const unsigned band = blockIdx.x / across;
+  const Extents corner{band / down, std::int64_t{band % down} * height,
                        std::int64_t{blockIdx.x % across} * span * width};
 
   std::array<Packet<T>, packets> sums{};
-  for (std::int64_t last_row = problem.h_size[0] - 1; last_row >= 0; last_row -= chunk.rows) {
-    for (std::int64_t last = problem.h_size[1] - 1; last >= 0; last -= chunk.packets * width) {
-      const auto rows = static_cast<int>(std::min<std::int64_t>(last_row + 1, chunk.rows));
-      fetch(tile->data(), height + rows - 1, pitch * width, problem.x, problem.x_size,
-            {problem.origin[0] + corner[0] - last_row, problem.origin[1] + corner[1] - last}, 1);
-      fetch(taps->data(), rows, chunk.packets * width, problem.h, problem.h_size, {last_row, last}, -1);
-      __pipeline_commit();
-      __pipeline_wait_prior(0);
-      __syncthreads();
-      const auto count = static_cast<int>(std::min<std::int64_t>((last / width) + 1, chunk.packets));
-      for (int r = 0; r < rows; ++r) correlate<T>(sums, own + (r * pitch), taps + (r * chunk.packets), count);
-      __syncthreads();
+  for (auto [plane, end] = problem.taps_at(0, corner[0]); plane < end; ++plane) {
+    for (std::int64_t last_row = problem.h_size[1] - 1; last_row >= 0; last_row -= chunk.rows) {
+      for (std::int64_t last = problem.h_size[2] - 1; last >= 0; last -= chunk.packets * width) {
+        const auto rows = static_cast<int>(std::min<std::int64_t>(last_row + 1, chunk.rows));
+        fetch(tile->data(), height + rows - 1, pitch * width, static_cast<const T*>(problem.x),
+              problem.x_size,
+              {problem.origin[0] + corner[0] - plane, problem.origin[1] + corner[1] - last_row,
+               problem.origin[2] + corner[2] - last},
+              1);
+        fetch(taps->data(), rows, chunk.packets * width, static_cast<const T*>(problem.h), problem.h_size,
+              {plane, last_row, last}, -1);
+        __pipeline_commit();
+        __pipeline_wait_prior(0);
+        __syncthreads();
+        const auto count = static_cast<int>(std::min<std::int64_t>((last / width) + 1, chunk.packets));
+        for (int r = 0; r < rows; ++r)
+          correlate<T>(sums, own + (r * pitch), taps + (r * chunk.packets), count);
+        __syncthreads();
+      }
     }
   }
 
   // The results pass through shared memory, so that the stores to global memory coalesce.
   for (int k = 0; k < packets; ++k) own[k] = sums[k];
   __syncthreads();
-  const std::int64_t row = corner[0] + threadIdx.y;
-  if (row >= problem.y_size[0]) return;
+  const std::int64_t row = corner[1] + threadIdx.y;
+  if (row >= problem.y_size[1]) return;
   const T* results = tile[threadIdx.y * pitch].data();
-  T* y = static_cast<T*>(problem.y) + (row * problem.y_size[1]) + corner[1];
+  T* y = static_cast<T*>(problem.y) + index_in(problem.y_size, {corner[0], row, corner[2]});
   const auto columns =
-      static_cast<unsigned>(std::min<std::int64_t>(problem.y_size[1] - corner[1], span * width));
+      static_cast<unsigned>(std::min<std::int64_t>(problem.y_size[2] - corner[2], span * width));
   bool spoiled = false;
   GS_UNROLL
   for (int k = 0; k < packets * width; ++k) {
@@ -124,7 +133,7 @@ __global__ void __launch_bounds__(direct_threads)
     spoiled |= !is_finite(value);
   }
   for (unsigned c = threadIdx.x; spoiled && c < columns; c += blockDim.x) {
-    if (!is_finite(results[c])) y[c] = problem.at<T>(row, corner[1] + c);
+    if (!is_finite(results[c])) y[c] = problem.at<T>({corner[0], row, corner[2] + c});
   }
 }
 
@@ -133,13 +142,13 @@ __global__ void __launch_bounds__(direct_threads)
 void convolve_directly_on_gpu(runtime::Gpu& gpu, const Convolution& problem) {
   with_real_or_complex(problem.element, [&]<class T, class Real>() {
     constexpr int each = packets * widest<T>;
-    const bool one_row = problem.y_size[0] == 1;
+    const bool one_row = problem.y_size[1] == 1;
     const unsigned width =
-        one_row ? direct_threads : std::bit_ceil(std::min(runtime::blocks_for(problem.y_size[1], each), 32U));
+        one_row ? direct_threads : std::bit_ceil(std::min(runtime::blocks_for(problem.y_size[2], each), 32U));
     dim3 block(std::max(width, 8U), direct_threads / std::max(width, 8U));
-    const Chunk chunk{static_cast<int>(std::min<std::int64_t>(problem.h_size[0], one_row ? 1 : 16)),
+    const Chunk chunk{static_cast<int>(std::min<std::int64_t>(problem.h_size[1], one_row ? 1 : 16)),
                       static_cast<int>(std::min<std::int64_t>(
-                          divide_up<std::int64_t>(problem.h_size[1], widest<T>), one_row ? 256 : 16))};
+                          divide_up<std::int64_t>(problem.h_size[2], widest<T>), one_row ? 256 : 16))};
     const auto bytes = [&] {
       return sizeof(Packet<T>) * (((block.y + chunk.rows - 1) * ((block.x * packets) + chunk.packets)) +
                                   (chunk.rows * chunk.packets));
@@ -147,10 +156,11 @@ void convolve_directly_on_gpu(runtime::Gpu& gpu, const Convolution& problem) {
     // The narrowest block fits on any card, and no shape changes the order of the sums.
     while (!one_row && block.x > 8 && bytes() > gpu.limits().shared_bytes_per_block)
       block = dim3(block.x / 2, 2 * block.y);
-    const unsigned across = runtime::blocks_for(problem.y_size[1], block.x * each);
+    const unsigned across = runtime::blocks_for(problem.y_size[2], block.x * each);
+    const unsigned down = runtime::blocks_for(problem.y_size[1], block.y);
     gpu.launch("convolving", direct_kernel<T>,
-               {across * runtime::blocks_for(problem.y_size[0], block.y), block, bytes()}, problem, chunk,
-               across);
+               {across * down * static_cast<unsigned>(problem.y_size[0]), block, bytes()}, problem, chunk,
+               across, down);
   });
 }
 

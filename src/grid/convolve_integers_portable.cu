@@ -114,7 +114,7 @@ DigitSizes digit_sizes(int x_bits, int h_bits, double x_size, double h_size) {
 }  // namespace
 
 ConvolveMethod convolve_integers(Context& context, const ConstView& x, const ConstView& h, const View& y,
-                                 const ConvolveOptions& options) {
+                                 ConvolveMethod wanted) {
   // The digits of a long signal stay in host memory, from which they can stream through a GPU.
   Context host = Context::cpu(context.resources().threads);
   Context& holder = x.on_gpu || h.on_gpu || y.on_gpu ? context : host;
@@ -135,12 +135,12 @@ ConvolveMethod convolve_integers(Context& context, const ConstView& x, const Con
   const auto take = [&](const ConstView& values, unsigned shift, unsigned bits, const View& digits) {
     for_each(holder, values.size(), TakeDigit{Integers(values), shift, bits, digits.as<double>()});
   };
-  ConvolveMethod method = options.method;
+  ConvolveMethod method = wanted;
   for (int x_shift = 0; x_shift < x_bits; x_shift += sizes.x) {
     take(x_held, x_shift, sizes.x, x_digits);
     for (int h_shift = 0; h_shift < h_bits; h_shift += sizes.h) {
       take(h_held, h_shift, sizes.h, h_digits);
-      method = convolve(context, x_digits, h_digits, convolved, options);
+      method = convolve_floats(context, x_digits, h_digits, convolved, wanted);
       const bool is_last = x_shift + sizes.x >= x_bits && h_shift + sizes.h >= h_bits;
       with_real(y.element, [&]<class Real>() {
         for_each(holder, y.size(),

@@ -30,22 +30,19 @@ void correlate(const Real* values, const Real* taps, int count, Real* sums, int 
 /// Complex values are treated as a row of reals, and are correlated once with the real parts of the taps and
 /// once with their imaginary parts.
 template <class T, class Real>
-void convolve_piece(const Convolution& problem, std::int64_t row, std::int64_t first) {
+void convolve_piece(const Convolution& problem, const Extents& first) {
   constexpr int parts = std::is_same_v<T, Real> ? 1 : 2;
-  const auto count = static_cast<int>(std::min<std::int64_t>(problem.y_size[1] - first, direct_piece));
+  const auto count = static_cast<int>(std::min<std::int64_t>(problem.y_size[2] - first[2], direct_piece));
   const int length = round_up<int>(count, ways * xsimd::batch<Real>::size);
   alignas(64) std::array<std::array<Real, direct_piece * parts>, parts> sums;
   for (auto& part : sums) std::fill_n(part.begin(), length * parts, 0);
   std::array<T, direct_piece + most_taps> padded;
 
-  const auto [x_rows, x_columns] = problem.x_size;
-  const std::int64_t full_row = problem.origin[0] + row;
-  const std::int64_t full_column = problem.origin[1] + first;
-  const std::int64_t first_tap = std::max<std::int64_t>(full_column - x_columns + 1, 0);
-  for (std::int64_t r = std::max<std::int64_t>(full_row - x_rows + 1, 0);
-       r < std::min(problem.h_size[0], full_row + 1); ++r) {
-    const T* line = static_cast<const T*>(problem.x) + ((full_row - r) * x_columns);
-    for (std::int64_t last = std::min(problem.h_size[1], full_column + count) - 1; last >= first_tap;
+  const std::int64_t x_columns = problem.x_size[2];
+  const std::int64_t full_column = problem.origin[2] + first[2];
+  const std::int64_t first_tap = problem.taps_at(2, first[2])[0];
+  problem.for_each_pair_of_rows<T>(first[0], first[1], [&](const T* line, const T* row_of_taps) {
+    for (std::int64_t last = std::min(problem.h_size[2], full_column + count) - 1; last >= first_tap;
          last -= most_taps) {
       const auto taps = static_cast<int>(std::min<std::int64_t>(last - first_tap + 1, most_taps));
       const std::int64_t start = full_column - last;
@@ -57,14 +54,14 @@ void convolve_piece(const Convolution& problem, std::int64_t row, std::int64_t f
         std::copy(line + begin, line + end, padded.begin() + (begin - start));
         values = padded.data();
       }
-      const Real* tap = static_cast<const Real*>(problem.h) + (((r * problem.h_size[1]) + last) * parts);
+      const Real* tap = reinterpret_cast<const Real*>(row_of_taps + last);
       for (int part = 0; part < parts; ++part)
         correlate<Real, parts>(reinterpret_cast<const Real*>(values), tap + part, taps, sums[part].data(),
                                length * parts);
     }
-  }
+  });
 
-  T* y = static_cast<T*>(problem.y) + (row * problem.y_size[1]) + first;
+  T* y = static_cast<T*>(problem.y) + index_in(problem.y_size, first);
   int spoiled = 0;
   for (int k = 0; k < count; ++k) {
     if constexpr (parts == 1) {
@@ -75,7 +72,7 @@ void convolve_piece(const Convolution& problem, std::int64_t row, std::int64_t f
     spoiled += is_finite(y[k]) ? 0 : 1;
   }
   for (int k = 0; spoiled > 0 && k < count; ++k) {
-    if (!is_finite(y[k])) y[k] = problem.at<T>(row, first + k);
+    if (!is_finite(y[k])) y[k] = problem.at<T>({first[0], first[1], first[2] + k});
   }
 }
 
@@ -83,10 +80,9 @@ void convolve_piece(const Convolution& problem, std::int64_t row, std::int64_t f
 
 template <>
 void simd_entry_convolve<runtime::InstructionSet::GRIDSTRIDE_INSTRUCTION_SET>(const Convolution& problem,
-                                                                              std::int64_t row,
-                                                                              std::int64_t first_column) {
+                                                                              const Extents& first) {
   with_real_or_complex(problem.element,
-                       [&]<class T, class Real>() { convolve_piece<T, Real>(problem, row, first_column); });
+                       [&]<class T, class Real>() { convolve_piece<T, Real>(problem, first); });
 }
 
 }  // namespace gridstride::grid

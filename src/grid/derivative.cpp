@@ -45,16 +45,18 @@ double checked_spacing(const GridAxis& axis, std::int64_t points) {
   return span / static_cast<double>(points - 1);
 }
 
-/// Tests for uniform spacing, allowing for coordinates that were rounded to text or, if they fit it, f32.
-bool is_even(const GridAxis& axis, double spacing) {
-  const std::vector<double>& x = axis.coordinates;
-  if (x.empty()) return true;
+/// Returns how far evenly spaced coordinates may be off, after rounding to text or, if they fit it, to f32.
+double slack_in(const std::vector<double>& x, double spacing) {
   const bool single = std::ranges::all_of(x, [](double value) { return static_cast<float>(value) == value; });
   const double rounding = std::max(std::abs(x.front()), std::abs(x.back())) * (single ? 0x1p-21 : 0x1p-44);
-  const double slack = std::clamp(rounding, 1e-5 * std::abs(spacing), std::abs(spacing) / 16);
-  for (std::size_t k = 0; k < x.size(); ++k) {
-    if (std::abs(x[k] - x[0] - (static_cast<double>(k) * spacing)) > slack) return false;
-  }
+  return std::clamp(rounding, 1e-5 * std::abs(spacing), std::abs(spacing) / 16);
+}
+
+bool is_even(const GridAxis& axis, double spacing) {
+  const std::vector<double>& x = axis.coordinates;
+  if (x.size() < 2) return true;
+  if (!even_spacing(x)) return false;
+  const double slack = slack_in(x, spacing);
   const double period = static_cast<double>(x.size()) * std::abs(spacing);
   require(std::abs(axis.period.value_or(period) - period) <= 2 * slack,
           "these evenly spaced points have the period {}, not {}", period, axis.period.value_or(0));
@@ -257,6 +259,19 @@ void laplacian(Context& context, const ConstView& f, const View& result, const s
                int accuracy, DerivativeMethod method) {
   check_arrays(f, result, f.shape);
   along_every_axis(context, f, result, grid, {2, accuracy, method});
+}
+
+std::optional<double> even_spacing(const std::vector<double>& coordinates) {
+  if (coordinates.size() < 2) return std::nullopt;
+  const double spacing =
+      (coordinates.back() - coordinates.front()) / static_cast<double>(coordinates.size() - 1);
+  if (!std::isnormal(spacing)) return std::nullopt;
+  const double slack = slack_in(coordinates, spacing);
+  for (std::size_t k = 0; k < coordinates.size(); ++k) {
+    if (!(std::abs(coordinates[k] - coordinates[0] - (static_cast<double>(k) * spacing)) <= slack))
+      return std::nullopt;
+  }
+  return spacing;
 }
 
 }  // namespace gridstride
