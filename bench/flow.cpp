@@ -29,7 +29,7 @@ const bool added = [] {
           [=](Race& race) { race_flow(race, n, precision, members, steps); });
   };
   for (const std::int64_t n : {256, 1024, 2048, 3072, 4096}) add("gpu", n, 1, n < 2048 ? 200 : 20);
-  for (const std::int64_t n : {8192, 16384}) add("gpu", n, 1, 2);
+  for (const std::int64_t n : {6144, 8192, 12288, 16384}) add("gpu", n, 1, 2);
   add("gpu", 128, 256, 20);
   add("cpu", 256, 1, 20);
   add("cpu", 1024, 1, 2);

@@ -1,9 +1,9 @@
-/// Two-dimensional Navier–Stokes in a periodic box, by the pseudo-spectral method:
+/// Two-dimensional Navier–Stokes and quasi-geostrophic flow in a periodic box, by the pseudo-spectral method:
 ///
-///     ∂ω/∂t + u·∇ω + βv = ν∇²ω − μω − ν_p (−∇²)^p ω + F,    ω = ∂v/∂x − ∂u/∂y
+///     ∂q/∂t + u·∇(q + η) + βv = ν∇²ω − μω − ν_p (−∇²)^p ω + F,    ω = ∂v/∂x − ∂u/∂y = ∇²ψ,    q = ω − ψ/L²
 ///
-/// A field is [y, x] at x_j = j Lx / nx, or [member, y, x], in the problem's precision. A mode is kept when
-/// 3|m| < n on both axes. docs/reference/flow.md has the method and the normalisations.
+/// A field is [y, x] at x_j = j Lx / nx, after an axis of members and one of layers where there are several.
+/// A mode is kept when 3|m| < n on both axes. docs/reference/flow.md has the method and the normalisations.
 #pragma once
 
 #include <array>
@@ -55,6 +55,15 @@ struct PassiveScalar {
   double gradient_y = 0;
 };
 
+/// Phillips' model: two layers under a rigid lid, of which the upper comes first. The forcing acts on the
+/// upper layer, and drag and topography on the lower.
+struct TwoLayers {
+  /// The upper layer's depth over the lower's.
+  double depth_ratio = 1;
+  /// The upper layer's mean velocity along x. The lower has none.
+  double shear = 0;
+};
+
 struct FlowProblem {
   /// The numbers of grid points, ny and nx.
   std::array<std::int64_t, 2> points{};
@@ -76,6 +85,11 @@ struct FlowProblem {
   /// The ensemble's size. Members are numbered from `first_member`; number and seed fix a member's draws.
   std::int64_t members = 1;
   std::int64_t first_member = 0;
+  /// L, by default infinite. Two layers need one, and it is then that of their baroclinic mode.
+  std::optional<double> deformation_radius{};
+  std::optional<TwoLayers> layers{};
+  /// The field η = f₀ h / H, for a bottom of height h under a layer of depth H.
+  ConstView topography{};
 };
 
 /// ω = circulation / (π radius²) · exp(−r² / radius²), with its periodic images.
@@ -99,7 +113,9 @@ struct RandomSpectrum {
 };
 
 /// The initial condition, which is the sum of the parts given; with none, the fluid is at rest. Dealiased
-/// modes are dropped, as is the mean vorticity, which no periodic velocity field has.
+/// modes are dropped, as is the mean vorticity, which no periodic velocity field has. A field may have any
+/// number of points, and one without an axis of members or of layers serves them all. With two layers,
+/// vortices and cells are in the upper.
 struct FlowStart {
   ConstView vorticity{};
   std::vector<Vortex> vortices{};
@@ -107,6 +123,9 @@ struct FlowStart {
   std::optional<RandomSpectrum> random{};
   /// The initial passive scalar, which is zero by default.
   ConstView scalar{};
+  /// A velocity in place of `vorticity`. Its mean and its divergence are dropped.
+  ConstView u{};
+  ConstView v{};
 };
 
 /// What each term has added to a quantity since time 0. Losses are negative.
@@ -140,7 +159,8 @@ struct FlowDiagnostics {
   /// step's number and the previous one.
   double step = 0;
   double courant = 0;
-  /// These are mean(u² + v²) / 2, mean(ω²) / 2 and half the variance of θ.
+  /// These are mean(−ψq) / 2, mean((q + η)²) / 2 and half the variance of θ, with layers weighed by depth.
+  /// Without a deformation radius or topography, the first two are mean(u² + v²) / 2 and mean(ω²) / 2.
   FlowQuantity energy;
   FlowQuantity enstrophy;
   FlowQuantity variance;
@@ -158,13 +178,14 @@ FlowDiagnostics ensemble_mean(const std::vector<FlowDiagnostics>& members);
 
 /// A checkpoint from which a run continues with the same bits. It does not depend on the device.
 struct FlowState {
-  /// Complex coefficients in the problem's precision: [member, field, m_x from 0, m_y from its least].
+  /// Complex coefficients in the problem's precision: [member, layer, field, m_x from 0, m_y from its least].
   std::vector<std::byte> modes;
   /// Each member's clock and budgets.
   std::vector<double> ledgers;
 };
 
-enum class FlowField { vorticity, u, v, scalar };
+/// The potential vorticity is q + η, without the mean gradients.
+enum class FlowField { vorticity, u, v, scalar, streamfunction, potential_vorticity };
 
 /// Bounds one call of Flow::advance(). Where a call stops has no effect on the results.
 struct FlowLimit {
@@ -192,7 +213,9 @@ class Flow {
   /// Returns the time of the member that is furthest behind.
   [[nodiscard]] double time() const;
 
-  void read(FlowField field, const View& into);
+  /// `into` may be of f32 or f64. With `points`, the field is on that many along y and x: a coarser grid gets
+  /// the modes that it can hold, with 2|m| < n.
+  void read(FlowField field, const View& into, const std::optional<std::array<std::int64_t, 2>>& points = {});
   [[nodiscard]] std::vector<FlowDiagnostics> diagnostics();
   /// Returns the wavenumber at the middle of each shell of the spectra.
   [[nodiscard]] std::vector<double> wavenumbers() const;

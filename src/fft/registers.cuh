@@ -58,8 +58,9 @@ __device__ __forceinline__ void transform(std::array<Complex<Real>, count>& z) {
 }
 
 /// Stockham's FFT for a power-of-two length, in radix-16 passes and a last pass for the remaining factor. On
-/// entry and exit, thread t of threadIdx.x holds the points t + j · threads. Each threadIdx.y has one line.
-template <class Real, int length>
+/// entry and exit, thread t holds the points t + j · threads. Each threadIdx.y has `abreast` lines,
+/// whose threads follow one another along x.
+template <class Real, int length, int abreast = 1>
 struct Line {
   static constexpr int threads = length / 16;
 
@@ -73,10 +74,12 @@ struct Line {
   /// Returns padded(length) elements of shared memory. They are free between transforms, after a barrier().
   __device__ static Complex<Real>* shared() {
     extern __shared__ int4 memory[];  // NOLINT(*-avoid-c-arrays)
-    return reinterpret_cast<Complex<Real>*>(memory) + (threadIdx.y * padded(length));
+    return reinterpret_cast<Complex<Real>*>(memory) +
+           (((threadIdx.y * abreast) + (abreast > 1 ? threadIdx.x / threads : 0)) * padded(length));
   }
   __device__ static void barrier() { threads > 32 ? __syncthreads() : __syncwarp(); }
-  __device__ static int place(int j) { return static_cast<int>(threadIdx.x) + (j * threads); }
+  __device__ static unsigned thread() { return abreast > 1 ? threadIdx.x % threads : threadIdx.x; }
+  __device__ static int place(int j) { return static_cast<int>(thread()) + (j * threads); }
 
   /// `done` is the product of the radices so far.
   template <int done = 1>
@@ -85,8 +88,8 @@ struct Line {
     GS_UNROLL
     for (int first = 0; first < 16 / radix; ++first) pass<done, radix>(first);
     if constexpr (done * radix < length) {
-      Complex<Real>* const to = shared() + padded((threadIdx.x / done * done * 16) + (threadIdx.x % done));
-      const Complex<Real>* const from = shared() + padded(threadIdx.x);
+      Complex<Real>* const to = shared() + padded((thread() / done * done * 16) + (thread() % done));
+      const Complex<Real>* const from = shared() + padded(thread());
       barrier();
       GS_UNROLL
       for (int j = 0; j < 16; ++j) store(to + padded(j * done), z[j]);

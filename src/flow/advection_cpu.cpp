@@ -25,14 +25,14 @@ class CpuEngine {
         ranks_(*cpu.ranks),
         modes_(modes),
         own_rows_(static_cast<int>(ranks_.split(modes.ny)[ranks_.rank()].count)),
-        slots_(std::max(Terms::slot_of(modes.fields), 2 * modes.fields)),
+        slots_(std::max(Terms::slots(modes), 2 * modes.fields)),
         column_pitch_(padded(modes.ny)),
         row_pitch_(padded(modes.nx + 1)),
         half_pitch_(padded(modes.columns())),
         by_columns_(columns_of(modes.own_columns, column_pitch_)),
         by_rows_(ranks_.alone() ? by_columns_ : columns_of(modes.columns(), padded(own_rows_))),
         transposer_(ranks_, nullptr,
-                    {ranks_.split(modes.columns()), ranks_.split(modes.ny), sizeof(Mode), modes.members,
+                    {ranks_.split(modes.columns()), ranks_.split(modes.ny), sizeof(Mode), modes.planes(),
                      column_pitch_, padded(own_rows_)}),
         along_y_(plans(modes.ny)),
         along_x_(plans(modes.nx)) {}
@@ -40,15 +40,15 @@ class CpuEngine {
   void operator()(const Pass& pass) const {
     const Terms terms{pass};
     each(terms, modes_.own_columns, 2 * column_pitch_,
-         [&](int member, int column, Mode* work) { spread(terms, member, column, work); });
-    for (int slot = 0; slot < Terms::slot_of(modes_.fields) && !ranks_.alone(); ++slot)
+         [&](int plane, int column, Mode* work) { spread(terms, plane, column, work); });
+    for (int slot = 0; slot < Terms::slots(modes_) && !ranks_.alone(); ++slot)
       transposer_.to_columns(by_columns_.at(0, slot, 0), by_rows_.at(0, slot, 0));
     each(terms, divide_up(own_rows_, band), (4 * row_pitch_) + (slots_ * band * half_pitch_),
-         [&](int member, int k, Mode* work) { rows(terms, member, k * band, work); });
+         [&](int plane, int k, Mode* work) { rows(terms, plane, k * band, work); });
     for (int slot = 0; slot < 2 * modes_.fields && !ranks_.alone(); ++slot)
       transposer_.to_rows(by_rows_.at(0, slot, 0), by_columns_.at(0, slot, 0));
     each(terms, modes_.own_columns, 2 * column_pitch_,
-         [&](int member, int column, Mode* work) { gather(terms, member, column, work); });
+         [&](int plane, int column, Mode* work) { gather(terms, plane, column, work); });
   }
 
  private:
@@ -61,11 +61,11 @@ class CpuEngine {
   struct Columns {
     std::shared_ptr<void> memory;
     std::int64_t slot_stride;
-    std::int64_t member_stride;
+    std::int64_t plane_stride;
     std::int64_t stride;
 
-    [[nodiscard]] Mode* at(int member, int slot, int column) const {
-      return static_cast<Mode*>(memory.get()) + (slot * slot_stride) + (member * member_stride) +
+    [[nodiscard]] Mode* at(int plane, int slot, int column) const {
+      return static_cast<Mode*>(memory.get()) + (slot * slot_stride) + (plane * plane_stride) +
              (column * stride);
     }
   };
@@ -83,25 +83,25 @@ class CpuEngine {
     return {plan(fourier::Direction::forward), plan(fourier::Direction::inverse)};
   }
 
-  /// Calls body(member, k, work), with work memory that starts as zeros.
+  /// Calls body(plane, k, work), with work memory that starts as zeros.
   template <class Body>
   void each(const Terms& terms, int count, std::int64_t work_size, const Body& body) const {
     const auto grain = divide_up<std::int64_t>(runtime::light_grain / 2, work_size);
-    runtime::share_out(threads_, std::int64_t{count} * modes_.members, grain,
+    runtime::share_out(threads_, std::int64_t{count} * modes_.planes(), grain,
                        [&](std::int64_t k, std::int64_t end) {
                          const auto work = runtime::allocate_on_host(work_size * sizeof(Mode));
                          for (; k < end; ++k) {
-                           if (const auto member = static_cast<int>(k / count); !terms.skips(member))
-                             body(member, static_cast<int>(k % count), static_cast<Mode*>(work.get()));
+                           if (const auto plane = static_cast<int>(k / count); !terms.skips(plane))
+                             body(plane, static_cast<int>(k % count), static_cast<Mode*>(work.get()));
                          }
                        });
   }
 
-  /// The transposer needs a column's members adjacent. On one rank a member's columns are, for the cache.
+  /// The transposer needs a column's planes adjacent. On one rank a plane's columns are, for the cache.
   [[nodiscard]] Columns columns_of(int count, std::int64_t pitch) const {
-    const std::int64_t slot_size = pitch * count * modes_.members;
+    const std::int64_t slot_size = pitch * count * modes_.planes();
     return {runtime::allocate_on_host(sizeof(Mode) * slot_size * slots_), slot_size,
-            ranks_.alone() ? count * pitch : pitch, ranks_.alone() ? pitch : modes_.members * pitch};
+            ranks_.alone() ? count * pitch : pitch, ranks_.alone() ? pitch : modes_.planes() * pitch};
   }
 
   template <class Body>
@@ -114,21 +114,23 @@ class CpuEngine {
     for (int my = -reach; my < 0; ++my) body(my, ny + my);
   }
 
-  void spread(const Terms terms, int member, int own, Mode* line) const {
+  void spread(const Terms terms, int plane, int own, Mode* line) const {
     const int mx = modes_.first_column + own;
-    for (int slot = 0; slot < Terms::slot_of(modes_.fields); ++slot) {
-      const Mode* column = terms.column(member, slot, mx);
+    for (int slot = 0; slot < Terms::slots(modes_); ++slot) {
+      const Mode* column = terms.column(plane, slot, mx);
       each_mode([&](int my, int place) { line[place] = terms.spread(column[my], slot, mx, my); });
-      along_y_.inverse(line, by_columns_.at(member, slot, own));
+      if (terms.takes_rest_of_q(slot))
+        each_mode([&](int my, int place) { line[place] = line[place] + terms.rest_of_q(plane, mx, my); });
+      along_y_.inverse(line, by_columns_.at(plane, slot, own));
     }
   }
 
-  void gather(const Terms terms, int member, int own, Mode* lines) const {
+  void gather(const Terms terms, int plane, int own, Mode* lines) const {
     const int mx = modes_.first_column + own;
     for (int field = modes_.fields - 1; field >= 0; --field) {
       for (int part = 0; part < 2; ++part)
-        along_y_.forward(by_columns_.at(member, (2 * field) + part, own), lines + (part * column_pitch_));
-      const auto column = terms.gather(member, field, mx);
+        along_y_.forward(by_columns_.at(plane, (2 * field) + part, own), lines + (part * column_pitch_));
+      const auto column = terms.gather(plane, field, mx);
       const Mode* const second = lines + column_pitch_;
       each_mode([&](int my, int place) {
         column.to[my] = column.term(0, lines[place], my) + column.term(1, second[place], my);
@@ -151,19 +153,19 @@ class CpuEngine {
     }
   }
 
-  void rows(const Terms& terms, int member, int first, Mode* work) const {
+  void rows(const Terms& terms, int plane, int first, Mode* work) const {
     Mode* const halves = work + (4 * row_pitch_);
     const std::int64_t slot_size = band * half_pitch_;
-    for (int slot = 0; slot < Terms::slot_of(modes_.fields); ++slot)
-      turn(by_rows_.at(member, slot, 0) + first, halves + (slot * slot_size),
+    for (int slot = 0; slot < Terms::slots(modes_); ++slot)
+      turn(by_rows_.at(plane, slot, 0) + first, halves + (slot * slot_size),
            [](Mode& from, Mode& to) { to = from; });
     double speed = 0;
     for (int k = 0; k < std::min(band, own_rows_ - first); ++k)
       speed = std::max<double>(speed, row(terms, halves + (k * half_pitch_), slot_size, work));
     for (int slot = 0; slot < 2 * modes_.fields; ++slot)
-      turn(by_rows_.at(member, slot, 0) + first, halves + (slot * slot_size),
+      turn(by_rows_.at(plane, slot, 0) + first, halves + (slot * slot_size),
            [](Mode& to, Mode& from) { to = from; });
-    const std::atomic_ref most(terms.clocks[member].speed);
+    const std::atomic_ref most(terms.clock(plane).speed);
     for (double seen = most; speed > seen && !most.compare_exchange_weak(seen, speed);) {
     }
   }
@@ -187,11 +189,11 @@ class CpuEngine {
     };
     to_grid(halves, [&](int mx) { return halves[slot_size + mx]; }, w);
     for (int field = 0; field < modes_.fields; ++field) {
-      if (Terms::squares(field)) {
+      if (terms.squares(field)) {
 #pragma omp simd
         for (int x = 0; x < nx; ++x) product[x] = w[x] * w[x];
       } else {
-        to_grid(halves + (Terms::slot_of(field) * slot_size), [](int) { return Mode{}; }, product);
+        to_grid(halves + (terms.slot_of(field) * slot_size), [](int) { return Mode{}; }, product);
 #pragma omp simd
         for (int x = 0; x < nx; ++x) product[x] = w[x] * product[x].re;
       }

@@ -1,26 +1,27 @@
-/// The nonlinear terms on a GPU, for powers of two. A line stays in registers from load to store, so the
-/// physical grid is never in memory, and a pass moves under a third of the bytes that it would with cuFFT.
+/// The nonlinear terms on a GPU, for powers of two and three times them. A line stays in registers from load
+/// to store, so the physical grid is never in memory, and a pass moves under a third of the bytes that it
+/// would with cuFFT.
 #include <bit>
+#include <numeric>
+#ifndef GS_WAYS
+#define GS_WAYS 4
+#endif
 
-#include "fft/registers.cuh"
 #include "flow/advection.hpp"
+#include "flow/interleaved_line.cuh"
 #include "runtime/gpu.hpp"
 
 namespace gridstride::flow {
 namespace {
 
-using fourier::Line;
-
-constexpr int shortest_line = 64;
-constexpr int longest_line = 8192;
-constexpr int most_threads = longest_line / 16;
+constexpr int most_threads = longest_in_a_block / 16;
 
 /// Of a thread's 16 points, only the first six and the last six can be modes that dealiasing keeps.
 __device__ constexpr bool may_keep(int j) {
   return j < 6 || j >= 10;
 }
 
-/// Lines that one kernel writes and the next reads transposed, as [member][slot][place / sector][line][place
+/// Lines that one kernel writes and the next reads transposed, as [plane][slot][place / sector][line][place
 /// % sector]. The writer fills whole sectors, which the reader's neighbouring blocks share in the cache.
 template <class Real>
 struct Turned {
@@ -48,47 +49,104 @@ struct Job {
   int field;
 };
 
-__device__ int line_of_thread() {
-  return static_cast<int>((blockIdx.x * blockDim.y) + threadIdx.y);
+/// Calls body(z[j], m) for each of a thread's points that is a kept mode.
+template <class Transform, class Points, class Body>
+__device__ __forceinline__ void each_kept_mode(Points& z, const Body& body) {
+  GS_UNROLL
+  for (int j = 0; j < 16; ++j) {
+    if (const int m = Transform::place(j < 8 ? j : j - 16);
+        may_keep(j) && 3 * abs(m) < 16 * Transform::threads)
+      body(z[j], m);
+  }
 }
 
-template <class Real, int ny>
+template <class Real, int ny, int ways>
 __global__ void __launch_bounds__(most_threads) spread_kernel(const __grid_constant__ Job<Real> job) {
-  const auto member = static_cast<int>(blockIdx.y);
-  if (job.terms.skips(member)) return;
+  using Transform = InterleavedLine<Real, ny, ways>;
+  using Mode = Complex<Real>;
+  const auto plane = static_cast<int>(blockIdx.y);
+  if (job.terms.skips(plane)) return;
   // Spare threads repeat the last line, since they must reach the barriers.
   const int last = (job.terms.modes.columns() * job.spread.slots) - 1;
-  const int mx = min(line_of_thread(), last) / job.spread.slots;
-  const int slot = min(line_of_thread(), last) % job.spread.slots;
-  const Complex<Real>* const column = job.terms.column(member, slot, mx);
-  Line<Real, ny> line{{}, job.twiddles};
-  GS_UNROLL
-  for (int j = 0; j < 16; ++j) {
-    if (const int my = line.place(j < 8 ? j : j - 16); may_keep(j) && 3 * abs(my) < ny)
-      line.z[j] = load(column + my);
+  const int mx = min(Transform::number(), last) / job.spread.slots;
+  const int slot = min(Transform::number(), last) % job.spread.slots;
+  const Mode* const column = job.terms.column(plane, slot, mx);
+  Transform line(job.twiddles);
+  auto& z = line.part.z;
+  // All the loads are issued before any is used.
+  const auto prepare = [&](const auto& each_mode) {
+    each_mode([&](Mode& mode, int my) { mode = load(column + my); });
+    each_mode([&](Mode& mode, int my) { mode = job.terms.spread(mode, slot, mx, my); });
+    if (job.terms.takes_rest_of_q(slot))
+      each_mode([&](Mode& mode, int my) { mode = mode + job.terms.rest_of_q(plane, mx, my); });
+  };
+  if constexpr (ways > 1) {
+    line.from_modes(prepare);
+  } else {
+    prepare([&](const auto& body) { each_kept_mode<Transform>(z, body); });
+    line.part.inverse();
   }
+  if (Transform::number() > last) return;
+  Mode* const to = job.spread.at(slot, mx, Transform::thread());
   GS_UNROLL
-  for (int j = 0; j < 16; ++j) {
-    if (may_keep(j)) line.z[j] = job.terms.spread(line.z[j], slot, mx, line.place(j < 8 ? j : j - 16));
-  }
-  line.inverse();
-  if (line_of_thread() > last) return;
-  Complex<Real>* const to = job.spread.at(slot, mx, threadIdx.x);
-  GS_UNROLL
-  for (int j = 0; j < 16; ++j) store(to + (j * line.threads * job.spread.lines), line.z[j]);
+  for (int j = 0; j < 16; ++j) store(to + (j * line.threads * job.spread.lines), z[j]);
 }
 
-template <class Real, int nx>
-struct Row : Line<Real, nx> {
+template <class Real, int nx, int ways>
+struct Row : InterleavedLine<Real, nx, ways> {
   using Terms = Advection<Real>;
-  using Line<Real, nx>::z, Line<Real, nx>::threads, Line<Real, nx>::place, Line<Real, nx>::shared,
-      Line<Real, nx>::barrier;
+  using Mode = Complex<Real>;
+  using Transform = InterleavedLine<Real, nx, ways>;
+  using Transform::Transform, Transform::part, Transform::threads, Transform::place, Transform::number;
 
-  /// Transforms a row to physical space; for the velocity, slots 0 and 1 are joined as u + iv. The modes at
-  /// −m_x go through shared memory, so that each mode is read from global memory once.
+  /// Transforms a row to physical space; for the velocity, slots 0 and 1 are joined as u + iv.
   template <bool velocity>
   __device__ __forceinline__ void to_grid(const Turned<Real>& spread, int slot) {
-    const Complex<Real>* const from = spread.at(slot, threadIdx.x, line_of_thread());
+    if constexpr (ways == 1) {
+      to_grid_in_one_part<velocity>(spread, slot);
+    } else {
+      const Mode* const first = spread.at(slot, 0, number());
+      this->from_modes([&](const auto& each_mode) {
+        each_mode([&](Mode& mode, int mx) {
+          const Mode* const from = first + (abs(mx) * spread.sector);
+          const Mode a = load_constant(from);
+          const Mode b = velocity ? load_constant(from + spread.slot_size()) : Mode{};
+          mode = mx < 0 ? Terms::joined_mirror(a, b) : Terms::joined(a, b, mx);
+        });
+      });
+    }
+  }
+
+  __device__ __forceinline__ void from_grid(const Turned<Real>& parts) {
+    auto& z = part.z;
+    if constexpr (ways == 1) {
+      part.forward();
+      part.barrier();
+      GS_UNROLL
+      for (int j = 10; j < 16; ++j) store(part.shared() + nx - place(j), z[j]);
+      part.barrier();
+    } else {
+      this->to_modes();
+    }
+    Mode* const to = parts.at(0, number(), Transform::thread());
+    GS_UNROLL
+    for (int j = 0; j < 6; ++j) {
+      if (place(j) >= round_up<int>((nx + 2) / 3, parts.sector)) continue;
+      const Mode own = ways > 1 ? this->mode(place(j)) : z[j];
+      Mode mirror = own;
+      if (place(j) > 0) mirror = ways > 1 ? this->mode(-place(j)) : load(part.shared() + place(j));
+      store(to + (j * threads * parts.lines), Terms::parted(0, own, mirror));
+      store(to + parts.slot_size() + (j * threads * parts.lines), Terms::parted(1, own, mirror));
+    }
+    if constexpr (Transform::blocks > 1) Transform::barrier();
+  }
+
+ private:
+  /// The modes at −m_x go through shared memory, so that each mode is read from global memory once.
+  template <bool velocity>
+  __device__ __forceinline__ void to_grid_in_one_part(const Turned<Real>& spread, int slot) {
+    const Mode* const from = spread.at(slot, threadIdx.x, number());
+    auto& z = part.z;
     z = {};
     GS_UNROLL
     for (int j = 0; j < 6; ++j) {
@@ -96,147 +154,165 @@ struct Row : Line<Real, nx> {
       z[j] = load_constant(from + (j * threads * spread.sector));
       if (velocity) z[15 - j] = load_constant(from + spread.slot_size() + (j * threads * spread.sector));
     }
-    barrier();
+    part.barrier();
     GS_UNROLL
     for (int j = 0; j < 6; ++j) {
-      store(shared() + place(j), Terms::joined_mirror(z[j], z[15 - j]));
+      store(part.shared() + place(j), Terms::joined_mirror(z[j], z[15 - j]));
       z[j] = Terms::joined(z[j], z[15 - j], j > 0 ? 1 : place(0));
     }
-    barrier();
+    part.barrier();
     GS_UNROLL
     for (int j = 10; j < 16; ++j)
-      z[j] = 3 * (nx - place(j)) < nx ? load(shared() + nx - place(j)) : Complex<Real>{};
-    this->inverse();
-  }
-
-  __device__ __forceinline__ void from_grid(const Turned<Real>& parts) {
-    this->forward();
-    barrier();
-    GS_UNROLL
-    for (int j = 10; j < 16; ++j) store(shared() + nx - place(j), z[j]);
-    barrier();
-    Complex<Real>* const to = parts.at(0, line_of_thread(), threadIdx.x);
-    GS_UNROLL
-    for (int j = 0; j < 6; ++j) {
-      if (place(j) >= round_up<int>((nx + 2) / 3, parts.sector)) continue;
-      const Complex<Real> mirror = place(j) == 0 ? z[0] : load(shared() + place(j));
-      store(to + (j * threads * parts.lines), Terms::parted(0, z[j], mirror));
-      store(to + parts.slot_size() + (j * threads * parts.lines), Terms::parted(1, z[j], mirror));
-    }
+      z[j] = 3 * (nx - place(j)) < nx ? load(part.shared() + nx - place(j)) : Mode{};
+    part.inverse();
   }
 };
 
-template <class Real, int nx, bool squares>
+template <class Real, int nx, int ways, bool squares>
 __global__ void __launch_bounds__(most_threads) rows_kernel(const __grid_constant__ Job<Real> job) {
-  if (job.terms.skips(static_cast<int>(blockIdx.y))) return;
-  Row<Real, nx> row{{{}, job.twiddles}};
+  const auto plane = static_cast<int>(blockIdx.y);
+  if (job.terms.skips(plane)) return;
+  Row<Real, nx, ways> row(job.twiddles);
+  auto& z = row.part.z;
   std::array<Real, 16> carried;
   if constexpr (!squares) {
     row.template to_grid<false>(job.spread, job.terms.slot_of(job.field));
     GS_UNROLL
-    for (int j = 0; j < 16; ++j) carried[j] = row.z[j].re;
+    for (int j = 0; j < 16; ++j) carried[j] = z[j].re;
   }
   row.template to_grid<true>(job.spread, 0);
   if (job.terms.notes_speed) {
     const typename Advection<Real>::Speed speed(job.terms.modes);
     Real most = 0;
-    for (const Complex<Real>& w : row.z) most = std::fmax(most, speed(w));
-    note_speed(job.terms.clocks[blockIdx.y], most);
+    for (const Complex<Real>& w : z) most = std::fmax(most, speed(w));
+    note_speed(job.terms.clock(plane), most);
   }
   GS_UNROLL
-  for (int j = 0; j < 16; ++j) row.z[j] = squares ? row.z[j] * row.z[j] : row.z[j] * carried[j];
+  for (int j = 0; j < 16; ++j) z[j] = squares ? z[j] * z[j] : z[j] * carried[j];
   row.from_grid(job.parts);
 }
 
 /// The terms of the product's first part are parked in the output array, which stays in the cache, because
 /// the registers cannot hold them as well.
-template <class Real, int ny>
+template <class Real, int ny, int ways>
 __global__ void __launch_bounds__(most_threads) gather_kernel(const __grid_constant__ Job<Real> job) {
-  const auto member = static_cast<int>(blockIdx.y);
-  if (job.terms.skips(member)) return;
-  const int mx = min(line_of_thread(), job.terms.modes.reach_x());
-  Line<Real, ny> line{{}, job.twiddles};
+  using Transform = InterleavedLine<Real, ny, ways>;
+  using Mode = Complex<Real>;
+  const auto plane = static_cast<int>(blockIdx.y);
+  if (job.terms.skips(plane)) return;
+  const int mx = min(Transform::number(), job.terms.modes.reach_x());
+  Transform line(job.twiddles);
+  const auto each_mode = [&](const auto& body) { each_kept_mode<Transform>(line.part.z, body); };
   GS_NO_UNROLL
   for (int part = 0; part < 2; ++part) {
-    const Complex<Real>* const from = job.parts.at(part, threadIdx.x, mx);
+    const Mode* const from = job.parts.at(part, Transform::thread(), mx);
     GS_UNROLL
-    for (int j = 0; j < 16; ++j) line.z[j] = load_constant(from + (j * line.threads * job.parts.sector));
-    line.forward();
-    const auto column = job.terms.gather(member, job.field, mx);
-    const auto each_mode = [&](const auto& body) {
-      GS_UNROLL
-      for (int j = 0; j < 16; ++j) {
-        if (const int my = line.place(j < 8 ? j : j - 16); may_keep(j) && 3 * abs(my) < ny)
-          body(line.z[j], my);
-      }
-    };
-    if (mx != line_of_thread()) continue;
-    each_mode([&](Complex<Real>& z, int my) { z = column.term(part, z, my); });
-    if (part == 1) each_mode([&](Complex<Real>& z, int my) { z = z + load(column.to + my); });
-    if (part == 0 && job.field == scalar)
-      each_mode([&](Complex<Real>& z, int my) { z = z + column.source(my); });
-    each_mode([&](Complex<Real>& z, int my) { store(column.to + my, z); });
+    for (int j = 0; j < 16; ++j) line.part.z[j] = load_constant(from + (j * line.threads * job.parts.sector));
+    if constexpr (ways > 1) {
+      line.to_modes();
+      each_mode([&](Mode& z, int my) { z = line.mode(my); });
+      Transform::barrier();
+    } else {
+      line.part.forward();
+    }
+    const auto column = job.terms.gather(plane, job.field, mx);
+    if (mx != Transform::number()) continue;
+    each_mode([&](Mode& z, int my) { z = column.term(part, z, my); });
+    if (part == 1) each_mode([&](Mode& z, int my) { z = z + load(column.to + my); });
+    if (part == 0 && job.field == scalar) each_mode([&](Mode& z, int my) { z = z + column.source(my); });
+    each_mode([&](Mode& z, int my) { store(column.to + my, z); });
   }
 }
 
+/// The kernels for lines of one length.
 template <class Real>
 struct Kernels {
-  void (*spread)(Job<Real>);
-  std::array<void (*)(Job<Real>), 2> rows;
-  void (*gather)(Job<Real>);
+  using Kernel = void (*)(Job<Real>);
+  int length;
+  /// The blocks that share a line, as a cluster.
+  int blocks;
+  Kernel spread;
+  /// For a carried field, and for Basdevant's square.
+  std::array<Kernel, 2> rows;
+  Kernel gather;
+  std::vector<Complex<Real>> (*twiddles)();
 
-  template <int length = shortest_line>
-  static Kernels of(int wanted) {
-    if constexpr (length < longest_line) {
-      if (wanted > length) return of<2 * length>(wanted);
-    }
-    return {spread_kernel<Real, length>,
-            {rows_kernel<Real, length, Advection<Real>::basdevant>, rows_kernel<Real, length, false>},
-            gather_kernel<Real, length>};
+  template <int length, int ways = 1>
+  static constexpr Kernels of() {
+    using Transform = InterleavedLine<Real, length, ways>;
+    return {length,
+            Transform::blocks,
+            spread_kernel<Real, length, ways>,
+            {rows_kernel<Real, length, ways, false>, rows_kernel<Real, length, ways, sizeof(Real) == 8>},
+            gather_kernel<Real, length, ways>,
+            Transform::twiddles};
+  }
+
+  /// Returns null unless this card can run the kernels of that length.
+  static const Kernels* find(runtime::Gpu& gpu, int length) {
+    static const std::array all{of<64>(),       of<128>(),           of<256>(),     of<512>(),
+                                of<768, 3>(),   of<1024>(),          of<1536, 3>(), of<2048>(),
+                                of<3072, 3>(),  of<4096>(),          of<6144, 3>(), of<8192>(),
+                                of<12288, 3>(), of<16384, GS_WAYS>()};
+    const auto found = std::ranges::find(all, length, &Kernels::length);
+    if (found == all.end() || found->shared_bytes(found->most_lines()) > gpu.limits().shared_bytes_per_block)
+      return nullptr;
+    return found->blocks == 1 || runtime::has_clusters(reinterpret_cast<const void*>(found->spread))
+               ? &*found
+               : nullptr;
+  }
+
+  [[nodiscard]] int threads() const { return length / 16 / blocks; }
+  /// A block has a power of two of lines, which divides the number of rows, and whole warps.
+  [[nodiscard]] int least_lines() const { return warp_size / std::gcd(threads(), warp_size); }
+  [[nodiscard]] int most_lines() const {
+    return std::max<int>(std::bit_floor<unsigned>(128 / threads()), least_lines());
+  }
+  [[nodiscard]] std::size_t shared_bytes(int lines) const {
+    return sizeof(Complex<Real>) * threads() * lines * 17;
   }
 };
 
 template <class Real>
 class FusedEngine {
  public:
-  FusedEngine(runtime::Gpu& gpu, const Modes& modes)
+  FusedEngine(runtime::Gpu& gpu, const Modes& modes, const Kernels<Real>& along_y,
+              const Kernels<Real>& along_x)
       : gpu_(gpu),
-        spread_(turned(modes, Advection<Real>::slot_of(modes.fields), modes.columns(), modes.ny)),
+        along_y_(along_y),
+        along_x_(along_x),
+        spread_(turned(modes, Advection<Real>::slots(modes), modes.columns(), modes.ny)),
         parts_(turned(modes, 2, modes.ny, modes.columns())),
-        twiddles_x_(twiddles(modes.nx)),
-        twiddles_y_(twiddles(modes.ny)) {}
+        twiddles_x_(upload(along_x.twiddles())),
+        twiddles_y_(upload(along_y.twiddles())) {}
 
   void operator()(const Pass& pass) const {
     const Modes& modes = pass.modes;
+    const Advection<Real> terms{pass};
     const auto job = [&](const Complex<Real>* twiddles, int field) {
-      return Job<Real>{{pass}, spread_, parts_, twiddles, field};
+      return Job<Real>{terms, spread_, parts_, twiddles, field};
     };
-    const auto along_y = Kernels<Real>::of(modes.ny);
-    gpu_.launch("spreading columns", along_y.spread, shape(modes, modes.ny, modes.columns() * spread_.slots),
+    gpu_.launch("spreading columns", along_y_.spread, shape(modes, along_y_, modes.columns() * spread_.slots),
                 job(twiddles_y_, 0));
     for (int field = modes.fields - 1; field >= 0; --field) {
-      gpu_.launch("multiplying rows", Kernels<Real>::of(modes.nx).rows[field],
-                  shape(modes, modes.nx, modes.ny), job(twiddles_x_, field));
-      gpu_.launch("gathering columns", along_y.gather, shape(modes, modes.ny, modes.columns()),
+      gpu_.launch("multiplying rows", along_x_.rows[terms.squares(field) ? 1 : 0],
+                  shape(modes, along_x_, modes.ny), job(twiddles_x_, field));
+      gpu_.launch("gathering columns", along_y_.gather, shape(modes, along_y_, modes.columns()),
                   job(twiddles_y_, field));
     }
   }
 
-  static std::size_t shared_bytes(int points) { return sizeof(Complex<Real>) * points / 16 * 17; }
-
  private:
-  /// Uses small blocks on a small grid, to keep as many multiprocessors busy as it can. The number of lines
-  /// in a block is a power of two, and so divides the number of rows.
-  [[nodiscard]] runtime::LaunchShape shape(const Modes& modes, int length, int lines) const {
-    const int threads = length / 16;
-    const std::int64_t plenty =
-        std::int64_t{lines} * modes.members * threads / (4 * gpu_.limits().multiprocessors);
-    const auto block =
-        static_cast<int>(std::bit_floor<unsigned>(std::clamp<std::int64_t>(plenty, warp_size, 128)));
-    const int together = std::max(block / threads, 1);
-    return {{runtime::blocks_for(lines, together), static_cast<unsigned>(modes.members)},
-            dim3(threads, together),
-            shared_bytes(length * together)};
+  /// Uses small blocks on a small grid, to keep as many multiprocessors busy as it can.
+  [[nodiscard]] runtime::LaunchShape shape(const Modes& modes, const Kernels<Real>& kernels,
+                                           int lines) const {
+    const std::int64_t plenty = std::int64_t{lines} * modes.planes() / (4 * gpu_.limits().multiprocessors);
+    const auto together = static_cast<int>(std::bit_floor<unsigned>(
+        std::clamp<std::int64_t>(plenty, kernels.least_lines(), kernels.most_lines())));
+    return {{runtime::blocks_for(lines, together) * kernels.blocks, static_cast<unsigned>(modes.planes())},
+            dim3(kernels.threads(), together),
+            kernels.shared_bytes(together),
+            static_cast<unsigned>(kernels.blocks)};
   }
 
   Complex<Real>* allocate(std::int64_t count) {
@@ -245,17 +321,19 @@ class FusedEngine {
 
   Turned<Real> turned(const Modes& modes, int slots, unsigned lines, unsigned places) {
     Turned<Real> array{nullptr, slots, lines, places};
-    array.first = allocate(array.slot_size() * slots * modes.members);
+    array.first = allocate(array.slot_size() * slots * modes.planes());
     return array;
   }
 
-  const Complex<Real>* twiddles(int length) {
-    Complex<Real>* table = allocate(length);
-    gpu_.copy(table, fourier::line_twiddles<Real>(length).data(), length * sizeof(Complex<Real>));
+  const Complex<Real>* upload(const std::vector<Complex<Real>>& host) {
+    Complex<Real>* table = allocate(std::ssize(host));
+    gpu_.copy(table, host.data(), host.size() * sizeof(Complex<Real>));
     return table;
   }
 
   runtime::Gpu& gpu_;
+  const Kernels<Real>& along_y_;
+  const Kernels<Real>& along_x_;
   std::shared_ptr<std::vector<runtime::Buffer>> memory_ = std::make_shared<std::vector<runtime::Buffer>>();
   Turned<Real> spread_;
   Turned<Real> parts_;
@@ -267,12 +345,10 @@ class FusedEngine {
 
 Engine fused_engine_on_gpu(runtime::Gpu& gpu, const Modes& modes, Element real) {
   return with_real(real, [&]<class Real>() -> Engine {
-    for (const int length : {modes.nx, modes.ny}) {
-      if (!std::has_single_bit<unsigned>(length) || length < shortest_line || length > longest_line ||
-          FusedEngine<Real>::shared_bytes(std::max(length, 2048)) > gpu.limits().shared_bytes_per_block)
-        return {};
-    }
-    return FusedEngine<Real>(gpu, modes);
+    const auto* const along_y = Kernels<Real>::find(gpu, modes.ny);
+    const auto* const along_x = Kernels<Real>::find(gpu, modes.nx);
+    if (along_y == nullptr || along_x == nullptr) return {};
+    return FusedEngine<Real>(gpu, modes, *along_y, *along_x);
   });
 }
 

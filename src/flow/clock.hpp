@@ -9,8 +9,9 @@
 namespace gridstride::flow {
 
 enum Quantity { energy, enstrophy, variance, quantities };
-/// A quantity's value, the rates at which three terms change it, and what the last random kick added.
-enum Term { amount, forced, viscous, hyperviscous, kicked, terms };
+/// A quantity's value, the rates at which four terms change it, and what the last random kick added.
+/// The mean gradients' work counts as forcing.
+enum Term { amount, forced, viscous, hyperviscous, dragged, kicked, terms };
 
 /// The sum over all modes of each Term of each Quantity.
 struct Sums {
@@ -19,6 +20,12 @@ struct Sums {
 
   GS_INLINE double& operator()(int quantity, int term) { return all[(quantity * terms) + term]; }
   GS_INLINE double operator()(int quantity, int term) const { return all[(quantity * terms) + term]; }
+  /// Returns the sum of the magnitudes of the rates at which the enstrophy changes.
+  [[nodiscard]] GS_INLINE double exchange() const {
+    double total = 0;
+    for (int term = forced; term <= dragged; ++term) total += std::abs((*this)(enstrophy, term));
+    return total;
+  }
   /// Returns the part of a field's mean square that lies in the outer tenth of the modes.
   GS_INLINE double& edge(int field) { return all[count - 2 + field]; }
 };
@@ -47,21 +54,20 @@ struct Ledger {
 };
 static_assert(sizeof(Ledger) == 24 * sizeof(double), "a new layout needs a new checkpoint version");
 
-/// The linear terms of one field.
+/// The damping of one field.
 struct Damping {
   double viscosity;
   double hyperviscosity;
   int order;
   double drag;
-  double beta;
 
   [[nodiscard]] GS_INLINE double hyper_rate(double k_squared) const {
     double rate = hyperviscosity;
     for (int power = 0; power < order && hyperviscosity > 0; ++power) rate *= k_squared;
     return rate;
   }
-  [[nodiscard]] GS_INLINE double rate(double k_squared) const {
-    return (viscosity * k_squared) + hyper_rate(k_squared) + drag;
+  [[nodiscard]] GS_INLINE double rate(double k_squared, bool on_the_bottom = true) const {
+    return (viscosity * k_squared) + hyper_rate(k_squared) + (on_the_bottom ? drag : 0);
   }
 };
 
@@ -76,6 +82,8 @@ struct Control {
   double forcing_size;
   double gradient_size;
   Damping diffusion;
+  /// Whether the linear terms can add enstrophy, as they can with two layers or topography.
+  bool exchanges;
 };
 
 struct Clock {
@@ -121,11 +129,12 @@ struct Clock {
       account.forcing += integral(forced) + now(quantity, kicked);
       account.viscosity += integral(viscous);
       account.hyperviscosity += integral(hyperviscous);
-      if (quantity != variance) account.drag -= 2 * control.drag * integral(amount);
+      account.drag += integral(dragged);
     }
     const double stirring = std::sqrt(2 * std::fmax(sums(energy, amount), now(energy, amount)));
-    watch(vorticity, now, h * control.forcing_size);
-    watch(scalar, now, h * control.gradient_size * stirring);
+    const double exchange = control.exchanges ? 2 * h * std::fmax(sums.exchange(), now.exchange()) : 0;
+    watch(vorticity, now, h * control.forcing_size, exchange);
+    watch(scalar, now, h * control.gradient_size * stirring, 0);
 
     const double added = h + ledger.time_rest;
     const double time = ledger.time + added;
@@ -157,15 +166,16 @@ struct Clock {
                                                           std::fmax(sums(energy, amount), 1e-290)));
   }
 
-  /// Detects a blow-up long before anything overflows. Advection conserves a field's mean square and the
-  /// linear terms reduce it, so only an unstable step makes it grow faster than its source allows.
-  GS_INLINE void watch(int field, const Sums& now, double source) {
+  /// Detects a blow-up long before anything overflows. Advection conserves a field's mean square and
+  /// damping reduces it, so only an unstable step makes it grow faster than its source and `exchange` allow.
+  GS_INLINE void watch(int field, const Sums& now, double source, double exchange) {
     const int quantity = int{enstrophy} + field;
     const double bound = std::sqrt(sums(quantity, amount)) + source;
     const double reached = now(quantity, amount) - now(quantity, kicked);
     double& excess = ledger.excess[field];
     // The second term allows for the rounding of a random kick.
-    const double allowed = (bound * bound) + (now(quantity, kicked) != 0 ? 1e-5 * now(quantity, amount) : 0);
+    const double allowed =
+        (bound * bound) + exchange + (now(quantity, kicked) != 0 ? 1e-5 * now(quantity, amount) : 0);
     if (reached > 1e-290) excess = std::fmax(excess + std::log(reached / allowed), 0.0);
     blown_up = blown_up || excess > 0.1 || !std::isfinite(reached);
   }

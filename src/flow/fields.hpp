@@ -1,13 +1,17 @@
 /// Conversions between a run's modes and the whole arrays that callers pass, which live on rank 0.
 #pragma once
 
-#include "flow/step.hpp"
+#include "flow/system.hpp"
 #include "gridstride/flow.hpp"
 
 namespace gridstride::flow {
 
-/// Sets one field of `array`, for each of `modes.members`, from values that are [y, x] or [member, y, x].
-void set_field(Context& context, const Modes& modes, void* array, Field field, const ConstView& values);
+/// The numbers of points along y and x.
+using GridSize = std::array<std::int64_t, 2>;
+
+/// Adds values on a grid of any size to the state. They are of the vorticity or the scalar, or of u or v,
+/// whose curl is added. If they have fewer planes than the state, those repeat.
+void add_field(Context& context, const System& system, FlowField field, const ConstView& values);
 /// Adds the vortices, Taylor–Green cells and random spectrum of `start` to the vorticity.
 void add_start(Context& context, const System& system, const FlowStart& start);
 void add_kolmogorov(Context& context, const Modes& modes, Element real, void* steady,
@@ -18,7 +22,8 @@ Shape dense_shape(const Modes& modes);
 void set_modes(Context& context, const System& system, const ConstView& dense);
 void get_modes(Context& context, const System& system, const View& dense);
 
-void read_field(Context& context, const System& system, FlowField field, const View& values);
+void read_field(Context& context, const System& system, FlowField field, const GridSize& points,
+                const View& values);
 
 /// One wavenumber shell: each quantity's amount, and the rate at which `system.stage` changes it.
 using Shell = std::array<std::array<double, 2>, quantities>;

@@ -33,7 +33,7 @@ struct Flow::Solver {
     on_every_rank(context, [&](Context& own) {
       const flow::System checked = flow::system_of(problem);
       check(checked);
-      open(*(of(own) = std::make_unique<flow::Solver>(own, checked, problem.forcing)));
+      open(*(of(own) = std::make_unique<flow::Solver>(own, checked, problem)));
     });
   }
 
@@ -75,8 +75,8 @@ double Flow::time() const {
   return solver_->shares[0]->time();
 }
 
-void Flow::read(FlowField field, const View& into) {
-  solver_->each([&](flow::Solver& share) { share.read(field, into); });
+void Flow::read(FlowField field, const View& into, const std::optional<flow::GridSize>& points) {
+  solver_->each([&](flow::Solver& share) { share.read(field, into, points); });
 }
 
 std::vector<FlowDiagnostics> Flow::diagnostics() {

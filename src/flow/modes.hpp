@@ -10,8 +10,9 @@ namespace gridstride::flow {
 
 enum Field { vorticity, scalar };
 
-/// A field is Σ c exp(i k·x), and only m_x ≥ 0 is stored. An array is [member][field][m_x][m_y]. Each of its
-/// columns is padded, so that m_y = 0 starts a sector of memory. A rank holds only its own columns.
+/// A field is Σ c exp(i k·x), and only m_x ≥ 0 is stored. An array is [plane][field][m_x][m_y], where a plane
+/// is one layer of one member. Each of its columns is padded, so that m_y = 0 starts a sector of memory. A
+/// rank holds only its own columns.
 struct Modes {
   int nx;
   int ny;
@@ -20,8 +21,16 @@ struct Modes {
   /// The wavenumbers of m_x = 1 and of m_y = 1.
   double unit_x;
   double unit_y;
+  int layers = 1;
+  /// Whether the flow carries more than its own vorticity: another layer's stretching, or topography.
+  bool carries_more = false;
   int first_column = 0;
   int own_columns = columns();
+
+  [[nodiscard]] GS_INLINE int planes() const { return members * layers; }
+  /// These two rely on there being one layer or two.
+  [[nodiscard]] GS_INLINE int member_of(int plane) const { return plane >> (layers - 1); }
+  [[nodiscard]] GS_INLINE int layer_of(int plane) const { return plane & (layers - 1); }
 
   [[nodiscard]] GS_INLINE int reach_x() const { return (nx - 1) / 3; }
   [[nodiscard]] GS_INLINE int reach_y() const { return (ny - 1) / 3; }
@@ -31,11 +40,11 @@ struct Modes {
   [[nodiscard]] GS_INLINE int origin() const { return round_up(reach_y(), 4); }
   [[nodiscard]] GS_INLINE int pitch() const { return origin() + round_up(reach_y() + 1, 4); }
   /// Returns the index of a column's mode m_y = 0.
-  [[nodiscard]] GS_INLINE std::int64_t index(int member, int field, int mx) const {
-    return ((((std::int64_t{member} * fields) + field) * own_columns) + mx - first_column) * pitch() +
+  [[nodiscard]] GS_INLINE std::int64_t index(int plane, int field, int mx) const {
+    return ((((std::int64_t{plane} * fields) + field) * own_columns) + mx - first_column) * pitch() +
            origin();
   }
-  [[nodiscard]] std::int64_t count() const { return index(members, 0, first_column) - origin(); }
+  [[nodiscard]] GS_INLINE std::int64_t count() const { return index(planes(), 0, first_column) - origin(); }
 
   /// These convert between m_y and the index in an FFT along y.
   [[nodiscard]] GS_INLINE int my_at(int place) const { return 2 * place < ny ? place : place - ny; }

@@ -1,4 +1,4 @@
-
+/// Checks a problem and its start, and works out what the kernels need of them.
 #include <algorithm>
 #include <numbers>
 
@@ -37,13 +37,13 @@ double cells_per_length(const Modes& modes) {
 
 Modes modes_of(const FlowProblem& problem) {
   const auto [ny, nx] = problem.points;
-  require(std::min(nx, ny) >= 4 && std::max(nx, ny) <= max_points,
-          "points must be from 4 to {} on each axis, not {} by {}", max_points, ny, nx);
+  check_points(problem.points);
   for (const double length : problem.size)  // k² must fit in f32
     require(length >= 1e-12 && length <= 1e12, "size must be from 1e-12 to 1e12 on each axis, not {}",
             length);
-  require(problem.members >= 1 && problem.members <= max_members, "members must be from 1 to {}, not {}",
-          max_members, problem.members);
+  const int layers = problem.layers ? 2 : 1;
+  require(problem.members >= 1 && problem.members <= max_members / layers,
+          "members must be from 1 to {}, not {}", max_members / layers, problem.members);
   require(problem.first_member >= 0 && problem.first_member <= max_member_number + 1 - problem.members,
           "first_member must keep the members' numbers from 0 to {}", max_member_number);
   return {static_cast<int>(nx),
@@ -51,10 +51,62 @@ Modes modes_of(const FlowProblem& problem) {
           static_cast<int>(problem.members),
           problem.scalar ? 2 : 1,
           2 * std::numbers::pi / problem.size[1],
-          2 * std::numbers::pi / problem.size[0]};
+          2 * std::numbers::pi / problem.size[0],
+          layers,
+          layers > 1 || problem.topography.size() > 0};
 }
 
-Ring ring_of(const Modes& modes, const RingForcing& forcing) {
+Stratification stratification_of(const FlowProblem& problem) {
+  Stratification vertical{.beta = problem.beta};
+  if (const auto& radius = problem.deformation_radius) {
+    require(*radius >= 1e-12 && *radius <= 1e12,
+            "deformation_radius must be from 1e-12 to 1e12, not {}; leave it out for none", *radius);
+    vertical.stretching = 1 / (*radius * *radius);
+  }
+  if (!problem.layers) return vertical;
+  const auto [ratio, shear] = *problem.layers;
+  require(problem.deformation_radius.has_value(), "two layers need a deformation_radius");
+  require(ratio >= 1e-6 && ratio <= 1e6, "depth_ratio must be from 1e-6 to 1e6, not {}", ratio);
+  require_finite("shear", shear);
+  vertical.depth = {ratio / (1 + ratio), 1 / (1 + ratio)};
+  vertical.coupling = {vertical.stretching * vertical.depth[1], vertical.stretching * vertical.depth[0]};
+  vertical.shear = shear;
+  return vertical;
+}
+
+/// Returns the frequency of the fastest Rossby wave, or the rate at which the mean shear crosses a cell.
+double fastest_linear_rate(const System& system) {
+  const Modes& modes = system.modes;
+  const Stratification& vertical = system.vertical;
+  // Two layers have a barotropic wave, which feels no deformation radius.
+  const double stretching = modes.layers == 1 ? vertical.stretching : 0;
+  const double k = std::max(modes.unit_x, std::sqrt(stretching));
+  return std::max(std::abs(vertical.beta) / (k + (stretching / k)),
+                  std::abs(vertical.shear) * modes.unit_x * modes.nx / (2 * std::numbers::pi));
+}
+
+Shape leading_axes(const Modes& modes) {
+  return modes.layers > 1 ? Shape{modes.members, modes.layers} : Shape{modes.members};
+}
+
+/// Checks a field that comes in: it may be on any grid, and may lack its leading axes.
+void check_input(const Modes& modes, std::string_view what, const ConstView& field, bool by_planes) {
+  if (field.size() == 0) return;
+  require_real(what, field);
+  require(field.rank() >= 2 && std::max(field.shape.end()[-2], field.shape.back()) <= max_points,
+          "{} must be [y, x], of up to {} points along each, not of shape {}", what, max_points,
+          shape_text(field.shape));
+  const Shape leading(field.shape.begin(), field.shape.end() - 2);
+  const Shape layers = modes.layers > 1 ? Shape{modes.layers} : Shape{};
+  require(leading.empty() || (by_planes && (leading == layers || leading == leading_axes(modes))),
+          "{} has the shape {}, and must be [y, x]{}", what, shape_text(field.shape),
+          by_planes ? fmt::format(", alone or after the axes {} of members and layers",
+                                  shape_text(leading_axes(modes)))
+                    : "");
+}
+
+Ring ring_of(const System& system, const RingForcing& forcing) {
+  const Modes& modes = system.modes;
   require_positive("the ring's wavenumber", forcing.wavenumber);
   require_size("the ring's power", forcing.power);
   const double width = forcing.width.value_or(2 * modes.shell_width());
@@ -71,7 +123,8 @@ Ring ring_of(const Modes& modes, const RingForcing& forcing) {
   for (int mx = 0; mx <= reach(modes.unit_x); ++mx) {
     for (int my = -reach(modes.unit_y); my <= reach(modes.unit_y); ++my) {
       if (const Wave<double> k(modes, mx, my); ring.holds(k.squared()))
-        energy_of_unit_parts += copies(mx) / k.squared();
+        energy_of_unit_parts +=
+            copies(mx) * system.vertical.depth[0] * system.vertical.response(0, 0, k.squared()) / k.squared();
     }
   }
   require(energy_of_unit_parts > 0, "the ring from |k| = {:g} to {:g} holds no mode; they are {:g} apart",
@@ -85,7 +138,7 @@ Control control_of(const FlowProblem& problem, const System& system) {
   const double cfl = problem.cfl.value_or(problem.step ? 0 : 0.5);
   require(!problem.cfl || (cfl > 0 && cfl <= stable_courant),
           "cfl must be above 0 and at most {}, the limit of stability, not {}", stable_courant, cfl);
-  double rate = std::abs(problem.beta) / system.modes.unit_x;  // the fastest Rossby wave's frequency
+  double rate = fastest_linear_rate(system);
   if (const auto& ring = problem.forcing.ring; ring && cfl > 0) {
     // From rest, a kick's peak speed is about 3 √(power · step).
     const double cells = 3 * std::sqrt(ring->power) * cells_per_length(system.modes);
@@ -98,7 +151,8 @@ Control control_of(const FlowProblem& problem, const System& system) {
           .drag = problem.drag,
           .forcing_size = 0,
           .gradient_size = std::hypot(system.gradient_x, system.gradient_y),
-          .diffusion = system.damping[scalar]};
+          .diffusion = system.damping[scalar],
+          .exchanges = system.modes.carries_more};
 }
 
 }  // namespace
@@ -118,37 +172,50 @@ System system_of(const FlowProblem& problem) {
   System system{};
   system.modes = modes_of(problem);
   system.real = problem.precision == Precision::f32 ? Element::f32 : Element::f64;
-  system.damping = {Damping{problem.viscosity, problem.hyperviscosity, order, problem.drag, problem.beta},
-                    Damping{carried.diffusivity, carried.hyperdiffusivity, order, 0, 0}};
+  system.damping = {Damping{problem.viscosity, problem.hyperviscosity, order, problem.drag},
+                    Damping{carried.diffusivity, carried.hyperdiffusivity, order, 0}};
+  system.vertical = stratification_of(problem);
   system.gradient_x = carried.gradient_x;
   system.gradient_y = carried.gradient_y;
   system.dice = {random::PhiloxKey(problem.seed), problem.first_member};
   const auto& [field, kolmogorov, ring] = problem.forcing;
-  if (field.size() > 0) require_array("the forcing", field, system.real, {system.modes.ny, system.modes.nx});
+  check_input(system.modes, "the forcing", field, false);
+  check_input(system.modes, "the topography", problem.topography, false);
   if (kolmogorov) {
     require_finite("the Kolmogorov amplitude", kolmogorov->amplitude);
     require(kolmogorov->mode >= 1 && kolmogorov->mode <= system.modes.reach_y(),
             "the Kolmogorov mode must be from 1 to {} on this grid, not {}", system.modes.reach_y(),
             kolmogorov->mode);
   }
-  if (ring) system.ring = ring_of(system.modes, *ring);
+  if (ring) system.ring = ring_of(system, *ring);
   system.control = control_of(problem, system);
   return system;
 }
 
-void check_field(const System& system, std::string_view what, const ConstView& field, bool may_share) {
-  Shape shape{system.modes.members, system.modes.ny, system.modes.nx};
-  if (may_share && field.rank() != 3) shape.erase(shape.begin());
-  require_array(what, field, system.real, shape);
+void check_output(const Modes& modes, const GridSize& points, const ConstView& field) {
+  Shape shape = leading_axes(modes);
+  if (modes.members == 1 && field.shape.size() != shape.size() + 2) shape.erase(shape.begin());
+  shape.insert(shape.end(), points.begin(), points.end());
+  require_real("the field", field);
+  require_array("the field", field, field.element, shape);
+}
+
+void check_points(const GridSize& points) {
+  require(std::ranges::min(points) >= 4 && std::ranges::max(points) <= max_points,
+          "points must be from 4 to {} on each axis, not {} by {}", max_points, points[0], points[1]);
 }
 
 void check_start(const System& system, const FlowStart& start) {
   const Modes& modes = system.modes;
-  if (start.vorticity.size() > 0) check_field(system, "the initial vorticity", start.vorticity, true);
-  if (start.scalar.size() > 0) {
-    require(modes.fields > 1, "there is an initial scalar, and the problem has no scalar");
-    check_field(system, "the initial scalar", start.scalar, true);
-  }
+  check_input(modes, "the initial vorticity", start.vorticity, true);
+  check_input(modes, "the initial scalar", start.scalar, true);
+  check_input(modes, "the initial u", start.u, true);
+  check_input(modes, "the initial v", start.v, true);
+  require(start.scalar.size() == 0 || modes.fields > 1,
+          "there is an initial scalar, and the problem has no scalar");
+  require(start.u.shape == start.v.shape, "the initial u and v must both be given, with one shape");
+  require(start.u.size() == 0 || start.vorticity.size() == 0,
+          "give the initial vorticity or u and v, not both");
   require(start.vortices.size() <= max_vortices, "there are {} vortices, and the limit is {}",
           start.vortices.size(), max_vortices);
   for (const auto& [x, y, circulation, radius] : start.vortices) {

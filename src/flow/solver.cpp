@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "core/require.hpp"
-#include "flow/fields.hpp"
 #include "gridstride/exact_sum.hpp"
 #include "runtime/cuda_graph.hpp"
 #include "runtime/stopwatch.hpp"
@@ -20,7 +19,7 @@ constexpr std::size_t ledger_numbers = sizeof(Ledger) / sizeof(double);
 
 }  // namespace
 
-Solver::Solver(Context& context, const System& checked, const FlowForcing& forcing)
+Solver::Solver(Context& context, const System& checked, const FlowProblem& problem)
     : context_(context),
       ranks_(*context.resources().ranks),
       system_(checked),
@@ -29,12 +28,13 @@ Solver::Solver(Context& context, const System& checked, const FlowForcing& forci
   const Slab own = slab_of(context, modes.columns());
   modes.first_column = static_cast<int>(own.first);
   modes.own_columns = static_cast<int>(own.count);
-  for (void** array : {&system_.state, &system_.stage, &system_.sum, &system_.decay})
-    *array = allocate_modes(modes);
+  for (void** array : {&system_.state, &system_.stage, &system_.sum}) *array = allocate_modes(modes);
+  system_.decay = allocate(modes.layers * modes.count(), 2 * size_of(system_.real));
   system_.clocks = static_cast<Clock*>(allocate(modes.members, sizeof(Clock)));
   system_.column_sums =
       static_cast<Sums*>(allocate(std::int64_t{modes.members} * modes.columns(), sizeof(Sums)));
-  set_forcing(forcing);
+  set_forcing(problem.forcing);
+  set_topography(problem.topography);
   engine_ = runtime::Workspace(context).choose(
       [&](auto& gpu) {
         Engine fused = ranks_.alone() ? fused_engine_on_gpu(gpu, modes, system_.real) : nullptr;
@@ -52,12 +52,18 @@ void* Solver::allocate_modes(const Modes& modes) {
   return allocate(modes.count(), 2 * size_of(system_.real));
 }
 
+System Solver::lone_field() {
+  System alone = system_;
+  alone.modes.members = alone.modes.layers = alone.modes.fields = 1;
+  alone.vertical = {};
+  alone.state = allocate_modes(alone.modes);
+  return alone;
+}
+
 void Solver::set_forcing(const FlowForcing& forcing) {
   if (forcing.field.size() == 0 && !forcing.kolmogorov) return;
-  System alone = system_;
-  alone.modes.members = alone.modes.fields = 1;
-  alone.state = allocate_modes(alone.modes);
-  if (forcing.field.size() > 0) take_field(alone, vorticity, "the forcing", forcing.field);
+  const System alone = lone_field();
+  take_fields(alone, "the forcing", {{FlowField::vorticity, forcing.field}});
   if (forcing.kolmogorov)
     add_kolmogorov(context_, alone.modes, system_.real, alone.state, *forcing.kolmogorov);
   measure(alone);
@@ -66,23 +72,51 @@ void Solver::set_forcing(const FlowForcing& forcing) {
   system_.push = allocate_modes(system_.modes);
 }
 
-void Solver::take_field(const System& into, Field field, std::string_view what, const ConstView& values) {
-  set_field(context_, into.modes, into.state, field, values);
+void Solver::set_topography(const ConstView& topography) {
+  if (topography.size() == 0) return;
+  const System alone = lone_field();
+  take_fields(alone, "the topography", {{FlowField::vorticity, topography}});
+  system_.topography = alone.state;
+  // No topographic wave is faster than half the range of η.
+  const GridSize points{system_.modes.ny, system_.modes.nx};
+  std::vector<double> heights(ranks_.leads() ? points[0] * points[1] : 1);
+  read_field(context_, alone, FlowField::vorticity, points, heights);
+  const auto [lowest, highest] = std::ranges::minmax(heights);
+  const double frequency =
+      ranks_.greatest(std::isfinite(highest - lowest) ? (highest - lowest) / 2 : HUGE_VAL);
+  require(std::isfinite(frequency), "the topography is not finite, or is too large");
+  system_.control.least_rate = std::max(system_.control.least_rate, frequency);
+}
+
+void Solver::take_fields(System into, std::string_view what,
+                         std::initializer_list<std::pair<FlowField, ConstView>> fields) {
+  const auto& [kind, first] = *fields.begin();
+  if (first.size() == 0) return;
+  for (const auto& [field, values] : fields) add_field(context_, into, field, values);
+  // The plain mean square is wanted, whatever the physics.
+  const double share = 1.0 / into.modes.layers;
+  into.vertical = {.depth = {share, share}};
+  into.topography = nullptr;
   measure(into);
+  const bool is_velocity = kind == FlowField::u;
+  const int quantity = is_velocity ? energy : enstrophy + static_cast<int>(kind == FlowField::scalar);
   double kept = 0;
   for (int member = 0; member < into.modes.members; ++member)
-    kept += 2 * std::exchange(clocks_[member], {}).sums(enstrophy + int{field}, amount) / into.modes.members;
+    kept += 2 * std::exchange(clocks_[member], {}).sums(quantity, amount) / into.modes.members;
   if (!ranks_.leads()) return;
-  const double given = dot(context_, values, values) / static_cast<double>(values.size());
-  const std::int64_t points = std::int64_t{into.modes.nx} * into.modes.ny;
-  double means = 0;  // the mean square of the members' means, which a scalar keeps
-  for (std::int64_t first = 0; field == scalar && first < values.size(); first += points)
+  double given = 0;
+  for (const auto& [field, values] : fields)
+    given += dot(context_, values, values) / static_cast<double>(values.size());
+  const std::int64_t points = first.shape.end()[-2] * first.shape.back();
+  double means = 0;  // the mean square of the planes' means, which a scalar keeps
+  for (std::int64_t start = 0; kind == FlowField::scalar && start < first.size(); start += points)
     means +=
-        std::pow(sum(context_, values.part(first, points)), 2) / static_cast<double>(points * values.size());
+        std::pow(sum(context_, first.part(start, points)), 2) / static_cast<double>(points * first.size());
   if (const double lost = given - means - kept; lost > (1e-5 * kept) + (1e-6 * given))
     warnings_.push_back(
-        fmt::format("{} loses {:.3g}% of its mean square, which lay in modes that dealiasing drops{}", what,
-                    100 * lost / (given - means), field == scalar ? "" : " or in its mean"));
+        fmt::format("{} loses {:.3g}% of its mean square, which lay in modes that dealiasing drops{}{}", what,
+                    100 * lost / (given - means), is_velocity ? ", in its divergence" : "",
+                    kind == FlowField::scalar ? "" : " or in its mean"));
 }
 
 void Solver::open() {
@@ -95,8 +129,9 @@ void Solver::open() {
 }
 
 void Solver::start(const FlowStart& start) {
-  if (start.vorticity.size() > 0) take_field(system_, vorticity, "the initial vorticity", start.vorticity);
-  if (start.scalar.size() > 0) take_field(system_, scalar, "the initial scalar", start.scalar);
+  take_fields(system_, "the initial vorticity", {{FlowField::vorticity, start.vorticity}});
+  take_fields(system_, "the initial velocity", {{FlowField::u, start.u}, {FlowField::v, start.v}});
+  take_fields(system_, "the initial scalar", {{FlowField::scalar, start.scalar}});
   add_start(context_, system_, start);
   open();
   for (const Clock& clock : clocks_) {  // advection scales as the vorticity squared
@@ -110,7 +145,7 @@ void Solver::resume(const FlowState& state) {
   const ConstView dense(state.modes.data(), complex_of(system_.real), dense_shape(system_.modes));
   if (ranks_.leads()) {
     require(state.modes.size() == dense.bytes() && state.ledgers.size() == ledger_numbers * clocks_.size(),
-            "the state is of another grid, precision, set of fields or number of members");
+            "the state is of another grid, precision, set of fields or number of members or layers");
     require(std::ranges::all_of(state.ledgers, [](double value) { return !std::isnan(value); }),
             "the state is damaged");
     for (std::size_t member = 0; member < clocks_.size(); ++member)
@@ -147,7 +182,7 @@ void Solver::share_speeds() {
 
 void Solver::advect(const void* from, bool everyone, bool notes_speed) const {
   engine_({system_.modes, from, system_.stage, system_.clocks, system_.gradient_x, system_.gradient_y,
-           everyone, notes_speed});
+           everyone, notes_speed, system_.vertical.coupling, system_.topography});
 }
 
 void Solver::step() {
@@ -221,11 +256,13 @@ double Solver::time() const {
   return std::ranges::min(clocks_, {}, [](const Clock& clock) { return clock.ledger.time; }).ledger.time;
 }
 
-void Solver::read(FlowField field, const View& into) {
+void Solver::read(FlowField field, const View& into, const std::optional<GridSize>& points) {
   require_sound();
   require(field != FlowField::scalar || system_.modes.fields > 1, "the problem has no scalar");
-  if (ranks_.leads()) check_field(system_, "the field", into, system_.modes.members == 1);
-  read_field(context_, system_, field, into);
+  const GridSize size = points.value_or(GridSize{system_.modes.ny, system_.modes.nx});
+  check_points(size);
+  if (ranks_.leads()) check_output(system_.modes, size, into);
+  read_field(context_, system_, field, size, into);
 }
 
 std::vector<FlowDiagnostics> Solver::diagnostics() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "flow/advection.hpp"
+#include "flow/fields.hpp"
 #include "flow/step.hpp"
 #include "gridstride/flow.hpp"
 #include "runtime/ranks.hpp"
@@ -11,8 +12,9 @@ namespace gridstride::flow {
 System system_of(const FlowProblem& problem);
 
 void check_start(const System& system, const FlowStart& start);
-/// Checks that a field's shape is [member, y, x] or, if `may_share` is set, [y, x].
-void check_field(const System& system, std::string_view what, const ConstView& field, bool may_share);
+void check_points(const GridSize& points);
+/// Checks the array that a field is to be read into. A lone member needs no axis.
+void check_output(const Modes& modes, const GridSize& points, const ConstView& field);
 
 /// Adjusts the step control for steady forcing. `forcing` holds its sums, taken as if it were a vorticity.
 void allow_for_forcing(System& system, const Sums& forcing);
@@ -20,14 +22,14 @@ void allow_for_forcing(System& system, const Sums& forcing);
 /// One rank's share of a Flow: its own columns of modes, and the clocks, which are the same on every rank.
 class Solver {
  public:
-  Solver(Context& context, const System& checked, const FlowForcing& forcing);
+  Solver(Context& context, const System& checked, const FlowProblem& problem);
 
   /// Either start() or resume() must be called before anything else.
   void start(const FlowStart& start);
   void resume(const FlowState& state);
 
   void advance(double time, const FlowLimit& limit);
-  void read(FlowField field, const View& into);
+  void read(FlowField field, const View& into, const std::optional<GridSize>& points);
   [[nodiscard]] std::vector<FlowDiagnostics> diagnostics();
   [[nodiscard]] FlowState state();
 
@@ -40,7 +42,13 @@ class Solver {
   void* allocate(std::int64_t count, std::size_t bytes);
   void* allocate_modes(const Modes& modes);
   void set_forcing(const FlowForcing& forcing);
-  void take_field(const System& into, Field field, std::string_view what, const ConstView& values);
+  void set_topography(const ConstView& topography);
+  /// Returns a system of one field of one plane, with a state of its own.
+  System lone_field();
+  /// Adds a field, or the two of a velocity, to a state that lacks it. It warns of what the modes cannot
+  /// hold.
+  void take_fields(System into, std::string_view what,
+                   std::initializer_list<std::pair<FlowField, ConstView>> fields);
   void open();
 
   void send_clocks();

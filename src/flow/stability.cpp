@@ -5,12 +5,11 @@
 #include <numeric>
 
 #include "core/views.hpp"
+#include "flow/fields.hpp"
 #include "gridstride/fft.hpp"
 
 namespace gridstride::flow {
 namespace {
-
-using GridSize = std::array<std::int64_t, 2>;
 
 /// Returns a grid that keeps twice the wavenumber under which 99% of the enstrophy lies.
 GridSize coarse_points(const FlowProblem& problem, const FlowQuantity& enstrophy) {
@@ -31,33 +30,13 @@ GridSize coarse_points(const FlowProblem& problem, const FlowQuantity& enstrophy
   return points;
 }
 
-/// Interpolates a periodic field linearly.
-std::vector<double> resampled(const ConstView& field, const GridSize& from, const GridSize& to) {
-  const auto at = [&](std::int64_t row, std::int64_t column) {
-    const std::int64_t k = (row % from[0] * from[1]) + (column % from[1]);
-    return field.element == Element::f32 ? field.as<float>()[k] : field.as<double>()[k];
-  };
-  const auto split = [&](int axis, std::int64_t k) {
-    const auto [whole, part] = std::div(k * from[axis], to[axis]);
-    return std::pair(whole, static_cast<double>(part) / static_cast<double>(to[axis]));
-  };
-  std::vector<double> values(to[0] * to[1]);
-  for (std::int64_t k = 0; k < std::ssize(values); ++k) {
-    const auto [row, down] = split(0, k / to[1]);
-    const auto [column, across] = split(1, k % to[1]);
-    values[k] = std::lerp(std::lerp(at(row, column), at(row, column + 1), across),
-                          std::lerp(at(row + 1, column), at(row + 1, column + 1), across), down);
-  }
-  return values;
-}
-
-double energy_between(Flow& one, Flow& other, const GridSize& points) {
-  std::vector<double> first(points[0] * points[1]);
+double energy_between(Flow& one, Flow& other, const Shape& shape) {
+  std::vector<double> first(count_of(shape));
   std::vector<double> second(first.size());
   double squares = 0;
   for (const FlowField component : {FlowField::u, FlowField::v}) {
-    one.read(component, {first.data(), {points[0], points[1]}});
-    other.read(component, {second.data(), {points[0], points[1]}});
+    one.read(component, {first.data(), shape});
+    other.read(component, {second.data(), shape});
     for (std::size_t k = 0; k < first.size(); ++k) squares += std::pow(first[k] - second[k], 2);
   }
   return squares / 2 / static_cast<double>(first.size());
@@ -83,19 +62,18 @@ bool is_unstable(const FlowProblem& problem, const FlowDiagnostics& flow, const 
   coarse.forcing.ring.reset();
   coarse.step.reset();
   coarse.cfl = 0.8;
-  const Shape shape{coarse.points[0], coarse.points[1]};
-  std::vector<double> forcing;
-  if (problem.forcing.field.size() > 0) {
-    forcing = resampled(problem.forcing.field, problem.points, coarse.points);
-    coarse.forcing.field = {forcing.data(), shape};
-  }
-  const std::vector<double> state = resampled(vorticity, problem.points, coarse.points);
+  const std::int64_t layers = problem.layers ? 2 : 1;
+  const auto shape_on = [&](const GridSize& points) {
+    return layers > 1 ? Shape{layers, points[0], points[1]} : Shape{points[0], points[1]};
+  };
+  const Shape shape = shape_on(coarse.points);
+  const ConstView first_member(vorticity.data, vorticity.element, shape_on(problem.points));
   // The nudge is at the largest scales, where a laminar flow first gives way.
   const RandomSpectrum nudge{2 * std::numbers::pi / std::ranges::max(problem.size),
                              1e-14 * flow.energy.value};
   Context context = Context::cpu(1);
-  Flow plain(context, coarse, {.vorticity = {state.data(), shape}});
-  Flow nudged(context, coarse, {.vorticity = {state.data(), shape}, .random = nudge});
+  Flow plain(context, coarse, {.vorticity = first_member});
+  Flow nudged(context, coarse, {.vorticity = first_member, .random = nudge});
 
   constexpr double growth = 30 * 30;
   constexpr int most_turnovers = 100;
@@ -105,7 +83,7 @@ bool is_unstable(const FlowProblem& problem, const FlowDiagnostics& flow, const 
     const double time = std::min(plain.time() + turnover, flow.time);
     // A turnover takes very many steps only where damping or Rossby waves are far faster than advection.
     if (!plain.advance(time, limit) || !nudged.advance(time, limit)) break;
-    const double ratio = energy_between(plain, nudged, coarse.points) / nudge.energy;
+    const double ratio = energy_between(plain, nudged, shape) / nudge.energy;
     if (ratio > growth || ratio < 1e-6) return ratio > growth;
   }
   return false;

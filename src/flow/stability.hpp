@@ -12,7 +12,7 @@ namespace gridstride::flow {
 bool is_laminar(const FlowProblem& problem, const FlowDiagnostics& flow);
 
 /// Returns whether a perturbation would grow thirty times over in as long as the run has lasted. `vorticity`
-/// and the problem's forcing must be in host memory. Of an ensemble, the first member counts.
+/// and the problem's arrays must be in host memory. Of an ensemble, the first member counts.
 bool is_unstable(const FlowProblem& problem, const FlowDiagnostics& flow, const ConstView& vorticity);
 
 }  // namespace gridstride::flow

@@ -6,123 +6,145 @@
 ///     s₂ = Φ(ω) + h/2 E N(ω)     s₃ = Φ(ω) + h/2 N(s₂)     s₄ = Φ(Φ(ω)) + h E N(s₃)
 ///     ω' = Φ(Φ(ω)) + E (h/6 E N(ω) + h/3 N(s₂) + h/3 N(s₃)) + h/6 N(s₄)
 ///
-/// Keeping e and not E, and adding the whole change to ω once, is what makes f32 usable.
+/// With two layers, e is a matrix. Keeping e and not E, and adding the whole change to ω once, is what makes
+/// f32 usable.
 #pragma once
 
-#include "flow/clock.hpp"
-#include "gridstride/array.hpp"
-#include "gridstride/device/detail/normal.hpp"
-#include "gridstride/device/detail/philox.hpp"
+#include "flow/propagator.hpp"
+#include "flow/system.hpp"
 
 namespace gridstride::flow {
 
-/// The modes' random numbers. They do not depend on the grid, so a finer run has the same large scales.
-struct Dice {
-  random::PhiloxKey key;
-  std::int64_t first_member;
-
-  /// Returns the same words for a mode and its stored conjugate. The caller conjugates where `mirrored`.
-  [[nodiscard]] GS_INLINE auto words(random::Stream stream, int member, int mx, int my,
-                                     std::uint64_t step) const {
-    const auto row = static_cast<std::uint16_t>(mirrored(mx, my) ? -my : my);
-    const std::uint64_t index = (step >> 32U << 56U) |
-                                (static_cast<std::uint64_t>(first_member + member) << 32U) |
-                                (static_cast<std::uint64_t>(mx) << 16U) | row;
-    return random::philox(key, stream, index, static_cast<std::uint32_t>(step));
-  }
-  GS_INLINE static bool mirrored(int mx, int my) { return mx == 0 && my < 0; }
-};
-
-struct Ring {
-  double least_squared = 1;
-  double most_squared = 0;
-  /// The standard deviation of the forcing of a mode's real or imaginary part, over unit time.
-  double deviation = 0;
-
-  [[nodiscard]] GS_INLINE bool holds(double k_squared) const {
-    return k_squared > least_squared && k_squared <= most_squared;
-  }
-};
-
-/// A run, as kernels see it. The arrays are of Complex<Real>, laid out by `modes`.
-struct System {
-  Modes modes;
-  Element real;
-  Control control;
-  std::array<Damping, 2> damping;
-  double gradient_x;
-  double gradient_y;
-  Ring ring;
-  Dice dice;
-
-  void* state;
-  /// A stage's state, and then its tendency N.
-  void* stage;
-  /// The weighted sum of this step's tendencies so far.
-  void* sum;
-  /// The tables e and p. Without steady forcing, `push` and `steady` are null.
-  void* decay;
-  void* push;
-  /// The modes of the steady forcing, laid out as one field of one member.
-  const void* steady;
-  Clock* clocks;
-  /// The partial sums, as [column][member], for the columns of all ranks.
-  Sums* column_sums;
-};
-
-/// The Runge–Kutta update after the tendency of `stage` (1 to 4), for one column of one field.
-template <class Real, int stage>
+/// The Runge–Kutta update after the tendency of `stage` (1 to 4), for one column of one field in every layer.
+template <class Real, int stage, int layers>
 class Stage {
   using Mode = Complex<Real>;
+  using Values = Column<Real, layers>;
 
  public:
   GS_INLINE Stage(const System& system, int member, int field, int mx)
       : system_(system),
         field_(field),
         mx_(mx),
-        first_(system.modes.index(member, field, mx)),
+        first_(system.modes.index(member * layers, field, mx)),
         step_(system.clocks[member].step(system.control).length),
         stale_(step_ != system.clocks[member].tabled_step),
-        pushed_(field == vorticity && system.steady != nullptr) {}
+        pushed_(field == vorticity && system.steady != nullptr),
+        stretched_(field == vorticity && system.vertical.stretching != 0) {}
 
   GS_INLINE void operator()(int my) const {
-    const auto at = [&](void* array) { return static_cast<Mode*>(array) + first_ + my; };
     if (stage == 1 && stale_) tabulate(my);
-    const Mode omega = load(at(system_.state));
-    const Mode e = load(at(system_.decay));
-    const Mode p = pushed_ ? load(at(system_.push)) : Mode{};
-    const Mode change = load(at(system_.stage)) * static_cast<Real>(step_);
-    const Mode sum = stage == 1 ? Mode{} : load(at(system_.sum));
-    const auto evolved = [&](Mode z) { return multiply_add(e, z, z); };
-    const Mode half = multiply_add(e, omega, p);
+    const Values omega = read(system_.state, my);
+    Matrix<Real, layers> e_by_columns;
+    for (int k = 0; k < layers; ++k) e_by_columns[k] = read(decay(k), my);
+    const Values p = pushed_ ? read(system_.push, my) : Values{};
+    const Values change = change_of(read(system_.stage, my), my);
+    const Values sum = stage == 1 ? Values{} : read(system_.sum, my);
+    const auto e_times = [&](const Values& z, Values plus) {
+      for (int k = 0; k < layers * layers; ++k)
+        plus[k % layers] =
+            multiply_add(e_by_columns[k / layers][k % layers], z[k / layers], plus[k % layers]);
+      return plus;
+    };
+    const auto evolved = [&](const Values& z) { return e_times(z, z); };
+    const Values half = e_times(omega, p);
     constexpr Real sixth = Real{1} / 6;
     if constexpr (stage == 4) {
-      store(at(system_.state), omega + (half + evolved(half + sum) + (change * sixth)));
+      const Values earlier = evolved(each([&](int k) { return half[k] + sum[k]; }));
+      write(system_.state, my,
+            [&](int k) { return omega[k] + (half[k] + earlier[k] + (change[k] * sixth)); });
     } else {
-      const Mode carried = stage == 2 ? change : evolved(change);
-      store(at(system_.sum), stage == 1 ? carried * sixth : sum + (change * (2 * sixth)));
-      store(at(system_.stage), omega + half + (stage == 3 ? evolved(half) + carried : carried * Real{0.5}));
+      const Values carried = stage == 2 ? change : evolved(change);
+      const Values second_half = evolved(half);
+      write(system_.sum, my,
+            [&](int k) { return stage == 1 ? carried[k] * sixth : sum[k] + (change[k] * (2 * sixth)); });
+      write(system_.stage, my, [&](int k) {
+        return omega[k] + half[k] + (stage == 3 ? second_half[k] + carried[k] : carried[k] * Real{0.5});
+      });
     }
   }
 
  private:
-  GS_INLINE void tabulate(int my) const {
-    const Damping& damping = system_.damping[field_];
-    const Wave<double> k(system_.modes, mx_, my);
-    const Complex<double> z{-damping.rate(k.squared()) * step_ / 2,
-                            damping.beta * k.x * k.inverse_squared() * step_ / 2};
-    Complex<double> e{std::expm1(z.re), 0};
-    if (z.im != 0) {
-      const double sine = std::sin(z.im / 2);
-      e = {e.re - (2 * sine * sine * (1 + e.re)), (1 + e.re) * 2 * sine * std::cos(z.im / 2)};
+  template <class OfLayer>
+  GS_INLINE static Values each(const OfLayer& of_layer) {
+    Values values;
+    for (int layer = 0; layer < layers; ++layer) values[layer] = of_layer(layer);
+    return values;
+  }
+  [[nodiscard]] GS_INLINE Mode* at(void* array, int layer, int my) const {
+    const Modes& modes = system_.modes;
+    return static_cast<Mode*>(array) + first_ + (layer * (modes.index(1, 0, mx_) - modes.index(0, 0, mx_))) +
+           my;
+  }
+  GS_INLINE Values read(void* array, int my) const {
+    return each([&](int layer) { return load(at(array, layer, my)); });
+  }
+  template <class OfLayer>
+  GS_INLINE void write(void* array, int my, const OfLayer& of_layer) const {
+    for (int layer = 0; layer < layers; ++layer) store(at(array, layer, my), of_layer(layer));
+  }
+  [[nodiscard]] GS_INLINE Mode* decay(int column) const {
+    return static_cast<Mode*>(system_.decay) + (column * system_.modes.count());
+  }
+
+  /// Returns what a step of this tendency adds to the field. The vorticity's is a tendency of q.
+  [[nodiscard]] GS_INLINE Values change_of(const Values& tendency, int my) const {
+    const auto step = static_cast<Real>(step_);
+    if (!stretched_) return each([&](int layer) { return tendency[layer] * step; });
+    const Real k_squared = Wave<Real>(system_.modes, mx_, my).squared();
+    return each([&](int layer) {
+      Mode total{};
+      for (int source = 0; source < layers; ++source)
+        total = total + (tendency[source] * system_.vertical.response(layer, source, k_squared));
+      return total * step;
+    });
+  }
+
+  [[nodiscard]] GS_INLINE double response(int layer, int source, const Wave<double>& k) const {
+    return stretched_ ? system_.vertical.response(layer, source, k.squared())
+                      : static_cast<double>(layer == source);
+  }
+
+  /// Returns the linear terms over half a step, as a matrix on the layers' fields.
+  [[nodiscard]] GS_INLINE Matrix<double, layers> linear_terms(const Wave<double>& k) const {
+    const Stratification& vertical = system_.vertical;
+    const double per_vorticity = field_ == vorticity ? k.inverse_squared() : 0;
+    Matrix<double, layers> of_q{};
+    for (int layer = 0; layer < layers; ++layer) {
+      // A rate is held where its square cannot overflow.
+      const double damping =
+          std::fmin(system_.damping[field_].rate(k.squared(), layer == layers - 1) * step_ / 2, 1e100);
+      of_q[layer][layer] = {-damping, vertical.mean_gradient(layer) * k.x * per_vorticity * step_ / 2};
     }
-    store(static_cast<Mode*>(system_.decay) + first_ + my, cast<Real>(e));
+    if constexpr (layers == 2) {
+      // The mean flow carries the upper layer's q.
+      const double turn = -vertical.shear * k.x * step_ / 2;
+      of_q[0][0].im += turn * (1 + (vertical.coupling[0] * per_vorticity));
+      of_q[0][1].im -= turn * vertical.coupling[0] * per_vorticity;
+    }
+    Matrix<double, layers> terms{};
+    for (int layer = 0; layer < layers; ++layer) {
+      for (int source = 0; source < layers; ++source) {
+        for (int column = 0; column < layers; ++column)
+          terms[layer][column] = terms[layer][column] + (of_q[source][column] * response(layer, source, k));
+      }
+    }
+    return terms;
+  }
+
+  GS_INLINE void tabulate(int my) const {
+    const Wave<double> k(system_.modes, mx_, my);
+    const auto functions = exponentials<layers>(linear_terms(k));
+    for (int column = 0; column < layers; ++column)
+      write(decay(column), my, [&](int layer) { return cast<Real>(functions[0][layer][column]); });
     if (!pushed_) return;
-    const double size = norm(z);
-    Complex<double> share{size < 1 ? 1.0 : 0.0, 0};  // the limits of e / z at zero and infinity
-    if (size > 1e-40 && size < 1e300) share = e * conjugate(z) * (1 / size);
     const Mode force = static_cast<const Mode*>(system_.steady)[system_.modes.index(0, 0, mx_) + my];
-    store(static_cast<Mode*>(system_.push) + first_ + my, cast<Real>(share * (step_ / 2)) * force);
+    write(system_.push, my, [&](int layer) {
+      Complex<double> share{};
+      for (int other = 0; other < layers; ++other)
+        share = share + (functions[1][layer][other] * response(other, 0, k));
+      return cast<Real>(share * (step_ / 2)) * force;
+    });
   }
 
   const System& system_;
@@ -132,84 +154,7 @@ class Stage {
   double step_;
   bool stale_;
   bool pushed_;
-};
-
-/// Sums one column of a member's state. At the end of a step it first adds the ring forcing's random kick.
-///
-/// A kick has the variance that the step's noise is left with after its damping, as in the exact step of an
-/// Ornstein–Uhlenbeck process.
-template <class Real>
-class Tally {
-  using Mode = Complex<double>;
-
- public:
-  GS_INLINE Tally(const System& system, int member, int mx, bool after_step)
-      : system_(system),
-        member_(member),
-        mx_(mx),
-        step_(after_step && system.ring.deviation > 0 ? system.clocks[member].step(system.control).length
-                                                      : 0) {}
-
-  GS_INLINE void operator()(int my, Sums& sums) const {
-    const Modes& modes = system_.modes;
-    const Wave<double> k(modes, mx_, my);
-    const double weight = copies(mx_) / 2;
-    const double inverse = k.inverse_squared();
-    const bool outer = 10 * mx_ > 9 * modes.reach_x() || 10 * std::abs(my) > 9 * modes.reach_y();
-    const auto add = [&](int quantity, int field, double square, double work) {
-      sums(quantity, amount) += square;
-      sums(quantity, forced) += work;
-      sums(quantity, viscous) -= 2 * system_.damping[field].viscosity * k.squared() * square;
-      // A rate may overflow where nothing is left to damp.
-      if (square > 0)
-        sums(quantity, hyperviscous) -= 2 * system_.damping[field].hyper_rate(k.squared()) * square;
-      if (outer && quantity != energy) sums.edge(field) += square;
-    };
-
-    Complex<Real>* const place =
-        static_cast<Complex<Real>*>(system_.state) + modes.index(member_, vorticity, mx_) + my;
-    Mode omega = cast<double>(load(place));
-    if (step_ > 0 && system_.ring.holds(k.squared())) {
-      const double decay = 2 * system_.damping[vorticity].rate(k.squared()) * step_;
-      const double kept = decay > 0 ? -std::expm1(-decay) / decay : 1;
-      const double deviation = system_.ring.deviation;
-      store(place, cast<Real>(omega + (normals(my) * (deviation * std::sqrt(step_ * kept)))));
-      const double before = norm(omega);
-      omega = cast<double>(load(place));
-      // The forcing also supplied what the damping took within the step.
-      const double added = norm(omega) - before + (2 * deviation * deviation * step_ * (1 - kept));
-      sums(enstrophy, kicked) += weight * added;
-      sums(energy, kicked) += weight * added * inverse;
-    }
-    const auto* const steady = static_cast<const Complex<Real>*>(system_.steady);
-    const double work =
-        steady == nullptr
-            ? 0
-            : 2 * weight * inner(omega, cast<double>(load(steady + modes.index(0, 0, mx_) + my)));
-    add(enstrophy, vorticity, weight * norm(omega), work);
-    add(energy, vorticity, weight * norm(omega) * inverse, work * inverse);
-    if (modes.fields == 1 || k.squared() == 0) return;
-    const Mode theta =
-        cast<double>(load(place + (modes.index(0, scalar, mx_) - modes.index(0, vorticity, mx_))));
-    add(variance, scalar, weight * norm(theta),
-        2 * weight * inner(theta, k.velocity(omega, -system_.gradient_x, -system_.gradient_y)));
-  }
-
- private:
-  [[nodiscard]] GS_INLINE Mode normals(int my) const {
-    const auto step = static_cast<std::uint64_t>(system_.clocks[member_].ledger.steps);
-    const auto words = system_.dice.words(random::Stream::flow_forcing, member_, mx_, my, step);
-    const auto normal = [](std::uint32_t word) {
-      return random::normal_from_tail(random::signed_tail<double>(word));
-    };
-    return {normal(words[0]), (Dice::mirrored(mx_, my) ? -1 : 1) * normal(words[1])};
-  }
-
-  const System& system_;
-  int member_;
-  int mx_;
-  /// It is 0 if there is no kick.
-  double step_;
+  bool stretched_;
 };
 
 /// These two skip the members that are not running.

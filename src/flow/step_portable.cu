@@ -1,6 +1,7 @@
-/// The CPU loops and GPU kernels for step.hpp. Sums run over each column and then over the columns, in an
-/// order that depends on the grid but not on the number of ranks.
+/// The CPU loops and GPU kernels for step.hpp and tally.hpp. Sums run over each column and then over the
+/// columns, in an order that depends on the grid but not on the number of ranks.
 #include "flow/step.hpp"
+#include "flow/tally.hpp"
 #include "runtime/ranks.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/workspace.hpp"
@@ -37,12 +38,12 @@ void share_columns(int threads, const Modes& modes, const Body& body) {
                      });
 }
 
-template <class Real, int stage>
+template <class Real, int stage, int layers>
 void stage_on_cpu(int threads, const System& shared) {
   share_columns(threads, shared.modes, [&](int member, int mx) {
     const System system = shared;  // a local, which no store can alias
     for (int field = 0; field < system.modes.fields && system.clocks[member].running(); ++field) {
-      const Stage<Real, stage> update(system, member, field, mx);
+      const Stage<Real, stage, layers> update(system, member, field, mx);
       for (int my = -system.modes.reach_y(); my <= system.modes.reach_y(); ++my) update(my);
     }
   });
@@ -76,14 +77,14 @@ constexpr int column_warps = column_threads / warp_size;
 /// The number of a column's modes that one block of stage_kernel updates.
 constexpr int stretch = 2 * column_threads;
 
-template <class Real, int stage>
+template <class Real, int stage, int layers>
 __global__ void __launch_bounds__(column_threads) stage_kernel(const __grid_constant__ System system) {
   const Modes& modes = system.modes;
   const auto member = static_cast<int>(blockIdx.z);
   if (!system.clocks[member].running()) return;
   const auto line = static_cast<int>(blockIdx.y);
-  const Stage<Real, stage> update(system, member, line / modes.own_columns,
-                                  modes.first_column + (line % modes.own_columns));
+  const Stage<Real, stage, layers> update(system, member, line / modes.own_columns,
+                                          modes.first_column + (line % modes.own_columns));
   const int first = static_cast<int>(blockIdx.x * stretch) - modes.origin();
   // The padding is zero and stays so. Writing it too fills every sector.
   const int end = min(first + stretch, modes.pitch() - modes.origin());
@@ -141,13 +142,14 @@ unsigned threads_for(int count) {
   return std::min(round_up(count, warp_size), column_threads);
 }
 
-template <class Real, int stage>
+template <class Real, int stage, int layers>
 void stage_on_gpu(runtime::Gpu& gpu, const System& system) {
   const Modes& modes = system.modes;
   const dim3 blocks(runtime::blocks_for(modes.pitch(), stretch), modes.own_columns * modes.fields,
                     modes.members);
   if (modes.own_columns == 0) return;
-  gpu.launch("finishing a stage", stage_kernel<Real, stage>, {blocks, threads_for(modes.pitch())}, system);
+  gpu.launch("finishing a stage", stage_kernel<Real, stage, layers>, {blocks, threads_for(modes.pitch())},
+             system);
 }
 
 template <class Real>
@@ -182,21 +184,23 @@ void tally(Context& context, const System& system, bool after_step) {
   });
 }
 
-template <class Real, int stage = 1>
+template <class Real, int layers, int stage = 1>
 void run_stage(const runtime::Resources& resources, const System& system, int wanted) {
   if constexpr (stage < 4) {
-    if (wanted > stage) return run_stage<Real, stage + 1>(resources, system, wanted);
+    if (wanted > stage) return run_stage<Real, layers, stage + 1>(resources, system, wanted);
   }
 #ifdef __CUDACC__
-  if (resources.gpu) return stage_on_gpu<Real, stage>(*resources.gpu, system);
+  if (resources.gpu) return stage_on_gpu<Real, stage, layers>(*resources.gpu, system);
 #endif
-  return stage_on_cpu<Real, stage>(resources.threads, system);
+  return stage_on_cpu<Real, stage, layers>(resources.threads, system);
 }
 
 }  // namespace
 
 void finish_stage(Context& context, const System& system, int stage) {
-  with_real(system.real, [&]<class Real>() { run_stage<Real>(context.resources(), system, stage); });
+  with_real(system.real, [&]<class Real>() {
+    (system.modes.layers == 1 ? run_stage<Real, 1> : run_stage<Real, 2>)(context.resources(), system, stage);
+  });
 }
 
 void finish_step(Context& context, const System& system) {

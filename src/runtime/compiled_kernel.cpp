@@ -133,7 +133,7 @@ int CompiledKernel::resident_blocks(Gpu& gpu, int threads, std::size_t shared_by
 
 void CompiledKernel::launch(Gpu& gpu, const char* name, const LaunchShape& shape, void* argument) const {
   const TraceRange range(name);
-  const auto [blocks, threads, shared_bytes] = shape;
+  const auto [blocks, threads, shared_bytes, cluster] = shape;
   check_driver(GS_DRIVER(cuLaunchKernel)(function_, blocks.x, blocks.y, blocks.z, threads.x, threads.y,
                                          threads.z, shared_bytes, gpu.stream(), &argument, nullptr),
                name);

@@ -142,8 +142,17 @@ void Gpu::launch(const char* name, const void* kernel, const LaunchShape& shape,
     check(cudaDeviceGetAttribute(&allowance, cudaDevAttrMaxSharedMemoryPerBlockOptin, index_), name);
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, allowance), name);
   }
-  check(cudaLaunchKernel(kernel, shape.blocks, shape.threads, arguments, shape.shared_bytes, stream_.get()),
-        name);
+  cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension, {}, {}};
+  cluster.val.clusterDim = {shape.cluster, 1, 1};
+  const cudaLaunchConfig_t launch{shape.blocks,  shape.threads, shape.shared_bytes,
+                                  stream_.get(), &cluster,      shape.cluster > 1 ? 1U : 0U};
+  check(cudaLaunchKernelExC(&launch, kernel, arguments), name);
+}
+
+bool has_clusters(const void* kernel) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "inspecting a kernel");
+  return attributes.ptxVersion >= 90;
 }
 
 Scratch::Scratch(Gpu& gpu) : gpu_(gpu), mark_(gpu.arena_in_use_) {

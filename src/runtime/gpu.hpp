@@ -52,7 +52,12 @@ struct LaunchShape {
   dim3 blocks;
   dim3 threads;
   std::size_t shared_bytes = 0;
+  /// The number of blocks along x that run together and can reach each other's shared memory.
+  unsigned cluster = 1;
 };
+
+/// Returns whether a kernel was compiled for a card with clusters of blocks, which came with Hopper.
+bool has_clusters(const void* kernel);
 
 /// Returns enough blocks for `count` items, up to the grid's limit. Kernels stride over any remainder.
 inline unsigned blocks_for(std::int64_t count, std::int64_t per_block) {

@@ -65,10 +65,16 @@ TEST_P(FlowRuns, TheScalarIsPassive) {
 /// The CPU's engine is held to the triad sums, and every length of the GPU's to the CPU's.
 TEST_P(FlowRuns, EveryLengthAgreesWithOneCpuThreadInF64) {
   Context cpu = Context::cpu(1);
-  for (std::int64_t length = 64; length <= (is_gpu() ? 16384 : 128); length *= 2) {
+  for (const std::int64_t length :
+       {64, 128, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192, 12288, 16384, 32768}) {
+    if (length > 128 && !is_gpu()) break;
     for (const bool tall : {false, true}) {
       FlowProblem problem = stirred(tall ? length : 64, tall ? 64 : length);
       problem.size[tall ? 0 : 1] *= static_cast<double>(length) / 64;
+      if (length == 1536 || length == 12288) {
+        problem.deformation_radius = 0.2;
+        problem.layers = TwoLayers{0.5, 1};
+      }
       const FlowStart rough{.random = RandomSpectrum{.peak = 15}};
       const auto both_fields = [&](Context& where, Precision precision) {
         problem.precision = precision;

@@ -133,6 +133,11 @@ TEST_P(RanksSolve, FlowsAgreeToRoundingAndResumeOnOtherRanks) {
   check_flow(context(), teams(), problem,
              {.vorticity = {values.data(), {2, 22, 19}}, .scalar = problem.forcing.field});
   check_flow(context(), teams(), {.points = {64, 64}, .viscosity = 0.01, .step = 0.02}, testing::eddies);
+  problem.deformation_radius = 0.4;
+  problem.layers = TwoLayers{0.5, 1};
+  problem.topography = {values.data(), {11, 9}};
+  check_flow(context(), teams(), problem,
+             {.u = {values.data(), {2, 8, 9}}, .v = {values.data() + 5, {2, 8, 9}}});
   // Some ranks have no columns, and of five one has no rows.
   check_flow(context(), teams(), {.points = {4, 4}, .step = 0.05}, {.vorticity = {values.data(), {4, 4}}});
 }

@@ -28,13 +28,11 @@ ConstView as_field(const FlowProblem& problem, const std::vector<Real>& values) 
 /// Of every member, in f64 whatever the run's precision.
 inline std::vector<double> field_of(Flow& flow, const FlowProblem& problem,
                                     FlowField field = FlowField::vorticity) {
-  const Shape shape{problem.members, problem.points[0], problem.points[1]};
-  const auto read = [&]<class Real>(Real) {
-    std::vector<Real> values(count_of(shape));
-    flow.read(field, {values.data(), shape});
-    return std::vector<double>(values.begin(), values.end());
-  };
-  return problem.precision == Precision::f32 ? read(0.0F) : read(0.0);
+  Shape shape{problem.members, problem.points[0], problem.points[1]};
+  if (problem.layers) shape.insert(shape.begin() + 1, 2);
+  std::vector<double> values(count_of(shape));
+  flow.read(field, {values.data(), shape});
+  return values;
 }
 
 inline std::vector<double> evolved(Context& context, const FlowProblem& problem, const FlowStart& start,
