@@ -34,6 +34,7 @@ foreach(name draco meshoptimizer stb tinyexr tinygltf tinyobjloader_double)
   list(APPEND ASSET_LIBRARIES ${${name}_LIBRARY})
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(MINIZIP_LIBRARY minizip REQUIRED)
 find_library(NETCDF_LIBRARY netcdf REQUIRED) # loaded on first use, since it brings 60 MB of others with it
 file(REAL_PATH ${NETCDF_LIBRARY} NETCDF_SONAME)
 string(REGEX MATCH "libnetcdf\\.so\\.[0-9]+" NETCDF_SONAME ${NETCDF_SONAME})

@@ -44,7 +44,8 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 string(REPLACE ".so." "" netcdf_package ${NETCDF_SONAME})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfftw3-double3, libfftw3-single3, libopenblas0, ${netcdf_package} | ${netcdf_package}t64")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mpi-default-bin, libcsv-dev, libdraco-dev, libfmt-dev, libmeshoptimizer-dev, \
-libpugixml-dev, libstb-dev, libtinyexr-dev, libtinygltf-dev, libtinyobjloader-dev, libtomlplusplus-dev, zlib1g-dev")
+libminizip-dev, libpugixml-dev, libstb-dev, libtinyexr-dev, libtinygltf-dev, libtinyobjloader-dev, \
+libtomlplusplus-dev, zlib1g-dev")
 set(CPACK_PACKAGE_CONTACT "The gridstride project" CACHE STRING "The maintainer of the .deb")
 set(CPACK_PACKAGE_DESCRIPTION "The command, the C and C++ libraries and the Fortran module.")
 include(CPack)

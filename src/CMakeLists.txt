@@ -43,7 +43,7 @@ foreach(headers gridstride_internal Boost::headers Eigen3::Eigen nlohmann_json::
   target_link_libraries(gridstride PRIVATE $<BUILD_INTERFACE:${headers}>)
 endforeach()
 target_link_libraries(gridstride PRIVATE fmt::fmt OpenMP::OpenMP_CXX pugixml::pugixml tomlplusplus::tomlplusplus ZLIB::ZLIB
-                                         ${CSV_LIBRARY} ${ASSET_LIBRARIES} ${CMAKE_DL_LIBS}
+                                         ${CSV_LIBRARY} ${MINIZIP_LIBRARY} ${ASSET_LIBRARIES} ${CMAKE_DL_LIBS}
                                          $<$<BOOL:${GRIDSTRIDE_HAS_CUDA}>:CUDA::cudart_static>)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)

@@ -1,4 +1,4 @@
-/// What the commands on .npy files share.
+/// What the commands on arrays share.
 #pragma once
 
 #include <filesystem>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/common_flags.hpp"
+#include "cli/output.hpp"
 #include "io/arrays/npy.hpp"
 #include "io/reports/reports.hpp"
 
@@ -16,31 +17,42 @@ namespace gridstride::cli {
 struct ArrayJob {
   /// Checks the flags and the output file, and then reads the inputs: under MPI, this rank's share of each.
   /// One core takes about `seconds_a_gigabyte` of input, by which an automatic device is chosen.
-  ArrayJob(const CommonFlags& common, std::vector<std::filesystem::path> inputs, double seconds_a_gigabyte);
+  ArrayJob(const CommonFlags& common, const std::vector<std::string>& inputs, double seconds_a_gigabyte);
 
   /// Adds an input that has no say in the precision, and returns its number.
-  std::size_t add_input(const std::filesystem::path& path);
+  std::size_t add_input(const std::string& name);
   /// Returns the names of the inputs, to put before a refusal.
   [[nodiscard]] std::string names() const;
+
+  /// Returns the axis of the first input that a flag names: by a number, or by a NetCDF dimension's name.
+  [[nodiscard]] int axis_named(const std::string& flag, const std::string& text) const;
+  /// Returns an axis of the first input that has coordinates along it, or null.
+  [[nodiscard]] const io::Dimension* coordinates_along(int axis) const;
 
   /// An input in `precision`.
   [[nodiscard]] io::HostArray working(std::size_t input, bool complex) const;
   [[nodiscard]] io::HostArray as(std::size_t input, Element element) const;
   [[nodiscard]] io::ArrayRun run(double seconds) const;
 
-  /// Writes the output file and any others, and prints the report.
-  void deliver(
-      const ConstView& result, const io::Facts& facts, double seconds,
-      const std::function<void()>& write_others = [] {}) const;
+  /// These write the output file and any others, and print the report.
+  void deliver(const ConstView& result, const io::Facts& facts, double seconds) const;
+  void deliver(const ConstView& result, const Report& report,
+               const std::function<void()>& write_others) const;
 
   const CommonFlags& common;
+  /// The inputs as they were typed, and their files.
+  std::vector<std::string> typed;
   std::vector<std::filesystem::path> paths;
   Context context;
-  std::vector<io::NpyFile> files;
+  std::vector<io::StoredArray> files;
   /// f32 or f64: the widest among the inputs.
   Element widest = Element::f32;
   /// Returns the precision of --precision, or else `widest`.
   Element precision = Element::f32;
+
+ private:
+  /// Refuses the last input if it has another's dimensions in a different order.
+  void require_same_order() const;
 };
 
 }  // namespace gridstride::cli

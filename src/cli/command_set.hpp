@@ -50,6 +50,8 @@ class CommandSet {
 
 inline constexpr const char* report_help = "Also write the result as CSV, or as JSON if FILE ends in .json";
 inline constexpr const char* array_precision_help = "f32 or f64 (default: that of the input)";
+inline constexpr const char* array_files_help =
+    "An array is a .npy file, or FILE.npz:NAME or FILE.nc:NAME.\n";
 inline constexpr const char* unused_precision_help = "f32 or f64, which has no effect here";
 
 /// These add a flag with a value, one with values between commas, and a required argument. The help shows

@@ -15,7 +15,7 @@ namespace {
 
 struct DerivativeFlags {
   std::string f;
-  int axis = -1;
+  std::string axis = "-1";
   std::optional<std::string> spacing;
   std::optional<std::string> coordinates;
   std::optional<std::string> period;
@@ -26,7 +26,6 @@ struct DerivativeFlags {
 };
 
 ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flags) {
-  require(flags.spacing || flags.coordinates, "give --spacing H, or --coords X.npy");
   const DerivativeOptions options{flags.order, flags.accuracy,
                                   io::choose<DerivativeMethod>("--method", flags.method)};
   GridAxis grid{.periodic = flags.periodic};
@@ -34,6 +33,12 @@ ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flag
   if (flags.period) grid.period = io::parse_number("--period", *flags.period);
   const double seconds_a_gigabyte = options.method == DerivativeMethod::stencil ? 1 : 10;
   ArrayJob job(common, {flags.f}, seconds_a_gigabyte);
+  const int axis = job.axis_named("--axis", flags.axis);
+  if (!flags.spacing && !flags.coordinates) {
+    const io::Dimension* const own = job.coordinates_along(axis);
+    require(own != nullptr, "give --spacing H, or --coords X.npy");
+    grid.coordinates = own->coordinates;
+  }
   if (flags.coordinates) {
     const io::HostArray x = job.as(job.add_input(*flags.coordinates), Element::f64);
     require(
@@ -50,10 +55,10 @@ ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flag
   const io::HostArray f = job.working(0, !is_real(job.files[0].values.element));
   const io::HostArray result(f.element, f.shape);
   const runtime::Stopwatch stopwatch;
-  located(job.names(), [&] { derivative(job.context, f, result, flags.axis, grid, options); });
+  located(job.names(), [&] { derivative(job.context, f, result, axis, grid, options); });
   const double seconds = stopwatch.seconds();
   io::Facts facts{{"method", io::name_of(options.method)},
-                  {"axis", (flags.axis + f.rank()) % f.rank()},
+                  {"axis", (axis + f.rank()) % f.rank()},
                   {"order", options.order}};
   if (options.method == DerivativeMethod::stencil)
     facts.emplace_back(
@@ -68,8 +73,8 @@ void declare_derivative(CommandSet& commands) {
   auto [command, flags] = commands.add<DerivativeFlags>("derivative", "Differentiate an array along one axis",
                                                         Spreads::no, run_derivative);
   add_argument(command, "f", "F.npy", flags.f, "Reals or complex numbers, with any number of axes");
-  add_whole(command, "--axis", flags.axis, "From 0, or from -1 at the end (default: the last)")
-      ->type_name("K");
+  add_value(command, "--axis", "K", flags.axis,
+            "From 0, from -1 at the end, or a NetCDF dimension (default: the last)");
   auto* spacing = add_value(command, "--spacing", "H", flags.spacing, "Of evenly spaced points");
   add_value(command, "--coords", "X.npy", flags.coordinates, "The points' coordinates along the axis")
       ->excludes(spacing);
@@ -83,7 +88,8 @@ void declare_derivative(CommandSet& commands) {
   add_value(command, "--method", "NAME", flags.method,
             "stencil (the default) or spectral, which is periodic");
   command.footer(
-      "It needs --spacing or --coords.\n\n"
+      std::string(array_files_help) +
+      "It needs --spacing or --coords, unless a NetCDF file has the coordinates.\n\n"
       "Example:\n  gridstride derivative examples/arrays/wave.npy --spacing 0.01 --order 2 -o d.npy");
   commands.offer("--method", io::names_of<DerivativeMethod>);
   commands.add_common_flags(array_precision_help, "Write the result, as .npy")->required();

@@ -31,7 +31,7 @@ std::vector<double> times_ahead(const io::FlowJob& job, const FlowFiles& files, 
   const double reached = std::ranges::max(flow.diagnostics(), {}, &FlowDiagnostics::time).time;
   require(job.times.back() >= reached, "the run is already at time {:g}, past its end at {:g}", reached,
           job.times.back());
-  std::vector<double> times = job.times;
+  std::vector<double> times = job.stops();
   std::erase_if(times, [&](double time) { return time < reached || time <= files.time(); });
   return times;
 }

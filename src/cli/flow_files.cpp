@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "cli/output.hpp"
 #include "core/require.hpp"
 #include "io/pages/picture.hpp"
@@ -17,12 +19,16 @@ FlowFiles::FlowFiles(const CommonFlags& common, const FlowFlags& flags, const io
       flags_(flags),
       job_(job),
       output_(common.output),
+      diagnostics_job_(job),
       identity_(common.leads() ? io::identity_of(job) : ""),
       named_(output_ || flags.checkpoint),
       owns_checkpoint_(named_ || flags.resume || flags.overwrite) {
   checkpoint_ = flags.checkpoint.value_or(
       (output_ ? fs::path(*output_).replace_extension() : fs::path(flags.job).filename()).string() +
       ".checkpoint");
+  diagnostics_job_.fields.clear();
+  if (output_ && !job.diagnostic_times.empty())
+    diagnostics_ = fs::path(*output_).replace_extension(".diagnostics.nc").string();
   if (flags.frames) drawn_.push_back(FlowField::vorticity);
   if (flags.frames && job.problem.scalar) drawn_.push_back(FlowField::scalar);
   if (!ranks_.leads()) return;
@@ -35,9 +41,11 @@ void FlowFiles::check_files() const {
   check_ending("-o", output_, ".nc");
   check_ending("--final", flags_.final, ".npy");
   check_ending("--spectrum", flags_.spectrum, ".png");
-  for (const auto& file : {output_, flags_.final, flags_.spectrum}) check_output(file, job_.sources);
+  for (const auto& file : {output_, diagnostics_, flags_.final, flags_.spectrum})
+    check_output(file, job_.sources);
   if (has_checkpoint()) check_output(checkpoint_.string(), job_.sources);
   check_apart({{"-o", output_},
+               {"the diagnostics", diagnostics_},
                {"--checkpoint", checkpoint_.string()},
                {"--final", flags_.final},
                {"--spectrum", flags_.spectrum},
@@ -51,7 +59,7 @@ void FlowFiles::check_files() const {
 
 void FlowFiles::lock_files() {
   const auto checkpoint = owns_checkpoint_ ? std::optional(checkpoint_.string()) : std::nullopt;
-  for (const auto& file : {output_, checkpoint, flags_.final, flags_.spectrum, flags_.frames}) {
+  for (const auto& file : {output_, diagnostics_, checkpoint, flags_.final, flags_.spectrum, flags_.frames}) {
     if (!file || fs::is_other(*file)) continue;
     require(!locks_.emplace_back(*file).held_by_another(), "{}: another run is writing to it", *file);
   }
@@ -72,6 +80,7 @@ void FlowFiles::lock_spare_checkpoint() {
 void FlowFiles::refuse_old_run() const {
   std::vector<fs::path> run{checkpoint_};
   if (output_) run.emplace_back(*output_);
+  if (diagnostics_) run.emplace_back(*diagnostics_);
   if (flags_.frames) run.push_back(frame(FlowField::vorticity, 0));
   for (const fs::path& file : run) {
     require(!fs::is_other(file), "{}: a run needs a plain file, not a pipe or a device", file.string());
@@ -95,22 +104,36 @@ void FlowFiles::begin(Flow& flow, const std::string& machine) {
   const bool saves = named_ && !flags_.resume;
   FlowState first = saves ? flow.state() : FlowState{};
   if (!ranks_.leads()) return;
-  const bool fresh = output_ && (!flags_.resume || !fs::exists(*output_));
-  const std::string empty = fresh ? io::empty_netcdf(job_, identity_, flow.wavenumbers(), machine) : "";
+  const auto layout = [&](const std::optional<std::string>& file, const io::FlowJob& job) {
+    const bool fresh = file && (!flags_.resume || !fs::exists(*file));
+    return fresh ? io::empty_netcdf(job, identity_, flow.wavenumbers(), machine) : "";
+  };
+  const std::string empty = layout(output_, job_);
+  const std::string empty_diagnostics = layout(diagnostics_, diagnostics_job_);
   if (flags_.overwrite) remove_old_run();
   if (flags_.frames) fs::create_directory(*flags_.frames);
   // The checkpoint comes first, so that whatever a kill leaves can be resumed.
   if (saves) io::write_checkpoint(checkpoint_, identity_, {mark_, std::move(first)});
-  if (fresh) io::write_whole(*output_, empty);
-  if (output_ && netcdf_.emplace(*output_, job_, identity_, mark_.time).reached() < mark_.time)
+  if (!output_) return;
+  const double reached = open(*output_, job_, empty, netcdf_);
+  const double diagnosed =
+      diagnostics_ ? open(*diagnostics_, diagnostics_job_, empty_diagnostics, diagnostics_netcdf_) : -1;
+  if (std::max(reached, diagnosed) < mark_.time || (reached < 0 && mark_.outputs > 0))
     warnings_.warn(fmt::format("{} lacks some of the output up to time {:g}, where the run resumes", *output_,
                                mark_.time));
+}
+
+double FlowFiles::open(const std::string& file, const io::FlowJob& job, const std::string& empty,
+                       std::optional<io::NetcdfRun>& run) {
+  if (!empty.empty()) io::write_whole(file, empty);
+  return run.emplace(file, job, identity_, mark_.time).reached();
 }
 
 void FlowFiles::remove_old_run() const {
   // Through any link, as writing goes.
   fs::remove(fs::weakly_canonical(checkpoint_));
   if (output_) fs::remove(fs::weakly_canonical(*output_));
+  if (diagnostics_) fs::remove(fs::weakly_canonical(*diagnostics_));
   for (std::int64_t number = 0; flags_.frames && fs::remove(frame(FlowField::vorticity, number)); ++number)
     fs::remove(frame(FlowField::scalar, number));
 }
@@ -120,13 +143,13 @@ fs::path FlowFiles::frame(FlowField field, std::int64_t number) const {
 }
 
 void FlowFiles::draw(const io::Snapshot& snapshot, std::int64_t number) const {
-  const auto [ny, nx] = job_.problem.points;
+  const auto [ny, nx] = job_.output_points;
   const std::vector spacing{job_.problem.size[0] / static_cast<double>(ny),
                             job_.problem.size[1] / static_cast<double>(nx)};
   for (const FlowField field : drawn_) {
-    const ConstView first_member = snapshot.fields.at(field).part(0, ny * nx).reshaped({ny, nx});
+    const ConstView first_plane = snapshot.fields.at(field).part(0, ny * nx).reshaped({ny, nx});
     io::write_whole(frame(field, number),
-                    io::field_plot(first_member, spacing,
+                    io::field_plot(first_plane, spacing,
                                    {std::string(io::name_of(field)),
                                     fmt::format("t = {:g}", snapshot.members[0].time), true}));
   }
@@ -140,17 +163,23 @@ io::HostArray FlowFiles::read(Flow& flow, FlowField field) const {
 
 void FlowFiles::output(Flow& flow) {
   mark_.time = flow.time();
-  const std::int64_t number = mark_.outputs++;
-  if (!output_ && drawn_.empty()) return;
+  const bool has_fields = std::ranges::binary_search(job_.times, mark_.time);
+  const bool has_diagnostics = std::ranges::binary_search(job_.diagnostic_times, mark_.time);
+  const std::int64_t number = has_fields ? mark_.outputs++ : -1;
+  if (!output_ && (drawn_.empty() || !has_fields)) return;
   io::Snapshot snapshot{flow.diagnostics(), {}};
   std::vector<FlowField> fields = drawn_;
   if (output_) fields.insert(fields.end(), job_.fields.begin(), job_.fields.end());
   for (const FlowField field : fields) {
-    if (!snapshot.fields.contains(field)) snapshot.fields[field] = read(flow, field);
+    if (!has_fields || snapshot.fields.contains(field)) continue;
+    io::HostArray& values = snapshot.fields[field];
+    if (ranks_.leads()) values = {job_.output_element, job_.shape(job_.output_points)};
+    flow.read(field, values, job_.output_points);
   }
-  queue([this, number, snapshot = std::move(snapshot)] {
-    if (netcdf_) netcdf_->append(snapshot);
-    draw(snapshot, number);
+  queue([=, this, snapshot = std::move(snapshot)] {
+    if (diagnostics_netcdf_ && has_diagnostics) diagnostics_netcdf_->append(snapshot);
+    if (netcdf_ && has_fields) netcdf_->append(snapshot);
+    if (has_fields) draw(snapshot, number);
   });
 }
 
@@ -162,6 +191,7 @@ void FlowFiles::write(io::Checkpoint checkpoint) {
   if (ranks_.leads() && !owns_checkpoint_) lock_spare_checkpoint();
   queue([this, saved = std::move(checkpoint)] {
     if (netcdf_) netcdf_->flush();
+    if (diagnostics_netcdf_) diagnostics_netcdf_->flush();
     io::write_checkpoint(checkpoint_, identity_, saved);
   });
   on_trial_.reset();

@@ -44,7 +44,7 @@ class FlowFiles {
   /// A short run that names no file leaves none.
   [[nodiscard]] bool keeps_checkpoint() const { return ranks_.any(ranks_.leads() && has_checkpoint()); }
 
-  /// It is empty but on rank 0.
+  /// Returns a field in full. It is empty but on rank 0.
   [[nodiscard]] io::HostArray read(Flow& flow, FlowField field) const;
   void output(Flow& flow);
   void checkpoint(Flow& flow);
@@ -53,6 +53,9 @@ class FlowFiles {
   void wait();
 
  private:
+  /// Opens a NetCDF file, after making it from `empty` unless that is empty. Returns its last time.
+  double open(const std::string& file, const io::FlowJob& job, const std::string& empty,
+              std::optional<io::NetcdfRun>& run);
   void check_files() const;
   void lock_files();
   void refuse_old_run() const;
@@ -71,6 +74,9 @@ class FlowFiles {
   const FlowFlags& flags_;
   const io::FlowJob& job_;
   std::optional<std::string> output_;
+  /// Diagnostics with a cadence of their own go to a second file, as if of a job with no fields.
+  std::optional<std::string> diagnostics_;
+  io::FlowJob diagnostics_job_;
   std::string identity_;
   bool named_;
   std::filesystem::path checkpoint_;
@@ -86,6 +92,7 @@ class FlowFiles {
   std::optional<io::Checkpoint> on_trial_;
   std::int64_t trial_ends_ = 0;
   std::optional<io::NetcdfRun> netcdf_;
+  std::optional<io::NetcdfRun> diagnostics_netcdf_;
   /// Last, so that it ends before what it uses.
   std::future<void> writing_;
 };

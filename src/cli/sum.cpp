@@ -86,7 +86,8 @@ void declare_sum(CommandSet& commands) {
   auto [command, flags] =
       commands.add<SumFlags>("sum", "Sum an array exactly, and round once", Spreads::yes, run_sum);
   add_argument(command, "x", "X.npy", flags.x, "Reals or integers, of any shape");
-  command.footer("Example:\n  gridstride sum examples/arrays/wave.npy --json");
+  command.footer(std::string(array_files_help) +
+                 "\nExample:\n  gridstride sum examples/arrays/wave.npy --json");
   commands.add_common_flags(array_precision_help, sum_output_help);
 }
 
@@ -95,7 +96,8 @@ void declare_dot(CommandSet& commands) {
       "dot", "Sum the products of two arrays exactly, and round once", Spreads::yes, run_dot);
   add_argument(command, "x", "X.npy", flags.x, "Reals or integers");
   add_argument(command, "y", "Y.npy", flags.y, "An array of the same shape");
-  command.footer("Example:\n  gridstride dot examples/arrays/wave.npy examples/arrays/wave.npy");
+  command.footer(std::string(array_files_help) +
+                 "\nExample:\n  gridstride dot examples/arrays/wave.npy examples/arrays/wave.npy");
   commands.add_common_flags(array_precision_help, sum_output_help);
 }
 

@@ -48,6 +48,33 @@ class Flows(CommandTest):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([GRIDSTRIDE, *line.split()], cwd=self.folder, **pipes, **options)
 
+    def test_training_data_has_its_own_cadences_and_resumes(self):
+        output = 'start = 0.5\nevery = 0.25\ndiagnostics_every = 0.2\npoints = [4, 5]\nprecision = "f32"'
+        self.write("job.toml", STIRRED.replace("every = 0.1", output))
+        self.run_command("flow job.toml -o whole.nc")
+        self.assertEqual(self.dumped("whole.nc", "time"), [0.5, 0.75, 1])
+        self.assertEqual(len(self.dumped("whole.nc", "vorticity")), 3 * 2 * 4 * 5)
+        self.assertEqual(self.dumped("whole.diagnostics.nc", "time"), [0, 0.2, 0.4, 0.6, 0.8, 1])
+        self.run_command("flow job.toml -o parts.nc --end 0.75")
+        self.assertNotIn("lacks", self.run_command("flow job.toml -o parts.nc --resume").stderr)
+        self.assertEqual(self.dumped("parts.nc", "vorticity"), self.dumped("whole.nc", "vorticity"))
+        self.write("job.toml", STIRRED)
+        self.assert_refuses("flow job.toml -o parts.nc --resume", "on 4 by 5 points in f32")
+
+    def test_a_run_starts_from_anothers_output_on_a_finer_grid(self):
+        start = "domain = { points = [16, 24], size = [2, 3] }\ninitial.random.peak = 4\ntime.end = 0.2\n"
+        for name, fields in ("w", '["vorticity"]'), ("uv", '["u", "v"]'):
+            self.write("job.toml", f"{start}output = {{ every = 0.1, fields = {fields} }}\nphysics.drag = 1")
+            self.run_command(f"flow job.toml -o {name}.nc")
+            self.write("next.toml", f'domain.points = [32, 48]\ninitial = {{ file = "{name}.nc", time = 0.1 }}')
+            result = self.json("flow next.toml --end 0")
+            self.assertAlmostEqual(result["energy"], self.dumped(f"{name}.nc", "energy")[1], places=12)
+            self.assertEqual(result["warnings"], [])
+        self.write("next.toml", 'initial = { file = "w.nc", time = 0.17 }')
+        self.assert_refuses("flow next.toml --end 0", "nearest is at 0.2")
+        self.write("next.toml", 'domain.points = [24, 16]\ninitial.file = "w.nc"')
+        self.assert_refuses("flow next.toml --end 0", "proportions")
+
     def test_a_laminar_run_says_if_it_is_unstable(self):
         def warns(viscosity, more="", flags=""):
             self.write(

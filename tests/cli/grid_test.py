@@ -51,3 +51,15 @@ class Grids(CommandTest):
         self.save("ones.npy", "<f8", [1] * 12, shape=(3, 4))
         self.assert_refuses("poisson --source ones.npy -o v.npy", "ones.npy", "must balance")
         self.assert_refuses("poisson --fixed fixed.npy -o v.npy --plot ./v.npy", "--plot")
+
+    def test_poisson_reports_charges_in_a_dielectric(self):
+        self.save("fixed.npy", "<f4", [0, math.nan, math.nan, 3] * 3, shape=(3, 4))
+        self.save("c.npy", "<f8", [1, 1, 1e6, 1e6] * 3, shape=(3, 4))
+        result = self.json("poisson --fixed fixed.npy --coefficient c.npy --capacitance")
+        self.assertAlmostEqual(result["capacitance"][0][1], -2 / (1.5 + 1.5e-6), places=8)
+        self.assertAlmostEqual(result["electrodes"][1]["charge"], 6 / (1.5 + 1.5e-6), places=8)
+        self.save("left.npy", "<f8", [0, math.nan, math.nan])
+        self.run_command("poisson --fixed left.npy --slope 0:end=2 --coefficient 5 -o u.npy")
+        self.assertEqual([round(value, 12) for value in self.load("u.npy", "<f8", (3,))], [0, 2, 4])
+        self.assert_refuses("poisson --fixed left.npy --slope 2 -o u.npy", "AXIS:start=G")
+        self.assert_refuses("poisson --fixed fixed.npy --coefficient c.npy -o c.npy", "input of this run")

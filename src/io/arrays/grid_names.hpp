@@ -19,5 +19,13 @@ inline constexpr auto names_of<ConvolveMode> = std::to_array<std::string_view>({
 template <>
 inline constexpr auto names_of<ConvolveMethod> =
     std::to_array<std::string_view>({"auto", "direct", "overlap", "whole"});
+template <>
+inline constexpr auto names_of<ConvolveEdge> =
+    std::to_array<std::string_view>({"zero", "reflect", "nearest", "wrap", "mirror"});
+
+/// One of the two ends of an axis.
+enum class AxisEnd { start, end };
+template <>
+inline constexpr auto names_of<AxisEnd> = std::to_array<std::string_view>({"start", "end"});
 
 }  // namespace gridstride::io

@@ -18,7 +18,6 @@ namespace gridstride::io {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-constexpr std::uint64_t max_data_bytes = std::uint64_t{1} << 40U;
 constexpr std::size_t max_header_bytes = 65535;
 
 template <class T>
@@ -50,15 +49,13 @@ struct Bool {
 
 /// Decodes `bytes` into the array's reals, from index `first` on. A complex number counts as two.
 template <class Stored, class Real>
-void decode(std::string_view bytes, bool big_endian, std::int64_t first, NpyFile& file) {
+void decode(std::string_view bytes, bool big_endian, std::int64_t first, StoredArray& file) {
   for (std::int64_t k = first; !bytes.empty(); ++k, bytes.remove_prefix(sizeof(Stored))) {
     const auto value = load<Stored>(bytes, big_endian);
-    file.values.as<Real>()[k] = static_cast<Real>(value);
     if constexpr (std::is_integral_v<Stored> && sizeof(Stored) == 8) {
-      const long double lost = static_cast<long double>(value) - static_cast<double>(value);
-      if (lost == 0) continue;
-      if (!file.remainders) file.remainders.emplace(Element::f64, file.values.shape);
-      file.remainders->as<double>()[k] = static_cast<double>(lost);
+      file.set_integer(k, value);
+    } else {
+      file.values.as<Real>()[k] = static_cast<Real>(value);
     }
   }
 }
@@ -67,7 +64,7 @@ struct StoredType {
   std::string_view code;
   std::size_t bytes;
   Element element;
-  void (*decode)(std::string_view, bool, std::int64_t, NpyFile&);
+  void (*decode)(std::string_view, bool, std::int64_t, StoredArray&);
 };
 
 constexpr auto stored_types =
@@ -88,7 +85,7 @@ constexpr auto stored_types =
 
 std::string read_header(InputFile& file) {
   const std::string start(file.read(8));
-  require(!start.starts_with("PK"), "this is a .npz archive; save the one array with numpy.save");
+  require(!start.starts_with("PK"), "this is a .npz archive, so its name must end in .npz");
   require(start.size() == 8 && start.starts_with(magic),
           "this is not a NumPy .npy file, as numpy.save writes");
   const int version = static_cast<unsigned char>(start[6]);
@@ -122,7 +119,7 @@ Shape parse_shape(std::string_view list) {
     if (text.ends_with('L')) text.remove_suffix(1);  // as Python 2 wrote it
     const auto extent = parse_count<std::uint64_t>("a dimension", text);
     require(shape.size() < max_rank, "it has more than the limit of {} axes", max_rank);
-    require(extent <= max_data_bytes, "its shape is too large");
+    require(extent <= max_array_bytes, "its shape is too large");
     shape.push_back(static_cast<std::int64_t>(extent));
     list.remove_prefix(std::min(list.find(','), list.size() - 1) + 1);
   }
@@ -136,13 +133,9 @@ HostArray reversed_axes(const HostArray& array) {
   return turned;
 }
 
-HostArray part_of(const HostArray& array, Slab slab) {
-  HostArray part(array.element, {slab.count});
-  std::copy_n(array.part(slab.first, slab.count).as<std::byte>(), part.bytes(), part.as<std::byte>());
-  return part;
-}
+}  // namespace
 
-NpyFile read_array(InputFile& file, const Share& share) {
+StoredArray read_npy(InputFile& file, const Share& share) {
   const std::string header = read_header(file);
   const std::string_view descr = entry(header, "descr", "'\"[", "'\"");
   const auto* const type = std::ranges::find(
@@ -161,17 +154,17 @@ NpyFile read_array(InputFile& file, const Share& share) {
             promised, found);
   };
   if (const auto left = file.left()) require_bytes(*left);
-  require(promised <= max_data_bytes, "its header promises {:.0f} bytes of data; the limit is 1 TiB",
+  require(promised <= max_array_bytes, "its header promises {:.0f} bytes of data; the limit is 1 TiB",
           promised);
 
   const Slab wanted = share ? share(count_of(shape)) : Slab{};
   const bool turns = fortran == "True" && shape.size() > 1;
   const bool seeks = share && (!turns || wanted.count == 0);
   const Shape stored = turns ? Shape(shape.rbegin(), shape.rend()) : shape;
-  NpyFile read{HostArray(type->element, seeks ? Shape{wanted.count} : stored),
-               {},
-               type->code[0] != 'f' && type->code[0] != 'c',
-               shape};
+  StoredArray read{HostArray(type->element, seeks ? Shape{wanted.count} : stored),
+                   {},
+                   type->code[0] != 'f' && type->code[0] != 'c',
+                   shape};
   if (seeks) file.skip(wanted.first * type->bytes);
   const std::size_t real_bytes = type->bytes / (is_real(type->element) ? 1 : 2);
   for (std::size_t done = 0, all = read.values.size() * type->bytes; done < all;) {
@@ -185,37 +178,11 @@ NpyFile read_array(InputFile& file, const Share& share) {
   require(file.read(1).empty(), "it goes on after the {:.0f} bytes of data that its header promises",
           promised);
   if (turns) {
-    const auto turned = [&](const HostArray& array) {
-      return share ? part_of(reversed_axes(array), wanted) : reversed_axes(array);
-    };
-    read.values = turned(read.values);
-    if (read.remainders) read.remainders = turned(*read.remainders);
+    read.values = reversed_axes(read.values);
+    if (read.remainders) read.remainders = reversed_axes(*read.remainders);
+    if (share) read.keep_only(wanted);
   }
   return read;
-}
-
-}  // namespace
-
-HostArray NpyFile::integers() const {
-  const std::span rounded(values.as<double>(), values.size());
-  const bool is_signed = std::ranges::any_of(rounded, [](double value) { return value < 0; });
-  HostArray exact(is_signed ? Element::i64 : Element::u64, values.shape);
-  auto* const words = static_cast<std::uint64_t*>(exact.data);
-  for (std::size_t k = 0; k < rounded.size(); ++k) {
-    // The largest u64 round up to 2^64, which wraps to 0 before their remainder is added.
-    const double size = std::abs(rounded[k]);
-    const std::uint64_t magnitude = size < 0x1p64 ? static_cast<std::uint64_t>(size) : 0;
-    const auto remainder = static_cast<std::int64_t>(remainders ? remainders->as<double>()[k] : 0);
-    words[k] = (rounded[k] < 0 ? 0 - magnitude : magnitude) + static_cast<std::uint64_t>(remainder);
-  }
-  return exact;
-}
-
-NpyFile read_npy(const std::filesystem::path& file, const Share& share) {
-  return located(file.string(), [&] {
-    InputFile input(file);
-    return read_array(input, share);
-  });
 }
 
 void write_npy(const std::filesystem::path& file, const ConstView& array) {

@@ -20,6 +20,8 @@ struct CloseFile {
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& file);
+  /// Takes over an open stream of `size` bytes.
+  InputFile(std::FILE* stream, std::uintmax_t size) : stream_(stream), left_(size) {}
 
   /// The bytes not yet read, unless it is a pipe.
   [[nodiscard]] std::optional<std::uintmax_t> left() const { return left_; }

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "io/arrays/npy.hpp"
+#include "io/arrays/array_file.hpp"
 #include "io/markets/equity_model_file.hpp"
 #include "io/text/dates.hpp"
 #include "io/text/numbers.hpp"
@@ -13,7 +13,7 @@ namespace {
 
 Normals read_normals(const Source& source) {
   const std::filesystem::path& file = source.name;
-  HostArray array = source.array ? HostArray(*source.array) : read_npy(file).values;
+  HostArray array = source.array ? HostArray(*source.array) : read_array(ArrayName(file)).values;
   require(!array.on_gpu, "{}: normals must be in host memory", file.string());
   array = located(file.string(), [&] { return converted(array, Element::f64); });
   const Shape& shape = array.shape;

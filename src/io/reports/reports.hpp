@@ -11,6 +11,10 @@
 #include "gridstride/render.hpp"
 #include "io/text/text_table.hpp"
 
+namespace gridstride {
+struct PoissonResult;
+}
+
 namespace gridstride::io {
 
 enum class Format { table, csv, json };
@@ -62,5 +66,8 @@ std::string render_report(Format format, const Scene& scene, const RenderOptions
 using Facts = std::vector<std::pair<std::string_view, std::variant<std::string_view, int, double, bool>>>;
 /// Reports on a command that writes an array of this shape. There is no CSV form.
 std::string array_report(Format format, const Shape& shape, const Facts& facts, const ArrayRun& run);
+/// It is an array's report, with any electrodes and their capacitances.
+std::string poisson_report(Format format, const Shape& shape, const PoissonResult& result,
+                           const ArrayRun& run);
 
 }  // namespace gridstride::io

@@ -94,6 +94,10 @@ std::string identity_of(const FlowJob& job) {
             {"initial.file", checksum_of(start.vorticity)},
             {"forcing.file", checksum_of(problem.forcing.field)},
             {"scalar.file", checksum_of(start.scalar)}};
+  if (start.u.size() > 0) json["initial.u and v"] = {checksum_of(start.u), checksum_of(start.v)};
+  if (problem.topography.size() > 0) json["topography"] = checksum_of(problem.topography);
+  if (problem.deformation_radius) json["deformation_radius"] = *problem.deformation_radius;
+  if (const auto& layers = problem.layers) json["layers"] = {layers->depth_ratio, layers->shear};
   if (!start.vortices.empty()) json["initial.vortices"] = checksum({bytes_of(start.vortices)});
   if (const auto& cells = start.taylor_green) json["initial.taylor_green"] = {cells->speed, cells->mode};
   if (const auto& random = start.random) json["initial.random"] = {random->peak, random->energy};

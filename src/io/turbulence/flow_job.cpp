@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/views.hpp"
-#include "io/arrays/npy.hpp"
-#include "io/files/file.hpp"
 #include "io/jobs/toml_table.hpp"
 #include "io/text/numbers.hpp"
+#include "io/turbulence/flow_inputs.hpp"
 #include "io/turbulence/flow_names.hpp"
 
 namespace gridstride::io {
@@ -24,55 +22,25 @@ std::optional<std::array<double, 2>> read_pair(const TomlTable& section, std::st
   return std::array{values.front(), values.back()};
 }
 
-/// Reads a field's .npy file, or only its shape if `job.shapes_only` is set.
-HostArray read_file(const std::filesystem::path& file, const FlowJob& job) {
-  if (!job.shapes_only) return read_npy(file).values;
-  return HostArray({nullptr, job.element(), read_npy(file, [](std::int64_t) { return Slab{}; }).shape});
-}
-
-ConstView read_field(const TomlTable& section, FlowJob& job, bool for_each_member) {
-  const auto file = section.source("file", true);
-  if (!file) return {};
-  const HostArray read =
-      file->array ? HostArray(*file->array) : read_file(job.sources.emplace_back(file->name), job);
-  return located(file->name.string(), [&]() -> ConstView {
-    ConstView field = job.arrays.emplace_back(converted(read, job.element()));
-    if (field.rank() == 3 && field.shape[0] == 1) field.shape.erase(field.shape.begin());
-    require(field.size() > 0 && (field.rank() == 2 || (for_each_member && field.rank() == 3)),
-            "a field must be [y, x]{}, not of shape {}", for_each_member ? " or [member, y, x]" : "",
-            shape_text(field.shape));
-    auto& points = job.problem.points;
-    const std::array found{field.shape.end()[-2], field.shape.back()};
-    if (points[0] == 0) points = found;
-    require(found == points, "it has {} by {} points, and the domain {} by {}", found[0], found[1], points[0],
-            points[1]);
-    if (field.rank() == 3 && job.problem.members == 0) job.problem.members = field.shape[0];
-    require(field.rank() == 2 || field.shape[0] == job.problem.members, "it has {} members, and the run {}",
-            field.shape[0], job.problem.members);
-    if (field.on_gpu || job.shapes_only) return field;  // the solver or rank 0 checks it
-    with_real(field.element, [&]<class Real>() {
-      const std::span values(field.as<Real>(), field.size());
-      require(std::ranges::all_of(values, [](Real value) { return std::isfinite(value); }),
-              "it holds a value that is not finite");
-    });
-    return field;
-  });
+std::optional<std::array<std::int64_t, 2>> read_points(const TomlTable& section) {
+  const auto points = read_pair(section, "points");
+  if (!points) return std::nullopt;
+  for (const double count : *points)
+    require(count >= 1 && count < 1e15 && count == std::floor(count),
+            "{}: points must be whole numbers above zero, not {}", section.place("points"), count);
+  return std::array{static_cast<std::int64_t>((*points)[0]), static_cast<std::int64_t>((*points)[1])};
 }
 
 void read_domain(const TomlTable& section, FlowProblem& problem) {
   section.allow({"size", "points"});
   problem.size = read_pair(section, "size").value_or(problem.size);
-  const auto points = read_pair(section, "points");
-  for (int axis = 0; points && axis < 2; ++axis) {
-    const double count = (*points)[axis];
-    require(count >= 1 && count < 1e15 && count == std::floor(count),
-            "{}: points must be whole numbers above zero, not {}", section.place("points"), count);
-    problem.points[axis] = static_cast<std::int64_t>(count);
-  }
+  problem.points = read_points(section).value_or(problem.points);
 }
 
 void read_physics(const TomlTable& section, FlowProblem& problem) {
-  section.allow({"viscosity", "hyperviscosity", "hyperviscosity_order", "drag", "beta"});
+  section.allow({"viscosity", "hyperviscosity", "hyperviscosity_order", "drag", "beta", "deformation_radius",
+                 "topography"});
+  problem.deformation_radius = section.number("deformation_radius");
   section.read_number("viscosity", problem.viscosity);
   section.read_number("hyperviscosity", problem.hyperviscosity);
   section.read_number("drag", problem.drag);
@@ -91,10 +59,19 @@ std::optional<TomlTable> part(const TomlTable& section, std::string_view key,
   return table;
 }
 
-void read_start(const TomlTable& section, FlowJob& job) {
-  section.allow({"file", "vortices", "taylor_green", "random"});
-  FlowStart& start = job.start;
-  start.vorticity = read_field(section, job, true);
+void read_layers(const TomlTable& top, FlowProblem& problem) {
+  const auto table = part(top, "layers", {"depth_ratio", "shear"});
+  if (!table) return;
+  auto& [depth_ratio, shear] = problem.layers.emplace();
+  table->read_number("depth_ratio", depth_ratio);
+  table->read_number("shear", shear);
+}
+
+void read_start(const TomlTable& section, FlowInputs& inputs, FlowStart& start) {
+  section.allow({"file", "u", "v", "time", "vortices", "taylor_green", "random"});
+  require(!section.has("time") || section.has("file") || section.has("u"),
+          "{}: time picks a record of a NetCDF file, and there is no file", section.place("time"));
+  inputs.read_start(section);
   for (const TomlTable& table : section.tables("vortices")) {
     table.allow({"x", "y", "circulation", "radius"});
     table.need({"x", "y", "circulation", "radius"});
@@ -116,10 +93,9 @@ void read_start(const TomlTable& section, FlowJob& job) {
   }
 }
 
-void read_forcing(const TomlTable& section, FlowJob& job) {
+void read_forcing(const TomlTable& section, FlowInputs& inputs, FlowForcing& forcing) {
   section.allow({"file", "kolmogorov", "ring"});
-  FlowForcing& forcing = job.problem.forcing;
-  forcing.field = read_field(section, job, false);
+  forcing.field = inputs.read_steady(section, "file");
   if (const auto table = part(section, "kolmogorov", {"amplitude", "mode"})) {
     KolmogorovForcing& shear = forcing.kolmogorov.emplace();
     table->read_number("amplitude", shear.amplitude);
@@ -133,39 +109,63 @@ void read_forcing(const TomlTable& section, FlowJob& job) {
   }
 }
 
-void read_scalar(const TomlTable& top, FlowJob& job) {
+void read_scalar(const TomlTable& top, FlowInputs& inputs, FlowJob& job) {
   const auto table =
-      part(top, "scalar", {"file", "diffusivity", "hyperdiffusivity", "gradient_x", "gradient_y"});
+      part(top, "scalar", {"file", "time", "diffusivity", "hyperdiffusivity", "gradient_x", "gradient_y"});
   if (!table) return;
   auto& [diffusivity, hyperdiffusivity, gradient_x, gradient_y] = job.problem.scalar.emplace();
   table->read_number("diffusivity", diffusivity);
   table->read_number("hyperdiffusivity", hyperdiffusivity);
   table->read_number("gradient_x", gradient_x);
   table->read_number("gradient_y", gradient_y);
-  job.start.scalar = read_field(*table, job, true);
+  job.start.scalar = inputs.read_state(*table, "file", "scalar");
 }
 
-std::vector<double> read_times(const TomlTable& output, double end) {
-  std::vector<double> times = output.numbers("times");
-  for (const double time : times)
-    require(time >= 0, "{}: times must be zero or more, not {}", output.place("times"), time);
-  if (const auto every = output.number("every")) {
-    require(*every > 0 && end / *every <= max_outputs,
-            "{}: every must be above zero and give at most {:.0f} outputs, not {}", output.place("every"),
-            max_outputs, *every);
-    for (int k = 1; k * *every < end * (1 - 1e-14); ++k)  // rounded to 15 digits, so that 3 × 0.1 is 0.3
-      times.push_back(parse_number("every", fmt::format("{:.15g}", k * *every)));
-  }
-  std::erase_if(times, [&](double time) { return time > end; });
-  times.insert(times.end(), {0, end});
+std::vector<double> in_order(std::vector<double> times) {
   std::ranges::sort(times);
   times.erase(std::ranges::unique(times).begin(), times.end());
   return times;
 }
 
+/// Returns `start`, `end`, and the times between them at the interval that `key` gives.
+std::vector<double> read_cadence(const TomlTable& output, std::string_view key, double start, double end) {
+  std::vector times{std::min(start, end), end};
+  if (const auto every = output.number(key)) {
+    require(*every > 0 && (end - start) / *every <= max_outputs,
+            "{}: {} must be above zero and give at most {:.0f} outputs, not {}", output.place(key), key,
+            max_outputs, *every);
+    for (int k = 1; start + (k * *every) < end * (1 - 1e-14);
+         ++k)  // rounded to 15 digits, so that 3 × 0.1 is 0.3
+      times.push_back(parse_number(key, fmt::format("{:.15g}", start + (k * *every))));
+  }
+  return in_order(times);
+}
+
+void read_times(const TomlTable& output, double end, FlowJob& job) {
+  const double start = output.number("start").value_or(0);
+  require(start >= 0, "{}: start must be zero or more, not {}", output.place("start"), start);
+  std::vector<double> times = read_cadence(output, "every", start, end);
+  for (const double time : output.numbers("times")) {
+    require(time >= 0, "{}: times must be zero or more, not {}", output.place("times"), time);
+    if (time <= end) times.push_back(time);
+  }
+  job.times = in_order(times);
+  if (output.has("diagnostics_every"))
+    job.diagnostic_times = read_cadence(output, "diagnostics_every", 0, end);
+}
+
 void read_output(const TomlTable& section, double end, FlowJob& job) {
-  section.allow({"every", "times", "fields", "checkpoint_seconds"});
-  job.times = read_times(section, end);
+  section.allow({"start", "every", "times", "diagnostics_every", "fields", "points", "precision",
+                 "checkpoint_seconds"});
+  read_times(section, end, job);
+  job.output_points = read_points(section).value_or(job.problem.points);
+  for (int axis = 0; section.has("points") && axis < 2; ++axis)
+    require(job.output_points[axis] >= 4 && job.output_points[axis] <= job.problem.points[axis],
+            "{}: the output's points must be from 4 to the domain's {}, not {}", section.place("points"),
+            job.problem.points[axis], job.output_points[axis]);
+  Precision precision = job.problem.precision;
+  section.read_choice("precision", precision);
+  job.output_element = precision == Precision::f32 ? Element::f32 : Element::f64;
   section.read_number("checkpoint_seconds", job.checkpoint_seconds);
   require(job.checkpoint_seconds >= 0, "{}: checkpoint_seconds must be zero or more",
           section.place("checkpoint_seconds"));
@@ -183,15 +183,22 @@ void read_output(const TomlTable& section, double end, FlowJob& job) {
 
 }  // namespace
 
-Shape FlowJob::shape() const {
-  Shape extents{problem.points[0], problem.points[1]};
+std::vector<double> FlowJob::stops() const {
+  std::vector<double> all;
+  std::ranges::set_union(times, diagnostic_times, std::back_inserter(all));
+  return all;
+}
+
+Shape FlowJob::shape(const std::array<std::int64_t, 2>& points) const {
+  Shape extents{points[0], points[1]};
+  if (problem.layers) extents.insert(extents.begin(), 2);
   if (problem.members > 1) extents.insert(extents.begin(), problem.members);
   return extents;
 }
 
 FlowJob read_flow_job(const JobSource& source, const FlowOverrides& overrides) {
   const TomlTable top(source);
-  top.allow({"domain", "physics", "initial", "forcing", "scalar", "time", "output", "simulation"});
+  top.allow({"domain", "physics", "layers", "initial", "forcing", "scalar", "time", "output", "simulation"});
   FlowJob job;
   job.sources = {source.name()};
   job.text = top.file_text();
@@ -218,9 +225,12 @@ FlowJob read_flow_job(const JobSource& source, const FlowOverrides& overrides) {
 
   read_domain(top.table("domain"), problem);
   read_physics(top.table("physics"), problem);
-  read_start(top.table("initial"), job);
-  read_scalar(top, job);
-  read_forcing(top.table("forcing"), job);
+  read_layers(top, problem);
+  FlowInputs inputs(job, top.table("domain").has("size"));
+  read_start(top.table("initial"), inputs, job.start);
+  read_scalar(top, inputs, job);
+  read_forcing(top.table("forcing"), inputs, problem.forcing);
+  problem.topography = inputs.read_steady(top.table("physics"), "topography");
   problem.members = std::max<std::int64_t>(problem.members, 1);
   require(problem.points[0] > 0, "{}: [domain] needs 'points', unless a field comes from a file",
           top.table("domain").place());

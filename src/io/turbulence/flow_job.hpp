@@ -23,9 +23,14 @@ struct FlowOverrides {
 struct FlowJob {
   FlowProblem problem;
   FlowStart start;
-  /// The output times, rising from 0 to the end.
+  /// The output times, rising to the end.
   std::vector<double> times;
+  /// The times of the diagnostics, if they have a cadence of their own.
+  std::vector<double> diagnostic_times;
   std::vector<FlowField> fields;
+  /// The grid and the type in which the fields are written.
+  std::array<std::int64_t, 2> output_points{};
+  Element output_element = Element::f64;
   double checkpoint_seconds = 60;
   std::string text;
   /// Every file that was read, the job first.
@@ -37,8 +42,12 @@ struct FlowJob {
   [[nodiscard]] Element element() const {
     return problem.precision == Precision::f32 ? Element::f32 : Element::f64;
   }
-  /// Returns the shape of a field. Only an ensemble has an axis of members.
-  [[nodiscard]] Shape shape() const;
+  /// Returns the shape of a field on a grid. It has an axis of members or of layers only if there are
+  /// several.
+  [[nodiscard]] Shape shape(const std::array<std::int64_t, 2>& points) const;
+  [[nodiscard]] Shape shape() const { return shape(problem.points); }
+  /// Returns the times of both kinds, at all of which a run stops.
+  [[nodiscard]] std::vector<double> stops() const;
 };
 
 /// Reads a job. If arrays are attached to `source` and all are f32, the precision defaults to f32.

@@ -7,8 +7,8 @@
 namespace gridstride::io {
 
 template <>
-inline constexpr auto names_of<FlowField> =
-    std::to_array<std::string_view>({"vorticity", "u", "v", "scalar"});
+inline constexpr auto names_of<FlowField> = std::to_array<std::string_view>(
+    {"vorticity", "u", "v", "scalar", "streamfunction", "potential_vorticity"});
 
 struct QuantityName {
   const char* name;
@@ -18,8 +18,8 @@ struct QuantityName {
 
 inline std::span<const QuantityName> quantities_of(const FlowProblem& problem) {
   static constexpr auto all = std::to_array<QuantityName>(
-      {{"energy", "mean(u^2 + v^2) / 2", &FlowDiagnostics::energy},
-       {"enstrophy", "mean(vorticity^2) / 2", &FlowDiagnostics::enstrophy},
+      {{"energy", "kinetic energy mean(u^2 + v^2) / 2, with any potential energy", &FlowDiagnostics::energy},
+       {"enstrophy", "mean(potential_vorticity^2) / 2", &FlowDiagnostics::enstrophy},
        {"variance", "half the variance of the scalar", &FlowDiagnostics::variance}});
   return std::span(all).first(problem.scalar ? 3 : 2);
 }

@@ -1,20 +1,16 @@
 #include "io/turbulence/flow_netcdf.hpp"
 
 #include <fmt/ranges.h>
-#include <netcdf.h>
-#include <netcdf_mem.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
 #include "core/require.hpp"
+#include "io/arrays/netcdf_library.hpp"
 #include "io/turbulence/flow_checkpoint.hpp"
 #include "io/turbulence/flow_names.hpp"
 #include "io/turbulence/flow_series.hpp"
-#include "runtime/library.hpp"
-
-#define GS_NETCDF(function) GS_LOADED(GRIDSTRIDE_NETCDF, function)
 
 namespace gridstride::io {
 namespace {
@@ -35,12 +31,18 @@ std::string get_text(int id, const char* name) {
   return GS_NETCDF(nc_get_att_text)(id, NC_GLOBAL, name, text.data()) == NC_NOERR ? text : "";
 }
 
+/// Names the fields, and their grid and type where those are not the run's own.
 std::string field_names(const FlowJob& job) {
   std::vector<std::string_view> names;
   for (const std::string_view name : names_of<FlowField>) {
     if (std::ranges::count(job.fields, choose<FlowField>("field", name)) > 0) names.push_back(name);
   }
-  return fmt::to_string(fmt::join(names, " "));
+  std::string text = fmt::to_string(fmt::join(names, " "));
+  if (names.empty()) return text;
+  if (job.output_points != job.problem.points)
+    text += fmt::format(" on {} points", fmt::join(job.output_points, " by "));
+  if (job.output_element != job.element()) text += fmt::format(" in {}", name(job.output_element));
+  return text;
 }
 
 std::vector<double> evenly(double first, double step, std::int64_t count) {
@@ -106,29 +108,29 @@ std::string empty_netcdf(const FlowJob& job, const std::string& identity,
                          const std::vector<double>& wavenumbers, const std::string& machine) {
   const FlowProblem& problem = job.problem;
   // The 64-bit offset format, which more readers know, holds under 4 GiB of a variable in each record.
-  Layout layout(count_of(job.shape()) * size_of(job.element()) >= (std::size_t{1} << 32U) - 4);
+  Layout layout(count_of(job.shape(job.output_points)) * size_of(job.output_element) >=
+                (std::size_t{1} << 32U) - 4);
   std::vector leading{layout.axis("time", "time", {})};
   if (problem.members > 1)
     leading.push_back(layout.axis("member", "member of the ensemble",
                                   evenly(static_cast<double>(problem.first_member), 1, problem.members),
                                   NC_INT));
-  const auto with = [&](std::initializer_list<int> more) {
-    std::vector axes = leading;
-    axes.insert(axes.end(), more);
-    return axes;
-  };
   const auto grid_axis = [&](const char* name, int k) {
     return layout.axis(
-        name, name, evenly(0, problem.size[k] / static_cast<double>(problem.points[k]), problem.points[k]));
+        name, name,
+        evenly(0, problem.size[k] / static_cast<double>(job.output_points[k]), job.output_points[k]));
   };
-  const int y = grid_axis("y", 0);
-  const int x = grid_axis("x", 1);
+  std::vector field_axes = leading;
+  if (problem.layers) field_axes.push_back(layout.axis("layer", "layer, from the top", {1, 2}, NC_INT));
+  field_axes.insert(field_axes.end(), {grid_axis("y", 0), grid_axis("x", 1)});
   const int shell = layout.axis("wavenumber", "middle of a shell of |k|", wavenumbers);
+  std::vector spectrum_axes = leading;
+  spectrum_axes.push_back(shell);
   for (const FlowSeries& series : series_of(problem))
-    layout.variable(series.name, NC_DOUBLE, series.by_shell ? with({shell}) : leading, series.meaning);
+    layout.variable(series.name, NC_DOUBLE, series.by_shell ? spectrum_axes : leading, series.meaning);
   for (const FlowField field : job.fields)
-    layout.variable(std::string(name_of(field)), job.element() == Element::f32 ? NC_FLOAT : NC_DOUBLE,
-                    with({y, x}), field_meanings[static_cast<int>(field)]);
+    layout.variable(std::string(name_of(field)), job.output_element == Element::f32 ? NC_FLOAT : NC_DOUBLE,
+                    field_axes, field_meanings[static_cast<int>(field)]);
   layout.attribute("source", fmt::format("gridstride {} on {}", version(), machine));
   layout.attribute("job", job.text);
   layout.attribute("run", identity);
@@ -212,7 +214,7 @@ void NetcdfRun::append(const Snapshot& snapshot) {
     put(series.name, count, values.data());
   }
   for (const FlowField field : job_.fields)
-    put(std::string(name_of(field)), job_.shape(), snapshot.fields.at(field).data);
+    put(std::string(name_of(field)), job_.shape(job_.output_points), snapshot.fields.at(field).data);
   check(GS_NETCDF(nc_sync)(id_));
   ++records_;
   whole_ = true;

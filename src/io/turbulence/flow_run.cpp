@@ -12,7 +12,7 @@ namespace {
 
 /// Calls identity_of() after copying to the host any of the job's initial fields that are on a GPU.
 std::string identity_on_host(Context& context, FlowJob job) {
-  for (ConstView* field : {&job.start.vorticity, &job.start.scalar}) {
+  for (ConstView* field : {&job.start.vorticity, &job.start.scalar, &job.start.u, &job.start.v}) {
     if (!field->on_gpu) continue;
     copy(context, *field, job.arrays.emplace_back(field->element, field->shape));
     *field = job.arrays.back();
@@ -20,12 +20,13 @@ std::string identity_on_host(Context& context, FlowJob job) {
   return identity_of(job);
 }
 
-/// Gives the job its own copy of the steady forcing, in host memory.
-FlowJob owning_forcing(Context& context, FlowJob job) {
-  ConstView& field = job.problem.forcing.field;
-  if (field.size() == 0) return job;
-  copy(context, field, job.arrays.emplace_back(field.element, field.shape));
-  field = job.arrays.back();
+/// Gives the job its own copies of the steady forcing and the topography, in host memory.
+FlowJob owning_steady_fields(Context& context, FlowJob job) {
+  for (ConstView* field : {&job.problem.forcing.field, &job.problem.topography}) {
+    if (field->size() == 0) continue;
+    copy(context, *field, job.arrays.emplace_back(field->element, field->shape));
+    *field = job.arrays.back();
+  }
   return job;
 }
 
@@ -40,7 +41,7 @@ Flow started(Context& context, const FlowJob& job, const std::string& identity, 
 
 FlowRun::FlowRun(Context& context, FlowJob given, const std::string& name, bool saves,
                  const std::optional<std::filesystem::path>& checkpoint)
-    : job(owning_forcing(context, std::move(given))),
+    : job(owning_steady_fields(context, std::move(given))),
       identity(saves || checkpoint ? identity_on_host(context, job) : ""),
       flow(started(context, job, identity, name, checkpoint)),
       context_(context) {}

@@ -20,7 +20,11 @@ struct FlowSeries {
 std::vector<FlowSeries> series_of(const FlowProblem& problem);
 
 /// The description of each field, indexed by FlowField.
-inline constexpr std::array field_meanings{"vorticity dv/dx - du/dy", "velocity along x", "velocity along y",
-                                           "passive scalar"};
+inline constexpr std::array field_meanings{"vorticity dv/dx - du/dy",
+                                           "velocity along x",
+                                           "velocity along y",
+                                           "passive scalar",
+                                           "streamfunction, whose Laplacian is the vorticity",
+                                           "vorticity with any stretching and topography"};
 
 }  // namespace gridstride::io

@@ -17,9 +17,9 @@ std::string npy(const std::string& type, const std::string& fortran, const std::
   return "\x93NUMPY\x01\x00"s + static_cast<char>(header.size()) + '\0' + header + data;
 }
 
-NpyFile read(const std::string& bytes) {
+StoredArray read(const std::string& bytes) {
   testing::Folder folder;
-  return read_npy(folder.write("a.npy", bytes));
+  return read_array(ArrayName(folder.write("a.npy", bytes)));
 }
 
 template <class T>
@@ -47,7 +47,7 @@ TEST(Npy, ReadsHalvesAndAnyByteAsABoolean) {
 }
 
 TEST(Npy, KeepsWhatLargeIntegersLose) {
-  const NpyFile file = read(npy("<u8", "False", "(1,)", std::string(8, '\xFF')));
+  const StoredArray file = read(npy("<u8", "False", "(1,)", std::string(8, '\xFF')));
   EXPECT_THAT(values<double>(file.values), ElementsAre(0x1p64));
   EXPECT_THAT(values<double>(file.remainders.value_or(HostArray())), ElementsAre(-1));
 }
