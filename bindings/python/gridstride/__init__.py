@@ -27,7 +27,6 @@ from ._exposure import ExposurePoint, ExposureResult, NettingSetExposure, TradeS
 from ._flow import Flow, FlowResult, flow
 from ._formulas import bachelier, black, black_scholes, implied_volatility
 from ._grids import (
-    PoissonResult,
     convolve,
     derivative,
     fast_length,
@@ -36,7 +35,6 @@ from ._grids import (
     ifft,
     irfft,
     laplacian,
-    poisson,
     rfft,
 )
 from ._hash_table import HashTable
@@ -44,6 +42,7 @@ from ._linalg import SparseMatrix, cholesky_solve, contract, gemm, lu_solve
 from ._machine import ProbeResult, bench, devices, probe
 from ._models import Asset, BlackScholes, CurveQuotes, Heston, LiborMarketModel, LocalVolatility, SavedModel
 from ._native import version as __version__
+from ._poisson import Electrode, PoissonResult, poisson
 from ._price_result import PriceResult
 from ._pricing import closed_form, price
 from ._rates_trades import BermudanSwaption, CancellableSwap, Cap, Collar, Floor, Fra, Straddle, Swap, Swaption
@@ -72,6 +71,7 @@ __all__ = [
     "Curve",
     "CurveQuotes",
     "Digital",
+    "Electrode",
     "Error",
     "Estimate",
     "European",

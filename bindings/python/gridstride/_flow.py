@@ -1,7 +1,7 @@
 """Two-dimensional turbulence in a periodic box."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._call import Call
@@ -10,6 +10,8 @@ from ._errors import InputError, warn
 from ._jobs import Job, Path, prepared, settings
 from ._libraries import Array, library_of
 from ._records import Report
+
+Field: TypeAlias = Literal["vorticity", "u", "v", "scalar", "streamfunction", "potential_vorticity"]
 
 
 class Flow:
@@ -47,11 +49,22 @@ class Flow:
         """To just that time, or by that many steps if they end first. After Ctrl-C the run can still go on."""
         Call(self._context)(_native.flow_advance, self._run, time, steps)
 
-    def read(self, field: Literal["vorticity", "u", "v", "scalar"] = "vorticity", *, out: Array = None) -> Array:
-        """[y, x], or [member, y, x] for an ensemble."""
+    def read(
+        self, field: Field = "vorticity", *, points: int | Sequence[int] | None = None, out: Array = None
+    ) -> Array:
+        """[y, x], after an axis of members and one of layers where there are several.
+
+        With `points` it is on that grid, and has the modes that the grid can hold.
+        """
+        shape = self._run.shape
+        if points is not None:
+            shape[-2:] = points if isinstance(points, Sequence) else (points, points)
+        return self._read(field, shape, self._run.dtype, out)
+
+    def _read(self, field: str, shape: Sequence[int], dtype: str, out: Array = None) -> Array:
         call = Call(self._context, self._like, out)
-        values = call.output(self._run.shape, self._run.dtype, out)
-        call(_native.flow_read, self._run, field, values.handle)
+        values = call.output(shape, dtype, out)
+        call(_native.flow_read, self._run, field, values.handle, *shape[-2:])
         return call.result(values)
 
     def diagnostics(self) -> Report:
@@ -72,7 +85,7 @@ class _WholeFlow(Flow):
 class FlowResult(Report):
     """The keys of `gridstride flow --json` at the end, with what was kept at each of the job's output `times`.
 
-    `vorticity` is the last field, and `fields` has a list for each that the job's [output] asks for.
+    `vorticity` is the last field in full, and `fields` has a list for each that the job's [output] asks for.
     """
 
     time: float
@@ -86,39 +99,47 @@ class FlowResult(Report):
             raise InputError(f"the run is already at time {native.time:g}, past its end at {native.times[-1]:g}")
         self.times = [time for time in native.times if time >= native.time]
         self.fields: dict[str, list[Array]] = {name: [] for name in native.fields}
-        self._series = []
-        for time in self.times:
+        self._diagnostic_times = [time for time in native.diagnostic_times if time >= native.time] or self.times
+        self._series = {}
+        field_times = set(self.times)
+        for time in sorted(field_times.union(self._diagnostic_times)):
             run.advance(time)
-            self._series.append(Call(run._context)(_native.flow_series, native))
-            for name, kept in self.fields.items():
-                kept.append(run.read(name))  # type: ignore[arg-type]
+            self._series[time] = Call(run._context)(_native.flow_series, native)
+            for name, kept in self.fields.items() if time in field_times else ():
+                kept.append(run._read(name, native.output_shape, native.output_dtype))
         super().__init__(Call(run._context)(_native.flow_report, native))
-        self.vorticity: Array = self.fields["vorticity"][-1] if "vorticity" in self.fields else run.read()
+        self.vorticity: Array = run.read()
         self._meanings = native.fields
         self._size = native.size
+        self._points = native.output_shape[-2:]
+        self._layers = {"layer": [1, 2]} if native.has_layers else {}
         self._first_member = native.first_member
 
-    def to_xarray(self) -> Any:
-        """A Dataset with the variables and coordinates of the command's NetCDF file."""
+    def to_xarray(self, *, diagnostics: bool = False) -> Any:
+        """A Dataset with the variables and coordinates of the command's NetCDF file.
+
+        With `diagnostics` it has no fields, and its times are those of the job's `diagnostics_every`.
+        """
         import numpy
         import xarray
 
+        times = self._diagnostic_times if diagnostics else self.times
         members = self.run.members
         leading = ["time", "member"]
         variables = {}
-        for k, (name, meaning, by_shell, _) in enumerate(self._series[0]):
-            values = numpy.array([series[k][3] for series in self._series])
+        for k, (name, meaning, by_shell, _) in enumerate(self._series[times[0]]):
+            values = numpy.array([self._series[time][k][3] for time in times])
             parts = ([*leading, "wavenumber"], values) if by_shell else (leading, values[..., 0])
             variables[name] = (*parts, {"long_name": meaning})
-        for name, kept in self.fields.items():
+        for name, kept in () if diagnostics else self.fields.items():
             values = numpy.stack([library_of(field).to_numpy(field) for field in kept])
-            values = values.reshape(len(kept), members, *self.run.points)
-            variables[name] = ([*leading, "y", "x"], values, {"long_name": self._meanings[name]})
+            values = values.reshape(len(kept), members, *map(len, self._layers.values()), *self._points)
+            variables[name] = ([*leading, *self._layers, "y", "x"], values, {"long_name": self._meanings[name]})
         axes = {
-            axis: numpy.arange(n) * (size / n) for axis, n, size in zip("yx", self.run.points, self._size, strict=True)
+            axis: numpy.arange(n) * (size / n) for axis, n, size in zip("yx", self._points, self._size, strict=True)
         }
         axes |= {"member": self._first_member + numpy.arange(members), "wavenumber": self.spectra.wavenumber}
-        dataset = xarray.Dataset(variables, {"time": self.times, **axes})
+        dataset = xarray.Dataset(variables, {"time": times, **self._layers, **axes})
         return dataset if members > 1 else dataset.squeeze("member", drop=True)
 
     def to_pandas(self) -> Any:
@@ -127,8 +148,8 @@ class FlowResult(Report):
 
         rows = [
             {"time": time, "member": self._first_member + member}
-            | {name: values[member][0] for name, _, by_shell, values in series if not by_shell}
-            for time, series in zip(self.times, self._series, strict=True)
+            | {name: values[member][0] for name, _, by_shell, values in self._series[time] if not by_shell}
+            for time in self._diagnostic_times
             for member in range(self.run.members)
         ]
         table = pandas.DataFrame(rows).set_index(["time", "member"])

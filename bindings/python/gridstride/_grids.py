@@ -1,17 +1,16 @@
-"""Derivatives, Poisson's equation, convolution and Fourier transforms."""
+"""Derivatives, convolution and Fourier transforms."""
 
-import math
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._call import Call
 from ._context import Device
 from ._errors import InputError
+from ._labels import Labels
 from ._libraries import Array, dtype_of, library_of
 
 Method: TypeAlias = Literal["stencil", "spectral"]
-Sides: TypeAlias = Literal["neumann", "periodic"]
 
 _COMPLEX = {"float32": "complex64", "float64": "complex128"}
 _REAL = {"complex64": "float32", "complex128": "float64"}
@@ -30,7 +29,7 @@ def _axis(spacing: float | Array, periodic: bool, period: float | None) -> tuple
     return 1.0, spacing, bool(periodic), period
 
 
-def _each(value: Any) -> list[Any]:
+def for_each_axis(value: Any) -> list[Any]:
     """One for all axes, or one for each."""
     return (
         [value]
@@ -41,9 +40,9 @@ def _each(value: Any) -> list[Any]:
 
 def derivative(
     f: Array,
-    spacing: float | Array = 1.0,
+    spacing: float | Array = None,
     *,
-    axis: int = -1,
+    axis: int | str = -1,
     order: int = 1,
     accuracy: int | None = None,
     periodic: bool = False,
@@ -57,12 +56,18 @@ def derivative(
     `spacing` is the distance between points, or their coordinates; periodic ones that are uneven also need their
     `period`. A stencil's error falls as the power `accuracy` of the spacing, 2 to 12. By default that is 8, or
     near an end as much as the values support. "spectral" is periodic.
+
+    Without a `spacing` it is 1, or for xarray the axis's coordinates, with times in seconds. `axis` may be a name.
     """
+    labels = Labels(f)
+    f, out, axis = labels.bare(f), labels.bare(out), labels.axis(axis)
+    if spacing is None:
+        spacing = labels.coordinates(axis) or 1.0
     call = Call(device, f, out)
     (x,) = call.floats(f)
     y = call.output(x.shape, x.dtype, out)
     call(_native.derivative, x.handle, y.handle, axis, [_axis(spacing, periodic, period)], order, accuracy or 0, method)
-    return call.result(y)
+    return labels.put_on(call.result(y))
 
 
 def _over_all_axes(
@@ -74,10 +79,15 @@ def _over_all_axes(
     out: Array,
     device: Device,
 ) -> Array:
+    labels = Labels(f)
+    f, out = labels.bare(f), labels.bare(out)
+    if grid[0] is None:
+        coordinates: Sequence[Any] = labels.all_coordinates() or [1.0]
+        grid = (coordinates[0] if len(coordinates) == 1 else coordinates, *grid[1:])
     call = Call(device, f, out)
     (x,) = call.floats(f)
     y = call.output((len(x.shape), *x.shape) if function is _native.gradient else x.shape, x.dtype, out)
-    lists = [_each(part) for part in grid]
+    lists = [for_each_axis(part) for part in grid]
     if len(x.shape) == 1 and len(lists[0]) > 1:
         lists[0] = [grid[0]]  # the coordinates of the one axis
     count = max(map(len, lists))
@@ -85,12 +95,12 @@ def _over_all_axes(
         raise InputError("spacing, periodic and period must each have one entry, or one for each axis")
     axes = [_axis(*(part[k % len(part)] for part in lists)) for k in range(count)]
     call(function, x.handle, y.handle, axes, accuracy or 0, method)
-    return call.result(y)
+    return labels.put_on(call.result(y), stacked_as="direction" if function is _native.gradient else None)
 
 
 def gradient(
     f: Array,
-    spacing: float | Sequence[float | Array] = 1.0,
+    spacing: float | Sequence[float | Array] | None = None,
     *,
     accuracy: int | None = None,
     periodic: bool | Sequence[bool] = False,
@@ -105,7 +115,7 @@ def gradient(
 
 def laplacian(
     f: Array,
-    spacing: float | Sequence[float | Array] = 1.0,
+    spacing: float | Sequence[float | Array] | None = None,
     *,
     accuracy: int | None = None,
     periodic: bool | Sequence[bool] = False,
@@ -118,61 +128,25 @@ def laplacian(
     return _over_all_axes(_native.laplacian, f, (spacing, periodic, period), accuracy, method, out, device)
 
 
-class PoissonResult(NamedTuple):
-    """`residual` is relative, over the free nodes. If `singular`, no node was fixed and the mean of `u` is zero."""
-
-    u: Array
-    method: str
-    iterations: int
-    residual: float
-    singular: bool
-
-
-def poisson(
-    fixed: Array = None,
-    source: Array = None,
-    *,
-    spacing: float | Sequence[float] = 1.0,
-    sides: Sides | Sequence[Sides] = "neumann",
-    tolerance: float | None = None,
-    max_iterations: int = 200,
-    method: Literal["auto", "multigrid", "transforms"] = "auto",
-    balance: bool = False,
-    out: Array = None,
-    device: Device = None,
-) -> PoissonResult:
-    """Solves laplacian(u) = source on the nodes of a grid with up to three axes.
-
-    `fixed` holds u where that is given and NaN where it is free; without it all nodes are free. A free node on a side
-    has zero slope there, unless its axis is periodic. `balance` subtracts the mean of a source that no fixed node
-    could absorb. Raises NotConverged.
-    """
-    given = [array for array in (fixed, source) if array is not None]
-    if not given:
-        raise InputError("give fixed, source or both")
-    call = Call(device, *given, out)
-    operands = call.floats(*given)
-    first = operands[0]
-    if fixed is None:
-        operands.insert(0, call.output(first.shape, first.dtype))
-        call(_native.spread, call.take([math.nan], first.dtype).handle, operands[0].handle)
-        operands[0] = call.take(call.result(operands[0]))
-    u = call.output(first.shape, first.dtype, out)
-    arrays = operands[0].handle, None if source is None else operands[1].handle, u.handle
-    facts = call(_native.poisson, *arrays, _each(spacing), _each(sides), tolerance, max_iterations, method, balance)
-    return PoissonResult(call.result(u), *facts)
-
-
 def convolve(
     x: Array,
     h: Array,
     mode: Literal["full", "same", "valid"] = "full",
     method: Literal["auto", "direct", "overlap", "whole"] = "auto",
     *,
+    axis: int | str | None = None,
+    edge: Literal["zero", "reflect", "nearest", "wrap", "mirror"] = "zero",
     out: Array = None,
     device: Device = None,
 ) -> Array:
-    """As scipy.signal.convolve, for arrays with one axis or two. Integers give floats that are exact if they can be."""
+    """As scipy.signal.convolve, for arrays with up to three axes. Integers give floats that are exact if they can be.
+
+    With `axis`, `h` has one axis and filters each line of any `x` along that one. `edge` is what lies beyond the ends
+    of `x`, with the meanings of scipy.ndimage.
+    """
+    labels = Labels(x)
+    along = labels.shared_axis(h) if axis is None else labels.axis(axis)
+    x, h, out = labels.bare(x), labels.bare(h, aligned=False), labels.bare(out, aligned=False)
     call = Call(device, x, h, out)
     if all(dtype_of(each).startswith(("int", "uint", "bool")) for each in (x, h)):
         a, b = (call.take(each, "uint64" if dtype_of(each) == "uint64" else "int64") for each in (x, h))
@@ -180,9 +154,9 @@ def convolve(
     else:
         a, b = call.floats(x, h)
         dtype = a.dtype
-    y = call.output(_native.convolved_shape(a.shape, b.shape, mode), dtype, out)
-    call(_native.convolve, a.handle, b.handle, y.handle, mode, method)
-    return call.result(y)
+    y = call.output(_native.convolved_shape(a.shape, b.shape, mode, along), dtype, out)
+    call(_native.convolve, a.handle, b.handle, y.handle, mode, method, edge, along)
+    return labels.put_on_filtered(call.result(y))
 
 
 def _complex_transform(function: Callable[..., Any], x: Array, dimensions: int, out: Array, device: Device) -> Array:

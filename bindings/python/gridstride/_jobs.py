@@ -31,7 +31,15 @@ Job: TypeAlias = Path | Mapping[str, Any]
 _Keys: TypeAlias = tuple[str, ...]
 
 # Where a job names a file: of an array, or of a table with these columns if it is given as a dictionary.
-_ARRAYS = {("initial", "file"), ("forcing", "file"), ("scalar", "file"), ("simulation", "normals")}
+_ARRAYS = {
+    ("initial", "file"),
+    ("initial", "u"),
+    ("initial", "v"),
+    ("physics", "topography"),
+    ("forcing", "file"),
+    ("scalar", "file"),
+    ("simulation", "normals"),
+}
 _TABLES = {
     ("trades",): (),
     ("curve", "file"): ("tenor", "rate"),
@@ -302,7 +310,7 @@ def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tu
         tables["trade"], tables["trades"] = [*listed, *(tables.get("trade") or ())], None
 
     texts, arrays = _take_tables(job, tables), {}
-    for keys in sorted(_ARRAYS, key=lambda keys: keys[0] != "initial"):
+    for keys in sorted(_ARRAYS, key=lambda keys: (keys[0] != "initial", keys)):
         name = f"<{'.'.join(keys)}>"
         if (array := _without(tables, keys, name)) is not None:
             arrays[name] = library_of(array).to_numpy(array) if keys[1] == "normals" else array

@@ -32,6 +32,10 @@ class Picture:
     display: tuple[float, str]
 
 class FlowRun:
+    diagnostic_times: list[float]
+    output_shape: list[int]
+    output_dtype: str
+    has_layers: bool
     time: float
     warnings: list[str]
     times: list[float]
@@ -53,7 +57,27 @@ class SparseMatrix:
     rows: int
 
 def new_array(session: Session, on_gpu: bool, shape: Sequence[int], dtype: str, /) -> Any: ...
-def convolved_shape(x: Sequence[int], h: Sequence[int], mode: str, /) -> list[int]: ...
+def convolved_shape(x: Sequence[int], h: Sequence[int], mode: str, axis: int | None, /) -> list[int]: ...
+def even_spacing(coordinates: Sequence[float], /) -> float | None: ...
+
+class PoissonSettings:
+    def __init__(
+        self,
+        spacing: Sequence[float],
+        sides: Sequence[str],
+        tolerance: float | None,
+        max_iterations: int,
+        method: str,
+        balance: bool,
+        /,
+    ) -> None: ...
+    def set_medium(
+        self, coefficient: float, coefficients: object, helmholtz: float, helmholtzes: object, /
+    ) -> None: ...
+    def set_geometry(self, axisymmetric: bool, inner_radius: float, /) -> None: ...
+    def add_slope(self, axis: int, end: str, slope: float, slopes: object, /) -> None: ...
+    def set_report(self, charges: bool, capacitance: bool, electrodes: object, /) -> None: ...
+
 def contracted_shape(indices: str, a: Sequence[int], b: Sequence[int], /) -> list[int]: ...
 def fast_length(least: int, /) -> int: ...
 def write_text(file: _Path, text: str, /) -> None: ...

@@ -10,6 +10,8 @@ namespace gridstride::python {
 
 template <>
 inline constexpr std::string_view argument_of<ConvolveMode> = "mode";
+template <>
+inline constexpr std::string_view argument_of<ConvolveEdge> = "edge";
 
 namespace {
 
@@ -31,18 +33,6 @@ void over_all_axes(Context& context, In f, Out result, Axes axes, int accuracy, 
   function(context, f, result, grid_of(axes), accuracy, method);
 }
 
-auto solve_poisson(Context& context, In fixed, In source, Out u, const std::vector<double>& spacing,
-                   const std::vector<std::string>& sides, std::optional<double> tolerance, int max_iterations,
-                   PoissonMethod method, bool balance) {
-  Watch watch;
-  PoissonOptions options{spacing, {}, tolerance, max_iterations, method, balance, [&] {
-                           if (!watch.go_on()) watch.finish();
-                         }};
-  for (const std::string& side : sides) options.sides.push_back(io::choose<Sides>("sides", side));
-  const PoissonResult result = poisson(context, fixed, source, u, options);
-  return std::tuple(io::name_of(result.method), result.iterations, result.residual, result.singular);
-}
-
 /// Sets every element to the one of `value`.
 void spread(Context& context, In value, Out array) {
   copy_strided(context, value, Shape(array.rank()), array);
@@ -57,14 +47,17 @@ void define_grids(nb::module_& module) {
       });
   define(module, "gradient", over_all_axes<gradient>);
   define(module, "laplacian", over_all_axes<laplacian>);
-  define(module, "poisson", solve_poisson);
+  module.def("even_spacing", even_spacing);
   define(
-      module, "convolve", +[](Context& context, In x, In h, Out y, ConvolveMode mode, ConvolveMethod method) {
-        convolve(context, x, h, y, {mode, method});
-      });
-  module.def("convolved_shape", [](const Shape& x, const Shape& h, Text mode) {
-    return convolved_shape(x, h, io::choose<ConvolveMode>("mode", mode));
-  });
+      module, "convolve",
+      +[](Context& context, In x, In h, Out y, ConvolveMode mode, ConvolveMethod method, ConvolveEdge edge,
+          std::optional<int> axis) { convolve(context, x, h, y, {mode, method, edge, axis}); });
+  module.def(
+      "convolved_shape",
+      [](const Shape& x, const Shape& h, Text mode, std::optional<int> axis) {
+        return convolved_shape(x, h, io::choose<ConvolveMode>("mode", mode), axis);
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   define(module, "fft", fft);
   define(module, "inverse_fft", inverse_fft);
   module.def("fast_length", fast_length);
@@ -175,6 +168,7 @@ void define_linalg(nb::module_& module) {
 
 void define_arrays(nb::module_& module) {
   define_grids(module);
+  define_poisson(module);
   define_sums(module);
   define_blocks(module);
   define_hash_table(module);

@@ -14,6 +14,10 @@ inline constexpr std::string_view argument_of<FlowField> = "field";
 
 namespace {
 
+const char* dtype_named(Element real) {
+  return real == Element::f32 ? "float32" : "float64";
+}
+
 /// For each series: its name, its meaning, whether it is by shell, and its values for each member.
 auto flow_series(Context& /*context*/, io::FlowRun& run) {
   const std::vector<FlowDiagnostics> members = run.flow.diagnostics();
@@ -34,11 +38,14 @@ void define_flow(nb::module_& module) {
       .def_prop_ro("time", [](const Run& run) { return run.flow.time(); })
       .def_prop_ro("warnings", [](const Run& run) { return run.flow.warnings(); })
       .def_prop_ro("times", [](const Run& run) { return run.job.times; })
+      .def_prop_ro("diagnostic_times", [](const Run& run) { return run.job.diagnostic_times; })
+      .def_prop_ro("has_layers", [](const Run& run) { return run.job.problem.layers.has_value(); })
+      .def_prop_ro("output_shape", [](const Run& run) { return run.job.shape(run.job.output_points); })
+      .def_prop_ro("output_dtype", [](const Run& run) { return dtype_named(run.job.output_element); })
       .def_prop_ro("shape", [](const Run& run) { return run.job.shape(); })
       .def_prop_ro("size", [](const Run& run) { return std::tuple_cat(run.job.problem.size); })
       .def_prop_ro("first_member", [](const Run& run) { return run.job.problem.first_member; })
-      .def_prop_ro("dtype",
-                   [](const Run& run) { return run.job.element() == Element::f32 ? "float32" : "float64"; })
+      .def_prop_ro("dtype", [](const Run& run) { return dtype_named(run.job.element()); })
       .def_prop_ro("fields", [](const Run& run) {
         std::map<std::string_view, const char*> meanings;
         for (const FlowField field : run.job.fields)
@@ -62,7 +69,8 @@ void define_flow(nb::module_& module) {
       });
   define(
       module, "flow_read",
-      +[](Context& /*context*/, Run& run, FlowField field, const View& into) { run.flow.read(field, into); });
+      +[](Context& /*context*/, Run& run, FlowField field, const View& into, std::int64_t ny,
+          std::int64_t nx) { run.flow.read(field, into, {{ny, nx}}); });
   define(module, "flow_report", +[](Context& /*context*/, Run& run) { return run.reported(); });
   define(module, "flow_save", +[](Context& /*context*/, Run& run, const Path& file) { run.save(file); });
   define(module, "flow_series", flow_series);

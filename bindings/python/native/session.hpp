@@ -150,6 +150,7 @@ void define(nb::module_& module, const char* name, Result (*function)(Context&, 
 inline constexpr nb::keep_alive<0, 1> keeping_session;
 
 void define_session(nb::module_& module);
+void define_poisson(nb::module_& module);
 void define_arrays(nb::module_& module);
 void define_jobs(nb::module_& module);
 
