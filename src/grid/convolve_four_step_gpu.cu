@@ -9,6 +9,9 @@ namespace gridstride::grid {
 namespace {
 
 constexpr int matrix_rows = four_step_length / fused_length;
+/// A batch is as large as this allows. Batches that fit in the cache lose more to their launches than they
+/// gain.
+constexpr std::int64_t most_matrices = 64;
 /// The distance in a segment between the points of a thread that works on columns.
 constexpr int column_step = radix * fused_length;
 
@@ -173,8 +176,7 @@ bool run_four_steps(runtime::Gpu& gpu, const Convolution& image) {
   const auto room =
       static_cast<std::int64_t>(gpu.limits().scratch_bytes / (sizeof(Point<Real>) * four_step_length));
   const std::int64_t batch =
-      divide_up(count, divide_up(count, std::clamp<std::int64_t>(
-                                            room, 1, getenv("GS_BATCH") ? atoi(getenv("GS_BATCH")) : 64)));
+      divide_up(count, divide_up(count, std::clamp<std::int64_t>(room, 1, most_matrices)));
   runtime::Scratch scratch(gpu);
   auto* const tables = scratch.take<Tables<Real>>(1);
   auto* const twiddles = scratch.take<MatrixTwiddles<Real>>(1);

@@ -139,7 +139,7 @@ TEST_P(PoissonMedia, IslandsOfSingleNodesGetTheirLevels) {
 }
 
 TEST_P(PoissonMedia, SolvesWavesAndScreeningByBothMethods) {
-  // At 2, a pivot of the tridiagonal solver is exactly zero.
+  // At 2, a tridiagonal solver would meet a pivot of exactly zero.
   for (const double helmholtz : {-0.3, 0.043, 2.0}) {
     for (const Shape& shape : {Shape{39}, {23, 21}, {7, 7, 8}}) {
       Medium medium{shape, {.helmholtz = helmholtz}};

@@ -222,7 +222,7 @@ TEST_P(Convolutions, ChooseByCost) {
   };
   EXPECT_EQ(method_for(1 << 19, 5), ConvolveMethod::direct);
   EXPECT_EQ(method_for(1 << 19, 2000), ConvolveMethod::overlap);
-  EXPECT_EQ(method_for(1 << 16, 1 << 16), ConvolveMethod::whole);
+  EXPECT_EQ(method_for(1 << 20, 1 << 20), ConvolveMethod::whole);
   EXPECT_THAT([] { convolved_shape({3, 9}, {4, 2}, ConvolveMode::valid); }, Refuses("at least as large"));
 }
 

@@ -121,8 +121,11 @@ struct Correct {
 
 struct AddCorrection {
   PoissonProblem problem;
+  double factor;
 
-  GS_INLINE void operator()(std::int64_t k) const { problem.u[k] += problem.residual[k] / problem.scale; }
+  GS_INLINE void operator()(std::int64_t k) const {
+    problem.u[k] += factor * problem.free[k] * problem.residual[k];
+  }
 };
 
 /// Transforms each row of `lines`, to modes or back to nodes. It sweeps finish(pick, index of the first
@@ -147,6 +150,37 @@ void transform_lines(Context& context, const BoxAxis& axis, const View& lines, b
   }
 }
 
+Pick in_place(const Pick& pick, std::int64_t /*first*/) {
+  return pick;
+}
+
+struct Divide {
+  std::array<BoxAxis, 3> axes;
+  double shift;
+  double* modes;
+
+  GS_INLINE void operator()(std::int64_t plane, std::int64_t row, std::int64_t column) const {
+    const double eigenvalue =
+        axes[0].eigenvalues[plane] + axes[1].eigenvalues[row] + axes[2].eigenvalues[column] + shift;
+    double& mode = modes[(((plane * axes[1].nodes) + row) * axes[2].nodes) + column];
+    mode = eigenvalue != 0 ? mode / eigenvalue : 0;
+  }
+};
+
+/// Waves can make a pivot of the tridiagonal systems vanish, so their axis is transformed too. It is the last
+/// of `axes`, and the middle one of `values`.
+void solve_by_modes(Context& context, const View& values, const std::array<BoxAxis, 3>& axes, double shift) {
+  runtime::Workspace work(context);
+  const auto [outer, inner, count] = std::array{axes[0].nodes, axes[1].nodes, axes[2].nodes};
+  const View turned = work.take(Element::f64, {outer, inner, count});
+  const View lines = turned.reshaped({outer * inner, count});
+  transpose(context, values.reshaped({outer, count, inner}), turned, {0, 2, 1});
+  transform_lines(context, axes[2], lines, true, in_place);
+  for_each(context, outer, inner, count, Divide{axes, shift, lines.as<double>()});
+  transform_lines(context, axes[2], lines, false, in_place);
+  transpose(context, turned, values.reshaped({outer, count, inner}), {0, 2, 1});
+}
+
 }  // namespace
 
 void correct_by_transforms(Context& context, const PoissonProblem& problem, const FixedSides& sides) {
@@ -157,26 +191,27 @@ void correct_by_transforms(Context& context, const PoissonProblem& problem, cons
   std::array<BoxAxis, 3> axes{};
   double factor = 1 / problem.scale;
   for (int axis = 0; axis < 3; ++axis) {
-    if (axis == first) continue;
     axes[axis] = {extents[axis], problem.lattice.periodic[axis] || axis < first, sides[axis][0] ? -1.0 : 1.0,
                   sides[axis][1] ? -1.0 : 1.0};
     BoxAxis& own = axes[axis];
     own.eigenvalues = work.take(Element::f64, {own.nodes}).as<double>();
     own.twiddles = work.take(Element::c128, {(own.period() / 2) + 1}).as<Complex<double>>();
     for_each(context, std::max(own.nodes, (own.period() / 2) + 1), Tabulate{own, problem.couplings[axis]});
-    if (axis > first) factor /= static_cast<double>(own.period() * own.laps());
+    if (axis > first || (axis == first && problem.indefinite))
+      factor /= static_cast<double>(own.period() * own.laps());
   }
   const auto solve_along_first = [&](const View& values, const BoxAxis& outer, const BoxAxis& inner) {
+    if (problem.indefinite)
+      return solve_by_modes(context, values, {outer, inner, axes[first]}, problem.shift);
     solve_ladders(context, {values.as<double>(), outer.nodes, extents[first], inner.nodes,
                             problem.lattice.periodic[first], sides[first], problem.couplings[first],
                             problem.shift, outer.eigenvalues, inner.eigenvalues});
   };
-  const auto in_place = [](const Pick& pick, std::int64_t) { return pick; };
 
   const View values(problem.residual, {planes * rows, columns});
   if (first == 2) {
     solve_along_first(values, axes[0], axes[1]);
-    for_each(context, columns, AddCorrection{problem});
+    for_each(context, columns, AddCorrection{problem, factor});
     return;
   }
   transform_lines(context, axes[2], values, true, in_place);

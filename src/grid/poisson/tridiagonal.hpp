@@ -2,7 +2,8 @@
 /// 1965).
 ///
 /// A system is a ladder of resistors. Sixteen rungs at a time are reduced to one (Kron reduction), level upon
-/// level, so all of it is parallel. Where the shunts are positive, that subtracts nothing.
+/// level, so all of it is parallel. No shunt may be negative. It then subtracts nothing, and needs no
+/// pivoting.
 #pragma once
 
 #include <algorithm>
@@ -42,12 +43,9 @@ struct Stretch {
   std::array<double, 2> shunts;
   std::array<double, 2> loads;
 
-  /// Returns one over the diagonal of the node between this and the next stretch. Only waves can make that
-  /// vanish. It is then moved off zero, and the solver's next round mends the error.
+  /// Returns one over the diagonal of the node between this and the next stretch.
   [[nodiscard]] GS_INLINE double inverse_pivot(const Stretch& next) const {
-    const double pivot = link + next.link + (shunts[1] + next.shunts[0]);
-    const double least = 1e-9 * (std::abs(link) + std::abs(next.link));
-    return Lanes<double>::reciprocal(std::abs(pivot) < least ? least : pivot);
+    return Lanes<double>::reciprocal(link + next.link + (shunts[1] + next.shunts[0]));
   }
 
   [[nodiscard]] GS_INLINE Stretch joined(const Stretch& next, double inverse) const {
