@@ -78,7 +78,7 @@ def print_races(results: list[Result]) -> None:
                 sys.exit(f"{work} has the answer {first['answer']}, and its peer {other['answer']}")
         times = {key[9:]: 1e3 * r[key] for r in (first, *others) for key in r if key.startswith("seconds: ")}
         own = times.pop("gridstride")
-        note = f", {first['cycles']:.0f} iterations" if "electrodes" in work else ""
+        note = f", {first['cycles']:.0f} iterations" if "Poisson with" in work else ""
         if rays := {key[6:]: first[key] for key in first if key.startswith("rays: ")}:
             note = ": " + " against ".join(f"{rays[k] / t / 1e3:.4g}" for k, t in ({"gridstride": own} | times).items())
             note += " Mrays/s"

@@ -48,7 +48,7 @@ class Manual(unittest.TestCase):
         command, example = JOBS[page.stem]
         folder = self.folder / "examples" / example
         shutil.copy(ROOT / "examples/render/vase.obj", folder / "model.obj")
-        for name in "omega", "force", "theta":
+        for name in "omega", "force", "theta", "eta":
             np.save(folder / f"{name}.npy", np.zeros((512, 512)))
         (folder / "manual.toml").write_text(text)
         self.gridstride(f"{command} {folder / 'manual.toml'}")
