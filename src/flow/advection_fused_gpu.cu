@@ -3,9 +3,6 @@
 /// would with cuFFT.
 #include <bit>
 #include <numeric>
-#ifndef GS_WAYS
-#define GS_WAYS 4
-#endif
 
 #include "flow/advection.hpp"
 #include "flow/interleaved_line.cuh"
@@ -106,13 +103,13 @@ struct Row : InterleavedLine<Real, nx, ways> {
       to_grid_in_one_part<velocity>(spread, slot);
     } else {
       const Mode* const first = spread.at(slot, 0, number());
-      this->from_modes([&](const auto& each_mode) {
-        each_mode([&](Mode& mode, int mx) {
-          const Mode* const from = first + (abs(mx) * spread.sector);
-          const Mode a = load_constant(from);
-          const Mode b = velocity ? load_constant(from + spread.slot_size()) : Mode{};
-          mode = mx < 0 ? Terms::joined_mirror(a, b) : Terms::joined(a, b, mx);
-        });
+      this->from_pairs([&](int mx) {
+        const Mode* const from = first + (abs(mx) * spread.sector);
+        const Mode a = load_constant(from);
+        const Mode b = velocity ? load_constant(from + spread.slot_size()) : Mode{};
+        const Mode positive = Terms::joined(a, b, mx);
+        const Mode negative = Terms::joined_mirror(a, b);
+        return mx < 0 ? std::array{negative, positive} : std::array{positive, negative};
       });
     }
   }
@@ -250,10 +247,9 @@ struct Kernels {
 
   /// Returns null unless this card can run the kernels of that length.
   static const Kernels* find(runtime::Gpu& gpu, int length) {
-    static const std::array all{of<64>(),       of<128>(),           of<256>(),     of<512>(),
-                                of<768, 3>(),   of<1024>(),          of<1536, 3>(), of<2048>(),
-                                of<3072, 3>(),  of<4096>(),          of<6144, 3>(), of<8192>(),
-                                of<12288, 3>(), of<16384, GS_WAYS>()};
+    static const std::array all{of<64>(),      of<128>(),     of<256>(),      of<512>(),     of<768, 3>(),
+                                of<1024>(),    of<1536, 3>(), of<2048>(),     of<3072, 3>(), of<4096>(),
+                                of<6144, 3>(), of<8192>(),    of<12288, 3>(), of<16384, 2>()};
     const auto found = std::ranges::find(all, length, &Kernels::length);
     if (found == all.end() || found->shared_bytes(found->most_lines()) > gpu.limits().shared_bytes_per_block)
       return nullptr;

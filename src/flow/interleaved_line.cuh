@@ -59,26 +59,38 @@ struct InterleavedLine {
   template <class Fill>
   __device__ __forceinline__ void from_modes(const Fill& fill) {
     constexpr int rounds = (16 + ways - 1) / ways;
-    std::array<std::array<Mode, ways>, rounds> aliases{};
+    std::array<Aliases, rounds> modes{};
     fill([&](const auto& body) {
-      GS_UNROLL
-      for (int k = 0; k < rounds * ways; ++k) {
-        const int round = k / ways;
-        if (const int m = alias(round, k % ways);
-            may_keep(round, k % ways) && place(round) < part_length && 3 * abs(m) < length)
-          body(aliases[round][k % ways], m);
-      }
+      each_alias<rounds>(part_length, [&](int round, int k, int m) { body(modes[round][k], m); });
     });
     barrier();
     GS_UNROLL
     for (int round = 0; round < rounds; ++round) {
-      if (place(round) >= part_length) break;
-      deal(round, aliases[round]);
+      if (place(round) < part_length) deal<1>(round, modes[round]);
     }
+    finish_dealing();
+  }
+
+  /// Does the same where the modes m and −m come from the same loads. pair_at(m) returns both.
+  template <class PairAt>
+  __device__ __forceinline__ void from_pairs(const PairAt& pair_at) {
+    constexpr int middle = part_length / 2;
+    constexpr int rounds = (middle / threads) + 1;
+    std::array<Aliases, rounds> modes{};
+    std::array<Aliases, rounds> mirrors{};
+    each_alias<rounds>(middle + 1, [&](int round, int k, int m) {
+      const std::array<Mode, 2> pair = pair_at(m);
+      modes[round][k] = pair[0];
+      mirrors[round][k] = pair[1];
+    });
     barrier();
     GS_UNROLL
-    for (int j = 0; j < 16; ++j) part.z[j] = load(Part::shared() + Part::place(j));
-    part.inverse();
+    for (int round = 0; round < rounds; ++round) {
+      if (place(round) > middle) break;
+      deal<1>(round, modes[round]);
+      if (place(round) % middle != 0) deal<-1>(round, mirrors[round]);
+    }
+    finish_dealing();
   }
 
   /// Transforms the points, after which mode() gives the spectrum.
@@ -100,6 +112,8 @@ struct InterleavedLine {
   }
 
  private:
+  using Aliases = std::array<Mode, ways>;
+
   __device__ static Mode* shared_of(int way) {
 #if __CUDA_ARCH__ >= 900
     if constexpr (blocks > 1) return static_cast<Mode*>(__cluster_map_shared_rank(Part::shared(), way));
@@ -122,19 +136,42 @@ struct InterleavedLine {
     return 3 * first_alias(round, k) < length && 3 * (first_alias(round, k) + threads) > -length;
   }
 
-  /// Gives each part its mode, which is the sum of the aliases, each shifted to the part's own points.
-  __device__ __forceinline__ void deal(int round, std::array<Mode, ways>& aliases) const {
+  /// Calls body(round, k, m) for each kept alias of the thread's modes below `end`.
+  template <int rounds, class Body>
+  __device__ __forceinline__ static void each_alias(int end, const Body& body) {
+    GS_UNROLL
+    for (int round = 0; round < rounds; ++round) {
+      GS_UNROLL
+      for (int k = 0; k < ways; ++k) {
+        if (const int m = alias(round, k); may_keep(round, k) && place(round) < end && 3 * abs(m) < length)
+          body(round, k, m);
+      }
+    }
+  }
+
+  /// Gives each part its mode, which is the sum of the aliases, each shifted to the part's own points. With a
+  /// negative `sign`, they are the modes at −m.
+  template <int sign>
+  __device__ __forceinline__ void deal(int round, Aliases& aliases) const {
     GS_UNROLL
     for (int way = 0; way < ways; ++way) {
       Mode sum{};
       GS_UNROLL
       for (int k = 0; k < ways; ++k) {
         if (!may_keep(round, k)) continue;
-        if (way > 0) aliases[k] = aliases[k] * root(max(min(alias(round, k), length / 3), -length / 3));
+        const Mode turn = root(max(min(alias(round, k), length / 3), -length / 3));
+        if (way > 0) aliases[k] = aliases[k] * (sign > 0 ? turn : conjugate(turn));
         sum = sum + aliases[k];
       }
-      store(shared_of(way) + place(round), sum);
+      store(shared_of(way) + (sign > 0 ? place(round) : part_length - place(round)), sum);
     }
+  }
+
+  __device__ __forceinline__ void finish_dealing() {
+    barrier();
+    GS_UNROLL
+    for (int j = 0; j < 16; ++j) part.z[j] = load(Part::shared() + Part::place(j));
+    part.inverse();
   }
 };
 
