@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "gridstride/array.hpp"
@@ -110,8 +111,8 @@ struct PoissonResult {
 /// The error thrown when the solver does not reach its tolerance. The contents of `u` are then unspecified.
 class NotConverged : public RunError {
  public:
-  NotConverged(const std::string& message, const PoissonResult& reached)
-      : RunError(message), reached_(reached) {}
+  NotConverged(const std::string& message, PoissonResult reached)
+      : RunError(message), reached_(std::move(reached)) {}
   [[nodiscard]] const PoissonResult& reached() const { return reached_; }
 
  private:

@@ -110,7 +110,7 @@ template <std::size_t count>
 __global__ void __launch_bounds__(block_threads)
     add_partials_kernel(const double* partials, unsigned blocks, double* totals) {
   Terms<count> own{};
-  for (std::int64_t k = (blockIdx.x * block_threads) + threadIdx.x; k < blocks;
+  for (std::size_t k = (blockIdx.x * block_threads) + threadIdx.x; k < blocks;
        k += gridDim.x * block_threads) {
     for (std::size_t term = 0; term < count; ++term) own[term] += partials[(term * blocks) + k];
   }

@@ -107,6 +107,26 @@ TEST_P(PoissonMedia, LayersAddUpAsCapacitorsInSeries) {
   }
 }
 
+TEST_P(PoissonMedia, AGoodConductorCarriesItsChargeAtAnyOffset) {
+  Medium medium{{41, 5}, {.report = ElectrodeReport::charges}};
+  medium.c = medium.on_nodes([](double y, double) { return std::abs(y - 20) < 10 ? 1 : 1e12; });
+  std::fill_n(medium.fixed.begin(), 5, 301);
+  std::fill_n(medium.fixed.rbegin(), 5, 300);
+  const auto electrodes = medium.solve(context()).electrodes;
+  EXPECT_NEAR(electrodes[0].charge, 4.0 / 19, 1e-7);
+  EXPECT_NEAR(electrodes[1].charge, -4.0 / 19, 1e-7);
+}
+
+TEST_P(PoissonMedia, ARingWithNoFixedNodeSharesACurrentBetweenItsInsulators) {
+  Medium medium{{200}, {.sides = {Sides::periodic}}};
+  medium.c[50] = 1e-12;
+  medium.c[150] = 3e-12;
+  medium.source[0] = 1;
+  medium.source[100] = -1;
+  medium.solve(context());
+  EXPECT_NEAR((medium.u[100] - medium.u[0]) * 4e-12, 1, 1e-8);
+}
+
 TEST_P(PoissonMedia, JumpsOfAMillionCostFewIterationsAndNoBits) {
   for (const double contrast : {1e6, 1e-6}) {
     Medium medium{{150, 131}};

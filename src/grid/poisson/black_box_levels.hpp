@@ -226,8 +226,6 @@ struct MultiplyOut {
   Level level;
   OperatorInterpolation<rank> interpolation;
   Coarse coarse;
-  /// The coarsest level of a singular problem holds only the constant, whose tiny energy is rounding.
-  bool is_null_space;
 
   GS_INLINE static constexpr int in_patch(int k) {
     return (((side_of<rank>(k, 0) * 5) + side_of<rank>(k, 1)) * 5) + side_of<rank>(k, 2);
@@ -287,7 +285,7 @@ struct MultiplyOut {
       coarse.at(link, node.index) = static_cast<float>(-entries[Coarse::entry_of(link)]);
     });
     coarse.at(Coarse::to_ground, node.index) = static_cast<float>(entries[Coarse::centre]);
-    coarse.at(Coarse::inverse, node.index) = is_null_space ? 0 : entries.template inverse_diagonal<float>();
+    coarse.at(Coarse::inverse, node.index) = entries.template inverse_diagonal<float>();
   }
 };
 
@@ -315,9 +313,7 @@ BlackBoxCycle<rank> black_box_cycle(Context& context, runtime::Workspace& work, 
               work.take(Element::f32, Shape{stencil_size<rank>, next.pitch}).template as<float>()};
           const auto [planes, rows, columns] = lattice.extents;
           for_each(context, planes, rows, columns, FindBasis<Level>{level, interpolation});
-          for_each(context, planes, rows, columns,
-                   MultiplyOut<Level>{level, interpolation, next,
-                                      problem.to_null_mean > 0 && lattice.size() == 1});
+          for_each(context, planes, rows, columns, MultiplyOut<Level>{level, interpolation, next});
           cycle.add_level(next, interpolation);
         });
       });

@@ -201,8 +201,10 @@ void correct_by_transforms(Context& context, const PoissonProblem& problem, cons
       factor /= static_cast<double>(own.period() * own.laps());
   }
   const auto solve_along_first = [&](const View& values, const BoxAxis& outer, const BoxAxis& inner) {
-    if (problem.indefinite)
-      return solve_by_modes(context, values, {outer, inner, axes[first]}, problem.shift);
+    if (problem.indefinite) {
+      solve_by_modes(context, values, {outer, inner, axes[first]}, problem.shift);
+      return;
+    }
     solve_ladders(context, {values.as<double>(), outer.nodes, extents[first], inner.nodes,
                             problem.lattice.periodic[first], sides[first], problem.couplings[first],
                             problem.shift, outer.eigenvalues, inner.eigenvalues});

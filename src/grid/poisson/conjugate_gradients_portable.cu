@@ -107,7 +107,7 @@ struct Descent {
       if (done > patience / 4 && done * std::log(start / goal) > patience * std::log(start / least)) break;
       if (on_iteration) on_iteration();
       const double product = preconditioner.run() / gain;
-      if (!(product > 0 && std::isfinite(product))) break;  // only rounding error is left
+      if (product <= 0 || !std::isfinite(product)) break;  // only rounding error is left
       sweep(context, problem.lattice,
             Turn<typename Inlet::Real>{preconditioner.result(), product / std::exchange(before, product),
                                        direction.as<double>()});

@@ -37,6 +37,7 @@ class Solver {
     double reference = misfit.norm;
     misfit = result_.singular ? balance(misfit) : start_from_a_constant(misfit);
     if (result_.singular && options_.balance) reference = misfit.norm;
+    if (result_.singular && !problem_.is_uniform()) misfit = pin_a_node();
     const bool solved = converge(misfit, reference);
     // Charges are differences of `u`, so they are taken before it is rounded to f32.
     if (electrodes != nullptr) find_charges(*electrodes);
@@ -104,7 +105,7 @@ class Solver {
       correct(before.energy_norm,
               std::max(std::min(aim, before.energy_norm * fall), 1e-14 * before.norm * strictness));
       misfit = measure(context_, problem_, 0);
-      if (result_.singular) misfit = measure(context_, problem_, misfit.total / posed_.volume);
+      if (problem_.to_null_mean > 0) misfit = measure(context_, problem_, misfit.total / posed_.volume);
       const bool cut_short = result_.iterations >= options_.max_iterations;
       const bool is_small = misfit.norm <= tolerance * reference;
       if (cut_short) return is_small && problem_.contrast == 1;
@@ -131,13 +132,41 @@ class Solver {
         iterate_(norm, goal, options_.max_iterations - result_.iterations, options_.on_iteration);
   }
 
-  void find_charges(const grid::Electrodes& electrodes) {
+  std::vector<double> outflows(const grid::Electrodes& electrodes) {
     find_outflow(context_, problem_);
     std::vector<double> outflow(problem_.lattice.size());
     copy(context_, {problem_.residual, {std::ssize(outflow)}}, outflow);
+    return electrodes.totals(outflow);
+  }
+
+  void find_charges(const grid::Electrodes& electrodes) {
     result_.electrodes = electrodes.list();
-    for (std::size_t k = 0; const double total : electrodes.totals(outflow))
-      result_.electrodes[k++].charge = total * posed_.diagonal * posed_.unit_volume;
+    const auto add_charges = [&] {
+      for (std::size_t k = 0; const double total : outflows(electrodes))
+        result_.electrodes[k++].charge += total * posed_.diagonal * posed_.unit_volume;
+    };
+    add_charges();
+    if (problem_.contrast < 1000) return;
+    // Where c is high, the differences of `u` are as small as its rounding. So the rest of the solution is
+    // found in a vector of its own, and its flux is added.
+    const Misfit left = measure(context_, problem_, 0);
+    if (left.norm == 0) return;
+    const View rest = work_.take(Element::f64, {problem_.lattice.size()});
+    work_.zero(rest);
+    double* const solution = std::exchange(problem_.u, rest.as<double>());
+    correct(left.energy_norm, 1e-3 / std::sqrt(problem_.contrast) * left.energy_norm);
+    add_charges();
+    problem_.u = solution;
+  }
+
+  /// Fixes a node where c is greatest, once the source balances. That node then takes up the imbalance that
+  /// is left by rounding, which would be magnified by the contrast wherever c is low.
+  Misfit pin_a_node() {
+    std::vector<double> resistivity(problem_.lattice.size());
+    copy(context_, {problem_.resistivity, {std::ssize(resistivity)}}, resistivity);
+    work_.zero({problem_.free + (std::ranges::min_element(resistivity) - resistivity.begin()), {1}});
+    problem_.to_null_mean = 0;
+    return measure(context_, problem_, 0);
   }
 
   [[noreturn]] void give_up() const {

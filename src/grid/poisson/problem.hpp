@@ -37,8 +37,8 @@ struct PoissonProblem {
   double* residual = nullptr;
   /// A power of two that keeps squares from overflow and underflow.
   double scale = 1;
-  /// One over the total volume if the problem is singular, and otherwise zero. It turns the residual's total
-  /// into its mean, the null-space component that no `u` can change.
+  /// One over the total volume if no node is fixed and there is no Helmholtz term, and otherwise zero. It
+  /// turns the residual's total into its mean, the null-space component that no `u` can change.
   double to_null_mean = 0;
 
   /// The Helmholtz term adds `shift` to L's diagonal, and so does `shifts` unless it is null.
