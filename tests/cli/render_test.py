@@ -160,6 +160,14 @@ class Renders(CommandTest):
         (self.folder / "dwab.exr").write_bytes(self.read("sky.exr").replace(attribute + b"\3", attribute + b"\x09"))
         self.assert_refuses("render box.toml --sky dwab.exr -o i.png", "dwab.exr", "DWAB", "ZIP")
 
+    def test_an_exr_is_upright_in_either_order_of_lines(self):
+        self.run_command("render box.toml --size 8x4 --samples 1 -o down.exr")
+        attribute = b"lineOrder\0lineOrder\0\1\0\0\0"
+        (self.folder / "up.exr").write_bytes(self.read("down.exr").replace(attribute + b"\0", attribute + b"\1"))
+        self.assertNotEqual(self.read("up.exr"), self.read("down.exr"))
+        self.write("sky.toml", "[sky]\ncolor = [1, 1, 1]")
+        self.assertEqual(self.picture("sky.toml --sky up.exr"), self.picture("sky.toml --sky down.exr"))
+
     def test_ctrl_c_writes_the_picture_so_far(self):
         with subprocess.Popen(
             [GRIDSTRIDE, "render", "box.toml", "--size=2x2", "--samples=2e9", "--json", "-o", "i.npy"],

@@ -52,7 +52,18 @@ Image decode_exr(const unsigned char* data, std::size_t size) {
       ParseEXRHeaderFromMemory(&header, &version, data, size, &message) != 0)
     refuse("cannot decode it: {}", exr_message(message));
   const EXRBox2i window = header.data_window;
+  // The order of lines says only how they are stored, but the library turns the picture over for it.
+  const bool comes_flipped = header.line_order != 0;
+  const bool has_tiles = header.tiled != 0;
+  const std::span channels(header.channels, header.num_channels);
+  const bool has_colors =
+      channels.size() == 1 || std::ranges::any_of(channels, [](const EXRChannelInfo& channel) {
+        return std::string_view(channel.name) == "R";
+      });
   FreeEXRHeader(&header);
+  require(has_colors,
+          "it has no plain R, G and B channels, as a file of layers may not; save one layer alone");
+  require(!comes_flipped || !has_tiles, "its tiles are not stored from the top down, which cannot be read");
   require_texels(std::int64_t{window.max_x} - window.min_x + 1,
                  std::int64_t{window.max_y} - window.min_y + 1);
   Image image;
@@ -61,6 +72,9 @@ Image decode_exr(const unsigned char* data, std::size_t size) {
     refuse("cannot decode it: {}", exr_message(message));
   const Allocated<float> owner(values, std::free);
   image.floats.assign(values, values + (std::int64_t{4} * image.width * image.height));
+  const std::int64_t row = std::int64_t{4} * image.width;
+  for (std::int64_t y = 0; comes_flipped && y < image.height; ++y)
+    std::copy_n(values + (y * row), row, image.floats.end() - ((y + 1) * row));
   for (float& value : image.floats) {
     require(std::isfinite(value), "it holds a value that is not finite");
     value = std::max(value, 0.0F);  // resampling leaves some values slightly negative
