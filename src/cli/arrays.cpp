@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "cli/launch.hpp"
 #include "cli/output.hpp"
@@ -77,6 +78,24 @@ void ArrayJob::require_same_order() const {
     require(other == last || !std::ranges::is_permutation(other, last),
             "{} has the axes ({}) and {} has ({}); they must be in one order", typed[k],
             fmt::join(other, ", "), typed[files.size() - 1], fmt::join(last, ", "));
+  }
+}
+
+void ArrayJob::require_same_coordinates() const {
+  std::map<std::string, std::pair<const std::vector<double>*, std::size_t>> first_seen;
+  for (std::size_t input = 0; input < files.size(); ++input) {
+    for (const auto& [name, places] : files[input].dimensions) {
+      if (places.empty()) continue;
+      const auto [earlier, owner] = first_seen.try_emplace(name, &places, input).first->second;
+      // One file may hold them in f32, and another in f64.
+      const double slack = 0x1p-22 * std::max(std::abs(places.front()), std::abs(places.back()));
+      const double step = std::abs(places.back() - places.front()) / static_cast<double>(places.size());
+      require(std::ranges::equal(
+                  places, *earlier,
+                  [&](double a, double b) { return std::abs(a - b) <= std::min(slack, step / 8); }),
+              "{} and {} have different coordinates along '{}'", typed[owner], typed[input],
+              io::excerpt(name));
+    }
   }
 }
 

@@ -29,6 +29,9 @@ struct ArrayJob {
   /// Returns an axis of the first input that has coordinates along it, or null.
   [[nodiscard]] const io::Dimension* coordinates_along(int axis) const;
 
+  /// Refuses inputs that have other coordinates along a dimension of one name.
+  void require_same_coordinates() const;
+
   /// An input in `precision`.
   [[nodiscard]] io::HostArray working(std::size_t input, bool complex) const;
   [[nodiscard]] io::HostArray as(std::size_t input, Element element) const;

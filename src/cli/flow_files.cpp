@@ -119,8 +119,8 @@ void FlowFiles::begin(Flow& flow, const std::string& machine) {
   const double diagnosed =
       diagnostics_ ? open(*diagnostics_, diagnostics_job_, empty_diagnostics, diagnostics_netcdf_) : -1;
   if (std::max(reached, diagnosed) < mark_.time || (reached < 0 && mark_.outputs > 0))
-    warnings_.warn(fmt::format("{} lacks some of the output up to time {:g}, where the run resumes", *output_,
-                               mark_.time));
+    warnings_.warn(fmt::format("{} lacks some of the output up to time {:g}, where the run resumes",
+                               output_.value_or(""), mark_.time));
 }
 
 double FlowFiles::open(const std::string& file, const io::FlowJob& job, const std::string& empty,

@@ -81,8 +81,17 @@ SideSlope slope_of(ArrayJob& job, const std::string& text) {
           node_values(job, "--slope", text.substr(equals + 1))};
 }
 
-/// Takes the spacing, and the radius at which an axisymmetric grid starts, from any NetCDF coordinates.
-void follow_coordinates(const ArrayJob& job, const PoissonFlags& flags, PoissonOptions& options) {
+/// Returns the radius at which any NetCDF coordinates start.
+double inner_radius_of(const ArrayJob& job) {
+  const io::Dimension* const radii = job.coordinates_along(-1);
+  if (radii == nullptr) return 0;
+  require(radii->coordinates.back() >= radii->coordinates[0], "{}: the radius must rise along the last axis",
+          job.names());
+  return radii->coordinates[0];
+}
+
+/// Takes the spacing from any NetCDF coordinates.
+void follow_coordinates(const ArrayJob& job, PoissonOptions& options) {
   const Shape& shape = job.files[0].shape;
   std::vector<int> bare;
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
@@ -92,9 +101,6 @@ void follow_coordinates(const ArrayJob& job, const PoissonFlags& flags, PoissonO
     require(step.has_value(), "{}: the coordinates of '{}' are not evenly spaced, as poisson needs",
             job.names(), io::excerpt(own != nullptr ? own->name : ""));
     options.spacing.push_back(std::abs(step.value_or(1)));
-    if (own == nullptr || !options.axisymmetric || axis + 1 < std::ssize(shape)) continue;
-    require(step > 0, "{}: the radius must rise along the last axis", job.names());
-    if (!flags.inner_radius) options.inner_radius = own->coordinates[0];
   }
   require(
       bare.empty() || std::ssize(bare) == std::ranges::count_if(shape, [](std::int64_t n) { return n > 1; }),
@@ -125,7 +131,9 @@ ExitStatus run_poisson(const CommonFlags& common, const PoissonFlags& flags) {
   if (flags.helmholtz) options.helmholtz = node_values(job, "--helmholtz", *flags.helmholtz);
   if (flags.electrodes) options.electrodes = job.files[job.add_input(*flags.electrodes)].values;
   for (const std::string& text : flags.slopes) options.slopes.push_back(slope_of(job, text));
-  if (flags.spacing.empty()) follow_coordinates(job, flags, options);
+  if (flags.spacing.empty()) follow_coordinates(job, options);
+  if (flags.axisymmetric && !flags.inner_radius) options.inner_radius = inner_radius_of(job);
+  job.require_same_coordinates();
   check_output(flags.plot, job.paths);
   const io::HostArray source = flags.source ? job.working(inputs.size() - 1, false) : io::HostArray();
   const io::HostArray fixed = flags.fixed ? job.working(0, false) : all_free(source.element, source.shape);
@@ -160,7 +168,8 @@ void declare_poisson(CommandSet& commands) {
             "A number or an array: k^2 for waves, -1/length^2 for screening (default: 0)");
   auto* axisymmetric =
       command.add_flag("--axisymmetric", flags.axisymmetric, "The grid is [z, r] of a body of revolution");
-  add_value(command, "--inner-radius", "R", flags.inner_radius, "r at the first column (default: 0)")
+  add_value(command, "--inner-radius", "R", flags.inner_radius,
+            "r at the first column (default: from NetCDF coordinates, or 0)")
       ->needs(axisymmetric);
   add_value(command, "--slope", "AXIS:SIDE=G", flags.slopes,
             "The outward slope at an axis's start or end, as a number or an array; repeat it for each side")

@@ -65,6 +65,7 @@ ExitStatus run_sum(const CommonFlags& common, const SumFlags& flags) {
 
 ExitStatus run_dot(const CommonFlags& common, const SumFlags& flags) {
   ArrayJob job(common, {flags.x, flags.y}, sum_seconds_a_gigabyte);
+  job.require_same_coordinates();
   const auto xs = parts_of(job, 0);
   const auto ys = parts_of(job, 1);
   require(squeezed(job.files[0].shape) == squeezed(job.files[1].shape),

@@ -58,6 +58,12 @@ class Science(Quiet):
         assert_allclose(result.u.sel(z=2), 1 - np.log2(r), atol=1e-5)
         assert_allclose(result.capacitance, 12 * np.pi / np.log(2) * np.array([[1, -1], [-1, 1]]), rtol=1e-4)
         self.assertEqual(result.electrodes[1][:4], (2, (0, 100), 4, 0))
+        assert_allclose(gs.poisson(fixed, spacing=(1, 0.01), axisymmetric=True).u, result.u, atol=1e-9)
+        fixed.to_netcdf(self.folder / "u.nc")
+        c.T[::-1].to_netcdf(self.folder / "c.nc")
+        given = ("poisson", "--fixed", self.folder / "u.nc", "--axisymmetric", "--charges")
+        self.assertAlmostEqual(command(*given, "--spacing", "1,0.01")["electrodes"][0]["charge"], 27.194, places=2)
+        self.assertIn("different coordinates along 'z'", self.refusal(*given, "--coefficient", self.folder / "c.nc"))
         fixed[:, -1] = np.nan
         assert_allclose(gs.poisson(fixed, slopes={("r", "end"): 2}).u[0], 2 * r - 1)
         self.assert_refused("not evenly spaced", gs.poisson, self.field)
@@ -79,8 +85,10 @@ class Science(Quiet):
         command("convolve", f"{netcdf}:packed", self.folder / "one.npy", "-o", out)
         assert_allclose(np.load(out), holed, atol=0.0051)
         self.assertIn("has no array 'q'", self.refusal("sum", f"{netcdf}:q"))
-        for file, words in (archive, "not a whole .npz"), (netcdf, "cut short"):
-            file.write_bytes(file.read_bytes()[:-2000])
+        self.xarray.DataArray([1.0, -999], attrs={"valid_min": 0.0}).to_netcdf(self.folder / "b.nc")
+        self.assertEqual(command("sum", self.folder / "b.nc")["value"], "NaN")
+        for file, cut, words in (archive, 2000, "not a whole .npz"), (netcdf, 8, "cut short"):
+            file.write_bytes(file.read_bytes()[:-cut])
             self.assertIn(words, self.refusal("sum", f"{file}:t"))
 
     def test_two_layers_give_training_data(self):
@@ -95,6 +103,10 @@ class Science(Quiet):
         fields = run.to_xarray().vorticity
         self.assertEqual((dict(fields.sizes), fields.dtype), ({"time": 2, "layer": 2, "y": 8, "x": 8}, np.float32))
         assert_array_equal(run.to_pandas().index, [0, 0.1, 0.2, 0.3, 0.4])
+        wider = fields[-1, 0].assign_coords(x=np.arange(8.0))
+        self.assertEqual(float(gs.flow(vorticity=wider, time={"end": 0}).to_xarray().x[1]), 1)
+        self.assert_refused(r"must be \(y, x\)", gs.Flow, vorticity=wider.T)
+        self.assert_refused("axis 'time'", gs.Flow, vorticity=fields[:, 0])
         flow = gs.Flow(job, vorticity=run.vorticity)
         assert_allclose(flow.read(points=8), fields[-1], atol=1e-6)
         again = gs.Flow(job, initial={"u": flow.read("u", points=48), "v": flow.read("v", points=48)})

@@ -21,6 +21,7 @@ from . import _native
 from ._call import Call
 from ._context import Device
 from ._errors import InputError
+from ._labels import Labels
 from ._libraries import library_of
 from ._script_source import script_table
 
@@ -315,10 +316,16 @@ def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tu
         if (array := _without(tables, keys, name)) is not None:
             arrays[name] = library_of(array).to_numpy(array) if keys[1] == "normals" else array
 
+    labels = {name: Labels(array) for name, array in arrays.items()}
+    arrays = {name: labels[name].bare(array) for name, array in arrays.items()}
     call = Call(device, *arrays.values(), otherwise="auto")
     handles = {name: call.floats(array)[0].handle for name, array in arrays.items()}
     file = None if job is None or isinstance(job, Mapping) else job
-    return call, _native.Job(file, json.dumps(plain(tables)), texts, handles)
+    native = _native.Job(file, json.dumps(plain(tables)), texts, handles)
+    for name, own in labels.items():
+        for axis, dimension in enumerate(own.dimensions):
+            native.add_dimension(name, dimension, own.coordinates(axis) or [])
+    return call, native
 
 
 def settings(**given: Any) -> dict[str, Any]:

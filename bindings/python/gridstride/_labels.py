@@ -17,6 +17,7 @@ class Labels:
 
     def __init__(self, *arrays: Array) -> None:
         self._like = next(filter(_is_labelled, arrays), None)
+        self.dimensions = [str(name) for name in getattr(self._like, "dims", ())]
 
     def bare(self, array: Array, *, aligned: bool = True) -> Array:
         """The values, with the axes that it shares in the labels' order. If `aligned`, its coordinates must agree."""
@@ -54,6 +55,8 @@ class Labels:
         places = self._like[name].values
         if places.dtype.kind in "mM":
             places = (places - places[:1]) / sys.modules["numpy"].timedelta64(1, "s")
+        elif places.size and hasattr(places[0], "calendar"):  # cftime's dates
+            return [(place - places[0]).total_seconds() for place in places]
         elif places.dtype.kind not in "iuf":
             raise InputError(f"the coordinates of '{name}' are not numbers or times, so give a spacing")
         values: list[float] = places.tolist()

@@ -44,20 +44,24 @@ class PoissonResult(_Solution):
     capacitance: Array = None
 
 
-def _grid_of(labels: Labels, axisymmetric: bool) -> tuple[list[float], float]:
-    """The spacings and the inner radius that any coordinates give."""
+def _inner_radius(labels: Labels) -> float:
+    radii = labels.coordinates(-1) or [0.0]
+    if radii[-1] < radii[0]:
+        raise InputError("the radius must rise along the last axis")
+    return radii[0]
+
+
+def _spacings(labels: Labels) -> list[float]:
     coordinates = labels.all_coordinates()
     if coordinates is None:
-        return [1.0], 0.0
+        return [1.0]
     steps = []
     for axis, places in enumerate(coordinates):
         step = _native.even_spacing(places) if len(places) > 1 else 1.0
         if step is None:
             raise InputError(f"the coordinates of axis {axis} are not evenly spaced, as poisson() needs")
-        steps.append(step)
-    if axisymmetric and steps[-1] < 0:
-        raise InputError("the radius must rise along the last axis")
-    return [abs(step) for step in steps], coordinates[-1][0] if axisymmetric else 0.0
+        steps.append(abs(step))
+    return steps
 
 
 def poisson(
@@ -85,8 +89,9 @@ def poisson(
 
     `fixed` holds u where that is given and NaN where it is free; without it all nodes are free. A free node on a side
     has zero slope there, unless its axis is periodic or `slopes` gives the outward one, as in `{(0, "end"): 1.5}`.
-    `spacing` is by default that of xarray's coordinates, or 1. An `axisymmetric` grid is [z, r]. `balance` subtracts
-    the mean of a source that no fixed node could absorb. Raises NotConverged.
+    `spacing` and `inner_radius` default to xarray's coordinates, or 1 and 0.
+    An `axisymmetric` grid is [z, r]. `balance` subtracts the mean of a source that no fixed node could absorb.
+    Raises NotConverged.
 
     `charges` and `capacitance` report on the electrodes. Those are the sets of fixed nodes that touch and have one
     value, unless `electrodes` numbers them from 1.
@@ -111,10 +116,12 @@ def poisson(
         operands.extend(call.floats(values))
         return 0.0, operands[-1].handle
 
-    steps, radius = _grid_of(labels, axisymmetric) if spacing is None else (for_each_axis(spacing), 0.0)
+    steps = _spacings(labels) if spacing is None else for_each_axis(spacing)
+    if inner_radius is None:
+        inner_radius = _inner_radius(labels) if axisymmetric else 0.0
     settings = _native.PoissonSettings(steps, for_each_axis(sides), tolerance, max_iterations, method, bool(balance))
     settings.set_medium(*node_values(coefficient), *node_values(helmholtz))
-    settings.set_geometry(bool(axisymmetric), radius if inner_radius is None else inner_radius)
+    settings.set_geometry(bool(axisymmetric), inner_radius)
     for side, slope in (slopes or {}).items():
         if not isinstance(side, tuple) or len(side) != 2:
             raise InputError(f"a key of slopes must be an axis and 'start' or 'end', not {side!r}")

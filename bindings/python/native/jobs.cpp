@@ -192,7 +192,11 @@ void define_jobs(nb::module_& module) {
   nb::class_<Job>(module, "Job")
       .def(nb::init<std::optional<Path>, const std::string&, const std::map<std::string, std::string>&,
                     const nb::dict&>(),
-           nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
+           nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
+      .def("add_dimension", [](Job& job, const std::string& array, const std::string& name,
+                               const std::vector<double>& coordinates) {
+        job.source.attached.at(array).dimensions.push_back({name, coordinates});
+      });
   nb::class_<Reported>(module, "Reported")
       .def(
           "json", [](const Reported& run) { return run.report(Format::json); }, released)

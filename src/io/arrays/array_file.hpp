@@ -9,18 +9,11 @@
 
 #include "gridstride/ranks.hpp"
 #include "io/arrays/host_array.hpp"
+#include "io/files/source.hpp"
 
 namespace gridstride::io {
 
 inline constexpr std::uint64_t max_array_bytes = std::uint64_t{1} << 40U;
-
-/// An axis of a NetCDF variable.
-struct Dimension {
-  std::string name;
-  /// The values of its coordinate variable, if it has one. Those that are rounded to f32 from even steps are
-  /// made even again.
-  std::vector<double> coordinates;
-};
 
 struct StoredArray {
   /// The values, in C order. Integers and booleans become f64, and float16 becomes f32.

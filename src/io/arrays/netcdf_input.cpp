@@ -1,5 +1,7 @@
 #include "io/arrays/netcdf_input.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -30,6 +32,14 @@ double bytes_in(int file, nc_type type, const Shape& shape) {
   return bytes;
 }
 
+/// Takes over an open file, and closes it with the last copy.
+std::shared_ptr<int> owning_netcdf(int id) {
+  return {new int(id), [](const int* own) {
+            GS_NETCDF(nc_close)(*own);
+            delete own;
+          }};
+}
+
 }  // namespace
 
 NetcdfInput::NetcdfInput(const std::filesystem::path& file) {
@@ -38,24 +48,45 @@ NetcdfInput::NetcdfInput(const std::filesystem::path& file) {
   int id = 0;
   // The path is made canonical, so that the library never takes it for a URL.
   check_read(GS_NETCDF(nc_open)(std::filesystem::canonical(file).c_str(), NC_NOWRITE, &id));
-  id_ = {new int(id), [](const int* own) {
-           GS_NETCDF(nc_close)(*own);
-           delete own;
-         }};
+  id_ = owning_netcdf(id);
   int count = 0;
   int format = 0;
   check_read(GS_NETCDF(nc_inq_nvars)(id, &count));
   check_read(GS_NETCDF(nc_inq_format)(id, &format));
-  double promised = 0;
   for (int k = 0; k < count; ++k) {
-    const Variable variable = inquire(k);
-    promised += bytes_in(id, variable.type, variable.shape);
-    if (is_number_type(variable.type)) variables_.push_back(variable);
+    if (const Variable variable = inquire(k); is_number_type(variable.type)) variables_.push_back(variable);
   }
-  // In the classic formats, the library would give zeros for whatever lies past the end.
-  require(format == NC_FORMAT_NETCDF4 || format == NC_FORMAT_NETCDF4_CLASSIC ||
-              promised < static_cast<double>(size.value_or(0)),
-          "it is cut short: its header promises {:.0f} bytes of data", promised);
+  if (format != NC_FORMAT_NETCDF4 && format != NC_FORMAT_NETCDF4_CLASSIC)
+    require_whole(file, size.value_or(0));
+}
+
+/// In the classic formats, the library gives zeros for whatever lies past the end, and does not say where a
+/// variable lies. So each one's last value is also read from a view of the file that goes on in ones.
+void NetcdfInput::require_whole(const std::filesystem::path& file, std::size_t bytes) const {
+  const std::size_t padded = bytes + (std::size_t{1} << 16U);  // the library reads a header in blocks
+  const auto unmap = [padded](void* start) { munmap(start, padded); };
+  const std::unique_ptr<void, decltype(unmap)> view(
+      mmap(nullptr, padded, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+      unmap);
+  const std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(file.c_str(), "rb"));
+  require(stream && view.get() != MAP_FAILED &&
+              mmap(view.get(), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
+                   fileno(stream.get()), 0) != MAP_FAILED,
+          "cannot map it into memory");
+  std::fill_n(static_cast<char*>(view.get()) + bytes, padded - bytes, 1);
+  int id = 0;
+  require(GS_NETCDF(nc_open_mem)("view", NC_NOWRITE, padded, view.get(), &id) == NC_NOERR, "it is cut short");
+  const auto closes = owning_netcdf(id);
+  for (const Variable& variable : variables_) {
+    if (std::ranges::count(variable.shape, 0) > 0) continue;
+    std::vector<std::size_t> last(variable.shape.size() + 1);
+    std::ranges::transform(variable.shape, last.begin(), [](std::int64_t extent) { return extent - 1; });
+    std::array<std::uint64_t, 2> values{};
+    require(GS_NETCDF(nc_get_var1)(id, variable.id, last.data(), values.data()) == NC_NOERR &&
+                GS_NETCDF(nc_get_var1)(*id_, variable.id, last.data(), &values[1]) == NC_NOERR &&
+                values[0] == values[1],
+            "it is cut short, before the end of '{}'", excerpt(variable.name));
+  }
 }
 
 NetcdfInput::Variable NetcdfInput::inquire(int id) const {
@@ -90,6 +121,10 @@ std::string NetcdfInput::variable_of(const ArrayName& name) const {
     const bool is_coordinate = variable.axes.empty() || variable.axes == std::vector{variable.name};
     if (!is_coordinate || variable.name == name.variable) names.push_back(variable.name);
   }
+  int groups = 0;
+  check_read(GS_NETCDF(nc_inq_grps)(*id_, &groups, nullptr));
+  require(groups == 0 || (name.variable && has(*name.variable)),
+          "it has groups, and only a variable outside them can be read, by its name");
   return name.among(names);
 }
 
@@ -160,12 +195,31 @@ StoredArray NetcdfInput::values_of(const Variable& variable, std::optional<std::
   return array;
 }
 
+/// By the conventions it has the variable's own type. One of another type is in unpacked units, and is passed
+/// over.
+std::array<double, 2> NetcdfInput::valid_range(const Variable& variable) const {
+  const bool is_packed =
+      !attribute(variable, "scale_factor").empty() || !attribute(variable, "add_offset").empty();
+  const auto bound = [&](const char* name, std::size_t place, double otherwise) -> double {
+    nc_type type = 0;
+    if (GS_NETCDF(nc_inq_atttype)(*id_, variable.id, name, &type) != NC_NOERR || !is_number_type(type) ||
+        (is_packed && type != variable.type))
+      return otherwise;
+    const std::vector<double> values = attribute(variable, name);
+    if (place >= values.size()) return otherwise;
+    return variable.type == NC_FLOAT ? static_cast<float>(values[place]) : values[place];
+  };
+  return {bound("valid_min", 0, bound("valid_range", 0, -HUGE_VAL)),
+          bound("valid_max", 0, bound("valid_range", 1, HUGE_VAL))};
+}
+
 void NetcdfInput::unpack(const Variable& variable, StoredArray& array) const {
   std::vector<double> missing = attribute(variable, "_FillValue");
   if (missing.empty() && !array.whole_numbers) missing.push_back(NC_FILL_DOUBLE);
   std::ranges::copy(attribute(variable, "missing_value"), std::back_inserter(missing));
   const std::vector<double> scale = attribute(variable, "scale_factor");
   const std::vector<double> offset = attribute(variable, "add_offset");
+  const std::array<double, 2> range = valid_range(variable);
   // The classic formats store an unsigned integer as a signed one, and say so in an attribute.
   std::size_t length = 0;
   const bool is_unsigned = array.whole_numbers &&
@@ -178,7 +232,8 @@ void NetcdfInput::unpack(const Variable& variable, StoredArray& array) const {
   }
   with_real(array.values.element, [&]<class Real>() {
     for (Real& value : std::span(array.values.as<Real>(), array.values.size())) {
-      if (std::ranges::any_of(missing, [&](double mark) { return static_cast<Real>(mark) == value; })) {
+      if ((!is_unsigned && (value < range[0] || value > range[1])) ||
+          std::ranges::any_of(missing, [&](double mark) { return static_cast<Real>(mark) == value; })) {
         value = NAN;
         array.whole_numbers = false;
       }

@@ -2,6 +2,8 @@
 /// missing ones become NaN. It throws InputError, and leaves it to the caller to name the file.
 #pragma once
 
+#include <array>
+
 #include "io/arrays/array_file.hpp"
 
 namespace gridstride::io {
@@ -30,6 +32,8 @@ class NetcdfInput {
   [[nodiscard]] const Variable& named(const std::string& name) const;
   [[nodiscard]] std::vector<double> attribute(const Variable& variable, const char* name) const;
   [[nodiscard]] StoredArray values_of(const Variable& variable, std::optional<std::size_t> record) const;
+  [[nodiscard]] std::array<double, 2> valid_range(const Variable& variable) const;
+  void require_whole(const std::filesystem::path& file, std::size_t bytes) const;
   void unpack(const Variable& variable, StoredArray& array) const;
 
   std::shared_ptr<int> id_;

@@ -12,6 +12,14 @@
 
 namespace gridstride::io {
 
+/// An axis of a NetCDF variable, or of a labelled array.
+struct Dimension {
+  std::string name;
+  /// The values of its coordinate variable, if it has one. Those that are rounded to f32 from even steps are
+  /// made even again.
+  std::vector<double> coordinates;
+};
+
 /// A file, unless it has a text or an array. Its name is then only for messages.
 struct Source {
   Source(std::filesystem::path name = {}, FileLayout layout = {})
@@ -21,6 +29,7 @@ struct Source {
   /// A program wrote it, so its decimal mark is a point and no row is a comment.
   std::optional<std::string> text;
   std::optional<ConstView> array;
+  std::vector<Dimension> dimensions;
   FileLayout layout;
 };
 

@@ -10,9 +10,13 @@
 namespace gridstride::io {
 namespace {
 
+bool is_named(const Dimension& axis, std::initializer_list<std::string_view> names) {
+  return std::ranges::count(names, normalized(axis.name)) > 0;
+}
+
 /// Returns the record at the `wanted` time, or else the last. A variable without a time has no records.
 std::optional<std::size_t> record_at(const std::vector<Dimension>& dimensions, std::optional<double> wanted) {
-  if (dimensions.empty() || dimensions[0].name != "time") return std::nullopt;
+  if (dimensions.empty() || !is_named(dimensions[0], {"time", "t"})) return std::nullopt;
   const std::vector<double>& times = dimensions[0].coordinates;
   require(!times.empty(), "it has no times");
   if (!wanted) return times.size() - 1;
@@ -59,6 +63,7 @@ ConstView FlowInputs::read(const TomlTable& section, std::string_view key,
   const HostArray values =
       source->array ? HostArray(*source->array) : read_file(section, ArrayName(source->name), variable);
   return located(source->name.string(), [&]() -> ConstView {
+    follow_dimensions(source->dimensions);
     ConstView field = job_.arrays.emplace_back(converted(values, job_.element()));
     follow_planes(field, variable.has_value());
     follow_points(field.shape);
@@ -77,6 +82,7 @@ HostArray FlowInputs::read_file(const TomlTable& section, ArrayName name,
                                 const std::optional<std::string>& variable) {
   job_.sources.push_back(name.file);
   const auto time = variable ? section.number("time") : std::nullopt;
+  if (time) times_[name.file] = time;
   StoredArray stored;
   bool has_times = false;
   if (name.is_netcdf()) {
@@ -84,7 +90,8 @@ HostArray FlowInputs::read_file(const TomlTable& section, ArrayName name,
       const NetcdfInput file(name.file);
       if (!name.variable && variable && (file.has(*variable) || file.has("enstrophy")))
         name.variable = variable;
-      const auto record = record_at(file.dimensions_of(file.variable_of(name)), time);
+      const auto record =
+          record_at(file.dimensions_of(file.variable_of(name)), variable ? times_[name.file] : std::nullopt);
       has_times = record.has_value();
       stored = file.read(name, record);
       follow_dimensions(stored.dimensions);
@@ -102,11 +109,17 @@ void FlowInputs::follow_dimensions(const std::vector<Dimension>& dimensions) {
   const std::array<Dimension, 2> axes{dimensions.end()[-2], dimensions.back()};
   require(normalized(axes[0].name) != "x" && normalized(axes[1].name) != "y",
           "its last axes are ({}, {}), and must be (y, x)", excerpt(axes[0].name), excerpt(axes[1].name));
-  for (const Dimension& axis : dimensions) {
-    require(axis.name != "layer" || job_.problem.layers, "it has layers, and the job has no [layers]");
+  for (const Dimension& axis : std::span(dimensions).first(dimensions.size() - 2)) {
+    const bool is_layer = is_named(axis, {"layer", "lev", "level", "z"});
+    // Unlabelled axes, which xarray numbers, go by their places.
+    if (axis.name.starts_with("dim_") || axis.coordinates.size() == 1) continue;
+    require(is_layer || is_named(axis, {"member", "ensemble", "realization", "sample"}),
+            "its axis '{}' is neither 'member' nor 'layer'; rename it, or pick one place along it",
+            excerpt(axis.name));
+    require(!is_layer || job_.problem.layers, "it has layers, and the job has no [layers]");
+    require(is_layer == (job_.problem.layers && &axis == &dimensions.end()[-3]),
+            "its axes must be (member, layer, y, x) for two layers, where only the first may be left out");
   }
-  require(!job_.problem.layers || dimensions.size() != 3 || dimensions[0].name != "member",
-          "it has members of one layer, and the job has two layers");
   if (axes[0].coordinates.size() < 2 || axes[1].coordinates.size() < 2) return;
   for (int k = 0; k < 2; ++k) {
     const double step = even_spacing(axes[k].coordinates).value_or(0);

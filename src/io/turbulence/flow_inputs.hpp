@@ -30,6 +30,8 @@ class FlowInputs {
 
   FlowJob& job_;
   bool has_size_;
+  /// The time last chosen in each file, which also serves a later field from it.
+  std::map<std::filesystem::path, std::optional<double>> times_;
 };
 
 }  // namespace gridstride::io

@@ -244,7 +244,10 @@ FlowJob read_flow_job(const JobSource& source, const FlowOverrides& overrides) {
   problem.cfl = time.number("cfl");
   const double end = overrides.end.value_or(time.number("end").value_or(0));
   require(end >= 0, "{}: end must be zero or more, not {}", time.place("end"), end);
-  read_output(top.table("output"), end, job);
+  const TomlTable output = top.table("output");
+  require(overrides.end || output.number("start").value_or(0) <= end, "{}: start is after the end, {}",
+          output.place("start"), end);
+  read_output(output, end, job);
   return job;
 }
 
