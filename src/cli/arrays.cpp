@@ -39,6 +39,16 @@ std::vector<std::string> axis_names(const io::StoredArray& array) {
   return names;
 }
 
+/// One file may hold them in f32, and the other in f64.
+bool same_coordinates(const io::Dimension& one, const io::Dimension& other) {
+  const std::vector<double>& places = one.coordinates;
+  const double rounding = 0x1p-22 * std::max(std::abs(places.front()), std::abs(places.back()));
+  const double step = std::abs(places.back() - places.front()) / static_cast<double>(places.size());
+  return std::ranges::equal(places, other.coordinates, [&](double a, double b) {
+    return std::abs((one.origin - other.origin) + (a - b)) <= std::min(rounding, step / 8);
+  });
+}
+
 }  // namespace
 
 ArrayJob::ArrayJob(const CommonFlags& common, const std::vector<std::string>& inputs,
@@ -82,19 +92,13 @@ void ArrayJob::require_same_order() const {
 }
 
 void ArrayJob::require_same_coordinates() const {
-  std::map<std::string, std::pair<const std::vector<double>*, std::size_t>> first_seen;
+  std::map<std::string, std::pair<const io::Dimension*, std::size_t>> first_seen;
   for (std::size_t input = 0; input < files.size(); ++input) {
-    for (const auto& [name, places] : files[input].dimensions) {
-      if (places.empty()) continue;
-      const auto [earlier, owner] = first_seen.try_emplace(name, &places, input).first->second;
-      // One file may hold them in f32, and another in f64.
-      const double slack = 0x1p-22 * std::max(std::abs(places.front()), std::abs(places.back()));
-      const double step = std::abs(places.back() - places.front()) / static_cast<double>(places.size());
-      require(std::ranges::equal(
-                  places, *earlier,
-                  [&](double a, double b) { return std::abs(a - b) <= std::min(slack, step / 8); }),
-              "{} and {} have different coordinates along '{}'", typed[owner], typed[input],
-              io::excerpt(name));
+    for (const io::Dimension& axis : files[input].dimensions) {
+      if (axis.coordinates.empty()) continue;
+      const auto [earlier, owner] = first_seen.try_emplace(axis.name, &axis, input).first->second;
+      require(same_coordinates(axis, *earlier), "{} and {} have different coordinates along '{}'",
+              typed[owner], typed[input], io::excerpt(axis.name));
     }
   }
 }

@@ -64,7 +64,11 @@ class Science(Quiet):
         given = ("poisson", "--fixed", self.folder / "u.nc", "--axisymmetric", "--charges")
         self.assertAlmostEqual(command(*given, "--spacing", "1,0.01")["electrodes"][0]["charge"], 27.194, places=2)
         self.assertIn("different coordinates along 'z'", self.refusal(*given, "--coefficient", self.folder / "c.nc"))
+        bare = gs.poisson(fixed.drop_vars(["z", "r"]), coefficient=c, axisymmetric=True)
+        self.xarray.testing.assert_allclose(bare.u, result.u)
         fixed[:, -1] = np.nan
+        u = np.zeros(fixed.shape)
+        self.assert_refused("share memory", gs.poisson, fixed, slopes={(0, "end"): u[-1]}, out=u)
         assert_allclose(gs.poisson(fixed, slopes={("r", "end"): 2}).u[0], 2 * r - 1)
         self.assert_refused("not evenly spaced", gs.poisson, self.field)
 
@@ -106,6 +110,7 @@ class Science(Quiet):
         wider = fields[-1, 0].assign_coords(x=np.arange(8.0))
         self.assertEqual(float(gs.flow(vorticity=wider, time={"end": 0}).to_xarray().x[1]), 1)
         self.assert_refused(r"must be \(y, x\)", gs.Flow, vorticity=wider.T)
+        self.assert_refused("another field", gs.Flow, initial={"u": wider, "v": fields[-1, 0]})
         self.assert_refused("axis 'time'", gs.Flow, vorticity=fields[:, 0])
         flow = gs.Flow(job, vorticity=run.vorticity)
         assert_allclose(flow.read(points=8), fields[-1], atol=1e-6)

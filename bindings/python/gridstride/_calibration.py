@@ -81,7 +81,7 @@ def calibrate(
     own = {"simulation": settings(seed=seed, precision=precision)}
     call, native = prepared(job, "cpu" if is_automatic(device) else device, changes, own)
     asked = {**(simulation or {}), **settings(paths=paths, sampler=sampler)}
-    check = None if asked.get("paths") is None else int(asked["paths"]), asked.get("sampler") or ""
+    check = None if asked.get("paths") is None else int(float(asked["paths"])), asked.get("sampler") or ""
     if is_automatic(device) and not call(_native.is_short_check, native, *check):
         call = Call("auto")
     result = Calibration(*call(_native.calibrate, native, *check, as_callback(progress)))

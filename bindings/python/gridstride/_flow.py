@@ -7,6 +7,7 @@ from . import _native
 from ._call import Call
 from ._context import Device
 from ._errors import InputError, warn
+from ._grids import for_each_axis
 from ._jobs import Job, Path, prepared, settings
 from ._libraries import Array, library_of
 from ._records import Report
@@ -58,7 +59,8 @@ class Flow:
         """
         shape = self._run.shape
         if points is not None:
-            shape[-2:] = points if isinstance(points, Sequence) else (points, points)
+            counts = for_each_axis(points)
+            shape[-2:] = map(int, counts * 2 if len(counts) == 1 else counts)
         return self._read(field, shape, self._run.dtype, out)
 
     def _read(self, field: str, shape: Sequence[int], dtype: str, out: Array = None) -> Array:

@@ -324,7 +324,8 @@ def prepared(job: Job | None, device: Device, *changes: Mapping[str, Any]) -> tu
     native = _native.Job(file, json.dumps(plain(tables)), texts, handles)
     for name, own in labels.items():
         for axis, dimension in enumerate(own.dimensions):
-            native.add_dimension(name, dimension, own.coordinates(axis) or [])
+            is_spatial = axis >= len(own.dimensions) - 2
+            native.add_dimension(name, dimension, (own.coordinates(axis) if is_spatial else None) or [])
     return call, native
 
 

@@ -13,10 +13,17 @@ def _is_labelled(array: Array) -> bool:
 
 
 class Labels:
-    """Those of the first DataArray among a call's arrays. Without one, everything passes through unchanged."""
+    """Those of the first DataArray among a call's arrays, with any coordinates that it lacks from the others.
+
+    Without one, everything passes through unchanged.
+    """
 
     def __init__(self, *arrays: Array) -> None:
-        self._like = next(filter(_is_labelled, arrays), None)
+        self._like: Any = None
+        for array in filter(_is_labelled, arrays):
+            like = array if self._like is None else self._like
+            lacking = (set(array.indexes) & set(like.dims)) - set(like.coords)
+            self._like = like.assign_coords({name: array[name].values for name in lacking})
         self.dimensions = [str(name) for name in getattr(self._like, "dims", ())]
 
     def bare(self, array: Array, *, aligned: bool = True) -> Array:
@@ -58,7 +65,7 @@ class Labels:
         elif places.size and hasattr(places[0], "calendar"):  # cftime's dates
             return [(place - places[0]).total_seconds() for place in places]
         elif places.dtype.kind not in "iuf":
-            raise InputError(f"the coordinates of '{name}' are not numbers or times, so give a spacing")
+            raise InputError(f"the coordinates of '{name}' are not numbers or times")
         values: list[float] = places.tolist()
         step = _native.even_spacing(values) if places.dtype.name == "float32" else None
         return values if step is None else [values[0] + k * step for k in range(len(values))]

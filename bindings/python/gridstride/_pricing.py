@@ -156,6 +156,8 @@ def closed_form(
 ) -> PriceResult:
     """Prices a book by formulas alone, so every error is 0. The arguments and the result are as for price().
 
+    An equity book gets no risk by curve quote and no time decay.
+
     A trade that has no closed form is refused. These have one:
 
     - Equity: Europeans and digitals on one asset under Black-Scholes or Heston, on any curves of rates and dividend

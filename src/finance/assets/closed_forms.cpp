@@ -27,8 +27,8 @@ EquityModel flat_model(const EquityMarket& market, const Asset& asset, double ex
 /// Returns the position of the option's asset, if flat_model() gives the option the value that it has.
 int asset_for_formula(const EquityMarket& market, const Option& option) {
   require(!equity::needs_a_market(option),
-          "it has no closed form, since it has a script, several assets, weights, a schedule, a start or a "
-          "barrier; price it by simulation");
+          "it has no closed form, since it has a script, several assets, weights, a schedule, a start, an "
+          "initial level or a barrier; price it by simulation");
   const int position = assets_of(market, option).at(0);
   const Asset& asset = market.assets[position];
   require(!std::holds_alternative<LocalVolatility>(asset.dynamics),

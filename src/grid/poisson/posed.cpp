@@ -96,6 +96,7 @@ void check_poisson(const ConstView& fixed, const ConstView& source, const View& 
           options.max_iterations);
   check_medium(fixed.shape, options);
   check_slopes(fixed.shape, options);
+  for (const SideSlope& slope : options.slopes) require_apart("u", u, slope.outward.array);
   if (options.electrodes.shape != ConstView().shape) {
     require_number("the electrodes' numbers", options.electrodes);
     require_array("the electrodes' numbers", options.electrodes, options.electrodes.element, fixed.shape);

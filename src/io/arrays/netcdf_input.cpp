@@ -136,6 +136,7 @@ std::vector<Dimension> NetcdfInput::dimensions_of(const std::string& variable) c
     const StoredArray stored = values_of(named(axis), {});
     const HostArray wide = converted(stored.values, Element::f64);
     places.assign(wide.as<double>(), wide.as<double>() + wide.size());
+    if (stored.remainders) dimensions.back().origin = places[0];
     // Timestamps in nanoseconds are too large for f64, and their differences are not.
     for (std::size_t k = 0; stored.remainders && k < places.size(); ++k)
       places[k] = places[k] - *wide.as<double>() + stored.remainders->as<double>()[k];

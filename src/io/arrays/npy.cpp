@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <string>
 #include <string_view>
@@ -11,6 +10,7 @@
 #include "core/views.hpp"
 #include "gridstride/parallel.hpp"
 #include "io/files/file.hpp"
+#include "io/files/stored_number.hpp"
 #include "io/text/numbers.hpp"
 #include "io/text/strings.hpp"
 
@@ -19,14 +19,6 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::size_t max_header_bytes = 65535;
-
-template <class T>
-T load(std::string_view bytes, bool big_endian) {
-  std::array<char, sizeof(T)> element{};
-  std::copy_n(bytes.begin(), sizeof(T), element.begin());
-  if (big_endian) std::ranges::reverse(element);
-  return std::bit_cast<T>(element);
-}
 
 struct Half {
   std::uint16_t bits;
@@ -51,7 +43,7 @@ struct Bool {
 template <class Stored, class Real>
 void decode(std::string_view bytes, bool big_endian, std::int64_t first, StoredArray& file) {
   for (std::int64_t k = first; !bytes.empty(); ++k, bytes.remove_prefix(sizeof(Stored))) {
-    const auto value = load<Stored>(bytes, big_endian);
+    const auto value = stored_number<Stored>(bytes, big_endian);
     if constexpr (std::is_integral_v<Stored> && sizeof(Stored) == 8) {
       file.set_integer(k, value);
     } else {
@@ -95,8 +87,8 @@ std::string read_header(InputFile& file) {
     require(bytes.size() == count, "it is cut short inside its header");
     return bytes;
   };
-  const std::size_t length =
-      version == 1 ? load<std::uint16_t>(read(2), false) : load<std::uint32_t>(read(4), false);
+  const std::size_t length = version == 1 ? stored_number<std::uint16_t>(read(2), false)
+                                          : stored_number<std::uint32_t>(read(4), false);
   require(length <= max_header_bytes, "its header claims {} bytes; the limit is {}", length,
           max_header_bytes);
   return read(length);

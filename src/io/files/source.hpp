@@ -18,6 +18,8 @@ struct Dimension {
   /// The values of its coordinate variable, if it has one. Those that are rounded to f32 from even steps are
   /// made even again.
   std::vector<double> coordinates;
+  /// What was subtracted from them, if they are integers too large for f64.
+  double origin = 0;
 };
 
 /// A file, unless it has a text or an array. Its name is then only for messages.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "io/files/stored_number.hpp"
 #include "io/scene/gltf_compression.hpp"
 
 namespace gridstride::io::gltf {
@@ -15,8 +16,7 @@ constexpr std::size_t max_implied_elements = 1 << 24;
 
 template <class T>
 double component_at(const char* place, bool normalized) {
-  T value{};
-  std::memcpy(&value, place, sizeof(T));
+  const T value = stored_number<T>({place, sizeof(T)});
   return normalized && std::is_integral_v<T>
              ? std::max(value / static_cast<double>(std::numeric_limits<T>::max()), -1.0)
              : value;

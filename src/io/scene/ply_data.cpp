@@ -1,7 +1,8 @@
 #include "io/scene/ply_data.hpp"
+#include "io/files/stored_number.hpp"
 
-#include <bit>
 #include <cmath>
+#include <utility>
 
 namespace gridstride::io::ply {
 namespace {
@@ -24,10 +25,7 @@ Type type_named(std::string_view word) {
 template <class T>
 double take(std::string_view& bytes, bool big_endian) {
   require(bytes.size() >= sizeof(T), "the file is cut short");
-  std::array<char, sizeof(T)> raw{};
-  bytes.remove_prefix(bytes.copy(raw.data(), sizeof(T)));
-  if (big_endian) std::ranges::reverse(raw);
-  return static_cast<double>(std::bit_cast<T>(raw));
+  return static_cast<double>(stored_number<T>(std::exchange(bytes, bytes.substr(sizeof(T))), big_endian));
 }
 
 }  // namespace

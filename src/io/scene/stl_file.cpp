@@ -1,6 +1,6 @@
 /// Reads STL, as text or as bytes. A facet's front follows from its corners, so its stated normal is unused.
-#include <cstring>
 
+#include "io/files/stored_number.hpp"
 #include "io/scene/mesh_tools.hpp"
 #include "io/scene/model_text.hpp"
 
@@ -23,9 +23,7 @@ struct Facets {
 
 template <class T>
 T stored_at(std::string_view bytes, std::size_t offset) {
-  T value{};
-  std::memcpy(&value, &bytes[offset], sizeof(T));
-  return value;
+  return stored_number<T>(bytes.substr(offset));
 }
 
 /// Many binary files start with "solid" too. They differ in the count's top byte, which is too small to be

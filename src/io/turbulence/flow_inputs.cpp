@@ -49,6 +49,8 @@ void FlowInputs::read_start(const TomlTable& section) {
 
 ConstView FlowInputs::read_state(const TomlTable& section, std::string_view key,
                                  const std::string& variable) {
+  require(!section.has("time") || section.has("file") || section.has("u"),
+          "{}: time picks a record of a NetCDF file, and there is no file", section.place("time"));
   return read(section, key, variable);
 }
 
@@ -60,6 +62,8 @@ ConstView FlowInputs::read(const TomlTable& section, std::string_view key,
                            const std::optional<std::string>& variable) {
   const auto source = section.source(key, true);
   if (!source) return {};
+  require(!source->array || !variable || !section.has("time"), "{}: an array has no times to choose from",
+          section.place("time"));
   const HostArray values =
       source->array ? HostArray(*source->array) : read_file(section, ArrayName(source->name), variable);
   return located(source->name.string(), [&]() -> ConstView {
@@ -93,6 +97,7 @@ HostArray FlowInputs::read_file(const TomlTable& section, ArrayName name,
       const auto record =
           record_at(file.dimensions_of(file.variable_of(name)), variable ? times_[name.file] : std::nullopt);
       has_times = record.has_value();
+      require(variable || record.value_or(0) == 0, "it has several times, and this field is steady");
       stored = file.read(name, record);
       follow_dimensions(stored.dimensions);
     });
@@ -120,6 +125,10 @@ void FlowInputs::follow_dimensions(const std::vector<Dimension>& dimensions) {
     require(is_layer == (job_.problem.layers && &axis == &dimensions.end()[-3]),
             "its axes must be (member, layer, y, x) for two layers, where only the first may be left out");
   }
+  if (axis_names_[0].empty()) axis_names_ = {axes[0].name, axes[1].name};
+  require(axes[0].name != axis_names_[1] && axes[1].name != axis_names_[0],
+          "its last axes are ({}, {}), and another field's ({}, {})", excerpt(axes[0].name),
+          excerpt(axes[1].name), excerpt(axis_names_[0]), excerpt(axis_names_[1]));
   if (axes[0].coordinates.size() < 2 || axes[1].coordinates.size() < 2) return;
   for (int k = 0; k < 2; ++k) {
     const double step = even_spacing(axes[k].coordinates).value_or(0);
@@ -127,9 +136,15 @@ void FlowInputs::follow_dimensions(const std::vector<Dimension>& dimensions) {
     // The second coordinate is the step itself in a run's own file, without a difference's rounding.
     const double length = (axes[k].coordinates[0] == 0 ? axes[k].coordinates[1] : step) *
                           static_cast<double>(axes[k].coordinates.size());
-    if (!has_size_ && std::abs(length / job_.problem.size[k] - 1) > 1e-7) job_.problem.size[k] = length;
+    if (!lengths_[k]) {
+      lengths_[k] = length;
+      // A length that is the default's but for rounding is taken as that.
+      if (!has_size_ && std::abs(length / job_.problem.size[k] - 1) > 1e-7) job_.problem.size[k] = length;
+    }
+    require(std::abs(length / lengths_[k].value_or(0) - 1) < 1e-5,
+            "it is {:g} long along '{}', and another field {:g}", length, excerpt(axes[k].name),
+            lengths_[k].value_or(0));
   }
-  has_size_ = true;
 }
 
 /// A field on another grid is resampled. One whose shape is more likely a mistake is refused.

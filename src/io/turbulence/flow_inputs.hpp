@@ -30,6 +30,9 @@ class FlowInputs {
 
   FlowJob& job_;
   bool has_size_;
+  /// The names of y and x, and their lengths, in the first field that has them.
+  std::array<std::string, 2> axis_names_;
+  std::array<std::optional<double>, 2> lengths_;
   /// The time last chosen in each file, which also serves a later field from it.
   std::map<std::filesystem::path, std::optional<double>> times_;
 };

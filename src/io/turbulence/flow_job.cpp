@@ -69,8 +69,6 @@ void read_layers(const TomlTable& top, FlowProblem& problem) {
 
 void read_start(const TomlTable& section, FlowInputs& inputs, FlowStart& start) {
   section.allow({"file", "u", "v", "time", "vortices", "taylor_green", "random"});
-  require(!section.has("time") || section.has("file") || section.has("u"),
-          "{}: time picks a record of a NetCDF file, and there is no file", section.place("time"));
   inputs.read_start(section);
   for (const TomlTable& table : section.tables("vortices")) {
     table.allow({"x", "y", "circulation", "radius"});
