@@ -74,10 +74,23 @@ int gridstride_fft(gridstride_context* context, const gridstride_array* values,
 int gridstride_inverse_fft(gridstride_context* context, const gridstride_array* spectrum,
                            const gridstride_array* values, int axes);
 
-/* The modes are SciPy's. `y` has n + m - 1, n or |n - m| + 1 elements on each of its one or two axes. */
+/* The modes are SciPy's. `y` has n + m - 1, n or |n - m| + 1 elements on each of up to three axes. */
 enum { GRIDSTRIDE_FULL = 0, GRIDSTRIDE_SAME = 1, GRIDSTRIDE_VALID = 2 };
 int gridstride_convolve(gridstride_context* context, const gridstride_array* x, const gridstride_array* h,
                         const gridstride_array* y, int mode);
+
+/* What lies beyond the ends of `x`, with the meanings of scipy.ndimage. */
+enum {
+  GRIDSTRIDE_ZERO = 0,
+  GRIDSTRIDE_REFLECT = 1,
+  GRIDSTRIDE_NEAREST = 2,
+  GRIDSTRIDE_WRAP = 3,
+  GRIDSTRIDE_MIRROR = 4
+};
+/* This is gridstride_convolve() with an edge rule. Unless `axis` is NULL, `h` has one axis, and filters each
+ * line of any `x` along that one. */
+int gridstride_filter(gridstride_context* context, const gridstride_array* x, const gridstride_array* h,
+                      const gridstride_array* y, int mode, int edge, const int* axis);
 
 enum { GRIDSTRIDE_PERIODIC = 1, GRIDSTRIDE_SPECTRAL = 2 };
 /* Computes the derivative of `order` 1 to 4 along `axis`, which counts from the end if it is negative. A
@@ -118,6 +131,32 @@ int gridstride_result_value(const gridstride_result* result, const char* path, d
 /* Reads the length of the list at `path`, such as "greeks/forwards". */
 int gridstride_result_count(const gridstride_result* result, const char* path, int64_t* count);
 
+enum { GRIDSTRIDE_CHARGES = 1, GRIDSTRIDE_CAPACITANCE = 2 };
+/* The equation div(c grad u) + lambda u = source. A struct of zeros with `fixed` set is Laplace's equation.
+ * The first five members are the arguments of gridstride_poisson(). */
+typedef struct gridstride_poisson_problem {
+  const gridstride_array* fixed;
+  const gridstride_array* source;
+  const double* spacing;
+  const int* periodic;
+  double tolerance;
+  /* These are c, lambda, and the outward slopes at each axis's start and end. Each has a value for every node
+   * or node of its side, or is one number in an array of rank 0, or is NULL for 1, 0 and 0. */
+  const gridstride_array* coefficient;
+  const gridstride_array* helmholtz;
+  const gridstride_array* slopes[3][2];
+  /* If this is not 0, the grid is [z, r] of a body of revolution, and r starts at `inner_radius`. */
+  int axisymmetric;
+  /* This is 0, or what to report of the electrodes. */
+  int report;
+  double inner_radius;
+  /* Each fixed node's electrode, or NULL for the sets of fixed nodes that touch and have one value. */
+  const gridstride_array* electrodes;
+} gridstride_poisson_problem;
+/* The result has paths such as "iterations", "electrodes/0/charge" and "capacitance/0/1". */
+int gridstride_poisson_solve(gridstride_context* context, const gridstride_poisson_problem* problem,
+                             const gridstride_array* u, gridstride_result** result);
+
 /* A job is read from the TOML `file`, and the tables in `text`, which is TOML or JSON, override it. Either
  * argument may be NULL. */
 
@@ -150,7 +189,14 @@ int gridstride_implied_volatility(int flags, double forward, double strike, doub
 
 typedef struct gridstride_flow gridstride_flow;
 
-enum { GRIDSTRIDE_VORTICITY = 0, GRIDSTRIDE_U = 1, GRIDSTRIDE_V = 2, GRIDSTRIDE_SCALAR = 3 };
+enum {
+  GRIDSTRIDE_VORTICITY = 0,
+  GRIDSTRIDE_U = 1,
+  GRIDSTRIDE_V = 2,
+  GRIDSTRIDE_SCALAR = 3,
+  GRIDSTRIDE_STREAMFUNCTION = 4,
+  GRIDSTRIDE_POTENTIAL_VORTICITY = 5
+};
 
 /* Creates a flow at time 0. The job need not give an end time. Unless it is NULL, `vorticity` is indexed [y,
  * x] and takes the place of the job's initial file. */

@@ -7,36 +7,11 @@
 #include "io/jobs/short_jobs.hpp"
 #include "io/text/json.hpp"
 #include "io/turbulence/flow_run.hpp"
+#include "result.hpp"
 #include "runtime/resources.hpp"
 
 using namespace gridstride;
 using namespace gridstride::c;
-
-struct gridstride_result {
-  explicit gridstride_result(const io::Reported& run, std::string model = {})
-      : json(run.report(io::Format::json)),
-        table(run.report(io::Format::table)),
-        parsed(io::Json::parse(json)),
-        model(std::move(model)),
-        make_page(run.page) {
-    for (const std::string& warning : run.warnings) warnings += io::printable(warning) + '\n';
-  }
-
-  [[nodiscard]] const io::Json& at(const char* path) const try {
-    return parsed.at(io::Json::json_pointer(fmt::format("/{}", &given(path, "the path"))));
-  } catch (const io::Json::exception& error) {
-    refuse("the result has no '{}': {}", path, io::reason_of(error));
-  }
-
-  std::string json;
-  std::string table;
-  std::string warnings;
-  io::Json parsed;
-  std::string model;
-  /// The page is made when it is first asked for.
-  std::function<std::string()> make_page;
-  std::string page;
-};
 
 struct gridstride_flow {
   gridstride_flow(const gridstride_context& on, const io::JobSource& source)
@@ -253,7 +228,7 @@ int gridstride_flow_step(gridstride_flow* flow, int64_t steps) {
 
 int gridstride_flow_read(gridstride_flow* flow, int field, const gridstride_array* into) {
   return on_flow(flow, [&](io::FlowRun& run) {
-    run.flow.read(choice_of<FlowField>(field, 4, "the field"), view_of(into, "the array"));
+    run.flow.read(choice_of<FlowField>(field, 6, "the field"), view_of(into, "the array"));
   });
 }
 

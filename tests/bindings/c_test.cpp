@@ -266,6 +266,37 @@ TEST_P(CInterface, AFlowDecaysAndOutlivesItsContext) {
   gridstride_flow_destroy(flow);
 }
 
+TEST_P(CInterface, SolvesADielectricAndFiltersAnAxis) {
+  std::vector<double> fixed{0, NAN, NAN, NAN};
+  std::vector<double> c{1, 1, 4, 4};
+  std::vector<double> u(4);
+  double slope = 0.5;
+  const Described<double> fixed_array(fixed);
+  const Described<double> c_array(c);
+  const Described<double> u_array(u);
+  const gridstride_array slope_array{&slope, GRIDSTRIDE_F64, 0, {}, 0};
+  gridstride_poisson_problem problem{};
+  problem.fixed = &fixed_array;
+  problem.coefficient = &c_array;
+  problem.slopes[0][1] = &slope_array;
+  problem.report = GRIDSTRIDE_CHARGES;
+  gridstride_result* result = nullptr;
+  ASSERT_EQ(gridstride_poisson_solve(handle, &problem, &u_array, &result), GRIDSTRIDE_OK)
+      << gridstride_last_error();
+  EXPECT_THAT(u, Pointwise(DoubleNear(1e-9), std::vector<double>{0, 2, 3.25, 3.75}));
+  EXPECT_NEAR(value_in(result, "electrodes/0/charge"), -2, 1e-9);
+  gridstride_result_destroy(result);
+
+  std::vector<double> taps{1, 0, 0};
+  const Described<double> square(c, {2, 2});
+  const Described<double> filter(taps);
+  const Described<double> filtered(u, {2, 2});
+  const int axis = 0;
+  ASSERT_EQ(gridstride_filter(handle, &square, &filter, &filtered, GRIDSTRIDE_SAME, GRIDSTRIDE_WRAP, &axis),
+            GRIDSTRIDE_OK);
+  EXPECT_THAT(u, ElementsAre(4, 4, 1, 1));
+}
+
 TEST_P(CInterface, BadArgumentsGiveAStatusAndAText) {
   const auto refused = [](int status, const char* words) {
     EXPECT_EQ(status, GRIDSTRIDE_INPUT_ERROR) << words;
