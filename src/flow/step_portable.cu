@@ -49,13 +49,13 @@ void stage_on_cpu(int threads, const System& shared) {
   });
 }
 
-template <class Real>
+template <class Real, bool geostrophic>
 void tally_on_cpu(int threads, runtime::Ranks& ranks, const System& shared, bool after_step) {
   const Modes& modes = shared.modes;
   share_columns(threads, modes, [&](int member, int mx) {
     if (!takes_part(shared, member, after_step)) return;
     const System system = shared;
-    const Tally<Real> tally(system, member, mx, after_step);
+    const Tally<Real, geostrophic> tally(system, member, mx, after_step);
     Sums sums;
     for (int my = -modes.reach_y(); my <= modes.reach_y(); ++my) tally(my, sums);
     column_sums(system, member, mx) = sums;
@@ -108,13 +108,13 @@ __device__ __forceinline__ void add_over_block(Sums& sums) {
   }
 }
 
-template <class Real>
+template <class Real, bool geostrophic>
 __global__ void __launch_bounds__(column_threads)
     tally_kernel(const __grid_constant__ System system, bool after_step) {
   const auto member = static_cast<int>(blockIdx.y);
   if (!takes_part(system, member, after_step)) return;
   const int mx = system.modes.first_column + static_cast<int>(blockIdx.x);
-  const Tally<Real> tally(system, member, mx, after_step);
+  const Tally<Real, geostrophic> tally(system, member, mx, after_step);
   const int reach = system.modes.reach_y();
   Sums sums;
   for (int my = static_cast<int>(threadIdx.x) - reach; my <= reach; my += static_cast<int>(blockDim.x))
@@ -152,12 +152,12 @@ void stage_on_gpu(runtime::Gpu& gpu, const System& system) {
              system);
 }
 
-template <class Real>
+template <class Real, bool geostrophic>
 void tally_on_gpu(runtime::Gpu& gpu, runtime::Ranks& ranks, const System& system, bool after_step) {
   const Modes& modes = system.modes;
   if (modes.own_columns > 0) {
     gpu.launch(
-        "summing columns", tally_kernel<Real>,
+        "summing columns", tally_kernel<Real, geostrophic>,
         {dim3(modes.own_columns, modes.members), std::min(threads_for(divide_up(modes.height(), 2)), 128U)},
         system, after_step);
   }
@@ -174,13 +174,19 @@ void tally_on_gpu(runtime::Gpu& gpu, runtime::Ranks& ranks, const System& system
 }
 #endif
 
-void tally(Context& context, const System& system, bool after_step) {
-  const runtime::Resources& resources = context.resources();
-  with_real(system.real, [&]<class Real>() {
+template <class Real, bool geostrophic>
+void run_tally(const runtime::Resources& resources, const System& system, bool after_step) {
 #ifdef __CUDACC__
-    if (resources.gpu) return tally_on_gpu<Real>(*resources.gpu, *resources.ranks, system, after_step);
+  if (resources.gpu)
+    return tally_on_gpu<Real, geostrophic>(*resources.gpu, *resources.ranks, system, after_step);
 #endif
-    return tally_on_cpu<Real>(resources.threads, *resources.ranks, system, after_step);
+  return tally_on_cpu<Real, geostrophic>(resources.threads, *resources.ranks, system, after_step);
+}
+
+void tally(Context& context, const System& system, bool after_step) {
+  const bool geostrophic = system.modes.carries_more || system.vertical.stretching != 0;
+  with_real(system.real, [&]<class Real>() {
+    (geostrophic ? run_tally<Real, true> : run_tally<Real, false>)(context.resources(), system, after_step);
   });
 }
 

@@ -65,8 +65,8 @@ struct System {
   Sums* column_sums;
 };
 
-/// Reads one mode of a system's arrays, in f64.
-template <class Real>
+/// Reads one mode of a system's arrays, in f64. Without `geostrophic`, q is known to be ω, which is quicker.
+template <class Real, bool geostrophic = true>
 struct ModeReader {
   using Mode = Complex<double>;
   const System& system;
@@ -83,7 +83,7 @@ struct ModeReader {
   [[nodiscard]] GS_INLINE Mode omega(int plane) const { return at(system.state, plane, vorticity); }
   [[nodiscard]] GS_INLINE Mode q(int plane) const {
     const Stratification& vertical = system.vertical;
-    if (vertical.stretching == 0) return omega(plane);
+    if (!geostrophic || vertical.stretching == 0) return omega(plane);
     const int layer = system.modes.layer_of(plane);
     const Mode other = system.modes.layers > 1 ? omega(plane ^ 1) : Mode{};
     return omega(plane) +
@@ -91,14 +91,14 @@ struct ModeReader {
             k.inverse_squared());
   }
   [[nodiscard]] GS_INLINE bool on_the_bottom(int plane) const {
-    return system.modes.layer_of(plane + 1) == 0;
+    return !geostrophic || system.modes.layer_of(plane + 1) == 0;
   }
   [[nodiscard]] GS_INLINE Mode eta(int plane) const {
-    return on_the_bottom(plane) ? at(system.topography) : Mode{};
+    return geostrophic && on_the_bottom(plane) ? at(system.topography) : Mode{};
   }
   /// Returns the mode's weight in a mean square over the depth.
   [[nodiscard]] GS_INLINE double weight(int plane) const {
-    return copies(mx) * system.vertical.depth[system.modes.layer_of(plane)];
+    return copies(mx) * (geostrophic ? system.vertical.depth[system.modes.layer_of(plane)] : 1);
   }
 };
 

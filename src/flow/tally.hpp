@@ -8,8 +8,8 @@ namespace gridstride::flow {
 /// Sums one column of a member's state. At the end of a step it first adds the ring forcing's random kick.
 ///
 /// A kick has the variance that the step's noise is left with after its damping, as in the exact step of an
-/// Ornstein–Uhlenbeck process.
-template <class Real>
+/// Ornstein–Uhlenbeck process. Unless `geostrophic`, the system has no deformation radius and no topography.
+template <class Real, bool geostrophic>
 class Tally {
   using Mode = Complex<double>;
 
@@ -24,15 +24,15 @@ class Tally {
   GS_INLINE void operator()(int my, Sums& sums) const {
     const Reader mode{system_, mx_, my};
     if (step_ > 0 && system_.ring.holds(mode.k.squared())) kick(mode, sums);
-    for (int plane = first_plane(); system_.modes.member_of(plane) == member_; ++plane)
-      add_plane(mode, plane, sums);
-    if (system_.vertical.shear != 0) add_baroclinic_conversion(mode, sums);
+    for (int layer = 0; layer < layers(); ++layer) add_plane(mode, first_plane() + layer, sums);
+    if (geostrophic && system_.vertical.shear != 0) add_baroclinic_conversion(mode, sums);
   }
 
  private:
-  using Reader = ModeReader<Real>;
+  using Reader = ModeReader<Real, geostrophic>;
 
-  [[nodiscard]] GS_INLINE int first_plane() const { return member_ * system_.modes.layers; }
+  [[nodiscard]] GS_INLINE int layers() const { return geostrophic ? system_.modes.layers : 1; }
+  [[nodiscard]] GS_INLINE int first_plane() const { return member_ * layers(); }
 
   /// Returns twice the mode's energy and enstrophy in one plane.
   GS_INLINE static std::array<double, 2> amounts(const Reader& mode, int plane) {
@@ -61,8 +61,9 @@ class Tally {
     const Mode omega = mode.omega(plane);
     const Mode potential_vorticity = mode.q(plane) + mode.eta(plane);
     const Mode force = plane == first_plane() ? mode.at(system_.steady) : Mode{};
-    const double form_stress = system_.vertical.mean_gradient(modes.layer_of(plane)) *
-                               inner(mode.eta(plane), mode.k.velocity(omega, 0, -1));
+    const double form_stress = !geostrophic ? 0
+                                            : system_.vertical.mean_gradient(modes.layer_of(plane)) *
+                                                  inner(mode.eta(plane), mode.k.velocity(omega, 0, -1));
     const auto squares = amounts(mode, plane);
     add(energy, vorticity, squares[energy], weight * norm(omega) * inverse,
         weight * inner(omega, force) * inverse);
