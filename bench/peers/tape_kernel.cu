@@ -46,7 +46,7 @@ void time_tape_kernel(benchmark::State& state) try {
   auto* delta_sums = scratch.take<double>(sums.size());
   const auto run = [&](int blocks) {
     const auto start = std::chrono::steady_clock::now();
-    gpu.launch("the tape kernel", tape_kernel<Real, deltas>, {.blocks = dim3(blocks), .threads = dim3(block)},
+    gpu.launch("the tape kernel", tape_kernel<Real, deltas>, {dim3(blocks), dim3(block)},
                giles::Inputs<Real>::standard(), paths, prices, delta_sums);
     gpu.wait();
     return std::chrono::steady_clock::now() - start;

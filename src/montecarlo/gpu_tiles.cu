@@ -151,8 +151,8 @@ class GpuDevice final : public TileDevice {
       run(part);
       constexpr int threads = 128;
       gpu_.launch("summing pieces of a batch", pieces_kernel<Real>,
-                  {.blocks = runtime::blocks_for(std::ssize(pieces), threads), .threads = dim3(threads)},
-                  Slab{done, part.count}, length, sums_.outputs(), round_.rows, totals, std::ssize(pieces));
+                  {runtime::blocks_for(std::ssize(pieces), threads), dim3(threads)}, Slab{done, part.count},
+                  length, sums_.outputs(), round_.rows, totals, std::ssize(pieces));
     }
     gpu_.download(totals, pieces);
   }
@@ -182,8 +182,7 @@ class GpuDevice final : public TileDevice {
     const bool in_chunks = tiles.first / tiles.batches >= first_chunk_tiles;
     constexpr int threads = warp_size;
     gpu_.launch("gathering tile sums", gather_kernel<Real>,
-                {.blocks = runtime::blocks_for(std::int64_t{tiles.batches} * sums_.outputs(), threads),
-                 .threads = dim3(threads)},
+                {runtime::blocks_for(std::int64_t{tiles.batches} * sums_.outputs(), threads), dim3(threads)},
                 tiles, sums_.outputs(), round_.rows,
                 DeviceSums{open_ + start, in_chunks ? closed_ + start : nullptr, stride});
   }

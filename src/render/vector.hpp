@@ -70,7 +70,10 @@ struct Vector {
   friend GS_INLINE Vector mixed(Vector a, Vector b, Real share) { return along(a, b - a, share); }
 
   GS_INLINE Real operator[](unsigned axis) const {
-    if constexpr (!on_gpu) return std::array{x, y, z}[axis];  // a GPU would put this array in memory
+    if constexpr (!on_gpu) {  // a GPU would put this array in memory
+      const std::array<Real, 3> parts{x, y, z};
+      return parts[axis];
+    }
     if (axis == 0) return x;
     return axis == 1 ? y : z;
   }

@@ -37,10 +37,10 @@ __global__ void __launch_bounds__(bounds_warps* warp_size)
 template <class Real>
 void add_bounds_on_gpu(runtime::Gpu& gpu, const BoundTables& tables, const Real* samples,
                        const montecarlo::Round<Real>& round) {
-  gpu.launch("finding the bounds", bounds_kernel<Real>,
-             {.blocks = runtime::blocks_for(round.tiles.count * tables.options, bounds_warps),
-              .threads = dim3(warp_size, bounds_warps)},
-             tables, samples, round);
+  gpu.launch(
+      "finding the bounds", bounds_kernel<Real>,
+      {runtime::blocks_for(round.tiles.count * tables.options, bounds_warps), dim3(warp_size, bounds_warps)},
+      tables, samples, round);
 }
 
 template void add_bounds_on_gpu(runtime::Gpu&, const BoundTables&, const float*,

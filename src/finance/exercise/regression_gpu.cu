@@ -254,13 +254,12 @@ void fit_on_gpu(runtime::Gpu& gpu, const Stages& stages, int paths, const Real* 
                               .values = scratch.zeros<PathValue<Real>>(options * paths),
                               .fits = scratch.zeros<StageFit>(fits.size())};
   const dim3 threads(BlockTeam::threads);
-  gpu.launch("binning the training paths", binning_kernel<Real>,
-             {.blocks = dim3(fits.size()), .threads = threads}, set);
+  gpu.launch("binning the training paths", binning_kernel<Real>, {dim3(fits.size()), threads}, set);
   const int longest = longest_option(stages);
   const int between_reports = std::max((1 << 23) / paths, 1);  // about a tenth of a second
   for (int back = 1; back <= longest; ++back) {
-    gpu.launch("fitting exercise rules", regression_kernel<Real>,
-               {.blocks = dim3(options, bin_count), .threads = threads}, set, back);
+    gpu.launch("fitting exercise rules", regression_kernel<Real>, {dim3(options, bin_count), threads}, set,
+               back);
     if (back % between_reports != 0 && back < longest) continue;
     gpu.wait();
     watch(static_cast<double>(back) / longest);
