@@ -1,8 +1,5 @@
-# Language levels, flags, and whether this build has CUDA (GRIDSTRIDE_HAS_CUDA).
+# Language levels, flags, and how source files are grouped for the compiler.
 
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  message(FATAL_ERROR "gridstride needs an x86-64 processor, not ${CMAKE_SYSTEM_PROCESSOR}")
-endif()
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -26,43 +23,6 @@ if(GRIDSTRIDE_SANITIZE)
   # Checking every use of a pointer makes the build half as long again, and the address sanitizer finds most such faults.
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=null,alignment,object-size,pointer-overflow,vptr>")
   add_link_options(-fsanitize=address,undefined)
-endif()
-
-set(GRIDSTRIDE_HAS_CUDA OFF)
-if(GRIDSTRIDE_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
-endif()
-if(GRIDSTRIDE_CUDA AND CMAKE_CUDA_COMPILER)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # Build for the cards that are here, or else for Hopper; later cards compile its PTX when they load it.
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                    OUTPUT_VARIABLE cards RESULT_VARIABLE no_cards ERROR_QUIET)
-    string(REPLACE "." "" cards "${cards}")
-    string(REGEX MATCHALL "[0-9]+" cards "${cards}")
-    list(REMOVE_DUPLICATES cards)
-    if(no_cards OR NOT cards)
-      set(cards 90)
-    endif()
-    set(CMAKE_CUDA_ARCHITECTURES ${cards} CACHE STRING "GPU architectures to build for")
-  endif()
-  enable_language(CUDA)
-  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
-    set(GRIDSTRIDE_HAS_CUDA ON)
-  endif()
-endif()
-
-if(GRIDSTRIDE_HAS_CUDA)
-  find_package(CUDAToolkit REQUIRED)
-  if(CMAKE_VERSION VERSION_LESS 3.25.2) # Debian 12's CMake does not know that nvcc 12 has C++20
-    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-  endif()
-  set(CMAKE_CUDA_STANDARD 20)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
-  message(NOTICE "gridstride: building for the CPU and for GPU architectures ${CMAKE_CUDA_ARCHITECTURES}")
-else()
-  message(NOTICE "gridstride: building for the CPU alone (a GPU build needs nvcc 12 or later on the PATH)")
 endif()
 
 # Adds source files to a target. Parsing headers is most of the time that a small file takes, so the files of one
