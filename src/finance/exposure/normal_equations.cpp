@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/clones.hpp"
 #include "linalg/symmetric.hpp"
 
 namespace gridstride::finance::exposure {
@@ -16,8 +17,8 @@ using Eight [[gnu::vector_size(32), gnu::may_alias]] = float;
 
 /// Adds the products of all pairs of columns, two by four so that their sums stay in registers. Each
 /// processor takes its widest clone. All keep eight partial sums, and so give the same bits.
-[[gnu::target_clones("avx2", "default")]] void add_column_products(std::span<const Block> columns,
-                                                                   std::span<double> sums) {
+GS_CLONES("avx2")
+void add_column_products(std::span<const Block> columns, std::span<double> sums) {
   constexpr std::size_t height = 2;
   constexpr std::size_t width = 4;
   const std::size_t count = columns.size();

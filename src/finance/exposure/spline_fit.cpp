@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/clones.hpp"
 #include "finance/exposure/normal_equations.hpp"
 
 namespace gridstride::finance::exposure {
@@ -19,8 +20,9 @@ constexpr std::size_t most_with_splines = 8;
 constexpr std::size_t least_paths_for_each_function = 8;
 
 /// Writes each function's values on a block of paths. Each processor takes its widest clone, here and below.
-[[gnu::target_clones("avx512f", "avx2", "default")]] void fill_columns(
-    std::span<const BasisFunction> functions, std::span<const Block> coordinates, std::span<Block> columns) {
+GS_CLONES("avx512f", "avx2")
+void fill_columns(std::span<const BasisFunction> functions, std::span<const Block> coordinates,
+                  std::span<Block> columns) {
   for (std::size_t k = 0; k < functions.size(); ++k) {
     const BasisFunction& function = functions[k];
     const float knot = function.knot;
@@ -38,8 +40,8 @@ constexpr std::size_t least_paths_for_each_function = 8;
   }
 }
 
-[[gnu::target_clones("avx512f", "avx2", "default")]] Block combination_of(std::span<const Block> columns,
-                                                                          std::span<const float> weights) {
+GS_CLONES("avx512f", "avx2")
+Block combination_of(std::span<const Block> columns, std::span<const float> weights) {
   Block sum{};
   for (std::size_t k = 0; k < weights.size(); ++k) {
     const float weight = weights[k];

@@ -5,6 +5,7 @@
 
 #include "finance/script/basis.hpp"
 
+#include "core/clones.hpp"
 #include "linalg/symmetric.hpp"
 #include "runtime/threads.hpp"
 
@@ -26,8 +27,8 @@ void write_basis(const Fit& fit, const Columns& variables, std::size_t path, std
 
 /// Adds the products of some rows' entries to the upper triangle of `sums`, which has `size` rows and one
 /// column more. Each processor takes its widest clone, and all give the same bits.
-[[gnu::target_clones("avx512f", "avx2", "default")]] void add_products(
-    const std::array<std::vector<double>, 4>& rows, std::size_t size, std::span<double> sums) {
+GS_CLONES("avx512f", "avx2")
+void add_products(const std::array<std::vector<double>, 4>& rows, std::size_t size, std::span<double> sums) {
   const std::array<const double*, 4> of{rows[0].data(), rows[1].data(), rows[2].data(), rows[3].data()};
   for (std::size_t i = 0; i < size; ++i) {
     const std::array own{of[0][i], of[1][i], of[2][i], of[3][i]};
