@@ -1,7 +1,9 @@
 /// Intersection tests of a ray with boxes, a triangle and a sphere.
 #pragma once
 
-#ifndef __CUDA_ARCH__
+#if !defined(__CUDA_ARCH__) && defined(__aarch64__)
+#include <arm_neon.h>
+#elif !defined(__CUDA_ARCH__)
 #include <emmintrin.h>
 #endif
 
@@ -73,6 +75,21 @@ class Probe {
       keys[k] = enters <= leaves ? (enters & ~3) | k : nothing;
     }
     return (keys[0] & keys[1] & keys[2] & keys[3]) + 1;
+#elif defined(__aarch64__)
+    const auto crossing = [&](int axis, unsigned side) {
+      const float32x4_t planes = vld1q_f32(node.planes[near_[axis] ^ side].data());
+      return vfmaq_n_f32(vdupq_n_f32(start_[axis]), planes, inverse_[axis]);
+    };
+    const float32x4_t enters =
+        vmaxnmq_f32(vmaxnmq_f32(crossing(0, 0), crossing(1, 0)), vmaxnmq_f32(crossing(2, 0), vdupq_n_f32(0)));
+    const float32x4_t leaves = vminnmq_f32(vminnmq_f32(crossing(0, 1), crossing(1, 1)),
+                                           vminnmq_f32(crossing(2, 1), vdupq_n_f32(reach)));
+    const uint32x4_t missed = vcgtq_f32(enters, vmulq_n_f32(leaves, 1 + (slack * 0x1p-24F)));
+    constexpr Keys slots{0, 1, 2, 3};
+    constexpr Keys slot_bits{1, 2, 4, 8};
+    const uint32x4_t hits = vbslq_u32(vdupq_n_u32(3), vld1q_u32(slots.data()), vreinterpretq_u32_f32(enters));
+    vst1q_u32(keys.data(), vorrq_u32(hits, missed));
+    return vaddvq_u32(vbicq_u32(vld1q_u32(slot_bits.data()), missed));
 #else
     const auto crossing = [&](int axis, unsigned side) {
       return (_mm_load_ps(node.planes[near_[axis] ^ side].data()) * inverse_[axis]) + start_[axis];
