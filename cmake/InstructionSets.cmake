@@ -1,7 +1,16 @@
 # Vector kernels are compiled once for each instruction set; src/runtime/instruction_set.cpp picks at run time.
 
-set(GRIDSTRIDE_SETS avx512 avx2 sse2)
-set(GRIDSTRIDE_FLAGS_sse2 "")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(GRIDSTRIDE_BASELINE sse2)
+  set(GRIDSTRIDE_SETS avx512 avx2 sse2)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set(GRIDSTRIDE_BASELINE neon)
+  set(GRIDSTRIDE_SETS neon)
+  # GCC would note each argument that it has passed in another way since version 10.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
+else()
+  message(FATAL_ERROR "gridstride needs an x86-64 or 64-bit Arm processor, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
 set(GRIDSTRIDE_FLAGS_avx2 -mavx2 -mfma)
 set(GRIDSTRIDE_FLAGS_avx512 ${GRIDSTRIDE_FLAGS_avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # GCC 12 warns about its own AVX-512 intrinsics
@@ -13,9 +22,11 @@ endif()
 # Checking every register-sized temporary of an unrolled kernel takes the compiler many minutes. Its tables and
 # work arrays are on the heap, and stay checked. The sets share their source, so one is enough.
 if(GRIDSTRIDE_SANITIZE)
-  set(GRIDSTRIDE_SETS sse2)
-  add_compile_definitions(GRIDSTRIDE_SSE2_ONLY)
+  set(GRIDSTRIDE_SETS ${GRIDSTRIDE_BASELINE})
   set(GRIDSTRIDE_FLAGS_kernels -O1 --param=asan-stack=0 -fno-sanitize-address-use-after-scope)
+endif()
+if(GRIDSTRIDE_SETS STREQUAL GRIDSTRIDE_BASELINE)
+  add_compile_definitions(GRIDSTRIDE_BASELINE_ONLY)
 endif()
 
 # Adds `source` to `target` for each set, with GRIDSTRIDE_INSTRUCTION_SET defined as the set's name.

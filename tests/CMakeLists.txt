@@ -61,7 +61,7 @@ if(MPI_SONAME AND NOT GRIDSTRIDE_SANITIZE)
 endif()
 
 # On a processor with SSE2 alone, any wider instruction that leaked into shared code is fatal.
-if(NOT GRIDSTRIDE_SANITIZE)
+if("avx2" IN_LIST GRIDSTRIDE_SETS)
   add_test(NAME oldest_cpu COMMAND qemu-x86_64 -cpu qemu64 $<TARGET_FILE:gridstride_cli> price
                                    ${PROJECT_SOURCE_DIR}/examples/rates/job.toml --device cpu --paths 8)
   set_tests_properties(oldest_cpu PROPERTIES PASS_REGULAR_EXPRESSION "Book price.*sse2")

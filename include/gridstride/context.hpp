@@ -19,7 +19,7 @@ struct ContextOptions {
   std::string device = "auto";
   /// The number of CPU threads. 0 means OpenMP's default, which is one for each core.
   int threads = 0;
-  /// The SIMD instruction set: "auto" (the widest that the CPU has), "sse2", "avx2" or "avx512".
+  /// The SIMD instruction set: "auto" (the widest that the CPU has), "sse2", "avx2", "avx512" or "neon".
   std::string instruction_set = "auto";
   /// Makes each process of MPI_COMM_WORLD a rank, and starts MPI if the program has not. The ranks on a node
   /// take its GPUs (or the listed ones) round-robin, and share its cores.

@@ -72,7 +72,7 @@ struct CpuInfo {
   std::string name;
   /// The number of logical cores that this process may use.
   int cores = 0;
-  /// The widest instruction set that gridstride can use: "sse2", "avx2" or "avx512".
+  /// The widest instruction set that gridstride can use: "sse2", "avx2", "avx512" or "neon".
   std::string instruction_set;
   std::int64_t memory_bytes = 0;
   /// The sizes of the data caches, from L1 outwards.

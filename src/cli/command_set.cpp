@@ -47,12 +47,12 @@ CLI::Option* CommandSet::add_common_flags(const std::string& precision_help, con
       ->transform(normalized);
   add_whole(command, "--threads", common_.context.threads, "CPU threads (default: one a core)");
   add_value(command, "--instruction-set", "SET", common_.context.instruction_set,
-            "auto (the widest), sse2, avx2 or avx512")
+            "auto (the widest), sse2, avx2, avx512 or neon")
       ->transform(normalized);
   add_value(command, "--precision", "TYPE", common_.precision, precision_help);
   command.add_flag("--json", common_.json, "Print one JSON document in place of the table");
   offer("--device", {"auto", "cpu", "gpu"});
-  offer("--instruction-set", {"auto", "sse2", "avx2", "avx512"});
+  offer("--instruction-set", {"auto", "sse2", "avx2", "avx512", "neon"});
   offer("--precision", io::names_of<Precision>);
   return add_value(command, "-o,--output", "FILE", common_.output, output_help);
 }

@@ -15,6 +15,8 @@ GS_INLINE WideWords product_of_low_halves(const WideWords& a, const WideWords& b
   return _mm512_mul_epu32(a, b);
 #elif defined(__AVX2__)
   return _mm256_mul_epu32(a, b);
+#elif defined(__aarch64__)
+  return vmull_u32(vmovn_u64(a), vmovn_u64(b));
 #else
   return _mm_mul_epu32(a, b);
 #endif

@@ -1,6 +1,5 @@
 #include "gridstride/devices.hpp"
 
-#include <cpuid.h>
 #include <fmt/format.h>
 #include <omp.h>
 #include <sys/resource.h>
@@ -17,17 +16,29 @@
 #if GRIDSTRIDE_CUDA
 #include "runtime/gpu.hpp"
 #endif
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 namespace gridstride {
 namespace {
 
 std::string processor_name() {
+#ifdef __x86_64__
   std::array<unsigned, 13> words{};
   for (unsigned k = 0; k < 3; ++k)
     __get_cpuid(0x80000002 + k, &words[4 * k], &words[(4 * k) + 1], &words[(4 * k) + 2], &words[(4 * k) + 3]);
   std::string name = reinterpret_cast<const char*>(words.data());
   name.erase(name.find_last_not_of(' ') + 1);
   return name.erase(0, name.find_first_not_of(' '));
+#else
+  // An Arm core has no name, but a register gives the numbers of its designer and its part.
+  std::uint64_t identity = 0;
+  std::ifstream("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1") >> std::hex >> identity;
+  if (identity == 0) return "64-bit Arm";
+  return fmt::format("64-bit Arm (implementer {:#x}, part {:#x})", identity >> 24U,
+                     (identity >> 4U) & 0xFFFU);
+#endif
 }
 
 CpuInfo describe_cpu() {

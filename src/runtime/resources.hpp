@@ -15,7 +15,7 @@ class Ranks;
 /// The state that a Context owns.
 struct Resources {
   int threads = 1;
-  InstructionSet instruction_set = InstructionSet::sse2;
+  InstructionSet instruction_set = baseline_set;
   /// The GPU, or null on the CPU. A shared_ptr lets a build without CUDA leave the type incomplete.
   std::shared_ptr<Gpu> gpu;
   Attachments attached;

@@ -36,7 +36,7 @@ class Flags(CommandTest):
         self.assert_refuses("sum wave.npy -o -", "/dev/stdout")
 
     def test_numbers_and_words_are_read_alike(self):
-        line = "derivative wave.npy -o d.npy --instruction-set SSE2 --axis -1 --spacing"
+        line = "derivative wave.npy -o d.npy --instruction-set AUTO --axis -1 --spacing"
         self.assertEqual(self.json(f"{line} 1_000 --accuracy 010")["accuracy"], 10)
         slopes = self.read("d.npy")
         self.run_command(f"{line} 1e3 --accuracy 1e1")

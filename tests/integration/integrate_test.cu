@@ -70,7 +70,7 @@ TEST_P(Integrate, TakesEachSampleOnce) {
 }
 
 TEST_P(Integrate, GivesTheSameBitsOnEveryBackendAndSplit) {
-  Context plain({.device = "cpu", .threads = 1, .instruction_set = "sse2"});
+  Context plain({.device = "cpu", .threads = 1, .instruction_set = GS_BASELINE_SET});
   Context other = split(3);
   for (const Sampler sampler : {Sampler::philox, Sampler::sobol}) {
     const Integration integration{.samples = 1'300'003, .seed = 9, .sampler = sampler};

@@ -17,7 +17,7 @@ TEST(Context, RefusesMalformedOptions) {
     EXPECT_THAT([&] { Context({.device = device}); }, Refuses(device));
   }
   EXPECT_THAT([] { Context::cpu(-1); }, Refuses("threads"));
-  EXPECT_THAT([] { Context({.instruction_set = "neon"}); }, Refuses("neon"));
+  EXPECT_THAT([] { Context({.instruction_set = "altivec"}); }, Refuses("altivec"));
 }
 
 TEST(Context, AMissingGpuIsARunError) {
@@ -25,12 +25,12 @@ TEST(Context, AMissingGpuIsARunError) {
 }
 
 TEST(Context, SaysWhereItRuns) {
-  const Context context({.device = "cpu", .threads = 3, .instruction_set = "sse2"});
+  const Context context({.device = "cpu", .threads = 3, .instruction_set = GS_BASELINE_SET});
   EXPECT_EQ(context.device(), "cpu");
-  EXPECT_EQ(context.description(), "sse2, 3 threads");
-  const Context two({.device = "cpu,cpu", .threads = 6, .instruction_set = "sse2"});
+  EXPECT_EQ(context.description(), GS_BASELINE_SET ", 3 threads");
+  const Context two({.device = "cpu,cpu", .threads = 6, .instruction_set = GS_BASELINE_SET});
   EXPECT_EQ(two.device(), "cpu,cpu");
-  EXPECT_EQ(two.description(), "sse2, 2 ranks of 3 threads");
+  EXPECT_EQ(two.description(), GS_BASELINE_SET ", 2 ranks of 3 threads");
 }
 
 #if GRIDSTRIDE_CUDA

@@ -62,8 +62,16 @@ inline std::string backend_name(const ::testing::TestParamInfo<std::string>& inf
 
 }  // namespace gridstride::testing
 
+#ifdef __aarch64__
+#define GS_BASELINE_SET "neon"
+#define GS_INSTRUCTION_SETS "neon"
+#else
+#define GS_BASELINE_SET "sse2"
+#define GS_INSTRUCTION_SETS "sse2", "avx2", "avx512"
+#endif
+
 #define ON_EVERY_BACKEND(Suite) \
-  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("sse2", "avx2", "avx512", "gpu"), testing::backend_name)
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values(GS_INSTRUCTION_SETS, "gpu"), testing::backend_name)
 /// For statistical tests, which are slow and gain nothing from each instruction set.
 #define ON_BOTH_DEVICES(Suite) \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("auto", "gpu"), testing::backend_name)

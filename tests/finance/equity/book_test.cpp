@@ -55,7 +55,7 @@ TEST_P(EquityBook, BitsDoNotDependOnThreadsOrLaunchShapeNorPricesOnGreeks) {
 }
 
 TEST_P(EquityBook, EveryBackendUsesTheSameDraws) {
-  Context plain({.device = "cpu", .instruction_set = "sse2"});
+  Context plain({.device = "cpu", .instruction_set = GS_BASELINE_SET});
   for (const Sampler sampler : {Sampler::philox, Sampler::sobol}) {
     const Simulation simulation{.paths = 700,
                                 .sampler = sampler,
@@ -70,7 +70,7 @@ TEST_P(EquityBook, EveryBackendUsesTheSameDraws) {
 }
 
 TEST_P(EquityBook, LongSobolPathsAreTheSameOnEveryBackend) {
-  Context plain({.device = "cpu", .instruction_set = "sse2"});
+  Context plain({.device = "cpu", .instruction_set = GS_BASELINE_SET});
   // The first two cases stream their draws, over two layers of tiles. The last has too many for Sobol's
   // table.
   for (const auto& [dates, paths, antithetic] :

@@ -84,7 +84,7 @@ TEST_P(Reproducibility, ALongRunOfEvenStepsGivesOnePriceWithGreeksOrWithout) {
 }
 
 TEST_P(Reproducibility, EveryBackendUsesTheSameDraws) {
-  Context plainest({.device = "cpu", .instruction_set = "sse2"});
+  Context plainest({.device = "cpu", .instruction_set = GS_BASELINE_SET});
   for (const Sampler sampler : {Sampler::philox, Sampler::sobol}) {
     Case test = sampled_case(3, sampler);
     test.book.pop_back();  // rounding can tip a Bermudan's decision on some path
