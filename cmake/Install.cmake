@@ -14,6 +14,7 @@ install(DIRECTORY bindings/fortran/ DESTINATION ${fortran_folder})
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/gridstride)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+gridstride_install_notices(gridstride_cli "" ${CMAKE_INSTALL_DOCDIR})
 
 configure_package_config_file(cmake/gridstride-config.cmake.in gridstride-config.cmake
                               INSTALL_DESTINATION ${package_folder} PATH_VARS fortran_folder NO_SET_AND_CHECK_MACRO)

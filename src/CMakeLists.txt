@@ -35,6 +35,10 @@ target_compile_features(gridstride PUBLIC cxx_std_20)
 target_compile_options(gridstride PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
 target_compile_definitions(gridstride PRIVATE EIGEN_DONT_PARALLELIZE GRIDSTRIDE_VERSION="${PROJECT_VERSION}"
                                               GRIDSTRIDE_NETCDF="${NETCDF_SONAME}")
+if(GRIDSTRIDE_MANYLINUX)
+  find_path(POCKETFFT_INCLUDE_DIR pocketfft.hpp REQUIRED)
+  target_compile_options(gridstride PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-DGRIDSTRIDE_POCKETFFT;-isystem${POCKETFFT_INCLUDE_DIR}>")
+endif()
 if(MPI_SONAME)
   target_compile_definitions(gridstride PRIVATE GRIDSTRIDE_MPI="${MPI_SONAME}")
   target_include_directories(gridstride SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS})
@@ -47,10 +51,13 @@ target_link_libraries(gridstride PRIVATE fmt::fmt OpenMP::OpenMP_CXX pugixml::pu
                                          $<$<BOOL:${GRIDSTRIDE_HAS_CUDA}>:CUDA::cudart_static>)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(gridstride_cli)
-gridstride_add_sources(gridstride_cli ${commands})
+list(FILTER commands EXCLUDE REGEX "/main\\.cpp$")
+add_library(gridstride_commands OBJECT) # the Python module has these too
+gridstride_add_sources(gridstride_commands ${commands})
+target_link_libraries(gridstride_commands PRIVATE gridstride_internal CLI11::CLI11)
+add_executable(gridstride_cli cli/main.cpp)
 set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride)
-target_link_libraries(gridstride_cli PRIVATE gridstride gridstride_internal CLI11::CLI11)
+target_link_libraries(gridstride_cli PRIVATE gridstride_commands gridstride gridstride_internal)
 
 foreach(header fmt/format.h algorithm chrono cmath filesystem functional map optional span variant)
   target_precompile_headers(gridstride PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")

@@ -1,4 +1,5 @@
 /// The CPU's transforms, by FFTW. It is under the GPL, and is loaded on first use rather than linked.
+#ifndef GRIDSTRIDE_POCKETFFT
 #include <fftw3.h>
 
 #include <array>
@@ -106,3 +107,4 @@ Plan plan_on_cpu(int threads, const Problem& problem, void* from, void* to) {
 }
 
 }  // namespace gridstride::fourier
+#endif

@@ -37,7 +37,7 @@ struct Problem {
 
 using Plan = std::function<void(void* from, void* to)>;
 
-/// Makes an FFTW plan. Planning uses the arrays' addresses, but does not read or write them.
+/// Planning may use the arrays' addresses, but does not read or write them.
 Plan plan_on_cpu(int threads, const Problem& problem, void* from, void* to);
 Plan plan_on_gpu(runtime::Gpu& gpu, const Problem& problem);
 

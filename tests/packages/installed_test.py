@@ -1,5 +1,6 @@
 """Installs the build that GRIDSTRIDE_BUILD names outside the checkout, and uses it from there."""
 
+import importlib.metadata
 import json
 import os
 import re
@@ -92,6 +93,12 @@ class Installed(unittest.TestCase):
             self.assertEqual(
                 self.call("bash", "-c", ask, script, self.prefix / "bin/gridstride", *typed.split(" ")).strip(), offered
             )
+
+    def test_the_install_and_the_wheel_have_the_notices_of_what_they_are_built_with(self):
+        (in_wheel,) = (file for file in importlib.metadata.files("gridstride") if file.name == "NOTICES.txt")
+        for file in self.prefix / "share/doc/gridstride/NOTICES.txt", in_wheel:
+            for words in "== eigen3 ", "== libcsv ", "GNU LESSER GENERAL PUBLIC LICENSE":
+                self.assertTrue(words in file.read_text(), f"{file} lacks {words}")
 
     def test_the_deb_names_its_needs_and_prices_the_example_book(self):
         self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "deb")

@@ -9,6 +9,8 @@ _OnSession: TypeAlias = Callable[..., Any]
 
 version: str
 
+def run_command_line(words: Sequence[bytes], /) -> int: ...
+
 class Session:
     def __init__(self, device: str, threads: int, instruction_set: str, /) -> None: ...
     device: str

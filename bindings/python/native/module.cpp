@@ -1,8 +1,13 @@
 /// gridstride._native. The package's Python gives it its names, defaults and documents.
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/vector.h>
+
+#include "cli/command_line.hpp"
 #include "gridstride/hash_table.hpp"
 #include "gridstride/linalg.hpp"
 #include "gridstride/poisson.hpp"
 #include "io/text/strings.hpp"
+#include "runtime/pip_libraries.hpp"
 #include "session.hpp"
 
 namespace gridstride::python {
@@ -35,6 +40,22 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+std::vector<std::filesystem::path> sys_path() {
+  std::vector<std::filesystem::path> folders;
+  for (const nb::handle entry : nb::module_::import_("sys").attr("path")) {
+    if (std::filesystem::path folder; nb::try_cast(entry, folder)) folders.push_back(folder);
+  }
+  return folders;
+}
+
+/// The words are bytes, since a file's name need not be UTF-8.
+int run_command(const std::vector<nb::bytes>& arguments) {
+  std::vector<std::string> words;
+  words.reserve(arguments.size());
+  for (const nb::bytes& word : arguments) words.emplace_back(word.c_str());
+  return cli::run_command_line(words);
+}
+
 }  // namespace
 }  // namespace gridstride::python
 
@@ -43,6 +64,8 @@ NB_MODULE(_native, module) {  // NOLINT: the macro's own
   nb::register_exception_translator(translate);
   nb::set_leak_warnings(false);  // each thread's default contexts last as long as it does
   module.attr("version") = gridstride::version();
+  gridstride::runtime::set_python_path(sys_path());
+  module.def("run_command_line", run_command);
   define_session(module);
   define_arrays(module);
   define_jobs(module);
