@@ -109,8 +109,8 @@ struct Descent {
       const double product = preconditioner.run() / gain;
       if (!(product > 0 && std::isfinite(product))) break;  // only rounding error is left
       sweep(context, problem.lattice,
-            Turn<typename Inlet::Real>{preconditioner.result(), product / std::exchange(before, product),
-                                       direction.as<double>()});
+            Turn<std::decay_t<decltype(*preconditioner.result())>>{
+                preconditioner.result(), product / std::exchange(before, product), direction.as<double>()});
       const double curvature =
           sweep(context, problem.lattice, Curvature<Operator>{apply, direction.as<double>()})[0];
       if (!((problem.indefinite ? std::abs(curvature) : curvature) > 0)) break;
