@@ -1,6 +1,7 @@
 # These folders spend no time worth optimising for, and compile twice as fast so.
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT GRIDSTRIDE_SANITIZE)
-  foreach(folder bench cli probe finance/script/language io/files io/jobs io/machine io/reports io/turbulence)
+  foreach(folder bench cli probe finance/script/language io/books io/files io/jobs io/machine io/markets io/pages
+                 io/reports io/turbulence)
     set(GRIDSTRIDE_FLAGS_${folder} -O1)
   endforeach()
 endif()
