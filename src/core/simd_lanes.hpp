@@ -12,7 +12,7 @@
 
 namespace gridstride {
 
-/// Returns a · b + c. With AVX-512 or NEON, xsimd 8 would multiply and then add, which takes twice the time.
+/// Returns a · b + c. With AVX-512, xsimd 8 would multiply and then add, which takes twice the time.
 template <class Real>
 GS_INLINE xsimd::batch<Real> fused(const xsimd::batch<Real>& a, const xsimd::batch<Real>& b,
                                    const xsimd::batch<Real>& c) {
@@ -21,12 +21,6 @@ GS_INLINE xsimd::batch<Real> fused(const xsimd::batch<Real>& a, const xsimd::bat
     return _mm512_fmadd_ps(a, b, c);
   } else {
     return _mm512_fmadd_pd(a, b, c);
-  }
-#elif defined(__aarch64__)
-  if constexpr (sizeof(Real) == 4) {
-    return vfmaq_f32(c, a, b);
-  } else {
-    return vfmaq_f64(c, a, b);
   }
 #else
   return xsimd::fma(a, b, c);
