@@ -72,7 +72,8 @@ class Science(Quiet):
 
         holed = self.field.where(self.field < 500).assign_attrs(units="K")
         packed = {"dtype": "int16", "scale_factor": 0.01, "add_offset": 250.0, "_FillValue": -32767}
-        self.xarray.Dataset({"t": self.field, "packed": holed}).to_netcdf(netcdf, encoding={"packed": packed})
+        dataset = self.xarray.Dataset({"t": self.field, "packed": holed})
+        dataset.to_netcdf(netcdf, format="NETCDF3_64BIT", encoding={"packed": packed})
         command("derivative", f"{netcdf}:t", "--axis", "y", "-o", out)
         assert_allclose(np.load(out), 2 * self.field / self.field.y, rtol=1e-6)
         np.save(self.folder / "one.npy", [[1.0]])
