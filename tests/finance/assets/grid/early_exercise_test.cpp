@@ -1,8 +1,9 @@
 /// Early exercise on a market's asset, against QuantLib's finite differences, bumped inputs and exact values.
 #include "finance/assets/grid/early_exercise.hpp"
 
+#include <ql/cashflows/dividend.hpp>
 #include <ql/exercise.hpp>
-#include <ql/instruments/dividendvanillaoption.hpp>
+#include <ql/instruments/vanillaoption.hpp>
 #include <ql/pricingengines/vanilla/fdblackscholesvanillaengine.hpp>
 #include <ql/pricingengines/vanilla/fdhestonvanillaengine.hpp>
 #include <ql/processes/blackscholesprocess.hpp>
@@ -11,6 +12,7 @@
 #include <ql/termstructures/yield/discountcurve.hpp>
 #include <ql/time/calendars/nullcalendar.hpp>
 #include <ql/time/daycounters/actual360.hpp>
+#include <ql/version.hpp>
 
 #include "finance/assets/market.hpp"
 #include "support/checks.hpp"
@@ -108,6 +110,27 @@ ql::Handle<ql::YieldTermStructure> monthly_curve(const LogDiscount& log_discount
       ql::ext::make_shared<ql::DiscountCurve>(dates, discounts, ql::Actual360()));
 }
 
+std::pair<std::vector<ql::Date>, std::vector<double>> dividends_of(const GridCase& given) {
+  std::vector<ql::Date> paid;
+  std::vector<double> amounts;
+  for (const auto& [time, amount] : given.asset().dividends) {
+    paid.push_back(grid_date(time));
+    amounts.push_back(amount);
+  }
+  return {paid, amounts};
+}
+
+/// QuantLib 1.30 moved cash dividends from the option to its engine.
+template <class Engine, class Model, class... Settings>
+auto make_engine([[maybe_unused]] const GridCase& given, const Model& model, Settings... settings) {
+#if QL_HEX_VERSION >= 0x01300000
+  return ql::ext::make_shared<Engine>(model, std::apply(ql::DividendVector, dividends_of(given)),
+                                      settings...);
+#else
+  return ql::ext::make_shared<Engine>(model, settings...);
+#endif
+}
+
 /// A local volatility is either the tilted one with no cash dividends, or flat at 25%.
 ql::ext::shared_ptr<ql::PricingEngine> quantlib_grid(const GridCase& given, int steps) {
   const Asset& asset = given.asset();
@@ -120,8 +143,8 @@ ql::ext::shared_ptr<ql::PricingEngine> quantlib_grid(const GridCase& given, int 
     const auto [v0, kappa, theta, xi, rho] = *heston;
     const auto process =
         ql::ext::make_shared<ql::HestonProcess>(rates, yields, spot, v0, kappa, theta, xi, rho);
-    return ql::ext::make_shared<ql::FdHestonVanillaEngine>(ql::ext::make_shared<ql::HestonModel>(process),
-                                                           steps / 6, 100, 25);
+    return make_engine<ql::FdHestonVanillaEngine>(given, ql::ext::make_shared<ql::HestonModel>(process),
+                                                  steps / 6, 100, 25);
   }
   const auto* constant = std::get_if<ConstantVolatility>(&asset.dynamics);
   const ql::Handle<ql::BlackVolTermStructure> black(ql::ext::make_shared<ql::BlackConstantVol>(
@@ -133,9 +156,9 @@ ql::ext::shared_ptr<ql::PricingEngine> quantlib_grid(const GridCase& given, int 
                       spot, yields, rates, black,
                       ql::Handle<ql::LocalVolTermStructure>(ql::ext::make_shared<TiltedSurface>(given)))
                 : ql::ext::make_shared<ql::GeneralizedBlackScholesProcess>(spot, yields, rates, black);
-  return ql::ext::make_shared<Engine>(process, steps, 400, 0, ql::FdmSchemeDesc::Douglas(), is_tilted,
-                                      -ql::Null<double>(),
-                                      carry.escrowed() && !is_tilted ? Engine::Escrowed : Engine::Spot);
+  return make_engine<Engine>(given, process, steps, 400, 0, ql::FdmSchemeDesc::Douglas(), is_tilted,
+                             -ql::Null<double>(),
+                             carry.escrowed() && !is_tilted ? Engine::Escrowed : Engine::Spot);
 }
 
 /// QuantLib exercises only at the ends of its steps, so its error of first order in them is extrapolated
@@ -148,15 +171,14 @@ void expect_quantlibs_value(const GridCase& given, double share) {
   ql::ext::shared_ptr<ql::Exercise> exercise =
       ql::ext::make_shared<ql::AmericanExercise>(grid_date(0), grid_date(terms.expiry));
   if (!dates.empty()) exercise = ql::ext::make_shared<ql::BermudanExercise>(dates);
-  std::vector<ql::Date> paid;
-  std::vector<double> amounts;
-  for (const auto& [time, amount] : given.asset().dividends) {
-    paid.push_back(grid_date(time));
-    amounts.push_back(amount);
-  }
-  ql::DividendVanillaOption option(ql::ext::make_shared<ql::PlainVanillaPayoff>(
-                                       terms.sign > 0 ? ql::Option::Call : ql::Option::Put, terms.strike),
-                                   exercise, paid, amounts);
+  const auto payoff = ql::ext::make_shared<ql::PlainVanillaPayoff>(
+      terms.sign > 0 ? ql::Option::Call : ql::Option::Put, terms.strike);
+#if QL_HEX_VERSION >= 0x01300000
+  ql::VanillaOption option(payoff, exercise);
+#else
+  const auto [paid, amounts] = dividends_of(given);
+  ql::DividendVanillaOption option(payoff, exercise, paid, amounts);
+#endif
   option.setPricingEngine(quantlib_grid(given, 144));
   const double coarse_price = option.NPV();
   const double coarse_delta = option.delta();
