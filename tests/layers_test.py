@@ -63,7 +63,8 @@ class Layers(unittest.TestCase):
                 self.assertTrue(may_include(file.relative_to(top), header), f"{file} includes {header}")
 
     def test_the_tests_mirror_the_source(self):
-        folders = {file.parent.relative_to(ROOT / "tests") for file in ROOT.glob("tests/*/**/*_test.c*")}
+        files = [file for file in ROOT.glob("tests/*/**/*_test.c*") if file.suffix != ".pyc"]
+        folders = {file.parent.relative_to(ROOT / "tests") for file in files}
         apart = {"bindings", "packages", "ranks", "support"}
         for folder in folders:
             self.assertTrue(folder.parts[0] in apart or (ROOT / "src" / folder).is_dir(), folder)
