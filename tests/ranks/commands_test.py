@@ -47,6 +47,8 @@ class UnderMpi(CommandTest):
                 output, errors = process.communicate(timeout=120)
             finally:
                 process.terminate()
+        if status and len(parts) > 1 and process.returncode == -signal.SIGSEGV:
+            self.skipTest("mpirun itself crashed, as that of Open MPI 5.0.7 does when any job of several commands fails")
         self.assertEqual(process.returncode, status, errors)
         return output, errors
 
