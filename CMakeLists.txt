@@ -32,7 +32,7 @@ find_package(pegtl REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
-# Draco comes last, since Debian's also exports an older tinygltf and stb, whose classes have other layouts.
+# Draco comes last, because it exports its own copies of other releases of tinygltf and stb.
 foreach(name meshoptimizer stb tinyexr tinygltf tinyobjloader_double draco)
   find_library(${name}_LIBRARY ${name} REQUIRED)
   list(APPEND ASSET_LIBRARIES ${${name}_LIBRARY})

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "cli/launch.hpp"
 #include "cli/output.hpp"
@@ -36,6 +37,16 @@ std::vector<std::string> axis_names(const io::StoredArray& array) {
   std::ranges::transform(array.dimensions, names.begin(),
                          [](const io::Dimension& axis) { return io::excerpt(axis.name); });
   return names;
+}
+
+/// One file may hold them in f32, and the other in f64.
+bool same_coordinates(const io::Dimension& one, const io::Dimension& other) {
+  const std::vector<double>& places = one.coordinates;
+  const double rounding = 0x1p-22 * std::max(std::abs(places.front()), std::abs(places.back()));
+  const double step = std::abs(places.back() - places.front()) / static_cast<double>(places.size());
+  return std::ranges::equal(places, other.coordinates, [&](double a, double b) {
+    return std::abs((one.origin - other.origin) + (a - b)) <= std::min(rounding, step / 8);
+  });
 }
 
 }  // namespace
@@ -77,6 +88,18 @@ void ArrayJob::require_same_order() const {
     require(other == last || !std::ranges::is_permutation(other, last),
             "{} has the axes ({}) and {} has ({}); they must be in one order", typed[k],
             fmt::join(other, ", "), typed[files.size() - 1], fmt::join(last, ", "));
+  }
+}
+
+void ArrayJob::require_same_coordinates() const {
+  std::map<std::string, std::pair<const io::Dimension*, std::size_t>> first_seen;
+  for (std::size_t input = 0; input < files.size(); ++input) {
+    for (const io::Dimension& axis : files[input].dimensions) {
+      if (axis.coordinates.empty()) continue;
+      const auto [earlier, owner] = first_seen.try_emplace(axis.name, &axis, input).first->second;
+      require(same_coordinates(axis, *earlier), "{} and {} have different coordinates along '{}'",
+              typed[owner], typed[input], io::excerpt(axis.name));
+    }
   }
 }
 

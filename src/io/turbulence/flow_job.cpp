@@ -69,8 +69,6 @@ void read_layers(const TomlTable& top, FlowProblem& problem) {
 
 void read_start(const TomlTable& section, FlowInputs& inputs, FlowStart& start) {
   section.allow({"file", "u", "v", "time", "vortices", "taylor_green", "random"});
-  require(!section.has("time") || section.has("file") || section.has("u"),
-          "{}: time picks a record of a NetCDF file, and there is no file", section.place("time"));
   inputs.read_start(section);
   for (const TomlTable& table : section.tables("vortices")) {
     table.allow({"x", "y", "circulation", "radius"});
@@ -244,7 +242,10 @@ FlowJob read_flow_job(const JobSource& source, const FlowOverrides& overrides) {
   problem.cfl = time.number("cfl");
   const double end = overrides.end.value_or(time.number("end").value_or(0));
   require(end >= 0, "{}: end must be zero or more, not {}", time.place("end"), end);
-  read_output(top.table("output"), end, job);
+  const TomlTable output = top.table("output");
+  require(overrides.end || output.number("start").value_or(0) <= end, "{}: start is after the end, {}",
+          output.place("start"), end);
+  read_output(output, end, job);
   return job;
 }
 
