@@ -48,7 +48,7 @@ class UnderMpi(CommandTest):
             finally:
                 process.terminate()
         if status and len(parts) > 1 and process.returncode == -signal.SIGSEGV:
-            self.skipTest("mpirun itself crashed, as that of Open MPI 5.0.7 does when any job of several commands fails")
+            self.skipTest("mpirun crashed, as that of Open MPI 5.0.7 does when any job of several commands fails")
         self.assertEqual(process.returncode, status, errors)
         return output, errors
 
