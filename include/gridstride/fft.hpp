@@ -1,6 +1,6 @@
-/// Discrete Fourier transforms of any length, with NumPy's signs and scaling: by cuFFT on a GPU and FFTW on
-/// the CPU, each loaded on first use. A context keeps its last 32 plans. Results repeat bit for bit with the
-/// same library, device, thread count and alignment, and otherwise to rounding.
+/// Discrete Fourier transforms of any length, with NumPy's signs and scaling: by cuFFT on a GPU and FFTW or
+/// pocketfft on the CPU, each loaded on first use. A context keeps its last 32 plans. Results repeat bit for
+/// bit with the same library, device, thread count and alignment, and otherwise to rounding.
 #pragma once
 
 #include "gridstride/array.hpp"

@@ -75,7 +75,9 @@ std::string poisson_report(Format format, const Shape& shape, const PoissonResul
     matrix.push_back({matrix[0][matrix.size()]});
     for (const double entry : row) matrix.back().push_back(fmt::format("{:.6g}", entry));
   }
-  const auto shown = [](const Rows& rows) { return rows.size() > 1 ? "\n" + aligned(rows) : ""; };
+  const auto shown = [](const Rows& rows) {
+    return rows.size() > 1 ? fmt::format("\n{}", aligned(rows)) : "";
+  };
   return report_on_array(format, shape,
                          {{"method", name_of(result.method)},
                           {"iterations", result.iterations},

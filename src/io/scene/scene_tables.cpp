@@ -107,13 +107,15 @@ Light read_light(const TomlTable& section) {
   Light light;
   section.read_choice("type", light.type);
   std::vector<std::string_view> keys{"type", "color", "intensity"};
+  const auto add_keys = [&](std::initializer_list<std::string_view> more) {
+    std::ranges::copy(more, std::back_inserter(keys));
+  };
   if (light.type == LightType::sun) keys.emplace_back("diameter");
-  if (light.type == LightType::spot)
-    keys.insert(keys.end(), {"direction", "at", "inner_angle", "outer_angle"});
+  if (light.type == LightType::spot) add_keys({"direction", "at", "inner_angle", "outer_angle"});
   if (tracing::is_distant(light)) {
-    keys.insert(keys.end(), {"direction", "elevation", "azimuth"});
+    add_keys({"direction", "elevation", "azimuth"});
   } else {
-    keys.insert(keys.end(), {"position", "range"});
+    add_keys({"position", "range"});
   }
   section.allow(keys);
   if (!tracing::is_distant(light)) section.need({"position"});
