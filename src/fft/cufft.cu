@@ -45,6 +45,8 @@ Plan plan_on_gpu(runtime::Gpu& gpu, const Problem& problem) {
   check(GS_CUFFT(cufftXtMakePlanMany)(handle->value, static_cast<int>(lengths.size()), lengths.data(),
                                       nullptr, 1, 0, forward ? values : spectrum, nullptr, 1, 0,
                                       forward ? spectrum : values, problem.batch, &work_bytes, spectrum));
+  // cuFFT uploads a plan's tables on the default stream, for which the context's own does not wait.
+  runtime::check(cudaStreamSynchronize(cudaStreamLegacy), "planning a transform");
   check(GS_CUFFT(cufftSetStream)(handle->value, gpu.stream()));
   return [&gpu, handle, work_bytes, forward](void* from, void* to) {
     runtime::Scratch scratch(gpu);
