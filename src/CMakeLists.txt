@@ -11,6 +11,8 @@ if(GRIDSTRIDE_SANITIZE)
                  finance/equity/grid finance/exposure finance/script linalg montecarlo)
     set(GRIDSTRIDE_FLAGS_${folder} -O1)
   endforeach()
+  # Its unrolled stencils take five times as long to instrument if their calls are forced inline.
+  set(GRIDSTRIDE_FLAGS_grid/poisson -Dalways_inline=)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.cu)

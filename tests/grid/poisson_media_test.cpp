@@ -85,20 +85,20 @@ TEST_P(PoissonMedia, FindsAPlantedSolutionOnAnyGrid) {
 
 TEST_P(PoissonMedia, LayersAddUpAsCapacitorsInSeries) {
   for (const double contrast : {1e6, 1e-6, 1e12}) {
-    Medium medium{{70, 45}, {.spacing = {0.1, 0.3}, .report = ElectrodeReport::capacitance}};
+    Medium medium{{70, 9}, {.spacing = {0.1, 0.3}, .report = ElectrodeReport::capacitance}};
     medium.c =
         medium.on_nodes([&](double y, double) { return static_cast<int>(y / 6.5) % 2 == 1 ? contrast : 1; });
-    std::fill_n(medium.fixed.begin(), 45, 0);
-    std::fill_n(medium.fixed.rbegin(), 45, 2);
+    std::fill_n(medium.fixed.begin(), 9, 0);
+    std::fill_n(medium.fixed.rbegin(), 9, 2);
     std::vector<double> resistance{0};
     for (int row = 1; row < 70; ++row)
       resistance.push_back(resistance.back() +
-                           (0.05 * ((1 / medium.c[45 * row]) + (1 / medium.c[45 * (row - 1)]))));
+                           (0.05 * ((1 / medium.c[9 * row]) + (1 / medium.c[9 * (row - 1)]))));
     const PoissonResult result = medium.solve(context());
     const auto exact = medium.on_nodes(
         [&](double y, double) { return 2 * resistance[static_cast<int>(y)] / resistance.back(); });
     EXPECT_LT(largest_difference(medium.u, exact), 1e-8) << contrast;
-    const double capacitance = 44 * 0.3 / resistance.back();
+    const double capacitance = 8 * 0.3 / resistance.back();
     ASSERT_EQ(result.electrodes.size(), 2);
     EXPECT_NEAR(result.electrodes[0].charge / capacitance, -2, 1e-6);
     EXPECT_NEAR(result.electrodes[1].charge / capacitance, 2, 1e-6);
