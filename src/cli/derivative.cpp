@@ -40,16 +40,11 @@ ExitStatus run_derivative(const CommonFlags& common, const DerivativeFlags& flag
     grid.coordinates = own->coordinates;
   }
   if (flags.coordinates) {
-    const io::HostArray x = job.as(job.add_input(*flags.coordinates), Element::f64);
-    require(
-        x.size() > 0 && std::ranges::count_if(x.shape, [](std::int64_t extent) { return extent > 1; }) <= 1,
-        "{}: coordinates must be one list, but the shape is {}", *flags.coordinates, shape_text(x.shape));
-    grid.coordinates.assign(x.as<double>(), x.as<double>() + x.size());
-    // Such as timestamps in nanoseconds, whose differences f64 does hold.
-    if (const auto& lost = job.files.back().remainders) {
-      for (std::int64_t k = 0; k < x.size(); ++k)
-        grid.coordinates[k] = grid.coordinates[k] - *x.as<double>() + lost->as<double>()[k];
-    }
+    const io::StoredArray& x = job.files[job.add_input(*flags.coordinates)];
+    require(x.values.size() > 0 &&
+                std::ranges::count_if(x.shape, [](std::int64_t extent) { return extent > 1; }) <= 1,
+            "{}: coordinates must be one list, but the shape is {}", *flags.coordinates, shape_text(x.shape));
+    grid.coordinates = located(*flags.coordinates, [&] { return x.as_coordinates().coordinates; });
   }
 
   const io::HostArray f = job.working(0, !is_real(job.files[0].values.element));

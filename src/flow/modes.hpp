@@ -46,9 +46,8 @@ struct Modes {
   }
   [[nodiscard]] GS_INLINE std::int64_t count() const { return index(planes(), 0, first_column) - origin(); }
 
-  /// These convert between m_y and the index in an FFT along y.
+  /// Returns the m_y of an index in an FFT along y.
   [[nodiscard]] GS_INLINE int my_at(int place) const { return 2 * place < ny ? place : place - ny; }
-  [[nodiscard]] GS_INLINE int place_of(int my) const { return my < 0 ? my + ny : my; }
   [[nodiscard]] GS_INLINE bool keeps_y(int my) const { return my >= -reach_y() && my <= reach_y(); }
 
   [[nodiscard]] GS_INLINE double shell_width() const { return unit_x > unit_y ? unit_x : unit_y; }

@@ -80,14 +80,14 @@ class Labels:
             raise InputError("only some axes have coordinates, so give a spacing")
         return [each or [0.0] for each in found]
 
-    def put_on(self, values: Array, *, stacked_as: str | None = None, same_quantity: bool = False) -> Any:
+    def put_on(self, values: Array, *, stacked_as: str | None = None) -> Any:
         """`stacked_as` names a new first axis, which has an entry for each of the others."""
         like = self._like
         if like is None:
             return values
         if stacked_as:
             like = like.expand_dims({stacked_as: list(like.dims)})
-        return type(like)(values, like.coords, like.dims, like.name, like.attrs if same_quantity else None)
+        return type(like)(values, like.coords, like.dims, like.name)
 
     def put_on_filtered(self, values: Array) -> Any:
         """An axis that has shrunk keeps the middle of its coordinates, and one that has grown has none."""

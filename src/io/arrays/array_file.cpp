@@ -33,6 +33,16 @@ void StoredArray::keep_only(Slab slab) {
   if (remainders) remainders = part_of(*remainders, slab);
 }
 
+Dimension StoredArray::as_coordinates() const {
+  const HostArray wide = converted(values, Element::f64);
+  Dimension axis{"", {wide.as<double>(), wide.as<double>() + wide.size()}};
+  if (!remainders) return axis;
+  axis.origin = axis.coordinates[0];
+  for (std::size_t k = 0; k < axis.coordinates.size(); ++k)
+    axis.coordinates[k] = axis.coordinates[k] - axis.origin + remainders->as<double>()[k];
+  return axis;
+}
+
 HostArray StoredArray::integers() const {
   const std::span rounded(values.as<double>(), values.size());
   const bool is_signed = std::ranges::any_of(rounded, [](double value) { return value < 0; });

@@ -30,6 +30,9 @@ struct StoredArray {
   void set_integer(std::int64_t k, long double value);
   /// Keeps only a run of the elements, as one axis.
   void keep_only(Slab slab);
+  /// Returns real values as coordinates. Integers too large for f64, such as timestamps in nanoseconds, are
+  /// measured from the first, since their differences do fit.
+  [[nodiscard]] Dimension as_coordinates() const;
   /// Returns a file's whole numbers exactly: as i64 if any is negative, and otherwise as u64.
   [[nodiscard]] HostArray integers() const;
 };

@@ -131,15 +131,12 @@ std::string NetcdfInput::variable_of(const ArrayName& name) const {
 std::vector<Dimension> NetcdfInput::dimensions_of(const std::string& variable) const {
   std::vector<Dimension> dimensions;
   for (const std::string& axis : named(variable).axes) {
-    std::vector<double>& places = dimensions.emplace_back(Dimension{axis, {}}).coordinates;
+    Dimension& own = dimensions.emplace_back(Dimension{axis, {}});
     if (!has(axis) || named(axis).axes != std::vector{axis}) continue;
     const StoredArray stored = values_of(named(axis), {});
-    const HostArray wide = converted(stored.values, Element::f64);
-    places.assign(wide.as<double>(), wide.as<double>() + wide.size());
-    if (stored.remainders) dimensions.back().origin = places[0];
-    // Timestamps in nanoseconds are too large for f64, and their differences are not.
-    for (std::size_t k = 0; stored.remainders && k < places.size(); ++k)
-      places[k] = places[k] - *wide.as<double>() + stored.remainders->as<double>()[k];
+    own = stored.as_coordinates();
+    own.name = axis;
+    std::vector<double>& places = own.coordinates;
     const auto step = stored.values.element == Element::f32 ? even_spacing(places) : std::nullopt;
     for (std::size_t k = 0; step && k < places.size(); ++k)
       places[k] = places[0] + (static_cast<double>(k) * *step);

@@ -92,6 +92,7 @@ HostArray FlowInputs::read_file(const TomlTable& section, ArrayName name,
   if (name.is_netcdf()) {
     located(name.file.string(), [&] {
       const NetcdfInput file(name.file);
+      // A run's own file, which has an enstrophy, is asked for the variable even if it lacks it, to say so.
       if (!name.variable && variable && (file.has(*variable) || file.has("enstrophy")))
         name.variable = variable;
       const auto record =
