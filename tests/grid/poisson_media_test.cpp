@@ -115,6 +115,13 @@ TEST_P(PoissonMedia, AGoodConductorCarriesItsChargeAtAnyOffset) {
   const auto electrodes = medium.solve(context()).electrodes;
   EXPECT_NEAR(electrodes[0].charge, 4.0 / 19, 1e-7);
   EXPECT_NEAR(electrodes[1].charge, -4.0 / 19, 1e-7);
+
+  // This limit lets u be found, and leaves one iteration for the rest that the charges need.
+  medium.options.report = ElectrodeReport::none;
+  medium.options.max_iterations = medium.solve(context()).iterations + 1;
+  medium.options.report = ElectrodeReport::charges;
+  EXPECT_THAT([&] { medium.solve(context()); },
+              ::testing::ThrowsMessage<NotConverged>(::testing::HasSubstr("limit on iterations")));
 }
 
 TEST_P(PoissonMedia, ARingWithNoFixedNodeSharesACurrentBetweenItsInsulators) {

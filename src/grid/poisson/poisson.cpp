@@ -38,9 +38,9 @@ class Solver {
     misfit = result_.singular ? balance(misfit) : start_from_a_constant(misfit);
     if (result_.singular && options_.balance) reference = misfit.norm;
     if (result_.singular && !problem_.is_uniform()) misfit = pin_a_node();
-    const bool solved = converge(misfit, reference);
+    bool solved = converge(misfit, reference);
     // Charges are differences of `u`, so they are taken before it is rounded to f32.
-    if (electrodes != nullptr) find_charges(*electrodes);
+    if (solved && electrodes != nullptr) solved = find_charges(*electrodes);
 
     if (result_.singular || result_view_.element == Element::f32) {
       const std::int64_t size = problem_.lattice.size();
@@ -139,24 +139,26 @@ class Solver {
     return electrodes.totals(outflow);
   }
 
-  void find_charges(const grid::Electrodes& electrodes) {
+  /// Returns false if the limit on iterations cut it short.
+  bool find_charges(const grid::Electrodes& electrodes) {
     result_.electrodes = electrodes.list();
     const auto add_charges = [&] {
       for (std::size_t k = 0; const double total : outflows(electrodes))
         result_.electrodes[k++].charge += total * posed_.diagonal * posed_.unit_volume;
     };
     add_charges();
-    if (problem_.contrast < 1000) return;
+    if (problem_.contrast < 1000) return true;
     // Where c is high, the differences of `u` are as small as its rounding. So the rest of the solution is
     // found in a vector of its own, and its flux is added.
     const Misfit left = measure(context_, problem_, 0);
-    if (left.norm == 0) return;
+    if (left.norm == 0) return true;
     const View rest = work_.take(Element::f64, {problem_.lattice.size()});
     work_.zero(rest);
     double* const solution = std::exchange(problem_.u, rest.as<double>());
     correct(left.energy_norm, 1e-3 / std::sqrt(problem_.contrast) * left.energy_norm);
     add_charges();
     problem_.u = solution;
+    return result_.iterations < options_.max_iterations;
   }
 
   /// Fixes a node where c is greatest, once the source balances. That node then takes up the imbalance that
